@@ -1,6 +1,6 @@
 """Session folders -> checked trials, whether or not a spreadsheet has re-saved the log."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,21 +10,18 @@ import pandas as pd
 
 from analysis.tables.cells import Cells, parse_cells
 from analysis.tables.rows import read_bytes
-from experiment.errors import TwigsnapError
-from experiment.protocol.designs import design_of
 from experiment.protocol.payoffs import PRACTICE, STAIRCASE, TWO_INTERVAL
+from experiment.protocol.sections import ANSWER_KEYS
+from experiment.session.integrity import DamagedSessionError, check_session
 from experiment.session.layout import SessionFolder
 from experiment.session.reader import parse_trial, read_events, read_manifest, split_log
 from experiment.session.record import COLUMNS, Event, Manifest, TrialRecord, csv_line
-from experiment.tasks import TASKS
+from experiment.session.scoring import total_points
 
 _CUT_SHORT = "a last row cut short"
 _WORDS = ("phase", "task", "stimulus", "key", "response", "outcome", "listener")
 _NAMES = ("participant", "condition")
 _NUMBERS = tuple(name for name in COLUMNS if name not in _WORDS + _NAMES)
-_LEVELS = ("level_db", "level2_db")
-# Where points part thousands, a spreadsheet turns 55.469 into 55469.
-_SMALL_NUMBERS, _IMPOSSIBLE = (*_LEVELS, "offset_db", "rt_s"), 500
 
 
 @dataclass(frozen=True)
@@ -36,6 +33,8 @@ class Session:
     events: tuple[Event, ...]
     left_out: dict[str, int]
     """Rows of the file that are not trials, by reason."""
+    caveats: tuple[str, ...] = ()
+    """What could not be checked."""
 
     @cached_property
     def trials(self) -> pd.DataFrame:
@@ -50,11 +49,13 @@ class Session:
     @property
     def points(self) -> float:
         """Worked out again from the answers and the stored payoffs."""
-        return round(sum(_score(record, self.manifest)[1] for record in self.records), 6)
+        return total_points(self.records, self.manifest.protocol)
 
 
 def load_session(folder: SessionFolder) -> Session:
-    return read_session(folder.trials, read_manifest(folder), read_events(folder), folder.path)
+    # Events first: read after the log of a running session, they could be ahead of it.
+    manifest, events = read_manifest(folder), read_events(folder)
+    return read_session(folder.trials, manifest, events, folder.path)
 
 
 def read_session(log: Path, manifest: Manifest, events: Iterable[Event], origin: Path) -> Session:
@@ -63,27 +64,32 @@ def read_session(log: Path, manifest: Manifest, events: Iterable[Event], origin:
         # Cut off before decoding, since a crash can also split a character.
         content, torn = split_log(content)
     cells = parse_cells(content, log, expected=COLUMNS)
-    left_out = dict(cells.left_out) | ({_CUT_SHORT: 1} if torn.strip() else {})
+    if torn.strip():
+        cells = replace(cells, left_out=cells.left_out | {_CUT_SHORT: 1})
+    return checked_session(cells, manifest, events, origin)
+
+
+def checked_session(
+    cells: Cells, manifest: Manifest, events: Iterable[Event], origin: Path
+) -> Session:
+    log, left_out = Path(cells.origin), dict(cells.left_out)
     missing = [name for name in COLUMNS if cells.column(name) is None]
     if missing:
-        raise TwigsnapError(
-            f"{log} has lost the column {', '.join(missing)}. Restore it from a backup."
-        )
+        raise DamagedSessionError(log, f"it has lost the column {', '.join(missing)}")
     if len(cells.frame) and _is_cut_short(cells):
         cells = replace(cells, frame=cells.frame.iloc[:-1])
         left_out[_CUT_SHORT] = 1
     records: dict[int, TrialRecord] = {}
     for line, row in zip(cells.frame.index, _rows(cells), strict=True):
-        where = f"{log}, line {line}"
-        record = _checked(parse_trial(_with_stored_names(row, manifest), where), manifest, where)
+        record = parse_trial(_with_stored_names(row, manifest), f"{log}, line {line}")
         if records.setdefault(record.trial, record) != record:
-            raise TwigsnapError(f"{where}: trial {record.trial} is given twice, and differently.")
+            problem = f"on line {line}, trial {record.trial} is given twice, and differently"
+            raise DamagedSessionError(log, problem)
     if repeats := len(cells.frame) - len(records):
         left_out["copies of another row"] = repeats
-    if gaps := max(records, default=0) - len(records):
-        left_out["trials missing from the file"] = gaps
-    in_order = tuple(records[number] for number in sorted(records))
-    return Session(origin, manifest, in_order, tuple(events), left_out)
+    in_order, events = tuple(records[number] for number in sorted(records)), tuple(events)
+    caveats = check_session(manifest, in_order, events, log, to_resume=False)
+    return Session(origin, manifest, in_order, events, left_out, caveats)
 
 
 def _is_cut_short(cells: Cells) -> bool:
@@ -108,10 +114,11 @@ def _with_stored_names(row: dict[str, Any], manifest: Manifest) -> dict[str, Any
     return row | {
         "participant": _restore(row["participant"], [manifest.participant]),
         "condition": _restore(row["condition"], [*conditions, PRACTICE, STAIRCASE, TWO_INTERVAL]),
+        "key": row["key"] and _restore(row["key"], ANSWER_KEYS),
     }
 
 
-def _restore(cell: str, names: list[str]) -> str:
+def _restore(cell: str, names: Sequence[str]) -> str:
     """The one name that a spreadsheet would have turned into this cell: 007 into 7, say."""
     if cell in names:
         return cell
@@ -124,40 +131,3 @@ def _as_resaved(text: str) -> str | float:
         return float(text.replace(",", "."))
     except ValueError:
         return text.casefold()
-
-
-def _checked(record: TrialRecord, manifest: Manifest, where: str) -> TrialRecord:
-    """A row must agree with itself and its manifest, which a half-sorted sheet would not."""
-    names = [each.name for each in manifest.protocol.conditions]
-    if (record.participant, record.session) != (manifest.participant, manifest.session):
-        problem = f"it belongs to participant {record.participant}, session {record.session}"
-    elif record.condition not in (*names, PRACTICE, STAIRCASE, TWO_INTERVAL):
-        problem = f"the protocol has no condition '{record.condition}'"
-    elif record.task not in TASKS or not 1 <= record.trial <= manifest.planned_trials:
-        problem = f"the protocol has no {record.task} trial {record.trial}"
-    elif _score(record, manifest)[0] != record.outcome:
-        problem = f"the outcome '{record.outcome}' does not follow from its stimulus and response"
-    elif empty := _emptied(record, manifest):
-        problem = f"{empty} is empty"
-    elif any(abs(getattr(record, name) or 0) > _IMPOSSIBLE for name in _SMALL_NUMBERS):
-        problem = "a level or reaction time has lost its decimal point"
-    else:
-        return record
-    raise TwigsnapError(f"{where}: {problem}. Restore the file from a backup, or mend that row.")
-
-
-def _emptied(record: TrialRecord, manifest: Manifest) -> str | None:
-    """An empty level would be read as silence, and an empty time as too fast."""
-    sounding = design_of(manifest.protocol).loudest_db
-    sources = zip(TASKS[record.task].sources(record.stimulus), _LEVELS, strict=False)
-    needed = [name for source, name in sources if source in sounding]
-    needed += ["rt_s"] * (record.outcome != "timeout")
-    return next((name for name in needed if getattr(record, name) is None), None)
-
-
-def _score(record: TrialRecord, manifest: Manifest) -> tuple[str, float]:
-    payoffs = manifest.protocol.condition(record.condition)
-    outcome, points = "timeout", payoffs.timeout_points
-    if record.response is not None or record.rating is not None:
-        outcome, points = TASKS[record.task].score(record.stimulus, record.response, payoffs)
-    return outcome, points if record.phase == "main" else 0.0

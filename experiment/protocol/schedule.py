@@ -1,10 +1,12 @@
 """Protocol + cell + seed -> every trial of a session."""
 
 import hashlib
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from numpy.lib import NumpyVersion
 
 from experiment.protocol.cells import Cell
 from experiment.protocol.designs import STIMULI, Stimulus, design_of
@@ -13,6 +15,8 @@ from experiment.protocol.payoffs import PRACTICE, STAIRCASE, TWO_INTERVAL, Condi
 from experiment.tasks import TASKS
 
 Phase = Literal["practice", "warmup", "staircase", "main"]
+# NumPy does not promise its random streams. These are the first draws of release 1's.
+_FIRST_DRAWS, _FIRST_DRAWS_NUMPY = "60414f6eac299a6c", "2.3.5"
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,28 @@ def build_schedule(protocol: Protocol, cell: Cell, seed: int) -> list[Block]:
         if block:
             blocks.append(tuple(block))
     return blocks
+
+
+def draws_like(numpy_version: str) -> bool:
+    """Whether a schedule built here is surely the one that this version of NumPy built."""
+    if numpy_version == np.__version__:
+        return True
+    # A stream that is still release 1's was so in every version before this one.
+    with suppress(ValueError):
+        is_later = all(
+            NumpyVersion(numpy_version) > v for v in (np.__version__, _FIRST_DRAWS_NUMPY)
+        )
+        if is_later:
+            return False
+    return _first_draws() == _FIRST_DRAWS
+
+
+def _first_draws() -> str:
+    """A digest of each kind of draw that a schedule makes."""
+    rng = np.random.default_rng(2**47 + 1)
+    draws = [*rng.permutation(48), *rng.random(24), *rng.permutation([1.5, 2.5, 3.5])]
+    draws.append(rng.uniform(0.5, 0.8))
+    return hashlib.sha256(" ".join(f"{each:.9f}" for each in draws).encode()).hexdigest()[:16]
 
 
 def _outline(protocol: Protocol, cell: Cell) -> list[tuple[str, str, list[tuple[Phase, int]]]]:

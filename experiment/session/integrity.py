@@ -1,0 +1,120 @@
+"""The one check of a session's log against its manifest, its schedule and its events.
+
+Resuming, analysis, export and `status` all go through it.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+
+from experiment.errors import TwigsnapError
+from experiment.protocol.cells import all_cells, cell_named
+from experiment.protocol.designs import design_of
+from experiment.protocol.loading import protocol_hash
+from experiment.protocol.schedule import Trial, build_schedule, draws_like
+from experiment.session.event_rules import event_problems, standing_events, unlogged_sittings
+from experiment.session.layout import MANIFEST_NAME
+from experiment.session.record import Event, Manifest, TrialRecord
+from experiment.session.row_rules import RowRules
+from experiment.session.staircase_rules import found_threshold_db, staircase_problems
+
+_NO_BACKUP = (
+    "Without a backup, the session cannot be used: run the person again with a new --session "
+    "number. A copy of its trials.csv, in another folder, can still be analysed unchecked."
+)
+
+
+class DamagedSessionError(TwigsnapError):
+    """A session's files contradict one another, so nothing may be made of them."""
+
+    def __init__(self, file: Path, problem: str, remedy: str = _NO_BACKUP) -> None:
+        super().__init__(
+            f"{file} cannot be trusted: {problem}. Undo any edit, or restore the session's files "
+            f"from a backup. {remedy}"
+        )
+        self.problem = problem
+
+
+def check_session(
+    manifest: Manifest,
+    records: Sequence[TrialRecord],
+    events: Sequence[Event],
+    origin: Path,
+    *,
+    to_resume: bool = True,
+) -> tuple[str, ...]:
+    """Raises unless the three agree, and returns a sentence for whatever could not be checked.
+
+    `origin` is the log. Where a session may be running, read its events before its log, or the
+    log would seem to have lost the trials in between. A log that is only read (not `to_resume`)
+    may have been rounded by a spreadsheet, and may have been drawn by an unlike NumPy.
+    """
+    if problem := _manifest_problem(manifest):
+        raise DamagedSessionError(origin.with_name(MANIFEST_NAME), problem)
+    cell = cell_named(manifest.protocol, manifest.cell)
+    planned = list(chain.from_iterable(build_schedule(manifest.protocol, cell, manifest.seed)))
+    if len(planned) != manifest.planned_trials:
+        raise DamagedSessionError(
+            origin.with_name(MANIFEST_NAME),
+            f"planned_trials is {manifest.planned_trials}, but its protocol has {len(planned)}",
+        )
+    rules = RowRules(manifest, cell.signal_side, may_be_rounded=not to_resume)
+    events = standing_events(events)
+    for problem in _problems(rules, records, events, planned):
+        raise DamagedSessionError(origin, problem)
+    caveats = []
+    if problem := next(rules.draw_problems(records, planned), None):
+        drawn_by = manifest.versions.get("numpy", "")
+        if draws_like(drawn_by):
+            raise DamagedSessionError(origin, problem)
+        cause = f"NumPy {drawn_by} drew its schedule, and this computer's NumPy draws another"
+        remedy = f"use the twigsnap that ran it, or install numpy=={drawn_by}"
+        if to_resume:
+            raise TwigsnapError(
+                f"{origin.parent} cannot be resumed here: {cause}. Either {remedy}."
+            )
+        caveats.append(
+            f"The order of its sounds and their levels are unchecked: {cause}, or the log was "
+            f"edited. To tell which, {remedy}."
+        )
+    if unlogged_sittings(records, events) and len(records) < len(planned):
+        caveats.append(
+            "Its events are missing, so trials lost from the end of its log would go unnoticed."
+        )
+    return tuple(caveats)
+
+
+def _manifest_problem(manifest: Manifest) -> str | None:
+    if protocol_hash(manifest.protocol, manifest.recordings) != manifest.protocol_hash:
+        return "its settings are not those that the session ran with"
+    if manifest.cell not in (cell.name for cell in all_cells(manifest.protocol)):
+        return f"its protocol has no cell '{manifest.cell}'"
+    return "its seed is negative" if manifest.seed < 0 else None
+
+
+def _problems(
+    rules: RowRules,
+    records: Sequence[TrialRecord],
+    events: Sequence[Event],
+    planned: Sequence[Trial],
+) -> Iterator[str]:
+    """All that needs no random draw. Take the first only: each rule trusts those before it."""
+    yield from _numbering_problems(records, len(planned))
+    yield from rules.row_problems(records, planned)
+    yield from event_problems(rules.manifest, records, events)
+    yield from rules.time_problems(records)
+    protocol = rules.manifest.protocol
+    if 0 < design_of(protocol).staircase_trials <= len(records):
+        yield from staircase_problems(protocol.detection, records, events)
+        threshold_db = found_threshold_db(protocol.detection, records, events)
+        yield from rules.placement_problems(records, threshold_db)
+
+
+def _numbering_problems(records: Sequence[TrialRecord], planned_trials: int) -> Iterator[str]:
+    for number, record in enumerate(records, start=1):
+        if not 1 <= record.trial <= planned_trials or number > planned_trials:
+            yield f"it has a row too many, numbered trial {record.trial}"
+        if record.trial != number:
+            is_elsewhere = any(each.trial == number for each in records)
+            fate = "out of order" if is_elsewhere else "missing"
+            yield f"it departs from its schedule at trial {number}, whose row is {fate}"

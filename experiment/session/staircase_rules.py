@@ -1,0 +1,67 @@
+"""A finished staircase's rows must give the threshold that was logged.
+
+The posterior is that of `ThresholdTracker`, worked out at once. Replaying the tracker would
+import xarray, and take several times as long as all the rest of reading a session.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from experiment.protocol.sections import Detection
+from experiment.session.record import Event, TrialRecord
+from experiment.staircase import LAPSE_RATE, Threshold
+
+_SLOPES, _MARGIN_DB = (1.5, 2.5, 3.5), 6
+
+
+def staircase_problems(
+    settings: Detection, records: Sequence[TrialRecord], events: Sequence[Event]
+) -> Iterator[str]:
+    logged = _logged_threshold(events)
+    levels_db, is_correct = _answers(records)
+    # Steps are whole decibels from min_db. A spreadsheet may have rounded its fraction away.
+    is_rounded = settings.staircase.min_db % 1 != 0 and all(levels_db % 1 == 0)
+    if logged is not None and not is_rounded:
+        found = _posterior(settings, levels_db, is_correct)
+        # They are logged to a tenth and to a hundredth.
+        if abs(found.level_db - logged.level_db) > 0.051 or abs(found.sd_db - logged.sd_db) > 0.006:
+            yield (
+                f"the levels and answers of trials 1 to {settings.staircase.trials} do not give "
+                "the threshold in events.jsonl"
+            )
+
+
+def found_threshold_db(
+    settings: Detection, records: Sequence[TrialRecord], events: Sequence[Event]
+) -> float:
+    found = _logged_threshold(events) or _posterior(settings, *_answers(records))
+    return round(found.level_db, 1)
+
+
+def _logged_threshold(events: Sequence[Event]) -> Threshold | None:
+    logged = (event.details for event in events if event.kind == "threshold")
+    return next((Threshold(each["level_db"], each["sd_db"]) for each in logged), None)
+
+
+def _answers(records: Sequence[TrialRecord]) -> tuple[NDArray[np.float64], NDArray[np.bool]]:
+    answered = [each for each in records if each.phase == "staircase" and each.outcome != "timeout"]
+    levels_db = [
+        each.level_db if each.stimulus == "signal" else each.level2_db for each in answered
+    ]
+    return np.array(levels_db, float), np.array([each.outcome == "correct" for each in answered])
+
+
+def _posterior(
+    settings: Detection, levels_db: NDArray[np.float64], is_correct: NDArray[np.bool]
+) -> Threshold:
+    limits = settings.staircase
+    grid_db = np.arange(limits.min_db - _MARGIN_DB, limits.max_db + _MARGIN_DB + 1e-9, 1.0)
+    above_db = levels_db - grid_db[:, None]
+    weibull = np.exp(-(10 ** np.multiply.outer(_SLOPES, above_db / 20)))
+    p_correct = 1 - LAPSE_RATE - (0.5 - LAPSE_RATE) * weibull
+    log_likelihood = np.log(np.where(is_correct, p_correct, 1 - p_correct)).sum(axis=-1)
+    weights = np.exp(log_likelihood - log_likelihood.max()).sum(axis=0)
+    mean_db = float(np.average(grid_db, weights=weights))
+    return Threshold(mean_db, float(np.sqrt(np.average((grid_db - mean_db) ** 2, weights=weights))))
