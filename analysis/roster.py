@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -46,17 +46,20 @@ class Entry:
 class Roster:
     entries: tuple[Entry, ...]
     problems: tuple[str, ...]
-    """Sessions that could not be read. They never keep the next person waiting."""
+    """Copies, shared IDs and unread sessions. None of them keeps the next person waiting."""
+    unread: tuple[tuple[Path, str], ...] = ()
+    """The folder of each session that could not be read or trusted, and why."""
 
     @classmethod
     def read(cls, data: Path) -> "Roster":
-        problems = []
+        problems, unread = [], []
         sessions: dict[str, Session] = {}
         for folder in find_sessions(data):
             try:
                 session = load_session(folder)
             except (TwigsnapError, OSError) as error:
-                problems.append(str(error))
+                problems.append(f"A session could not be read, and is not counted. {error}")
+                unread.append((folder.path, str(error)))
                 continue
             identity = session.manifest.model_dump_json()
             if identity in sessions:
@@ -69,10 +72,10 @@ class Roster:
         # Simulated sessions, such as the example, say nothing of a real study's progress.
         real = [entry for entry in entries if not entry.manifest.simulated]
         listed = tuple(real or entries)
-        return cls(listed, (*problems, *_shared_ids(listed)))
+        return cls(listed, (*problems, *_shared_ids(listed)), tuple(unread))
 
     def of_people(self) -> "Roster":
-        return Roster(tuple(e for e in self.entries if not e.manifest.simulated), self.problems)
+        return replace(self, entries=tuple(e for e in self.entries if not e.manifest.simulated))
 
     def cell_counts(self, materials: Materials) -> dict[str, int]:
         """How many usable people each cell of this protocol has."""
@@ -113,7 +116,8 @@ class Roster:
             rule = manifest.protocol.bonus
             is_stand_in = manifest.replaces and manifest.replaces not in usable
             replaced = [f"Replaces {manifest.replaces}."] if is_stand_in else []
-            remarks = " ".join([entry.verdict.reasons, *entry.verdict.notes, *replaced]).strip()
+            notes = [*entry.verdict.notes, *entry.session.caveats, *replaced]
+            remarks = " ".join([entry.verdict.reasons, *notes]).strip()
             rows.append(
                 (
                     *(manifest.participant, manifest.session, manifest.cell, entry.state),
@@ -123,6 +127,19 @@ class Roster:
                 )
             )
         return pd.DataFrame(rows, columns=list(STATUS_COLUMNS))
+
+    def table_with_unread(self) -> pd.DataFrame:
+        """For a file, which outlives the warnings: nobody may drop off the list of bonuses."""
+        unread = [
+            {
+                "participant": path.parent.name.removeprefix("sub-"),
+                "state": "unread",
+                "remarks": why,
+            }
+            for path, why in self.unread
+        ]
+        rows = [*self.table().to_dict("records"), *unread]
+        return pd.DataFrame(rows, columns=list(STATUS_COLUMNS), dtype=object)
 
     def write_csv(self, path: Path) -> None:
         if path.with_name(MANIFEST_NAME).exists():

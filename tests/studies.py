@@ -37,6 +37,15 @@ def edit_manifest(folder, **changes):
     folder.manifest.write_text(json.dumps(json.loads(folder.manifest.read_text()) | changes))
 
 
+def stop_after(folder, trials):
+    """The files as they were when the session had got that far."""
+    rows = folder.trials.read_bytes().splitlines(keepends=True)
+    folder.trials.write_bytes(b"".join(rows[: trials + 1]))
+    events = folder.events.read_bytes().splitlines(keepends=True)
+    folder.events.write_bytes(b"".join(e for e in events if json.loads(e)["after_trial"] <= trials))
+    return folder
+
+
 def disguise_as_real(folder, **changes):
     """So that the handling of people's sessions can be tested without a booth."""
     edit_manifest(folder, simulated=False, true_parameters=None, **changes)

@@ -91,6 +91,11 @@ def cases_of_sessions(sessions: Sequence[Session], pool: bool) -> tuple[list[Cas
         f"The ID {name} has different sessions with one number. Each folder counts as a person."
         for name in sorted(shared)
     ]
+    warnings += [
+        f"{session.manifest.participant}, session {session.manifest.session}: {caveat}"
+        for session in sessions
+        for caveat in session.caveats
+    ]
     groups: dict[tuple[Any, ...], list[tuple[Session, Verdict]]] = defaultdict(list)
     for session, verdict, reason in zip(sessions, verdicts, reasons, strict=True):
         stored = session.manifest

@@ -9,6 +9,7 @@ from typing import Any
 from analysis.tables.rows import read_bytes
 from analysis.tables.sessions import Session, read_session
 from experiment.errors import TwigsnapError
+from experiment.session.integrity import DamagedSessionError
 from experiment.session.reader import parse_manifest
 from experiment.session.record import Event
 
@@ -65,5 +66,13 @@ def load_exported(log: Path) -> Session:
     except (ValueError, KeyError, TypeError) as error:
         raise TwigsnapError(f"{path} is damaged. Export the sessions again.") from error
     manifest = parse_manifest(json.dumps(stored).encode(), str(path))
-    session = read_session(log, manifest, events, log)
+    try:
+        session = read_session(log, manifest, events, log)
+    except DamagedSessionError as error:
+        remedy = (
+            f"In an export, session.json and events.jsonl are both in {path}. Undo any edit, or "
+            "export the sessions again. Failing that, a copy of the table under another name can "
+            "still be analysed, unchecked."
+        )
+        raise DamagedSessionError(log, error.problem, remedy) from error
     return replace(session, left_out=left_out | session.left_out)

@@ -1,12 +1,17 @@
 """A `trials.csv` that has been parted from its `session.json`, and is read as a trial table."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 
-from analysis.tables.cells import Cells
+from analysis.tables.cells import Cells, read_cells
 from analysis.tables.columns import Reading
+from analysis.tables.sessions import checked_session
 from experiment.errors import TwigsnapError
+from experiment.session.layout import SessionFolder
+from experiment.session.reader import read_events, read_manifest
+from experiment.session.record import COLUMNS
 
 _TRIAL_COLUMNS = ("participant", "session", "trial")
 _TELLING_COLUMNS = (
@@ -30,6 +35,7 @@ def keep_scored_trials(reading: Reading) -> bool:
     def values(name: str) -> "pd.Series[str]":
         return reading.values(str(reading.cells.column(name)))
 
+    is_checked = _check_if_in_a_session(Path(reading.cells.origin), reading.columns.sheet)
     reading.drop(values("phase") != "main", "not scored")
     reading.drop(values("task") == "two_interval", "a two-interval trial")
     reading.drop(reading.cells.frame.duplicated(), "a copy of another row")
@@ -51,4 +57,20 @@ def keep_scored_trials(reading: Reading) -> bool:
         "Without session.json, no exclusion rules apply, and logs are pooled even if their "
         "protocols differ. Give the sessions' folders where you have them."
     )
+    if not is_checked:
+        reading.notes.append(
+            "A log by itself cannot be checked against its schedule: lost rows, or a column "
+            "sorted on its own, would go unnoticed."
+        )
     return bool(is_simulated.any())
+
+
+def _check_if_in_a_session(log: Path, sheet: str | None) -> bool:
+    """A log saved beside its session.json under another name is no way round the check."""
+    folder = SessionFolder(log.parent)
+    if not (log.is_file() and folder.manifest.exists()):
+        return False
+    manifest, events = read_manifest(folder), read_events(folder)
+    # Read again, since --where may already have dropped rows.
+    cells = read_cells(log, expected=COLUMNS, sheet=sheet)
+    return not checked_session(cells, manifest, events, folder.path).caveats

@@ -18,20 +18,19 @@ from experiment.session.record import Event, Manifest, TrialRecord
 from experiment.session.row_rules import RowRules
 from experiment.session.staircase_rules import found_threshold_db, staircase_problems
 
-_NO_BACKUP = (
-    "Without a backup, the session cannot be used: run the person again with a new --session "
-    "number. A copy of its trials.csv, in another folder, can still be analysed unchecked."
+_REMEDY = (
+    "Undo any edit, or restore the session's files from a backup. With no backup, run the person "
+    "again with a new --session number; a copy of trials.csv in another folder can still be "
+    "analysed, unchecked."
 )
+_RESAVED = "If it was only re-saved or sorted, it cannot be resumed, but can be analysed as it is."
 
 
 class DamagedSessionError(TwigsnapError):
     """A session's files contradict one another, so nothing may be made of them."""
 
-    def __init__(self, file: Path, problem: str, remedy: str = _NO_BACKUP) -> None:
-        super().__init__(
-            f"{file} cannot be trusted: {problem}. Undo any edit, or restore the session's files "
-            f"from a backup. {remedy}"
-        )
+    def __init__(self, file: Path, problem: str, remedy: str = _REMEDY) -> None:
+        super().__init__(f"{file} cannot be trusted: {problem}. {remedy}")
         self.problem = problem
 
 
@@ -60,23 +59,21 @@ def check_session(
         )
     rules = RowRules(manifest, cell.signal_side, may_be_rounded=not to_resume)
     events = standing_events(events)
-    for problem in _problems(rules, records, events, planned):
-        raise DamagedSessionError(origin, problem)
+    remedy = f"{_RESAVED} {_REMEDY}" if to_resume else _REMEDY
+    if problem := next(_problems(rules, records, events, planned), None):
+        raise DamagedSessionError(origin, problem, remedy)
     caveats = []
     if problem := next(rules.draw_problems(records, planned), None):
         drawn_by = manifest.versions.get("numpy", "")
         if draws_like(drawn_by):
-            raise DamagedSessionError(origin, problem)
-        cause = f"NumPy {drawn_by} drew its schedule, and this computer's NumPy draws another"
-        remedy = f"use the twigsnap that ran it, or install numpy=={drawn_by}"
-        if to_resume:
-            raise TwigsnapError(
-                f"{origin.parent} cannot be resumed here: {cause}. Either {remedy}."
-            )
-        caveats.append(
-            f"The order of its sounds and their levels are unchecked: {cause}, or the log was "
-            f"edited. To tell which, {remedy}."
+            raise DamagedSessionError(origin, problem, remedy)
+        cause = (
+            f"Either the log was edited, or this NumPy draws another schedule than NumPy {drawn_by}"
+            ", which ran the session. Use the computer that ran it, or install that version."
         )
+        if to_resume:
+            raise TwigsnapError(f"{origin} cannot be resumed here: {problem}. {cause}")
+        caveats.append(f"The order and levels of its sounds could not be confirmed. {cause}")
     if unlogged_sittings(records, events) and len(records) < len(planned):
         caveats.append(
             "Its events are missing, so trials lost from the end of its log would go unnoticed."

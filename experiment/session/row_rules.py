@@ -111,6 +111,13 @@ class RowRules:
                 yield f"{name} is empty" if is_due else f"{name} should be empty"
         if any(abs(getattr(record, name) or 0) > _IMPOSSIBLE for name in _SMALL_NUMBERS):
             yield "a level or reaction time has lost its decimal point"
+        if record.phase == "staircase":
+            limits = manifest.protocol.detection.staircase
+            level_db = record.level_db or record.level2_db or 0
+            steps = int(limits.max_db - limits.min_db + 1e-9)
+            step = min(max(round(level_db - limits.min_db), 0), steps)
+            if abs(level_db - limits.min_db - step) > self._slack(level_db):
+                yield f"the staircase has no level of {level_db:g} dB"
         if record.onset2_s is not None:
             times_s = record.onset_s, record.onset2_s, record.rt_s or 0
             between_s, slack_s = times_s[1] - times_s[0], _rounding(*times_s) + _CLOCK_SLACK_S

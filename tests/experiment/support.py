@@ -50,6 +50,7 @@ class WatchedRig(SimulatedRig):
 
     def give_feedback(self, view, feedback):
         self.feedback.append((self.trials[-1], view, feedback))
+        super().give_feedback(view, feedback)
         if self._on_feedback:
             self._on_feedback(self.trials[-1].number)
 

@@ -14,8 +14,10 @@ from experiment.protocol.bonus import bonus_amount
 from experiment.protocol.commented import commented_yaml
 from experiment.protocol.loading import Materials
 from experiment.protocol.sections import Bonus
+from experiment.session.layout import SessionFolder
 from experiment.simulation import simulate_session
 from tests.experiment.support import short
+from tests.studies import stop_after
 from twigsnap.cli import app
 
 STUDY = Materials.of(short(bonus={"per_point": 0.05, "floor": 1, "cap": 3.5}))
@@ -29,10 +31,6 @@ def run(data, who, behaviour="attentive", session=1, materials=STUDY, **options)
 
 def filled(data):
     return {name: count for name, count in Roster.read(data).cell_counts(STUDY).items() if count}
-
-
-def keep_trials(log, count):
-    log.write_bytes(b"".join(log.read_bytes().splitlines(keepends=True)[: count + 1]))
 
 
 def test_every_cell_fills_before_any_fills_twice(tmp_path):
@@ -80,7 +78,7 @@ def test_merged_folders_with_backups_damage_and_a_shared_id(tmp_path):
     run(tmp_path / "booth2", "a", cell="CBA-left")
     (tmp_path / "booth1/sub-broken/ses-01/session.json").write_text("{")
     shutil.copytree(tmp_path / "booth1/sub-a", tmp_path / "backup/sub-a")
-    keep_trials(tmp_path / "backup/sub-a/ses-01/trials.csv", 15)
+    stop_after(SessionFolder.of(tmp_path / "backup", "a", 1), 15)
     roster = Roster.read(tmp_path)
     assert roster.table()["trials"].tolist() == [20, 20]
     copy, damaged, shared = roster.problems
@@ -104,7 +102,7 @@ def test_status_and_its_csv(tmp_path, monkeypatch):
     for who, behaviour in (("007", "attentive"), ("008", "too_fast"), ("009", "attentive")):
         run(data, who, behaviour)
     run(data, "pilot", pilot=True)
-    keep_trials(data / "sub-009/ses-01/trials.csv", 4)
+    stop_after(SessionFolder.of(data, "009", 1), 4)
     shown = CliRunner().invoke(app, ["status", "--csv", "owed.csv"], catch_exceptions=False).output
     assert "008, session 1: Too fast" in shown
     assert "ABC-right 1" in shown

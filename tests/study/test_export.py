@@ -13,7 +13,7 @@ import pytest
 from analysis import analyze
 from experiment.session.record import COLUMNS
 from experiment.session.writer import SessionWriter
-from tests.studies import BRIEF, add, disguise_as_real, protocol_of, twigsnap
+from tests.studies import BRIEF, add, disguise_as_real, protocol_of, stop_after, twigsnap
 
 DEVICE = {"name": "Secretname's headset", "host_api": "ALSA", "rate_hz": 48000}
 CALIBRATION = {
@@ -44,7 +44,8 @@ def root(tmp_path_factory):
     with SessionWriter(folders[0]) as writer:
         writer.begin_sitting(device=DEVICE, calibration=CALIBRATION)
         writer.event("stopped", cause="DiskError", message=f"{root} cannot be written")
-    folders[2].trials.write_bytes(folders[2].trials.read_bytes()[:-400])
+    torn = folders[2].trials.read_bytes()[:-400]
+    stop_after(folders[2], torn.count(b"\n") - 1).trials.write_bytes(torn)
     add(data, "sim001")
     for name in ("bids", "psych-ds"):
         code, _, warnings = twigsnap("export", data, "--format", name, "--out", root / name)

@@ -8,7 +8,8 @@ import pytest
 
 from analysis import analyze
 from experiment.errors import TwigsnapError
-from tests.studies import BRIEF, add, disguise_as_real, edit_manifest, protocol_of
+from experiment.session.layout import SessionFolder
+from tests.studies import BRIEF, add, disguise_as_real, edit_manifest, protocol_of, stop_after
 
 CELLS = {
     "hits": "hit",
@@ -73,8 +74,7 @@ def test_odd_people_are_analysed_and_named_but_stay_out_of_the_group(tmp_path):
 
 @pytest.mark.parametrize("rows", [0, 1, 30, 100])
 def test_an_unfinished_session_is_analysed_and_marked(tmp_path, rows):
-    folder = add(tmp_path / "data", "007")
-    folder.trials.write_text("".join(folder.trials.read_text().splitlines(True)[: rows + 1]))
+    folder = stop_after(add(tmp_path / "data", "007"), rows)
     study = analyze(tmp_path / "data")
     person = study.to_dict()["participants"][0]
     assert (person["finished"], person["in_sample"]) == (False, rows == 100)
@@ -126,11 +126,10 @@ def test_repeat_sessions_pool_but_an_excluded_one_stays_apart(tmp_path):
 
 def test_a_copy_counts_once_and_a_shared_id_is_never_merged(tmp_path):
     folder = add(tmp_path / "a", "007")
-    backup = shutil.copytree(folder.path, tmp_path / "0-backup") / "trials.csv"
-    backup.write_text("".join(backup.read_text().splitlines(True)[:20]))
+    stop_after(SessionFolder(shutil.copytree(folder.path, tmp_path / "0-backup")), 19)
     results, people = results_of([tmp_path, folder.path, folder.trials])
     assert_counts(people["007"], folder)
-    assert len(results["warnings"]) == 1
+    assert ["counted once" in each for each in results["warnings"]] == [True]
     add(tmp_path / "b", "007", seed=1)
     results, people = results_of(tmp_path)
     assert results["group"]["n"] == len(people) == 2

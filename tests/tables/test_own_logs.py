@@ -16,6 +16,7 @@ from tests.experiment.support import new_session, short, sit
 CONDITIONS = [
     {"name": name, "hit": 2.5, "miss": -1, "correct_rejection": 2} for name in ("größer", "0.50")
 ]
+MEASURES = ("level_db", "level2_db", "points", "onset_s", "onset2_s", "rt_s")
 
 
 @pytest.fixture(scope="module")
@@ -62,6 +63,16 @@ def test_a_resaved_log_reads_the_same(original, resaved, edit, encoding):
     assert session.points == sum(record.points for record in before.records)
 
 
+@pytest.mark.parametrize("decimals", [0, 1, 2])
+def test_a_rounded_log_is_read_as_it_stands(original, resaved, decimals):
+    def rounded(text):
+        return sheet(text).round(dict.fromkeys(MEASURES, decimals)).to_csv()
+
+    session, before = resaved(rounded), load_session(original)
+    assert session.trials["level_db"].equals(before.trials["level_db"].round(decimals))
+    assert session.points == before.points
+
+
 def changed(column, change):
     return lambda text: sheet(text).assign(**{column: lambda s: change(s[column])}).to_csv()
 
@@ -71,23 +82,19 @@ def changed(column, change):
     [
         (changed("stimulus", lambda cells: sorted(cells)), "does not follow from its stimulus"),
         (changed("participant", lambda cells: cells + 1), "belongs to participant 8"),
-        (changed("level_db", lambda cells: cells.shift()), "line 2: level_db is empty"),
+        (changed("level_db", lambda cells: cells.shift()), "trial 1, level_db is empty"),
         (changed("rt_s", lambda cells: None), "rt_s is empty"),
         # Where the point parts thousands, a spreadsheet reads 55.469 as 55469.
         (changed("level_db", lambda cells: cells * 1000), "lost its decimal point"),
         (lambda text: re.sub(r",1\.(\d{3})(\d{3}),", r",1.\1.\2,", text), "lost its decimal point"),
         (lambda text: sheet(text).drop(columns="rt_s").to_csv(), "lost the column rt_s"),
         (changed("trial", lambda cells: cells.clip(upper=9)), "trial 9 is given twice"),
+        (lambda text: sheet(text).drop([3, 4]).to_csv(), "trial 4, whose row is missing"),
     ],
 )
 def test_a_damaged_log_is_refused(resaved, edit, message):
     with pytest.raises(TwigsnapError, match=message):
         resaved(edit)
-
-
-def test_deleted_rows_are_counted(resaved):
-    session = resaved(lambda text: sheet(text).drop([3, 4]).to_csv(index=False))
-    assert session.left_out == {"trials missing from the file": 2}
 
 
 def test_a_log_without_its_folder_gives_only_the_scored_single_trials(original):
