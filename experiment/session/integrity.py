@@ -9,7 +9,7 @@ from pathlib import Path
 
 from experiment.errors import TwigsnapError
 from experiment.protocol.cells import all_cells, cell_named
-from experiment.protocol.designs import design_of
+from experiment.protocol.designs import STIMULI, design_of
 from experiment.protocol.loading import protocol_hash
 from experiment.protocol.schedule import Trial, build_schedule, draws_like
 from experiment.session.event_rules import event_problems, standing_events, unlogged_sittings
@@ -65,7 +65,7 @@ def check_session(
     caveats = []
     if problem := next(rules.draw_problems(records, planned), None):
         drawn_by = manifest.versions.get("numpy", "")
-        if draws_like(drawn_by):
+        if draws_like(drawn_by) or _has_planned_order(records, planned):
             raise DamagedSessionError(origin, problem, remedy)
         cause = (
             f"Either the log was edited, or this NumPy draws another schedule than NumPy {drawn_by}"
@@ -105,6 +105,13 @@ def _problems(
         yield from staircase_problems(protocol.detection, records, events)
         threshold_db = found_threshold_db(protocol.detection, records, events)
         yield from rules.placement_problems(records, threshold_db)
+
+
+def _has_planned_order(records: Sequence[TrialRecord], planned: Sequence[Trial]) -> bool:
+    """Another stream would not, by chance, put a dozen of each stimulus in their places."""
+    logged = [record.stimulus for record in records]
+    drawn = [trial.intervals[0].stimulus for trial in planned[: len(records)]]
+    return logged == drawn and min(map(logged.count, STIMULI)) >= 12
 
 
 def _numbering_problems(records: Sequence[TrialRecord], planned_trials: int) -> Iterator[str]:

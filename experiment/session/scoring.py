@@ -20,4 +20,4 @@ def score(record: TrialRecord, payoffs: Condition) -> tuple[Outcome, float]:
 def total_points(records: Iterable[TrialRecord], protocol: Protocol) -> float:
     scored = [record for record in records if record.phase == "main"]
     payoffs = {name: protocol.condition(name) for name in {each.condition for each in scored}}
-    return round(sum(score(each, payoffs[each.condition])[1] for each in scored), 6)
+    return round(sum((score(each, payoffs[each.condition])[1] for each in scored), 0.0), 6)
