@@ -1,0 +1,1 @@
+"""What sets twigsnap up and maintains it. None of this is in the installed package."""
