@@ -1,40 +1,93 @@
 """Set twigsnap up in .venv at known-good versions, and then run its demo or its tests.
 
-It needs only Python and pip, and is safe to run again.
+It looks for a Python that PsychoPy can use, and is safe to run again.
 """
 
+# This file, and all that it imports, must run on Python 3.7, to say which Python is needed.
+from __future__ import annotations
+
 import argparse
+import io
 import os
 import shutil
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
+from tools import pythons
+from tools.environment import Environment, call
+from tools.pythons import Python
+from tools.support import Ability, remedy
+
 ROOT = Path(__file__).resolve().parent
-ENVIRONMENT = ROOT / ".venv"
-PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 DEBIAN_PACKAGES_FOR_TESTS = (
-    *("xvfb", "xdotool", "xauth", "libgl1", "libglu1-mesa", "libgl1-mesa-dri", "libglx-mesa0"),
+    *("xvfb", "xdotool", "xauth", "x11-utils", "openbox"),
+    *("libgl1", "libglu1-mesa", "libgl1-mesa-dri", "libglx-mesa0"),
     *("libportaudio2", "libasound2-plugins", "pulseaudio", "pulseaudio-utils", "chromium"),
     *("fontconfig", "fonts-dejavu-core", "fonts-noto-core", "fonts-noto-cjk", "libfribidi0"),
+    "python3-venv",
 )
 
 
-def call(*command: str | Path) -> None:
-    shown = " ".join(map(str, command))
-    print(f"> {shown}", flush=True)
-    if subprocess.run(command, cwd=ROOT, check=False).returncode:
-        sys.exit(f"This step failed, for the reason above: {shown}")
+def choose_python(environment: Environment, named: str | None) -> tuple[Python, bool]:
+    """Give the Python to use, and whether it is the one in the environment already."""
+    inside = environment.python()
+    kept = inside.build.ability if inside else Ability.NOTHING
+    if named:
+        python = pythons.examine(named)
+        if python is None:
+            sys.exit(f"{named} does not run as Python 3. Give --python the path of one that does.")
+        if inside and inside.base_prefix == python.base_prefix:
+            return inside, True
+        return python, False
+    if inside and kept == Ability.EVERYTHING:
+        return inside, True
+    python = pythons.best(pythons.installed())
+    if python is None:
+        sys.exit(f"{sys.executable} cannot run {pythons.PROBE}. Install Python 3.11 afresh.")
+    if inside and kept and (kept >= python.build.ability or not environment.may_be_replaced()):
+        return inside, True
+    return python, False
 
 
-def install(extras: str = "") -> None:
-    # Debian's Python cannot put pip into a new environment, so the pip outside does the work.
-    if not PROGRAMS.is_dir():
-        venv.create(ENVIRONMENT, symlinks=os.name != "nt")
-    print("Installing. The first time, this takes a few minutes and about 1.5 GB.")
-    pip = (sys.executable, "-m", "pip", "--python", ENVIRONMENT, "install", "--quiet")
-    call(*pip, "--constraint", "constraints.txt", "pip", "--editable", f".{extras}")
+def shortfall(environment: Environment, python: Python, named: str | None) -> str:
+    """Say what a Python cannot do, and how to get the rest."""
+    if python.build.ability:
+        verdict = (
+            f"With {python}, twigsnap can analyse, simulate and show its demo. "
+            "It cannot run participants, because PsychoPy does not install there."
+        )
+    else:
+        verdict = f"twigsnap does not install on {python}."
+    better = pythons.best(pythons.installed())
+    if better is None or better.build.ability <= python.build.ability:
+        return f"{verdict}\n{remedy(python.build)}"
+    steps = [] if environment.may_be_replaced() else [f"rename or delete {environment.folder}"]
+    steps.append(f"run this command again{' without --python' if named else ''}")
+    return f"{verdict}\n{better} can do more. To use it, {', and '.join(steps)}."
+
+
+def require_installer(python: Python) -> None:
+    if not python.can_install:
+        sys.exit(
+            f"{python} cannot set up an environment, because it lacks venv or pip. On Debian and "
+            f"Ubuntu, enter this and run this command again:\n"
+            f"  sudo apt install python{python.build.version}-venv\n"
+            "Elsewhere, install Python with its full installer."
+        )
+
+
+def install(environment: Environment, python: Python, is_inside: bool, extras: str) -> None:
+    if not is_inside:
+        require_installer(python)
+        environment.create(python)
+    elif "pip" not in python.modules:
+        lender = python if python.can_install else pythons.examine(sys.executable) or python
+        require_installer(lender)
+        environment.add_pip(lender)
+    size_gb = 1.5 if python.build.ability == Ability.EVERYTHING else 0.5
+    print(f"Installing. The first time, this takes a few minutes and about {size_gb} GB.")
+    environment.install(extras)
 
 
 def install_debian_packages() -> None:
@@ -43,41 +96,69 @@ def install_debian_packages() -> None:
         return
     query = ["dpkg-query", "--show", "--showformat=${Package} ${db:Status-Status}\n"]
     known = subprocess.check_output(query, text=True).splitlines()
-    if missing := [name for name in DEBIAN_PACKAGES_FOR_TESTS if f"{name} installed" not in known]:
+    missing = [name for name in DEBIAN_PACKAGES_FOR_TESTS if f"{name} installed" not in known]
+    if missing:
         as_root = ("sudo",) if os.geteuid() else ()
         apt = (*as_root, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq")
-        call(*apt, "update")
-        call(*apt, "install", "--yes", "--no-install-recommends", *missing)
+        call(*apt, "update", cwd=ROOT)
+        call(*apt, "install", "--yes", "--no-install-recommends", *missing, cwd=ROOT)
 
 
-def test() -> None:
-    if sys.platform != "linux" or sys.version_info >= (3, 13):
-        sys.exit("The tests run PsychoPy in a virtual booth, which needs Linux and Python 3.11.")
-    install_debian_packages()
-    install("[test]")
-    call(PROGRAMS / "ruff", "check")
-    call(PROGRAMS / "ruff", "format", "--check")
-    call(PROGRAMS / "mypy")
-    call(PROGRAMS / "lint-imports")
+def test(environment: Environment) -> None:
+    call(environment.program("ruff"), "check", cwd=ROOT)
+    call(environment.program("ruff"), "format", "--check", cwd=ROOT)
+    call(environment.program("mypy"), cwd=ROOT)
+    call(environment.program("lint-imports"), cwd=ROOT)
     # The booth's tests share one worker, because they run in real time.
-    call(PROGRAMS / "pytest", "--numprocesses=2", "--dist=loadgroup")
+    call(environment.program("pytest"), "--numprocesses=2", "--dist=loadgroup", cwd=ROOT)
+
+
+def run(task: str, named: str | None) -> None:
+    testing = task == "test"
+    if testing and sys.platform != "linux":
+        sys.exit("The tests run PsychoPy in a virtual booth, which needs Linux.")
+    environment = Environment(ROOT)
+    python, is_inside = choose_python(environment, named)
+    ability = python.build.ability
+    note = "" if ability == Ability.EVERYTHING else shortfall(environment, python, named)
+    if not ability:
+        sys.exit(note)
+    if testing and note:
+        sys.exit(f"The tests need PsychoPy. {note}")
+    print(f"{note}\n" if note else f"Using {python}.", flush=True)
+    if testing:
+        install_debian_packages()
+        python = pythons.examine(python.path) or python  # It may have gained ensurepip.
+    install(environment, python, is_inside, "[test]" if testing else "")
+    if testing:
+        test(environment)
+        return
+    if task == "demo":
+        call(environment.program("twigsnap"), "demo", cwd=ROOT)
+    if note:
+        print(f"\n{note}")  # By now the first has scrolled away.
+    activate = environment.program("python").with_name("activate")
+    print("\nTo use twigsnap in a terminal, first enter:")
+    print(f'  "{activate}"' if os.name == "nt" else f'  source "{activate}"')
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("task", choices=("install", "demo", "test"))
-    task = parser.parse_args().task
-    if sys.version_info < (3, 11):  # noqa: UP036  This script runs before pip can object.
-        sys.exit("twigsnap needs Python 3.11. Install it, and run this script with it.")
-    if task == "test":
-        test()
-        return
-    install()
-    if task == "demo":
-        call(PROGRAMS / "twigsnap", "demo")
-    activate = PROGRAMS / "activate"
-    print("\nTo use twigsnap in a terminal, first enter:")
-    print(f'  "{activate}"' if os.name == "nt" else f'  source "{activate}"')
+    parser.add_argument("--python", metavar="PATH", help="use this Python, and look for no other")
+    arguments = parser.parse_args()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Redirected output on Windows lacks most scripts, and a folder's name may be in any.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        run(arguments.task, arguments.python)
+    except OSError as error:
+        sys.exit(
+            f"{error}\nClose any program that is using {ROOT}, check that you may write there, "
+            "and run this command again."
+        )
+    except KeyboardInterrupt:
+        sys.exit("\nStopped. Run this command again to carry on.")
 
 
 if __name__ == "__main__":
