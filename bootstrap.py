@@ -85,7 +85,7 @@ def install(environment: Environment, python: Python, is_inside: bool, extras: s
         lender = python if python.can_install else pythons.examine(sys.executable) or python
         require_installer(lender)
         environment.add_pip(lender)
-    size_gb = 1.5 if python.build.ability == Ability.EVERYTHING else 0.5
+    size_gb = 1.7 if python.build.ability == Ability.EVERYTHING else 0.5
     print(f"Installing. The first time, this takes a few minutes and about {size_gb} GB.")
     environment.install(extras)
 

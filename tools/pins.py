@@ -44,8 +44,9 @@ class PinError(Exception):
 
 def _compile(*options: str | Path, extra_input: str = "", macos: str = "13.0") -> str:
     command = (sys.executable, "-m", "uv", "pip", "compile", "--python", sys.executable)
+    sources = ("pyproject.toml", "-") if extra_input else ("pyproject.toml",)
     done = subprocess.run(
-        [*command, "--no-header", "--no-annotate", *NO_COMPILING, "pyproject.toml", "-", *options],
+        [*command, "--no-header", "--no-annotate", *NO_COMPILING, *sources, *options],
         cwd=ROOT,
         env=os.environ | {"MACOSX_DEPLOYMENT_TARGET": macos},
         input=extra_input,

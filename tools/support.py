@@ -44,9 +44,10 @@ _HOW_TO_GET_PYTHON = {
         "  winget install --exact --id Python.Python.3.11 --architecture x64\n"
         f'or, also on an ARM computer, run "Windows installer (64-bit)" from\n  {_INSTALLERS}'
     ),
-    "macOS": f'  run "macOS 64-bit universal2 installer" from\n  {_INSTALLERS}',
+    "macOS": f'  Run "macOS 64-bit universal2 installer" from\n  {_INSTALLERS}',
     "Linux": (
-        "  sudo apt install pipx    (on Fedora, dnf for apt)\n  pipx run uv python install 3.11"
+        "  sudo apt install pipx\n  pipx run uv python install 3.11\n"
+        "Without apt, install pipx with your system's package manager."
     ),
 }
 
