@@ -2,7 +2,12 @@
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
+
+FROM_YAML = "yaml"
+"""The validation context of a settings file. Rules that ask for it spare stored sessions."""
+# No ratio or square of such numbers overflows, and a script's rounding error (1e-17) still passes.
+_SMALLEST = 1e-30
 
 
 class Section(BaseModel):
@@ -21,8 +26,14 @@ def _plain_minus(value: Any) -> Any:
     return value.replace("−", "-") if isinstance(value, str) else value
 
 
+def _clear_of_zero(value: float, info: ValidationInfo) -> float:
+    if info.context == FROM_YAML and 0 < abs(value) < _SMALLEST:
+        raise ValueError(f"{value} is too near zero to calculate with. Check the number")
+    return value
+
+
 AnyCase = BeforeValidator(_lower)
-Number = Annotated[float, BeforeValidator(_plain_minus)]
+Number = Annotated[float, BeforeValidator(_plain_minus), AfterValidator(_clear_of_zero)]
 Level = Annotated[Number, Field(ge=-20, le=120)]
 Fraction = Annotated[Number, Field(ge=0, le=1)]
 Points = Annotated[Number, Field(ge=-100_000, le=100_000)]

@@ -1,5 +1,7 @@
 """A condition: what each outcome pays, and how often the signal comes."""
 
+import math
+import sys
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
@@ -31,7 +33,9 @@ class Condition(Section):
     def optimal_beta(self) -> float:
         """(P(noise) / P(signal)) x (CR - FA) / (hit - miss) (Green & Swets 1966, ch. 1)."""
         odds = (1 - self.signal_probability) / self.signal_probability
-        return odds * (self.correct_rejection - self.false_alarm) / (self.hit - self.miss)
+        beta = odds * (self.correct_rejection - self.false_alarm) / (self.hit - self.miss)
+        # A stored session may hold a payoff such as 1e-320, and beta must still have a logarithm.
+        return min(max(beta, math.ulp(0)), sys.float_info.max)
 
     @property
     def timeout_points(self) -> float:

@@ -11,8 +11,10 @@ from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
+from ruamel.yaml.reader import ReaderError
 
 from experiment.errors import TwigsnapError, near_match
+from experiment.protocol.fields import FROM_YAML
 
 MAX_BYTES = 200_000
 _MAX_VALUES = 5000
@@ -20,6 +22,10 @@ _MAX_DEPTH = 10
 # Text pasted from a page has no-break spaces. To YAML they are not indentation, so a key would
 # slip silently out of its section. Those inside a value are meant, as in French.
 _LINE_START = re.compile(rb"^(?:[ -]|\xc2\xa0)*(?:[\w-]+:(?: |\xc2\xa0)+)?", re.MULTILINE)
+_VERSION_REMEDY = "Remove the line that starts with %."
+_ESCAPE_PROBLEM = (
+    "a backslash between double quotes starts a code that is no character. Use single quotes."
+)
 
 Model = TypeVar("Model", bound=BaseModel)
 KeyPath = tuple[str | int, ...]
@@ -42,7 +48,7 @@ class YamlFile:
 
     def validated(self, model: type[Model]) -> Model:
         try:
-            return model.model_validate(self.values)
+            return model.model_validate(self.values, context=FROM_YAML)
         except ValidationError as error:
             errors = error.errors()
             # A bad item also makes pydantic call its list too short, which is not the cause.
@@ -56,22 +62,50 @@ def read_yaml(path: Path) -> YamlFile:
         raise TwigsnapError(f"There is no file {path}. Check the name and the folder.")
     if path.stat().st_size > MAX_BYTES:
         raise TwigsnapError(f"{path} is over {MAX_BYTES // 1000} kB, so it is not a settings file.")
-    content = _LINE_START.sub(lambda start: start[0].replace(b"\xc2\xa0", b" "), path.read_bytes())
-    try:
-        root = YAML(typ="safe", pure=True).compose(content)
-    except MarkedYAMLError as error:
-        raise TwigsnapError(
-            f"{path}, line {error.problem_mark.line + 1}: {error.problem}. Write `key: value`, "
-            "indent with spaces (not tabs) as the lines around it do, and put quotes round text "
-            "that holds a colon or starts with a brace."
-        ) from error
-    except (YAMLError, RecursionError) as error:
-        raise TwigsnapError(f"{path} is not plain text. Save it as UTF-8.") from error
+    root = _composed(path)
     if not isinstance(root, MappingNode):
         raise TwigsnapError(f"{path} holds no `key: value` lines. twigsnap init writes an example.")
     file = YamlFile(path)
     file.values = _plain(root, (), file)
     return file
+
+
+def _composed(path: Path) -> Any:
+    content = _LINE_START.sub(lambda start: start[0].replace(b"\xc2\xa0", b" "), path.read_bytes())
+    yaml = YAML(typ="safe", pure=True)
+    try:
+        return yaml.compose(content)
+    except MarkedYAMLError as error:
+        remedy = (
+            _VERSION_REMEDY
+            if "directive" in str(error) or "incompatible YAML" in str(error)
+            else "Write `key: value`, indent with spaces (not tabs) as the lines around it do, and "
+            "put quotes round text that holds a colon or starts with a brace."
+        )
+        raise TwigsnapError(
+            f"{path}, line {error.problem_mark.line + 1}: {error.problem}. {remedy}"
+        ) from error
+    except AssertionError as error:  # How ruamel refuses a version 1.x that it lacks.
+        raise TwigsnapError(f"{path} is not YAML 1.1 or 1.2. {_VERSION_REMEDY}") from error
+    except (ValueError, OverflowError) as error:  # From chr(), as for "\UFFFFFFFF".
+        raise TwigsnapError(f"{path}: {_ESCAPE_PROBLEM}") from error
+    except (YAMLError, RecursionError) as error:
+        # A zero byte means another encoding, or no text at all.
+        if isinstance(error, ReaderError) and error.encoding == "unicode" and b"\0" not in content:
+            line = content.partition(chr(error.character).encode())[0].count(b"\n") + 1
+            raise TwigsnapError(
+                f"{path}, line {line}: there is an invisible control character "
+                f"(U+{error.character:04X}). Delete the line, and type it again."
+            ) from error
+        raise TwigsnapError(f"{path} is not plain text. Save it as UTF-8.") from error
+
+
+def _text(node: Node, keys: KeyPath, file: YamlFile) -> str:
+    r"""JSON writes an emoji as two escapes, such as \ud83d\udc2f, which ruamel leaves apart."""
+    try:
+        return str(node.value).encode("utf-16", "surrogatepass").decode("utf-16").strip()
+    except UnicodeDecodeError as error:
+        raise TwigsnapError(f"{file.where(keys)}: {_ESCAPE_PROBLEM}") from error
 
 
 def _plain(node: Node, keys: KeyPath, file: YamlFile) -> Any:
@@ -80,7 +114,7 @@ def _plain(node: Node, keys: KeyPath, file: YamlFile) -> Any:
     if isinstance(node, MappingNode):
         mapping: dict[str, Any] = {}
         for key_node, value in node.value:
-            key, line = str(key_node.value).strip(), key_node.start_mark.line + 1
+            key, line = _text(key_node, keys, file), key_node.start_mark.line + 1
             if key in mapping:
                 raise TwigsnapError(
                     f"{file.where((*keys, key))}: given again on line {line}. Keep one of the two."
@@ -96,7 +130,7 @@ def _plain(node: Node, keys: KeyPath, file: YamlFile) -> Any:
         for index, item in enumerate(node.value):
             file.lines[(*keys, index)] = item.start_mark.line + 1
         return [_plain(item, (*keys, index), file) for index, item in enumerate(node.value)]
-    return None if str(node.tag).endswith(":null") else node.value.strip()
+    return None if str(node.tag).endswith(":null") else _text(node, keys, file)
 
 
 def _has_decimal_commas(items: list[Node]) -> bool:
