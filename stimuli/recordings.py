@@ -6,11 +6,13 @@ import numpy as np
 import soundfile
 
 from stimuli.levels import Wave, amplitude, ramped, rms_db, unit_burst, unit_steady
+from stimuli.wav_header import missing_bytes
 
 MAX_FILE_S = 120.0
 MAX_SAMPLES = 50_000_000
 MAX_BURST_S = 2.0
 MIN_BACKGROUND_S = 2.0
+_UNKNOWN_FRAMES = 2**63 - 1  # libsndfile's SF_COUNT_MAX, as for a streamed FLAC.
 _CROSSFADE_S = 0.25
 _SILENT_DB = -80.0
 _TRIM_RANGE_DB = (-40.0, -20.0)
@@ -18,6 +20,14 @@ _TRIM_RANGE_DB = (-40.0, -20.0)
 
 class RecordingError(ValueError):
     """A sound file that cannot be used. The message is the reason and the remedy."""
+
+
+def require_whole(path: Path) -> None:
+    """For a protocol's files. A session's own copy is not asked, so that it can always go on."""
+    if lost := missing_bytes(path):
+        raise RecordingError(
+            f"it is cut short, by {lost:,} bytes. Copy it again, or export it again from an editor"
+        )
 
 
 def recorded_burst(path: Path, rate_hz: int) -> Wave:
@@ -62,13 +72,16 @@ def _read_mono(path: Path, rate_hz: int) -> Wave:
         with soundfile.SoundFile(path) as file:
             if file.channels > 2:
                 raise RecordingError(f"it has {file.channels} channels. Save it as mono or stereo")
+            if file.frames == _UNKNOWN_FRAMES:
+                raise RecordingError("it does not state its length. Export it again from an editor")
             if file.frames > min(MAX_FILE_S * file.samplerate, MAX_SAMPLES / file.channels):
                 raise RecordingError(f"it is too long. Cut it to {MAX_FILE_S:g} s or less")
             channels, file_rate_hz = file.read(always_2d=True), file.samplerate
             step = 2.0**-7 if file.subtype.endswith("8") else 2.0**-15
     except soundfile.LibsndfileError as error:
         raise RecordingError(
-            f"it cannot be read as sound ({error.error_string}). Save it as WAV or FLAC"
+            f"it cannot be read as sound ({error.error_string}). If it was cut short, copy it "
+            "again; otherwise save it as WAV or FLAC"
         ) from error
     if not np.isfinite(channels).all():
         raise RecordingError("some of its samples are not numbers. Export it again")

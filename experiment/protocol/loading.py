@@ -14,7 +14,7 @@ from experiment.protocol.texts import Texts, load_texts
 from experiment.protocol.unused import unused_setting_warnings
 from experiment.protocol.yaml_file import YamlFile, read_yaml
 from experiment.soundset import BUILT_IN, NOMINAL_RATE_HZ, prepare_recording
-from stimuli.recordings import RecordingError
+from stimuli.recordings import RecordingError, require_whole
 
 DEFAULT_CONFIG = Path("config.yaml")
 
@@ -114,6 +114,7 @@ def _recording(file: YamlFile, role: str, name: str) -> Recording:
     if not path.is_file():
         raise TwigsnapError(f"{where}: there is no file {path}. Check its name and folder.")
     try:
+        require_whole(path)
         prepare_recording(role, path, NOMINAL_RATE_HZ)
     except RecordingError as error:
         raise TwigsnapError(f"{where}: {name} cannot be used: {error}.") from error
