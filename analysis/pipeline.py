@@ -18,8 +18,9 @@ _PathLike = str | os.PathLike[str]
 class Study:
     """A study's results."""
 
-    def __init__(self, results: Results) -> None:
+    def __init__(self, results: Results, inputs: Iterable[Path] = ()) -> None:
         self._results = results
+        self._inputs = [path.absolute() for path in inputs]
 
     def __repr__(self) -> str:
         from analysis.report.findings import findings
@@ -49,7 +50,7 @@ class Study:
 
         from analysis.report.folder import write_results
 
-        for warning in write_results(self._results, Path(out), no_progress):
+        for warning in write_results(self._results, Path(out), no_progress, self._inputs):
             warnings.warn(warning, stacklevel=2)
 
 
@@ -91,7 +92,7 @@ def analyze(
     paths = [Path(source)] if isinstance(source, str | os.PathLike) else list(map(Path, source))
     if not paths:
         raise TwigsnapError("analyze needs at least one folder or file.")
-    return Study(analyse_paths(paths, columns, pool, no_progress))
+    return Study(analyse_paths(paths, columns, pool, no_progress), paths)
 
 
 def _as_text(value: object) -> str | None:

@@ -9,14 +9,13 @@ import pandas as pd
 
 from analysis.quality import Verdict, judge
 from analysis.tables.sessions import Session, load_session
-from analysis.tables.writing import write_table
 from experiment.enrolment import Enrolment
 from experiment.errors import TwigsnapError
 from experiment.protocol.bonus import bonus_amount
 from experiment.protocol.cells import all_cells, cell_named
 from experiment.protocol.loading import Materials, protocol_hash
 from experiment.protocol.schedule import session_seed
-from experiment.session.layout import MANIFEST_NAME, find_sessions
+from experiment.session.layout import find_sessions
 from experiment.session.record import Manifest
 
 STATUS_COLUMNS = (
@@ -140,11 +139,6 @@ class Roster:
         ]
         rows = [*self.table().to_dict("records"), *unread]
         return pd.DataFrame(rows, columns=list(STATUS_COLUMNS), dtype=object)
-
-    def write_csv(self, path: Path) -> None:
-        if path.with_name(MANIFEST_NAME).exists():
-            raise TwigsnapError(f"{path} is inside a session's folder. Give --csv another place.")
-        write_table(self.table(), path)
 
     def protocol_warnings(self, materials: Materials) -> list[str]:
         others = sum(not e.manifest.pilot for e in self.entries) - len(self._sample(materials))

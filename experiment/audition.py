@@ -1,5 +1,6 @@
 """A protocol's sounds as files to listen to and a picture to look at."""
 
+import io
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.signal import ShortTimeFFT
 
+from experiment.outputs.ownership import write_folder
 from experiment.protocol.designs import design_of
 from experiment.protocol.loading import Materials
 from experiment.safety import safe_sounds
@@ -27,12 +29,11 @@ def write_sounds(materials: Materials, out: Path) -> list[Path]:
     period_s = sounds.listen_s + 1
     scene = np.pad(sounds.render(cues, period_s)[:, 0], sounds.rate_hz)
     files = waves | {"scene": scene + np.resize(background, len(scene))}
-    out.mkdir(parents=True, exist_ok=True)
-    # Named apart from signal.wav and the like, which may be a lab's own recordings.
-    paths = [out / f"twigsnap-{name}.wav" for name in files]
-    for path, wave in zip(paths, files.values(), strict=True):
-        with path.open("wb") as file:
-            soundfile.write(file, wave, sounds.rate_hz, "PCM_24", format="WAV")
+    contents = {}
+    for name, wave in files.items():
+        soundfile.write(buffer := io.BytesIO(), wave, sounds.rate_hz, "PCM_24", format="WAV")
+        # Named apart from signal.wav and the like, which may be a lab's own recordings.
+        contents[f"twigsnap-{name}.wav"] = buffer.getvalue()
     figure = Figure(figsize=(4.2 * len(waves), 5.6), layout="constrained")
     columns = figure.subplots(2, len(waves), sharex="col").T
     for (role, wave), (above, below) in zip(waves.items(), columns, strict=True):
@@ -40,8 +41,10 @@ def write_sounds(materials: Materials, out: Path) -> list[Path]:
         above.set_title(f"{role}: {name}, {levels_db[role]:g} dB (nominal)", parse_math=False)
         shown = wave[: _SHOWN_BACKGROUND_S * sounds.rate_hz].astype(float)
         _draw(shown, sounds.rate_hz, above, below)
-    figure.savefig(picture := out / "twigsnap-sounds.png", dpi=110)
-    return [*paths, picture]
+    figure.savefig(picture := io.BytesIO(), format="png", dpi=110)
+    contents["twigsnap-sounds.png"] = picture.getvalue()
+    write_folder(out, contents, "sounds", materials.recording_paths.values())
+    return [out / name for name in contents]
 
 
 def _draw(wave: Wave, rate_hz: int, waveform: Axes, spectrogram: Axes) -> None:

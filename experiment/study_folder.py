@@ -1,8 +1,10 @@
 """A new study's folder: a protocol and its texts, ready to edit."""
 
+import os
 from pathlib import Path
 
 from experiment.errors import TwigsnapError
+from experiment.outputs.ownership import write_new
 from experiment.protocol.commented import commented_yaml
 from experiment.protocol.loading import DEFAULT_CONFIG
 from experiment.protocol.model import Protocol
@@ -16,10 +18,8 @@ def create_study_folder(folder: Path, protocol: Protocol) -> list[Path]:
         folder / DEFAULT_CONFIG: commented_yaml(protocol.model_copy(update={"texts": _TEXTS_NAME})),
         folder / _TEXTS_NAME: ENGLISH_PATH.read_text(encoding="utf-8"),
     }
-    for path in files:
-        if path.exists():
-            raise TwigsnapError(f"{path} already exists, and is left alone. Name a new folder.")
-    (folder / "data").mkdir(parents=True, exist_ok=True)
-    for path, content in files.items():
-        path.write_text(content, encoding="utf-8")
+    if os.path.lexists(data := folder / "data") and not data.is_dir():
+        raise TwigsnapError(f"{data} is not a folder, and is left alone. Name a new folder.")
+    write_new({path: text.encode() for path, text in files.items()})
+    data.mkdir(exist_ok=True)
     return list(files)

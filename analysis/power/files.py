@@ -1,5 +1,6 @@
 """The power table as a spreadsheet and a figure."""
 
+import io
 from pathlib import Path
 from textwrap import fill
 from typing import Any
@@ -13,9 +14,11 @@ from matplotlib.ticker import PercentFormatter
 
 from analysis.power import wording
 from analysis.power.plan import Plan, trials_per_condition
+from analysis.printable import printable
 from analysis.stats._result import Z_95
-from analysis.tables.writing import write_table
+from analysis.tables.writing import table_bytes
 from experiment.duration import session_minutes
+from experiment.outputs.ownership import write_folder
 from experiment.protocol.loading import Materials
 from experiment.soundset import SoundSet
 
@@ -33,15 +36,16 @@ def with_minutes(table: pd.DataFrame, plan: Plan, materials: Materials) -> pd.Da
 
 
 def write_power(plan: Plan, table: pd.DataFrame, folder: Path) -> list[Path]:
-    paths = [folder / f"power.{suffix}" for suffix in ("csv", "svg", "pdf")]
     protocol = plan.protocol
     stated: dict[str, Any] = {"protocol": protocol.name, "margin": protocol.equivalence_margin}
     stated |= {**wording.assumptions(plan), "seed": plan.seed, "simulated": True}
-    write_table(table.round(6).assign(**stated), paths[0])
+    contents = {"power.csv": table_bytes(table.round(6).assign(**stated))}
     figure = power_figure(plan, table)
-    for path in paths[1:]:
-        figure.savefig(path)
-    return paths
+    for suffix in ("svg", "pdf"):
+        figure.savefig(buffer := io.BytesIO(), format=suffix)
+        contents[f"power.{suffix}"] = buffer.getvalue()
+    write_folder(folder, contents, "power")
+    return [folder / name for name in contents]
 
 
 def power_figure(plan: Plan, table: pd.DataFrame) -> Figure:
@@ -80,7 +84,7 @@ def power_figure(plan: Plan, table: pd.DataFrame) -> Figure:
         frameon=False,
     )
     heading = (
-        f"Protocol {plan.protocol.name}: {plan.studies:,} simulated studies a point. "
+        f"Protocol {printable(plan.protocol.name)}: {plan.studies:,} simulated studies a point. "
         "Bars are 95% Monte Carlo intervals."
     )
     assumed = f"Assumed: {wording.describe(wording.assumptions(plan))}."

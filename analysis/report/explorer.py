@@ -12,6 +12,8 @@ from matplotlib.markers import MarkerStyle
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D
 
+from analysis.printable import printable
+
 TEMPLATES = Environment(
     loader=PackageLoader("analysis.report", ""), autoescape=True, undefined=StrictUndefined
 )
@@ -44,7 +46,7 @@ def explorer_html(
         raise ValueError("Means, spreads and criteria must be finite, and spreads above 0.")
     drawn = [
         {
-            "name": mark.name,
+            "name": printable(mark.name),
             "criterion": float(mark.criterion),
             "colour": to_hex(mark.colour),
             "outline": marker_outline(mark.marker),

@@ -10,6 +10,7 @@ from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from analysis.printable import printable
 from analysis.report.plot import INK, Area, Layer, Line, Plot
 
 _WIDE_FONTS = ("Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Noto Sans")
@@ -58,13 +59,13 @@ def _figure(plot: Plot, stamp: str) -> Figure:
     axes = figure.add_axes((0, 0, 1, 1))
     drawn = [(_draw(axes, layer), layer.label) for layer in plot.layers]
     for axis, wanted in ((axes.xaxis, plot.x), (axes.yaxis, plot.y)):
-        axis.set_ticks(list(wanted.ticks), list(wanted.ticks.values()))
-        axis.set_label_text(wanted.label)
+        axis.set_ticks(list(wanted.ticks), list(map(printable, wanted.ticks.values())))
+        axis.set_label_text(printable(wanted.label))
     axes.set(xlim=(plot.x.low, plot.x.high), ylim=(plot.y.low, plot.y.high))
-    axes.set_title(f"{plot.title}\n{stamp}".strip(), loc="left", y=1.02, fontsize=10)
+    axes.set_title(printable(f"{plot.title}\n{stamp}").strip(), loc="left", y=1.02, fontsize=10)
     if keys := [each for each in drawn if each[1]]:
         # The space keeps matplotlib from hiding a name that starts with an underscore.
-        labels = [f" {label}" for _, label in keys]
+        labels = [f" {printable(label)}" for _, label in keys]
         handles = [handle for handle, _ in keys]
         axes.legend(handles, labels, loc="upper left", bbox_to_anchor=(1.02, 1), frameon=False)
     return figure

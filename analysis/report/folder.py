@@ -1,7 +1,6 @@
 """A folder of results, which replaces earlier results and never touches anything else."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Iterable
 from pathlib import Path
 
 from analysis.methods import methods_text
@@ -13,22 +12,21 @@ from analysis.study.as_json import json_text
 from analysis.study.as_tables import result_tables
 from analysis.study.results import Results
 from analysis.study.sources import Progress
-from analysis.tables.writing import write_table
-from experiment.errors import TwigsnapError
+from analysis.tables.writing import table_bytes
+from experiment.outputs.ownership import write_folder
 
 REPORT_NAME = "report.html"
-_LIST_NAME = ".twigsnap-files"
 
 
-def write_results(results: Results, out: Path, progress: Progress) -> list[str]:
-    """Returns warnings."""
+def write_results(
+    results: Results, out: Path, progress: Progress, inputs: Iterable[Path] = ()
+) -> list[str]:
+    """Returns warnings. `inputs` are the paths that were analysed."""
     look, people = look_of(results), results.people
     figures = list(group_plots(results.group, look))
     methods, as_json = _methods(results), results.to_json()
-    texts = {
-        REPORT_NAME: report_html(results, figures, methods, progress),
-        "results.json": json_text(as_json),
-    }
+    report = report_html(results, figures, methods, progress)
+    texts = {"results.json": json_text(as_json)}
     if methods:
         texts["methods.txt"] = "\n".join(f"{heading}\n\n{text}\n" for heading, text in methods)
     contents = {name: text.encode() for name, text in texts.items()}
@@ -40,11 +38,8 @@ def write_results(results: Results, out: Path, progress: Progress) -> list[str]:
         contents |= {f"figures/{plot.name}.{suffix}": data for suffix, data in files.items()}
         if lacks_characters:
             warnings = ["No installed font has every character of the names. Use the SVG figures."]
-    writers: dict[str, Callable[[Path], object]] = {
-        **{name: partial(Path.write_bytes, data=data) for name, data in contents.items()},
-        **{f"{name}.csv": partial(write_table, t) for name, t in result_tables(as_json).items()},
-    }
-    _replace_own_files(out, writers)
+    contents |= {f"{name}.csv": table_bytes(each) for name, each in result_tables(as_json).items()}
+    write_folder(out, contents | {REPORT_NAME: report.encode()}, "analyze", inputs)
     return warnings
 
 
@@ -56,20 +51,3 @@ def _methods(results: Results) -> list[tuple[str, str]]:
         for wanted in (True, False)
     )
     return methods_text(sample, left_out)
-
-
-def _replace_own_files(out: Path, writers: dict[str, Callable[[Path], object]]) -> None:
-    listing = out / _LIST_NAME
-    listed = set(listing.read_text(errors="replace").split()) if listing.is_file() else set()
-    present = {path.relative_to(out).as_posix() for e in ("*", "figures/*") for path in out.glob(e)}
-    if foreign := sorted(present & writers.keys() - listed):
-        raise TwigsnapError(
-            f"{out / foreign[0]} was not written by twigsnap analyze, and is left alone. Give "
-            "another folder with --out."
-        )
-    (out / "figures").mkdir(parents=True, exist_ok=True)
-    for name in present & listed:
-        (out / name).unlink()
-    listing.write_text("".join(f"{name}\n" for name in writers))
-    for name, write in writers.items():
-        write(out / name)

@@ -6,6 +6,7 @@ from importlib import metadata
 
 from markupsafe import Markup
 
+from analysis.printable import printable
 from analysis.report import sheets
 from analysis.report.explorer import TEMPLATES, Mark, explorer_html
 from analysis.report.findings import findings
@@ -72,7 +73,7 @@ def report_html(
         return drawn
 
     is_group = len(group.people) > 1
-    return TEMPLATES.get_template("report.html").render(
+    page = TEMPLATES.get_template("report.html").render(
         results=results,
         parts=parts,
         version=metadata.version("twigsnap"),
@@ -90,6 +91,7 @@ def report_html(
             for e in people
         ),
     )
+    return printable(page)
 
 
 def _explorer(group: Group, look: Look) -> _Explorer | None:

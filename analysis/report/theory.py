@@ -5,6 +5,7 @@ from pathlib import Path
 from analysis.report.explorer import TEMPLATES, Mark, explorer_html
 from analysis.report.plot import styles_for
 from experiment.errors import TwigsnapError
+from experiment.outputs.ownership import write_file
 
 _SEPARATION = 2.0
 _CRITERIA = {"jumpy": -2, "even-keeled": 1, "hungry": 3}
@@ -15,11 +16,9 @@ _HUNTERS = tuple(
 
 
 def write_theory(path: Path) -> None:
-    # Which also keeps a slip such as `--out config.yaml` from replacing that file.
     if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
         raise TwigsnapError(f"{path} is not a name for a page. Give a file that ends in .html.")
     page = TEMPLATES.get_template("theory.html").render(
         explorer=explorer_html(0, 1, _SEPARATION, 1, _HUNTERS, unit=""), separation=_SEPARATION
     )
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(page, encoding="utf-8")
+    write_file(path, page.encode(), "theory", "--out")

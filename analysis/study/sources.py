@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from analysis.tables.exports import find_exported_logs, is_exported_log, load_exported
+from analysis.tables.own_tables import is_own_table
 from analysis.tables.sessions import Session, load_session
 from experiment.errors import TwigsnapError
 from experiment.session.layout import MANIFEST_NAME, TRIALS_NAME, SessionFolder, find_sessions
@@ -96,12 +97,14 @@ def _add_folder(sources: Sources, root: Path) -> None:
     tables = [
         each
         for each in sorted(root.iterdir())
-        if each.suffix.lower() in _TABLE_SUFFIXES and not each.name.startswith((".", "~$"))
+        if each.suffix.lower() in _TABLE_SUFFIXES
+        and not each.name.startswith((".", "~$"))
+        and not (each.is_file() and is_own_table(each))
     ]
     if not tables:
         raise TwigsnapError(
             "\n".join(orphans[:10])
-            or f"{root} holds no sessions, and no CSV, TSV or xlsx files. twigsnap run and "
+            or f"{root} holds no sessions, and no CSV, TSV or xlsx files of data. twigsnap run and "
             "twigsnap simulate make sessions."
         )
     sources.tables += tables

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from analysis.printable import printable
 from analysis.tables.cells import frame_cells, read_cells
 from analysis.tables.coding import Spellings, listed
 from analysis.tables.columns import Columns, Reading
@@ -46,7 +47,7 @@ def read_tables(paths: Sequence[Path], columns: Columns = _NO_FLAGS) -> TrialTab
             files.setdefault(person, []).append(path)
     notes = [note for table in tables for note in table.notes]
     for person, found in files.items():
-        if sum(path.stem == person for path in found) > 1:
+        if sum(_person_of(path) == person for path in found) > 1:
             raise TwigsnapError(
                 f"{listed(map(str, found))} share a name, and would count as one person. Rename "
                 "them, or give --participant."
@@ -62,12 +63,17 @@ def read_tables(paths: Sequence[Path], columns: Columns = _NO_FLAGS) -> TrialTab
     return TrialTable(trials, dict(left_out), tuple(dict.fromkeys(notes)), simulated)
 
 
+def _person_of(path: Path) -> str:
+    """pandas refuses a name that is not valid Unicode, as when a Windows zip is opened on Linux."""
+    return printable(path.stem)
+
+
 def _read_one(source: Path | pd.DataFrame, columns: Columns) -> TrialTable:
     if isinstance(source, pd.DataFrame):
         cells, person = frame_cells(source), "table"
     else:
         cells = read_cells(source, expected=columns.likely_names, sheet=columns.sheet)
-        person = source.stem
+        person = _person_of(source)
     if cells.frame.empty:
         raise TwigsnapError(f"{cells.origin} has no rows under its header.")
     reading = Reading(cells, columns)

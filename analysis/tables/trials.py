@@ -11,6 +11,7 @@ from analysis.tables.tidy import tidy_frame
 from experiment.errors import TwigsnapError
 
 _TALLIES = ("n", "counts", "freq", "frequency", "trials", "n trials")
+_MAX_LEVEL = 1e150
 # These may name people, or only items or trials.
 _PERHAPS_PEOPLE = ("id", "sub", "sub id", "sid", "pid", "pp", "ppt", "person", "listener", "name")
 
@@ -49,6 +50,8 @@ def trial_rows(reading: Reading, person: str) -> pd.DataFrame:
     if level is not None:
         if not answers:
             reading.drop(reading.cells.numbers(level).isna(), "no score")
+        else:
+            _require_workable_scale(reading, level)
         answers["level"] = reading.cells.numbers(level)
         reading.notes.append(f"Levels are in the column '{level}'.")
     _require_people_named(reading, {stimulus, response, rating, level})
@@ -91,6 +94,16 @@ def _answers(
             reading.drop(said.isna(), "no answer")
         answers["said_yes"] = said.loc[reading.cells.frame.index]
     return answers
+
+
+def _require_workable_scale(reading: Reading, column: str) -> None:
+    """The fits square the levels, and divide by their spread."""
+    sizes = reading.cells.numbers(column).abs()
+    if sizes.max() > 0 and not 1 / _MAX_LEVEL <= sizes.max() <= _MAX_LEVEL:
+        raise TwigsnapError(
+            f"{reading.cells.origin}, line {sizes.idxmax()}, column {column}: levels of the size "
+            f"{sizes.max():g} cannot be fitted. Give them in another unit, or as logarithms."
+        )
 
 
 def _require_people_named(reading: Reading, in_use: set[str | None]) -> None:

@@ -1,15 +1,14 @@
 """Writing a table for a spreadsheet to open."""
 
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 
-def write_table(frame: pd.DataFrame, path: Path) -> None:
+def table_bytes(frame: pd.DataFrame) -> bytes:
     """The byte-order mark is what makes Excel read UTF-8."""
     safe = frame.astype(object).map(_as_text).rename(columns=_as_text)
-    path.write_bytes(safe.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig"))
+    return safe.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig")
 
 
 def _as_text(value: Any) -> Any:

@@ -119,8 +119,6 @@ def test_status_and_its_csv(tmp_path, monkeypatch):
         points = sum(float(trial["points"]) for trial in csv.DictReader(log))
         assert float(row["bonus"]) == pytest.approx(min(max(points * 0.05, 1), 3.5))
     assert {"1.0", "3.5"} < {row["bonus"] for row in rows}
-    with pytest.raises(TwigsnapError, match="inside a session"):
-        Roster.read(data).write_csv(data / "sub-007/ses-01/trials.csv")
 
 
 def test_simulate_never_writes_over_a_session(tmp_path):

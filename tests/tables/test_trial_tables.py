@@ -9,7 +9,7 @@ import pytest
 
 from analysis.tables import rows
 from analysis.tables.foreign import Columns, read_table, read_tables
-from analysis.tables.writing import write_table
+from analysis.tables.writing import table_bytes
 from experiment.errors import TwigsnapError
 from tests.reference import REFERENCE, needs_reference
 
@@ -230,7 +230,7 @@ def test_several_files(tmp_path):
 
 def test_written_names_never_run_as_formulas(tmp_path):
     names = ["=1+1", " @A1", "+x", "-x", 'Zoë, "Z"']
-    write_table(pd.DataFrame({"=name": names, "c": -0.5}), tmp_path / "out.csv")
+    (tmp_path / "out.csv").write_bytes(table_bytes(pd.DataFrame({"=name": names, "c": -0.5})))
     assert (tmp_path / "out.csv").read_bytes().startswith(b"\xef\xbb\xbf'=name,c\r\n'=1+1,-0.5")
     back = pd.read_csv(tmp_path / "out.csv")["'=name"].tolist()
     assert back == ["'=1+1", "' @A1", "'+x", "'-x", 'Zoë, "Z"']

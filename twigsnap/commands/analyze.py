@@ -1,4 +1,5 @@
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -51,17 +52,17 @@ def analyze(
 
     named = stimulus, signal, response, yes, no, condition, participant, level, rating
     results = analyse_paths(paths, Columns(*named, tuple(where or ()), sheet), pool, with_progress)
-    report = write_and_warn(results, out)
+    report = write_and_warn(results, out, paths)
     if as_json:
         sys.stdout.write(json_text(results.to_json()))
     else:
         print_results(results, report)
 
 
-def write_and_warn(results: "Results", out: Path) -> Path:
+def write_and_warn(results: "Results", out: Path, inputs: Sequence[Path] = ()) -> Path:
     from analysis.report.folder import REPORT_NAME, write_results
 
-    warn(*results.warnings, *write_results(results, out, with_progress))
+    warn(*results.warnings, *write_results(results, out, with_progress, inputs))
     return out / REPORT_NAME
 
 

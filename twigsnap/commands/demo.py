@@ -17,15 +17,19 @@ def demo(
     """Simulate a study, analyse it and open the report. It needs no screen or sound."""
     from analysis.study.results import analyse_paths
     from analysis.tables.foreign import Columns
+    from experiment.outputs.ownership import write_new
     from experiment.protocol.loading import load_materials
     from experiment.simulation import simulate_study
 
     materials, kept = load_materials(preset_name="default"), out / "simulated-data"
-    # A second demo gives the same sessions, so the first one's files are left as they are.
     with TemporaryDirectory() as scratch:
-        data = Path(scratch) if kept.exists() else kept
+        data = Path(scratch)
         list(with_progress(simulate_study(materials, data, _LISTENERS), _LISTENERS, "Simulating"))
         results = analyse_paths([data], Columns(), False, with_progress)
-    report = write_and_warn(results, out)
+        report = write_and_warn(results, out)
+        # A second demo gives the same sessions, so the first one's files are left as they are.
+        if not kept.exists():
+            files = filter(Path.is_file, data.rglob("[!.]*"))
+            write_new({kept / file.relative_to(data): file.read_bytes() for file in files})
     print_results(results, report)
     open_page(report)

@@ -42,7 +42,9 @@ def status(
         if row.remarks:
             say(f"{row.participant}, session {row.session}: {row.remarks}")
     if csv is not None:
-        roster.write_csv(csv)
+        from analysis.report.status_table import write_status
+
+        write_status(roster.table_with_unread(), csv)
         say(f"Wrote {csv}")
     materials = load_materials(config, preset)
     counts = roster.cell_counts(materials)

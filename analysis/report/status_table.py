@@ -1,0 +1,16 @@
+"""The table of `twigsnap status`, as a file for a spreadsheet."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from analysis.tables.writing import table_bytes
+from experiment.errors import TwigsnapError
+from experiment.outputs.ownership import write_file
+from experiment.session.layout import SessionFolder
+
+
+def write_status(table: pd.DataFrame, path: Path) -> None:
+    if SessionFolder(path.parent).manifest.exists():
+        raise TwigsnapError(f"{path} is inside a session's folder. Give --csv another place.")
+    write_file(path, table_bytes(table), "status", "--csv")

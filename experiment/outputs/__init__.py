@@ -1,0 +1,1 @@
+"""Writing what a command makes: never over a lab's own file, and never by halves."""

@@ -1,0 +1,210 @@
+"""No command overwrites or deletes what it did not write, and each replaces what it did."""
+
+import os
+import shutil
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from analysis import analyze
+from tests.outputs.support import POWER, run, snapshot
+from tests.studies import add, protocol_of
+
+RELEASE_1 = Path(__file__).parents[1] / "stored" / "outputs-1.zip"
+
+
+def assert_refused(command, name, reason="left alone"):
+    before = snapshot()
+    code, message = run(command)
+    assert (code, snapshot()) == (2, before)
+    assert name in message
+    assert reason in message
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        ("status --csv out/consent.csv", "consent.csv"),
+        ("theory --out out/index.html", "index.html"),
+        ("analyze counts.csv --out out", "participants.csv"),
+        ("analyze counts.csv --out out", "figures/roc.svg"),
+        ("demo --out out", "report.html"),
+        (f"{POWER} --out out", "power.csv"),
+        (f"{POWER} --out out", "power.pdf"),
+        ("sounds --out out", "twigsnap-signal.wav"),
+        ("init out", "texts.yaml"),
+        ("init out", "data"),
+        ("export data --format bids --out out", "README"),
+    ],
+)
+def test_a_labs_own_file_is_left_alone_and_nothing_is_written(command, name):
+    Path("out", name).parent.mkdir(parents=True)
+    Path("out", name).write_text("the only copy")
+    assert_refused(command, "out" if "export" in command else Path(name).name)
+
+
+def test_status_replaces_its_table_until_the_lab_writes_in_it(study):
+    payments = Path("payments.csv")
+    payments.touch()
+    assert run("status --csv payments.csv")[0] == 0
+    add(study / "data", "008", protocol_of("quick"))
+    assert run("status --csv payments.csv")[0] == 0
+    own = payments.read_bytes()
+    assert b"\n008," in own
+    for edited in (own.replace(b"remarks", b"remarks,paid"), own.rstrip() + b"paid in cash\r\n"):
+        payments.write_bytes(edited)
+        assert_refused("status --csv payments.csv", "payments.csv", "has been changed")
+    payments.write_bytes(own.replace(b"\r\n", b"\n"))
+    assert run("status --csv payments.csv")[0] == 0
+    payments.chmod(0o444)
+    assert_refused("status --csv payments.csv", "payments.csv", "read-only")
+
+
+def test_a_damaged_session_stays_on_the_list_of_payments(study):
+    add(study / "data", "008", protocol_of("quick")).manifest.write_text("{")
+    assert run("status --csv payments.csv")[0] == 0
+    assert "\n008,,,unread," in Path("payments.csv").read_text("utf-8")
+
+
+def test_status_writes_nothing_into_a_session():
+    assert_refused("status --csv data/sub-007/ses-01/owed.csv", "owed.csv", "inside a session")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Links need a privilege, and there are no modes.")
+def test_a_link_a_private_file_and_a_device_stay_what_they_are(study):
+    assert run("status --csv shared/payments.csv")[0] == 0
+    Path("shared/payments.csv").chmod(0o600)
+    Path("link.csv").symlink_to("shared/payments.csv")
+    add(study / "data", "008", protocol_of("quick"))
+    assert run("status --csv link.csv")[0] == 0
+    assert "\n008," in Path("shared/payments.csv").read_text("utf-8")
+    assert Path("shared/payments.csv").stat().st_mode & 0o777 == 0o600
+    os.mkfifo("pipe")
+    reader = os.open("pipe", os.O_RDONLY | os.O_NONBLOCK)
+    assert run("status --csv pipe")[0] == 0
+    assert b"\n008," in os.read(reader, 10_000)
+    os.close(reader)
+
+
+def test_methods_that_were_filled_in_are_neither_replaced_nor_removed():
+    assert run("analyze data")[0] == 0
+    Path("results/methods.txt").write_text("Approved by the ethics board.")
+    with pytest.raises(ValueError, match=r"methods\.txt has been changed"):
+        analyze("data").write("results")
+    assert run("analyze counts.csv")[0] == 0  # A table has no methods.
+    assert Path("results/methods.txt").read_text() == "Approved by the ethics board."
+
+
+def test_commands_share_a_folder_and_keep_each_others_files():
+    for command in ("status --csv owed.csv", "analyze data --out .", "analyze counts.csv --out ."):
+        assert run(command)[0] == 0
+    assert Path("owed.csv").exists()
+    assert not Path("methods.txt").exists()
+    assert_refused("theory --out report.html", "report.html")
+    assert_refused("status --csv participants.csv", "participants.csv")
+
+
+def test_the_input_is_never_replaced_even_where_twigsnap_wrote_it():
+    assert run("analyze counts.csv")[0] == 0
+    again = "analyze results/conditions.csv --participant id --condition name"
+    assert_refused(again, "conditions.csv", "input")
+    with pytest.raises(ValueError, match="input"):
+        analyze("results/conditions.csv", participant="id", condition="name").write("results")
+    assert run("sounds")[0] == 0
+    Path("config.yaml").write_text("sounds: {signal: sounds/twigsnap-signal.wav}")
+    assert_refused("sounds", "twigsnap-signal.wav", "input")
+
+
+def test_a_listing_cannot_reach_outside_its_folder():
+    assert run("analyze data")[0] == 0
+    Path("results/methods.txt").rename("methods.txt")
+    listing = Path("results/.twigsnap-files")
+    listing.write_text(listing.read_text().replace("methods.txt", "../methods.txt"))
+    assert run("analyze counts.csv")[0] == 0
+    assert Path("methods.txt").exists()
+
+
+@pytest.fixture
+def release_1():
+    with zipfile.ZipFile(RELEASE_1) as archive:
+        archive.extractall()
+
+
+@pytest.mark.usefixtures("release_1")
+def test_the_output_of_release_1_is_replaced(monkeypatch):
+    monkeypatch.setattr("analysis.report.theory._SEPARATION", 1.5)
+    page = Path("theory.html")
+    page.write_bytes(page.read_bytes().replace(b"\n", b"\r\n"))  # As on Windows.
+    before = {path: content for path, content in snapshot().items() if content}
+    for command in (
+        *("status --csv payments.csv", "status --csv results/owed.csv", "theory"),
+        *(f"{POWER} --seed 2", "analyze counts.csv"),
+    ):
+        assert run(command)[0] == 0
+    after = snapshot()
+    kept = {path.parts[0] for path, content in before.items() if after.get(path) == content}
+    assert kept == {"data", "counts.csv"}
+
+
+def test_sounds_with_no_listing_as_in_release_1_are_replaced_and_stale_ones_removed():
+    assert run("sounds --preset tone")[0] == 0
+    Path("sounds/.twigsnap-files").unlink()
+    assert run("sounds")[0] == 0
+    assert Path("sounds/twigsnap-noise.wav").exists()
+    assert run("sounds --preset tone")[0] == 0
+    assert not Path("sounds/twigsnap-noise.wav").exists()
+
+
+@pytest.mark.usefixtures("release_1")
+@pytest.mark.parametrize(
+    ("command", "name", "old", "new"),
+    [
+        ("status --csv payments.csv", "payments.csv", b"remarks", b"remarks,paid"),
+        ("status --csv payments.csv", "payments.csv", b"True,", b"TRUE,paid"),
+        ("status --csv payments.csv", "payments.csv", b"sim002", b"ann,,,,,,,4,EUR,,\r\nsim002"),
+        ("theory", "theory.html", b"Was that a tiger?", b"War das ein Tiger?"),
+        (POWER, "power/power.csv", b"simulated", b"simulated,cost"),
+        ("analyze counts.csv", "results/participants.csv", b"id,label", b"id,age"),
+    ],
+)
+def test_changed_output_of_release_1_is_left_alone(command, name, old, new):
+    Path(name).write_bytes(Path(name).read_bytes().replace(old, new))
+    assert_refused(command, Path(name).name)
+
+
+@pytest.mark.usefixtures("release_1")
+def test_methods_of_release_1_that_were_saved_later_are_left_alone():
+    methods = Path("results/methods.txt")
+    os.utime(methods, (methods.stat().st_atime, methods.stat().st_mtime + 600))
+    assert_refused("analyze data", "methods.txt", "has been changed")
+
+
+def test_a_second_demo_keeps_its_sessions():
+    assert run("demo")[0] == 0
+    assert analyze("twigsnap-demo/simulated-data").to_dict()["group"]["n"] == 1
+    before = snapshot()
+    assert (run("demo")[0], snapshot()) == (0, before)
+
+
+def test_own_tables_in_the_input_folder_are_not_data(study):
+    Path("same").mkdir()
+    for name, row in (("ann", "44,4"), ("bob", "40,8")):
+        Path("same", f"{name}.csv").write_text(Path("counts.csv").read_text().replace("44,4", row))
+    assert run("analyze same --out same")[0] == 0
+    first = Path("same/results.json").read_text()
+    for command in (f"{POWER} --out same", "status --csv same/owed.csv"):
+        assert run(command)[0] == 0
+    add(study / "faint", "a", protocol_of("detection"))
+    for name in ("levels", "staircases"):
+        analyze("faint").to_frame(name).to_csv(f"same/faint-{name}.csv", sep=";")
+    shutil.copy("same/conditions.csv", "same/conditions - Copy.csv")
+    assert Path("same/group_tests.csv").exists()
+    assert run("analyze same --out same")[0] == 0
+    assert Path("same/results.json").read_text() == first
+
+
+def test_data_under_the_name_of_a_result_is_still_read():
+    assert run("analyze counts.csv")[0] == 0
+    shutil.copy("counts.csv", "results/conditions.csv")
+    assert analyze("results").to_frame()["id"].tolist() == ["conditions"]
