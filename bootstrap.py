@@ -21,12 +21,13 @@ from tools.support import Ability, remedy
 
 ROOT = Path(__file__).resolve().parent
 DEBIAN_PACKAGES_FOR_TESTS = (
-    *("xvfb", "xdotool", "xauth", "x11-utils", "openbox"),
+    *("xvfb", "xdotool", "xauth", "x11-utils", "x11-xserver-utils", "openbox"),
     *("libgl1", "libglu1-mesa", "libgl1-mesa-dri", "libglx-mesa0"),
     *("libportaudio2", "libasound2-plugins", "pulseaudio", "pulseaudio-utils", "chromium"),
     *("fontconfig", "fonts-dejavu-core", "fonts-noto-core", "fonts-noto-cjk", "libfribidi0"),
     "python3-venv",
 )
+DEBIAN_PACKAGES_FOR_WINDOWS_TESTS = ("wine", "wine64", "binutils-mingw-w64-x86-64")
 
 
 def choose_python(environment: Environment, named: str | None) -> tuple[Python, bool]:
@@ -90,13 +91,13 @@ def install(environment: Environment, python: Python, is_inside: bool, extras: s
     environment.install(extras)
 
 
-def install_debian_packages() -> None:
+def install_debian_packages(names: tuple[str, ...]) -> None:
     if not shutil.which("dpkg-query"):
-        print(f"This is not Debian, so install its equal of: {' '.join(DEBIAN_PACKAGES_FOR_TESTS)}")
+        print(f"This is not Debian, so install its equal of: {' '.join(names)}")
         return
     query = ["dpkg-query", "--show", "--showformat=${Package} ${db:Status-Status}\n"]
     known = subprocess.check_output(query, text=True).splitlines()
-    missing = [name for name in DEBIAN_PACKAGES_FOR_TESTS if f"{name} installed" not in known]
+    missing = [name for name in names if f"{name} installed" not in known]
     if missing:
         as_root = ("sudo",) if os.geteuid() else ()
         apt = (*as_root, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq")
@@ -114,9 +115,12 @@ def test(environment: Environment) -> None:
 
 
 def run(task: str, named: str | None) -> None:
-    testing = task == "test"
+    on_windows = task == "test-windows"
+    testing = task == "test" or on_windows
     if testing and sys.platform != "linux":
         sys.exit("The tests run PsychoPy in a virtual booth, which needs Linux.")
+    if on_windows and not shutil.which("micromamba"):
+        sys.exit("Windows' Python is fetched from conda-forge, so install micromamba first.")
     environment = Environment(ROOT)
     python, is_inside = choose_python(environment, named)
     ability = python.build.ability
@@ -127,9 +131,13 @@ def run(task: str, named: str | None) -> None:
         sys.exit(f"The tests need PsychoPy. {note}")
     print(f"{note}\n" if note else f"Using {python}.", flush=True)
     if testing:
-        install_debian_packages()
+        extra = DEBIAN_PACKAGES_FOR_WINDOWS_TESTS if on_windows else ()
+        install_debian_packages(DEBIAN_PACKAGES_FOR_TESTS + extra)
         python = pythons.examine(python.path) or python  # It may have gained ensurepip.
     install(environment, python, is_inside, "[test]" if testing else "")
+    if on_windows:
+        call(environment.program("pytest"), "--verbose", "tests/windows", cwd=ROOT)
+        return
     if testing:
         test(environment)
         return
@@ -144,7 +152,7 @@ def run(task: str, named: str | None) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("task", choices=("install", "demo", "test"))
+    parser.add_argument("task", choices=("install", "demo", "test", "test-windows"))
     parser.add_argument("--python", metavar="PATH", help="use this Python, and look for no other")
     arguments = parser.parse_args()
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -140,4 +140,11 @@ def _event_notes(session: Session) -> Iterator[str]:
         elif event.kind == "stopped" and event.details["cause"] == "StaircaseError":
             yield "The staircase found no usable threshold."
         elif event.kind == "paused" and event.details["during"] == "trial":
-            yield f"Trial {event.after_trial + 1} was interrupted by Escape, and started again."
+            yield f"Trial {event.after_trial + 1} was interrupted, and started again."
+        elif event.kind == "paused" and event.details["during"] == "audio_faults":
+            yield f"It paused after trial {event.after_trial}, for gaps in the sound."
+        elif event.kind == "log_restored":
+            yield (
+                f"Another program changed its files by trial {event.after_trial}, and they were "
+                "written again, whole. Keep the data folder out of sync clients during sessions."
+            )

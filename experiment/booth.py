@@ -1,13 +1,15 @@
-"""`rig.yaml`: this computer's sound device, and its calibration."""
+"""`rig.yaml`: this computer's screen, its sound device, and that device's calibration."""
 
 import datetime
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
 from experiment.calibration import STEPS_DB, implied_full_scale_db
+from experiment.disk import append_to
 from experiment.errors import TwigsnapError
 from experiment.protocol.commented import commented_yaml
 from experiment.protocol.fields import Number, Section
@@ -18,14 +20,16 @@ from experiment.soundset import NOMINAL_FULL_SCALE_DB
 RIG_FILE = Path("rig.yaml")
 WITHDRAWN_FILE = Path("rig-withdrawn.yaml")
 _HEADING = """\
-# This computer's sound device, written by twigsnap calibrate. Do not share this file, and do not
-# edit its numbers: they set how loud every sound really is.
+# This computer's screen and sound device, written by twigsnap calibrate. Do not share this file,
+# and do not edit the calibration: it sets how loud every sound really is.
 """
 
 
 class Calibration(Section):
     device: str
     """The device that was measured. The calibration is used for no other."""
+    output: str | None = None
+    """What that device led to, where PulseAudio stands in between. This must be the same too."""
     full_scale_db: Annotated[Number, Field(ge=40, le=150)]
     """dB SPL from a signal whose RMS is 1. It holds only while no volume control moves."""
     date: datetime.date
@@ -38,6 +42,8 @@ class Calibration(Section):
 class Booth(Section):
     device: str | None = None
     """The sound device to use, by name. twigsnap check lists them."""
+    screen: Annotated[int, Field(ge=1)] = 1
+    """The participant's monitor, counted from 1. twigsnap check lists them."""
     calibration: Calibration | None = None
 
 
@@ -54,48 +60,90 @@ def load_booth(path: Path = RIG_FILE) -> Booth:
     return booth
 
 
+def booth_to_calibrate() -> Booth:
+    """The settings that outlive a calibration, even one that can no longer be read."""
+    with suppress(TwigsnapError):
+        file = read_yaml(RIG_FILE)
+        file.values.pop("calibration", None)
+        return file.validated(Booth)
+    return Booth()
+
+
 def withdraw_calibration() -> bool:
     """For when the volume is about to move. Returns whether there was anything to set aside."""
-    if not RIG_FILE.exists():
-        return False
+    with suppress(TwigsnapError):
+        if load_booth().calibration is None:
+            return False
+    kept = booth_to_calibrate()
     RIG_FILE.replace(WITHDRAWN_FILE)
+    if kept.screen != Booth().screen:
+        _write(Booth(screen=kept.screen), RIG_FILE)
     return True
 
 
 def save_booth(booth: Booth, path: Path = RIG_FILE) -> None:
-    draft = path.with_name(f".{path.name}.new")
-    draft.write_text(commented_yaml(booth, _HEADING), encoding="utf-8")
-    draft.replace(path)
+    _write(booth, path)
     path.with_name(WITHDRAWN_FILE.name).unlink(missing_ok=True)
+
+
+def _write(booth: Booth, path: Path) -> None:
+    draft = path.with_name(f".{path.name}.new")
+    draft.unlink(missing_ok=True)
+    append_to(draft, commented_yaml(booth, _HEADING).encode())
+    draft.replace(path)
 
 
 def full_scale_db(calibration: Calibration | None) -> float:
     return NOMINAL_FULL_SCALE_DB if calibration is None else calibration.full_scale_db
 
 
-def calibration_for(booth: Booth, device: str, safety: Safety) -> tuple[Calibration | None, str]:
+def calibration_for(
+    booth: Booth, device: str, safety: Safety, output: str | None = None
+) -> tuple[Calibration | None, str]:
     """The calibration to use on this device, if any, and a warning about it, if any."""
     calibration = booth.calibration
+    if calibration is None:
+        cause = f"The sound device '{device}' has not been calibrated"
     # Windows cuts long names short, often after a space, which rig.yaml does not keep.
-    if calibration is not None and calibration.device.strip() == device.strip():
-        age_days = (datetime.date.today() - calibration.date).days
-        if age_days < -1:
-            return calibration, (
-                f"The calibration is dated {calibration.date}, in the future. Check this "
-                "computer's clock, or run twigsnap calibrate."
-            )
-        if age_days > safety.calibration_warn_days:
-            return calibration, f"The calibration is {age_days} days old. Run twigsnap calibrate."
-        return calibration, ""
-    cause = f"The sound device '{device}' has not been calibrated"
-    if calibration is not None:
+    elif calibration.device.strip() != device.strip():
         cause = f"The calibration is for '{calibration.device}', not '{device}', and is not used"
+    elif calibration.output not in (None, output):
+        cause = (
+            f"'{device}' led to '{calibration.output}' when it was calibrated, and now leads to "
+            f"'{output or 'another output'}'. The calibration is not used"
+        )
+    else:
+        warnings = _age_warning(calibration, safety), alias_warning(device, calibration.output)
+        return calibration, " ".join(filter(None, warnings))
     if safety.require_calibration:
         raise TwigsnapError(f"{cause}. This protocol requires one: run twigsnap calibrate.")
     return None, (
         f"{cause}, so levels are nominal and the limits cannot protect an ear. Start with the "
         "volume low, or run twigsnap calibrate."
     )
+
+
+def _age_warning(calibration: Calibration, safety: Safety) -> str:
+    age_days = (datetime.date.today() - calibration.date).days
+    if age_days < -1:
+        return (
+            f"The calibration is dated {calibration.date}, in the future. Check this computer's "
+            "clock, or run twigsnap calibrate."
+        )
+    if age_days > safety.calibration_warn_days:
+        return f"The calibration is {age_days} days old. Run twigsnap calibrate."
+    return ""
+
+
+def alias_warning(device: str, output: str | None) -> str:
+    """`output` is what the device is known to lead to."""
+    aliases = r"sound mapper|primary sound|^(default|sysdefault|dmix|pulse|pulseaudio|pipewire)$"
+    if output is None and re.search(aliases, device, re.I):
+        return (
+            f"'{device}' follows the system's sound settings, so other headphones would go "
+            "unnoticed. Run twigsnap calibrate, and choose the sound card itself if it is listed."
+        )
+    return ""
 
 
 def bluetooth_warning(device: str) -> str:

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from experiment.audio_faults import AudioFaultWatch
 from experiment.checks import Checker
 from experiment.errors import TwigsnapError
 from experiment.protocol.cells import cell_named
@@ -16,9 +17,9 @@ from experiment.protocol.texts import Texts
 from experiment.rigs.base import ESCAPE_KEY, REPLAY_KEY, EscapePressed, Page, Reply, Rig, Stopped
 from experiment.screens import Screens
 from experiment.session.record import TrialRecord
+from experiment.session.scoring import worth
 from experiment.session.writer import DiskError, SessionWriter
 from experiment.staircase import StaircaseError, ThresholdTracker
-from experiment.tasks import TASKS
 from experiment.tasks.base import Outcome
 
 Result = TypeVar("Result")
@@ -41,6 +42,7 @@ class Sitting:
         self._tracker = None
         if design_of(self._protocol).staircase_trials:
             self._tracker = ThresholdTracker(self._protocol.detection)
+        self._audio_faults = AudioFaultWatch(self._protocol, writer.records)
         self._score = 0.0
         self._has_background = False
         self._catch_up()
@@ -53,26 +55,28 @@ class Sitting:
                 if block[-1].number > len(self._writer.records):
                     self._run_block(block)
         except BaseException as stop:
-            with suppress(DiskError):
-                self._writer.event("stopped", cause=type(stop).__name__, message=str(stop))
+            self._log_stop(stop)
             if isinstance(stop, StaircaseError):
                 self._close(self._screens.halt())
             raise
         self._writer.event("finished", score=self._score)
         self._close(self._screens.end(self._score))
+        # The last screen may have stood for minutes, and no later trial will look at the files.
+        self._writer.save(reread=True)
+
+    def _log_stop(self, stop: BaseException) -> None:
+        if isinstance(stop, DiskError) and not stop.is_whole:
+            return
+        try:
+            self._writer.event("stopped", cause=type(stop).__name__, message=str(stop))
+            self._writer.save(reread=True)
+        except DiskError as error:
+            # Any other stop is reported as having saved everything.
+            if not error.is_whole:
+                raise
 
     def _catch_up(self) -> None:
-        planned = (trial for block in self._blocks for trial in block)
-        for record, trial in zip(self._writer.records, planned, strict=False):
-            first = trial.intervals[0]
-            if (record.trial, record.stimulus) != (trial.number, first.stimulus) or (
-                self._tracker is None and record.level_db != first.level_db
-            ):
-                raise TwigsnapError(
-                    f"{self._writer.folder.trials} departs from its schedule at trial "
-                    f"{trial.number}. Put the original file back, and resume with the versions of "
-                    "twigsnap and NumPy that session.json names."
-                )
+        for record in self._writer.records:
             self._absorb(record)
         # A failed staircase stops here. Nothing may be logged yet: a log may still be torn.
         if self._tracker is not None and len(self._writer.records) >= len(self._blocks[0]):
@@ -115,6 +119,9 @@ class Sitting:
                 self._writer.event("paused", during="timeouts")
                 self._show(self._screens.still_there())
                 timeouts = 0
+            if alarm := self._audio_faults.alarm():
+                self._writer.event("paused", during="audio_faults")
+                self._show(self._screens.audio_faults(*alarm))
             shown_score = self._score if self._protocol.feedback == "trial" else score_before
             self._run_trial(trial, place / len(block), shown_score)
             timeouts = timeouts + 1 if records[-1].outcome == "timeout" else 0
@@ -128,11 +135,8 @@ class Sitting:
         view = self._screens.trial_view(trial, progress, shown_score)
         answers = self._screens.answers(trial.task)
         reply = self._pausable(partial(self._rig.present, trial, answers, view), "trial")
-        outcome: Outcome = "timeout"
-        points = trial.condition.timeout_points
-        if reply.answer is not None:
-            stimulus, response = trial.intervals[0].stimulus, reply.answer.response
-            outcome, points = TASKS[trial.task].score(stimulus, response, trial.condition)
+        stimulus = trial.intervals[0].stimulus
+        outcome, points = worth(trial.task, stimulus, reply.answer, trial.condition)
         record = self._record(trial, reply, outcome, points)
         self._writer.append(record)
         self._absorb(record)

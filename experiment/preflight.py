@@ -11,7 +11,13 @@ from typing import Literal
 
 import numpy as np
 
-from experiment.booth import bluetooth_warning, calibration_for, full_scale_db, load_booth
+from experiment.booth import (
+    alias_warning,
+    bluetooth_warning,
+    calibration_for,
+    full_scale_db,
+    load_booth,
+)
 from experiment.duration import session_minutes
 from experiment.errors import TwigsnapError
 from experiment.protocol.bonus import bonus_amount, points_range
@@ -42,9 +48,15 @@ class _BlockedError(Exception):
 
 class Preflight:
     def __init__(
-        self, config: Path | None, preset: str | None, data: Path, device: str | None
+        self,
+        config: Path | None,
+        preset: str | None,
+        data: Path,
+        device: str | None,
+        screen: int | None = None,
     ) -> None:
         self._config, self._preset, self._data, self._device = config, preset, data, device
+        self._screen = screen
         self._materials: Materials | None = None
         self._speaker: Speaker | None = None
         self._window: Window | None = None
@@ -108,9 +120,12 @@ class Preflight:
         self._speaker = speaker
         others = ", ".join(f"'{name}'" for name in speaker.names if name != device.name)
         message = f"'{device.name}' ({device.host_api}) at {device.rate_hz} Hz."
+        message += f" It leads to '{device.output}'." if device.output else ""
         message += f" Also found: {others}." if others else ""
         if wanted is None:
             return "warning", f"{message} None was named: use --device, or twigsnap calibrate."
+        if warning := alias_warning(device.name, device.output):
+            return "warning", f"{message} {warning}"
         return "pass", message
 
     def _check_underruns(self) -> _Result:
@@ -127,7 +142,9 @@ class Preflight:
     def _check_calibration(self) -> _Result:
         device, materials = self._open_speaker().device, self._loaded_materials()
         protocol = materials.protocol
-        calibration, warning = calibration_for(load_booth(), device.name, protocol.safety)
+        calibration, warning = calibration_for(
+            load_booth(), device.name, protocol.safety, device.output
+        )
         self._is_calibrated = calibration is not None
         safe_sounds(materials, device.rate_hz, full_scale_db(calibration))
         if warning or calibration is None:
@@ -141,11 +158,15 @@ class Preflight:
     def _check_display(self) -> _Result:
         materials = self._loaded_materials()
         typesetter = opening.typesetter_for(materials.protocol, materials.texts)
-        self._window = self._devices.enter_context(opening.open_window(typesetter, windowed=False))
-        width, height = self._window.size_px
+        screen = load_booth().screen if self._screen is None else self._screen
+        window = self._devices.enter_context(opening.open_window(typesetter, False, screen))
+        self._window, (width, height) = window, window.size_px
+        message = f"{width} x {height}."
+        if len(window.screens) > 1:
+            message += f" This is screen {screen}. For --screen: {'; '.join(window.screens)}."
         if width < layout.WIDTH or height < layout.HEIGHT:
-            return "warning", f"{width} x {height}: text will be small. Use 1024 x 768 or more."
-        return "pass", f"{width} x {height}."
+            return "warning", f"{message} Text will be small. Use 1024 x 768 or more."
+        return "pass", message
 
     def _check_keys(self) -> _Result:
         if self._window is None:

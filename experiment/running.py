@@ -23,6 +23,7 @@ from experiment.rigs.base import CONTINUE_KEY, ESCAPE_KEY, Page
 from experiment.rigs.lab import opening
 from experiment.rigs.lab.rig import LabRig
 from experiment.safety import require_within_limits, safe_sounds
+from experiment.screens import FOR_EXPERIMENTER
 from experiment.session.layout import SessionFolder
 from experiment.session.record import Device
 from experiment.session.writer import SessionWriter, create_session, discard_unused
@@ -31,6 +32,7 @@ _STORED_CALIBRATION = (
     "There is no calibration in rig.yaml here, so the session's own is used. It holds only if no "
     "volume control has moved."
 )
+_OTHER_OUTPUT = "This session began on '{output}', and the sound now goes to another output."
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Setup:
     warn: Callable[[str], None]
     warnings: tuple[str, ...] = ()
     """For the experimenter, once the booth has opened."""
+    screen: int | None = None
 
 
 class CancelledError(TwigsnapError):
@@ -91,30 +94,39 @@ def resume_session(folder: SessionFolder, setup: Setup) -> None:
             device = setup.booth.calibration.device
         elif manifest.calibration and not WITHDRAWN_FILE.exists():
             warnings = (*setup.warnings, _STORED_CALIBRATION)
-            setup = replace(setup, booth=Booth(calibration=manifest.calibration), warnings=warnings)
+            stored = setup.booth.model_copy(update={"calibration": manifest.calibration})
+            setup = replace(setup, booth=stored, warnings=warnings)
         with _open_booth(materials, setup, setup.device or device) as booth:
-            _require_same_scale(manifest.calibration, booth.calibration)
+            _require_same_scale(manifest.calibration, booth, setup.booth.calibration)
+            if manifest.device.output not in (None, booth.device.output):
+                setup.warn(moved := _OTHER_OUTPUT.format(output=manifest.device.output))
+                booth = replace(booth, warnings=(*booth.warnings, moved))
             setup.tell(f"Resuming {folder.path} at trial {done + 1} of {manifest.planned_trials}.")
             _sit(writer, booth)
 
 
 def _recordings(writer: SessionWriter) -> dict[str, Recording]:
     recordings = {}
-    for role, sha256 in writer.manifest.recordings.items():
-        path = writer.folder.recording(role, getattr(writer.manifest.protocol.sounds, role))
+    for role, path in writer.recording_paths.items():
+        sha256 = writer.manifest.recordings[role]
         if not path.is_file() or file_sha256(path) != sha256:
             raise TwigsnapError(f"{path} is missing or has changed. Put the original back.")
         recordings[role] = Recording(path, sha256)
     return recordings
 
 
-def _require_same_scale(before: Calibration | None, now: Calibration | None) -> None:
+def _require_same_scale(
+    before: Calibration | None, booth: _OpenBooth, in_rig_file: Calibration | None
+) -> None:
+    now, output = booth.calibration, booth.device.output
+    # Calibrating moves the volume, even if it was done under another name for the same output.
+    is_same_output = in_rig_file is not None and output is not None and in_rig_file.output == output
     if before is not None and now is None:
         raise TwigsnapError(
             f"This session was calibrated, on '{before.device}', and the device now in use is not. "
             "Run twigsnap calibrate, so that the levels stay the same."
         )
-    if before is None and now is not None:
+    if before is None and (now is not None or is_same_output):
         raise TwigsnapError(
             "This session began with nominal levels, and the new calibration would change them. "
             "To go on as before, restore the volume and move rig.yaml aside."
@@ -130,10 +142,13 @@ def _open_booth(materials: Materials, setup: Setup, device: str | None) -> Itera
     typesetter = opening.typesetter_for(protocol, materials.texts)
     with opening.open_speaker() as speaker:
         found = speaker.open(device)
-        calibration, warning = calibration_for(setup.booth, found.name, protocol.safety)
+        calibration, warning = calibration_for(
+            setup.booth, found.name, protocol.safety, found.output
+        )
         sounds = safe_sounds(materials, found.rate_hz, full_scale_db(calibration))
-        with opening.open_window(typesetter, setup.windowed) as window:
-            setup.tell(f"Sound: '{found.name}' at {found.rate_hz} Hz.")
+        screen = setup.booth.screen if setup.screen is None else setup.screen
+        with opening.open_window(typesetter, setup.windowed, screen) as window:
+            setup.tell(f"Sound: {found.label} at {found.rate_hz} Hz.")
             warnings = (*setup.warnings, *filter(None, (warning, bluetooth_warning(found.name))))
             for each in warnings:
                 setup.warn(each)
@@ -143,13 +158,14 @@ def _open_booth(materials: Materials, setup: Setup, device: str | None) -> Itera
 def _confirm_warnings(booth: _OpenBooth) -> None:
     """On the screen too, because the window covers the terminal."""
     footer, keys = "Press the space bar to go on, or Esc to cancel", (CONTINUE_KEY, ESCAPE_KEY)
-    page = Page("For the experimenter", "\n".join(booth.warnings), footer, keys=keys)
+    page = Page(FOR_EXPERIMENTER, "\n".join(booth.warnings), footer, keys=keys)
     if booth.warnings and booth.rig.show(page) == ESCAPE_KEY:
         raise CancelledError("Cancelled before it began. Mend what was warned of, and run again.")
 
 
 def _sit(writer: SessionWriter, booth: _OpenBooth) -> None:
     causes = {"SIGINT": "Ctrl-C", "SIGTERM": "a request to quit", "SIGHUP": "a closed terminal"}
+    causes["SIGBREAK"] = "Ctrl-Break"
     known = {
         getattr(signal, name): cause for name, cause in causes.items() if hasattr(signal, name)
     }

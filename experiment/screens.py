@@ -24,6 +24,7 @@ from experiment.soundset import Cue
 from experiment.tasks import TASKS
 from experiment.tasks.base import RIGHT_OUTCOMES, Answer, Outcome
 
+FOR_EXPERIMENTER = "For the experimenter"
 VOLUME_STEPS_DB = (-32, -24, -16, -8, 0)
 SCORED_PHASES = ("warmup", "main")
 
@@ -176,6 +177,18 @@ class Screens:
 
     def still_there(self) -> Page:
         return self.page(self.texts("waiting_title"), self.texts("waiting"))
+
+    def audio_faults(self, faults: int, trials: int) -> Page:
+        """The title calls the experimenter, in the participant's language."""
+        limit = number(100 * self.protocol.exclusions.max_audio_fault_fraction)
+        body = (
+            f"The sound had gaps on {faults} of the last {trials} trials. At this rate the session "
+            f"will be excluded, since {limit}% are allowed.\nClose other programs, plug the "
+            "computer in, and check the sound device's cable. You can also stop, restart the "
+            "computer, and resume."
+        )
+        footer = f"{FOR_EXPERIMENTER}: press the space bar to carry on, or Esc to stop"
+        return Page(self.texts("halt_title"), body, footer)
 
     def confirm_stop(self) -> Page:
         say = self.texts

@@ -54,7 +54,7 @@ def simulate_session(
     truth = hearing.true_parameters() | {"behaviour": behaviour}
     create_session(folder, new_manifest(materials, enrolment, true_parameters=truth), {})
     # A failed staircase leaves an unfinished session, as it would for a person.
-    with SessionWriter(folder) as writer, suppress(StaircaseError):
+    with SessionWriter(folder, durable=False) as writer, suppress(StaircaseError):
         writer.begin_sitting()
         Sitting(writer, SimulatedRig(hearing, enrolment.seed, behaviour)).run("simulated")
     return folder

@@ -3,13 +3,14 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from experiment.errors import TwigsnapError
 from experiment.protocol.schedule import Trial
 from experiment.protocol.sections import Detection
 from experiment.session.record import TrialRecord
 
-LAPSE_RATE = 0.02
+LAPSE_RATE, SLOPES = 0.02, (1.5, 2.5, 3.5)
 # The Weibull function's value at its threshold parameter.
 THRESHOLD_ACCURACY = float(1 - LAPSE_RATE - (0.5 - LAPSE_RATE) / np.e)
 # Thresholds past the playable range must be possible, or the estimate could not end up there.
@@ -26,6 +27,11 @@ class Threshold:
     sd_db: float
 
 
+def possible_thresholds_db(settings: Detection) -> NDArray[np.float64]:
+    limits = settings.staircase
+    return np.arange(limits.min_db - _MARGIN_DB, limits.max_db + _MARGIN_DB + 1e-9, 1.0, float)
+
+
 class ThresholdTracker:
     """Its state is a function of the logged trials alone, so a resumed session rebuilds it."""
 
@@ -38,8 +44,8 @@ class ThresholdTracker:
         self._quest = QuestPlus(
             stim_domain={"intensity": self._levels_db},
             param_domain={
-                "threshold": np.arange(low_db - _MARGIN_DB, high_db + _MARGIN_DB + 1e-9, 1.0),
-                "slope": [1.5, 2.5, 3.5],
+                "threshold": possible_thresholds_db(settings),
+                "slope": list(SLOPES),
                 "lower_asymptote": [0.5],
                 "lapse_rate": [LAPSE_RATE],
             },

@@ -52,9 +52,10 @@ def _options(
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # Output sent to a file on Windows has no d′ or χ², and must not fail for want of them.
-        sys.stdout.reconfigure(errors="replace")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Redirected output would be cp1252 on Windows, which has no minus sign or prime.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app()
     except (TwigsnapError, OSError) as error:

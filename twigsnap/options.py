@@ -20,6 +20,10 @@ Seed = Annotated[int | None, Option(min=0, help="Default: the protocol's.")]
 Device = Annotated[
     str | None, Option("--device", help="The sound device's name. twigsnap check lists them.")
 ]
+Screen = Annotated[
+    int | None,
+    Option("--screen", help="The participant's monitor, from 1. Default: rig.yaml's, or 1."),
+]
 InternalNoise = Annotated[
     float, Option("--internal-noise", help="Simulated listeners' internal noise, in dB.")
 ]

@@ -82,8 +82,7 @@ def _changes(session: Session) -> Iterator[str]:
 def _losses(session: Session) -> Iterator[str]:
     if stuttered := Counter(r.phase == "main" for r in session.records if r.underruns):
         yield (
-            f"the audio buffer ran empty on {count(stuttered.total(), 'trial')} "
-            f"({stuttered[True]} scored)"
+            f"the sound had a gap on {count(stuttered.total(), 'trial')} ({stuttered[True]} scored)"
         )
     if any(event.kind == "torn_row_set_aside" for event in session.events):
         yield "a partly written trial was discarded and run again"

@@ -38,10 +38,10 @@ def _anonymous(values: dict[str, Any]) -> dict[str, Any]:
     """A device is often named after its owner or computer, and an error's message has paths."""
     kept = {key: value for key, value in values.items() if key != "message"}
     if kept.get("device"):
-        kept["device"] = kept["device"] | {"name": ""}
+        kept["device"] = kept["device"] | {"name": "", "output": None}
     if kept.get("calibration"):
         undated = {key: value for key, value in kept["calibration"].items() if key != "date"}
-        kept["calibration"] = undated | {"device": ""}
+        kept["calibration"] = undated | {"device": "", "output": None}
     return kept
 
 

@@ -56,6 +56,10 @@ class SessionFolder:
     def set_aside(self, log: Path) -> Path:
         return log.with_name(f"{log.name}.torn")
 
+    def replaced(self, file: Path) -> Path:
+        """For what another program put in its place during a session."""
+        return file.with_name(f"{file.name}.replaced")
+
     def require_new(self, remedy: str = _EXISTS_REMEDY) -> None:
         person = self.path.parent
         participant = person.name.removeprefix("sub-")

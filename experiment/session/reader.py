@@ -71,7 +71,9 @@ def read_events(folder: SessionFolder) -> list[Event]:
         # What follows the last line break is empty, or was torn by a crash.
         return [Event.model_validate_json(line) for line in lines[:-1] if line.strip()]
     except ValidationError as error:
-        raise TwigsnapError(f"{folder.events} is damaged. Restore it from a backup.") from error
+        raise TwigsnapError(
+            f"{folder.events} is damaged. Restore it from a backup, or move it aside."
+        ) from error
 
 
 def _first_problem(error: ValidationError) -> str:

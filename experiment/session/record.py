@@ -24,6 +24,12 @@ class Device(_Stored):
     name: str
     host_api: str
     rate_hz: int
+    output: str | None = None
+    """The sink and socket that it led to, where PulseAudio stood in between."""
+
+    @property
+    def label(self) -> str:
+        return f"'{self.name}'" + (f", leading to '{self.output}'," if self.output else "")
 
 
 class Manifest(_Stored):
@@ -101,7 +107,7 @@ class TrialRecord(_Stored):
     early_presses: int
     """Answer keys pressed before the (last) sound began. They never answer the trial."""
     underruns: int
-    """Audio buffer underruns during the trial."""
+    """Gaps in the sound during the trial. A device that failed counts as one."""
     sitting: int
     """1, and one more after each resume."""
     # Last, never empty, and no value begins another: so a row cut short is always recognised.

@@ -1,19 +1,26 @@
-"""What a logged answer was worth, worked out again from the stored payoffs."""
+"""What an answer is worth, both when it is given and when its log is read."""
 
 from collections.abc import Iterable
 
+from experiment.protocol.designs import Stimulus
 from experiment.protocol.model import Protocol
 from experiment.protocol.payoffs import Condition
 from experiment.session.record import TrialRecord
 from experiment.tasks import TASKS
-from experiment.tasks.base import Outcome
+from experiment.tasks.base import Answer, Outcome
+
+
+def worth(
+    task: str, stimulus: Stimulus, answer: Answer | TrialRecord | None, payoffs: Condition
+) -> tuple[Outcome, float]:
+    """The outcome and its payoff, whether or not the trial counts. No answer is a timeout."""
+    if answer is None or (answer.response is None and answer.rating is None):
+        return "timeout", payoffs.timeout_points
+    return TASKS[task].score(stimulus, answer.response, payoffs)
 
 
 def score(record: TrialRecord, payoffs: Condition) -> tuple[Outcome, float]:
-    outcome: Outcome = "timeout"
-    points = payoffs.timeout_points
-    if record.response is not None or record.rating is not None:
-        outcome, points = TASKS[record.task].score(record.stimulus, record.response, payoffs)
+    outcome, points = worth(record.task, record.stimulus, record, payoffs)
     return outcome, points if record.phase == "main" else 0.0
 
 

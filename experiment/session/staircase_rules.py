@@ -11,9 +11,7 @@ from numpy.typing import NDArray
 
 from experiment.protocol.sections import Detection
 from experiment.session.record import Event, TrialRecord
-from experiment.staircase import LAPSE_RATE, Threshold
-
-_SLOPES, _MARGIN_DB = (1.5, 2.5, 3.5), 6
+from experiment.staircase import LAPSE_RATE, SLOPES, Threshold, possible_thresholds_db
 
 
 def staircase_problems(
@@ -56,10 +54,9 @@ def _answers(records: Sequence[TrialRecord]) -> tuple[NDArray[np.float64], NDArr
 def _posterior(
     settings: Detection, levels_db: NDArray[np.float64], is_correct: NDArray[np.bool]
 ) -> Threshold:
-    limits = settings.staircase
-    grid_db = np.arange(limits.min_db - _MARGIN_DB, limits.max_db + _MARGIN_DB + 1e-9, 1.0)
+    grid_db = possible_thresholds_db(settings)
     above_db = levels_db - grid_db[:, None]
-    weibull = np.exp(-(10 ** np.multiply.outer(_SLOPES, above_db / 20)))
+    weibull = np.exp(-(10 ** np.multiply.outer(SLOPES, above_db / 20)))
     p_correct = 1 - LAPSE_RATE - (0.5 - LAPSE_RATE) * weibull
     log_likelihood = np.log(np.where(is_correct, p_correct, 1 - p_correct)).sum(axis=-1)
     weights = np.exp(log_likelihood - log_likelihood.max()).sum(axis=0)

@@ -1,26 +1,36 @@
 """Writing a session so that no mishap loses an answered trial."""
 
 import datetime
+import errno
 import os
 import shutil
 import uuid
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
+from experiment.disk import append_to, sync_folders
 from experiment.errors import TwigsnapError
+from experiment.session.integrity import check_session
+from experiment.session.kept_file import KeptFile
 from experiment.session.layout import SessionFolder
 from experiment.session.reader import read_events, read_manifest, read_own_log, split_log
 from experiment.session.record import COLUMNS, Event, Manifest, TrialRecord, csv_line
 
+ALL_SAVED = "Every answered trial is saved."
 _RESERVE_BYTES = 64 * 1024
 
 
 class DiskError(TwigsnapError):
     """The session's files can no longer be written."""
+
+    def __init__(self, message: str, is_whole: bool = True) -> None:
+        super().__init__(message)
+        self.is_whole = is_whole
+        """Whether the session's folder has every answered trial all the same."""
 
 
 def now() -> str:
@@ -35,14 +45,14 @@ def create_session(
     draft = SessionFolder(folder.path.with_name(f".new-{uuid.uuid4().hex[:8]}"))
     try:
         draft.path.mkdir(parents=True)
-        _append(draft.manifest, manifest.model_dump_json(indent=1).encode() + b"\n")
-        _append(draft.trials, csv_line(COLUMNS))
-        _append(draft.events, b"")
+        append_to(draft.manifest, manifest.model_dump_json(indent=1).encode() + b"\n")
+        append_to(draft.trials, csv_line(COLUMNS))
+        append_to(draft.events, b"")
         for role, source in recordings.items():
-            _append(draft.recording(role, source.name), source.read_bytes())
-        _sync_folders(draft.path)
+            append_to(draft.recording(role, source.name), source.read_bytes())
+        sync_folders(draft.path)
         draft.path.rename(folder.path)
-        _sync_folders(*folder.path.parents[:2])
+        sync_folders(*folder.path.parents[:2])
     except OSError as error:
         shutil.rmtree(draft.path, ignore_errors=True)
         with suppress(OSError):
@@ -62,19 +72,21 @@ def discard_unused(folder: SessionFolder) -> None:
 
 
 class SessionWriter:
-    """One sitting's hold on a session. Opening it changes nothing until `begin_sitting`."""
+    """One sitting's hold on a session. Opening it changes nothing until `begin_sitting`.
 
-    def __init__(self, folder: SessionFolder) -> None:
+    A simulation can be run again, so it need not be `durable`, and never waits for the disk.
+    """
+
+    def __init__(self, folder: SessionFolder, durable: bool = True) -> None:
         if not folder.manifest.exists():
             raise TwigsnapError(
                 f"There is no session at {folder.path} to resume. Check the ID, --session and "
                 "--data, or leave out --resume to start one."
             )
-        self.folder = folder
-        self._lock = FileLock(folder.lock)
+        self.folder, self._durable, self._holds = folder, durable, ExitStack()
         try:
-            self._lock.acquire(blocking=False)
-        except Timeout as error:
+            self._lock()
+        except BlockingIOError as error:
             raise TwigsnapError(
                 f"{folder.path} is open in another twigsnap. Finish or stop that one first."
             ) from error
@@ -82,8 +94,13 @@ class SessionWriter:
             self.manifest = read_manifest(folder)
             self.records = read_own_log(folder)
             self.events = read_events(folder)
+            check_session(self.manifest, self.records, self.events, folder.trials)
+            copies = filter(Path.exists, self.recording_paths.values())
+            self._trials, self._events = self._keep(folder.trials), self._keep(folder.events)
+            # The events come last, so that they never count a trial that the log lacks.
+            self._files = [*map(self._keep, (folder.manifest, *copies)), self._trials, self._events]
         except BaseException:
-            self._lock.release()
+            self._holds.close()
             raise
         sittings = [each.sitting for each in self.records] + [each.sitting for each in self.events]
         self.sitting = max(sittings, default=0) + 1
@@ -94,88 +111,128 @@ class SessionWriter:
     def __exit__(self, *_: object) -> None:
         with suppress(OSError):
             self.folder.reserve.unlink()
-        self._lock.release()
+        self._holds.close()
+
+    @property
+    def recording_paths(self) -> dict[str, Path]:
+        sounds = self.manifest.protocol.sounds
+        return {r: self.folder.recording(r, getattr(sounds, r)) for r in self.manifest.recordings}
 
     def begin_sitting(self, **details: Any) -> None:
         try:
-            # Space kept back for the trial that finds the disk full. Random bytes do not compress.
-            self.folder.reserve.unlink(missing_ok=True)
-            _append(self.folder.reserve, os.urandom(_RESERVE_BYTES))
+            restored = self._write()
+            self._keep_reserve()
             torn_bytes = self._mend_logs()
         except OSError as error:
             raise self._disk_error(error, "Nothing is lost.") from error
         self.event("sitting", **details)
         if torn_bytes:
             self.event("torn_row_set_aside", bytes=torn_bytes)
+        if restored:
+            self.event("log_restored", files=restored)
 
     def append(self, record: TrialRecord) -> None:
-        line = csv_line(record.model_dump().values())
-        try:
-            _append(self.folder.trials, line)
-        except OSError as error:
-            try:
-                self.folder.reserve.unlink(missing_ok=True)
-                _append(self.folder.trials, line)
-            except OSError:
-                saved = f"All trials but the last are saved, and that one was:\n{line.decode()}"
-                raise self._disk_error(error, saved) from error
-            self.records.append(record)
-            raise self._disk_error(error, "Every answered trial is saved.") from error
         self.records.append(record)
+        self._trials.content += csv_line(record.model_dump().values())
+        self.save()
 
     def event(self, kind: str, /, **details: Any) -> None:
-        event = Event(
-            kind=kind,
-            time=now(),
-            sitting=self.sitting,
-            after_trial=len(self.records),
-            details=details,
-        )
+        self._add_event(kind, details)
+        self.save()
+
+    def save(self, reread: bool = False) -> None:
+        """Also puts back whatever another program has replaced, moved or deleted."""
         try:
-            _append(self.folder.events, event.model_dump_json().encode() + b"\n")
+            if restored := self._write(reread):
+                self._add_event("log_restored", {"files": restored})
+                self._write()
+                if not self.folder.reserve.exists():
+                    self._keep_reserve()
         except OSError as error:
-            raise self._disk_error(error, "Every answered trial is saved.") from error
+            raise self._disk_error(error, *self._salvage()) from error
+
+    def _add_event(self, kind: str, details: dict[str, Any]) -> None:
+        done = len(self.records)
+        event = Event(
+            kind=kind, time=now(), sitting=self.sitting, after_trial=done, details=details
+        )
         self.events.append(event)
+        self._events.content += event.model_dump_json().encode() + b"\n"
+
+    def _write(self, reread: bool = False) -> list[str]:
+        """Returns the names of the files that had to be put back."""
+        if not (self.folder.lock.exists() and self.folder.lock.stat().st_ino == self._lock_inode):
+            self.folder.path.mkdir(parents=True, exist_ok=True)
+            self._lock()
+        return [each.path.name for each in self._files if each.save(reread)]
+
+    def _lock(self) -> None:
+        lock = FileLock(self.folder.lock)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout as error:
+            raise BlockingIOError(errno.EAGAIN, "another twigsnap has taken it") from error
+        self._holds.callback(lock.release)
+        self._lock_inode = self.folder.lock.stat().st_ino
+
+    def _keep(self, path: Path) -> KeptFile:
+        is_log = path in (self.folder.trials, self.folder.events)
+        kept = KeptFile(path, self.folder.replaced(path), is_log, self._durable)
+        self._holds.callback(kept.close)
+        return kept
+
+    def _keep_reserve(self) -> None:
+        """Space for the trial that finds the disk full. Random bytes do not compress."""
+        self.folder.reserve.unlink(missing_ok=True)
+        append_to(self.folder.reserve, os.urandom(_RESERVE_BYTES), self._durable)
 
     def _mend_logs(self) -> int:
-        rows, torn_row = split_log(self.folder.trials.read_bytes())
-        events = self.folder.events.read_bytes() if self.folder.events.exists() else b""
-        torn_event = events.rpartition(b"\n")[2]
-        for log, torn in ((self.folder.trials, torn_row), (self.folder.events, torn_event)):
+        _, torn_row = split_log(bytes(self._trials.content))
+        torn_event = bytes(self._events.content).rpartition(b"\n")[2]
+        for log, torn in ((self._trials, torn_row), (self._events, torn_event)):
             if torn:
-                _append(self.folder.set_aside(log), torn + b"\n")
-                os.truncate(log, log.stat().st_size - len(torn))
-        if not rows.endswith(b"\n"):
-            _append(self.folder.trials, b"\n")
+                append_to(self.folder.set_aside(log.path), torn + b"\n")
+                log.cut(len(torn))
+        if not self._trials.content.endswith(b"\n"):
+            self._trials.content += b"\n"
         return len(torn_row)
 
-    def _disk_error(self, error: OSError, saved: str) -> DiskError:
-        return DiskError(
-            f"{self.folder.path} cannot be written ({error.strerror}). Free some space, or close "
-            f"the program that has its files open, then run again with --resume. {saved}"
-        )
-
-
-def _append(path: Path, content: bytes) -> None:
-    """On the disk when this returns; after a failure, the file is as it was."""
-    with path.open("ab", buffering=0) as file:
-        size = file.tell()
-        try:
-            rest = memoryview(content)
-            while rest:
-                rest = rest[file.write(rest) :]
-            os.fsync(file.fileno())
-        except OSError:
-            file.truncate(size)
-            raise
-
-
-def _sync_folders(*folders: Path) -> None:
-    """New names survive a power cut only once their folder is synced. Windows has no such call."""
-    for folder in folders:
+    def _salvage(self) -> tuple[str, bool]:
+        """Saves what it can. Returns what to tell of it, from reading the files back."""
         with suppress(OSError):
-            descriptor = os.open(folder, os.O_RDONLY)
-            try:
-                os.fsync(descriptor)
-            finally:
-                os.close(descriptor)
+            self.folder.reserve.unlink(missing_ok=True)
+            self._write()
+        if not any(each.unsaved() for each in self._files if each is not self._events):
+            return ALL_SAVED, True
+        if self._durable and (rescued := self._rescue()):
+            return (
+                f"The folder is incomplete, so the whole session was saved in {rescued}. Copy "
+                "those files into it before you resume or analyse."
+            ), False
+        lost = self._trials.unsaved().decode(errors="replace")
+        if lost.count("\n") == 1:
+            return f"All trials but the last are saved, and that one was:\n{lost}", False
+        return f"It could be saved nowhere else. Copy whatever rows follow:\n{lost}", False
+
+    def _rescue(self) -> Path | None:
+        """A copy in the user's home folder, which is seldom on the drive that has gone."""
+        folder = (
+            Path.home() / f"twigsnap-rescued-{self.manifest.participant}-{uuid.uuid4().hex[:8]}"
+        )
+        try:
+            folder.mkdir()
+            for each in self._files:
+                append_to(folder / each.path.name, bytes(each.content))
+        except OSError:
+            shutil.rmtree(folder, ignore_errors=True)
+            return None
+        sync_folders(folder, folder.parent)
+        return folder
+
+    def _disk_error(self, error: OSError, saved: str, is_whole: bool = True) -> DiskError:
+        return DiskError(
+            f"{self.folder.path} cannot be written ({error.strerror}). Free some space, reconnect "
+            f"its drive, or close the program that has its files open, then run again with "
+            f"--resume. {saved}",
+            is_whole,
+        )

@@ -4,8 +4,10 @@ import numpy as np
 
 from experiment.protocol.texts import load_texts
 from experiment.rigs.lab.typesetter import Typesetter
+from tests.booth.robot import mash
 from tests.booth.virtual import wait_for
 
+QUESTION = "Tiger or prairie?"
 REPLAY = "Press R to hear it again, or the space bar to go on"
 # The middle of each line on the 1024 x 768 sheet, its box, its size, and whether it is bold.
 LINES = {
@@ -68,6 +70,16 @@ class Eye:
     def pass_volume_steps(self, name=None):
         for step in range(1, 6):
             self.answer("space", name, title=f"Sound check {step} of 5", footer=REPLAY)
+
+
+def answer_until(booth, process, trials):
+    """Leaves the next trial waiting for its answer, and returns the log as it then stands."""
+    eye = Eye(booth, process)
+    mash(booth, process, [], until=lambda: eye.shows(caption=QUESTION))
+    while len(booth.trials()) < trials:
+        eye.answer("j", caption=QUESTION)
+    eye.wait(caption=QUESTION)
+    return (booth.session() / "trials.csv").read_bytes()
 
 
 def _count_keys(picture):

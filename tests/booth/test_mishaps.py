@@ -4,21 +4,11 @@ import signal
 
 import pytest
 
-from tests.booth.eye import Eye
+from tests.booth.eye import Eye, answer_until
 from tests.booth.robot import assert_log_matches_recording, mash
 from tests.booth.virtual import finish
 
 pytestmark = pytest.mark.xdist_group("booth")
-
-
-def answer_until(booth, process, trials):
-    """Leaves the next trial waiting for its answer, and returns the log as it then stands."""
-    eye = Eye(booth, process)
-    mash(booth, process, [], until=lambda: eye.shows(caption="Tiger or prairie?"))
-    while len(booth.trials()) < trials:
-        eye.answer("j", caption="Tiger or prairie?")
-    eye.wait(caption="Tiger or prairie?")
-    return (booth.session() / "trials.csv").read_bytes()
 
 
 def test_one_session_survives_each_way_of_stopping(booth):

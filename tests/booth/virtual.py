@@ -4,12 +4,13 @@ import csv
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sysconfig
 import tempfile
 import threading
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,7 @@ _SINK_OPTIONS = "channels=2 format=float32le norewinds=1"
 PROGRAMS = ("Xvfb", "pulseaudio", "parec", "pactl", "xdotool")
 TWIGSNAP = str(Path(sysconfig.get_path("scripts")) / "twigsnap")
 SCREENSHOTS = Path(__file__).parents[2] / "screenshots"
+JUMPY = [{"name": "jumpy", "hit": 10, "correct_rejection": 2}]
 SHORT = {
     "trials": {
         "examples": 0,
@@ -67,7 +69,7 @@ class Booth(ExitStack):
         self.env = os.environ | {"HOME": home, "XDG_RUNTIME_DIR": home}
         # Font lists and shaders are slow to build afresh.
         self.env.setdefault("XDG_CACHE_HOME", str(Path.home() / ".cache"))
-        self.x_server = self._start(
+        self.x_server = self.start(
             *("Xvfb", "-displayfd", "1", "-screen", "0", f"{self._screen}x24"),
             *("-nolisten", "tcp", "-noreset"),
             stdout=subprocess.PIPE,
@@ -81,20 +83,31 @@ class Booth(ExitStack):
     def start_sound(self):
         """Also starts a new recording."""
         self._socket.unlink(missing_ok=True)
-        self.sound_server = self._start(
+        self.sound_server = self.start(
             *("pulseaudio", "-n", "--daemonize=no", "--exit-idle-time=-1", "--use-pid-file=no"),
             *("-L", f"module-null-sink sink_name=booth rate={RATE_HZ} {_SINK_OPTIONS}"),
             *("-L", f"module-native-protocol-unix socket={self._socket} auth-anonymous=1"),
         )
         wait_for(self._socket.exists, "the sound server")
-        ear = self._start(
-            *("parec", "-d", "booth.monitor", "--format=float32le", f"--rate={RATE_HZ}"),
+        self._tape, self.arrivals = self._listen("booth")
+
+    def add_sink(self, name):
+        """Returns its growing recording, as bytes."""
+        options = f"sink_name={name} rate={RATE_HZ} {_SINK_OPTIONS}"
+        self.call("pactl", "load-module", "module-null-sink", *options.split())
+        return self._listen(name)[0]
+
+    def _listen(self, sink):
+        """The recording, and (time, samples so far) for each piece of it as it comes."""
+        ear = self.start(
+            *("parec", "-d", f"{sink}.monitor", "--format=float32le", f"--rate={RATE_HZ}"),
             *("--channels=2", "--latency-msec=20"),
             stdout=subprocess.PIPE,
         )
-        self._tape = bytearray()
-        threading.Thread(target=_record, args=(ear.stdout, self._tape), daemon=True).start()
-        wait_for(lambda: self.samples_heard, "the recording")
+        tape, arrivals = bytearray(), []
+        threading.Thread(target=_record, args=(ear.stdout, tape, arrivals), daemon=True).start()
+        wait_for(lambda: len(tape), "the recording")
+        return tape, arrivals
 
     @property
     def samples_heard(self):
@@ -109,7 +122,7 @@ class Booth(ExitStack):
         self.call("xdotool", "key", "--delay", "1", *keys)
 
     def call(self, *command):
-        subprocess.run(command, env=self.env, check=True, timeout=20)
+        return subprocess.check_output(command, env=self.env, text=True, timeout=20)
 
     def look(self):
         return ImageGrab.grab(xdisplay=self.env["DISPLAY"])
@@ -118,16 +131,22 @@ class Booth(ExitStack):
         SCREENSHOTS.mkdir(exist_ok=True)
         picture.save(SCREENSHOTS / f"{name}.png", compress_level=1)
 
+    def program(self):
+        return (TWIGSNAP,)
+
     def twigsnap(self, *arguments, **env):
+        return self.converse(*self.program(), *arguments, **env)
+
+    def converse(self, *command, **env):
         """Its two output streams come as one, from `communicate`."""
-        return self._start(
-            TWIGSNAP,
-            *arguments,
+        return self.start(
+            *command,
             env=self.env | env,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            text=True,
+            encoding="utf-8",
+            errors="replace",
         )
 
     def configure(self, preset="default", **changes):
@@ -149,26 +168,37 @@ class Booth(ExitStack):
         events = map(json.loads, _whole_lines(self.session(participant) / "events.jsonl"))
         return [event["details"] for event in events if event["kind"] == kind]
 
-    def _start(self, *command, **options):
+    def start(self, *command, **options):
         quiet = {"env": self.env, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         process = subprocess.Popen(command, cwd=self.folder, **(quiet | options))
         self.callback(_end, process)
         return process
 
 
-def finish(process, exit_code=0):
-    output, _ = process.communicate(timeout=120)
+def finish(process, exit_code=0, limit_s=120):
+    output, _ = process.communicate(timeout=limit_s)
     assert process.returncode == exit_code, output
     assert "Traceback" not in output, output
     return output
+
+
+@contextmanager
+def frozen(pid):
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGCONT)
 
 
 def _whole_lines(path):
     return path.read_text(encoding="utf-8").split("\n")[:-1] if path.exists() else []
 
 
-def _record(stream, tape):
+def _record(stream, tape, arrivals):
     while chunk := stream.read1():
+        arrivals.append((time.time(), (len(tape) + len(chunk)) // 8))
         tape += chunk
 
 

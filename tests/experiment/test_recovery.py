@@ -24,6 +24,7 @@ from tests.experiment.support import (
     short,
     sit,
 )
+from tests.studies import stop_after
 
 STAIRCASE = {"design": "detection", "detection": {"staircase": {"trials": 10, "settled_sd_db": 20}}}
 
@@ -73,7 +74,7 @@ def test_the_log_cut_at_every_byte_of_its_last_row(tmp_path, name):
     expected, lines = essence(whole), whole.trials.read_bytes().splitlines(keepends=True)
     earlier, last = b"".join(lines[:-2]), lines[-2]
     for length in range(len(last) + 1):
-        cut = copy_of(whole, tmp_path / str(length))
+        cut = stop_after(copy_of(whole, tmp_path / str(length)), len(expected) - 2)
         cut.trials.write_bytes(earlier + last[:length])
         is_whole = length >= len(last) - 1
         assert essence(cut) == expected[: -1 if is_whole else -2]

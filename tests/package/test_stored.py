@@ -15,7 +15,7 @@ from experiment.booth import load_booth
 from experiment.protocol.loading import load_materials, protocol_hash
 from experiment.session.layout import SessionFolder, find_sessions
 from tests.experiment.support import essence, sit
-from tests.studies import add
+from tests.studies import add, stop_after
 
 ROOT = Path(__file__).parents[2]
 FORMAT_1 = ROOT / "tests/stored/format-1"
@@ -62,7 +62,7 @@ def test_stored_sessions_would_pool_with_new_ones_of_their_protocol():
 def test_a_stored_session_cut_short_resumes_on_its_schedule(tmp_path, name):
     whole = SessionFolder.of(FORMAT_1, name, 1)
     cut = SessionFolder(shutil.copytree(whole.path, tmp_path / "cut"))
-    cut.trials.write_bytes(b"".join(cut.trials.read_bytes().splitlines(True)[:-8]))
+    stop_after(cut, len(essence(whole)) - 8)
     sit(cut)
     assert essence(cut) == essence(whole)
 

@@ -25,11 +25,12 @@ def calibrate(
 
     with open_speaker() as speaker:
         found = speaker.open(device or _ask_device(speaker.names))
-        say(f"Calibrating '{found.name}' at {found.rate_hz} Hz.")
-        if warning := booth.bluetooth_warning(found.name):
-            warn(warning)
+        say(f"Calibrating {found.label} at {found.rate_hz} Hz.")
+        doubts = booth.bluetooth_warning(found.name), booth.alias_warning(found.name, found.output)
+        warn(*filter(None, doubts))
         headphones = headphones or prompt("Headphones (make and model)")
         meter = meter or prompt("Sound level meter (make and model)")
+        screen = booth.booth_to_calibrate().screen
         if booth.withdraw_calibration():
             say(
                 f"The last calibration no longer counts, and is now {booth.WITHDRAWN_FILE}. If you "
@@ -46,13 +47,14 @@ def calibrate(
         speaker.loop(None)
     calibration = booth.Calibration(
         device=found.name,
+        output=found.output,
         full_scale_db=measured_full_scale_db(readings_db),
         date=datetime.date.today(),
         headphones=headphones.strip() or "not stated",
         meter=meter.strip() or "not stated",
         readings_db=tuple(readings_db),
     )
-    booth.save_booth(booth.Booth(device=found.name, calibration=calibration))
+    booth.save_booth(booth.Booth(device=found.name, screen=screen, calibration=calibration))
     say(f"Saved in {booth.RIG_FILE}: full scale is {calibration.full_scale_db:.1f} dB SPL.")
     say("Next: twigsnap check, which tells you if the protocol's peaks fit under that.")
 

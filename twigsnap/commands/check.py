@@ -11,11 +11,12 @@ def check(
     preset: options.Preset = None,
     data: options.Data = options.DEFAULT_DATA,
     device: options.Device = None,
+    screen: options.Screen = None,
 ) -> None:
     """Check the protocol and the booth, and print what an ethics form asks for."""
     from experiment.preflight import Preflight
 
-    preflight, has_failed = Preflight(config, preset, data, device), False
+    preflight, has_failed = Preflight(config, preset, data, device, screen), False
     for finding in preflight.findings():
         out.print(f"{finding.grade.upper():8}", style=_STYLES[finding.grade], end="")
         say(f"{finding.topic:13}{finding.message}")

@@ -24,6 +24,7 @@ def run(
     data: options.Data = options.DEFAULT_DATA,
     config: options.Config = None,
     preset: options.Preset = None,
+    screen: options.Screen = None,
 ) -> None:
     """Take a participant through the experiment."""
     from dataclasses import replace
@@ -34,11 +35,12 @@ def run(
     from experiment.rigs.base import SoundError, Stopped
     from experiment.running import Setup, resume_session, start_session
     from experiment.session.layout import SessionFolder
+    from experiment.session.writer import ALL_SAVED
     from experiment.staircase import StaircaseError
 
     folder = SessionFolder.of(data, participant, session)
-    setup = Setup(load_booth(), device, windowed, say, warn)
-    go_on = "Every answered trial is saved. To go on, give the same command with --resume."
+    setup = Setup(load_booth(), device, windowed, say, warn, screen=screen)
+    go_on = f"{ALL_SAVED} To go on, give the same command with --resume."
     try:
         if resume:
             if pilot or cell or config or preset or seed is not None:

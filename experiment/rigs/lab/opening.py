@@ -22,7 +22,10 @@ def require_psychopy() -> None:
         )
     for package in ("psychopy", "psychtoolbox"):
         if importlib.util.find_spec(package) is None:
-            raise TwigsnapError(f"{package} is not installed. Install twigsnap again, with pip.")
+            raise TwigsnapError(
+                f"{package} is not installed for this Python. Run bootstrap.py install, which "
+                "finds a Python that can run participants, or says how to get one."
+            )
 
 
 def require_display() -> None:
@@ -43,7 +46,7 @@ def open_speaker() -> Speaker:
     return Speaker()
 
 
-def open_window(typesetter: Typesetter, windowed: bool) -> Window:
+def open_window(typesetter: Typesetter, windowed: bool, screen: int) -> Window:
     require_psychopy()
     require_display()
-    return Window(typesetter, windowed)
+    return Window(typesetter, windowed, screen)

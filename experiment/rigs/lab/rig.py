@@ -63,7 +63,7 @@ class LabRig(Rig):
                     self._escape_pending = False
                     return ESCAPE_KEY
                 self._raise_if_interrupted()
-                for press in presses:
+                for press in [] if self._window.is_hidden else presses:
                     if press.time_s >= shown_s and (page.keys is None or press.key in page.keys):
                         return press.key
 
@@ -95,12 +95,27 @@ class LabRig(Rig):
             valid = (p for p in presses if p.key in by_key and opens_s <= p.time_s <= closes_s)
             return next(valid, None)
 
-        ends_s = due_s + to_last_s + self._sounds.trial_sound_s
-        self._watch(frames, presses, ends_s, has_answer=lambda: bool(answer_after(due_s)))
-        # The device's own report, which is later than planned if it fell behind.
-        onset_s = self._speaker.finished_playback().onset_s
-        limit_s = onset_s + to_last_s + self._timing.answer_limit_s
-        self._watch(frames, presses, limit_s, lambda: bool(answer_after(onset_s)), or_answer=True)
+        def has_answer() -> bool:
+            return answer_after(onset_s) is not None
+
+        onset_s, has_begun = due_s, False
+        try:
+            self._watch(frames, presses, due_s, has_answer)
+            has_begun = self._speaker.playback().has_begun
+            self._watch(frames, presses, due_s + to_last_s + self._sounds.trial_sound_s, has_answer)
+            # Later than planned, if the device fell behind.
+            onset_s, has_begun = self._speaker.finished_onset_s(), True
+            limit_s = onset_s + to_last_s + self._timing.answer_limit_s
+            self._watch(frames, presses, limit_s, has_answer, or_answer=True)
+            if not has_answer():
+                self._speaker.require_running()
+            underruns = self._speaker.playback().underruns - underruns_before
+        except SoundError:
+            presses += self._poll()
+            if not (has_begun and has_answer()):
+                raise
+            # The sound was heard and answered, so the trial is kept; the next one will stop.
+            underruns = 1
         press = answer_after(onset_s)
         early = [
             p for p in presses if p.key in by_key and began_s <= p.time_s < onset_s + to_last_s
@@ -110,7 +125,7 @@ class LabRig(Rig):
             tuple(onset_s - self._zero_s + place * period_s for place in range(count)),
             press.time_s - onset_s if press else None,
             len(early),
-            self._underruns_since(underruns_before, is_answered=press is not None),
+            underruns,
         )
 
     def give_feedback(self, view: TrialView, feedback: Feedback) -> None:
@@ -133,7 +148,7 @@ class LabRig(Rig):
         self._speaker.play(self._sounds.render(page.cues, period_s), due_s)
         frames = _marked_frames(due_s, period_s, mark_s, marked, waiting, waiting)
         self._watch(frames, [], frames[-1][0])
-        self._speaker.finished_playback()
+        self._speaker.finished_onset_s()
 
     def _watch(
         self,
@@ -148,6 +163,8 @@ class LabRig(Rig):
             now_s = self._window.now_s()
             presses += self._poll()
             if not has_answer():
+                # Nobody can see a minimised window, so it pauses the session as Escape does.
+                self._escape_pending |= self._window.is_hidden
                 self._raise_if_interrupted()
             if now_s >= until_s:
                 return
@@ -163,21 +180,12 @@ class LabRig(Rig):
     def _raise_if_interrupted(self) -> None:
         if self._stop_cause is not None:
             raise Stopped(self._stop_cause)
+        if self._window.is_closed:
+            raise Stopped("a closed window")
         if self._escape_pending:
             self._escape_pending = False
             self._speaker.stop()
             raise EscapePressed
-
-    def _underruns_since(self, before: int, is_answered: bool) -> int:
-        try:
-            if not is_answered:
-                self._speaker.require_running()
-            return self._speaker.playback().underruns - before
-        except SoundError:
-            # The sound was heard and answered, so the trial is kept; the next one will stop.
-            if is_answered:
-                return 1
-            raise
 
 
 def _marked_frames(

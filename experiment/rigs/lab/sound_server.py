@@ -10,13 +10,20 @@ import time
 from multiprocessing.connection import Connection
 from typing import Any
 
+import numpy as np
+
+from experiment.rigs.lab.pulse_output import PulseOutput
+from experiment.rigs.lab.sample_clock import SampleClock
 from experiment.soundset import Stereo
 
+MOVED_EXIT_CODE = 7
 _PLAYBACK, _MASTER = 1, 8
 _FADE_S, _FADE_STEPS = 0.5, 50
-# Sounds are scheduled 0.3 s or more ahead, so a long buffer delays none of them. The default, of
-# under 10 ms, runs dry on a busy computer.
-_BUFFER_S = 0.04
+# Sounds are scheduled 0.3 s or more ahead, so a long buffer delays none of them, and it outlasts
+# a busy computer's stalls. It is filled in short periods, because each gives the clock a reading.
+_BUFFER_S, _PERIOD_S, _POLL_S = 0.12, 0.01, 0.003
+# Silence after each sound, during which a gap in its last moments still comes to light.
+_TAIL_S = 0.12
 
 
 class Streams:
@@ -29,29 +36,43 @@ class Streams:
         self._audio, self.clock = audio, psychtoolbox.GetSecs
         # The last value stops Psychtoolbox from suspending PulseAudio, and then hanging on it.
         audio.tune_engine(0.001, 1, 0, 0)
+        self._master: Any = None
+        self._samples = SampleClock()
+        self._onset_sample: float | None = None
 
     def devices(self) -> list[dict[str, Any]]:
         return [each for each in self._audio.get_devices() or [] if each["NrOutputChannels"] >= 2]
 
     def open(self, index: int, rate_hz: int) -> int:
         """Returns the rate that the device really runs at."""
-        self._master = self._audio.Stream(
+        master = self._audio.Stream(
             device_id=index,
             mode=_PLAYBACK + _MASTER,
             latency_class=1,
             freq=rate_hz,
             channels=2,
+            buffer_size=round(_PERIOD_S * rate_hz),
             suggested_latency=_BUFFER_S,
         )
         # It runs until the end, so that no sound has to wake the device.
-        self._master.start(0, 0, 1)
-        self._cue = self._audio.Slave(self._master.handle, mode=_PLAYBACK)
-        self._loop = self._audio.Slave(self._master.handle, mode=_PLAYBACK)
-        return round(float(self._master.status["SampleRate"]))
+        master.start(0, 0, 1)
+        self._cue = self._audio.Slave(master.handle, mode=_PLAYBACK)
+        self._loop = self._audio.Slave(master.handle, mode=_PLAYBACK)
+        self._master, self._rate_hz = master, float(master.status["SampleRate"])
+        return round(self._rate_hz)
+
+    def hold_output(self) -> str | None:
+        """Names what the device leads to, and ends this process if the sound ever leaves it."""
+        pulse = PulseOutput()
+        if output := pulse.name():
+            # Only this also drops the sound that is already on its way.
+            pulse.watch(output, lambda: os._exit(MOVED_EXIT_CODE))
+        return output
 
     def play(self, samples: Stereo, when_s: float) -> None:
         self.stop()
-        self._cue.fill_buffer(samples)
+        self._onset_sample = None
+        self._cue.fill_buffer(np.pad(samples, ((0, round(_TAIL_S * self._rate_hz)), (0, 0))))
         self._cue.start(repetitions=1, when=when_s)
 
     def stop(self) -> None:
@@ -68,19 +89,38 @@ class Streams:
             self._loop.start(repetitions=0)
             self._fade(range(_FADE_STEPS + 1))
 
-    def status(self) -> tuple[bool, float, int, int]:
-        cue, master = self._cue.status, self._master.status
+    def status(self) -> tuple[bool, bool, int, int]:
+        cue = self._cue.status
         is_pending = bool(cue["Active"] or cue["State"])
-        return is_pending, cue["StartTime"], int(master["XRuns"]), int(master["TotalCalls"])
+        has_begun = bool(cue["Active"]) or not is_pending
+        return is_pending, has_begun, self._samples.gaps, int(self._master.status["TotalCalls"])
+
+    def onset_s(self) -> float:
+        if self._onset_sample is None:
+            # The whole sound passed between two readings, which leaves only its own stamp.
+            return float(self._cue.status["StartTime"])
+        return self._samples.heard_at_s(self._onset_sample / self._rate_hz)
+
+    def read_clock(self) -> None:
+        if self._master is None:
+            return
+        master, cue = self._master.status, self._cue.status
+        stamp_s, played = master["CurrentStreamTime"], master["ElapsedOutSamples"]
+        self._samples.observe(played / self._rate_hz, stamp_s, self.clock(), int(master["XRuns"]))
+        # Equal stamps mean that both counts are as the same buffer left them.
+        if cue["Active"] and cue["CurrentStreamTime"] == stamp_s:
+            self._onset_sample = played - cue["ElapsedOutSamples"]
 
     def close(self) -> None:
-        if hasattr(self, "_master"):
-            self._master.close()
+        master, self._master = self._master, None
+        if master is not None:
+            master.close()
 
     def _fade(self, steps: range) -> None:
         for step in steps:
             self._loop.volume = (step / _FADE_STEPS) ** 2
             time.sleep(_FADE_S / _FADE_STEPS)
+            self.read_clock()
 
 
 def serve(pipe: Connection) -> None:
@@ -90,9 +130,13 @@ def serve(pipe: Connection) -> None:
     nowhere = os.open(os.devnull, os.O_WRONLY)
     os.dup2(nowhere, 1)
     os.dup2(nowhere, 2)
-    streams = None
+    streams: Streams | None = None
     try:
         while True:
+            if streams is not None:
+                streams.read_clock()
+            if not pipe.poll(_POLL_S):
+                continue
             method, arguments = pipe.recv()
             try:
                 streams = streams or Streams()

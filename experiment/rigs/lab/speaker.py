@@ -1,6 +1,7 @@
 """A named sound device, none of whose calls can hang."""
 
 import multiprocessing
+import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from typing import Any, Self
 
 from experiment.errors import near_match
 from experiment.rigs.base import SoundError
-from experiment.rigs.lab.sound_server import serve
+from experiment.rigs.lab.sound_server import MOVED_EXIT_CODE, serve
 from experiment.session.record import Device
 from experiment.soundset import Stereo
 
@@ -16,14 +17,19 @@ MIN_RATE_HZ = 22_050
 _START_LIMIT_S, _CALL_LIMIT_S, _STALL_LIMIT_S = 30.0, 4.0, 1.5
 # The names under which Linux offers whatever the system's settings have chosen.
 _SYSTEM_DEFAULTS = ("default", "pulse", "pipewire")
+_MOVED = (
+    "The system moved the sound to another output, where its level is unknown, so it was cut off. "
+    "Plug the headphones in again, and choose them in the system's sound settings."
+)
 
 
 @dataclass(frozen=True)
 class Playback:
     is_pending: bool
     """The last sound is waiting or playing."""
-    onset_s: float
+    has_begun: bool
     underruns: int
+    """Gaps in the sound since the device was opened."""
     callbacks: int
 
 
@@ -38,9 +44,11 @@ class Speaker:
         theirs.close()
         self._failure = "No working sound device was found"
         self._remedy = "Plug the device in, close other programs that use sound, and try again."
-        self._devices: list[dict[str, Any]] = self._call("devices", limit_s=_START_LIMIT_S)
-        # Windows lists a device once for each sound system, and only WASAPI keeps time well.
-        self._devices.sort(key=lambda each: "WASAPI" not in each["HostAudioAPIName"])
+        found: list[dict[str, Any]] = self._call("devices", limit_s=_START_LIMIT_S)
+        # Windows lists a device once for each sound system. Only WASAPI keeps time, bypasses sound
+        # enhancements, and has no alias, such as Sound Mapper, for whatever is plugged in.
+        self._devices = [each for each in found if "WASAPI" in each["HostAudioAPIName"]] or found
+        self._other_names = {each["DeviceName"].strip().casefold() for each in found}
 
     def __enter__(self) -> Self:
         return self
@@ -67,9 +75,11 @@ class Speaker:
                 "48000 Hz in the system's sound settings, or choose another with --device."
             )
         self.require_running()
+        output = self._call("hold_output")
         self._failure = f"The sound device '{name}' has stopped working"
         self._remedy = "Plug it in again, or restart the computer."
-        self.device = Device(name=name, host_api=found["HostAudioAPIName"], rate_hz=rate_hz)
+        host_api = found["HostAudioAPIName"]
+        self.device = Device(name=name, host_api=host_api, rate_hz=rate_hz, output=output)
         return self.device
 
     def clock_s(self) -> float:
@@ -88,12 +98,12 @@ class Speaker:
     def playback(self) -> Playback:
         return Playback(*self._call("status"))
 
-    def finished_playback(self) -> Playback:
-        """For when the last sound is due to have ended."""
+    def finished_onset_s(self) -> float:
+        """When the last sound began. Ask once it is due to have ended."""
         deadline = time.monotonic() + _STALL_LIMIT_S
-        while (state := self.playback()).is_pending:
+        while self.playback().is_pending:
             self._wait_until(deadline)
-        return state
+        return float(self._call("onset_s"))
 
     def require_running(self) -> None:
         deadline, before = time.monotonic() + _STALL_LIMIT_S, self.playback().callbacks
@@ -124,6 +134,11 @@ class Speaker:
         for each in (name, *names):
             if each in names and each.casefold() == name.strip().casefold():
                 return each
+        if name.strip().casefold() in self._other_names:
+            raise SoundError(
+                f"'{name}' is an alias or an older driver, on which neither a calibration nor the "
+                f"timing holds. Give --device one of: {listed}; and calibrate that."
+            )
         raise SoundError(
             f"There is no sound device '{name}'.{near_match(name, names)} Plug it in, or give "
             f"--device one of: {listed}."
@@ -131,12 +146,20 @@ class Speaker:
 
     def _call(self, method: str, *arguments: Any, limit_s: float = _CALL_LIMIT_S) -> Any:
         succeeded, result = False, ""
-        with suppress(EOFError, OSError):
-            self._pipe.send((method, arguments))
-            if self._pipe.poll(limit_s):
+        # A long sound fills the pipe, so even sending it to a frozen process would block for ever.
+        watchdog = threading.Timer(limit_s, self._process.kill)
+        watchdog.start()
+        try:
+            with suppress(EOFError, OSError):
+                self._pipe.send((method, arguments))
                 succeeded, result = self._pipe.recv()
+        finally:
+            watchdog.cancel()
         if not succeeded:
             self._process.kill()
+            self._process.join(_CALL_LIMIT_S)
+            if self._process.exitcode == MOVED_EXIT_CODE:
+                raise SoundError(_MOVED)
             reason = result.strip().rpartition("\n")[2].removeprefix("PTB-ERROR:").strip(" .")
             detail = f" ({reason})" if reason else ""
             raise SoundError(f"{self._failure}{detail}. {self._remedy}")

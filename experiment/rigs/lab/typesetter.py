@@ -5,6 +5,7 @@ non-Latin translation would overflow, or show as boxes, with no warning.
 """
 
 import re
+import sys
 import unicodedata
 from collections.abc import Iterable
 from functools import cache, lru_cache
@@ -24,6 +25,14 @@ _CJK = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef"
 # Chinese and Japanese may break between any two characters, but not before closing punctuation.
 _WORD = re.compile(rf"(?:[{_CJK}][、。，！？：；」』）ー]*|[^ {_CJK}]+) *")
 _NEEDS_SHAPING = re.compile("[\u0590-\u109f\u1780-\u17ff]")
+# Pillow's wheels have the rest of what shaping needs, and look for this library when they load.
+_FRIBIDI_REMEDIES = {
+    "win32": "Install Miniforge, enter `conda create -p C:\\fribidi fribidi` in its prompt, and "
+    f"copy fribidi-0.dll from C:\\fribidi\\Library\\bin into {sys.base_prefix}.",
+    "darwin": "Install Homebrew, and enter `brew install fribidi`. On Apple silicon, also link "
+    "/opt/homebrew/lib/libfribidi.dylib into /usr/local/lib.",
+}
+_LINUX_REMEDY = "Install it: libfribidi0 on Debian and Ubuntu, and fribidi elsewhere."
 
 
 class Typesetter:
@@ -32,7 +41,7 @@ class Typesetter:
         if _NEEDS_SHAPING.search(everything) and not features.check("raqm"):
             raise TwigsnapError(
                 "The texts use a script whose letters join or run right to left, which needs the "
-                "FriBiDi library. Install it (on Debian: libfribidi0)."
+                f"FriBiDi library. {_FRIBIDI_REMEDIES.get(sys.platform, _LINUX_REMEDY)}"
             )
         self._fonts = [_REGULAR] if font.lower() == "auto" else [_named(font), _REGULAR]
         wanted = {char for char in everything if unicodedata.category(char)[0] not in "CZ"}

@@ -1,7 +1,9 @@
 """The PsychoPy window and keyboard. No other module imports PsychoPy."""
 
+import sys
 from collections import OrderedDict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -25,14 +27,23 @@ class Press:
 
 
 class Window:
-    def __init__(self, typesetter: Typesetter, windowed: bool) -> None:
+    def __init__(self, typesetter: Typesetter, windowed: bool, screen: int = 1) -> None:
+        """Screens count from 1."""
         try:
             from psychopy import logging
 
             logging.console.setLevel(logging.CRITICAL)
             from psychopy import visual
 
+            self.screens = _screens()
+            # PsychoPy would open on the first instead, without a word.
+            if not 1 <= screen <= len(self.screens):
+                raise TwigsnapError(
+                    f"There is no screen {screen}. Plug it in, or give --screen (or screen in "
+                    f"rig.yaml) one of these numbers: {'; '.join(self.screens)}."
+                )
             self._window = visual.Window(
+                screen=screen - 1,
                 size=WINDOWED_SIZE_PX,
                 fullscr=not windowed,
                 color=layout.BACKGROUND,
@@ -42,6 +53,8 @@ class Window:
                 checkTiming=False,
                 autoLog=False,
             )
+        except TwigsnapError:
+            raise
         except Exception as error:
             raise TwigsnapError(
                 f"No window can be opened ({str(error) or type(error).__name__}). Run this at the "
@@ -54,6 +67,8 @@ class Window:
         self._scale = min(width_px / layout.WIDTH, height_px / layout.HEIGHT)
         self._stimuli: OrderedDict[Shape, Any] = OrderedDict()
         self._seen: list[Press] = []
+        self.is_closed = self.is_hidden = False
+        self._follow_window()
         self._open_keyboard()
 
     def __enter__(self) -> Self:
@@ -62,21 +77,25 @@ class Window:
     def __exit__(self, *_: object) -> None:
         self._stimuli.clear()
         self._keyboard.stop()
-        self._window.close()
+        with self._unless_closed():
+            self._window.close()
 
     def prepare(self, shapes: Iterable[Shape]) -> None:
         """Does the slow part of `draw` ahead of time."""
-        for shape in shapes:
-            self._stimulus(shape)
+        with self._unless_closed():
+            for shape in shapes:
+                self._stimulus(shape)
 
     def draw(self, shapes: Iterable[Shape]) -> None:
-        for shape in shapes:
-            self._stimulus(shape).draw()
-        self._window.flip()
+        with self._unless_closed():
+            for shape in shapes:
+                self._stimulus(shape).draw()
+            self._window.flip()
 
     def presses(self) -> list[Press]:
         """The keys that went down since the last call, on the clock of `now_s`."""
-        self._window.backend.dispatchEvents()
+        # On Linux, PsychoPy's own dispatchEvents asks a display that does not hold this window.
+        self._window.winHandle.dispatch_events()
         # PsychoPy lists held and released keys apart. Asking only for held ones would miss a tap
         # that ended between two calls, and a key that was seen held comes again when released.
         keys = self._keyboard.getKeys(waitRelease=False) + self._keyboard.getKeys(waitRelease=True)
@@ -84,6 +103,29 @@ class Window:
         fresh = sorted((each for each in found if each not in self._seen), key=lambda p: p.time_s)
         self._seen = [*self._seen, *fresh][-64:]
         return fresh
+
+    @contextmanager
+    def _unless_closed(self) -> Iterator[None]:
+        """OpenGL fails on a window that has gone. The rig stops when it next finds it closed."""
+        try:
+            yield
+        except Exception:
+            self._window.winHandle.dispatch_events()
+            if not self.is_closed:
+                raise
+
+    def _follow_window(self) -> None:
+        handle = self._window.winHandle
+        handle.push_handlers(
+            on_close=lambda: setattr(self, "is_closed", True),
+            on_hide=lambda: setattr(self, "is_hidden", True),
+            on_show=lambda: setattr(self, "is_hidden", False),
+        )
+        if sys.platform == "linux":
+            from pyglet.libs.x11.xlib import DestroyNotify
+
+            # X lets another program destroy a window unasked, and pyglet has no event for that.
+            handle._event_handlers[DestroyNotify] = lambda _: handle.dispatch_event("on_close")
 
     def _open_keyboard(self) -> None:
         from psychopy import logging
@@ -98,6 +140,8 @@ class Window:
                 f"The keyboard cannot be read ({error}). On macOS, allow the terminal under "
                 "Privacy & Security, Input Monitoring. On Linux, log in to an X11 session."
             ) from error
+        # Off Linux, PsychoPy would drop every key while another program's window has the focus.
+        self._keyboard.device.muteOutsidePsychopy = False
         self._clock, self._zero_s = GetSecs, logging.defaultClock.getLastResetTime()
 
     def now_s(self) -> float:
@@ -133,6 +177,15 @@ class Window:
         stimulus.image = image
         stimulus.pos = x_px / height_px, y_px / height_px
         stimulus.size = image.width / height_px, image.height / height_px
+
+
+def _screens() -> list[str]:
+    from pyglet.canvas import get_display
+
+    return [
+        f"{number} is {each.width} x {each.height}, at ({each.x}, {each.y})"
+        for number, each in enumerate(get_display().get_screens(), start=1)
+    ]
 
 
 def _box_image(box: Box, size_px: tuple[int, int], scale: float) -> Image.Image:

@@ -1,0 +1,47 @@
+"""Writing that survives a power cut."""
+
+import os
+import sys
+from contextlib import suppress
+from io import FileIO
+from pathlib import Path
+
+
+def append(file: FileIO, content: bytes, durable: bool = True) -> None:
+    """On the disk when this returns, if `durable`. After a failure, the file is as it was."""
+    size = os.fstat(file.fileno()).st_size
+    try:
+        rest = memoryview(content)
+        while rest:
+            rest = rest[file.write(rest) :]
+        if durable:
+            _sync(file.fileno())
+    except OSError:
+        file.truncate(size)
+        raise
+
+
+def append_to(path: Path, content: bytes, durable: bool = True) -> None:
+    with path.open("ab", buffering=0) as file:
+        append(file, content, durable)
+
+
+def sync_folders(*folders: Path) -> None:
+    """New names survive a power cut only once their folder is synced. Windows has no such call."""
+    for folder in folders:
+        with suppress(OSError):
+            descriptor = os.open(folder, os.O_RDONLY)
+            try:
+                _sync(descriptor)
+            finally:
+                os.close(descriptor)
+
+
+def _sync(descriptor: int) -> None:
+    os.fsync(descriptor)
+    if sys.platform == "darwin":
+        import fcntl
+
+        # There fsync stops at the drive's own cache. Network drives refuse to go further.
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)

@@ -1,0 +1,81 @@
+"""A file of a running session, with a copy in memory from which it can be put right."""
+
+import os
+from io import FileIO
+from pathlib import Path
+
+from experiment.disk import append, append_to, sync_folders
+
+
+class KeptFile:
+    """A log is held open, so that Windows lets a spreadsheet have it only as read-only."""
+
+    def __init__(self, path: Path, aside: Path, is_log: bool, durable: bool) -> None:
+        self.path, self._aside, self._is_log, self._durable = path, aside, is_log, durable
+        self.content = bytearray(self._read())
+        """What the file should hold. Add to it, and `save`."""
+        self._saved_bytes = len(self.content)
+        self._file: FileIO | None = None
+        self._stamp: tuple[int, int, int] | None = None
+
+    def save(self, reread: bool = False) -> bool:
+        """Makes the file hold `content`. Returns whether something else had changed it.
+
+        It is read again only if its identity, size or time has moved, or with `reread`.
+        """
+        was_changed = False
+        if reread or not self.path.exists() or _stamp(self.path.stat()) != self._stamp:
+            found = self._read()
+            was_changed = found != self.content[: self._saved_bytes]
+            if not (was_changed or self._is_log):
+                self._stamp = _stamp(self.path.stat())
+                return False
+            self._reopen(found)
+        if self._file is not None:
+            if rest := bytes(self.content[self._saved_bytes :]):
+                append(self._file, rest, self._durable)
+            self._saved_bytes = len(self.content)
+            # Not the path's own stamp, which another program may have moved in the meantime.
+            identity, _, time_ns = _stamp(os.fstat(self._file.fileno()))
+            self._stamp = identity, self._saved_bytes, time_ns
+            if not self._is_log:
+                self.close()
+        return was_changed
+
+    def cut(self, length: int) -> None:
+        """Drops the last bytes of a saved log."""
+        assert self._file is not None
+        del self.content[len(self.content) - length :]
+        self._saved_bytes = self._file.truncate(len(self.content))
+
+    def unsaved(self) -> bytes:
+        """What the file lacks at this moment: its end, or all of it."""
+        try:
+            found = self._read()
+        except OSError:
+            found = b""
+        return bytes(self.content.removeprefix(found))
+
+    def close(self) -> None:
+        if self._file is not None:
+            self._file.close()
+            self._file = None
+
+    def _reopen(self, found: bytes) -> None:
+        """Leaves the file open, and holding the start of `content`."""
+        file = self.path.open("ab", buffering=0)
+        self.close()
+        self._file, self._stamp = file, None
+        if not self.content.startswith(found):
+            append_to(self._aside, found, self._durable)
+            found = found[: file.truncate(0)]
+        self._saved_bytes = len(found)
+        if self._durable and not found:
+            sync_folders(*self.path.parents[:3])
+
+    def _read(self) -> bytes:
+        return self.path.read_bytes() if self.path.exists() else b""
+
+
+def _stamp(status: os.stat_result) -> tuple[int, int, int]:
+    return status.st_ino, status.st_size, status.st_mtime_ns

@@ -1,0 +1,87 @@
+"""The window among other windows and monitors."""
+
+import pytest
+
+from tests.booth.eye import QUESTION, Eye, answer_until
+from tests.booth.virtual import JUMPY, Booth, finish, wait_for
+
+pytestmark = pytest.mark.xdist_group("booth")
+
+
+def start_window_manager(booth):
+    booth.start("openbox")
+    wait_for(lambda: "window id" in booth.call("xprop", "-root", "_NET_SUPPORTING_WM_CHECK"), "it")
+
+
+def window_of(booth):
+    return booth.call("xdotool", "search", "--name", "^twigsnap$").split()[-1]
+
+
+@pytest.mark.parametrize("how", ["Alt+F4", "destroyed"])
+def test_closing_the_window_is_a_clean_stop(booth, how):
+    if how == "Alt+F4":
+        start_window_manager(booth)
+    booth.configure(conditions=JUMPY)
+    process = booth.twigsnap("run", "007")
+    saved = answer_until(booth, process, 1)
+    if how == "Alt+F4":
+        booth.press("alt+F4")
+    else:
+        booth.call("xdotool", "windowclose", window_of(booth))
+    assert "Stopped by a closed window. Every answered trial is saved" in finish(process, 130)
+    assert (booth.session() / "trials.csv").read_bytes() == saved
+
+
+def test_no_trial_runs_while_the_window_is_minimised(booth):
+    start_window_manager(booth)
+    booth.configure(conditions=JUMPY)
+    process = booth.twigsnap("run", "007")
+    answer_until(booth, process, 1)
+    eye, window = Eye(booth, process), window_of(booth)
+    booth.call("xdotool", "windowminimize", "--sync", window)
+    start = booth.samples_heard
+    wait_for(
+        lambda: (
+            not booth.heard(max(start, booth.samples_heard - 20_000)).any()
+            and booth.samples_heard > start + 20_000
+        ),
+        "silence",
+    )
+    booth.press("space", "j", "space", "j")
+    booth.call("xdotool", "windowactivate", "--sync", window)
+    eye.answer("space", title="Stop the session?")
+    eye.wait(caption=QUESTION)
+    assert len(booth.trials()) == 1
+    assert booth.events("paused") == [{"during": "trial"}]
+
+
+@pytest.fixture
+def two_monitors(tmp_path):
+    with Booth(tmp_path, screen="2304x800") as booth:
+        booth.call("xrandr", "--setmonitor", "*first", "1280/300x800/200+0+0", "screen")
+        booth.call("xrandr", "--setmonitor", "second", "1024/300x768/200+1280+0", "none")
+        yield booth
+
+
+def test_the_participants_monitor_can_be_chosen(two_monitors):
+    booth = two_monitors
+    booth.configure()
+    (booth.folder / "rig.yaml").write_text("screen: 2")
+    listed = "1 is 1280 x 800, at (0, 0); 2 is 1024 x 768, at (1280, 0)."
+    assert f"1024 x 768. This is screen 2. For --screen: {listed}" in finish(
+        booth.twigsnap("check")
+    )
+    for missing in ("0", "3"):
+        assert listed in finish(booth.twigsnap("run", "007", "--screen", missing), 2)
+    first, second = (0, 0, 1280, 800), (1280, 0, 2304, 768)
+    for flags, shown, dark in (([], second, first), (["--screen", "1"], first, second)):
+        process = booth.twigsnap("run", "007", *flags)
+        eye = Eye(booth, process)
+        wait_for(
+            lambda e=eye, s=shown: e.sees(booth.look().crop(s), "title", "For the experimenter"),
+            "it",
+        )
+        assert booth.look().crop(dark).getbbox() is None
+        booth.save(booth.look(), "two-monitors")
+        booth.press("Escape")
+        finish(process, 2)

@@ -1,0 +1,103 @@
+"""A resumed session plays as loud as it did before, or does not play."""
+
+import datetime
+
+import numpy as np
+import pytest
+import soundfile
+
+from tests.booth.eye import answer_until
+from tests.booth.robot import assert_log_matches_recording, mash
+from tests.booth.virtual import JUMPY, finish
+
+pytestmark = pytest.mark.xdist_group("booth")
+
+
+def calibrate(booth, full_scale_db, device="pulse"):
+    (booth.folder / "rig.yaml").write_text(
+        f"device: {device}\ncalibration: {{device: {device}, output: booth, headphones: a, "
+        f"meter: b, full_scale_db: {full_scale_db}, date: {datetime.date.today()}}}"
+    )
+
+
+def begin(booth, **changes):
+    booth.configure(conditions=JUMPY, trials={"scored_per_block": 6}, **changes)
+    process = booth.twigsnap("run", "007")
+    answer_until(booth, process, 1)
+    process.terminate()
+    finish(process, 130)
+
+
+def refusal(booth, *flags):
+    """Also asserts that nothing was played or stored."""
+    before, start = stored(booth), booth.samples_heard
+    output = finish(booth.twigsnap("run", "007", "--resume", *flags), 2)
+    assert stored(booth) == before
+    assert not booth.heard(start + 20_000).any()
+    return output
+
+
+def stored(booth):
+    return {path.name: path.read_bytes() for path in booth.session().glob("[!.]*")}
+
+
+def resume_to_the_end(booth, full_scale_db):
+    start = booth.samples_heard
+    process = booth.twigsnap("run", "007", "--resume")
+    mash(booth, process, "fj")
+    output = finish(process)
+    assert_log_matches_recording(booth, booth.trials()[1:], None, start, full_scale_db - 100)
+    assert booth.events("sitting")[-1]["calibration"]["full_scale_db"] == full_scale_db
+    return output
+
+
+def test_a_calibrated_session_needs_a_calibration_that_still_holds(booth):
+    calibrate(booth, 110)
+    begin(booth)
+    needs_one = "This session was calibrated, on 'pulse', and the device now in use is not"
+    assert needs_one in refusal(booth, "--device", "default")
+
+    booth.add_sink("loudspeakers")
+    booth.call("pactl", "set-default-sink", "loudspeakers")
+    assert needs_one in refusal(booth)
+    assert "now leads to 'loudspeakers'" in finish(booth.twigsnap("check"))
+    booth.call("pactl", "set-default-sink", "booth")
+
+    (booth.folder / "rig.yaml").rename(booth.folder / "rig-withdrawn.yaml")
+    assert needs_one in refusal(booth)
+
+    calibrate(booth, 80, "default")
+    assert "would clip" in refusal(booth)
+    calibrate(booth, 104, "default")
+    resume_to_the_end(booth, 104)
+
+
+def test_without_rig_yaml_the_sessions_own_calibration_is_used_with_a_warning(booth):
+    calibrate(booth, 110)
+    begin(booth)
+    (booth.folder / "rig.yaml").unlink()
+    assert "the session's own is used" in resume_to_the_end(booth, 110)
+
+
+def test_a_nominal_session_keeps_its_scale_and_its_recordings(booth):
+    hiss = np.random.default_rng(0).uniform(-0.5, 0.5, 4410)
+    soundfile.write(booth.folder / "hiss.wav", hiss, 44_100)
+    begin(booth, sounds={"signal": "hiss.wav", "noise": "hiss.wav"})
+    calibrate(booth, 110)
+    assert "began with nominal levels" in refusal(booth)
+    (booth.folder / "rig.yaml").unlink()
+
+    copy = booth.session() / "noise.wav"
+    soundfile.write(copy, hiss[::-1], 44_100)
+    assert "noise.wav is missing or has changed" in refusal(booth)
+    copy.unlink()
+    assert "noise.wav is missing or has changed" in refusal(booth)
+
+    # The study's own file is no longer needed, and a copy lost in mid-session comes back.
+    original = (booth.folder / "hiss.wav").rename(copy).read_bytes()
+    process = booth.twigsnap("run", "007", "--resume")
+    answer_until(booth, process, 2)
+    copy.unlink()
+    mash(booth, process, "fj")
+    assert "6 of 6 trials" in finish(process)
+    assert copy.read_bytes() == original

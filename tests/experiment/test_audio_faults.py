@@ -1,0 +1,64 @@
+"""Gaps in the sound call the experimenter in time, and a few by chance do not."""
+
+from dataclasses import replace
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from analysis.quality import judge
+from analysis.tables.sessions import load_session
+from experiment.audio_faults import AudioFaultWatch
+from experiment.protocol.cells import all_cells
+from experiment.protocol.presets import preset
+from experiment.protocol.schedule import build_schedule
+from experiment.session.reader import read_events
+from tests.experiment.support import WatchedRig, new_session, short, sit
+
+DEFAULT = preset("default")
+PHASES = [t.phase for block in build_schedule(DEFAULT, all_cells(DEFAULT)[0], 1) for t in block]
+
+
+def faults_at_first_alarm(rate, rng, start=0):
+    """The scored faults by then, of the 36 that the default protocol allows."""
+    records = []
+    watch = AudioFaultWatch(DEFAULT, records)
+    for place, phase in enumerate(PHASES):
+        underruns = place >= start and rng.random() < rate
+        records.append(SimpleNamespace(phase=phase, underruns=underruns))
+        if watch.alarm():
+            return sum(each.underruns for each in records if each.phase == "main")
+    return None
+
+
+@pytest.mark.parametrize(("rate", "start"), [(0.56, 0), (0.2, 0), (0.56, 250), (1, 380)])
+def test_a_rate_that_would_exclude_is_caught_while_the_session_can_be_saved(rate, start):
+    rng = np.random.default_rng(1)
+    found = [faults_at_first_alarm(rate, rng, start) for _ in range(100)]
+    assert None not in found
+    assert max(found) < 30
+
+
+def test_a_rate_well_within_the_limit_seldom_interrupts():
+    rng = np.random.default_rng(1)
+    assert sum(faults_at_first_alarm(0.02, rng) is not None for _ in range(200)) <= 4
+
+
+@pytest.mark.parametrize(
+    ("limit", "is_mended", "pauses", "excluded"),
+    [(0.1, True, [6], False), (0.1, False, [6, 18, 42], True), (1, False, [], False)],
+)
+def test_the_session_pauses_for_the_experimenter(tmp_path, limit, is_mended, pauses, excluded):
+    class Stuttering(WatchedRig):
+        def present(self, trial, answers, view):
+            was_called = any("gaps on 3 of the last 5 trials" in page.body for page in self.pages)
+            is_faulty = trial.number % 2 == 0 and not (is_mended and was_called)
+            return replace(super().present(trial, answers, view), underruns=int(is_faulty))
+
+    protocol = short(
+        trials={"scored_per_block": 20}, exclusions={"max_audio_fault_fraction": limit}
+    )
+    folder = new_session(tmp_path, protocol)
+    sit(folder, Stuttering(folder))
+    assert [e.after_trial for e in read_events(folder) if e.kind == "paused"] == pauses
+    assert ("audio" in [fault.kind for fault in judge(load_session(folder)).faults]) == excluded

@@ -1,0 +1,175 @@
+"""Other programs replace, move and delete a running session's files, and it loses nothing."""
+
+import fcntl
+import shutil
+import sys
+
+import pytest
+from filelock import FileLock
+
+from analysis.quality import judge
+from analysis.tables.sessions import load_session
+from experiment.errors import TwigsnapError
+from experiment.rigs.base import SoundError, Stopped
+from experiment.session.layout import SessionFolder
+from experiment.session.reader import read_events
+from experiment.session.writer import DiskError, SessionWriter
+from tests.experiment.support import SHORT_TRIALS, WatchedRig, essence, new_session, short, sit
+
+EVERYTHING = ["session.json", "trials.csv", "events.jsonl"]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return new_session(tmp_path / "data", short())
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    whole = new_session(tmp_path_factory.mktemp("unbroken"), short())
+    sit(whole)
+    return essence(whole)
+
+
+def at(number, act):
+    return lambda trial: trial == number and act()
+
+
+def older_copy(folder):
+    (copy := folder.path / "copy").write_bytes(b"".join(lines_of(folder)[:3]))
+    copy.replace(folder.trials)
+
+
+def lines_of(folder):
+    return folder.trials.read_bytes().splitlines(keepends=True)
+
+
+def drive_gone(folder):
+    """A file now stands where the data folder must be made."""
+    shutil.rmtree(data := folder.path.parents[1])
+    data.touch()
+
+
+MISHAPS = {
+    "an older copy": (older_copy, ["trials.csv"]),
+    "moved": (lambda f: f.trials.rename(f.path / "moved.csv"), ["trials.csv"]),
+    "emptied": (lambda f: f.trials.write_bytes(b""), ["trials.csv"]),
+    "events deleted": (lambda f: f.events.unlink(), ["events.jsonl"]),
+    "manifest edited": (lambda f: f.manifest.write_text("{}"), ["session.json"]),
+    "data deleted": (lambda f: shutil.rmtree(f.path.parents[1]), EVERYTHING),
+    "data renamed": (lambda f: f.path.parents[1].rename(f.path.parents[2] / "old"), EVERYTHING),
+}
+
+
+@pytest.mark.parametrize(("mishap", "files"), MISHAPS.values(), ids=list(MISHAPS))
+def test_it_is_put_right_at_the_next_trial_and_logged(folder, unbroken, mishap, files):
+    def is_whole_and_held():
+        assert essence(folder) == unbroken[:7]
+        with pytest.raises(TwigsnapError, match="open in another"):
+            SessionWriter(folder)
+
+    sit(folder, on_trial=at(7, lambda: mishap(folder)), on_feedback=at(7, is_whole_and_held))
+    assert essence(folder) == unbroken
+    logged = [(e.after_trial, e.details) for e in read_events(folder) if e.kind == "log_restored"]
+    assert logged == [(7, {"files": files})]
+    assert "Another program changed its files by trial 7" in judge(load_session(folder)).notes[0]
+
+
+def test_what_another_program_wrote_is_kept_aside(folder, unbroken):
+    def resave():
+        theirs.append(folder.trials.read_bytes().replace(b",", b";"))
+        folder.trials.write_bytes(theirs[0])
+
+    theirs = []
+    sit(folder, on_trial=at(7, resave))
+    assert essence(folder) == unbroken
+    assert folder.replaced(folder.trials).read_bytes() == theirs[0]
+
+
+def test_an_equal_copy_is_written_to_from_then_on_and_is_no_event(folder, unbroken):
+    def swap():
+        shutil.copy2(folder.trials, folder.path / "copy").replace(folder.trials)
+
+    sit(folder, on_trial=at(7, swap))
+    assert essence(folder) == unbroken
+    assert "log_restored" not in [event.kind for event in read_events(folder)]
+
+
+def test_a_change_while_the_last_screen_stands_is_put_right(folder, unbroken):
+    class Lingering(WatchedRig):
+        def show(self, page):
+            if len(self.trials) == SHORT_TRIALS:
+                older_copy(folder)
+            return super().show(page)
+
+    sit(folder, Lingering(folder))
+    assert essence(folder) == unbroken
+
+
+@pytest.mark.parametrize("error", [Stopped, SoundError])
+def test_a_stop_puts_the_files_right_before_it_calls_them_saved(folder, unbroken, error):
+    def delete_and_stop():
+        shutil.rmtree(folder.path)
+        raise error("test")
+
+    with pytest.raises(error):
+        sit(folder, on_trial=at(7, delete_and_stop))
+    assert essence(folder) == unbroken[:6]
+
+
+@pytest.mark.parametrize("stops", [False, True])
+def test_a_session_whose_drive_has_gone_is_rescued_and_resumes(folder, unbroken, home, stops):
+    def unplug():
+        drive_gone(folder)
+        if stops:
+            raise Stopped("test")
+
+    with pytest.raises(DiskError) as caught:
+        sit(folder, on_trial=at(7, unplug))
+    (rescued,) = home.iterdir()
+    assert f"saved in {rescued}" in str(caught.value)
+    assert "Every answered" not in str(caught.value)
+    assert essence(SessionFolder(rescued)) == unbroken[: 7 - stops]
+    folder.path.parents[1].unlink()
+    shutil.copytree(rescued, folder.path)
+    sit(folder)
+    assert essence(folder) == unbroken
+
+
+def test_with_nowhere_to_write_every_row_is_shown(folder, home):
+    home.rmdir()
+    with pytest.raises(DiskError, match="saved nowhere else") as caught:
+        sit(folder, on_trial=at(7, lambda: drive_gone(folder)))
+    assert str(caught.value).count("\n007,1,") == 7
+
+
+def test_a_folder_that_another_sitting_has_taken_is_left_to_it(folder, unbroken, home):
+    def take():
+        shutil.rmtree(folder.path)
+        new_session(folder.path.parents[1], short(), seed=6)
+        theirs.acquire(blocking=False)
+
+    theirs = FileLock(folder.lock)
+    with pytest.raises(DiskError, match="another twigsnap has taken it"):
+        sit(folder, on_trial=at(7, take))
+    assert essence(folder) == []
+    assert essence(SessionFolder(next(home.iterdir()))) == unbroken[:7]
+
+
+def test_on_macos_each_row_is_also_flushed_from_the_drives_cache(folder, monkeypatch):
+    """Only the call can be checked here: 51 is F_FULLFSYNC in macOS's sys/fcntl.h."""
+
+    def is_flushed(_trial):
+        assert flushed[-1] == (51, folder.trials.stat().st_size)
+
+    def record(descriptor, command):
+        with open(descriptor, "ab", closefd=False) as file:
+            flushed.append((command, file.tell()))
+
+    def on_trial(_trial):
+        monkeypatch.setattr(sys, "platform", "darwin")
+
+    flushed = []
+    monkeypatch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
+    monkeypatch.setattr(fcntl, "fcntl", record)
+    assert len(sit(folder, on_trial=on_trial, on_feedback=is_flushed).feedback) == SHORT_TRIALS
