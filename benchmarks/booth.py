@@ -1,21 +1,23 @@
 """Level error, onset jitter, underruns and memory of a real session in the virtual booth.
 
-Run from the repository's root, on Linux: python -m benchmarks.booth [--trials 2000]
+Run from the repository's root, on Linux: python -m benchmarks.booth [--trials 2000] [--busy]
 Levels and onsets are measured in the sound server's recording, and set against the log.
 """
 
 import argparse
 import re
+import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 
+from experiment.protocol.sections import Timing
 from stimuli.snap import snap
 from tests.booth.robot import find_sounds, mash
 from tests.booth.virtual import RATE_HZ, Booth, finish
 
-LEVEL_TARGET_DB, JITTER_TARGET_MS = 0.05, 0.2
+LEVEL_TARGET_DB, JITTER_TARGET_MS = 0.05, 0.1
 # The null sink's clock runs some hundreds of ppm off the system's, and wanders.
 DETREND_TRIALS = 20
 VOLUME_STEPS = 5
@@ -29,13 +31,14 @@ def resident_mb(pid: int) -> float:
     return own_kb / 1024 + sum(resident_mb(int(child)) for child in children)
 
 
-def sit(booth: Booth, trials: int) -> dict[int, float]:
+def sit(booth: Booth, trials: int, timing: dict) -> dict[int, float]:
     """Returns the memory in use after each tenth of the trials."""
     booth.configure(
         conditions=[{"name": "even-keeled", "hit": 6, "correct_rejection": 6}],
         trials={"scored_per_block": trials},
         # The wind plays, but faintly: at its usual level it would blur the measurement.
         sounds={"background_db": 0},
+        timing=timing,
     )
     process, memory_mb = booth.twigsnap("run", "007"), {}
     log = booth.session() / "trials.csv"
@@ -46,7 +49,7 @@ def sit(booth: Booth, trials: int) -> dict[int, float]:
             process,
             "fj",
             until=lambda done=done: log.exists() and log.read_bytes().count(b"\n") > done,
-            limit_s=120 + trials,
+            limit_s=120 + 3 * trials,
         )
         memory_mb[done] = resident_mb(process.pid)
     mash(booth, process, "fj")
@@ -77,6 +80,19 @@ def detrended_ms(logged_s: np.ndarray, heard_s: np.ndarray) -> np.ndarray:
     return 1000 * np.concatenate(residuals)
 
 
+def against_clock_ms(logged_s: np.ndarray, heard_s: np.ndarray, arrivals: np.ndarray) -> np.ndarray:
+    """Errors on the keys' own clock, less their median, with no trend taken out.
+
+    A log that only counted samples would have no jitter, however far it strayed from that clock.
+    The recording is dated by when its pieces arrived, trusting the promptest quarter.
+    """
+    recorded_s = arrivals[:, 1] / RATE_HZ
+    lags_s = arrivals[:, 0] - recorded_s
+    spans = np.searchsorted(recorded_s, np.add.outer(heard_s, [-3, 3]))
+    errors_s = logged_s - heard_s - [np.quantile(lags_s[start:end], 0.25) for start, end in spans]
+    return 1000 * (errors_s - np.median(errors_s))
+
+
 def matched(logged_s: np.ndarray, heard_s: np.ndarray) -> np.ndarray:
     """For each trial, the heard snap nearest to where the one before it predicts."""
     places = [VOLUME_STEPS]
@@ -86,7 +102,11 @@ def matched(logged_s: np.ndarray, heard_s: np.ndarray) -> np.ndarray:
 
 
 def report(
-    memory_mb: dict[int, float], rows: list[dict], heard_s: np.ndarray, heard_db: np.ndarray
+    memory_mb: dict[int, float],
+    rows: list[dict],
+    heard_s: np.ndarray,
+    heard_db: np.ndarray,
+    arrivals: np.ndarray,
 ) -> None:
     logged_s, logged_db, underruns = (
         np.array([float(row[name]) for row in rows])
@@ -106,6 +126,11 @@ def report(
         f"{residual_ms.std():.3f} ms (target {JITTER_TARGET_MS}), median size "
         f"{np.median(np.abs(residual_ms)):.3f} ms, largest {np.abs(residual_ms).max():.3f} ms"
     )
+    error_ms = against_clock_ms(logged_s, heard_s, arrivals)
+    print(
+        f"onsets against the system's clock: SD {error_ms.std():.3f} ms, median size "
+        f"{np.median(np.abs(error_ms)):.3f} ms, largest {np.abs(error_ms).max():.3f} ms"
+    )
     drift = np.median(np.diff(heard_s) / np.diff(logged_s)) - 1
     print(f"drift of the sink's clock: {1e6 * drift:.0f} ppm")
     print("memory in MB, by trial:", ", ".join(f"{n}: {mb:.1f}" for n, mb in memory_mb.items()))
@@ -114,12 +139,16 @@ def report(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=2000)
-    trials = parser.parse_args().trials
+    parser.add_argument("--busy", action="store_true", help="keep one core busy throughout")
+    parser.add_argument("--paced", action="store_true", help="use the default protocol's timing")
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, Booth(folder) as booth:
-        memory_mb = sit(booth, trials)
-        rows = booth.trials()
+        if options.busy:
+            booth.start(sys.executable, "-c", "while True: pass")
+        memory_mb = sit(booth, options.trials, Timing().model_dump() if options.paced else {})
+        rows, arrivals = booth.trials(), np.array(booth.arrivals)
         heard_s, heard_db = heard_snaps(booth)
-    report(memory_mb, rows, heard_s, heard_db)
+    report(memory_mb, rows, heard_s, heard_db, arrivals)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from typing import Annotated
 from pydantic import Field
 
 from experiment.calibration import STEPS_DB, implied_full_scale_db
-from experiment.disk import append_to
+from experiment.disk import replace
 from experiment.errors import TwigsnapError
 from experiment.protocol.commented import commented_yaml
 from experiment.protocol.fields import Number, Section
@@ -87,10 +87,7 @@ def save_booth(booth: Booth, path: Path = RIG_FILE) -> None:
 
 
 def _write(booth: Booth, path: Path) -> None:
-    draft = path.with_name(f".{path.name}.new")
-    draft.unlink(missing_ok=True)
-    append_to(draft, commented_yaml(booth, _HEADING).encode())
-    draft.replace(path)
+    replace(path, commented_yaml(booth, _HEADING).encode())
 
 
 def full_scale_db(calibration: Calibration | None) -> float:
@@ -107,6 +104,8 @@ def calibration_for(
     # Windows cuts long names short, often after a space, which rig.yaml does not keep.
     elif calibration.device.strip() != device.strip():
         cause = f"The calibration is for '{calibration.device}', not '{device}', and is not used"
+        if output is not None and output == calibration.output:
+            cause = f"{cause} (both lead to one output: give --device {calibration.device})"
     elif calibration.output not in (None, output):
         cause = (
             f"'{device}' led to '{calibration.output}' when it was calibrated, and now leads to "

@@ -26,6 +26,15 @@ def append_to(path: Path, content: bytes, durable: bool = True) -> None:
         append(file, content, durable)
 
 
+def replace(path: Path, content: bytes) -> None:
+    """Whenever the power fails, the file is either as it was or whole."""
+    draft = path.with_name(f".{path.name}.new")
+    draft.unlink(missing_ok=True)
+    append_to(draft, content)
+    draft.replace(path)
+    sync_folders(path.parent)
+
+
 def sync_folders(*folders: Path) -> None:
     """New names survive a power cut only once their folder is synced. Windows has no such call."""
     for folder in folders:

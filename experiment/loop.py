@@ -61,8 +61,6 @@ class Sitting:
             raise
         self._writer.event("finished", score=self._score)
         self._close(self._screens.end(self._score))
-        # The last screen may have stood for minutes, and no later trial will look at the files.
-        self._writer.save(reread=True)
 
     def _log_stop(self, stop: BaseException) -> None:
         if isinstance(stop, DiskError) and not stop.is_whole:
@@ -208,7 +206,9 @@ class Sitting:
                 self._rig.set_background(self._has_background)
 
     def _close(self, page: Page) -> None:
-        # The data are complete, so nothing that happens now is a failure.
+        # The data are complete, so nothing that happens to the rig now is a failure.
         with suppress(TwigsnapError, Stopped, EscapePressed):
             self._rig.show(page)
             self._rig.set_background(False)
+        # The page may have stood for minutes, and no later trial will look at the files.
+        self._writer.save(reread=True)

@@ -99,7 +99,11 @@ def resume_session(folder: SessionFolder, setup: Setup) -> None:
         with _open_booth(materials, setup, setup.device or device) as booth:
             _require_same_scale(manifest.calibration, booth, setup.booth.calibration)
             if manifest.device.output not in (None, booth.device.output):
-                setup.warn(moved := _OTHER_OUTPUT.format(output=manifest.device.output))
+                moved = _OTHER_OUTPUT.format(output=manifest.device.output)
+                # A calibration that names no output is accepted for any, but cannot hold for both.
+                if booth.calibration and booth.calibration.output is None:
+                    raise TwigsnapError(f"{moved} Choose the first again, or calibrate this one.")
+                setup.warn(moved)
                 booth = replace(booth, warnings=(*booth.warnings, moved))
             setup.tell(f"Resuming {folder.path} at trial {done + 1} of {manifest.planned_trials}.")
             _sit(writer, booth)

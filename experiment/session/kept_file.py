@@ -4,7 +4,7 @@ import os
 from io import FileIO
 from pathlib import Path
 
-from experiment.disk import append, append_to, sync_folders
+from experiment.disk import append, append_to, replace, sync_folders
 
 
 class KeptFile:
@@ -49,9 +49,10 @@ class KeptFile:
         self._saved_bytes = self._file.truncate(len(self.content))
 
     def unsaved(self) -> bytes:
-        """What the file lacks at this moment: its end, or all of it."""
+        """What the disk lacks at this moment: the file's end, or all of it."""
         try:
-            found = self._read()
+            # Beyond that, the system's cache may hold what a failing disk never took.
+            found = self._read()[: self._saved_bytes]
         except OSError:
             found = b""
         return bytes(self.content.removeprefix(found))
@@ -63,13 +64,20 @@ class KeptFile:
 
     def _reopen(self, found: bytes) -> None:
         """Leaves the file open, and holding the start of `content`."""
+        self._stamp = None
+        if self.content.startswith(found):
+            self._saved_bytes = min(len(found), self._saved_bytes)
+        else:
+            append_to(self._aside, found, self._durable)
+            # Windows replaces no file that is open.
+            self.close()
+            replace(self.path, bytes(self.content))
+            self._saved_bytes = len(self.content)
         file = self.path.open("ab", buffering=0)
         self.close()
-        self._file, self._stamp = file, None
-        if not self.content.startswith(found):
-            append_to(self._aside, found, self._durable)
-            found = found[: file.truncate(0)]
-        self._saved_bytes = len(found)
+        self._file = file
+        if os.fstat(file.fileno()).st_size > self._saved_bytes:
+            file.truncate(self._saved_bytes)
         if self._durable and not found:
             sync_folders(*self.path.parents[:3])
 

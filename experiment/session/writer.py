@@ -84,6 +84,8 @@ class SessionWriter:
                 "--data, or leave out --resume to start one."
             )
         self.folder, self._durable, self._holds = folder, durable, ExitStack()
+        self._file_lock = FileLock(folder.lock)
+        self._holds.callback(self._file_lock.release)
         try:
             self._lock()
         except BlockingIOError as error:
@@ -162,18 +164,24 @@ class SessionWriter:
     def _write(self, reread: bool = False) -> list[str]:
         """Returns the names of the files that had to be put back."""
         if not (self.folder.lock.exists() and self.folder.lock.stat().st_ino == self._lock_inode):
-            self.folder.path.mkdir(parents=True, exist_ok=True)
+            path = self.folder.path.absolute()
+            # Files made under an empty mount point would be hidden when the drive came back.
+            if next(filter(Path.exists, (path, *path.parents)), path).stat().st_dev != self._drive:
+                raise OSError(errno.ENODEV, "its drive has gone")
+            path.mkdir(parents=True, exist_ok=True)
             self._lock()
         return [each.path.name for each in self._files if each.save(reread)]
 
     def _lock(self) -> None:
-        lock = FileLock(self.folder.lock)
+        self._file_lock.release()
         try:
-            lock.acquire(blocking=False)
+            self._file_lock.acquire(blocking=False)
         except Timeout as error:
             raise BlockingIOError(errno.EAGAIN, "another twigsnap has taken it") from error
-        self._holds.callback(lock.release)
-        self._lock_inode = self.folder.lock.stat().st_ino
+        self._drive, self._lock_inode = (
+            self.folder.path.stat().st_dev,
+            self.folder.lock.stat().st_ino,
+        )
 
     def _keep(self, path: Path) -> KeptFile:
         is_log = path in (self.folder.trials, self.folder.events)

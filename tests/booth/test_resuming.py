@@ -13,9 +13,9 @@ from tests.booth.virtual import JUMPY, finish
 pytestmark = pytest.mark.xdist_group("booth")
 
 
-def calibrate(booth, full_scale_db, device="pulse"):
+def calibrate(booth, full_scale_db, device="pulse", output="booth"):
     (booth.folder / "rig.yaml").write_text(
-        f"device: {device}\ncalibration: {{device: {device}, output: booth, headphones: a, "
+        f"device: {device}\ncalibration: {{device: {device}, output: {output}, headphones: a, "
         f"meter: b, full_scale_db: {full_scale_db}, date: {datetime.date.today()}}}"
     )
 
@@ -73,9 +73,13 @@ def test_a_calibrated_session_needs_a_calibration_that_still_holds(booth):
 
 
 def test_without_rig_yaml_the_sessions_own_calibration_is_used_with_a_warning(booth):
-    calibrate(booth, 110)
+    calibrate(booth, 110, output="null")
     begin(booth)
     (booth.folder / "rig.yaml").unlink()
+    booth.add_sink("loudspeakers")
+    booth.call("pactl", "set-default-sink", "loudspeakers")
+    assert "Choose the first again, or calibrate this one" in refusal(booth)
+    booth.call("pactl", "set-default-sink", "booth")
     assert "the session's own is used" in resume_to_the_end(booth, 110)
 
 

@@ -95,7 +95,6 @@ def test_sound_that_is_moved_to_another_sink_is_cut_off(booth, mishap):
     # A moment of wind at most, and never a snap.
     leaked = np.frombuffer(bytes(other[: len(other) // 8 * 8]), np.float32)
     assert np.abs(leaked).max() < 10 ** ((52 - 100) / 20)
-    print("leaked ms", np.count_nonzero(leaked) / 2 / RATE_HZ * 1000)
     assert [row["underruns"] for row in booth.trials()] == ["1"]
 
     process = booth.twigsnap("run", "007", "--resume")

@@ -1,8 +1,11 @@
 """Other programs replace, move and delete a running session's files, and it loses nothing."""
 
+import errno
 import fcntl
+import os
 import shutil
 import sys
+import tempfile
 
 import pytest
 from filelock import FileLock
@@ -11,9 +14,11 @@ from analysis.quality import judge
 from analysis.tables.sessions import load_session
 from experiment.errors import TwigsnapError
 from experiment.rigs.base import SoundError, Stopped
+from experiment.session import kept_file
 from experiment.session.layout import SessionFolder
 from experiment.session.reader import read_events
 from experiment.session.writer import DiskError, SessionWriter
+from experiment.staircase import StaircaseError
 from tests.experiment.support import SHORT_TRIALS, WatchedRig, essence, new_session, short, sit
 
 EVERYTHING = ["session.json", "trials.csv", "events.jsonl"]
@@ -154,6 +159,59 @@ def test_a_folder_that_another_sitting_has_taken_is_left_to_it(folder, unbroken,
         sit(folder, on_trial=at(7, take))
     assert essence(folder) == []
     assert essence(SessionFolder(next(home.iterdir()))) == unbroken[:7]
+
+
+def test_a_folder_that_is_moved_away_and_back_is_carried_on_in(folder, unbroken, tmp_path):
+    def move(trial):
+        if trial == 3:
+            (tmp_path / "data").rename(tmp_path / "away")
+        if trial == 7:
+            shutil.rmtree(tmp_path / "data")
+            (tmp_path / "away").rename(tmp_path / "data")
+
+    sit(folder, on_trial=move)
+    assert essence(folder) == unbroken
+
+
+def test_no_folder_is_made_under_the_mount_point_of_a_drive_that_has_gone(tmp_path, home, unbroken):
+    """A link to another file system stands for the mount."""
+
+    def unmount():
+        mount.unlink()
+        mount.mkdir()
+
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as drive:
+        (mount := tmp_path / "mount").symlink_to(drive)
+        with pytest.raises(DiskError, match="its drive has gone"):
+            sit(new_session(mount / "data", short()), on_trial=at(7, unmount))
+    assert list(mount.iterdir()) == []
+    assert essence(SessionFolder(next(home.iterdir()))) == unbroken[:7]
+
+
+def test_a_row_that_only_reached_the_cache_is_not_called_saved(folder, unbroken, home, monkeypatch):
+    def failing_append(file, content, _durable):
+        file.write(content)
+        raise OSError(errno.EIO, os.strerror(errno.EIO))
+
+    with pytest.raises(DiskError, match="the whole session was saved in"):
+        sit(
+            folder, on_trial=at(7, lambda: monkeypatch.setattr(kept_file, "append", failing_append))
+        )
+    assert essence(SessionFolder(next(home.iterdir()))) == unbroken[:7]
+
+
+def test_a_change_while_a_failed_staircase_waits_is_put_right(tmp_path):
+    class Lingering(WatchedRig):
+        def show(self, page):
+            if page.title == "Please call the experimenter":
+                older_copy(folder)
+            return super().show(page)
+
+    unsettled = {"staircase": {"trials": 10, "settled_sd_db": 0.1}}
+    folder = new_session(tmp_path, short(design="detection", detection=unsettled))
+    with pytest.raises(StaircaseError):
+        sit(folder, Lingering(folder))
+    assert len(essence(folder)) == 10
 
 
 def test_on_macos_each_row_is_also_flushed_from_the_drives_cache(folder, monkeypatch):

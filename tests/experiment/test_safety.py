@@ -7,7 +7,15 @@ import numpy as np
 import pytest
 import soundfile
 
-from experiment.booth import Booth, Calibration, calibration_for, load_booth, save_booth
+from experiment.booth import (
+    Booth,
+    Calibration,
+    booth_to_calibrate,
+    calibration_for,
+    load_booth,
+    save_booth,
+    withdraw_calibration,
+)
 from experiment.calibration import measured_full_scale_db, meter_noise, parse_reading
 from experiment.errors import TwigsnapError
 from experiment.protocol.designs import design_of
@@ -129,3 +137,30 @@ def test_readings_as_typed():
     for typed in ("", "loud", "705", "7.05", "nan", "-70"):
         with pytest.raises(TwigsnapError):
             parse_reading(typed)
+
+
+@pytest.mark.parametrize(
+    ("device", "measured", "now", "is_used", "warning"),
+    [
+        ("pulse", "usb (phones)", "usb (phones)", True, "^$"),
+        ("pulse", "usb (phones)", "usb (speaker)", False, "now leads to 'usb .speaker"),
+        ("default", "usb (phones)", None, False, "now leads to 'another output'"),
+        ("pulse", None, "usb (phones)", True, "follows the system's sound settings"),
+        ("Microsoft Sound Mapper - Output", None, None, True, "follows the system's"),
+    ],
+)
+def test_a_calibration_of_an_alias_holds_for_one_output(device, measured, now, is_used, warning):
+    rig = booth(device=device)
+    rig = Booth(calibration=rig.calibration.model_copy(update={"output": measured}))
+    used, said = calibration_for(rig, device, Safety(), now)
+    assert (used is not None) == is_used
+    assert re.search(warning, said)
+
+
+@pytest.mark.parametrize("calibration", ["", "calibration: {full_scale_db: loud}"])
+def test_calibrating_keeps_the_chosen_screen(tmp_path, monkeypatch, calibration):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "rig.yaml").write_text(f"screen: 2\n{calibration}")
+    assert booth_to_calibrate().screen == 2
+    assert withdraw_calibration() == bool(calibration)
+    assert load_booth() == Booth(screen=2)

@@ -1,6 +1,8 @@
 """The promised names, and the commands that no other test runs."""
 
 import inspect
+import os
+import subprocess
 import sys
 
 import numpy as np
@@ -82,3 +84,14 @@ def test_check_without_a_booth_names_each_failure_and_still_gives_the_ethics_fac
     # 144 hits and 144 correct rejections average 6 points, as do 72 pairs; 0.002 a point.
     assert "0.00 to 4.32 EUR" in printed
     assert "72.0 dB (nominal: not calibrated)" in printed
+
+
+def test_output_sent_to_a_file_keeps_its_minus_signs_in_any_code_page(tmp_path):
+    (tmp_path / "大.csv").write_text("hits,misses,false_alarms,correct_rejections\n40,60,60,40\n")
+    env = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    command = [sys.executable, "-m", "twigsnap", "analyze", "大.csv"]
+    printed = subprocess.check_output(command, cwd=tmp_path, env=env).decode()
+    assert "d′" in printed
+    assert "−0.5" in printed
+    failed = subprocess.run([*command[:-1], "小.csv"], cwd=tmp_path, env=env, capture_output=True)
+    assert "小.csv" in failed.stderr.decode()
