@@ -19,6 +19,7 @@ from experiment.session.kept_file import KeptFile
 from experiment.session.layout import SessionFolder
 from experiment.session.reader import read_events, read_manifest, read_own_log, split_log
 from experiment.session.record import COLUMNS, Event, Manifest, TrialRecord, csv_line
+from experiment.session.rescue import rescue
 
 ALL_SAVED = "Every answered trial is saved."
 _RESERVE_BYTES = 64 * 1024
@@ -212,30 +213,8 @@ class SessionWriter:
             self._write()
         if not any(each.unsaved() for each in self._files if each is not self._events):
             return ALL_SAVED, True
-        if self._durable and (rescued := self._rescue()):
-            return (
-                f"The folder is incomplete, so the whole session was saved in {rescued}. Copy "
-                "those files into it before you resume or analyse."
-            ), False
-        lost = self._trials.unsaved().decode(errors="replace")
-        if lost.count("\n") == 1:
-            return f"All trials but the last are saved, and that one was:\n{lost}", False
-        return f"It could be saved nowhere else. Copy whatever rows follow:\n{lost}", False
-
-    def _rescue(self) -> Path | None:
-        """A copy in the user's home folder, which is seldom on the drive that has gone."""
-        folder = (
-            Path.home() / f"twigsnap-rescued-{self.manifest.participant}-{uuid.uuid4().hex[:8]}"
-        )
-        try:
-            folder.mkdir()
-            for each in self._files:
-                append_to(folder / each.path.name, bytes(each.content))
-        except OSError:
-            shutil.rmtree(folder, ignore_errors=True)
-            return None
-        sync_folders(folder, folder.parent)
-        return folder
+        files = self._files if self._durable else []
+        return rescue(files, self._trials, self.manifest.participant), False
 
     def _disk_error(self, error: OSError, saved: str, is_whole: bool = True) -> DiskError:
         return DiskError(

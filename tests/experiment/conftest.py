@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.experiment.support import essence, new_session, short, sit
+
 
 @pytest.fixture(autouse=True)
 def synced(monkeypatch):
@@ -23,3 +25,15 @@ def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setattr(Path, "home", lambda: folder)
     return folder
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return new_session(tmp_path / "data", short())
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    whole = new_session(tmp_path_factory.mktemp("unbroken"), short())
+    sit(whole)
+    return essence(whole)

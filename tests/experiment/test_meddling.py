@@ -24,18 +24,6 @@ from tests.experiment.support import SHORT_TRIALS, WatchedRig, essence, new_sess
 EVERYTHING = ["session.json", "trials.csv", "events.jsonl"]
 
 
-@pytest.fixture
-def folder(tmp_path):
-    return new_session(tmp_path / "data", short())
-
-
-@pytest.fixture(scope="module")
-def unbroken(tmp_path_factory):
-    whole = new_session(tmp_path_factory.mktemp("unbroken"), short())
-    sit(whole)
-    return essence(whole)
-
-
 def at(number, act):
     return lambda trial: trial == number and act()
 

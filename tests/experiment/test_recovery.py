@@ -29,18 +29,6 @@ from tests.studies import stop_after
 STAIRCASE = {"design": "detection", "detection": {"staircase": {"trials": 10, "settled_sd_db": 20}}}
 
 
-@pytest.fixture
-def folder(tmp_path):
-    return new_session(tmp_path / "data", short())
-
-
-@pytest.fixture(scope="module")
-def unbroken(tmp_path_factory):
-    whole = new_session(tmp_path_factory.mktemp("unbroken"), short())
-    sit(whole)
-    return essence(whole)
-
-
 def copy_of(folder, path):
     """What a kill at this instant would leave."""
     return SessionFolder(shutil.copytree(folder.path, path))

@@ -67,6 +67,17 @@ def test_a_stored_session_cut_short_resumes_on_its_schedule(tmp_path, name):
     assert essence(cut) == essence(whole)
 
 
+def test_a_session_with_an_output_a_restored_log_and_a_pause_for_gaps_opens_whole():
+    """A script pressed its keys, deleted its log, and froze its sound three times."""
+    stored = ROOT / "tests/stored/format-1-mishaps"
+    (person,) = analyze(stored).to_dict()["participants"]
+    assert [[each[key] for key in OUTCOMES] for each in person["conditions"]] == [[4, 2, 2, 4]]
+    session = load_session(SessionFolder.of(stored, "007", 1))
+    assert [event.kind for event in session.events][1:3] == ["log_restored", "paused"]
+    assert session.manifest.calibration == load_booth(stored / "rig.yaml").calibration
+    assert session.manifest.device.output == session.manifest.calibration.output == "booth"
+
+
 def test_a_study_folder_made_by_init_still_loads():
     materials = load_materials(FORMAT_1 / "config.yaml")
     assert (materials.protocol.scored_trials, materials.texts["signal"]) == (360, "Tiger")

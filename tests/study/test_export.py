@@ -16,8 +16,10 @@ from experiment.session.writer import SessionWriter
 from tests.studies import BRIEF, add, disguise_as_real, protocol_of, stop_after, twigsnap
 
 DEVICE = {"name": "Secretname's headset", "host_api": "ALSA", "rate_hz": 48000}
+DEVICE["output"] = "bluez_sink.Secretname"
 CALIBRATION = {
     "device": DEVICE["name"],
+    "output": DEVICE["output"],
     "full_scale_db": 101.5,
     "date": "2031-04-05",
     "headphones": "closed",

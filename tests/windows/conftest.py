@@ -7,7 +7,7 @@ from tests.windows import wine
 @pytest.fixture(scope="session")
 def demo_output(tmp_path_factory):
     """Installs by the README's first command."""
-    wine.fetch_for_windows(wine.PYTHON, "python=3.11")
+    wine.fetch_python()
     wine.copy_project()
     with wine.WindowsBooth(tmp_path_factory.mktemp("install")) as booth:
         wine.supply_random_bytes()

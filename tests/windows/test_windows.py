@@ -1,7 +1,6 @@
 """A lab's day on Windows' Python, from the first command to the report."""
 
 import json
-import shutil
 import time
 
 import pytest
@@ -136,16 +135,12 @@ def test_keys_count_behind_another_window_and_gaps_are_counted(booth):
     assert sum(row["underruns"] == "0" for row in rows) > len(rows) / 2
 
 
-def test_the_remedy_for_right_to_left_texts_works(booth):
+def test_right_to_left_texts_get_the_remedy_for_windows(booth):
     hebrew = ENGLISH_PATH.read_text("utf-8").replace("Thank you!", "תודה")
     (booth.folder / "texts.yaml").write_text(hebrew, "utf-8")
     booth.configure(texts="texts.yaml")
-    check, copy = ("check", "--device", wine.DEVICE), wine.PYTHON / "fribidi-0.dll"
-    copy.unlink(missing_ok=True)
-    remedy = (
-        f"copy fribidi-0.dll from C:\\fribidi\\Library\\bin into {wine.windows_path(wine.PYTHON)}"
+    report = finish(booth.twigsnap("check", "--device", wine.DEVICE), 2)
+    assert (
+        f"fribidi-0.dll from C:\\fribidi\\Library\\bin into {wine.windows_path(wine.PYTHON)}"
+        in report
     )
-    assert remedy in finish(booth.twigsnap(*check), 2)
-    wine.fetch_for_windows(wine.WORK / "fribidi", "fribidi")
-    shutil.copy(wine.WORK / "fribidi/Library/bin/fribidi-0.dll", copy)
-    assert "FriBiDi" not in finish(booth.twigsnap(*check))

@@ -24,11 +24,12 @@ def windows_path(path):
     return "Z:" + str(path).replace("/", "\\")
 
 
-def fetch_for_windows(folder, package):
-    if not (folder / "conda-meta").exists():
-        place = ("--root-prefix", WORK / "mamba", "--prefix", folder)
+def fetch_python():
+    if not (PYTHON / "python.exe").exists():
+        shutil.rmtree(PYTHON, ignore_errors=True)
+        place = ("--root-prefix", WORK / "mamba", "--prefix", PYTHON)
         source = ("--platform", "win-64", "--channel", "conda-forge")
-        subprocess.run(["micromamba", "create", "-qy", *place, *source, package], check=True)
+        subprocess.run(["micromamba", "create", "-qy", *place, *source, "python=3.11"], check=True)
 
 
 class WindowsBooth(Booth):

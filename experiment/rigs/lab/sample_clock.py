@@ -43,7 +43,8 @@ class SampleClock:
         readings = self._readings
         if played_s <= (readings[-1].played_s if readings else 0):
             return
-        self.gaps += reported_gaps - self._reported
+        # It counts each period of one gap.
+        self.gaps += reported_gaps > self._reported
         self._reported = reported_gaps
         readings.append(_Reading(played_s, stamp_s - played_s, now_s - played_s, self.gaps))
         while readings[0].played_s < played_s - _MEMORY_S:
