@@ -1,11 +1,14 @@
 """The sentences say no more than the data and the design can bear."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from analysis import analyze
 from experiment.listeners import Population
+from experiment.rigs.simulated import SimulatedRig
 from tests.studies import BRIEF, protocol_of, simulate
 
 UNEQUAL = {"noise": {"mean_db": 50, "sd_db": 2}, "signal": {"mean_db": 55, "sd_db": 6}}
@@ -25,13 +28,18 @@ def test_the_findings_follow_the_data(tmp_path, people, shift, answer):
     assert f"Did the payoffs move the criterion? {answer}" in repr(analyze(tmp_path))
 
 
-def test_the_area_theorem_can_fail(tmp_path):
-    for folder in simulate(tmp_path, protocol_of(trials=BRIEF | {"two_interval": 40}), 6):
-        log = pd.read_csv(folder.trials, dtype=str)
-        spoilt = (log["task"] == "two_interval") & (log.index % 3 == 0)
-        log.loc[spoilt, "response"] = log["stimulus"].map({"signal": "no", "noise": "yes"})
-        log.loc[spoilt, "outcome"] = "incorrect"
-        log.to_csv(folder.trials, index=False)
+def test_the_area_theorem_can_fail(tmp_path, monkeypatch):
+    def wrong_on_every_third_pair(rig, trial, answers, view):
+        reply = present(rig, trial, answers, view)
+        if trial.task != "two_interval" or trial.number % 3:
+            return reply
+        wrong = {"signal": "no", "noise": "yes"}[trial.intervals[0].stimulus]
+        answer = next(each for each in answers if each.response == wrong)
+        return replace(reply, answer=answer) if reply.answer else reply
+
+    present = SimulatedRig.present
+    monkeypatch.setattr(SimulatedRig, "present", wrong_on_every_third_pair)
+    simulate(tmp_path, protocol_of(trials=BRIEF | {"two_interval": 40}), 6)
     assert "Did the area theorem hold? No." in repr(analyze(tmp_path))
 
 
