@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+from analysis.importers.foreign import Columns
 from analysis.study.results import Results, analyse_frame, analyse_paths
 from analysis.study.sources import no_progress
-from analysis.tables.foreign import Columns
 from experiment.errors import TwigsnapError, near_match
 
 _PathLike = str | os.PathLike[str]

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.quality import Verdict, judge
-from analysis.tables.sessions import Session, load_session
-from experiment.enrolment import Enrolment
+from analysis.data.sessions import Session, load_session
+from analysis.study.exclusions import Verdict, judge
 from experiment.errors import TwigsnapError
 from experiment.protocol.bonus import bonus_amount
 from experiment.protocol.cells import all_cells, cell_named
 from experiment.protocol.loading import Materials, protocol_hash
 from experiment.protocol.schedule import session_seed
+from experiment.run.enrolment import Enrolment
 from experiment.session.layout import find_sessions
 from experiment.session.record import Manifest
 

@@ -8,15 +8,15 @@ from typing import get_args
 
 import numpy as np
 
-from analysis.quality import judge
-from analysis.tables.sessions import load_session
-from experiment.enrolment import Enrolment
-from experiment.listeners import Population
+from analysis.data.sessions import load_session
+from analysis.study.exclusions import judge
 from experiment.protocol.cells import all_cells
 from experiment.protocol.loading import load_materials
 from experiment.protocol.presets import PRESETS
 from experiment.rigs.simulated import Behaviour
-from experiment.simulation import simulate_session
+from experiment.run.enrolment import Enrolment
+from experiment.run.simulating import simulate_session
+from experiment.simulation.listeners import Population
 
 
 def verdicts(materials, behaviour, listeners):

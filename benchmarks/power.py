@@ -16,10 +16,10 @@ import numpy as np
 from analysis import analyze
 from analysis.power.plan import make_plan
 from analysis.power.studies import power_table
-from experiment.listeners import Population
 from experiment.protocol.loading import Materials
 from experiment.protocol.presets import preset
-from experiment.simulation import simulate_study
+from experiment.run.simulating import simulate_study
+from experiment.simulation.listeners import Population
 
 PROTOCOL, TRIALS = preset("default"), 96
 FEW_PEOPLE, SMALL_SHIFT = 6, Population(shift_fraction=0.1)

@@ -6,13 +6,13 @@ import json
 import sys
 from unittest import mock
 
-from experiment.enrolment import Enrolment
-from experiment.listeners import Listener
 from experiment.protocol.cells import all_cells
 from experiment.protocol.loading import Materials
 from experiment.protocol.model import Protocol
 from experiment.protocol.presets import PRESETS
-from experiment.simulation import simulate_session, simulate_study
+from experiment.run.enrolment import Enrolment
+from experiment.run.simulating import simulate_session, simulate_study
+from experiment.simulation.listeners import Listener
 from twigsnap.cli import main
 
 BRIEF = {"practice": 0, "warmup_per_block": 0, "blocks_per_condition": 1, "two_interval": 24}

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from analysis.export._bids import bids_files
-from analysis.export._dataset import Dataset, dataset_of
-from analysis.export._psych_ds import psych_ds_files
+from analysis.export.bids import bids_files
+from analysis.export.dataset import Dataset, dataset_of
+from analysis.export.psych_ds import psych_ds_files
 from analysis.study.sources import Progress, find_sources, no_progress
 from experiment.errors import TwigsnapError, near_match
 from experiment.outputs.ownership import write_new

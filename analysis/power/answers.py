@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.power.staircases import Floats, Staircases
-from experiment.listeners import Hearing, Population, hearing_of
 from experiment.protocol.cells import all_cells
 from experiment.protocol.designs import STIMULI, design_of
 from experiment.protocol.model import Protocol
 from experiment.protocol.payoffs import Condition
 from experiment.protocol.schedule import Trial, build_schedule
+from experiment.simulation.listeners import Hearing, Population, hearing_of
 from experiment.tasks import TASKS
 from experiment.tasks.base import Answer, Task
 

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from analysis.power.answers import BlockAnswers, Sample
 from analysis.power.staircases import Floats
-from analysis.quality import MIN_ANSWERS
-from analysis.stats import _newton, batch
-from analysis.stats._result import Z_95
-from analysis.stats._tables import Ratings
+from analysis.stats import batch, newton
+from analysis.stats.result import Z_95
+from analysis.stats.tables import Ratings
+from analysis.study.exclusions import MIN_ANSWERS
 from experiment.protocol.model import Protocol
 from experiment.protocol.payoffs import TWO_INTERVAL
 from experiment.protocol.sections import Exclusions
@@ -85,7 +85,7 @@ def fit_ratings(counts: NDArray[np.int_]) -> tuple[Floats, Floats]:
     for pattern in np.unique(used[finite], axis=0):
         who = finite & (used == pattern).all(1)
         alike = Ratings(tables[:, pattern][..., who])
-        auc[who], se[who] = _newton.area_and_se(*_newton.fit_equal_variance(alike))
+        auc[who], se[who] = newton.area_and_se(*newton.fit_equal_variance(alike))
     return auc, se
 
 

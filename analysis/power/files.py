@@ -12,15 +12,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from analysis.data.writing import table_bytes
 from analysis.power import wording
 from analysis.power.plan import Plan, trials_per_condition
 from analysis.printable import printable
-from analysis.stats._result import Z_95
-from analysis.tables.writing import table_bytes
-from experiment.duration import session_minutes
+from analysis.stats.result import Z_95
 from experiment.outputs.ownership import write_folder
 from experiment.protocol.loading import Materials
-from experiment.soundset import SoundSet
+from experiment.run.duration import session_minutes
+from experiment.sound.sound_set import SoundSet
 
 # Not the markers of the report's three conditions, since these lines are not conditions.
 _MARKERS = "vDP<X>*h"

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from analysis.data.sessions import Session
 from analysis.power.population_fit import fit_population
 from analysis.roster import Roster
-from analysis.tables.sessions import Session
 from experiment.errors import TwigsnapError
 from experiment.protocol.model import Protocol
 

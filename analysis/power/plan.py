@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pydantic import ValidationError
 
 from experiment.errors import TwigsnapError
-from experiment.listeners import Population
 from experiment.protocol.designs import design_of
 from experiment.protocol.model import MAX_SESSION_TRIALS, Protocol
+from experiment.simulation.listeners import Population
 
 MAX_SIZES = 8
 MAX_PARTICIPANTS = 500

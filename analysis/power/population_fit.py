@@ -15,11 +15,11 @@ from scipy.optimize import minimize
 from scipy.special import logsumexp, ndtr, ndtri
 from scipy.stats import qmc
 
+from analysis.data.sessions import Session
 from analysis.power.staircases import Floats
-from analysis.tables.sessions import Session
-from experiment import listeners
-from experiment.listeners import Listener, hearing_of
 from experiment.protocol.designs import design_of
+from experiment.simulation import listeners
+from experiment.simulation.listeners import Listener, hearing_of
 from experiment.tasks import TASKS
 
 _FEWEST_FOR_VARIATION = 3

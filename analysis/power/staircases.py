@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import entr, ndtr
 
-from experiment.listeners import Hearing
-from experiment.staircase import StaircaseError, Threshold, ThresholdTracker
+from experiment.protocol.staircase import StaircaseError, Threshold, ThresholdTracker
+from experiment.simulation.listeners import Hearing
 
 Floats = NDArray[np.float64]
 

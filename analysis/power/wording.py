@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from analysis.power.plan import Plan
-from experiment.listeners import Listener, hearing_of
+from experiment.simulation.listeners import Listener, hearing_of
 
 _LABELS = {
     "internal_noise_db": "internal noise {:g} dB",

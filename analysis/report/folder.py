@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from analysis.methods import methods_text
+from analysis.data.writing import table_bytes
+from analysis.methods.text import methods_text
 from analysis.report.figure_files import figure_bytes
 from analysis.report.group_plots import group_plots
 from analysis.report.page import look_of, report_html
@@ -12,7 +13,6 @@ from analysis.study.as_json import json_text
 from analysis.study.as_tables import result_tables
 from analysis.study.results import Results
 from analysis.study.sources import Progress
-from analysis.tables.writing import table_bytes
 from experiment.outputs.ownership import write_folder
 
 REPORT_NAME = "report.html"

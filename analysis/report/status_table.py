@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.tables.writing import table_bytes
+from analysis.data.writing import table_bytes
 from experiment.errors import TwigsnapError
 from experiment.outputs.ownership import write_file
 from experiment.session.layout import SessionFolder

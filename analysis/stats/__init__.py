@@ -1,8 +1,8 @@
 """Signal-detection statistics: arrays in, frozen results out. See docs/statistics.md."""
 
 from analysis.stats import batch
-from analysis.stats._bootstrap import Bootstrap
-from analysis.stats._criterion import (
+from analysis.stats.bootstrap import Bootstrap
+from analysis.stats.criterion import (
     CriterionCourse,
     CriterionShift,
     criterion_course,
@@ -10,15 +10,14 @@ from analysis.stats._criterion import (
     optimal_beta,
     optimal_c,
 )
-from analysis.stats._empirical import (
+from analysis.stats.empirical import (
     EmpiricalRoc,
     auc,
     empirical_rating_roc,
     empirical_roc,
     trapezoid_auc,
 )
-from analysis.stats._group_roc import GroupRoc, group_roc
-from analysis.stats._groups import (
+from analysis.stats.groups import (
     Contrast,
     Contrasts,
     Equivalence,
@@ -30,12 +29,13 @@ from analysis.stats._groups import (
     paired_contrasts,
     repeated_anova,
 )
-from analysis.stats._ideal import IdealObserver, efficiency, ideal_observer, ideal_tone_d_prime
-from analysis.stats._indices import Proportion, Rates, TwoInterval, proportion, rates, two_interval
-from analysis.stats._psychometric import CueTest, PsychometricFit, fit_psychometric
-from analysis.stats._result import Result
-from analysis.stats._roc_fit import fit_rating_roc, fit_roc
-from analysis.stats._roc_result import RocFit, VarianceTest, compare_variances
+from analysis.stats.ideal import IdealObserver, efficiency, ideal_observer, ideal_tone_d_prime
+from analysis.stats.indices import Proportion, Rates, TwoInterval, proportion, rates, two_interval
+from analysis.stats.mean_roc import GroupRoc, group_roc
+from analysis.stats.psychometric import CueTest, PsychometricFit, fit_psychometric
+from analysis.stats.result import Result
+from analysis.stats.roc_fit import fit_rating_roc, fit_roc
+from analysis.stats.roc_result import RocFit, VarianceTest, compare_variances
 
 __all__ = [
     "Bootstrap",

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import fdtrc, ndtri, stdtr, stdtrit
 
-from analysis.stats import _checks, _newton
-from analysis.stats._checks import Flags, Floats, Values
-from analysis.stats._tables import Conditions, select
+from analysis.stats import checks, newton
+from analysis.stats.checks import Flags, Floats, Values
+from analysis.stats.tables import Conditions, select
 
 __all__ = ["equivalence", "fit_roc", "holm", "mean", "rates", "repeated_anova"]
 
@@ -23,7 +23,7 @@ _ROUNDING = 1e-12  # A spread this small, relative to the values, is no spread.
 
 def _cells(*cells: Values) -> Floats:
     names = ("hits", "misses", "false_alarms", "correct_rejections")
-    arrays = [_checks.whole(_checks.numbers(c, n), n) for c, n in zip(cells, names, strict=True)]
+    arrays = [checks.whole(checks.numbers(c, n), n) for c, n in zip(cells, names, strict=True)]
     if len({array.shape for array in arrays}) > 1:
         raise ValueError(f"The four shapes must match, but are {[a.shape for a in arrays]}.")
     return np.array(arrays)
@@ -34,7 +34,7 @@ def _where_ok(ok: Flags, *arrays: Any) -> list[Any]:
 
 
 def _people(values: Values, name: str, axes: int) -> Floats:
-    array = _checks.numbers(values, name, missing=True)
+    array = checks.numbers(values, name, missing=True)
     if array.ndim < axes:
         raise ValueError(f"{name} needs at least {axes} axes, but has shape {array.shape}.")
     return array
@@ -80,10 +80,10 @@ def fit_roc(hits: Values, misses: Values, false_alarms: Values, correct_rejectio
     distance, se = np.full((2, above.size), np.nan)
     for first in range(0, finite.size, _TABLES_AT_ONCE):
         which = finite[first : first + _TABLES_AT_ONCE]
-        distance[which], se[which] = _newton.fit_equal_variance(select(whole, which))
+        distance[which], se[which] = newton.fit_equal_variance(select(whole, which))
     distance, se = (array.reshape(cells.shape[1:-1]) for array in (distance, se))
     ok = ~np.isnan(distance)
-    auc, auc_se = _newton.area_and_se(distance, se)
+    auc, auc_se = newton.area_and_se(distance, se)
     return Fits(ok, *_where_ok(ok, np.sqrt(2) * distance, np.sqrt(2) * se, auc, auc_se))
 
 
@@ -138,7 +138,7 @@ def equivalence(first: Values, second: Values, margin: float) -> Equivalences:
 
     `different` means not shown equivalent, and with a 95% interval that excludes 0.
     """
-    margin = _checks.positive(margin, "margin")
+    margin = checks.positive(margin, "margin")
     means = mean(first, second)
     df = np.maximum(means.n - 1, 1)
     p = stdtr(df, (np.abs(means.mean) - margin) / means.se)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.stats._result import Z_95, chi_square_p
+from analysis.stats.result import Z_95, chi_square_p
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from analysis import stats
-from analysis.stats._result import Z_95
+from analysis.data.sessions import Session
+from analysis.stats.result import Z_95
 from analysis.study.roc import Roc, level_roc, levels_by_class, listeners_roc, outcome_counts
 from analysis.study.sample import Case
-from analysis.tables.sessions import Session
 from stimuli.tone import energy_to_noise_db
 
 MAX_STEPS = 12

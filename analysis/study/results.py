@@ -7,15 +7,15 @@ from pathlib import Path
 
 import pandas as pd
 
+from analysis.data.sessions import Session
+from analysis.data.tidy import TrialTable
+from analysis.importers.foreign import Columns, read_table, read_tables
 from analysis.study.as_json import Json, group_json, person_json
 from analysis.study.as_tables import result_tables
 from analysis.study.group import Group, analyse_group
 from analysis.study.person import Person, analyse_person
 from analysis.study.sample import Case, cases_of_sessions, cases_of_table
 from analysis.study.sources import Progress, find_sources
-from analysis.tables.foreign import Columns, read_table, read_tables
-from analysis.tables.sessions import Session
-from analysis.tables.tidy import TrialTable
 from experiment.errors import TwigsnapError
 
 RESULTS_FORMAT = 1

@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.quality import Verdict, judge
-from analysis.tables.sessions import Session
-from analysis.tables.tidy import TrialTable, tidy_frame
+from analysis.data.sessions import Session
+from analysis.data.tidy import TrialTable, tidy_frame
+from analysis.study.exclusions import Verdict, judge
 from experiment.errors import TwigsnapError
 from experiment.protocol.loading import comparable_settings
 from experiment.protocol.model import Protocol

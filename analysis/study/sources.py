@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from analysis.tables.exports import find_exported_logs, is_exported_log, load_exported
-from analysis.tables.own_tables import is_own_table
-from analysis.tables.sessions import Session, load_session
+from analysis.data.exports import find_exported_logs, is_exported_log, load_exported
+from analysis.data.sessions import Session, load_session
+from analysis.importers.own_tables import is_own_table
 from experiment.errors import TwigsnapError
 from experiment.session.layout import MANIFEST_NAME, TRIALS_NAME, SessionFolder, find_sessions
 

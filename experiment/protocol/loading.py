@@ -13,7 +13,7 @@ from experiment.protocol.presets import preset
 from experiment.protocol.texts import Texts, load_texts
 from experiment.protocol.unused import unused_setting_warnings
 from experiment.protocol.yaml_file import YamlFile, read_yaml
-from experiment.soundset import BUILT_IN, NOMINAL_RATE_HZ, prepare_recording
+from experiment.sound.sound_set import BUILT_IN, NOMINAL_RATE_HZ, prepare_recording
 from stimuli.recordings import RecordingError, require_whole
 
 DEFAULT_CONFIG = Path("config.yaml")

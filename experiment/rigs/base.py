@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from experiment.errors import TwigsnapError
 from experiment.protocol.schedule import Trial
-from experiment.soundset import Cue
+from experiment.sound.sound_set import Cue
 from experiment.tasks.base import Answer
 
 CONTINUE_KEY, ESCAPE_KEY, REPLAY_KEY, OVERRIDE_KEY = "space", "escape", "r", "f9"

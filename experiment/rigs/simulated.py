@@ -4,9 +4,9 @@ from typing import Literal
 
 import numpy as np
 
-from experiment.listeners import Hearing
 from experiment.protocol.schedule import Trial
 from experiment.rigs.base import Feedback, Page, Reply, Rig, TrialView
+from experiment.simulation.listeners import Hearing
 from experiment.tasks import TASKS
 from experiment.tasks.base import Answer
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from experiment.booth import Calibration
+from experiment.booth.settings import Calibration
 from experiment.protocol.designs import Stimulus
 from experiment.protocol.model import Protocol
 from experiment.protocol.schedule import Phase

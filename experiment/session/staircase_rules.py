@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from experiment.protocol.sections import Detection
+from experiment.protocol.staircase import LAPSE_RATE, SLOPES, Threshold, possible_thresholds_db
 from experiment.session.record import Event, TrialRecord
-from experiment.staircase import LAPSE_RATE, SLOPES, Threshold, possible_thresholds_db
 
 
 def staircase_problems(

@@ -1,16 +1,16 @@
 """Short protocols, and simulated sittings that a test can watch or break."""
 
-from analysis.tables.sessions import load_session
-from experiment.enrolment import Enrolment, new_manifest
-from experiment.listeners import Listener, hearing_of
-from experiment.loop import Sitting
+from analysis.data.sessions import load_session
 from experiment.protocol.cells import all_cells
 from experiment.protocol.loading import Materials
 from experiment.protocol.model import Protocol
 from experiment.rigs.simulated import SimulatedRig
+from experiment.run.enrolment import Enrolment, new_manifest
+from experiment.run.loop import Sitting
 from experiment.session.layout import SessionFolder
 from experiment.session.reader import read_manifest
 from experiment.session.writer import SessionWriter, create_session
+from experiment.simulation.listeners import Listener, hearing_of
 
 SHORT = {
     "practice": 2,

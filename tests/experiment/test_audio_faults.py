@@ -6,12 +6,12 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from analysis.quality import judge
-from analysis.tables.sessions import load_session
-from experiment.audio_faults import AudioFaultWatch
+from analysis.data.sessions import load_session
+from analysis.study.exclusions import judge
 from experiment.protocol.cells import all_cells
 from experiment.protocol.presets import preset
 from experiment.protocol.schedule import build_schedule
+from experiment.run.audio_faults import AudioFaultWatch
 from experiment.session.reader import read_events
 from tests.experiment.support import WatchedRig, new_session, short, sit
 

@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from experiment.booth import load_booth
+from experiment.booth.settings import load_booth
 from experiment.errors import TwigsnapError
 from experiment.protocol.loading import Materials
 from experiment.protocol.presets import preset
 from experiment.protocol.texts import ENGLISH_PATH, load_texts
 from experiment.rigs.base import EscapePressed
-from experiment.screens import Screens
+from experiment.run.screens import Screens
 from experiment.session.reader import read_events
-from experiment.soundset import SoundSet
+from experiment.sound.sound_set import SoundSet
 from tests.experiment.support import WatchedRig, new_session, short, sit
 
 ENGLISH = ENGLISH_PATH.read_text("utf-8")

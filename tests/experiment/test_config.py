@@ -8,15 +8,15 @@ import pytest
 import soundfile
 from typer.testing import CliRunner
 
-from experiment.booth import load_booth
+from experiment.booth.settings import load_booth
 from experiment.errors import TwigsnapError
 from experiment.protocol.commented import commented_yaml
 from experiment.protocol.loading import Materials, load_materials, protocol_hash
 from experiment.protocol.model import Protocol
 from experiment.protocol.presets import PRESETS, preset
 from experiment.protocol.texts import ENGLISH_PATH, load_texts
-from experiment.safety import require_safe
-from experiment.soundset import SoundSet
+from experiment.sound.safety import require_safe
+from experiment.sound.sound_set import SoundSet
 from twigsnap.cli import app
 
 ROOT = Path(__file__).parents[2]

@@ -10,15 +10,15 @@ import tempfile
 import pytest
 from filelock import FileLock
 
-from analysis.quality import judge
-from analysis.tables.sessions import load_session
+from analysis.data.sessions import load_session
+from analysis.study.exclusions import judge
 from experiment.errors import TwigsnapError
+from experiment.protocol.staircase import StaircaseError
 from experiment.rigs.base import SoundError, Stopped
 from experiment.session import kept_file
 from experiment.session.layout import SessionFolder
 from experiment.session.reader import read_events
 from experiment.session.writer import DiskError, SessionWriter
-from experiment.staircase import StaircaseError
 from tests.experiment.support import SHORT_TRIALS, WatchedRig, essence, new_session, short, sit
 
 EVERYTHING = ["session.json", "trials.csv", "events.jsonl"]

@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from analysis.quality import judge
-from analysis.tables.sessions import load_session
-from experiment.enrolment import Enrolment
-from experiment.listeners import Listener, Population
+from analysis.data.sessions import load_session
+from analysis.study.exclusions import judge
 from experiment.protocol.cells import all_cells
 from experiment.protocol.loading import Materials
 from experiment.protocol.model import Protocol
 from experiment.protocol.presets import PRESETS, preset
-from experiment.simulation import simulate_session
+from experiment.run.enrolment import Enrolment
+from experiment.run.simulating import simulate_session
+from experiment.simulation.listeners import Listener, Population
 
 FAULTS = {
     "random": "chance",

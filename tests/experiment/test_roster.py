@@ -9,13 +9,13 @@ from typer.testing import CliRunner
 
 from analysis.roster import Roster
 from experiment.errors import TwigsnapError
-from experiment.listeners import Listener
 from experiment.protocol.bonus import bonus_amount
 from experiment.protocol.commented import commented_yaml
 from experiment.protocol.loading import Materials
 from experiment.protocol.sections import Bonus
+from experiment.run.simulating import simulate_session
 from experiment.session.layout import SessionFolder
-from experiment.simulation import simulate_session
+from experiment.simulation.listeners import Listener
 from tests.experiment.support import short
 from tests.studies import stop_after
 from twigsnap.cli import app

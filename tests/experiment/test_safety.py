@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from experiment.booth import (
+from experiment.booth.calibration import measured_full_scale_db, meter_noise, parse_reading
+from experiment.booth.settings import (
     Booth,
     Calibration,
     booth_to_calibrate,
@@ -16,14 +17,13 @@ from experiment.booth import (
     save_booth,
     withdraw_calibration,
 )
-from experiment.calibration import measured_full_scale_db, meter_noise, parse_reading
 from experiment.errors import TwigsnapError
 from experiment.protocol.designs import design_of
 from experiment.protocol.model import Protocol
 from experiment.protocol.presets import PRESETS, preset
 from experiment.protocol.sections import Safety
-from experiment.safety import highest_exposure, require_safe
-from experiment.soundset import Cue, SoundSet
+from experiment.sound.safety import highest_exposure, require_safe
+from experiment.sound.sound_set import Cue, SoundSet
 
 
 def loudest_mixture(sounds, starts):

@@ -7,16 +7,16 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from analysis.tables.sessions import load_session
-from experiment.duration import session_minutes
+from analysis.data.sessions import load_session
 from experiment.protocol.bonus import points_range
 from experiment.protocol.cells import all_cells, cell_named
 from experiment.protocol.model import Protocol
 from experiment.protocol.payoffs import Condition
 from experiment.protocol.presets import preset
 from experiment.protocol.schedule import build_schedule, session_seed
-from experiment.soundset import SoundSet
-from experiment.staircase import StaircaseError
+from experiment.protocol.staircase import StaircaseError
+from experiment.run.duration import session_minutes
+from experiment.sound.sound_set import SoundSet
 from experiment.tasks import TASKS
 from tests.experiment.support import essence, new_session, short, sit
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from analysis import analyze
-from analysis.tables.sessions import load_session
-from experiment.booth import load_booth
+from analysis.data.sessions import load_session
+from experiment.booth.settings import load_booth
 from experiment.protocol.loading import load_materials, protocol_hash
 from experiment.session.layout import SessionFolder, find_sessions
 from tests.experiment.support import essence, sit

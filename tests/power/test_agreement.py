@@ -6,19 +6,19 @@ import numpy as np
 import pytest
 
 from analysis import analyze, stats
+from analysis.data.sessions import load_session
 from analysis.power.answers import BlockAnswers, Sample, simulate_sample
 from analysis.power.estimates import People, estimate_people, fit_ratings, judge_studies
 from analysis.power.pilot import estimate_pilot
 from analysis.power.staircases import Staircases
-from analysis.tables.sessions import load_session
 from experiment.errors import TwigsnapError
-from experiment.listeners import Population
 from experiment.protocol.loading import Materials
 from experiment.protocol.model import Protocol
 from experiment.protocol.presets import PRESETS, preset
 from experiment.protocol.sections import Detection
-from experiment.simulation import simulate_study
-from experiment.staircase import ThresholdTracker
+from experiment.protocol.staircase import ThresholdTracker
+from experiment.run.simulating import simulate_study
+from experiment.simulation.listeners import Population
 from experiment.tasks import TASKS
 
 PEOPLE = 6

@@ -10,9 +10,9 @@ from analysis.power import studies, wording
 from analysis.power.plan import make_plan, parse_counts
 from analysis.power.studies import power_table
 from experiment.errors import TwigsnapError
-from experiment.listeners import Population
 from experiment.protocol.model import Protocol
 from experiment.protocol.presets import PRESETS, preset
+from experiment.simulation.listeners import Population
 from twigsnap.cli import app
 
 SHORT = {"blocks_per_condition": 1, "scored_per_block": 24, "two_interval": 0}

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 import soundfile
 
-from experiment.enrolment import Enrolment, new_manifest
 from experiment.errors import TwigsnapError
 from experiment.protocol.cells import all_cells
 from experiment.protocol.loading import load_materials, protocol_hash
+from experiment.run.enrolment import Enrolment, new_manifest
 from experiment.session.layout import SessionFolder
 from experiment.session.reader import read_manifest
 from experiment.session.writer import create_session

@@ -8,7 +8,7 @@ from experiment.protocol.cells import all_cells
 from experiment.protocol.model import Protocol
 from experiment.protocol.presets import preset
 from experiment.protocol.schedule import build_schedule
-from experiment.soundset import Cue, SoundSet
+from experiment.sound.sound_set import Cue, SoundSet
 from stimuli.noise import white_noise, wind
 from stimuli.snap import snap
 from stimuli.tone import energy_to_noise_db

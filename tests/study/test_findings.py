@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from analysis import analyze
-from experiment.listeners import Population
 from experiment.rigs.simulated import SimulatedRig
+from experiment.simulation.listeners import Population
 from tests.studies import BRIEF, protocol_of, simulate
 
 UNEQUAL = {"noise": {"mean_db": 50, "sd_db": 2}, "signal": {"mean_db": 55, "sd_db": 6}}

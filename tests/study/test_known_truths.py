@@ -5,7 +5,7 @@ from statistics import NormalDist, fmean
 import pytest
 
 from analysis import analyze
-from experiment.listeners import Population
+from experiment.simulation.listeners import Population
 from tests.studies import protocol_of, simulate
 
 NO_LAPSES = Population(lapse_rate=0)

@@ -2,8 +2,8 @@
 
 import pytest
 
-from analysis.methods import methods_text
-from analysis.tables.sessions import load_session
+from analysis.data.sessions import load_session
+from analysis.methods.text import methods_text
 from experiment.protocol.presets import PRESETS
 from experiment.session.writer import SessionWriter
 from tests.studies import BRIEF, add, disguise_as_real, protocol_of

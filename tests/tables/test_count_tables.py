@@ -2,7 +2,7 @@
 
 import pytest
 
-from analysis.tables.foreign import Columns, read_table
+from analysis.importers.foreign import Columns, read_table
 from experiment.errors import TwigsnapError
 
 

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 from analysis import analyze
+from analysis.data import sessions
+from analysis.data.sessions import load_session
 from analysis.roster import Roster
-from analysis.tables import sessions
-from analysis.tables.sessions import load_session
 from experiment.errors import TwigsnapError
 from experiment.protocol.loading import Materials, protocol_hash
 from experiment.protocol.model import Protocol

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from analysis.tables.foreign import Columns, read_table, read_tables
+from analysis.importers.foreign import Columns, read_table, read_tables
 from experiment.errors import TwigsnapError
 from tests.studies import add
 

@@ -7,9 +7,9 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from analysis.tables import rows
-from analysis.tables.foreign import Columns, read_table, read_tables
-from analysis.tables.writing import table_bytes
+from analysis.data import rows
+from analysis.data.writing import table_bytes
+from analysis.importers.foreign import Columns, read_table, read_tables
 from experiment.errors import TwigsnapError
 from tests.reference import REFERENCE, needs_reference
 

@@ -46,9 +46,9 @@ def analyze(
     sheet: Annotated[str | None, Option(help="In a workbook: the sheet to read.")] = None,
 ) -> None:
     """Fit each listener's ROC and the group's, and write a report, tables and figures."""
+    from analysis.importers.foreign import Columns
     from analysis.study.as_json import json_text
     from analysis.study.results import analyse_paths
-    from analysis.tables.foreign import Columns
 
     named = stimulus, signal, response, yes, no, condition, participant, level, rating
     results = analyse_paths(paths, Columns(*named, tuple(where or ()), sheet), pool, with_progress)

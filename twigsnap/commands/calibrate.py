@@ -19,8 +19,8 @@ def calibrate(
     meter: Annotated[str | None, Option(help="The sound level meter's make and model.")] = None,
 ) -> None:
     """Measure this computer's levels with a sound level meter, and save them in rig.yaml."""
-    from experiment import booth
-    from experiment.calibration import STEPS_DB, measured_full_scale_db, meter_noise
+    from experiment.booth import settings as booth
+    from experiment.booth.calibration import STEPS_DB, measured_full_scale_db, meter_noise
     from experiment.rigs.lab.opening import open_speaker
 
     with open_speaker() as speaker:
@@ -70,7 +70,7 @@ def _ask_device(names: list[str]) -> str | None:
 
 
 def _ask_reading(question: str) -> float:
-    from experiment.calibration import parse_reading
+    from experiment.booth.calibration import parse_reading
 
     while True:
         try:

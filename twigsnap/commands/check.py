@@ -14,7 +14,7 @@ def check(
     screen: options.Screen = None,
 ) -> None:
     """Check the protocol and the booth, and print what an ethics form asks for."""
-    from experiment.preflight import Preflight
+    from experiment.booth.preflight import Preflight
 
     preflight, has_failed = Preflight(config, preset, data, device, screen), False
     for finding in preflight.findings():

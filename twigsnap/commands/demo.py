@@ -15,11 +15,11 @@ def demo(
     out: Annotated[Path, Option(help="The folder to write to.")] = Path("twigsnap-demo"),
 ) -> None:
     """Simulate a study, analyse it and open the report. It needs no screen or sound."""
+    from analysis.importers.foreign import Columns
     from analysis.study.results import analyse_paths
-    from analysis.tables.foreign import Columns
     from experiment.outputs.ownership import write_new
     from experiment.protocol.loading import load_materials
-    from experiment.simulation import simulate_study
+    from experiment.run.simulating import simulate_study
 
     materials, kept = load_materials(preset_name="default"), out / "simulated-data"
     with TemporaryDirectory() as scratch:

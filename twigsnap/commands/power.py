@@ -54,8 +54,8 @@ def power(
     from analysis.power.pilot import estimate_pilot
     from analysis.power.plan import make_plan, parse_counts
     from analysis.power.studies import power_table
-    from experiment.listeners import Population
     from experiment.protocol.loading import load_materials
+    from experiment.simulation.listeners import Population
 
     materials = load_materials(config, preset)
     warn(*materials.warnings)

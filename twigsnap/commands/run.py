@@ -30,13 +30,13 @@ def run(
     from dataclasses import replace
 
     from analysis.roster import Roster
-    from experiment.booth import load_booth
+    from experiment.booth.running import Setup, resume_session, start_session
+    from experiment.booth.settings import load_booth
     from experiment.protocol.loading import DEFAULT_CONFIG, load_materials
+    from experiment.protocol.staircase import StaircaseError
     from experiment.rigs.base import SoundError, Stopped
-    from experiment.running import Setup, resume_session, start_session
     from experiment.session.layout import SessionFolder
     from experiment.session.writer import ALL_SAVED
-    from experiment.staircase import StaircaseError
 
     folder = SessionFolder.of(data, participant, session)
     setup = Setup(load_booth(), device, windowed, say, warn, screen=screen)
@@ -71,8 +71,8 @@ def run(
 
 
 def _print_verdict(folder: "SessionFolder", can_resume: bool = False) -> None:
-    from analysis.quality import judge
-    from analysis.tables.sessions import load_session
+    from analysis.data.sessions import load_session
+    from analysis.study.exclusions import judge
     from experiment.protocol.bonus import bonus_amount
 
     session = load_session(folder)

@@ -19,9 +19,9 @@ def simulate(
     variation: options.Variation = 1.0,
 ) -> None:
     """Take simulated listeners through the protocol."""
-    from experiment.listeners import Population
     from experiment.protocol.loading import load_materials
-    from experiment.simulation import simulate_study
+    from experiment.run.simulating import simulate_study
+    from experiment.simulation.listeners import Population
 
     population = Population(internal_noise, shift, lapse_rate, threshold, variation)
     materials = load_materials(config, preset)

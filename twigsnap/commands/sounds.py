@@ -13,8 +13,8 @@ def sounds(
     preset: options.Preset = None,
 ) -> None:
     """Write the protocol's sounds as WAV files, with a picture of them."""
-    from experiment.audition import write_sounds
     from experiment.protocol.loading import load_materials
+    from experiment.sound.audition import write_sounds
 
     materials = load_materials(config, preset)
     warn(*materials.warnings)

@@ -18,7 +18,7 @@ from experiment.rigs.base import (
 from experiment.rigs.lab.layout import Shape, feedback_shapes, page_shapes, trial_shapes
 from experiment.rigs.lab.speaker import Speaker
 from experiment.rigs.lab.window import Press, Window
-from experiment.soundset import MARK_LEAD_S, Cue, SoundSet
+from experiment.sound.sound_set import MARK_LEAD_S, Cue, SoundSet
 from experiment.tasks.base import Answer
 
 _POLL_S = 0.003

@@ -14,7 +14,7 @@ import numpy as np
 
 from experiment.rigs.lab.pulse_output import PulseOutput
 from experiment.rigs.lab.sample_clock import SampleClock
-from experiment.soundset import Stereo
+from experiment.sound.sound_set import Stereo
 
 MOVED_EXIT_CODE = 7
 _PLAYBACK, _MASTER = 1, 8

@@ -11,7 +11,7 @@ from experiment.errors import near_match
 from experiment.rigs.base import SoundError
 from experiment.rigs.lab.sound_server import MOVED_EXIT_CODE, serve
 from experiment.session.record import Device
-from experiment.soundset import Stereo
+from experiment.sound.sound_set import Stereo
 
 MIN_RATE_HZ = 22_050
 _START_LIMIT_S, _CALL_LIMIT_S, _STALL_LIMIT_S = 30.0, 4.0, 1.5

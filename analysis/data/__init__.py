@@ -1,0 +1,1 @@
+"""Sessions, read into one trial table and one participant table."""

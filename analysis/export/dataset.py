@@ -1,0 +1,105 @@
+"""What both formats say: which sessions, under which labels, and what each column means."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from analysis.data.sessions import Session
+from analysis.study.sample import without_simulated
+from experiment.errors import TwigsnapError
+from experiment.session.record import COLUMNS, TrialRecord
+
+LEVELS = {
+    "phase": {
+        "practice": "Practice, with feedback and no points",
+        "warmup": "Unscored, at the start of a block",
+        "staircase": "The adaptive run that finds the threshold",
+        "main": "Scored",
+    },
+    "stimulus": {"noise": "The noise source", "signal": "The signal source"},
+    "response": {"yes": "Called the signal", "no": "Called the noise"},
+    "listener": {"human": "A person", "simulated": "A simulated listener"},
+}
+
+
+@dataclass(frozen=True)
+class Dataset:
+    sessions: Sequence[Session]
+    labels: dict[str, str]
+    """Each ID in letters and digits alone, which is all that file names may hold."""
+    warnings: Sequence[str]
+
+    @property
+    def name(self) -> str:
+        name = f"twigsnap study: {self.sessions[0].manifest.protocol.name}"
+        return f"{name} (simulated)" if self.sessions[0].manifest.simulated else name
+
+    @property
+    def description(self) -> str:
+        who = "Simulated listeners" if self.sessions[0].manifest.simulated else "Participants"
+        return (
+            f"An auditory signal-detection experiment, run with twigsnap. {who} judged whether "
+            f"each sound came from the signal or the noise source. {self.level_note} Only trials "
+            "whose phase is main are scored. Pilot and excluded sessions are included, and each "
+            "session's record holds its protocol and exclusion rules. To reproduce the results, "
+            "give this folder to: twigsnap analyze"
+        )
+
+    @property
+    def level_note(self) -> str:
+        if all(session.manifest.calibration for session in self.sessions):
+            return "Levels are in dB SPL."
+        return "Levels are nominal dB, not dB SPL, where a session has no calibration."
+
+    def meanings(self) -> dict[str, str]:
+        return {
+            name: " ".join((info.description or "").split())
+            + (f" {self.level_note}" if name.startswith("level") else "")
+            for name, info in TrialRecord.model_fields.items()
+        }
+
+
+def dataset_of(sessions: Sequence[Session]) -> Dataset:
+    sessions, warnings = without_simulated(sessions)
+    labels: dict[str, str] = {}
+    taken: dict[tuple[str, int], Session] = {}
+    for session in sessions:
+        stored = session.manifest
+        twin = taken.setdefault((stored.participant, stored.session), session)
+        if twin is not session:
+            raise TwigsnapError(
+                f"{twin.origin} and {session.origin} have one ID and number, but differ. Export "
+                "their folders separately."
+            )
+    # IDs that need no change choose first, and keep their names.
+    for name in sorted({name for name, _ in taken}, key=lambda name: (not name.isalnum(), name)):
+        label = re.sub("[^A-Za-z0-9]", "", name) or "x"
+        while label.lower() in map(str.lower, labels.values()):
+            label += "x"
+        labels[name] = label
+    if changed := [f"{name} as {label}" for name, label in labels.items() if name != label]:
+        warnings.append(f"File names take only letters and digits: {', '.join(changed)}.")
+    return Dataset([taken[key] for key in sorted(taken)], labels, warnings)
+
+
+def unit_of(column: str) -> str | None:
+    return {"db": "dB", "s": "s"}.get(column.rpartition("_")[2])
+
+
+def trial_rows(session: Session) -> list[Iterable[object]]:
+    return [COLUMNS, *(vars(record).values() for record in session.records)]
+
+
+def table_text(rows: Iterable[Iterable[object]], delimiter: str, missing: str) -> str:
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(
+        (missing if cell is None else cell for cell in row) for row in rows
+    )
+    return text.getvalue()
+
+
+def json_text(value: object) -> str:
+    return json.dumps(value, indent=1, ensure_ascii=False) + "\n"

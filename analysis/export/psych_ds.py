@@ -1,0 +1,31 @@
+"""Psych-DS: CSV files under `data/`, and their variables described in schema.org's terms."""
+
+from pathlib import Path
+
+from analysis.data.exports import PSYCH_DS_SUFFIX, RECORD_KEY, record_path, shared_record
+from analysis.export.dataset import Dataset, json_text, table_text, trial_rows, unit_of
+
+
+def psych_ds_files(dataset: Dataset, root: Path) -> dict[Path, str]:
+    description = {
+        "@context": "https://schema.org/",
+        "@type": "Dataset",
+        "name": dataset.name,
+        "description": dataset.description,
+        "variableMeasured": [
+            {"@type": "PropertyValue", "name": name, "description": meaning}
+            | ({"unitText": unit} if (unit := unit_of(name)) else {})
+            for name, meaning in dataset.meanings().items()
+        ],
+    }
+    files = {
+        root / "dataset_description.json": json_text(description),
+        root / "README.md": f"{dataset.description}\n",
+    }
+    for session in dataset.sessions:
+        stored = session.manifest
+        keywords = f"subject-{dataset.labels[stored.participant]}_session-{stored.session:02d}"
+        log = root / "data" / f"{keywords}{PSYCH_DS_SUFFIX}"
+        files[log] = table_text(trial_rows(session), ",", "")
+        files[record_path(log)] = json_text({RECORD_KEY: shared_record(session)})
+    return files

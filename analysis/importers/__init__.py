@@ -1,0 +1,1 @@
+"""Other people's files, read into the same two tables as sessions."""

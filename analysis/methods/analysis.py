@@ -1,0 +1,85 @@
+"""The statistics that apply to the protocols in the sample."""
+
+from collections.abc import Sequence
+
+from analysis.data.sessions import Session
+from analysis.methods.wording import by_protocol, listed, number, paragraph
+from experiment.protocol.model import Protocol
+from experiment.tasks import TASKS
+
+_BINOMIALS = (
+    "treating yes/no conditions as independent binomials with one criterion each "
+    "(Dorfman & Alf, 1968)"
+)
+_MULTINOMIALS = "treating ratings as one multinomial per stimulus (Dorfman & Alf, 1969)"
+
+
+def analysis(sample: Sequence[Session]) -> str:
+    if not sample:
+        return "With no session in the sample, there were no group statistics."
+    protocols = [group[0].manifest.protocol for group in by_protocol(sample)]
+    loudness = [protocol for protocol in protocols if protocol.design == "loudness"]
+    is_group = len({session.manifest.participant for session in sample}) > 1
+    scored = [record for session in sample for record in session.records if record.phase == "main"]
+    timeouts = sum(record.outcome == "timeout" for record in scored)
+    sentences = [
+        f"Only scored trials were analysed. Of these {len(scored):,}, {timeouts or 'none'} went "
+        "unanswered" + (" and did not enter the rates." if timeouts else "."),
+        "Sensitivity d′ and criterion c were computed for each listener and condition, from rates "
+        "corrected as (k + 0.5)/(n + 1) (Hautus, 1995).",
+        "Each listener's ROC was fitted to the uncorrected counts by maximum likelihood, "
+        f"{listed(dict.fromkeys(map(_model, protocols)))}.",
+        "The area under the ROC (AUC) is that of the equal-variance Gaussian model, with a "
+        "profile-likelihood interval. A model with the signal's spread σ free was fitted too.",
+    ]
+    if loudness:
+        sentences.append(
+            "The criterion and internal noise in dB came from a probit fit of the answers to "
+            "level, with a lapse rate (Wichmann & Hill, 2001)."
+        )
+    if any(each.sounds.signal == each.sounds.noise for each in loudness):
+        sentences.append("The ideal observer's AUC is that of a threshold on the levels played.")
+    if len(loudness) < len(protocols):
+        sentences.append("d′ and the ROC were also found for each signal level alone.")
+    if any(len({each.optimal_beta for each in e.conditions}) > 1 for e in protocols):
+        sentences.append(
+            "The share of the optimal shift is the slope of c on the optimal c, ln β / d′."
+        )
+    if is_group:
+        sentences.append("Group means have t intervals.")
+    elif any(len(protocol.conditions) > 1 for protocol in protocols):
+        sentences.append("Conditions were compared by Wald χ² tests (Marascuilo, 1970).")
+    if is_group and any(len(protocol.conditions) > 1 for protocol in protocols):
+        sentences.append(
+            "Effects of condition on c and d′ were tested by repeated-measures ANOVA with the "
+            "Greenhouse–Geisser correction, and by paired t tests with Holm's adjustment."
+        )
+    paired = [each for each in protocols if each.trials.two_interval]
+    compared = [e for e in paired if not e.has_unequal_spreads or _model(e) == _MULTINOMIALS]
+    margins = sorted({each.equivalence_margin for each in compared})
+    if is_group and margins:
+        sentences.append(
+            "Fitted AUC and two-interval accuracy, which the area theorem predicts to be equal "
+            "(Green & Swets, 1966), were compared by two one-sided paired t tests at 5% "
+            f"(Schuirmann, 1987), with an equivalence margin of ±{number(margins[0])}."
+        )
+        if any(each.has_unequal_spreads for each in compared):
+            sentences.append(
+                "Because the spreads were unequal, that test used the fit with σ free."
+            )
+    sentences.append("Intervals are 95% unless stated.")
+    if any(protocol.loudness.sampling == "stratified" for protocol in loudness):
+        sentences.append(
+            "Stratified sampling makes counts vary less than binomial counts do, so each "
+            "listener's intervals are somewhat too wide."
+        )
+    return paragraph(*sentences)
+
+
+def _model(protocol: Protocol) -> str:
+    is_rated = any(each.rating for each in TASKS[protocol.task].answers(protocol, "right"))
+    if not is_rated:
+        return _BINOMIALS
+    if len(protocol.conditions) == 1:
+        return _MULTINOMIALS
+    return f"{_BINOMIALS}, where a rating above the middle of the scale counted as yes"

@@ -1,0 +1,118 @@
+"""The sound device, its calibration and the software, as each sitting recorded them."""
+
+import platform
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from importlib import metadata
+from typing import Any
+
+from analysis.data.sessions import Session
+from analysis.methods.wording import gap, listed, named, number, of_people, paragraph
+
+_PROGRAMS = {
+    "twigsnap": "twigsnap",
+    "psychopy": "PsychoPy",
+    "psychtoolbox": "Psychtoolbox",
+    "questplus": "questplus",
+    "python": "Python",
+    "numpy": "NumPy",
+    "scipy": "SciPy",
+    "pandas": "pandas",
+}
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a sitting ran on. Device and calibration are in words, and "" where there is none."""
+
+    device: str
+    calibration: str
+    versions: Mapping[str, str]
+
+
+def setups(session: Session) -> list[Setup]:
+    """The manifest's, then that of each sitting that logged one."""
+    first = session.manifest.model_dump(include={"device", "calibration", "versions"})
+    later = [first | event.details for event in session.events if event.kind == "sitting"]
+    return [
+        Setup(_device(each["device"]), _calibration(each["calibration"]), each["versions"])
+        for each in (first, *later)
+    ]
+
+
+def _device(device: Mapping[str, Any] | None) -> str:
+    if device is None:
+        return ""
+    rate_khz = number(device["rate_hz"] / 1000)
+    name = f"“{device['name']}”" if device["name"] else gap("the sound device")
+    return f"{name} ({device['host_api']}, {rate_khz} kHz)"
+
+
+def _calibration(calibration: Mapping[str, Any] | None) -> str:
+    if calibration is None:
+        return ""
+    return (
+        f"headphones: {calibration['headphones'] or gap('the headphones')}, "
+        f"meter: {calibration['meter'] or gap('the meter')}, "
+        f"full scale: {number(calibration['full_scale_db'])} dB SPL"
+    )
+
+
+def apparatus(sessions: Sequence[Session]) -> str:
+    people = of_people(sessions)
+    simulated = "No sound was played to simulated listeners, so their levels are nominal."
+    if not people:
+        return simulated
+    used = [setup for session in people for setup in setups(session)]
+    devices = list(dict.fromkeys(setup.device or gap("the sound device") for setup in used))
+    calibrations = list(dict.fromkeys(setup.calibration for setup in used if setup.calibration))
+    nominal = [each for each in people if not all(setup.calibration for setup in setups(each))]
+    sentences = [
+        "The task ran in PsychoPy, and answers were given on a keyboard. The same signal was sent "
+        f"to both ears, through the sound device{'s' * (len(devices) > 1)} {listed(devices)}."
+    ]
+    if calibrations:
+        sentences += [
+            "Levels were calibrated with a sound level meter, using a band of noise around 1 kHz "
+            f"({'; and '.join(calibrations)}).",
+            gap("the coupler or artificial ear, and the meter's weighting"),
+        ]
+    if nominal:
+        which = f"In {named(nominal)}, levels" if calibrations else "Levels"
+        sentences += [
+            f"{which} were not calibrated and are nominal: differences in dB hold, but the sound "
+            "pressure at the ear is unknown.",
+            gap("the headphones, and how the volume was set"),
+        ]
+    sentences.append(gap("the room, computer and display"))
+    return paragraph(*sentences, simulated if len(people) < len(sessions) else "")
+
+
+def software(sessions: Sequence[Session]) -> str:
+    people = of_people(sessions)
+    simulated = [session for session in sessions if session.manifest.simulated]
+    now = {name: metadata.version(name) for name in ("twigsnap", "numpy", "scipy", "pandas")}
+    return paragraph(
+        f"Data were collected with {_recorded_programs(people)}." if people else "",
+        f"Data were simulated with {_recorded_programs(simulated)}." if simulated else "",
+        f"The analysis used {_programs([now | {'python': platform.python_version()}])}.",
+    )
+
+
+def _recorded_programs(sessions: Sequence[Session]) -> str:
+    versions = [dict(setup.versions) for session in sessions for setup in setups(session)]
+    if not any(record.phase == "staircase" for each in sessions for record in each.records):
+        versions = [{k: v for k, v in each.items() if k != "questplus"} for each in versions]
+    systems = sorted({each["system"] for each in versions if each.get("system")})
+    systems = ["macOS" if each == "Darwin" else each for each in systems]
+    return _programs(versions) + (f" on {listed(systems)}" if systems else "")
+
+
+def _programs(versions: Iterable[Mapping[str, str]]) -> str:
+    seen: dict[str, dict[str, None]] = defaultdict(dict)
+    for each in versions:
+        for name, version in each.items():
+            seen[name][version] = None
+    found = [f"{title} {' or '.join(seen[n])}" for n, title in _PROGRAMS.items() if n in seen]
+    return listed(found) if found else gap("the software's versions")

@@ -1,0 +1,90 @@
+"""Whatever the logs show to have departed from the protocol."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from analysis.data.sessions import Session
+from analysis.methods.apparatus import setups
+from analysis.methods.wording import count, gap, listed, name_of, of_people, paragraph
+
+_STOPS = {
+    "Stopped": "the session was stopped",
+    "KeyboardInterrupt": "the session was stopped",
+    "SoundError": "the sound device failed",
+    "DiskError": "the disk could not be written",
+    "StaircaseError": "the staircase found no usable threshold",
+}
+_CHECKS = {
+    "keys": "key check",
+    "listening": "listening check",
+    "headphones": "headphone test",
+    "quiz": "payoff quiz",
+}
+
+
+def deviations(sample: Sequence[Session], left_out: Sequence[Session]) -> str:
+    found: dict[str, list[str]] = defaultdict(list)
+    # A pilot is free to depart from the protocol, unless it ends up in the results.
+    others = [session for session in left_out if not (sample and session.manifest.pilot)]
+    for sessions, remark in ((sample, ""), (others, " (left out)")):
+        for session in sessions:
+            if clauses := [*_course(session), *_changes(session), *_losses(session)]:
+                found["; ".join(clauses)].append(name_of(session) + remark)
+    sentences = [f"For {listed(names)}, {what}." for what, names in found.items()]
+    return paragraph(
+        *(sentences or ["The logs show no deviation from the protocol."]),
+        gap("any deviation that the program could not record")
+        if of_people(sample or left_out)
+        else "",
+    )
+
+
+def _course(session: Session) -> Iterator[str]:
+    overridden, restarted = [], 0
+    for event in session.events:
+        if event.kind == "override":
+            overridden.append(_CHECKS.get(event.details["check"], event.details["check"]))
+        elif event.kind == "stopped":
+            what = _STOPS.get(event.details["cause"], "the program stopped with an error")
+            when = f"after trial {event.after_trial}" if event.after_trial else "before any trial"
+            yield f"{what} {when}"
+        elif event.kind == "paused" and event.details["during"] == "trial":
+            restarted += 1
+    sittings = {each.sitting for each in session.events} | {r.sitting for r in session.records}
+    if len(sittings) > 1:
+        yield f"the session was resumed, and took {len(sittings)} sittings"
+    if not session.is_finished:
+        planned = session.manifest.planned_trials
+        yield f"the session was left unfinished, with {len(session.records)} of {planned} trials"
+    if overridden:
+        yield f"the experimenter overrode the {listed(dict.fromkeys(overridden))}"
+    if restarted:
+        yield f"a trial was interrupted and started again ({count(restarted, 'time')})"
+
+
+def _changes(session: Session) -> Iterator[str]:
+    for before, after in pairwise(setups(session)):
+        if before.device != after.device:
+            yield f"the sound device changed from {before.device} to {after.device}"
+        if before.calibration != after.calibration:
+            old, new = (each.calibration or "none" for each in (before, after))
+            yield f"the calibration changed from ({old}) to ({new})"
+        changed = [
+            f"{name} {version} to {after.versions[name]}"
+            for name, version in before.versions.items()
+            if after.versions.get(name, version) != version
+        ]
+        if changed:
+            yield f"the software changed ({listed(changed)})"
+
+
+def _losses(session: Session) -> Iterator[str]:
+    if stuttered := Counter(r.phase == "main" for r in session.records if r.underruns):
+        yield (
+            f"the sound had a gap on {count(stuttered.total(), 'trial')} ({stuttered[True]} scored)"
+        )
+    if any(event.kind == "torn_row_set_aside" for event in session.events):
+        yield "a partly written trial was discarded and run again"
+    if session.left_out:
+        yield "the log had " + listed(f"{why} ({n})" for why, n in session.left_out.items())

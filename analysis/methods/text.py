@@ -1,0 +1,57 @@
+"""A methods section, written from what the sessions recorded and from nothing else."""
+
+from collections.abc import Sequence
+
+from analysis.data.sessions import Session
+from analysis.methods.analysis import analysis
+from analysis.methods.apparatus import apparatus, software
+from analysis.methods.deviations import deviations
+from analysis.methods.people import exclusion_rules, exclusions, listener_model, participants
+from analysis.methods.procedure import checks, counterbalancing, procedure, trials
+from analysis.methods.stimuli import payoffs, stimuli
+from analysis.methods.wording import by_protocol, gap, protocol_label
+
+# Each takes the sessions of one protocol, and returns "" where it has nothing to say.
+_PER_PROTOCOL = (
+    ("Simulated listeners", listener_model),
+    ("Stimuli", stimuli),
+    ("Payoffs and priors", payoffs),
+    ("Checks", checks),
+    ("Procedure", procedure),
+    ("Trials and feedback", trials),
+    ("Counterbalancing", counterbalancing),
+    ("Exclusion rules", exclusion_rules),
+)
+
+
+def methods_text(sample: Sequence[Session], left_out: Sequence[Session]) -> list[tuple[str, str]]:
+    """Headings and paragraphs, as plain text. What only the lab knows is a `[TO FILL IN: ...]`.
+
+    `sample` are the sessions in the group results, and `left_out` all the others.
+    """
+    described = sample or left_out
+    if not described:
+        return [
+            ("Methods", f"No twigsnap sessions were read. {gap('how the data were collected')}")
+        ]
+    groups = by_protocol(described)
+    sections = [
+        ("Participants", participants(sample, left_out)),
+        ("Apparatus", apparatus(described)),
+    ]
+    for heading, write in _PER_PROTOCOL:
+        paragraphs = [write(group) for group in groups]
+        if len(set(paragraphs)) == 1:
+            sections.append((heading, paragraphs[0]))
+        else:
+            sections += [
+                (f"{heading}: {protocol_label(place, group)}", paragraph)
+                for place, (group, paragraph) in enumerate(zip(groups, paragraphs, strict=True), 1)
+            ]
+    sections += [
+        ("Exclusions", exclusions(sample, left_out)),
+        ("Analysis", analysis(sample)),
+        ("Software", software(described)),
+        ("Deviations", deviations(sample, left_out)),
+    ]
+    return [(heading, paragraph) for heading, paragraph in sections if paragraph]

@@ -1,0 +1,115 @@
+"""Percentile bootstrap intervals for an area, with every resample accounted for."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from analysis.stats import checks
+from analysis.stats.checks import Flags, Floats
+from analysis.stats.newton import EQUAL_VARIANCE_ANGLE, area, climb, is_peak, rough_line
+from analysis.stats.result import Interval, Result, interval, read_only
+from analysis.stats.tables import Conditions, Ratings, Tables, select
+
+_CELLS_AT_ONCE = 200_000
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Bootstrap(Result):
+    """A 95% percentile interval for an AUC.
+
+    `n_at_limit` resamples had their best fit at an infinite mu or sigma, or at sigma = 0, and
+    count with the area of that limit. `n_failed` had no area at all: they count as 0 for the
+    lower end of the interval and as 1 for the upper, and are NaN in `aucs`.
+    """
+
+    auc_ci: Interval | None = None
+    auc_se: float | None = None
+    n: int
+    n_at_limit: int = 0
+    n_failed: int = 0
+    aucs: Floats | None = field(default=None, repr=False, compare=False)
+
+
+def bootstrap(
+    table: Tables | str,
+    areas: Callable[[Tables], tuple[Floats, Flags]],
+    n: int,
+    seed: int | None,
+) -> Bootstrap:
+    """Resample `table` and take `areas`; a status in place of the table is passed on."""
+    n = checks.integer(n, "The number of resamples", 2, checks.MAX_RESAMPLES)
+    rng = np.random.default_rng(None if seed is None else checks.integer(seed, "seed", 0, 2**128))
+    if isinstance(table, str):
+        return Bootstrap(status=table, n=n)
+    chunk = max(1, _CELLS_AT_ONCE // table.counts.size)
+    parts = [areas(table.resample(min(chunk, n - done), rng)) for done in range(0, n, chunk)]
+    aucs = np.concatenate([part[0] for part in parts])
+    failed = np.isnan(aucs)
+    n_failed, n_at_limit = int(failed.sum()), sum(int(part[1].sum()) for part in parts)
+    if n - n_failed < 2:
+        return Bootstrap(status="The resamples had no estimate.", n=n, n_failed=n_failed)
+    low = np.quantile(np.where(failed, 0, aucs), 0.025)
+    high = np.quantile(np.where(failed, 1, aucs), 0.975)
+    warnings = []
+    if n_failed:
+        warnings.append(
+            f"{n_failed} of {n} resamples had no estimate. The interval allows for any area "
+            "that they might have had; the standard error leaves them out."
+        )
+    if n_at_limit:
+        warnings.append(
+            f"{n_at_limit} of {n} resamples were fitted best by a perfect or step-shaped ROC, "
+            "and count with its area."
+        )
+    if high - low < 1e-12:
+        warnings.append("The interval has no width, which understates the uncertainty.")
+    if n < 200:
+        warnings.append(f"{n} resamples are too few for a steady 95% interval.")
+    return Bootstrap(
+        auc_ci=interval(low, high),
+        auc_se=float(aucs[~failed].std(ddof=1)),
+        n=n,
+        n_at_limit=n_at_limit,
+        n_failed=n_failed,
+        aucs=read_only(aucs),
+        warnings=tuple(warnings),
+    )
+
+
+def refit(tables: Tables, angle: float | None) -> tuple[Floats, Flags]:
+    """Each table's fitted area (or NaN), and whether it is a limit. No angle: equal variance."""
+    used = tables.used()
+    if isinstance(tables, Conditions):
+        return _refit(Conditions(tables.counts * used), used.sum(0), angle)
+    if used.all():
+        return _refit(tables, used.sum(0) - 1, angle)
+    # Resamples that leave the same ratings unused are collapsed, and fitted, together.
+    aucs, at_limit = np.empty(used.shape[1]), np.empty(used.shape[1], bool)
+    patterns, members = np.unique(used, axis=1, return_inverse=True)
+    for number, pattern in enumerate(patterns.T):
+        alike = members.ravel() == number
+        collapsed = Ratings(select(tables, alike).counts[:, pattern])
+        aucs[alike], at_limit[alike] = refit(collapsed, angle)
+    return aucs, at_limit
+
+
+def _refit(tables: Tables, points: Floats, angle: float | None) -> tuple[Floats, Flags]:
+    above, below = tables.separation()
+    aucs = np.where(above == below, np.nan, above)
+    at_limit = above != below
+    inner = ~above & ~below & (points >= (1 if angle is None else 2))
+    if not inner.any():
+        return aucs, at_limit
+    tables = select(tables, inner)
+    start = rough_line(tables, EQUAL_VARIANCE_ANGLE if angle is None else angle)
+    summit = climb(tables, start, free_angle=angle is not None, tolerance=1e-7)
+    fitted = np.where(summit.converged, area(summit.line), np.nan)
+    if angle is not None:
+        edges = tables.edges()
+        reached = edges.log_likelihood.max(0) > summit.log_likelihood - 1e-3
+        stepped = reached & ~is_peak(summit, edges)
+        fitted = np.where(stepped, np.choose(edges.log_likelihood.argmax(0), edges.auc), fitted)
+        at_limit[inner] = stepped & ~np.isnan(fitted)
+    aucs[inner] = fitted
+    return aucs, at_limit

@@ -1,0 +1,135 @@
+"""Where the criterion should be, how far it moved, and when."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from analysis.stats import checks
+from analysis.stats.checks import Values
+from analysis.stats.indices import Rates, rates
+from analysis.stats.result import Z_95, Result, frame
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+
+def optimal_beta(
+    *,
+    hit: float,
+    miss: float,
+    false_alarm: float,
+    correct_rejection: float,
+    p_signal: float = 0.5,
+) -> float:
+    """P(noise) / P(signal) x (correct rejection - false alarm) / (hit - miss).
+
+    Payoffs are signed points, so a loss is negative (Green & Swets, 1966).
+    """
+    signal_stake = checks.scalar(hit, "hit") - checks.scalar(miss, "miss")
+    noise_stake = checks.scalar(correct_rejection, "correct_rejection") - checks.scalar(
+        false_alarm, "false_alarm"
+    )
+    p_signal = checks.scalar(p_signal, "p_signal")
+    if signal_stake <= 0 or noise_stake <= 0:
+        raise ValueError("Each right answer must be worth more than the error in its place.")
+    if not 0 < p_signal < 1:
+        raise ValueError(f"p_signal must lie between 0 and 1, but is {p_signal:g}.")
+    return (1 - p_signal) / p_signal * noise_stake / signal_stake
+
+
+def optimal_c(beta: float, d_prime: float) -> float:
+    """ln(beta) / d': the criterion, from midway between equal-variance distributions."""
+    return float(np.log(checks.positive(beta, "beta")) / checks.positive(d_prime, "d_prime"))
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class CriterionShift(Result):
+    """`fraction` is 1 for the optimal shift and 0 for none; `bias` is c where beta should be 1."""
+
+    fraction: float | None = None
+    bias: float | None = None
+
+
+def criterion_shift(c: Values, d_prime: Values, optimal_betas: Values) -> CriterionShift:
+    """The least-squares line of each condition's c on ln(optimal beta) / (the person's mean d').
+
+    Conditions with a missing c or d' are left out.
+    """
+    observed = checks.vector(c, "c", missing=True)
+    sensitivity = checks.vector(d_prime, "d_prime", missing=True)
+    betas = checks.vector(optimal_betas, "optimal_betas")
+    checks.paired(c=c, d_prime=d_prime, optimal_betas=optimal_betas)
+    if (betas <= 0).any():
+        raise ValueError("optimal_betas must be above 0.")
+    kept = ~np.isnan(observed + sensitivity)
+    log_betas = np.log(betas[kept])
+    if not kept.any() or np.ptp(log_betas) < 1e-9:
+        return CriterionShift(status="Two conditions with different optimal criteria are needed.")
+    if sensitivity[kept].mean() < 1e-9:
+        return CriterionShift(status="With d' at or below 0 there is no optimal criterion.")
+    optimal = log_betas / sensitivity[kept].mean()
+    centred = optimal - optimal.mean()
+    fraction = float(centred @ observed[kept] / (centred @ centred))
+    return CriterionShift(
+        fraction=fraction,
+        bias=float(observed[kept].mean() - fraction * optimal.mean()),
+        warnings=() if kept.all() else ("Conditions without an estimate were left out.",),
+    )
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class CriterionCourse(Result):
+    """For each stretch of a block: its first and last position, and its c."""
+
+    first: tuple[int, ...] = ()
+    last: tuple[int, ...] = ()
+    c: tuple[float | None, ...] = ()
+    c_se: tuple[float | None, ...] = ()
+    rates: tuple[Rates, ...] = field(default=(), repr=False)
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per stretch."""
+        return frame(
+            [
+                {"first": first, "last": last, **table.to_frame().iloc[0].to_dict()}
+                for first, last, table in zip(self.first, self.last, self.rates, strict=True)
+            ]
+        )
+
+    def plot(self, ax: Axes) -> Axes:
+        middles = (np.array(self.first) + np.array(self.last)) / 2
+        c, se = np.array([self.c, self.c_se], dtype=np.float64)
+        ax.errorbar(middles, c, Z_95 * se, marker="o")
+        ax.set(xlabel="Position in block", ylabel="Criterion c")
+        return ax
+
+
+def criterion_course(
+    position: Values, is_signal: Values, said_yes: Values, *, bins: int = 4
+) -> CriterionCourse:
+    """c in equally long stretches of a block, pooling the blocks given (of one condition)."""
+    places = checks.whole(checks.vector(position, "position"), "position")
+    signal, yes = checks.flags(is_signal, "is_signal"), checks.flags(said_yes, "said_yes")
+    checks.paired(position=position, is_signal=is_signal, said_yes=said_yes)
+    bins = checks.integer(bins, "bins", 1, 1000)
+    if not places.size:
+        return CriterionCourse(status="There are no trials.")
+    start, span = int(places.min()), int(np.ptp(places)) + 1
+    bins = min(bins, span)
+    edges = [start + stretch * span // bins for stretch in range(bins + 1)]
+    stretches = np.searchsorted(edges, places, side="right") - 1
+    cells = np.bincount(4 * stretches + 2 * ~signal + ~yes, minlength=4 * bins)
+    tables = tuple(rates(*row) for row in cells.reshape(bins, 4).tolist())
+    if all(table.c is None for table in tables):
+        return CriterionCourse(status="No stretch has both noise and signal trials.")
+    return CriterionCourse(
+        first=tuple(edges[:-1]),
+        last=tuple(edge - 1 for edge in edges[1:]),
+        c=tuple(table.c for table in tables),
+        c_se=tuple(table.c_se for table in tables),
+        rates=tables,
+    )

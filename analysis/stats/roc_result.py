@@ -1,0 +1,135 @@
+"""A fitted ROC, and the test between the two variance models."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from analysis.stats import checks, plots
+from analysis.stats.bootstrap import Bootstrap, bootstrap, refit
+from analysis.stats.checks import Floats, Values
+from analysis.stats.result import OK, Interval, Result, chi_square_p
+from analysis.stats.tables import Conditions, Ratings, Tables
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Design = Literal["conditions", "ratings"]
+
+
+def table_of(design: Design, counts: Floats) -> Tables:
+    batch = counts[..., None]
+    return Conditions.from_cells(batch) if design == "conditions" else Ratings(batch)
+
+
+def observed_points(design: Design, counts: Floats) -> tuple[Floats, Floats]:
+    """Uncorrected false-alarm and hit rates per condition or rating boundary; NaN if no trials."""
+    if design == "conditions":
+        yes, total = counts[[2, 0]], counts[[2, 0]] + counts[[3, 1]]
+    else:
+        total = counts.sum(1, keepdims=True)
+        yes = total - counts.cumsum(1)[:, :-1]
+    false_alarm_rates, hit_rates = yes / np.where(total > 0, total, np.nan)
+    return false_alarm_rates, hit_rates
+
+
+def binormal_curve(
+    mu: float, sigma: float, false_alarm_rates: Values | None
+) -> tuple[Floats, Floats]:
+    """H = Phi((mu + z(F)) / sigma). The default grid is dense where the curve is steep."""
+    if false_alarm_rates is None:
+        rates = np.concatenate([[0], ndtr(np.linspace(-5, 5, 199)), [1]])
+    else:
+        rates = checks.vector(false_alarm_rates, "false_alarm_rates")
+        if ((rates < 0) | (rates > 1)).any():
+            raise ValueError("false_alarm_rates must lie from 0 to 1.")
+    return rates, ndtr((mu + ndtri(rates)) / sigma)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class RocFit(Result):
+    """A maximum-likelihood ROC: noise N(0, 1), signal N(mu, sigma).
+
+    AUC = Phi(mu / sqrt(1 + sigma^2)) and d_a = sqrt(2) z(AUC). `criteria` are measured from the
+    noise mean, one per condition or per boundary between ratings, and are None where the data
+    put them at infinity. Intervals are 95% profile-likelihood intervals; the upper end of
+    `sigma_ci` is None where the data set no limit. `g2`, `df` and `p` test the fit.
+    """
+
+    design: Design
+    equal_variance: bool
+    auc: float | None = None
+    auc_ci: Interval | None = None
+    auc_se: float | None = None
+    mu: float | None = None
+    mu_se: float | None = None
+    sigma: float | None = None
+    sigma_ci: tuple[float, float | None] | None = None
+    sigma_se: float | None = None
+    d_a: float | None = None
+    criteria: tuple[float | None, ...] | None = None
+    criteria_se: tuple[float | None, ...] | None = None
+    log_likelihood: float | None = None
+    aic: float | None = None
+    g2: float | None = None
+    df: int | None = None
+    p: float | None = None
+    counts: tuple[tuple[int, ...], ...] = field(repr=False)
+
+    def points(self) -> tuple[Floats, Floats]:
+        """Observed false-alarm and hit rates, in the order of `criteria`; NaN without trials."""
+        return observed_points(self.design, np.array(self.counts, dtype=np.float64))
+
+    def z_points(self) -> tuple[Floats, Floats]:
+        """The observed zROC; NaN for a rate of 0 or 1. The fitted line is (mu + z) / sigma."""
+        z = ndtri(np.array(self.points()))
+        z_false_alarms, z_hits = np.where(np.isfinite(z), z, np.nan)
+        return z_false_alarms, z_hits
+
+    def curve(self, false_alarm_rates: Values | None = None) -> tuple[Floats, Floats]:
+        """False-alarm and hit rates along the fitted ROC; both empty if there is no estimate."""
+        if self.mu is None or self.sigma is None:
+            return np.empty(0), np.empty(0)
+        return binormal_curve(self.mu, self.sigma, false_alarm_rates)
+
+    def bootstrap(self, n: int = 2000, seed: int | None = None) -> Bootstrap:
+        """Refit `n` resamples, drawn within each class (and condition)."""
+        table = table_of(self.design, np.array(self.counts, dtype=np.float64))
+        angle = None if self.equal_variance or self.sigma is None else float(np.arctan(self.sigma))
+        source = table if self.status == OK else self.status
+        return bootstrap(source, partial(refit, angle=angle), n, seed)
+
+    def plot(self, ax: Axes, *, z: bool = False) -> Axes:
+        """Draw the observed points and the fitted ROC, or with `z` the zROC."""
+        label = None if self.auc is None else f"Fitted, AUC {self.auc:.3f}"
+        if z:
+            ends = ndtr(np.array([-3.0, 3.0]))
+            line = ndtri(self.curve(ends)[0])
+            fitted = ((self.mu or 0) + line) / (self.sigma or 1)
+            return plots.z_roc(ax, (line, fitted), self.z_points(), label)
+        return plots.roc(ax, self.curve(), self.points(), label)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class VarianceTest(Result):
+    """Whether freeing sigma improves the fit: twice the gain in log-likelihood, on 1 df."""
+
+    g2: float | None = None
+    df: int | None = None
+    p: float | None = None
+
+
+def compare_variances(equal: RocFit, unequal: RocFit) -> VarianceTest:
+    """The likelihood-ratio test of sigma = 1, from both fits of the same counts."""
+    if not equal.equal_variance or unequal.equal_variance:
+        raise ValueError("Give the equal-variance fit first and the unequal-variance fit second.")
+    if (equal.design, equal.counts) != (unequal.design, unequal.counts):
+        raise ValueError("The two fits must be of the same counts.")
+    if equal.log_likelihood is None or unequal.log_likelihood is None:
+        return VarianceTest(status=unequal.status if equal.status == OK else equal.status)
+    g2 = max(0.0, 2 * (unequal.log_likelihood - equal.log_likelihood))
+    return VarianceTest(g2=g2, df=1, p=chi_square_p(g2, 1))

@@ -1,0 +1,183 @@
+"""The two likelihoods of an ROC: independent conditions, and ratings.
+
+Both hold a batch of count tables along the last axis, and see the model only through `cuts`:
+where each criterion lies in the noise and in the signal distribution, in that distribution's
+standard deviations, with shape [class, criterion, table].
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self, TypeAlias
+
+import numpy as np
+from scipy.special import log_ndtr, ndtr, ndtri, xlogy
+
+from analysis.stats.checks import Flags, Floats
+
+_LOG_ROOT_TWO_PI = 0.5 * np.log(2 * np.pi)
+_SMALLEST_CELL = 1e-150  # Its reciprocal can still be squared.
+
+
+class Terms(NamedTuple):
+    """A log-likelihood, with its gradient and tridiagonal observed information in the cuts."""
+
+    log_likelihood: Floats
+    gradient: Floats
+    diagonal: Floats
+    beside: Floats | None
+
+
+class Edges(NamedTuple):
+    """The best step-shaped ROCs, which are the limits at sigma = 0 (row 0) and infinity (row 1)."""
+
+    log_likelihood: Floats
+    auc: Floats
+
+
+def _share(part: Floats, total: Floats) -> Floats:
+    share: Floats = part / np.maximum(total, 1)
+    return share
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """One binomial per class and condition; `counts` is [no/yes, class, condition, table]."""
+
+    counts: Floats
+
+    @classmethod
+    def from_cells(cls, cells: Floats) -> Self:
+        """From [hit/miss/false alarm/correct rejection, condition, table]."""
+        return cls(cells[[3, 1, 2, 0]].reshape(2, 2, *cells.shape[1:]))
+
+    def used(self) -> Flags:
+        """A condition says something about the curve only if it has both classes and answers."""
+        used: Flags = (self.counts.sum(0) > 0).all(0) & (self.counts.sum(1) > 0).all(0)
+        return used
+
+    def terms(self, cuts: Floats) -> Terms:
+        log_cells = log_ndtr(np.array([cuts, -cuts]))
+        ratios = np.exp(-0.5 * cuts * cuts - _LOG_ROOT_TWO_PI - log_cells)
+        pulls = self.counts * ratios
+        gradient = pulls[0] - pulls[1]
+        diagonal = (pulls * ratios).sum(0) + cuts * gradient
+        return Terms((self.counts * log_cells).sum((0, 1, 2)), gradient, diagonal, None)
+
+    def rough_cuts(self) -> Floats:
+        cuts: Floats = ndtri((self.counts[0] + 0.5) / (self.counts.sum(0) + 1))
+        return cuts
+
+    def saturated(self) -> Floats:
+        total: Floats = xlogy(self.counts, _share(self.counts, self.counts.sum(0))).sum((0, 1, 2))
+        return total
+
+    def separation(self) -> tuple[Flags, Flags]:
+        """Whether the likelihood rises for ever as mu goes up, and as it goes down."""
+        (rejections, misses), (false_alarms, hits) = self.counts
+        return (misses * false_alarms == 0).all(0), (hits * rejections == 0).all(0)
+
+    def edges(self) -> Edges:
+        """At either limit one class has a single rate, except where the other's is 0 or 1.
+
+        Row 0 pools the false-alarm rate, row 1 the hit rate. The pooled rate solves a monotone
+        equation, by bisection.
+        """
+        no, yes = self.counts
+        total = no + yes
+        # Where the other class never (always) drew a yes, this one may stay below (above) it.
+        floor = np.where(yes[::-1] == 0, 0.0, -np.inf)
+        ceiling = np.where(no[::-1] == 0, 0.0, np.inf)
+        rate = _share(yes.sum(1, keepdims=True), total.sum(1, keepdims=True))
+        if np.isfinite(floor).any() or np.isfinite(ceiling).any():
+            rate = np.full_like(rate, 0.5)
+            for halving in range(2, 36):
+                surplus = np.minimum(np.maximum(yes - total * rate, floor), ceiling)
+                rate += np.sign(surplus.sum(1, keepdims=True)) * 0.5**halving
+        own = _share(yes, total)
+        fitted = own - np.minimum(np.maximum(own - rate, floor), ceiling)
+        pooled = (xlogy(yes, fitted) + xlogy(no, 1 - fitted)).sum(1)
+        free = (xlogy(yes, own) + xlogy(no, 1 - own)).sum(1)
+        auc = np.array([1 - rate[0, 0], rate[1, 0]])
+        return Edges(pooled + free[::-1], np.where((no * yes > 0).any(1)[::-1], auc, np.nan))
+
+    def resample(self, n: int, rng: np.random.Generator) -> Self:
+        total = self.counts.sum(0)
+        shape = (*total.shape[:2], n)
+        yes = rng.binomial(total.astype(np.int64), _share(self.counts[1], total), shape)
+        return type(self)(np.array([total - yes, yes]))
+
+
+@dataclass(frozen=True)
+class Ratings:
+    """One multinomial per class; `counts` is [class, rating, table]. Fits need all ratings used."""
+
+    counts: Floats
+
+    def used(self) -> Flags:
+        used: Flags = self.counts.sum(0) > 0
+        return used
+
+    def terms(self, cuts: Floats) -> Terms:
+        # Differences of tail areas keep their precision where differences of Phi would cancel.
+        upper = cuts > 0
+        tails = ndtr(-np.abs(cuts))
+        tails = np.where(upper, -tails, tails)
+        steps = np.zeros(self.counts.shape)
+        steps[:, :-1] = upper
+        steps[:, -1] = 1
+        steps[:, 1:] -= upper
+        cells = steps
+        cells[:, :-1] += tails
+        cells[:, 1:] -= tails
+        cells = np.maximum(cells, _SMALLEST_CELL)
+        density = np.exp(-0.5 * cuts * cuts - _LOG_ROOT_TWO_PI)
+        first = self.counts / cells
+        second = first / cells
+        gradient = density * (first[:, :-1] - first[:, 1:])
+        diagonal = density * density * (second[:, :-1] + second[:, 1:]) + cuts * gradient
+        beside = -density[:, :-1] * density[:, 1:] * second[:, 1:-1]
+        ordered = (cuts[0, 1:] > cuts[0, :-1]).all(0)
+        total = (self.counts * np.log(cells)).sum((0, 1))
+        return Terms(np.where(ordered, total, -np.inf), gradient, diagonal, beside)
+
+    def rough_cuts(self) -> Floats:
+        running = (self.counts + 1 / self.counts.shape[1]).cumsum(1)
+        cuts: Floats = ndtri(running[:, :-1] / running[:, -1:])
+        return cuts
+
+    def saturated(self) -> Floats:
+        shares = _share(self.counts, self.counts.sum(1, keepdims=True))
+        total: Floats = xlogy(self.counts, shares).sum((0, 1))
+        return total
+
+    def _spans(self) -> tuple[Any, Any]:
+        """Each class's lowest and highest rating."""
+        seen = self.counts > 0
+        return seen.argmax(1), seen.shape[1] - 1 - seen[:, ::-1].argmax(1)
+
+    def separation(self) -> tuple[Flags, Flags]:
+        """Whether the likelihood rises for ever as mu goes up, and as it goes down."""
+        lowest, highest = self._spans()
+        return highest[0] <= lowest[1], highest[1] <= lowest[0]
+
+    def edges(self) -> Edges:
+        """A step fits perfectly if one class has no rating strictly inside the other's range."""
+        lowest, highest = (span[::-1, None] for span in self._spans())
+        rating = np.arange(self.counts.shape[1])[:, None]
+        inside = (self.counts * ((rating > lowest) & (rating < highest))).sum(1)
+        above = _share((self.counts * (rating >= highest)).sum(1), self.counts.sum(1))
+        auc = np.where((highest > lowest)[:, 0], np.array([1 - above[0], above[1]]), np.nan)
+        return Edges(np.where(inside == 0, self.saturated(), -np.inf), auc)
+
+    def resample(self, n: int, rng: np.random.Generator) -> Self:
+        draws = [rng.multinomial(int(c.sum()), c / c.sum(), n).T for c in self.counts[..., 0]]
+        return type(self)(np.array(draws, dtype=np.float64))
+
+
+Tables: TypeAlias = Conditions | Ratings
+
+
+def select(tables: Tables, which: Any) -> Tables:
+    """Some tables of a batch, by index or mask."""
+    # Plain indexing of the last axis would leave it the slowest in memory.
+    places = np.flatnonzero(which) if which.dtype == bool else which
+    return type(tables)(tables.counts.take(places, axis=-1))

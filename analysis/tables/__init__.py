@@ -1,1 +1,0 @@
-"""Session folders and other people's files -> tidy trial tables."""

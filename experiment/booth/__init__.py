@@ -1,0 +1,1 @@
+"""This computer: its settings and calibration, its check, and a sitting at it."""

@@ -1,0 +1,58 @@
+"""Turning a sound level meter's readings into a calibration."""
+
+from collections.abc import Sequence
+from statistics import fmean
+
+import numpy as np
+
+from experiment.errors import TwigsnapError
+from experiment.sound.sound_set import Stereo
+from stimuli.levels import amplitude, unit_steady
+
+TEST_LEVEL_DBFS = -30.0
+STEPS_DB = (0.0, -10.0, -20.0)
+TOLERANCE_DB = 1.5
+READING_RANGE_DB = (20.0, 110.0)
+# Round 1 kHz the A, C and Z weightings agree within about half a dB, so any of them will do.
+_BAND_HZ = (700, 1400)
+_SPACING_HZ = 4
+
+
+def meter_noise(rate_hz: int, step_db: float) -> Stereo:
+    """One second that loops. It repeats four times a second, so a slow meter does not wander."""
+    components = np.zeros(rate_hz // 2 + 1, dtype=complex)
+    bins = np.arange(*_BAND_HZ, _SPACING_HZ)
+    components[bins] = np.exp(2j * np.pi * np.random.default_rng(0).random(len(bins)))
+    wave = unit_steady(np.fft.irfft(components, rate_hz)) * amplitude(TEST_LEVEL_DBFS + step_db)
+    return np.column_stack([wave, wave]).astype(np.float32)
+
+
+def parse_reading(typed: str) -> float:
+    """As people type it: 70.5, 70,5 or 70.5 dBA."""
+    number = typed.lower().partition("db")[0].strip().replace(",", ".")
+    try:
+        reading_db = float(number)
+    except ValueError:
+        raise TwigsnapError(f"'{typed}' is not a number. Type the reading, as in 70.5.") from None
+    low_db, high_db = READING_RANGE_DB
+    if not low_db <= reading_db <= high_db:
+        raise TwigsnapError(f"A reading must be from {low_db:g} to {high_db:g} dB, not {number}.")
+    return reading_db
+
+
+def measured_full_scale_db(readings_db: Sequence[float]) -> float:
+    """The mean of what each reading implies, provided that they agree."""
+    for step_db, reading_db in zip(STEPS_DB[1:], readings_db[1:], strict=True):
+        drop_db = readings_db[0] - reading_db
+        if abs(drop_db + step_db) > TOLERANCE_DB:
+            raise TwigsnapError(
+                f"The sound chain is not linear: {-step_db:g} dB less signal read {drop_db:.1f} dB "
+                "lower. Nothing was saved. Turn off sound enhancements and loudness levelling, "
+                "make sure that the room is 10 dB quieter than the lowest reading, and try again."
+            )
+    return implied_full_scale_db(readings_db)
+
+
+def implied_full_scale_db(readings_db: Sequence[float]) -> float:
+    implied_db = (r - TEST_LEVEL_DBFS - step for r, step in zip(readings_db, STEPS_DB, strict=True))
+    return round(fmean(implied_db), 2)

@@ -1,0 +1,152 @@
+"""`rig.yaml`: this computer's screen, its sound device, and that device's calibration."""
+
+import datetime
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from experiment.booth.calibration import STEPS_DB, implied_full_scale_db
+from experiment.disk import replace
+from experiment.errors import TwigsnapError
+from experiment.protocol.commented import commented_yaml
+from experiment.protocol.fields import Number, Section
+from experiment.protocol.sections import Safety
+from experiment.protocol.yaml_file import read_yaml
+from experiment.sound.sound_set import NOMINAL_FULL_SCALE_DB
+
+RIG_FILE = Path("rig.yaml")
+WITHDRAWN_FILE = Path("rig-withdrawn.yaml")
+_HEADING = """\
+# This computer's screen and sound device, written by twigsnap calibrate. Do not share this file,
+# and do not edit the calibration: it sets how loud every sound really is.
+"""
+
+
+class Calibration(Section):
+    device: str
+    """The device that was measured. The calibration is used for no other."""
+    output: str | None = None
+    """What that device led to, where PulseAudio stands in between. This must be the same too."""
+    full_scale_db: Annotated[Number, Field(ge=40, le=150)]
+    """dB SPL from a signal whose RMS is 1. It holds only while no volume control moves."""
+    date: datetime.date
+    headphones: str
+    meter: str
+    readings_db: tuple[Number, ...] = ()
+    """What the meter showed for the test noise, and for the same 10 and 20 dB lower."""
+
+
+class Booth(Section):
+    device: str | None = None
+    """The sound device to use, by name. twigsnap check lists them."""
+    screen: Annotated[int, Field(ge=1)] = 1
+    """The participant's monitor, counted from 1. twigsnap check lists them."""
+    calibration: Calibration | None = None
+
+
+def load_booth(path: Path = RIG_FILE) -> Booth:
+    booth = read_yaml(path).validated(Booth) if path.exists() else Booth()
+    found = booth.calibration
+    if found and len(found.readings_db) == len(STEPS_DB):
+        implied_db = implied_full_scale_db(found.readings_db)
+        if abs(found.full_scale_db - implied_db) > 0.1:
+            raise TwigsnapError(
+                f"{path}: full_scale_db is {found.full_scale_db:g}, but its readings give "
+                f"{implied_db:g}. Put it back, or run twigsnap calibrate."
+            )
+    return booth
+
+
+def booth_to_calibrate() -> Booth:
+    """The settings that outlive a calibration, even one that can no longer be read."""
+    with suppress(TwigsnapError):
+        file = read_yaml(RIG_FILE)
+        file.values.pop("calibration", None)
+        return file.validated(Booth)
+    return Booth()
+
+
+def withdraw_calibration() -> bool:
+    """For when the volume is about to move. Returns whether there was anything to set aside."""
+    with suppress(TwigsnapError):
+        if load_booth().calibration is None:
+            return False
+    kept = booth_to_calibrate()
+    RIG_FILE.replace(WITHDRAWN_FILE)
+    if kept.screen != Booth().screen:
+        _write(Booth(screen=kept.screen), RIG_FILE)
+    return True
+
+
+def save_booth(booth: Booth, path: Path = RIG_FILE) -> None:
+    _write(booth, path)
+    path.with_name(WITHDRAWN_FILE.name).unlink(missing_ok=True)
+
+
+def _write(booth: Booth, path: Path) -> None:
+    replace(path, commented_yaml(booth, _HEADING).encode())
+
+
+def full_scale_db(calibration: Calibration | None) -> float:
+    return NOMINAL_FULL_SCALE_DB if calibration is None else calibration.full_scale_db
+
+
+def calibration_for(
+    booth: Booth, device: str, safety: Safety, output: str | None = None
+) -> tuple[Calibration | None, str]:
+    """The calibration to use on this device, if any, and a warning about it, if any."""
+    calibration = booth.calibration
+    if calibration is None:
+        cause = f"The sound device '{device}' has not been calibrated"
+    # Windows cuts long names short, often after a space, which rig.yaml does not keep.
+    elif calibration.device.strip() != device.strip():
+        cause = f"The calibration is for '{calibration.device}', not '{device}', and is not used"
+        if output is not None and output == calibration.output:
+            cause = f"{cause} (both lead to one output: give --device {calibration.device})"
+    elif calibration.output not in (None, output):
+        cause = (
+            f"'{device}' led to '{calibration.output}' when it was calibrated, and now leads to "
+            f"'{output or 'another output'}'. The calibration is not used"
+        )
+    else:
+        warnings = _age_warning(calibration, safety), alias_warning(device, calibration.output)
+        return calibration, " ".join(filter(None, warnings))
+    if safety.require_calibration:
+        raise TwigsnapError(f"{cause}. This protocol requires one: run twigsnap calibrate.")
+    return None, (
+        f"{cause}, so levels are nominal and the limits cannot protect an ear. Start with the "
+        "volume low, or run twigsnap calibrate."
+    )
+
+
+def _age_warning(calibration: Calibration, safety: Safety) -> str:
+    age_days = (datetime.date.today() - calibration.date).days
+    if age_days < -1:
+        return (
+            f"The calibration is dated {calibration.date}, in the future. Check this computer's "
+            "clock, or run twigsnap calibrate."
+        )
+    if age_days > safety.calibration_warn_days:
+        return f"The calibration is {age_days} days old. Run twigsnap calibrate."
+    return ""
+
+
+def alias_warning(device: str, output: str | None) -> str:
+    """`output` is what the device is known to lead to."""
+    aliases = r"sound mapper|primary sound|^(default|sysdefault|dmix|pulse|pulseaudio|pipewire)$"
+    if output is None and re.search(aliases, device, re.I):
+        return (
+            f"'{device}' follows the system's sound settings, so other headphones would go "
+            "unnoticed. Run twigsnap calibrate, and choose the sound card itself if it is listed."
+        )
+    return ""
+
+
+def bluetooth_warning(device: str) -> str:
+    """Judged by name, which is all that the audio library tells us."""
+    if re.search(r"bluetooth|bluez|bluealsa|a2dp|airpods|hands-?free|\bbt\b|buds", device, re.I):
+        return f"'{device}' looks like Bluetooth, which delays sound by about 0.2 s. Use a cable."
+    return ""

@@ -1,0 +1,177 @@
+"""What a participant does before the trials, to show that keys, ears and payoffs all work."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from experiment.protocol.schedule import Trial
+from experiment.rigs.base import CONTINUE_KEY, OVERRIDE_KEY, KeyLabel, Page
+from experiment.run.screens import Screens, leaning, number
+from experiment.session.writer import SessionWriter
+from experiment.sound.sound_set import Cue
+
+LISTENING_ROUNDS, MAX_BURSTS = 4, 4
+HEADPHONE_ROUNDS, HEADPHONE_PASS_MARK = 6, 5
+
+
+@dataclass
+class Checker:
+    screens: Screens
+    show: Callable[[Page], str]
+    writer: SessionWriter
+    rng: np.random.Generator
+
+    def test_keys(self, keys: Sequence[str]) -> None:
+        say = self.screens.texts
+        wrong_keys: list[str] = []
+        for key in keys:
+            page = Page(
+                say("key_test_title"),
+                say("key_test"),
+                labels=(KeyLabel(key, ""),),
+                keys=None,
+                expected_key=key,
+            )
+            while (pressed := self.show(page)) != key:
+                if pressed == OVERRIDE_KEY:
+                    self._log("keys", passed=False, wrong_keys=wrong_keys)
+                    self.writer.event("override", check="keys")
+                    return
+                wrong_keys.append(pressed)
+                page = replace(page, body=say("key_test_wrong", pressed=pressed.upper()))
+        self._log("keys", passed=True, wrong_keys=wrong_keys)
+
+    def test_listening(self) -> None:
+        """Every count and ear must be right: in silence, at best 1 try in 1,536 passes."""
+        self._until_passed("listening", self._listening_attempt)
+
+    def test_headphones(self) -> None:
+        """Woods, Siegel, Traer & McDermott (2017): loudspeakers cancel the inverted 200 Hz tone."""
+        self._until_passed("headphones", self._headphone_attempt)
+
+    def quiz(self, trial: Trial) -> None:
+        say, pays, table = self.screens.texts, trial.condition, self.screens.table(trial)
+        source, points = max(
+            ("signal", pays.hit), ("noise", pays.correct_rejection), key=lambda each: each[1]
+        )
+        values = sorted({pays.hit, pays.miss, pays.false_alarm, pays.correct_rejection})
+        questions = [
+            (
+                say("quiz_points", answer=say(source)),
+                [say("quiz_option", points=number(value)) for value in values],
+                values.index(points),
+                say("quiz_points_explained", answer=say(source), points=number(points)),
+            ),
+            (
+                say("quiz_lean"),
+                [say("signal"), say("noise"), say("quiz_neither")],
+                ["yes", "no", "even"].index(leaning(pays)),
+                self.screens.advice(pays),
+            ),
+        ]
+        wrong_answers = 0
+        for question, options, right, explanation in questions:
+            page = _numbered(
+                Page(say("quiz_title"), question, say("choose"), table), options, right
+            )
+            page = replace(page, keys=(*(page.keys or ()), OVERRIDE_KEY))
+            while (pressed := self.show(page)) != page.expected_key:
+                if pressed == OVERRIDE_KEY:
+                    self._log("quiz", passed=False, condition=pays.name, wrong=wrong_answers)
+                    self.writer.event("override", check="quiz", condition=pays.name)
+                    return
+                wrong_answers += 1
+                self.show(self.screens.page(say("quiz_wrong_title"), explanation, table=table))
+        self._log("quiz", passed=True, condition=pays.name, wrong=wrong_answers)
+
+    def _until_passed(self, check: str, attempt: Callable[[], dict[str, Any]]) -> None:
+        say = self.screens.texts
+        while True:
+            result = attempt()
+            self._log(check, **result)
+            if result["passed"]:
+                return
+            failed = Page(
+                say("check_failed_title"),
+                say("check_swapped" if result.get("swapped") else "check_failed"),
+                say("check_retry"),
+                keys=(CONTINUE_KEY, OVERRIDE_KEY),
+            )
+            if self.show(failed) == OVERRIDE_KEY:
+                self.writer.event("override", check=check)
+                return
+
+    def _listening_attempt(self) -> dict[str, Any]:
+        say, protocol = self.screens.texts, self.screens.protocol
+        sides = (
+            KeyLabel(protocol.keys.left, say("left_ear")),
+            KeyLabel(protocol.keys.right, say("right_ear")),
+        )
+        counts_right = ears_right = 0
+        for place, side in enumerate(self.rng.permutation(LISTENING_ROUNDS) % 2, start=1):
+            title = say("listening_title", number=place, total=LISTENING_ROUNDS)
+            if place == 1:
+                self.show(self.screens.page(title, say("listening_intro")))
+            count = int(self.rng.integers(1, MAX_BURSTS + 1))
+            ears = (0, 1) if side else (1, 0)
+            # Silent cues fill the rest, so that the wait does not give the count away.
+            cues = tuple(
+                Cue("burst", protocol.checks.level_db if burst < count else None, ears)
+                for burst in range(MAX_BURSTS)
+            )
+            page = Page(
+                title,
+                say("listening_count"),
+                say("choose"),
+                cues=cues,
+                cue_period_s=0.45,
+                marks_each_cue=False,
+            )
+            counts_right += self._is_right(_numbered(page, [""] * MAX_BURSTS, count - 1))
+            ears_right += self._is_right(
+                Page(
+                    title,
+                    say("listening_ear"),
+                    say("choose"),
+                    labels=sides,
+                    keys=tuple(each.key for each in sides),
+                    expected_key=sides[side].key,
+                )
+            )
+        return {
+            "passed": counts_right == ears_right == LISTENING_ROUNDS,
+            "swapped": counts_right == LISTENING_ROUNDS and ears_right == 0,
+            "counts_right": counts_right,
+            "ears_right": ears_right,
+            "rounds": LISTENING_ROUNDS,
+        }
+
+    def _headphone_attempt(self) -> dict[str, Any]:
+        say, level_db = self.screens.texts, self.screens.protocol.checks.level_db
+        hums = (Cue("hum", level_db - 6), Cue("hum", level_db), Cue("hum", level_db, (1, -1)))
+        right = 0
+        for place in range(1, HEADPHONE_ROUNDS + 1):
+            title = say("headphones_title", number=place, total=HEADPHONE_ROUNDS)
+            if place == 1:
+                self.show(self.screens.page(title, say("headphones_intro")))
+            order = self.rng.permutation(len(hums)).tolist()
+            cues = tuple(hums[index] for index in order)
+            page = Page(
+                title, say("headphones_question"), say("choose"), cues=cues, cue_period_s=1.5
+            )
+            right += self._is_right(_numbered(page, [""] * len(hums), order.index(0)))
+        return {"passed": right >= HEADPHONE_PASS_MARK, "right": right, "rounds": HEADPHONE_ROUNDS}
+
+    def _is_right(self, page: Page) -> bool:
+        return self.show(page) == page.expected_key
+
+    def _log(self, check: str, **result: Any) -> None:
+        self.writer.event("check", check=check, **result)
+
+
+def _numbered(page: Page, options: Sequence[str], right: int) -> Page:
+    labels = tuple(KeyLabel(str(place), text) for place, text in enumerate(options, start=1))
+    keys = tuple(each.key for each in labels)
+    return replace(page, labels=labels, keys=keys, expected_key=keys[right])

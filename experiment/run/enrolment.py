@@ -1,0 +1,64 @@
+"""Who is about to sit which session, and the manifest that records it."""
+
+import platform
+from dataclasses import dataclass
+from functools import cache
+from importlib import metadata
+from typing import Any
+
+from experiment.booth.settings import Calibration
+from experiment.protocol.cells import Cell
+from experiment.protocol.loading import Materials, protocol_hash
+from experiment.protocol.schedule import build_schedule
+from experiment.session.record import Device, Manifest
+from experiment.session.writer import now
+
+_PACKAGES = ("twigsnap", "numpy", "scipy", "questplus")
+_BOOTH_PACKAGES = ("psychopy", "psychtoolbox")
+
+
+@dataclass(frozen=True)
+class Enrolment:
+    participant: str
+    session: int
+    cell: Cell
+    seed: int
+    pilot: bool = False
+    replaces: str | None = None
+
+
+@cache
+def software_versions(*, in_booth: bool) -> dict[str, str]:
+    packages = _PACKAGES + (_BOOTH_PACKAGES if in_booth else ())
+    versions = {"python": platform.python_version(), "system": platform.system()}
+    return versions | {name: metadata.version(name) for name in packages}
+
+
+def new_manifest(
+    materials: Materials,
+    enrolment: Enrolment,
+    *,
+    device: Device | None = None,
+    calibration: Calibration | None = None,
+    true_parameters: dict[str, Any] | None = None,
+) -> Manifest:
+    protocol, simulated = materials.protocol, true_parameters is not None
+    return Manifest(
+        participant=enrolment.participant,
+        session=enrolment.session,
+        started=now(),
+        pilot=enrolment.pilot,
+        simulated=simulated,
+        true_parameters=true_parameters,
+        cell=enrolment.cell.name,
+        replaces=enrolment.replaces,
+        seed=enrolment.seed,
+        planned_trials=sum(map(len, build_schedule(protocol, enrolment.cell, enrolment.seed))),
+        protocol=protocol,
+        protocol_hash=protocol_hash(protocol, materials.recording_hashes),
+        recordings=materials.recording_hashes,
+        device=device,
+        calibration=calibration,
+        versions=software_versions(in_booth=not simulated),
+        texts=materials.texts,
+    )

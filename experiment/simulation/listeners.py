@@ -1,0 +1,185 @@
+"""Model listeners: what one makes of a level, where it sets its criterion, and how they differ."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from statistics import NormalDist, fmean
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from experiment.errors import TwigsnapError
+from experiment.protocol.model import Protocol
+from experiment.protocol.payoffs import Condition
+from experiment.protocol.staircase import THRESHOLD_ACCURACY
+from stimuli.tone import energy_to_noise_db
+
+_NORMAL = NormalDist()
+D_PRIME_AT_THRESHOLD = math.sqrt(2) * _NORMAL.inv_cdf(THRESHOLD_ACCURACY)
+# The standard deviations between people, at a variation of 1.
+LOG_NOISE_SD, RELATIVE_SHIFT_SD, BIAS_SD, THRESHOLD_SD_DB = 0.25, 0.4, 0.15, 1.0
+
+
+@dataclass(frozen=True)
+class Listener:
+    internal_noise_db: float = 3.0
+    """Added to the level heard, in the loudness design."""
+    threshold_db: float = 35.0
+    """Where two-interval accuracy is 80%, in the detection design."""
+    shift_fraction: float = 0.3
+    """How far the criterion moves toward the one that is optimal for this listener's own d'."""
+    bias: float = 0.0
+    """A standing criterion c, in standard deviations. Above 0 leans toward "no"."""
+    lapse_rate: float = 0.0
+    """The share of trials answered with a random key."""
+
+
+@dataclass(frozen=True)
+class Population:
+    """Assumptions about people, to be replaced by a lab's pilot."""
+
+    internal_noise_db: float = 3.0
+    shift_fraction: float = 0.3
+    lapse_rate: float = 0.02
+    threshold_db: float | None = None
+    """None: E/N0 of 10 dB for the tone in white noise, otherwise 15 dB under the background."""
+    variation: float = 1.0
+    """Scales the differences between people, and 0 makes them all alike. At 1 the SDs are 25% of
+    the internal noise, 40% of the shift, 0.15 in bias and 1 dB in threshold, and lapse rates run
+    evenly from none to twice the mean."""
+
+    def __post_init__(self) -> None:
+        for what, value, low, high in (
+            ("internal noise", self.internal_noise_db, 0, 50),
+            ("shift", self.shift_fraction, -3, 3),
+            ("lapse rate", self.lapse_rate, 0, 0.5),
+            ("threshold", self.threshold_db or 0, -20, 120),
+            ("variation", self.variation, 0, 5),
+        ):
+            if not low <= value <= high:
+                raise TwigsnapError(f"The {what} must be from {low} to {high}, not {value:g}.")
+
+    def draw(self, protocol: Protocol, rng: np.random.Generator) -> Listener:
+        noise, shift, bias, threshold = (self.variation * rng.standard_normal(4)).tolist()
+        return Listener(
+            internal_noise_db=self.internal_noise_db * math.exp(LOG_NOISE_SD * noise),
+            threshold_db=self.mean_threshold_db(protocol) + THRESHOLD_SD_DB * threshold,
+            shift_fraction=self.shift_fraction * (1 + RELATIVE_SHIFT_SD * shift),
+            bias=BIAS_SD * bias,
+            lapse_rate=self.lapse_rate * (1 + min(self.variation, 1) * rng.uniform(-1, 1)),
+        )
+
+    def mean_threshold_db(self, protocol: Protocol) -> float:
+        if self.threshold_db is not None:
+            return self.threshold_db
+        sounds = protocol.sounds
+        if sounds.is_tone_in_white_noise:
+            return 10 - energy_to_noise_db(0, sounds.background_db)
+        return sounds.background_db - 15
+
+
+@dataclass(frozen=True)
+class Hearing(ABC):
+    """A listener in one design. Evidence is in standard deviations from the noise's mean."""
+
+    listener: Listener
+    protocol: Protocol
+    limited_by: ClassVar[str]
+    """The one of the listener's parameters that sets its sensitivity in this design."""
+
+    @abstractmethod
+    def evidence(self, levels_db: ArrayLike, draws: ArrayLike) -> NDArray[np.float64]:
+        """For any shape of levels (NaN is silence), given standard normal draws of that shape."""
+
+    @property
+    @abstractmethod
+    def d_prime(self) -> float:
+        """The mean evidence on signal trials."""
+
+    @abstractmethod
+    def _truth(self) -> dict[str, Any]: ...
+
+    def criterion(self, condition: Condition) -> float:
+        """d'/2 + bias + shift x ln(beta)/d'; the last ratio is the optimal c."""
+        optimal_c = math.log(condition.optimal_beta) / self.d_prime
+        return self.d_prime / 2 + self.listener.bias + self.listener.shift_fraction * optimal_c
+
+    def true_parameters(self) -> dict[str, Any]:
+        """What an analysis should recover, lapses aside."""
+        conditions = self.protocol.conditions
+        c = {each.name: self.criterion(each) - self.d_prime / 2 for each in conditions}
+        return asdict(self.listener) | {"d_prime": self.d_prime, "c": c} | self._truth()
+
+
+class LoudnessHearing(Hearing):
+    """The level plus Gaussian internal noise."""
+
+    limited_by = "internal_noise_db"
+
+    def evidence(self, levels_db: ArrayLike, draws: ArrayLike) -> NDArray[np.float64]:
+        heard_db = np.asarray(levels_db) + self.listener.internal_noise_db * np.asarray(draws)
+        return np.asarray((heard_db - self.protocol.loudness.noise.mean_db) / self._unit_db)
+
+    @property
+    def d_prime(self) -> float:
+        levels = self.protocol.loudness
+        return (levels.signal.mean_db - levels.noise.mean_db) / self._unit_db
+
+    @property
+    def _heard_variances(self) -> tuple[float, float]:
+        levels, limit = self.protocol.loudness, self.protocol.loudness.truncate_sd
+        kept = 1 - 2 * limit * _NORMAL.pdf(limit) / (2 * _NORMAL.cdf(limit) - 1)
+        internal = self.listener.internal_noise_db**2
+        return kept * levels.noise.sd_db**2 + internal, kept * levels.signal.sd_db**2 + internal
+
+    @property
+    def _unit_db(self) -> float:
+        return math.sqrt(sum(self._heard_variances) / 2)
+
+    def _truth(self) -> dict[str, Any]:
+        noise_variance, signal_variance = self._heard_variances
+        zero_db = self.protocol.loudness.noise.mean_db
+        return {
+            "auc": _NORMAL.cdf(self.d_prime / math.sqrt(2)),
+            "sigma": math.sqrt(signal_variance / noise_variance),
+            "criteria_db": {
+                each.name: zero_db + self.criterion(each) * self._unit_db
+                for each in self.protocol.conditions
+            },
+        }
+
+
+class DetectionHearing(Hearing):
+    """d' in proportion to the signal's energy, as it roughly is for people near threshold."""
+
+    limited_by = "threshold_db"
+
+    def evidence(self, levels_db: ArrayLike, draws: ArrayLike) -> NDArray[np.float64]:
+        above_db = np.asarray(levels_db, dtype=float) - self.listener.threshold_db
+        return np.asarray(np.nan_to_num(D_PRIME_AT_THRESHOLD * 10 ** (above_db / 10)) + draws)
+
+    @property
+    def d_prime(self) -> float:
+        return fmean(self._d_primes)
+
+    @property
+    def _d_primes(self) -> list[float]:
+        """At each level, supposing that a staircase finds the true threshold."""
+        levels = self.protocol.detection
+        levels_db = levels.fixed_db or np.add(levels.offsets_db, self.listener.threshold_db)
+        return list(self.evidence(levels_db, 0).tolist())
+
+    def _truth(self) -> dict[str, Any]:
+        return {"auc": fmean(_NORMAL.cdf(each / math.sqrt(2)) for each in self._d_primes)}
+
+
+_HEARING: dict[str, Callable[[Listener, Protocol], Hearing]] = {
+    "loudness": LoudnessHearing,
+    "detection": DetectionHearing,
+}
+
+
+def hearing_of(listener: Listener, protocol: Protocol) -> Hearing:
+    return _HEARING[protocol.design](listener, protocol)

@@ -1,0 +1,67 @@
+"""A protocol's sounds as files to listen to and a picture to look at."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+import soundfile
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from scipy.signal import ShortTimeFFT
+
+from experiment.outputs.ownership import write_folder
+from experiment.protocol.designs import design_of
+from experiment.protocol.loading import Materials
+from experiment.sound.safety import safe_sounds
+from experiment.sound.sound_set import Cue
+from stimuli.levels import Wave
+
+_SHOWN_BACKGROUND_S = 2
+
+
+def write_sounds(materials: Materials, out: Path) -> list[Path]:
+    """At nominal levels (an amplitude of 1 is 100 dB), so the files keep their differences."""
+    sounds = safe_sounds(materials)
+    design, background = design_of(materials.protocol), sounds.background()[:, 0]
+    levels_db = design.typical_db | {"background": materials.protocol.sounds.background_db}
+    waves = {role: sounds.render([Cue(role, db)], 0)[:, 0] for role, db in levels_db.items()}
+    cues = [Cue(role, levels_db.get(role)) for role in ("noise", "signal") * 3]
+    period_s = sounds.listen_s + 1
+    scene = np.pad(sounds.render(cues, period_s)[:, 0], sounds.rate_hz)
+    files = waves | {"scene": scene + np.resize(background, len(scene))}
+    contents = {}
+    for name, wave in files.items():
+        soundfile.write(buffer := io.BytesIO(), wave, sounds.rate_hz, "PCM_24", format="WAV")
+        # Named apart from signal.wav and the like, which may be a lab's own recordings.
+        contents[f"twigsnap-{name}.wav"] = buffer.getvalue()
+    figure = Figure(figsize=(4.2 * len(waves), 5.6), layout="constrained")
+    columns = figure.subplots(2, len(waves), sharex="col").T
+    for (role, wave), (above, below) in zip(waves.items(), columns, strict=True):
+        name = getattr(materials.protocol.sounds, role)
+        above.set_title(f"{role}: {name}, {levels_db[role]:g} dB (nominal)", parse_math=False)
+        shown = wave[: _SHOWN_BACKGROUND_S * sounds.rate_hz].astype(float)
+        _draw(shown, sounds.rate_hz, above, below)
+    figure.savefig(picture := io.BytesIO(), format="png", dpi=110)
+    contents["twigsnap-sounds.png"] = picture.getvalue()
+    write_folder(out, contents, "sounds", materials.recording_paths.values())
+    return [out / name for name in contents]
+
+
+def _draw(wave: Wave, rate_hz: int, waveform: Axes, spectrogram: Axes) -> None:
+    duration_ms = 1000 * len(wave) / rate_hz
+    waveform.plot(np.linspace(0, duration_ms, len(wave)), wave, linewidth=0.5)
+    waveform.set_ylabel("amplitude (full scale = 1)")
+    window = 256 if duration_ms < 500 else 2048
+    transform = ShortTimeFFT.from_window("hann", rate_hz, window, window * 7 // 8)
+    power_db = 10 * np.log10(transform.spectrogram(wave) + 1e-30)
+    start_s, end_s, low_hz, high_hz = transform.extent(len(wave))
+    spectrogram.imshow(
+        power_db - power_db.max(),
+        origin="lower",
+        aspect="auto",
+        extent=(1000 * start_s, 1000 * end_s, low_hz / 1000, high_hz / 1000),
+        vmin=-60,
+        cmap="magma",
+    )
+    spectrogram.set(xlim=(0, duration_ms), ylim=(0, 12), xlabel="time (ms)")
+    spectrogram.set_ylabel("frequency (kHz); colour spans 60 dB")
