@@ -37,6 +37,14 @@ def edit_manifest(folder, **changes):
     folder.manifest.write_text(json.dumps(json.loads(folder.manifest.read_text()) | changes))
 
 
+def in_format_1(folder):
+    """As release 1 stored it: with a seed, and no schedule or list of columns."""
+    stored = json.loads(folder.manifest.read_text()) | {"format": 1}
+    later = ("columns", "schedule", "schedule_hash")
+    folder.manifest.write_text(json.dumps({k: v for k, v in stored.items() if k not in later}))
+    return folder
+
+
 def stop_after(folder, trials):
     """The files as they were when the session had got that far."""
     rows = folder.trials.read_bytes().splitlines(keepends=True)

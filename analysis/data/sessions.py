@@ -2,26 +2,23 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args, get_origin
 
 import pandas as pd
 
 from analysis.data.rows import read_bytes
 from analysis.data.text_table import Cells, parse_cells
-from experiment.protocol.payoffs import PRACTICE, STAIRCASE, TWO_INTERVAL
+from experiment.protocol.blocks import Block
 from experiment.protocol.sections import ANSWER_KEYS
 from experiment.session.integrity import DamagedSessionError, check_session
 from experiment.session.layout import SessionFolder
 from experiment.session.reader import parse_trial, read_events, read_manifest, split_log
-from experiment.session.record import COLUMNS, Event, Manifest, TrialRecord, csv_line
+from experiment.session.record import Event, Manifest, TrialRecord, csv_line, in_log_order
 from experiment.session.scoring import total_points
 
 _CUT_SHORT = "a last row cut short"
-_WORDS = ("phase", "task", "stimulus", "key", "response", "outcome", "listener")
-_NAMES = ("participant", "condition")
-_NUMBERS = tuple(name for name in COLUMNS if name not in _WORDS + _NAMES)
 
 
 @dataclass(frozen=True)
@@ -39,8 +36,16 @@ class Session:
     @cached_property
     def trials(self) -> pd.DataFrame:
         """The records as a table. Empty numbers are NaN."""
-        frame = pd.DataFrame([vars(record) for record in self.records], columns=list(COLUMNS))
-        return frame.astype({name: float for name in _NUMBERS if frame[name].dtype == object})
+        row_type = self.manifest.row_type
+        columns = list(in_log_order(row_type.model_fields))
+        frame = pd.DataFrame([vars(record) for record in self.records], columns=columns)
+        numbers = (name for name in columns if _kind(row_type, name) == "number")
+        return frame.astype({name: float for name in numbers if frame[name].dtype == object})
+
+    @cached_property
+    def blocks(self) -> tuple[Block, ...]:
+        """A record's is at `record.block - 1`."""
+        return self.manifest.blocks
 
     @property
     def is_finished(self) -> bool:
@@ -49,7 +54,7 @@ class Session:
     @property
     def points(self) -> float:
         """Worked out again from the answers and the stored payoffs."""
-        return total_points(self.records, self.manifest.protocol)
+        return total_points(self.records, self.blocks)
 
 
 def load_session(folder: SessionFolder) -> Session:
@@ -60,10 +65,10 @@ def load_session(folder: SessionFolder) -> Session:
 
 def read_session(log: Path, manifest: Manifest, events: Iterable[Event], origin: Path) -> Session:
     content, torn = read_bytes(log), b""
-    if content.startswith(csv_line(COLUMNS)):
+    if content.startswith(csv_line(manifest.columns)):
         # Cut off before decoding, since a crash can also split a character.
         content, torn = split_log(content)
-    cells = parse_cells(content, log, expected=COLUMNS)
+    cells = parse_cells(content, log, expected=manifest.columns)
     if torn.strip():
         cells = replace(cells, left_out=cells.left_out | {_CUT_SHORT: 1})
     return checked_session(cells, manifest, events, origin)
@@ -73,15 +78,15 @@ def checked_session(
     cells: Cells, manifest: Manifest, events: Iterable[Event], origin: Path
 ) -> Session:
     log, left_out = Path(cells.origin), dict(cells.left_out)
-    missing = [name for name in COLUMNS if cells.column(name) is None]
+    missing = [name for name in manifest.columns if cells.column(name) is None]
     if missing:
         raise DamagedSessionError(log, f"it has lost the column {', '.join(missing)}")
     if len(cells.frame) and _is_cut_short(cells):
         cells = replace(cells, frame=cells.frame.iloc[:-1])
         left_out[_CUT_SHORT] = 1
     records: dict[int, TrialRecord] = {}
-    for line, row in zip(cells.frame.index, _rows(cells), strict=True):
-        record = parse_trial(_with_stored_names(row, manifest), f"{log}, line {line}")
+    for line, row in zip(cells.frame.index, _rows(cells, manifest), strict=True):
+        record = parse_trial(row, manifest, f"{log}, line {line}")
         if records.setdefault(record.trial, record) != record:
             problem = f"on line {line}, trial {record.trial} is given twice, and differently"
             raise DamagedSessionError(log, problem)
@@ -97,25 +102,39 @@ def _is_cut_short(cells: Cells) -> bool:
     return any(whole != last and whole.startswith(last) for whole in ("human", "simulated"))
 
 
-def _rows(cells: Cells) -> list[dict[str, Any]]:
+def _rows(cells: Cells, manifest: Manifest) -> list[dict[str, Any]]:
+    protocol = manifest.protocol
+    known = {
+        "participant": [manifest.participant],
+        "condition": list(dict.fromkeys(block.condition.name for block in protocol.blocks())),
+    }
+    keys = {"key", *(each.columns[1] for task in protocol.tasks for each in task.follow_ups)}
     columns: dict[str, list[Any]] = {}
-    for name in _NUMBERS:
-        columns[name] = [None if pd.isna(each) else each for each in cells.numbers(name).tolist()]
-    for name in _NAMES:
-        columns[name] = cells.frame[cells.column(name)].tolist()
-    for name in _WORDS:
-        words = (each.lower() for each in cells.frame[cells.column(name)].tolist())
-        columns[name] = [None if word in ("n/a", "na") else word for word in words]
+    for name in manifest.columns:
+        kind, texts = _kind(manifest.row_type, name), cells.frame[cells.column(name)].tolist()
+        if kind == "number":
+            columns[name] = [
+                None if pd.isna(each) else each for each in cells.numbers(name).tolist()
+            ]
+        elif name in known:
+            columns[name] = [_restore(each, known[name]) for each in texts]
+        else:
+            if kind == "word" or name in ("task", *keys):
+                texts = [each.lower() for each in texts]
+            if name in keys:
+                texts = [each and _restore(each, ANSWER_KEYS) for each in texts]
+            columns[name] = [None if each.lower() in ("n/a", "na") else each for each in texts]
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def _with_stored_names(row: dict[str, Any], manifest: Manifest) -> dict[str, Any]:
-    conditions = [each.name for each in manifest.protocol.conditions]
-    return row | {
-        "participant": _restore(row["participant"], [manifest.participant]),
-        "condition": _restore(row["condition"], [*conditions, PRACTICE, STAIRCASE, TWO_INTERVAL]),
-        "key": row["key"] and _restore(row["key"], ANSWER_KEYS),
-    }
+@cache
+def _kind(row_type: type[TrialRecord], column: str) -> Literal["number", "word", "text"]:
+    """From the column's type, so that an added one needs nothing here. Words are a fixed set."""
+    annotation = row_type.model_fields[column].annotation
+    options = (annotation, *get_args(annotation))
+    if any(get_origin(each) is Literal for each in options):
+        return "word"
+    return "number" if int in options or float in options else "text"
 
 
 def _restore(cell: str, names: Sequence[str]) -> str:

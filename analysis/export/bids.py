@@ -37,7 +37,7 @@ def bids_files(dataset: Dataset, root: Path) -> dict[Path, str]:
                 "TaskName": "twigsnap",
                 "TaskDescription": "Auditory signal detection: did the signal source sound?",
                 "Instructions": stored.texts["story"],
-                **columns,
+                **{name: columns[name] for name in stored.columns},
                 RECORD_KEY: shared_record(session),
             }
         )

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from analysis.data.sessions import Session
 from analysis.study.sample import without_simulated
 from experiment.errors import TwigsnapError
-from experiment.session.record import COLUMNS, TrialRecord
 
 LEVELS = {
     "phase": {
@@ -55,10 +54,15 @@ class Dataset:
         return "Levels are nominal dB, not dB SPL, where a session has no calibration."
 
     def meanings(self) -> dict[str, str]:
+        fields = {
+            name: session.manifest.row_type.model_fields[name]
+            for session in self.sessions
+            for name in session.manifest.columns
+        }
         return {
             name: " ".join((info.description or "").split())
             + (f" {self.level_note}" if name.startswith("level") else "")
-            for name, info in TrialRecord.model_fields.items()
+            for name, info in fields.items()
         }
 
 
@@ -90,7 +94,8 @@ def unit_of(column: str) -> str | None:
 
 
 def trial_rows(session: Session) -> list[Iterable[object]]:
-    return [COLUMNS, *(vars(record).values() for record in session.records)]
+    columns = session.manifest.columns
+    return [columns, *(record.cells(columns) for record in session.records)]
 
 
 def table_text(rows: Iterable[Iterable[object]], delimiter: str, missing: str) -> str:

@@ -77,8 +77,7 @@ def analysis(sample: Sequence[Session]) -> str:
 
 
 def _model(protocol: Protocol) -> str:
-    is_rated = any(each.rating for each in TASKS[protocol.task].answers(protocol, "right"))
-    if not is_rated:
+    if not TASKS[protocol.task].rating_steps(protocol):
         return _BINOMIALS
     if len(protocol.conditions) == 1:
         return _MULTINOMIALS

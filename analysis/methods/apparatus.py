@@ -23,7 +23,7 @@ _PROGRAMS = {
 
 
 @dataclass(frozen=True)
-class Setup:
+class Equipment:
     """What a sitting ran on. Device and calibration are in words, and "" where there is none."""
 
     device: str
@@ -31,12 +31,12 @@ class Setup:
     versions: Mapping[str, str]
 
 
-def setups(session: Session) -> list[Setup]:
+def equipment_used(session: Session) -> list[Equipment]:
     """The manifest's, then that of each sitting that logged one."""
     first = session.manifest.model_dump(include={"device", "calibration", "versions"})
     later = [first | event.details for event in session.events if event.kind == "sitting"]
     return [
-        Setup(_device(each["device"]), _calibration(each["calibration"]), each["versions"])
+        Equipment(_device(each["device"]), _calibration(each["calibration"]), each["versions"])
         for each in (first, *later)
     ]
 
@@ -64,13 +64,20 @@ def apparatus(sessions: Sequence[Session]) -> str:
     simulated = "No sound was played to simulated listeners, so their levels are nominal."
     if not people:
         return simulated
-    used = [setup for session in people for setup in setups(session)]
-    devices = list(dict.fromkeys(setup.device or gap("the sound device") for setup in used))
-    calibrations = list(dict.fromkeys(setup.calibration for setup in used if setup.calibration))
-    nominal = [each for each in people if not all(setup.calibration for setup in setups(each))]
+    used = [equipment for session in people for equipment in equipment_used(session)]
+    devices = list(dict.fromkeys(equipment.device or gap("the sound device") for equipment in used))
+    calibrations = list(
+        dict.fromkeys(equipment.calibration for equipment in used if equipment.calibration)
+    )
+    nominal = [
+        each
+        for each in people
+        if not all(equipment.calibration for equipment in equipment_used(each))
+    ]
+    noun = "devices" if len(devices) > 1 else "device"
     sentences = [
         "The task ran in PsychoPy, and answers were given on a keyboard. The same signal was sent "
-        f"to both ears, through the sound device{'s' * (len(devices) > 1)} {listed(devices)}."
+        f"to both ears, through the sound {noun} {listed(devices)}."
     ]
     if calibrations:
         sentences += [
@@ -101,7 +108,9 @@ def software(sessions: Sequence[Session]) -> str:
 
 
 def _recorded_programs(sessions: Sequence[Session]) -> str:
-    versions = [dict(setup.versions) for session in sessions for setup in setups(session)]
+    versions = [
+        dict(equipment.versions) for session in sessions for equipment in equipment_used(session)
+    ]
     if not any(record.phase == "staircase" for each in sessions for record in each.records):
         versions = [{k: v for k, v in each.items() if k != "questplus"} for each in versions]
     systems = sorted({each["system"] for each in versions if each.get("system")})

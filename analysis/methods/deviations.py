@@ -5,15 +5,14 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from analysis.data.sessions import Session
-from analysis.methods.apparatus import setups
+from analysis.methods.apparatus import equipment_used
 from analysis.methods.wording import count, gap, listed, name_of, of_people, paragraph
 
 _STOPS = {
-    "Stopped": "the session was stopped",
-    "KeyboardInterrupt": "the session was stopped",
-    "SoundError": "the sound device failed",
-    "DiskError": "the disk could not be written",
-    "StaircaseError": "the staircase found no usable threshold",
+    "request": "the session was stopped",
+    "sound_device": "the sound device failed",
+    "disk": "the disk could not be written",
+    "staircase": "the staircase found no usable threshold",
 }
 _CHECKS = {
     "keys": "key check",
@@ -64,7 +63,7 @@ def _course(session: Session) -> Iterator[str]:
 
 
 def _changes(session: Session) -> Iterator[str]:
-    for before, after in pairwise(setups(session)):
+    for before, after in pairwise(equipment_used(session)):
         if before.device != after.device:
             yield f"the sound device changed from {before.device} to {after.device}"
         if before.calibration != after.calibration:

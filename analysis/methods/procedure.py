@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from analysis.data.sessions import Session
 from analysis.methods.wording import count, gap, listed, named, number, of_people, paragraph
 from experiment.protocol.cells import all_cells, cell_named
-from experiment.protocol.designs import design_of
+from experiment.protocol.interval_timing import MARK_LEAD_S, IntervalTiming
 from experiment.protocol.model import Protocol
 from experiment.run.checks import HEADPHONE_PASS_MARK, HEADPHONE_ROUNDS, LISTENING_ROUNDS
-from experiment.sound.sound_set import MARK_LEAD_S
+from experiment.tasks import TASKS
 from stimuli.levels import LEVEL_WINDOW_S
 
 _CHECKS = {
@@ -62,7 +62,7 @@ def procedure(sessions: Sequence[Session]) -> str:
     opening = [
         count(how_many, noun)
         for how_many, noun in (
-            (design_of(protocol).staircase_trials, "staircase trial"),
+            (protocol.levels.staircase_trials, "staircase trial"),
             (counts.practice, "practice trial"),
         )
         if how_many
@@ -111,26 +111,28 @@ def _instructions(people: Sequence[Session]) -> str:
 
 def trials(sessions: Sequence[Session]) -> str:
     protocol = sessions[0].manifest.protocol
-    timing = protocol.timing
-    task = "The task was to answer yes (signal) or no (noise)"
-    keys = f"the {protocol.keys.left.upper()} and {protocol.keys.right.upper()} keys"
-    if protocol.task == "rating":
-        task = f"The task was to rate confidence from 1 (surely noise) to {protocol.rating_points}"
-        task, keys = f"{task} (surely signal)", "the number keys"
+    timing, wording = protocol.timing, TASKS[protocol.task].methods_wording(protocol)
+    task = f"The task was to {wording.action}"
+    follow_ups = [
+        f"Listeners then gave {each.meaning}, within {number(each.limit_s(protocol))} s."
+        for each in TASKS[protocol.task].follow_ups
+    ]
     limit = f"within {number(timing.answer_limit_s)} s of sound onset"
     if not of_people(sessions):
-        return f"{task}, {limit}. Simulated listeners do not learn, so feedback played no part."
+        no_learning = "Simulated listeners do not learn, so feedback played no part."
+        return paragraph(f"{task}, {limit}.", *follow_ups, no_learning)
     waits = listed(dict.fromkeys(map(number, (timing.wait_min_s, timing.wait_max_s))), "to")
     # A long recording stretches the interval, and its length is not in the session's record.
-    at_least = "at least " * bool({"signal", "noise"} & sessions[0].manifest.recordings.keys())
-    listen_s = max(timing.listen_s, LEVEL_WINDOW_S + 2 * MARK_LEAD_S)
+    at_least = "at least " if {"signal", "noise"} & sessions[0].manifest.recordings.keys() else ""
+    listen_s = IntervalTiming(timing, LEVEL_WINDOW_S).listen_s
     return paragraph(
         f"After a pause of {waits} s, a circle on the screen marked a listening interval of "
         f"{at_least}{number(listen_s)} s, with sound onset {number(MARK_LEAD_S)} s into it.",
-        f"{task} with {keys}, {limit}.",
+        f"{task} with {wording.keys}, {limit}.",
+        *follow_ups,
         f"On two-interval trials the intervals were {number(timing.gap_s)} s apart, and the time "
         "limit ran from the second onset."
-        if design_of(protocol).has_pairs
+        if protocol.has_pairs
         else "",
         _feedback(protocol),
     )
@@ -138,8 +140,8 @@ def trials(sessions: Sequence[Session]) -> str:
 
 def _feedback(protocol: Protocol) -> str:
     text = _FEEDBACK[protocol.feedback].format(seconds=number(protocol.timing.feedback_s))
-    unpaid = ["staircase"] * bool(design_of(protocol).staircase_trials)
-    unpaid += ["practice"] * bool(protocol.trials.practice)
+    phases = dict.fromkeys(phase for block in protocol.blocks() for phase in block.phases)
+    unpaid = [phase for phase in phases if phase in ("staircase", "practice")]
     if unpaid:
         text += f" {listed(unpaid).capitalize()} trials had feedback, but earned no points."
     return text
@@ -158,13 +160,15 @@ def counterbalancing(sessions: Sequence[Session]) -> str:
             f"Each session had one of {len(orders)} orders of the conditions from a Williams "
             "(1949) design"
             + (
-                ", reversed on each repetition." * (protocol.trials.blocks_per_condition > 1) or "."
+                ", reversed on each repetition."
+                if protocol.trials.blocks_per_condition > 1
+                else "."
             ),
             f"With {listed(key)}, the numbers of sessions were "
             f"{listed(f'{order} {how_many}' for order, how_many in orders.items())}.",
         ]
     left = sum(how_many for cell, how_many in cells.items() if cell.signal_side == "left")
-    answer = "“surely signal” end of the scale" if protocol.task == "rating" else "“signal” key"
+    answer = TASKS[protocol.task].methods_wording(protocol).signal_answer
     sizes = {cells[cell] for cell in possible}
     if len(sizes) == 1:
         balance = f"complete, with {count(min(sizes), 'session')} in each of {len(possible)} cells"

@@ -16,6 +16,7 @@ from analysis.methods.wording import (
 from experiment.protocol.model import Protocol
 from experiment.protocol.payoffs import Condition
 from experiment.protocol.staircase import THRESHOLD_ACCURACY
+from experiment.tasks import TASKS
 from stimuli.levels import LEVEL_WINDOW_S
 from stimuli.noise import WHITE_BAND_HZ
 from stimuli.snap import BAND_HZ, MODES_HZ
@@ -133,12 +134,10 @@ def payoffs(sessions: Sequence[Session]) -> str:
         )
     if shares == {0.5}:
         sentences.append(f"The signal came on {_signal_share(conditions[0], protocol)}.")
-    if protocol.task == "rating":
-        middle = ", and the midpoint earned the mean of the two" * (protocol.rating_points % 2)
-        sentences.append(f"A rating was paid as “yes” or “no” by its side of the scale{middle}.")
+    sentences.append(TASKS[protocol.task].methods_wording(protocol).payment)
     sentences.append("An unanswered trial earned the condition's lowest payoff.")
     if of_people(sessions):
-        told = "the share of signal trials and " * (shares != {0.5})
+        told = "" if shares == {0.5} else "the share of signal trials and "
         sentences += [
             f"Before each block, participants were told {told}which answer, if either, paid better "
             "when in doubt. The payoff table stayed on screen.",

@@ -8,13 +8,12 @@ from numpy.typing import NDArray
 
 from analysis.power.staircases import Floats, Staircases
 from experiment.protocol.cells import all_cells
-from experiment.protocol.designs import STIMULI, design_of
 from experiment.protocol.model import Protocol
 from experiment.protocol.payoffs import Condition
 from experiment.protocol.schedule import Trial, build_schedule
 from experiment.simulation.listeners import Hearing, Population, hearing_of
 from experiment.tasks import TASKS
-from experiment.tasks.base import Answer, Task
+from experiment.tasks.base import STIMULI, Answer, Task
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ def simulate_sample(
     """Model listeners neither learn nor tire, so one order of the blocks serves for everyone."""
     hearings = [hearing_of(population.draw(protocol, rng), protocol) for _ in range(people)]
     zeros_db = np.zeros(people)
-    if design_of(protocol).staircase_trials:
+    if protocol.levels.staircase_trials:
         zeros_db = Staircases(protocol.detection).thresholds_db(hearings, rng)
     blocks = [
         _answer(scored, protocol, hearings, np.nan_to_num(zeros_db), rng)
@@ -65,7 +64,7 @@ def _answer(
     rng: np.random.Generator,
 ) -> BlockAnswers:
     """Everyone hears levels of their own, and decides on each as in the simulated rig."""
-    condition, task, design = trials[0].condition, TASKS[trials[0].task], design_of(protocol)
+    condition, task, design = trials[0].condition, TASKS[trials[0].task], protocol.levels
     answers, decide = task.answers(protocol, "right"), task.decide
     place_of = {answer.key: place for place, answer in enumerate(answers)}
     sources = np.array([[each.stimulus for each in trial.intervals] for trial in trials])

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pydantic import ValidationError
 
 from experiment.errors import TwigsnapError
-from experiment.protocol.designs import design_of
 from experiment.protocol.model import MAX_SESSION_TRIALS, Protocol
 from experiment.simulation.listeners import Population
 
@@ -84,7 +83,7 @@ def trials_per_condition(protocol: Protocol) -> int:
 
 
 def trials_per_person(protocol: Protocol) -> int:
-    return protocol.scored_trials + design_of(protocol).staircase_trials
+    return protocol.scored_trials + protocol.levels.staircase_trials
 
 
 def _around(protocol: Protocol) -> list[Protocol]:

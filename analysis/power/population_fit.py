@@ -17,7 +17,6 @@ from scipy.stats import qmc
 
 from analysis.data.sessions import Session
 from analysis.power.staircases import Floats
-from experiment.protocol.designs import design_of
 from experiment.simulation import listeners
 from experiment.simulation.listeners import Listener, hearing_of
 from experiment.tasks import TASKS
@@ -102,7 +101,7 @@ def fit_population(sessions: Sequence[Session]) -> dict[str, float]:
     shows_shift = any(person.shows_shift for person in people)
     shows_variation = len(people) >= _FEWEST_FOR_VARIATION
     # A staircase takes differences in threshold out of the results, so they get an SD apart.
-    is_adaptive = bool(design_of(protocol).staircase_trials)
+    is_adaptive = bool(protocol.levels.staircase_trials)
     even = qmc.Sobol(4, scramble=False).random_base2(_LISTENERS_LOG2).T + 0.5**_LISTENERS_LOG2 / 2
     normal = ndtri(even)
 

@@ -46,7 +46,7 @@ def judge(session: Session) -> Verdict:
     rules = session.manifest.protocol.exclusions
     scored = [record for record in session.records if record.phase == "main"]
     # A failed staircase ends the session, and only its own trials can say why.
-    halted = any(event.details.get("cause") == "StaircaseError" for event in session.events)
+    halted = any(event.details.get("cause") == "staircase" for event in session.events)
     judged = session.records if halted else scored
     answered = [record for record in judged if record.outcome != "timeout"]
     fast = {record.trial for record in answered if _decision_s(record) < rules.fast_rt_s}
@@ -135,9 +135,9 @@ def _event_notes(session: Session) -> Iterator[str]:
     for event in session.events:
         if event.kind == "override":
             yield f"The experimenter overrode the {event.details['check']} check."
-        elif event.kind == "stopped" and event.details["cause"] == "SoundError":
+        elif event.kind == "stopped" and event.details["cause"] == "sound_device":
             yield f"The sound device failed after trial {event.after_trial}."
-        elif event.kind == "stopped" and event.details["cause"] == "StaircaseError":
+        elif event.kind == "stopped" and event.details["cause"] == "staircase":
             yield "The staircase found no usable threshold."
         elif event.kind == "paused" and event.details["during"] == "trial":
             yield f"Trial {event.after_trial + 1} was interrupted, and started again."

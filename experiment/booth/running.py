@@ -9,14 +9,12 @@ from pathlib import Path
 from experiment.booth.settings import (
     WITHDRAWN_FILE,
     Booth,
-    Calibration,
     bluetooth_warning,
     calibration_for,
     full_scale_db,
 )
 from experiment.errors import TwigsnapError
 from experiment.protocol.loading import Materials, Recording, file_sha256
-from experiment.protocol.texts import Texts
 from experiment.rigs.base import CONTINUE_KEY, ESCAPE_KEY, Page
 from experiment.rigs.lab import opening
 from experiment.rigs.lab.rig import LabRig
@@ -24,7 +22,7 @@ from experiment.run.enrolment import Enrolment, new_manifest, software_versions
 from experiment.run.loop import Sitting
 from experiment.run.screens import FOR_EXPERIMENTER
 from experiment.session.layout import SessionFolder
-from experiment.session.record import Device
+from experiment.session.record import Calibration, Device
 from experiment.session.writer import SessionWriter, create_session, discard_unused
 from experiment.sound.safety import require_within_limits, safe_sounds
 
@@ -82,12 +80,12 @@ def resume_session(folder: SessionFolder, setup: Setup) -> None:
         manifest, done = writer.manifest, len(writer.records)
         if manifest.device is None:
             raise TwigsnapError(f"{folder.path} is simulated, so no person can go on with it.")
-        if done >= manifest.planned_trials:
+        if writer.is_finished:
             raise TwigsnapError(
                 f"{folder.path} is finished. For a repeat visit, give another --session number."
             )
         materials = Materials(
-            manifest.protocol, Texts(manifest.texts), str(folder.manifest), _recordings(writer)
+            manifest.protocol, manifest.screen_texts, str(folder.manifest), _recordings(writer)
         )
         device = manifest.device.name
         if manifest.calibration and setup.booth.calibration:

@@ -12,9 +12,10 @@ from experiment.booth.calibration import STEPS_DB, implied_full_scale_db
 from experiment.disk import replace
 from experiment.errors import TwigsnapError
 from experiment.protocol.commented import commented_yaml
-from experiment.protocol.fields import Number, Section
+from experiment.protocol.fields import Section
 from experiment.protocol.sections import Safety
 from experiment.protocol.yaml_file import read_yaml
+from experiment.session.record import Calibration
 from experiment.sound.sound_set import NOMINAL_FULL_SCALE_DB
 
 RIG_FILE = Path("rig.yaml")
@@ -23,20 +24,6 @@ _HEADING = """\
 # This computer's screen and sound device, written by twigsnap calibrate. Do not share this file,
 # and do not edit the calibration: it sets how loud every sound really is.
 """
-
-
-class Calibration(Section):
-    device: str
-    """The device that was measured. The calibration is used for no other."""
-    output: str | None = None
-    """What that device led to, where PulseAudio stands in between. This must be the same too."""
-    full_scale_db: Annotated[Number, Field(ge=40, le=150)]
-    """dB SPL from a signal whose RMS is 1. It holds only while no volume control moves."""
-    date: datetime.date
-    headphones: str
-    meter: str
-    readings_db: tuple[Number, ...] = ()
-    """What the meter showed for the test noise, and for the same 10 and 20 dB lower."""
 
 
 class Booth(Section):

@@ -16,11 +16,10 @@ def bonus_amount(points: float, rule: Bonus) -> Decimal:
 
 def points_range(protocol: Protocol) -> tuple[float, float]:
     """The least and the most that a finished session can score."""
-    counts = protocol.trials
-    least, most = 0.0, counts.two_interval * counts.two_interval_points
-    for condition in protocol.conditions:
-        trials = counts.blocks_per_condition * counts.scored_per_block
-        signals = counts.blocks_per_condition * condition.signal_trials(counts.scored_per_block)
-        least += trials * condition.timeout_points
-        most += signals * condition.hit + (trials - signals) * condition.correct_rejection
+    least = most = 0.0
+    for block in protocol.blocks():
+        pays, trials = block.condition, block.scored_trials
+        signals = pays.signal_trials(trials)
+        least += trials * pays.timeout_points
+        most += signals * pays.hit + (trials - signals) * pays.correct_rejection
     return least, most

@@ -1,12 +1,13 @@
 """Writing settings as YAML, each with the comment that explains it."""
 
-import json
+import io
 import re
 import textwrap
-from collections.abc import Iterator
 from typing import Any
 
 from pydantic import BaseModel
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 _PROTOCOL_HEADING = """\
 # A twigsnap protocol: everything that defines the study, and nothing about this computer.
@@ -16,40 +17,31 @@ _PROTOCOL_HEADING = """\
 
 
 def commented_yaml(settings: BaseModel, heading: str = _PROTOCOL_HEADING) -> str:
-    return heading + "".join(f"{line}\n" for line in _lines(settings, ""))
+    return heading + yaml_text(_commented(settings, 0))
 
 
-def _lines(section: BaseModel, indent: str) -> Iterator[str]:
-    for name, info in type(section).model_fields.items():
-        value = getattr(section, name)
-        if not indent:
-            yield ""
-        # A docstring's line breaks are kept only where they follow a sentence.
-        for paragraph in re.split(r"(?<=\.)\n", info.description or ""):
-            prefix = f"{indent}# "
-            yield from textwrap.wrap(paragraph, 98, initial_indent=prefix, subsequent_indent=prefix)
-        if isinstance(value, BaseModel):
-            yield f"{indent}{name}:"
-            yield from _lines(value, indent + "  ")
-        elif isinstance(value, tuple) and value and isinstance(value[0], BaseModel):
-            yield f"{indent}{name}:"
-            for item in value:
-                first, *rest = _lines(item, indent + "    ")
-                yield f"{indent}  - {first.lstrip()}"
-                yield from rest
-        else:
-            yield f"{indent}{name}: {_scalar(value)}".rstrip()
+def yaml_text(values: CommentedMap) -> str:
+    yaml, text = YAML(), io.StringIO()
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.width = 1000  # Lines break only where a text says.
+    yaml.dump(values, text)
+    return text.getvalue()
 
 
-def _scalar(value: Any) -> str:
-    if value is None:
-        return ""
+def _commented(value: Any, indent: int) -> Any:
+    if isinstance(value, BaseModel):
+        section = CommentedMap((name, _commented(inner, indent + 2)) for name, inner in value)
+        for name, info in type(value).model_fields.items():
+            # A docstring's line breaks are kept only where they follow a sentence.
+            paragraphs = re.split(r"(?<=\.)\n", info.description or "")
+            comment = "\n".join(textwrap.fill(each, 96 - indent) for each in paragraphs)
+            section.yaml_set_comment_before_after_key(
+                name, before=(comment if indent else f"\n{comment}") or None, indent=indent
+            )
+        return section
     if isinstance(value, tuple):
-        return f"[{', '.join(map(_scalar, value))}]"
-    if isinstance(value, int):
-        return str(value).lower()
-    if isinstance(value, float):
-        return f"{value:.15g}"
-    text = str(value)
-    is_plain = re.fullmatch(r"\w[\w.-]*", text) and text.lower() != "null"
-    return text if is_plain else json.dumps(text, ensure_ascii=False)
+        items = CommentedSeq(_commented(each, indent + 2) for each in value)
+        if not any(isinstance(each, BaseModel) for each in value):
+            items.fa.set_flow_style()
+        return items
+    return int(value) if isinstance(value, float) and value.is_integer() else value

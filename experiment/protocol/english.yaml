@@ -57,28 +57,7 @@ check_failed: The check was not passed. Are the headphones on, plugged in and wo
 check_swapped: Left and right were swapped. The headphones may be on the wrong way round.
 check_retry: Space bar to try again. The experimenter can press F9 to go on without it
 
-how_yes_no: When the circle lights up, listen. Then press the key for your answer.
-how_rating: >-
-  When the circle lights up, listen. Then press a number for your answer and how sure you are.
-  Try to use the whole scale.
-how_two_interval: >-
-  Two circles light up in turn. One snap is the prairie and the other is a tiger, in either order.
-  After the second, say which was the tiger.
 time_limit: No answer within {seconds} seconds gives {points} points.
-question_yes_no: Tiger or prairie?
-question_rating: Tiger or prairie, and how sure?
-question_two_interval: Which was the tiger?
-first: First
-second: Second
-rating_sure_signal: Surely tiger
-rating_very_likely_signal: Very likely tiger
-rating_likely_signal: Probably tiger
-rating_maybe_signal: Maybe tiger
-rating_unsure: No idea
-rating_maybe_noise: Maybe prairie
-rating_likely_noise: Probably prairie
-rating_very_likely_noise: Very likely prairie
-rating_sure_noise: Surely prairie
 
 # A title, and a line to set the scene, for each condition. Keep the names as they are, and add
 # your own conditions by their names in config.yaml. One that is not here is shown by its name.
@@ -137,14 +116,19 @@ unsure: Undecided
 too_slow: Too slow
 was_signal: It was a tiger
 was_noise: It was the prairie
-was_first: It was the first
-was_second: It was the second
 
 break_title: Take a break
 break: You have finished {block} of {blocks} parts. Rest for as long as you like.
 break_points: "Your points in that part: {points}"
 waiting_title: Are you still there?
 waiting: The last few sounds went unanswered. If the keys or headphones fail, call the experimenter.
+audio_faults: >-
+  The sound had gaps on {faults} of the last {trials} trials. At this rate the session will be
+  excluded, since {percent}% are allowed.
+
+  Close other programs, plug the computer in, and check the sound device's cable. You can also stop,
+  restart the computer, and resume.
+audio_faults_keys: "For the experimenter: press the space bar to carry on, or Esc to stop"
 stop_title: Stop the session?
 stop: Your answers so far are saved.
 stop_keys: Press Esc again to stop, or the space bar to carry on
@@ -168,9 +152,6 @@ stories:
       Earn as many points as you can.
     examples_noise: These sounds are only the prairie. They run from quiet to loud.
     examples_signal: These sounds are tigers. They also vary, but most are louder.
-    how_two_interval: >-
-      Two circles light up in turn. One sound is the prairie and the other is a tiger, in either
-      order. After the second, say which was the tiger.
   detection:
     story: >-
       You are a hunter in tall grass, and the wind is blowing. Did a twig just snap under a
@@ -179,9 +160,6 @@ stories:
       The snaps are very faint, so nobody can be right every time. Earn as many points as you can.
     examples_noise: This is the prairie, with only the wind. Nothing happens when the circle lights.
     examples_signal: This is a tiger, with a snap in the wind. Later the snaps will be far fainter.
-    how_two_interval: >-
-      Two circles light up in turn. During one of them a tiger snaps a twig. After the second,
-      say which it was.
   tone:
     signal: Tone
     noise: No tone
@@ -193,20 +171,6 @@ stories:
       Nobody can be right every time. Earn as many points as you can.
     examples_noise: This is the hiss alone. Nothing happens when the circle lights.
     examples_signal: This is the tone. Later it will be far fainter.
-    how_two_interval: >-
-      Two circles light up in turn. The tone plays during one of them. After the second, say which
-      it was.
-    question_yes_no: Was there a tone?
-    question_rating: Was there a tone, and how sure are you?
-    question_two_interval: Which had the tone?
-    rating_sure_signal: Surely a tone
-    rating_very_likely_signal: Very likely a tone
-    rating_likely_signal: Probably a tone
-    rating_maybe_signal: Maybe a tone
-    rating_maybe_noise: Maybe none
-    rating_likely_noise: Probably none
-    rating_very_likely_noise: Very likely none
-    rating_sure_noise: Surely none
     table_was_signal: There was a tone
     table_was_noise: There was none
     was_signal: There was a tone

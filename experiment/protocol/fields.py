@@ -36,5 +36,5 @@ AnyCase = BeforeValidator(_lower)
 Number = Annotated[float, BeforeValidator(_plain_minus), AfterValidator(_clear_of_zero)]
 Level = Annotated[Number, Field(ge=-20, le=120)]
 Fraction = Annotated[Number, Field(ge=0, le=1)]
-Points = Annotated[Number, Field(ge=-100_000, le=100_000)]
+Payoff = Annotated[Number, Field(ge=-100_000, le=100_000)]
 TrialCount = Annotated[int, Field(ge=0, le=5000)]

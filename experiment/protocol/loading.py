@@ -2,18 +2,19 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from experiment.errors import TwigsnapError, near_match
-from experiment.protocol.designs import design_of
+from experiment.formats.additions import without_idle_additions
 from experiment.protocol.model import Protocol
 from experiment.protocol.presets import preset
 from experiment.protocol.texts import Texts, load_texts
 from experiment.protocol.unused import unused_setting_warnings
 from experiment.protocol.yaml_file import YamlFile, read_yaml
-from experiment.sound.sound_set import BUILT_IN, NOMINAL_RATE_HZ, prepare_recording
+from stimuli.catalogue import BUILT_IN, NOMINAL_RATE_HZ, prepare_recording
 from stimuli.recordings import RecordingError, require_whole
 
 DEFAULT_CONFIG = Path("config.yaml")
@@ -39,12 +40,22 @@ class Materials:
     @classmethod
     def of(cls, protocol: Protocol) -> "Materials":
         """For a protocol that names no files."""
-        texts = load_texts(None, design_of(protocol).story)
+        texts = load_texts(None, protocol.story)
         return cls(protocol, texts, f"preset {protocol.name}")
 
     @property
     def warnings(self) -> list[str]:
-        return [f"{self.origin}: {each}" for each in unused_setting_warnings(self.protocol)]
+        warnings = unused_setting_warnings(self.protocol)
+        shown = (name for task in self.protocol.tasks for name in task.texts)
+        if in_english := [name for name in shown if name in self.texts.filled_in]:
+            warnings.append(self.lacking_texts(in_english))
+        return [f"{self.origin}: {each}" for each in warnings]
+
+    def lacking_texts(self, names: Iterable[str]) -> str:
+        return (
+            f"{self.protocol.texts} lacks {', '.join(names)}, so English is shown there. Copy them "
+            "from the texts.yaml that twigsnap init now writes."
+        )
 
     @property
     def recording_paths(self) -> dict[str, Path]:
@@ -65,7 +76,7 @@ def load_materials(config: Path | None = None, preset_name: str | None = None) -
     protocol = file.validated(Protocol)
     names: dict[str, str] = {role: getattr(protocol.sounds, role) for role in BUILT_IN}
     recordings = {}
-    for role in (*design_of(protocol).loudest_db, "background"):
+    for role in (*protocol.loudest_db, "background"):
         if names[role].lower() in BUILT_IN[role]:
             names[role] = names[role].lower()
         else:
@@ -77,21 +88,25 @@ def load_materials(config: Path | None = None, preset_name: str | None = None) -
         update={"sounds": sounds, "texts": texts_path.name if texts_path else None}
     )
     _refuse_shared_names(file, protocol, recordings)
-    texts = load_texts(texts_path, design_of(protocol).story)
+    texts = load_texts(texts_path, protocol.story)
     return Materials(protocol, texts, str(file.path), recordings)
 
 
 def comparable_settings(protocol: Protocol, recording_hashes: dict[str, str]) -> dict[str, Any]:
     """What must be equal for two sessions to count as one protocol."""
-    settings = protocol.model_dump(mode="json", exclude={"name", "seed", "texts"})
-    settings["sounds"] |= recording_hashes
-    # 6 and 6.0 are one setting, whether it came from a default or from a file.
-    return dict(json.loads(json.dumps(settings), parse_int=float))
+    return _comparable(protocol.model_dump(mode="json"), recording_hashes)
 
 
 def protocol_hash(protocol: Protocol, recording_hashes: dict[str, str]) -> str:
-    settings = json.dumps(comparable_settings(protocol, recording_hashes), sort_keys=True)
-    return hashlib.sha256(settings.encode()).hexdigest()
+    settings = _comparable(without_idle_additions(protocol), recording_hashes)
+    return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()
+
+
+def _comparable(settings: dict[str, Any], recording_hashes: dict[str, str]) -> dict[str, Any]:
+    kept = {key: value for key, value in settings.items() if key not in ("name", "seed", "texts")}
+    kept["sounds"] |= recording_hashes
+    # 6 and 6.0 are one setting, whether it came from a default or from a file.
+    return dict(json.loads(json.dumps(kept), parse_int=float))
 
 
 def file_sha256(path: Path) -> str:

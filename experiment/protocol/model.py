@@ -1,11 +1,15 @@
 """The whole protocol, and the rules that span its sections."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic_core import PydanticKnownError
 
+from experiment.protocol.blocks import Block, Phase
+from experiment.protocol.designs import Design, DetectionDesign, LoudnessDesign
 from experiment.protocol.fields import AnyCase, Number, Section
-from experiment.protocol.payoffs import PRACTICE, STAIRCASE, TWO_INTERVAL, Condition
+from experiment.protocol.payoffs import Condition
 from experiment.protocol.sections import (
     Bonus,
     Checks,
@@ -18,8 +22,19 @@ from experiment.protocol.sections import (
     Timing,
     Trials,
 )
+from experiment.tasks import TASKS
+from experiment.tasks.base import Stimulus, Task
 
 MAX_SESSION_TRIALS = 20_000
+# How the blocks outside the conditions are titled and logged. No code tells a block by its name.
+_PRACTICE, _STAIRCASE, _TWO_INTERVAL = OTHER_BLOCK_NAMES = "practice", "staircase", "two-interval"
+
+
+def _known_task(name: str) -> str:
+    *names, last = [f"'{task.name}'" for task in TASKS.values() if task.intervals == 1]
+    if f"'{name}'" not in (*names, last):
+        raise PydanticKnownError("literal_error", {"expected": f"{', '.join(names)} or {last}"})
+    return name
 
 
 class Protocol(Section):
@@ -28,7 +43,7 @@ class Protocol(Section):
     design: Annotated[Literal["loudness", "detection"], AnyCase] = "loudness"
     """loudness: every trial has a sound, and a tiger's is louder on average.
     detection: the background alone, against the background with a faint sound."""
-    task: Annotated[Literal["yes_no", "rating"], AnyCase] = "yes_no"
+    task: Annotated[str, AnyCase, AfterValidator(_known_task)] = "yes_no"
     """yes_no: two keys. rating: confidence, on the number keys."""
     rating_points: Annotated[int, Field(ge=4, le=9)] = 6
     """Steps on the rating scale, 4 to 9."""
@@ -76,7 +91,7 @@ class Protocol(Section):
     @field_validator("conditions")
     @classmethod
     def _names_are_usable(cls, conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
-        taken = {PRACTICE, STAIRCASE, TWO_INTERVAL}
+        taken = set(OTHER_BLOCK_NAMES)
         for name in (condition.name for condition in conditions):
             # A spreadsheet would run or rewrite any other name when it opens the log.
             if not name[0].isalnum() or not name.isprintable() or name != name.strip():
@@ -100,12 +115,66 @@ class Protocol(Section):
             raise ValueError(f"the blocks hold over {MAX_SESSION_TRIALS} trials. Use fewer")
         return self
 
+    def blocks(self, order: Sequence[int] | None = None) -> tuple[Block, ...]:
+        """A session's blocks, with the conditions in a cell's order, or else as they are listed."""
+        counts, levels = self.trials, self.levels
+        order = order or range(len(self.conditions))
+
+        def outside(name: str, task: str, phases: dict[Phase, int]) -> Block:
+            points = counts.two_interval_points
+            return Block(
+                task, Condition(name=name, hit=points, correct_rejection=points), levels, phases
+            )
+
+        blocks = [
+            outside(_STAIRCASE, "two_interval", {"staircase": levels.staircase_trials}),
+            outside(_PRACTICE, self.task, {"practice": counts.practice}),
+        ]
+        phases: dict[Phase, int] = {
+            "warmup": counts.warmup_per_block,
+            "main": counts.scored_per_block,
+        }
+        for sweep in range(counts.blocks_per_condition):
+            for index in reversed(order) if sweep % 2 else order:
+                condition = self.conditions[index]
+                blocks.append(
+                    Block(self.task, condition, levels, phases, {"condition": condition.name})
+                )
+        if counts.two_interval:
+            phases = {"warmup": counts.two_interval_warmup, "main": counts.two_interval}
+            blocks.append(outside(_TWO_INTERVAL, "two_interval", phases))
+        return tuple(block for block in blocks if block.trials)
+
     def condition(self, name: str) -> Condition:
-        """The payoffs in force on trials logged under this name."""
-        if name in (PRACTICE, STAIRCASE, TWO_INTERVAL):
-            points = self.trials.two_interval_points
-            return Condition(name=name, hit=points, correct_rejection=points)
         return next(condition for condition in self.conditions if condition.name == name)
+
+    @property
+    def levels(self) -> Design:
+        if self.design == "detection":
+            return DetectionDesign(self.detection)
+        return LoudnessDesign(self.loudness)
+
+    @property
+    def loudest_db(self) -> dict[Stimulus, float]:
+        """The highest level in any example or block, for each source that makes a sound."""
+        loudest_db = self.levels.loudest_db
+        for block in self.blocks():
+            for source, level_db in block.levels.loudest_db.items():
+                loudest_db[source] = max(level_db, loudest_db.get(source, level_db))
+        return loudest_db
+
+    @property
+    def story(self) -> str:
+        return self.levels.story(self.sounds)
+
+    @property
+    def tasks(self) -> tuple[Task, ...]:
+        """Those that a session uses."""
+        return tuple(TASKS[name] for name in dict.fromkeys(each.task for each in self.blocks()))
+
+    @property
+    def has_pairs(self) -> bool:
+        return any(task.intervals == 2 for task in self.tasks)
 
     @property
     def has_unequal_spreads(self) -> bool:
@@ -115,5 +184,4 @@ class Protocol(Section):
 
     @property
     def scored_trials(self) -> int:
-        blocks = len(self.conditions) * self.trials.blocks_per_condition
-        return blocks * self.trials.scored_per_block + self.trials.two_interval
+        return sum(block.scored_trials for block in self.blocks())

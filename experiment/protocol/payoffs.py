@@ -6,18 +6,17 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from experiment.protocol.fields import Number, Points, Section
+from experiment.protocol.fields import Number, Payoff, Section
 
-# The log's `condition` on trials that belong to none of the protocol's conditions.
-PRACTICE, STAIRCASE, TWO_INTERVAL = "practice", "staircase", "two-interval"
+STAIRCASE, TWO_INTERVAL = "staircase", "two-interval"
 
 
 class Condition(Section):
     name: Annotated[str, Field(min_length=1, max_length=40)]
-    hit: Points
-    miss: Points = 0
-    false_alarm: Points = 0
-    correct_rejection: Points
+    hit: Payoff
+    miss: Payoff = 0
+    false_alarm: Payoff = 0
+    correct_rejection: Payoff
     signal_probability: Annotated[Number, Field(gt=0, lt=1)] = 0.5
 
     @model_validator(mode="after")

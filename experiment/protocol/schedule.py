@@ -1,22 +1,20 @@
-"""Protocol + cell + seed -> every trial of a session."""
+"""Blocks + seed -> every trial of a session."""
 
 import hashlib
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from itertools import count
 
 import numpy as np
-from numpy.lib import NumpyVersion
+from pydantic import BaseModel, ConfigDict
 
+from experiment.protocol.blocks import Block, Phase
 from experiment.protocol.cells import Cell
-from experiment.protocol.designs import STIMULI, Stimulus, design_of
 from experiment.protocol.model import Protocol
-from experiment.protocol.payoffs import PRACTICE, STAIRCASE, TWO_INTERVAL, Condition
+from experiment.protocol.payoffs import Condition
+from experiment.protocol.sections import Timing
 from experiment.tasks import TASKS
-
-Phase = Literal["practice", "warmup", "staircase", "main"]
-# NumPy does not promise its random streams. These are the first draws of release 1's.
-_FIRST_DRAWS, _FIRST_DRAWS_NUMPY = "60414f6eac299a6c", "2.3.5"
+from experiment.tasks.base import STIMULI, Stimulus
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,30 @@ class Trial:
     offset_db: float | None = None
 
 
-Block = tuple[Trial, ...]
+Schedule = list[tuple[Trial, ...]]
+"""The trials of each block."""
+
+
+class Draws(BaseModel):
+    """All that chance decided in one block, trial by trial. A session stores it."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    stimuli: tuple[Stimulus, ...]
+    levels_db: tuple[tuple[float | None, ...], ...]
+    """One for each interval."""
+    waits_s: tuple[float, ...]
+
+    def fits(self, block: Block) -> bool:
+        """Whether the block could have drawn these. The safety limits were checked for no other."""
+        task = TASKS[block.task]
+        if {len(self.stimuli), len(self.levels_db), len(self.waits_s)} != {block.trials}:
+            return False
+        return all(len(each) == task.intervals for each in self.levels_db) and all(
+            block.levels.can_draw(source, level_db)
+            for stimulus, levels_db in zip(self.stimuli, self.levels_db, strict=True)
+            for source, level_db in zip(task.sources(stimulus), levels_db, strict=True)
+        )
 
 
 def session_seed(protocol_seed: int, participant: str, session: int) -> int:
@@ -46,72 +67,46 @@ def session_seed(protocol_seed: int, participant: str, session: int) -> int:
     return int.from_bytes(digest[:6])
 
 
-def build_schedule(protocol: Protocol, cell: Cell, seed: int) -> list[Block]:
-    design, rng, timing = design_of(protocol), np.random.default_rng(seed), protocol.timing
-    blocks: list[Block] = []
-    number = 0
-    for condition_name, task, phases in _outline(protocol, cell):
-        condition = protocol.condition(condition_name)
-        block: list[Trial] = []
-        for phase, count in phases:
-            signals = condition.signal_trials(count)
-            sources = [
-                TASKS[task].sources("signal" if place < signals else "noise")
-                for place in rng.permutation(count)
-            ]
-            levels = {
-                stimulus: iter(design.draw(stimulus, sum(stimulus in s for s in sources), rng))
-                for stimulus in STIMULI
-            }
-            for trial_sources in sources:
-                number += 1
-                intervals = tuple(Interval(each, next(levels[each])) for each in trial_sources)
-                wait_s = round(rng.uniform(timing.wait_min_s, timing.wait_max_s), 3)
-                block.append(
-                    Trial(number, len(blocks) + 1, phase, task, condition, intervals, wait_s)
-                )
-        if block:
-            blocks.append(tuple(block))
-    return blocks
+def build_schedule(protocol: Protocol, cell: Cell, seed: int) -> Schedule:
+    blocks = protocol.blocks(cell.order)
+    return schedule_of(blocks, draw_blocks(blocks, protocol.timing, seed))
 
 
-def draws_like(numpy_version: str) -> bool:
-    """Whether a schedule built here is surely the one that this version of NumPy built."""
-    if numpy_version == np.__version__:
-        return True
-    # A stream that is still release 1's was so in every version before this one.
-    with suppress(ValueError):
-        is_later = all(
-            NumpyVersion(numpy_version) > v for v in (np.__version__, _FIRST_DRAWS_NUMPY)
-        )
-        if is_later:
-            return False
-    return _first_draws() == _FIRST_DRAWS
+def draw_blocks(blocks: Sequence[Block], timing: Timing, seed: int) -> tuple[Draws, ...]:
+    rng = np.random.default_rng(seed)
+    return tuple(_draw_block(block, timing, rng) for block in blocks)
 
 
-def _first_draws() -> str:
-    """A digest of each kind of draw that a schedule makes."""
-    rng = np.random.default_rng(2**47 + 1)
-    draws = [*rng.permutation(48), *rng.random(24), *rng.permutation([1.5, 2.5, 3.5])]
-    draws.append(rng.uniform(0.5, 0.8))
-    return hashlib.sha256(" ".join(f"{each:.9f}" for each in draws).encode()).hexdigest()[:16]
+def schedule_of(blocks: Sequence[Block], draws: Sequence[Draws]) -> Schedule:
+    schedule, numbers = [], count(1)
+    for place, (block, drawn) in enumerate(zip(blocks, draws, strict=True), start=1):
+        phases = [phase for phase, trials in block.phases.items() for _ in range(trials)]
+        rows = zip(phases, drawn.stimuli, drawn.levels_db, drawn.waits_s, strict=True)
+        trials = []
+        for phase, stimulus, levels_db, wait_s in rows:
+            intervals = tuple(map(Interval, TASKS[block.task].sources(stimulus), levels_db))
+            trials.append(
+                Trial(next(numbers), place, phase, block.task, block.condition, intervals, wait_s)
+            )
+        schedule.append(tuple(trials))
+    return schedule
 
 
-def _outline(protocol: Protocol, cell: Cell) -> list[tuple[str, str, list[tuple[Phase, int]]]]:
-    """Each block's condition, its task, and the number of trials in each of its phases."""
-    counts = protocol.trials
-    outline: list[tuple[str, str, list[tuple[Phase, int]]]] = [
-        (STAIRCASE, "two_interval", [("staircase", design_of(protocol).staircase_trials)]),
-        (PRACTICE, protocol.task, [("practice", counts.practice)]),
-    ]
-    for sweep in range(counts.blocks_per_condition):
-        for index in cell.order[:: -1 if sweep % 2 else 1]:
-            phases: list[tuple[Phase, int]] = [
-                ("warmup", counts.warmup_per_block),
-                ("main", counts.scored_per_block),
-            ]
-            outline.append((protocol.conditions[index].name, protocol.task, phases))
-    if counts.two_interval:
-        phases = [("warmup", counts.two_interval_warmup), ("main", counts.two_interval)]
-        outline.append((TWO_INTERVAL, "two_interval", phases))
-    return outline
+def _draw_block(block: Block, timing: Timing, rng: np.random.Generator) -> Draws:
+    """The order of these draws is fixed: format 1 stored only the seed."""
+    stimuli, levels_db, waits_s = [], [], []
+    for trials in block.phases.values():
+        signals = block.condition.signal_trials(trials)
+        sources = [
+            TASKS[block.task].sources("signal" if place < signals else "noise")
+            for place in rng.permutation(trials)
+        ]
+        levels = {
+            stimulus: iter(block.levels.draw(stimulus, sum(stimulus in s for s in sources), rng))
+            for stimulus in STIMULI
+        }
+        for trial_sources in sources:
+            stimuli.append(trial_sources[0])
+            levels_db.append(tuple(next(levels[each]) for each in trial_sources))
+            waits_s.append(round(rng.uniform(timing.wait_min_s, timing.wait_max_s), 3))
+    return Draws(stimuli=tuple(stimuli), levels_db=tuple(levels_db), waits_s=tuple(waits_s))

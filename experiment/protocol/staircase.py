@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from experiment.errors import TwigsnapError
 from experiment.protocol.schedule import Trial
 from experiment.protocol.sections import Detection
-from experiment.session.record import TrialRecord
 
 LAPSE_RATE, SLOPES = 0.02, (1.5, 2.5, 3.5)
 # The Weibull function's value at its threshold parameter.
@@ -55,10 +54,9 @@ class ThresholdTracker:
         )
         self._threshold: Threshold | None = None
 
-    def observe(self, record: TrialRecord) -> None:
-        if record.phase == "staircase" and record.outcome != "timeout":
-            level_db = record.level_db if record.stimulus == "signal" else record.level2_db
-            self._quest.update(stim={"intensity": level_db}, outcome={"response": record.outcome})
+    def update(self, level_db: float | None, is_correct: bool) -> None:
+        outcome = "correct" if is_correct else "incorrect"
+        self._quest.update(stim={"intensity": level_db}, outcome={"response": outcome})
 
     def place(self, trial: Trial) -> Trial:
         """The trial with its signal at a real level."""

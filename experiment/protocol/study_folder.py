@@ -6,9 +6,9 @@ from pathlib import Path
 from experiment.errors import TwigsnapError
 from experiment.outputs.ownership import write_new
 from experiment.protocol.commented import commented_yaml
+from experiment.protocol.english import english_yaml
 from experiment.protocol.loading import DEFAULT_CONFIG
 from experiment.protocol.model import Protocol
-from experiment.protocol.texts import ENGLISH_PATH
 
 _TEXTS_NAME = "texts.yaml"
 
@@ -16,7 +16,7 @@ _TEXTS_NAME = "texts.yaml"
 def create_study_folder(folder: Path, protocol: Protocol) -> list[Path]:
     files = {
         folder / DEFAULT_CONFIG: commented_yaml(protocol.model_copy(update={"texts": _TEXTS_NAME})),
-        folder / _TEXTS_NAME: ENGLISH_PATH.read_text(encoding="utf-8"),
+        folder / _TEXTS_NAME: english_yaml(),
     }
     if os.path.lexists(data := folder / "data") and not data.is_dir():
         raise TwigsnapError(f"{data} is not a folder, and is left alone. Name a new folder.")

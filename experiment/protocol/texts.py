@@ -1,20 +1,24 @@
 """The words on screen: the built-in English, or a lab's translation checked against it."""
 
 import re
-from functools import cache
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from experiment.errors import TwigsnapError, near_match
-from experiment.protocol.payoffs import PRACTICE, STAIRCASE, TWO_INTERVAL
+from experiment.formats.additions import is_addition
+from experiment.protocol.english import english_values
+from experiment.protocol.model import OTHER_BLOCK_NAMES
 from experiment.protocol.yaml_file import KeyPath, YamlFile, read_yaml
 
-ENGLISH_PATH = Path(__file__).with_name("english.yaml")
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
 class Texts(dict[str, str]):
     """Texts by name, with the study's story already chosen."""
+
+    filled_in: tuple[str, ...] = ()
+    """The names of those that are in English, because they are newer than their file."""
 
     def __call__(self, name: str, /, **values: object) -> str:
         return _PLACEHOLDER.sub(lambda found: str(values[found[1]]), self[name])
@@ -29,17 +33,36 @@ class Texts(dict[str, str]):
 
 
 def load_texts(path: Path | None, story: str) -> Texts:
-    file = _english() if path is None else read_yaml(path)
+    if path is None:
+        return Texts(_of_story(_english(), story))
+    file = read_yaml(path)
     given = _flatten(file, file.values, ())
     _check(file, given, story)
+    return with_added_texts(_of_story(given, story), story)
+
+
+def with_added_texts(older: Mapping[str, str], story: str) -> Texts:
+    """A lab's texts or a stored session's, with the English of any that were added since."""
+    added = {keys: text for keys, text in _needed(story).items() if is_addition("text", keys)}
+    missing = {name: text for name, text in _of_story(added, story).items() if name not in older}
+    texts = Texts({**older, **missing})
+    texts.filled_in = tuple(missing)
+    return texts
+
+
+def _needed(story: str) -> dict[KeyPath, str]:
+    """The English that a study can show. Titles for a lab's conditions are the lab's choice."""
+    sections = [("stories", story), *(("conditions", name) for name in OTHER_BLOCK_NAMES)]
+    return {k: text for k, text in _english().items() if len(k) == 1 or k[:2] in sections}
+
+
+def _of_story(given: dict[KeyPath, str], story: str) -> dict[str, str]:
     texts = {".".join(map(str, keys)): text for keys, text in given.items() if keys[0] != "stories"}
-    replacements = {str(k[2]): text for k, text in given.items() if k[:2] == ("stories", story)}
-    return Texts(texts | replacements)
+    return texts | {str(k[2]): text for k, text in given.items() if k[:2] == ("stories", story)}
 
 
-@cache
-def _english() -> YamlFile:
-    return read_yaml(ENGLISH_PATH)
+def _english() -> dict[KeyPath, str]:
+    return _flatten(YamlFile(Path("english.yaml")), english_values(), ())
 
 
 def _flatten(file: YamlFile, value: Any, keys: KeyPath) -> dict[KeyPath, str]:
@@ -54,12 +77,12 @@ def _flatten(file: YamlFile, value: Any, keys: KeyPath) -> dict[KeyPath, str]:
 
 
 def _check(file: YamlFile, given: dict[KeyPath, str], story: str) -> None:
-    english = _flatten(_english(), _english().values, ())
+    english, stories = _english(), english_values()["stories"]
     problems = []
     for keys, text in given.items():
         if keys[0] == "conditions" and keys[2:] in (("title",), ("story",)):
             model: str | None = ""
-        elif keys[0] == "stories" and len(keys) == 3 and keys[1] in _english().values["stories"]:
+        elif keys[0] == "stories" and len(keys) == 3 and keys[1] in stories:
             model = english.get(keys[2:])
         else:
             model = english.get(keys)
@@ -74,11 +97,10 @@ def _check(file: YamlFile, given: dict[KeyPath, str], story: str) -> None:
             problem += " Change this one too."
         if problem:
             problems.append(f"{file.where(keys)}: {problem}")
-    needed = [("stories", story), *(("conditions", e) for e in (PRACTICE, STAIRCASE, TWO_INTERVAL))]
     problems += [
         f"{file.where(keys)}: this text is missing. In English it is: {text[:70]}"
-        for keys, text in english.items()
-        if keys not in given and (len(keys) == 1 or keys[:2] in needed)
+        for keys, text in _needed(story).items()
+        if keys not in given and not is_addition("text", keys)
     ]
     if problems:
         raise TwigsnapError("\n".join(problems[:10]))

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from operator import attrgetter
 
-from experiment.protocol.designs import design_of
 from experiment.protocol.model import Protocol
 
 _DEFAULT = Protocol()
@@ -25,26 +24,37 @@ def unused_setting_warnings(protocol: Protocol) -> list[str]:
 
 def _switched_off(protocol: Protocol) -> Iterator[tuple[str, list[str]]]:
     """Each switch that is off, with the settings behind it."""
-    if protocol.task != "rating":
+    if not _shapes_the_answers(protocol, "rating_points"):
         yield f"task is {protocol.task}", ["rating_points"]
     if protocol.design == "loudness":
         yield "design is loudness", _keys_of("detection")
     else:
+        keys = _keys_of("loudness")
         # Naming the same sound for both sources is what the file's comment advises.
-        has_own_noise = protocol.sounds.noise != protocol.sounds.signal
-        yield "design is detection", _keys_of("loudness") + ["sounds.noise"] * has_own_noise
+        if protocol.sounds.noise != protocol.sounds.signal:
+            keys.append("sounds.noise")
+        yield "design is detection", keys
         if protocol.detection.fixed_db:
             yield "detection.fixed_db is set", ["detection.offsets_db", "detection.staircase"]
-    has_pairs = design_of(protocol).has_pairs
     if not protocol.trials.two_interval:
         # Asking for no warm-up gets just that.
-        keys = ["trials.two_interval_warmup"] * bool(protocol.trials.two_interval_warmup)
+        keys = ["trials.two_interval_warmup"] if protocol.trials.two_interval_warmup else []
         keys += ["trials.two_interval_points", "equivalence_margin"]
-        yield "trials.two_interval is 0", keys + ["timing.gap_s"] * (not has_pairs)
-    if protocol.task == "rating" and not (has_pairs or protocol.checks.listening):
-        yield "task is rating", _keys_of("keys")
+        if not protocol.has_pairs:
+            keys.append("timing.gap_s")
+        yield "trials.two_interval is 0", keys
+    if not (_shapes_the_answers(protocol, "keys") or protocol.checks.listening):
+        yield f"task is {protocol.task}", _keys_of("keys")
     if not (protocol.checks.listening or protocol.checks.headphones):
         yield "checks.listening and checks.headphones are false", ["checks.level_db"]
+
+
+def _shapes_the_answers(protocol: Protocol, setting: str) -> bool:
+    """Whether some task would take other keys with this setting at its default."""
+    unchanged = protocol.model_copy(update={setting: getattr(_DEFAULT, setting)})
+    return any(
+        task.keys(protocol, "right") != task.keys(unchanged, "right") for task in protocol.tasks
+    )
 
 
 def _keys_of(section: str) -> list[str]:

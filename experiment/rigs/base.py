@@ -7,6 +7,7 @@ from experiment.errors import TwigsnapError
 from experiment.protocol.schedule import Trial
 from experiment.sound.sound_set import Cue
 from experiment.tasks.base import Answer
+from experiment.tasks.follow_up import Choice, FollowUp
 
 CONTINUE_KEY, ESCAPE_KEY, REPLAY_KEY, OVERRIDE_KEY = "space", "escape", "r", "f9"
 
@@ -87,11 +88,18 @@ class Reply:
     underruns: int = 0
 
 
+@dataclass(frozen=True)
+class FollowUpReply:
+    choice: Choice
+    rt_s: float
+    """From when the question appeared."""
+
+
 class Rig(ABC):
     """The seam is a whole trial, so that sound scheduling and the key clock stay together.
 
-    Any method may raise `EscapePressed`, `Stopped` or `SoundError`, but `present` never does so
-    once it has an answer to a sound that played.
+    Any method may raise `EscapePressed`, `Stopped` or `SoundError`, but neither `present` nor
+    `ask` does so once it has an answer.
     """
 
     @abstractmethod
@@ -100,6 +108,10 @@ class Rig(ABC):
 
     @abstractmethod
     def present(self, trial: Trial, answers: tuple[Answer, ...], view: TrialView) -> Reply: ...
+
+    @abstractmethod
+    def ask(self, follow_up: FollowUp, view: TrialView) -> FollowUpReply | None:
+        """A further question on the trial just presented. None on a timeout."""
 
     @abstractmethod
     def give_feedback(self, view: TrialView, feedback: Feedback) -> None: ...

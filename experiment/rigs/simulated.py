@@ -4,11 +4,13 @@ from typing import Literal
 
 import numpy as np
 
+from experiment.protocol.interval_timing import IntervalTiming
 from experiment.protocol.schedule import Trial
-from experiment.rigs.base import Feedback, Page, Reply, Rig, TrialView
+from experiment.rigs.base import Feedback, FollowUpReply, Page, Reply, Rig, TrialView
 from experiment.simulation.listeners import Hearing
 from experiment.tasks import TASKS
 from experiment.tasks.base import Answer
+from experiment.tasks.follow_up import FollowUp
 
 Behaviour = Literal["attentive", "random", "reversed", "one_key", "too_fast", "absent"]
 
@@ -17,6 +19,8 @@ class SimulatedRig(Rig):
     def __init__(self, hearing: Hearing, seed: int, behaviour: Behaviour = "attentive") -> None:
         self._hearing, self._seed, self._behaviour = hearing, seed, behaviour
         self._clock_s = 0.0
+        self._grounds: tuple[list[float], float] | None = None
+        """The evidence and criterion behind the last answer, unless it was a guess."""
 
     def show(self, page: Page) -> str:
         self._clock_s += 5
@@ -24,13 +28,13 @@ class SimulatedRig(Rig):
 
     def present(self, trial: Trial, answers: tuple[Answer, ...], view: TrialView) -> Reply:
         # Seeded by the trial, so that a resumed session gets the answers of an unbroken one.
-        rng = np.random.default_rng([self._seed, 2, trial.number])
+        rng = self._rng = np.random.default_rng([self._seed, 2, trial.number])
+        self._grounds = None
         timing = self._hearing.protocol.timing
-        period_s = timing.listen_s + timing.gap_s
-        first_s = self._clock_s + trial.wait_s
-        onsets_s = tuple(first_s + place * period_s for place in range(len(trial.intervals)))
+        intervals = IntervalTiming(timing, sound_s=0)
+        onsets_s = intervals.onsets_s(self._clock_s + trial.wait_s, len(trial.intervals))
         answer = self._choose(trial, answers, rng)
-        decision_s = TASKS[trial.task].typical_rt_s * rng.lognormal(-0.05, 0.3)
+        decision_s = _decision_s(TASKS[trial.task].typical_rt_s, rng)
         if self._behaviour == "too_fast":
             decision_s = rng.uniform(0.02, 0.16)
         if self._behaviour == "absent" and rng.random() < 0.4:
@@ -38,7 +42,18 @@ class SimulatedRig(Rig):
         self._clock_s = onsets_s[-1] + min(decision_s, timing.answer_limit_s)
         if decision_s > timing.answer_limit_s:
             return Reply(None, onsets_s, None)
-        return Reply(answer, onsets_s, (len(onsets_s) - 1) * period_s + decision_s)
+        return Reply(answer, onsets_s, intervals.to_last_s(len(onsets_s)) + decision_s)
+
+    def ask(self, follow_up: FollowUp, view: TrialView) -> FollowUpReply | None:
+        protocol = self._hearing.protocol
+        choices, limit_s = follow_up.choices(protocol), follow_up.limit_s(protocol)
+        if self._grounds is None:
+            choice = choices[self._rng.integers(len(choices))]
+        else:
+            choice = follow_up.decide(choices, *self._grounds)
+        rt_s = _decision_s(follow_up.typical_rt_s, self._rng)
+        self._clock_s += min(rt_s, limit_s)
+        return FollowUpReply(choice, rt_s) if rt_s <= limit_s else None
 
     def give_feedback(self, view: TrialView, feedback: Feedback) -> None:
         self._clock_s += self._hearing.protocol.timing.feedback_s
@@ -57,5 +72,10 @@ class SimulatedRig(Rig):
         levels_db = np.array([each.level_db for each in trial.intervals], dtype=float)
         evidence = self._hearing.evidence(levels_db, rng.standard_normal(len(levels_db)))
         criterion = self._hearing.criterion(trial.condition)
-        answer = TASKS[trial.task].decide(answers, evidence.tolist(), criterion)
+        self._grounds = evidence.tolist(), criterion
+        answer = TASKS[trial.task].decide(answers, *self._grounds)
         return answers[-1 - answers.index(answer)] if self._behaviour == "reversed" else answer
+
+
+def _decision_s(typical_s: float, rng: np.random.Generator) -> float:
+    return typical_s * rng.lognormal(-0.05, 0.3)

@@ -9,7 +9,6 @@ import numpy as np
 from experiment.protocol.schedule import Trial
 from experiment.rigs.base import CONTINUE_KEY, OVERRIDE_KEY, KeyLabel, Page
 from experiment.run.screens import Screens, leaning, number
-from experiment.session.writer import SessionWriter
 from experiment.sound.sound_set import Cue
 
 LISTENING_ROUNDS, MAX_BURSTS = 4, 4
@@ -20,7 +19,8 @@ HEADPHONE_ROUNDS, HEADPHONE_PASS_MARK = 6, 5
 class Checker:
     screens: Screens
     show: Callable[[Page], str]
-    writer: SessionWriter
+    log: Callable[..., None]
+    """Takes an event's kind, and its details as keywords."""
     rng: np.random.Generator
 
     def test_keys(self, keys: Sequence[str]) -> None:
@@ -36,12 +36,12 @@ class Checker:
             )
             while (pressed := self.show(page)) != key:
                 if pressed == OVERRIDE_KEY:
-                    self._log("keys", passed=False, wrong_keys=wrong_keys)
-                    self.writer.event("override", check="keys")
+                    self._log_check("keys", passed=False, wrong_keys=wrong_keys)
+                    self.log("override", check="keys")
                     return
                 wrong_keys.append(pressed)
                 page = replace(page, body=say("key_test_wrong", pressed=pressed.upper()))
-        self._log("keys", passed=True, wrong_keys=wrong_keys)
+        self._log_check("keys", passed=True, wrong_keys=wrong_keys)
 
     def test_listening(self) -> None:
         """Every count and ear must be right: in silence, at best 1 try in 1,536 passes."""
@@ -79,18 +79,18 @@ class Checker:
             page = replace(page, keys=(*(page.keys or ()), OVERRIDE_KEY))
             while (pressed := self.show(page)) != page.expected_key:
                 if pressed == OVERRIDE_KEY:
-                    self._log("quiz", passed=False, condition=pays.name, wrong=wrong_answers)
-                    self.writer.event("override", check="quiz", condition=pays.name)
+                    self._log_check("quiz", passed=False, condition=pays.name, wrong=wrong_answers)
+                    self.log("override", check="quiz", condition=pays.name)
                     return
                 wrong_answers += 1
                 self.show(self.screens.page(say("quiz_wrong_title"), explanation, table=table))
-        self._log("quiz", passed=True, condition=pays.name, wrong=wrong_answers)
+        self._log_check("quiz", passed=True, condition=pays.name, wrong=wrong_answers)
 
     def _until_passed(self, check: str, attempt: Callable[[], dict[str, Any]]) -> None:
         say = self.screens.texts
         while True:
             result = attempt()
-            self._log(check, **result)
+            self._log_check(check, **result)
             if result["passed"]:
                 return
             failed = Page(
@@ -100,7 +100,7 @@ class Checker:
                 keys=(CONTINUE_KEY, OVERRIDE_KEY),
             )
             if self.show(failed) == OVERRIDE_KEY:
-                self.writer.event("override", check=check)
+                self.log("override", check=check)
                 return
 
     def _listening_attempt(self) -> dict[str, Any]:
@@ -167,8 +167,8 @@ class Checker:
     def _is_right(self, page: Page) -> bool:
         return self.show(page) == page.expected_key
 
-    def _log(self, check: str, **result: Any) -> None:
-        self.writer.event("check", check=check, **result)
+    def _log_check(self, check: str, **result: Any) -> None:
+        self.log("check", check=check, **result)
 
 
 def _numbered(page: Page, options: Sequence[str], right: int) -> Page:

@@ -1,10 +1,13 @@
 """About how long a session takes."""
 
+from itertools import chain
+
 from experiment.protocol.cells import all_cells
+from experiment.protocol.interval_timing import MARK_LEAD_S
 from experiment.protocol.schedule import build_schedule
 from experiment.run.checks import HEADPHONE_ROUNDS, LISTENING_ROUNDS
 from experiment.run.screens import SCORED_PHASES, VOLUME_STEPS_DB
-from experiment.sound.sound_set import MARK_LEAD_S, SoundSet
+from experiment.sound.sound_set import SoundSet
 from experiment.tasks import TASKS
 
 # Guesses at a participant's pace, to be checked against a lab's pilot.
@@ -13,20 +16,27 @@ _STORY_S, _INSTRUCTION_S, _BREAK_S, _QUESTION_S, _STEP_S = 20, 12, 15, 10, 3
 
 def session_minutes(sounds: SoundSet) -> float:
     protocol = sounds.protocol
-    timing, checks = protocol.timing, protocol.checks
-    blocks = build_schedule(protocol, all_cells(protocol)[0], protocol.seed)
+    intervals, checks = sounds.interval_timing, protocol.checks
+    schedule = build_schedule(protocol, all_cells(protocol)[0], protocol.seed)
     total_s = float(_STORY_S + len(VOLUME_STEPS_DB) * _STEP_S)
-    total_s += 2 * (protocol.trials.examples + _STEP_S) * bool(protocol.trials.examples)
-    total_s += checks.keys * _QUESTION_S + checks.quiz * 2 * _QUESTION_S * len(protocol.conditions)
-    total_s += _QUESTION_S * (
-        checks.listening * LISTENING_ROUNDS + checks.headphones * HEADPHONE_ROUNDS
-    )
-    for block in blocks:
-        total_s += _INSTRUCTION_S + _BREAK_S * (block[-1].phase == "main" and block != blocks[-1])
-        for trial in block:
-            to_last_s = (len(trial.intervals) - 1) * (sounds.listen_s + timing.gap_s)
-            answer_s = max(TASKS[trial.task].typical_rt_s, sounds.trial_sound_s)
-            has_feedback = protocol.feedback == "trial" or trial.phase not in SCORED_PHASES
-            total_s += trial.wait_s + MARK_LEAD_S + to_last_s + answer_s
-            total_s += has_feedback * timing.feedback_s
+    questions = 0
+    if protocol.trials.examples:
+        total_s += 2 * (protocol.trials.examples + _STEP_S)
+    if checks.keys:
+        questions += 1
+    if checks.quiz:
+        questions += 2 * len(protocol.conditions)
+    if checks.listening:
+        questions += LISTENING_ROUNDS
+    if checks.headphones:
+        questions += HEADPHONE_ROUNDS
+    breaks = sum(trials[-1].phase == "main" for trials in schedule[:-1])
+    total_s += questions * _QUESTION_S + len(schedule) * _INSTRUCTION_S + breaks * _BREAK_S
+    for trial in chain.from_iterable(schedule):
+        task = TASKS[trial.task]
+        total_s += trial.wait_s + MARK_LEAD_S + intervals.to_last_s(task.intervals)
+        total_s += max(task.typical_rt_s, intervals.sound_s)
+        total_s += sum(each.typical_rt_s for each in task.follow_ups)
+        if protocol.feedback == "trial" or trial.phase not in SCORED_PHASES:
+            total_s += protocol.timing.feedback_s
     return total_s / 60

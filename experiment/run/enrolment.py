@@ -6,11 +6,11 @@ from functools import cache
 from importlib import metadata
 from typing import Any
 
-from experiment.booth.settings import Calibration
 from experiment.protocol.cells import Cell
 from experiment.protocol.loading import Materials, protocol_hash
-from experiment.protocol.schedule import build_schedule
-from experiment.session.record import Device, Manifest
+from experiment.protocol.schedule import draw_blocks
+from experiment.session.record import Calibration, Device, Manifest, in_log_order, row_type_of
+from experiment.session.stored_schedule import schedule_hash
 from experiment.session.writer import now
 
 _PACKAGES = ("twigsnap", "numpy", "scipy", "questplus")
@@ -43,6 +43,8 @@ def new_manifest(
     true_parameters: dict[str, Any] | None = None,
 ) -> Manifest:
     protocol, simulated = materials.protocol, true_parameters is not None
+    blocks = protocol.blocks(enrolment.cell.order)
+    draws = draw_blocks(blocks, protocol.timing, enrolment.seed)
     return Manifest(
         participant=enrolment.participant,
         session=enrolment.session,
@@ -53,7 +55,7 @@ def new_manifest(
         cell=enrolment.cell.name,
         replaces=enrolment.replaces,
         seed=enrolment.seed,
-        planned_trials=sum(map(len, build_schedule(protocol, enrolment.cell, enrolment.seed))),
+        planned_trials=sum(block.trials for block in blocks),
         protocol=protocol,
         protocol_hash=protocol_hash(protocol, materials.recording_hashes),
         recordings=materials.recording_hashes,
@@ -61,4 +63,7 @@ def new_manifest(
         calibration=calibration,
         versions=software_versions(in_booth=not simulated),
         texts=materials.texts,
+        columns=in_log_order(row_type_of(protocol).model_fields),
+        schedule_hash=schedule_hash(enrolment.cell.name, enrolment.seed, draws),
+        schedule=draws,
     )

@@ -1,11 +1,10 @@
 """What each screen says. How it is drawn is the rig's business."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from experiment.protocol.bonus import bonus_amount
-from experiment.protocol.designs import STIMULI, design_of
 from experiment.protocol.model import Protocol
 from experiment.protocol.payoffs import Condition
 from experiment.protocol.schedule import Trial
@@ -22,7 +21,8 @@ from experiment.rigs.base import (
 )
 from experiment.sound.sound_set import Cue
 from experiment.tasks import TASKS
-from experiment.tasks.base import RIGHT_OUTCOMES, Answer, Outcome
+from experiment.tasks.base import RIGHT_OUTCOMES, STIMULI, Answer, Outcome
+from experiment.tasks.follow_up import FollowUp
 
 FOR_EXPERIMENTER = "For the experimenter"
 VOLUME_STEPS_DB = (-32, -24, -16, -8, 0)
@@ -68,9 +68,11 @@ class Screens:
     def volume_steps(self) -> list[Page]:
         checks = self.protocol.checks
         levels_db = [("background_excerpt", self.protocol.sounds.background_db)]
-        levels_db += [("hum", checks.level_db)] * checks.headphones
-        levels_db += [("burst", checks.level_db)] * checks.listening
-        levels_db += design_of(self.protocol).loudest_db.items()
+        if checks.headphones:
+            levels_db.append(("hum", checks.level_db))
+        if checks.listening:
+            levels_db.append(("burst", checks.level_db))
+        levels_db += self.protocol.loudest_db.items()
         role, loudest_db = max(levels_db, key=lambda each: each[1])
         return [
             self._listening_page(
@@ -89,7 +91,7 @@ class Screens:
                 tuple(Cue(source, level_db) for level_db in levels_db),
             )
             for source in STIMULI
-            if (levels_db := design_of(self.protocol).examples(source))
+            if (levels_db := self.protocol.levels.examples(source, self.protocol.trials.examples))
         ]
 
     def instruction(self, trial: Trial) -> Page:
@@ -151,6 +153,11 @@ class Screens:
             labels=self._labels(trial.task),
         )
 
+    def asking(self, view: TrialView, follow_up: FollowUp) -> TrialView:
+        choices = follow_up.choices(self.protocol)
+        labels = tuple(KeyLabel(each.key, self.texts(each.label)) for each in choices)
+        return replace(view, question=self.texts(f"question_{follow_up.name}"), labels=labels)
+
     def feedback(self, trial: Trial, outcome: Outcome, points: float) -> Feedback | None:
         say, is_scored = self.texts, trial.phase in SCORED_PHASES
         if is_scored and self.protocol.feedback != "trial":
@@ -179,16 +186,9 @@ class Screens:
         return self.page(self.texts("waiting_title"), self.texts("waiting"))
 
     def audio_faults(self, faults: int, trials: int) -> Page:
-        """The title calls the experimenter, in the participant's language."""
-        limit = number(100 * self.protocol.exclusions.max_audio_fault_fraction)
-        body = (
-            f"The sound had gaps on {faults} of the last {trials} trials. At this rate the session "
-            f"will be excluded, since {limit}% are allowed.\nClose other programs, plug the "
-            "computer in, and check the sound device's cable. You can also stop, restart the "
-            "computer, and resume."
-        )
-        footer = f"{FOR_EXPERIMENTER}: press the space bar to carry on, or Esc to stop"
-        return Page(self.texts("halt_title"), body, footer)
+        say, limit = self.texts, number(100 * self.protocol.exclusions.max_audio_fault_fraction)
+        body = say("audio_faults", faults=faults, trials=trials, percent=limit)
+        return Page(say("halt_title"), body, say("audio_faults_keys"))
 
     def confirm_stop(self) -> Page:
         say = self.texts

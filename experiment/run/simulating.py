@@ -1,6 +1,6 @@
 """Simulated listeners, taken through the same loop and writer as people."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from experiment.protocol.staircase import StaircaseError
 from experiment.rigs.simulated import Behaviour, SimulatedRig
 from experiment.run.enrolment import Enrolment, new_manifest
 from experiment.run.loop import Sitting
+from experiment.run.observers import Observer
 from experiment.session.layout import SessionFolder
 from experiment.session.writer import SessionWriter, create_session
 from experiment.simulation.listeners import Listener, Population, hearing_of
@@ -48,6 +49,7 @@ def simulate_session(
     enrolment: Enrolment,
     listener: Listener,
     behaviour: Behaviour = "attentive",
+    observers: Iterable[Observer] = (),
 ) -> SessionFolder:
     hearing = hearing_of(listener, materials.protocol)
     folder = SessionFolder.of(data, enrolment.participant, enrolment.session)
@@ -56,5 +58,6 @@ def simulate_session(
     # A failed staircase leaves an unfinished session, as it would for a person.
     with SessionWriter(folder, durable=False) as writer, suppress(StaircaseError):
         writer.begin_sitting()
-        Sitting(writer, SimulatedRig(hearing, enrolment.seed, behaviour)).run("simulated")
+        rig = SimulatedRig(hearing, enrolment.seed, behaviour)
+        Sitting(writer, rig, observers).run("simulated")
     return folder

@@ -48,7 +48,7 @@ def event_problems(
     yield from _sitting_problems(records, events)
     for event in events:
         if event.kind == "finished":
-            points = total_points(records, manifest.protocol)
+            points = total_points(records, manifest.blocks)
             # The running score is rounded to a millionth at every trial.
             if not math.isclose(points, event.details["score"], abs_tol=1e-6 * len(records)):
                 yield "its answers and payoffs do not give the final score in events.jsonl"

@@ -8,15 +8,21 @@ from itertools import chain
 from pathlib import Path
 
 from experiment.errors import TwigsnapError
-from experiment.protocol.cells import all_cells, cell_named
-from experiment.protocol.designs import STIMULI, design_of
+from experiment.formats.additions import is_addition
+from experiment.protocol.cells import all_cells
 from experiment.protocol.loading import protocol_hash
-from experiment.protocol.schedule import Trial, build_schedule, draws_like
+from experiment.protocol.schedule import Trial
 from experiment.session.event_rules import event_problems, standing_events, unlogged_sittings
 from experiment.session.layout import MANIFEST_NAME
-from experiment.session.record import Event, Manifest, TrialRecord
+from experiment.session.record import COLUMNS, Event, Manifest, TrialRecord
 from experiment.session.row_rules import RowRules
 from experiment.session.staircase_rules import found_threshold_db, staircase_problems
+from experiment.session.stored_schedule import (
+    is_surely_as_drawn,
+    planned_schedule,
+    schedule_problem,
+)
+from experiment.tasks.base import STIMULI
 
 _REMEDY = (
     "Undo any edit, or restore the session's files from a backup. With no backup, run the person "
@@ -46,27 +52,26 @@ def check_session(
 
     `origin` is the log. Where a session may be running, read its events before its log, or the
     log would seem to have lost the trials in between. A log that is only read (not `to_resume`)
-    may have been rounded by a spreadsheet, and may have been drawn by an unlike NumPy.
+    may have been rounded by a spreadsheet and, in format 1, drawn by an unlike NumPy.
     """
     if problem := _manifest_problem(manifest):
         raise DamagedSessionError(origin.with_name(MANIFEST_NAME), problem)
-    cell = cell_named(manifest.protocol, manifest.cell)
-    planned = list(chain.from_iterable(build_schedule(manifest.protocol, cell, manifest.seed)))
+    planned = list(chain.from_iterable(planned_schedule(manifest)))
     if len(planned) != manifest.planned_trials:
         raise DamagedSessionError(
             origin.with_name(MANIFEST_NAME),
             f"planned_trials is {manifest.planned_trials}, but its protocol has {len(planned)}",
         )
-    rules = RowRules(manifest, cell.signal_side, may_be_rounded=not to_resume)
+    rules = RowRules(manifest, may_be_rounded=not to_resume)
     events = standing_events(events)
     remedy = f"{_RESAVED} {_REMEDY}" if to_resume else _REMEDY
     if problem := next(_problems(rules, records, events, planned), None):
         raise DamagedSessionError(origin, problem, remedy)
     caveats = []
     if problem := next(rules.draw_problems(records, planned), None):
-        drawn_by = manifest.versions.get("numpy", "")
-        if draws_like(drawn_by) or _has_planned_order(records, planned):
+        if is_surely_as_drawn(manifest) or _has_planned_order(records, planned):
             raise DamagedSessionError(origin, problem, remedy)
+        drawn_by = manifest.versions.get("numpy", "")
         cause = (
             f"Either the log was edited, or this NumPy draws another schedule than NumPy {drawn_by}"
             ", which ran the session. Use the computer that ran it, or install that version."
@@ -86,7 +91,15 @@ def _manifest_problem(manifest: Manifest) -> str | None:
         return "its settings are not those that the session ran with"
     if manifest.cell not in (cell.name for cell in all_cells(manifest.protocol)):
         return f"its protocol has no cell '{manifest.cell}'"
-    return "its seed is negative" if manifest.seed < 0 else None
+    if manifest.seed < 0:
+        return "its seed is negative"
+    follow_ups = (each for task in manifest.protocol.tasks for each in task.follow_ups)
+    needed = [name for name in COLUMNS if not is_addition("column", [name])]
+    if not {*needed, *chain.from_iterable(each.columns for each in follow_ups)} <= {
+        *manifest.columns
+    }:
+        return "its list of columns is incomplete"
+    return schedule_problem(manifest)
 
 
 def _problems(
@@ -101,7 +114,7 @@ def _problems(
     yield from event_problems(rules.manifest, records, events)
     yield from rules.time_problems(records)
     protocol = rules.manifest.protocol
-    if 0 < design_of(protocol).staircase_trials <= len(records):
+    if 0 < protocol.levels.staircase_trials <= len(records):
         yield from staircase_problems(protocol.detection, records, events)
         threshold_db = found_threshold_db(protocol.detection, records, events)
         yield from rules.placement_problems(records, threshold_db)

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from experiment.errors import TwigsnapError
 from experiment.session.layout import SessionFolder
-from experiment.session.record import COLUMNS, FORMAT, Event, Manifest, TrialRecord, csv_line
+from experiment.session.record import FORMAT, Event, Manifest, TrialRecord, csv_line
 
 
 def read_manifest(folder: SessionFolder) -> Manifest:
@@ -19,18 +19,39 @@ def read_manifest(folder: SessionFolder) -> Manifest:
 def parse_manifest(content: bytes, origin: str) -> Manifest:
     try:
         stored = json.loads(content)
-        is_newer = stored["format"] > FORMAT
-        if not is_newer:
-            return Manifest.model_validate(stored)
+        manifest = None if stored["format"] > FORMAT else Manifest.model_validate(stored)
     except (ValueError, KeyError, TypeError) as error:
+        if isinstance(error, ValidationError) and (unknown := _unknown_settings(error)):
+            raise _unknown_to_this_release(origin, unknown) from error
         cause = _first_problem(error) if isinstance(error, ValidationError) else error
         raise TwigsnapError(f"{origin} is damaged ({cause}). Restore it from a backup.") from error
-    raise TwigsnapError(f"{origin} was written by a later twigsnap. Upgrade to read it.")
+    if manifest is None:
+        raise TwigsnapError(f"{origin} was written by a later twigsnap. Upgrade to read it.")
+    if unknown := [name for name in manifest.columns if name not in manifest.row_type.model_fields]:
+        raise _unknown_to_this_release(origin, [f"the column {name}" for name in unknown])
+    return manifest
 
 
-def parse_trial(cells: Mapping[str, object], origin: str) -> TrialRecord:
+def _unknown_settings(error: ValidationError) -> list[str]:
+    return [
+        f"{'.'.join(map(str, each['loc']))}: {str(each['input'])[:40]}"
+        for each in error.errors()
+        if each["type"] == "extra_forbidden" or each["loc"] == ("protocol", "task")
+    ]
+
+
+def _unknown_to_this_release(origin: str, names: list[str]) -> TwigsnapError:
+    return TwigsnapError(
+        f"{origin} has what this twigsnap does not know ({names[0]}). If a later twigsnap wrote "
+        "it, upgrade to read it. If it was edited, restore it from a backup."
+    )
+
+
+def parse_trial(cells: Mapping[str, object], manifest: Manifest, origin: str) -> TrialRecord:
+    """An added column that the log lacks takes its default."""
     try:
-        return TrialRecord.model_validate({k: v for k, v in cells.items() if v not in ("", None)})
+        given = {name: cell for name, cell in cells.items() if cell not in ("", None)}
+        return manifest.row_type.model_validate(given)
     except ValidationError as error:
         raise TwigsnapError(
             f"{origin}: {_first_problem(error)}. Restore the file from a backup, or mend that cell."
@@ -43,14 +64,15 @@ def split_log(content: bytes) -> tuple[bytes, bytes]:
     # A whole row that lacks only its line break. A condition may also be called "human".
     if content.endswith((b",human", b",simulated")):
         last = next(csv.reader(content[end:].decode(errors="replace").splitlines()))
-        end = len(content) if len(last) == len(COLUMNS) else end
+        if len(last) == content.partition(b"\n")[0].count(b",") + 1:
+            end = len(content)
     return content[:end], content[end:]
 
 
 def read_own_log(folder: SessionFolder) -> list[TrialRecord]:
     """The log exactly as the writer left it, which is the only kind that can be added to."""
-    whole, _ = split_log(folder.trials.read_bytes())
-    if not whole.startswith(csv_line(COLUMNS)):
+    manifest, (whole, _) = read_manifest(folder), split_log(folder.trials.read_bytes())
+    if not whole.startswith(csv_line(manifest.columns)):
         raise TwigsnapError(
             f"{folder.trials} has been saved by another program, so trials cannot be added to it. "
             "Put the original back to resume. It can be analysed as it is."
@@ -61,7 +83,7 @@ def read_own_log(folder: SessionFolder) -> list[TrialRecord]:
         where = f"{folder.trials}, line {rows.line_num}"
         if None in row:
             raise TwigsnapError(f"{where} has too many cells. Put the original file back.")
-        records.append(parse_trial(row, where))
+        records.append(parse_trial(row, manifest, where))
     return records
 
 

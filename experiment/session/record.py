@@ -1,19 +1,29 @@
 """The stored format: the manifest, a trial's row, and an event."""
 
 import csv
+import datetime
 import io
 from collections.abc import Iterable
-from typing import Any, Literal
+from functools import cache, cached_property
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, create_model, field_validator
 
-from experiment.booth.settings import Calibration
-from experiment.protocol.designs import Stimulus
+from experiment.formats import format_1
+from experiment.protocol.blocks import Block, Phase
+from experiment.protocol.cells import cell_named
+from experiment.protocol.fields import Number, Section
 from experiment.protocol.model import Protocol
-from experiment.protocol.schedule import Phase
-from experiment.tasks.base import Outcome, Response
+from experiment.protocol.schedule import Draws
+from experiment.protocol.texts import Texts, with_added_texts
+from experiment.tasks.base import Outcome, Response, Stimulus
+from experiment.tasks.follow_up import FollowUp
 
-FORMAT = 1
+FORMAT = 2
+"""An addition leaves this as it is. It rises when an earlier release would misread the files."""
+
+Cause = Literal["request", "sound_device", "disk", "staircase", "error"]
+"""Why a sitting stopped."""
 
 
 class _Stored(BaseModel):
@@ -32,32 +42,18 @@ class Device(_Stored):
         return f"'{self.name}'" + (f", leading to '{self.output}'," if self.output else "")
 
 
-class Manifest(_Stored):
-    """`session.json`, written once before the first screen."""
-
-    format: int = FORMAT
-    participant: str
-    session: int
-    started: str
-    """ISO 8601, with the offset from UTC."""
-    pilot: bool = False
-    simulated: bool
-    true_parameters: dict[str, Any] | None = None
-    """The simulated listener's."""
-    cell: str
-    replaces: str | None = None
-    """The excluded participant whose cell this one took."""
-    seed: int
-    planned_trials: int
-    protocol: Protocol
-    protocol_hash: str
-    recordings: dict[str, str] = Field(default_factory=dict)
-    """The SHA-256 of each recording, by role."""
-    device: Device | None = None
-    calibration: Calibration | None = None
-    """None: levels are nominal."""
-    versions: dict[str, str]
-    texts: dict[str, str]
+class Calibration(Section):
+    device: str
+    """The device that was measured. The calibration is used for no other."""
+    output: str | None = None
+    """What that device led to, where PulseAudio stands in between. This must be the same too."""
+    full_scale_db: Annotated[Number, Field(ge=40, le=150)]
+    """dB SPL from a signal whose RMS is 1. It holds only while no volume control moves."""
+    date: datetime.date
+    headphones: str
+    meter: str
+    readings_db: tuple[Number, ...] = ()
+    """What the meter showed for the test noise, and for the same 10 and 20 dB lower."""
 
 
 class TrialRecord(_Stored):
@@ -110,12 +106,89 @@ class TrialRecord(_Stored):
     """Gaps in the sound during the trial. A device that failed counts as one."""
     sitting: int
     """1, and one more after each resume."""
-    # Last, never empty, and no value begins another: so a row cut short is always recognised.
     listener: Literal["human", "simulated"]
     """Who answered."""
 
+    @property
+    def signal_db(self) -> float | None:
+        """The signal's level, in whichever interval it came."""
+        return self.level_db if self.stimulus == "signal" else self.level2_db
 
-COLUMNS = tuple(TrialRecord.model_fields)
+    def cells(self, columns: Iterable[str]) -> list[Any]:
+        return [getattr(self, name, None) for name in columns]
+
+
+def row_type_of(protocol: Protocol) -> type[TrialRecord]:
+    """`TrialRecord`, with the columns of the follow-ups that the protocol's tasks ask."""
+    return _with_follow_ups(tuple(each for task in protocol.tasks for each in task.follow_ups))
+
+
+@cache
+def _with_follow_ups(follow_ups: tuple[FollowUp, ...]) -> type[TrialRecord]:
+    fields: dict[str, Any] = {}
+    for each in follow_ups:
+        value, key, rt_s = each.columns
+        fields[value] = int | None, Field(None, description=f"After the answer: {each.meaning}.")
+        fields[key] = str | None, Field(None, description=f"The key pressed for {value}.")
+        fields[rt_s] = float | None, Field(None, description="That key's time, from its question.")
+    return create_model("TrialRecord", __base__=TrialRecord, **fields) if fields else TrialRecord
+
+
+def in_log_order(columns: Iterable[str]) -> tuple[str, ...]:
+    """`listener` is last. It is never empty and no value begins another, so a cut row shows."""
+    return tuple(sorted(columns, key=lambda name: name == "listener"))
+
+
+COLUMNS = in_log_order(TrialRecord.model_fields)
+
+
+class Manifest(_Stored):
+    """`session.json`, written once before the first screen."""
+
+    format: int = FORMAT
+    participant: str
+    session: int
+    started: str
+    """ISO 8601, with the offset from UTC."""
+    pilot: bool = False
+    simulated: bool
+    true_parameters: dict[str, Any] | None = None
+    """The simulated listener's."""
+    cell: str
+    replaces: str | None = None
+    """The excluded participant whose cell this one took."""
+    seed: int
+    planned_trials: int
+    protocol: Protocol
+    protocol_hash: str
+    recordings: dict[str, str] = Field(default_factory=dict)
+    """The SHA-256 of each recording, by role."""
+    device: Device | None = None
+    calibration: Calibration | None = None
+    """None: levels are nominal."""
+    versions: dict[str, str]
+    texts: dict[str, str]
+    columns: tuple[str, ...] = format_1.COLUMNS
+    """Those of its log, which a later release keeps to when it resumes the session."""
+    schedule_hash: str | None = None
+    schedule: tuple[Draws, ...] | None = None
+    """One for each block. Format 1 has only the seed."""
+
+    @property
+    def blocks(self) -> tuple[Block, ...]:
+        return self.protocol.blocks(cell_named(self.protocol, self.cell).order)
+
+    @property
+    def signal_side(self) -> str:
+        return cell_named(self.protocol, self.cell).signal_side
+
+    @property
+    def screen_texts(self) -> Texts:
+        return with_added_texts(self.texts, self.protocol.story)
+
+    @cached_property
+    def row_type(self) -> type[TrialRecord]:
+        return row_type_of(self.protocol)
 
 
 class Event(_Stored):
@@ -126,6 +199,13 @@ class Event(_Stored):
     sitting: int
     after_trial: int
     details: dict[str, Any] = Field(default_factory=dict)
+
+    @field_validator("details")
+    @classmethod
+    def _with_plain_cause(cls, details: dict[str, Any]) -> dict[str, Any]:
+        if isinstance(cause := details.get("cause"), str):
+            return details | {"cause": format_1.plain_cause(cause)}
+        return details
 
 
 def csv_line(cells: Iterable[object]) -> bytes:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from experiment.protocol.designs import design_of
 from experiment.protocol.schedule import Trial
 from experiment.session.record import Manifest, TrialRecord
 from experiment.session.scoring import score
@@ -19,15 +18,15 @@ _CLOCK_SLACK_S, _CLOCK_GLITCHES = 0.02, 2
 class RowRules:
     """Each method yields problems, of which only the first is meant to be read."""
 
-    def __init__(self, manifest: Manifest, signal_side: str, *, may_be_rounded: bool) -> None:
+    def __init__(self, manifest: Manifest, *, may_be_rounded: bool) -> None:
         self.manifest, self._may_be_rounded = manifest, may_be_rounded
-        design = design_of(manifest.protocol)
-        self._sounding, self._has_staircase = set(design.loudest_db), bool(design.staircase_trials)
+        self._levels = [block.levels for block in manifest.blocks]
+        tasks = manifest.protocol.tasks
         self._answers = {
-            (name, each.key, each.response, each.rating, each.chosen_interval)
-            for name, task in TASKS.items()
-            for each in task.answers(manifest.protocol, signal_side)
-        } | {(name, None, None, None, None) for name in TASKS}
+            (task.name, each.key, each.response, each.rating, each.chosen_interval)
+            for task in tasks
+            for each in task.answers(manifest.protocol, manifest.signal_side)
+        } | {(task.name, None, None, None, None) for task in tasks}
 
     def row_problems(
         self, records: Sequence[TrialRecord], planned: Sequence[Trial]
@@ -43,7 +42,7 @@ class RowRules:
         for record, trial in zip(records, planned, strict=False):
             levels_db = [each.level_db for each in trial.intervals]
             drawn: dict[str, str | float | None] = {"stimulus": trial.intervals[0].stimulus}
-            if not self._has_staircase:
+            if not self._levels[trial.block - 1].staircase_trials:
                 drawn |= dict(zip(_LEVELS, levels_db, strict=False))
             elif trial.phase != "staircase":
                 drawn["offset_db"] = next((each for each in levels_db if each is not None), None)
@@ -106,6 +105,7 @@ class RowRules:
         if answer not in self._answers:
             yield "key, response, rating and chosen_interval are no answer that was on offer"
         yield from self._departures(record, {"points": points})
+        yield from self._follow_up_problems(record)
         for name, is_due in self._due_cells(record).items():
             if is_due == (getattr(record, name) is None):
                 yield f"{name} is empty" if is_due else f"{name} should be empty"
@@ -124,14 +124,24 @@ class RowRules:
             if between_s < -slack_s or (record.rt_s and between_s > record.rt_s + slack_s):
                 yield "onset2_s does not lie between onset_s and the answer"
 
+    def _follow_up_problems(self, record: TrialRecord) -> Iterator[str]:
+        for follow_up in TASKS[record.task].follow_ups:
+            value, key, rt_s = cells = record.cells(follow_up.columns)
+            offered = [(each.value, each.key) for each in follow_up.choices(self.manifest.protocol)]
+            is_answer = (value, key) in offered and rt_s is not None and record.outcome != "timeout"
+            if cells != [None] * 3 and not is_answer:
+                yield f"{', '.join(follow_up.columns)} are no answer that was on offer"
+
     def _due_cells(self, record: TrialRecord) -> dict[str, bool]:
         """An empty level would be read as silence, and an empty time as too fast."""
         sources = TASKS[record.task].sources(record.stimulus)
-        sounds = [source in self._sounding for source in sources]
+        levels = self._levels[record.block - 1]
+        sounds = [source in levels.loudest_db for source in sources]
+        follows_threshold = levels.staircase_trials > 0 and record.phase != "staircase"
         return {
             "level_db": sounds[0],
             "level2_db": any(sounds[1:]),
-            "offset_db": self._has_staircase and record.phase != "staircase" and any(sounds),
+            "offset_db": follows_threshold and any(sounds),
             "onset2_s": len(sources) > 1,
             "rt_s": record.outcome != "timeout",
         }

@@ -1,16 +1,15 @@
 """What an answer is worth, both when it is given and when its log is read."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from experiment.protocol.designs import Stimulus
-from experiment.protocol.model import Protocol
+from experiment.protocol.blocks import Block
 from experiment.protocol.payoffs import Condition
 from experiment.session.record import TrialRecord
 from experiment.tasks import TASKS
-from experiment.tasks.base import Answer, Outcome
+from experiment.tasks.base import Answer, Outcome, Stimulus
 
 
-def worth(
+def outcome_and_payoff(
     task: str, stimulus: Stimulus, answer: Answer | TrialRecord | None, payoffs: Condition
 ) -> tuple[Outcome, float]:
     """The outcome and its payoff, whether or not the trial counts. No answer is a timeout."""
@@ -20,11 +19,11 @@ def worth(
 
 
 def score(record: TrialRecord, payoffs: Condition) -> tuple[Outcome, float]:
-    outcome, points = worth(record.task, record.stimulus, record, payoffs)
+    outcome, points = outcome_and_payoff(record.task, record.stimulus, record, payoffs)
     return outcome, points if record.phase == "main" else 0.0
 
 
-def total_points(records: Iterable[TrialRecord], protocol: Protocol) -> float:
-    scored = [record for record in records if record.phase == "main"]
-    payoffs = {name: protocol.condition(name) for name in {each.condition for each in scored}}
-    return round(sum((score(each, payoffs[each.condition])[1] for each in scored), 0.0), 6)
+def total_points(records: Iterable[TrialRecord], blocks: Sequence[Block]) -> float:
+    return round(
+        sum((score(each, blocks[each.block - 1].condition)[1] for each in records), 0.0), 6
+    )

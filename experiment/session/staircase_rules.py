@@ -45,9 +45,7 @@ def _logged_threshold(events: Sequence[Event]) -> Threshold | None:
 
 def _answers(records: Sequence[TrialRecord]) -> tuple[NDArray[np.float64], NDArray[np.bool]]:
     answered = [each for each in records if each.phase == "staircase" and each.outcome != "timeout"]
-    levels_db = [
-        each.level_db if each.stimulus == "signal" else each.level2_db for each in answered
-    ]
+    levels_db = [each.signal_db for each in answered]
     return np.array(levels_db, float), np.array([each.outcome == "correct" for each in answered])
 
 

@@ -17,11 +17,18 @@ from experiment.errors import TwigsnapError
 from experiment.session.integrity import check_session
 from experiment.session.kept_file import KeptFile
 from experiment.session.layout import SessionFolder
-from experiment.session.reader import read_events, read_manifest, read_own_log, split_log
-from experiment.session.record import COLUMNS, Event, Manifest, TrialRecord, csv_line
+from experiment.session.reader import (
+    parse_trial,
+    read_events,
+    read_manifest,
+    read_own_log,
+    split_log,
+)
+from experiment.session.record import Event, Manifest, TrialRecord, csv_line
 from experiment.session.rescue import rescue
 
 ALL_SAVED = "Every answered trial is saved."
+_PARTLY_ANSWERED = "partly_answered"
 _RESERVE_BYTES = 64 * 1024
 
 
@@ -47,7 +54,7 @@ def create_session(
     try:
         draft.path.mkdir(parents=True)
         append_to(draft.manifest, manifest.model_dump_json(indent=1).encode() + b"\n")
-        append_to(draft.trials, csv_line(COLUMNS))
+        append_to(draft.trials, csv_line(manifest.columns))
         append_to(draft.events, b"")
         for role, source in recordings.items():
             append_to(draft.recording(role, source.name), source.read_bytes())
@@ -97,6 +104,8 @@ class SessionWriter:
             self.manifest = read_manifest(folder)
             self.records = read_own_log(folder)
             self.events = read_events(folder)
+            self._held = self._held_record()
+            self.records += filter(None, [self._held])
             check_session(self.manifest, self.records, self.events, folder.trials)
             copies = filter(Path.exists, self.recording_paths.values())
             self._trials, self._events = self._keep(folder.trials), self._keep(folder.events)
@@ -121,6 +130,10 @@ class SessionWriter:
         sounds = self.manifest.protocol.sounds
         return {r: self.folder.recording(r, getattr(sounds, r)) for r in self.manifest.recordings}
 
+    @property
+    def is_finished(self) -> bool:
+        return self._held is None and len(self.records) >= self.manifest.planned_trials
+
     def begin_sitting(self, **details: Any) -> None:
         try:
             restored = self._write()
@@ -128,6 +141,9 @@ class SessionWriter:
             torn_bytes = self._mend_logs()
         except OSError as error:
             raise self._disk_error(error, "Nothing is lost.") from error
+        if self._held is not None:
+            self._write_row(self._held)
+            self._held = None
         self.event("sitting", **details)
         if torn_bytes:
             self.event("torn_row_set_aside", bytes=torn_bytes)
@@ -136,12 +152,16 @@ class SessionWriter:
 
     def append(self, record: TrialRecord) -> None:
         self.records.append(record)
-        self._trials.content += csv_line(record.model_dump().values())
-        self.save()
+        self._write_row(record)
 
-    def event(self, kind: str, /, **details: Any) -> None:
-        self._add_event(kind, details)
+    def hold(self, record: TrialRecord) -> None:
+        """Saves the answers so far, while the trial waits for another. A resume logs them."""
+        self.event(_PARTLY_ANSWERED, **record.model_dump())
+
+    def event(self, kind: str, /, **details: Any) -> Event:
+        event = self._add_event(kind, details)
         self.save()
+        return event
 
     def save(self, reread: bool = False) -> None:
         """Also puts back whatever another program has replaced, moved or deleted."""
@@ -154,13 +174,25 @@ class SessionWriter:
         except OSError as error:
             raise self._disk_error(error, *self._salvage()) from error
 
-    def _add_event(self, kind: str, details: dict[str, Any]) -> None:
+    def _held_record(self) -> TrialRecord | None:
+        """The trial that a killed sitting left between two of its answers, if any."""
+        held = [event for event in self.events if event.kind == _PARTLY_ANSWERED]
+        if held and held[-1].after_trial == self.events[-1].after_trial == len(self.records):
+            return parse_trial(held[-1].details, self.manifest, str(self.folder.events))
+        return None
+
+    def _write_row(self, record: TrialRecord) -> None:
+        self._trials.content += csv_line(record.cells(self.manifest.columns))
+        self.save()
+
+    def _add_event(self, kind: str, details: dict[str, Any]) -> Event:
         done = len(self.records)
         event = Event(
             kind=kind, time=now(), sitting=self.sitting, after_trial=done, details=details
         )
         self.events.append(event)
         self._events.content += event.model_dump_json().encode() + b"\n"
+        return event
 
     def _write(self, reread: bool = False) -> list[str]:
         """Returns the names of the files that had to be put back."""

@@ -10,7 +10,6 @@ from matplotlib.figure import Figure
 from scipy.signal import ShortTimeFFT
 
 from experiment.outputs.ownership import write_folder
-from experiment.protocol.designs import design_of
 from experiment.protocol.loading import Materials
 from experiment.sound.safety import safe_sounds
 from experiment.sound.sound_set import Cue
@@ -22,11 +21,11 @@ _SHOWN_BACKGROUND_S = 2
 def write_sounds(materials: Materials, out: Path) -> list[Path]:
     """At nominal levels (an amplitude of 1 is 100 dB), so the files keep their differences."""
     sounds = safe_sounds(materials)
-    design, background = design_of(materials.protocol), sounds.background()[:, 0]
+    design, background = materials.protocol.levels, sounds.background()[:, 0]
     levels_db = design.typical_db | {"background": materials.protocol.sounds.background_db}
     waves = {role: sounds.render([Cue(role, db)], 0)[:, 0] for role, db in levels_db.items()}
     cues = [Cue(role, levels_db.get(role)) for role in ("noise", "signal") * 3]
-    period_s = sounds.listen_s + 1
+    period_s = sounds.interval_timing.listen_s + 1
     scene = np.pad(sounds.render(cues, period_s)[:, 0], sounds.rate_hz)
     files = waves | {"scene": scene + np.resize(background, len(scene))}
     contents = {}

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from experiment.errors import TwigsnapError
-from experiment.protocol.designs import design_of
 from experiment.protocol.loading import Materials
-from experiment.sound.sound_set import NOMINAL_FULL_SCALE_DB, NOMINAL_RATE_HZ, SoundSet
+from experiment.sound.sound_set import NOMINAL_FULL_SCALE_DB, SoundSet
+from stimuli.catalogue import NOMINAL_RATE_HZ
 from stimuli.levels import LEVEL_WINDOW_S, Wave, amplitude, burst_db, decibels, peak_db
 
 
@@ -24,7 +24,7 @@ def highest_exposure(sounds: SoundSet) -> Exposure:
     under_rms = amplitude(protocol.sounds.background_db + burst_db(background, sounds.rate_hz))
     under_peak = amplitude(protocol.sounds.background_db + peak_db(background))
     rms, peaks = [], []
-    for role, level_db in design_of(protocol).loudest_db.items():
+    for role, level_db in protocol.loudest_db.items():
         shared = _shared_power(sounds.waves[role], background, sounds.rate_hz)
         cross = 2 * shared * amplitude(level_db + protocol.sounds.background_db)
         rms.append(math.sqrt(amplitude(level_db) ** 2 + under_rms**2 + cross))

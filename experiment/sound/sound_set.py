@@ -1,34 +1,24 @@
 """A protocol's sounds as samples, at one device's rate and scale."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from experiment.protocol.designs import design_of
+from experiment.protocol.interval_timing import IntervalTiming
 from experiment.protocol.model import Protocol
+from experiment.tasks.base import STIMULI
+from stimuli.catalogue import BUILT_IN, NOMINAL_RATE_HZ, prepare_recording
 from stimuli.levels import LEVEL_WINDOW_S, Wave, amplitude, ramped, unit_burst
-from stimuli.noise import white_noise, wind
-from stimuli.recordings import recorded_background, recorded_burst
-from stimuli.snap import snap
+from stimuli.noise import white_noise
 from stimuli.tone import tone
 
-NOMINAL_RATE_HZ = 48_000
 # Without a calibration, an amplitude of 1 is called 100 dB.
 NOMINAL_FULL_SCALE_DB = 100.0
-# The mark on screen comes this long before a sound, and stays at least this long after it.
-MARK_LEAD_S = 0.1
 
 Stereo = NDArray[np.float32]
-_Maker = Callable[[int, int], Wave]
-_BURSTS: dict[str, _Maker] = {"snap": snap, "tone": lambda rate_hz, _seed: tone(rate_hz)}
-BUILT_IN: dict[str, dict[str, _Maker]] = {
-    "signal": _BURSTS,
-    "noise": _BURSTS,
-    "background": {"wind": wind, "white": white_noise},
-}
 
 
 @dataclass(frozen=True)
@@ -40,10 +30,6 @@ class Cue:
     """None is silence."""
     ears: tuple[int, int] = (1, 1)
     """Left and right: 1 on, 0 off, -1 inverted."""
-
-
-def prepare_recording(role: str, path: Path, rate_hz: int) -> Wave:
-    return (recorded_background if role == "background" else recorded_burst)(path, rate_hz)
 
 
 class SoundSet:
@@ -61,7 +47,7 @@ class SoundSet:
             "hum": tone(rate_hz, 200, 1.0),
         }
         """Each role's sound at 0 dB."""
-        for role in (*design_of(protocol).loudest_db, "background"):
+        for role in (*protocol.loudest_db, "background"):
             if role in recordings:
                 self.waves[role] = prepare_recording(role, recordings[role], rate_hz)
             else:
@@ -76,13 +62,8 @@ class SoundSet:
         return len(self.waves.get(role, ())) / self.rate_hz
 
     @property
-    def trial_sound_s(self) -> float:
-        """The longer source's length. Marks use it for both, so that the screen gives no clue."""
-        return max(self.duration_s("signal"), self.duration_s("noise"))
-
-    @property
-    def listen_s(self) -> float:
-        return max(self.protocol.timing.listen_s, self.trial_sound_s + 2 * MARK_LEAD_S)
+    def interval_timing(self) -> IntervalTiming:
+        return IntervalTiming(self.protocol.timing, max(map(self.duration_s, STIMULI)))
 
     def background(self) -> Stereo:
         return self.render([Cue("background", self.protocol.sounds.background_db)], 0)

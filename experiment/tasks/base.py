@@ -1,14 +1,15 @@
-"""What the schedule, the trial loop and a simulated listener need from a task."""
+"""All that the rest of twigsnap asks of a task."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
-from experiment.protocol.designs import Stimulus
-from experiment.protocol.model import Protocol
-from experiment.protocol.payoffs import Condition
+from experiment.tasks.follow_up import FollowUp
+from experiment.tasks.settings import Payoffs, TaskSettings
 
+Stimulus = Literal["noise", "signal"]
+STIMULI: tuple[Stimulus, Stimulus] = ("noise", "signal")
 Response = Literal["yes", "no"]
 Outcome = Literal[
     "hit", "miss", "false_alarm", "correct_rejection", "correct", "incorrect", "unsure", "timeout"
@@ -25,17 +26,37 @@ class Answer:
     """The name of its text."""
     response: Response | None
     rating: int | None = None
+    """Upward from 1, sure noise."""
     chosen_interval: int | None = None
+
+
+@dataclass(frozen=True)
+class MethodsWording:
+    """The task in a paper: "The task was to {action} with {keys}, within 3 s of sound onset"."""
+
+    action: str
+    keys: str
+    signal_answer: str = "“signal” key"
+    """What the counterbalancing puts on the left or on the right."""
+    payment: str = ""
+    """A sentence, where the payoff table does not say what each answer earned."""
 
 
 class Task(ABC):
     name: ClassVar[str]
-    """In the log, and in the names of its texts: `how_NAME` and `question_NAME`."""
+    """In the protocol and the log."""
+    texts: ClassVar[Mapping[str, str]] = {}
+    """Its English: `how_NAME`, `question_NAME`, and any labels and follow-ups of its own."""
+    story_texts: ClassVar[Mapping[str, Mapping[str, str]]] = {}
+    """Those that take their place under each of the stories in `english.yaml`."""
+    follow_ups: ClassVar[tuple[FollowUp, ...]] = ()
+    """Asked in turn, once a trial has its answer."""
+    intervals: ClassVar[int] = 1
     shows_payoffs: ClassVar[bool] = True
     typical_rt_s: ClassVar[float] = 0.9
 
     @abstractmethod
-    def answers(self, protocol: Protocol, signal_side: str) -> tuple[Answer, ...]:
+    def answers(self, protocol: TaskSettings, signal_side: str) -> tuple[Answer, ...]:
         """From left to right."""
 
     @abstractmethod
@@ -43,6 +64,22 @@ class Task(ABC):
         self, answers: Sequence[Answer], evidence: Sequence[float], criterion: float
     ) -> Answer:
         """A model listener's choice, from each interval's evidence in standard deviations."""
+
+    def methods_wording(self, protocol: TaskSettings) -> MethodsWording:
+        *keys, last = (each.key.upper() for each in self.answers(protocol, "right"))
+        return MethodsWording(
+            f"choose one of {len(keys) + 1} answers", f"the {', '.join(keys)} and {last} keys"
+        )
+
+    def rating_steps(self, protocol: TaskSettings) -> int:
+        """The length of its scale, or 0 if it has none."""
+        return max(each.rating or 0 for each in self.answers(protocol, "right"))
+
+    def keys(self, protocol: TaskSettings, signal_side: str) -> list[str]:
+        """Every key that a trial can take."""
+        later = (choice for each in self.follow_ups for choice in each.choices(protocol))
+        first = [answer.key for answer in self.answers(protocol, signal_side)]
+        return list(dict.fromkeys([*first, *(choice.key for choice in later)]))
 
     def sources(self, stimulus: Stimulus) -> tuple[Stimulus, ...]:
         """What sounds in each interval of a trial logged with this stimulus."""
@@ -53,7 +90,7 @@ class Task(ABC):
         return f"was_{stimulus}"
 
     def score(
-        self, stimulus: Stimulus, response: Response | None, payoffs: Condition
+        self, stimulus: Stimulus, response: Response | None, payoffs: Payoffs
     ) -> tuple[Outcome, float]:
         yes: tuple[Outcome, float] = ("false_alarm", payoffs.false_alarm)
         no: tuple[Outcome, float] = ("correct_rejection", payoffs.correct_rejection)

@@ -6,17 +6,44 @@ the first was chosen.
 
 from collections.abc import Sequence
 
-from experiment.protocol.designs import Stimulus
-from experiment.protocol.model import Protocol
-from experiment.protocol.payoffs import Condition
-from experiment.tasks.base import Answer, Outcome, Response, Task
+from experiment.tasks.base import Answer, Outcome, Response, Stimulus, Task
+from experiment.tasks.settings import Payoffs, TaskSettings
+
+_TEXTS = {
+    "how_two_interval": "Two circles light up in turn. One snap is the prairie and the "
+    "other is a tiger, in either order. After the second, say which "
+    "was the tiger.",
+    "question_two_interval": "Which was the tiger?",
+    "first": "First",
+    "second": "Second",
+    "was_first": "It was the first",
+    "was_second": "It was the second",
+}
+_STORY_TEXTS = {
+    "two_sounds": {
+        "how_two_interval": "Two circles light up in turn. One sound is the prairie and the "
+        "other is a tiger, in either order. After the second, say which "
+        "was the tiger.",
+    },
+    "detection": {
+        "how_two_interval": "Two circles light up in turn. During one of them a tiger snaps a "
+        "twig. After the second, say which it was.",
+    },
+    "tone": {
+        "how_two_interval": "Two circles light up in turn. The tone plays during one of them. "
+        "After the second, say which it was.",
+        "question_two_interval": "Which had the tone?",
+    },
+}
 
 
-class TwoInterval(Task):
+class TwoIntervalTask(Task):
     name = "two_interval"
+    texts, story_texts = _TEXTS, _STORY_TEXTS
+    intervals = 2
     shows_payoffs = False
 
-    def answers(self, protocol: Protocol, signal_side: str) -> tuple[Answer, ...]:
+    def answers(self, protocol: TaskSettings, signal_side: str) -> tuple[Answer, ...]:
         # Never swapped: first on the right would invite slips that have nothing to do with hearing.
         return (
             Answer(protocol.keys.left, "first", "yes", chosen_interval=1),
@@ -35,7 +62,7 @@ class TwoInterval(Task):
         return "was_first" if stimulus == "signal" else "was_second"
 
     def score(
-        self, stimulus: Stimulus, response: Response | None, payoffs: Condition
+        self, stimulus: Stimulus, response: Response | None, payoffs: Payoffs
     ) -> tuple[Outcome, float]:
         """Against the source, even where the noise happened to be the louder."""
         if (response == "yes") == (stimulus == "signal"):

@@ -2,14 +2,25 @@
 
 from collections.abc import Sequence
 
-from experiment.protocol.model import Protocol
-from experiment.tasks.base import Answer, Task
+from experiment.tasks.base import Answer, MethodsWording, Task
+from experiment.tasks.settings import TaskSettings
+
+_TEXTS = {
+    "how_yes_no": "When the circle lights up, listen. Then press the key for your answer.",
+    "question_yes_no": "Tiger or prairie?",
+}
+_STORY_TEXTS = {
+    "tone": {
+        "question_yes_no": "Was there a tone?",
+    },
+}
 
 
-class YesNo(Task):
+class YesNoTask(Task):
     name = "yes_no"
+    texts, story_texts = _TEXTS, _STORY_TEXTS
 
-    def answers(self, protocol: Protocol, signal_side: str) -> tuple[Answer, ...]:
+    def answers(self, protocol: TaskSettings, signal_side: str) -> tuple[Answer, ...]:
         left, right = protocol.keys.left, protocol.keys.right
         if signal_side == "left":
             return Answer(left, "signal", "yes"), Answer(right, "noise", "no")
@@ -20,3 +31,7 @@ class YesNo(Task):
     ) -> Answer:
         response = "yes" if evidence[0] > criterion else "no"
         return next(answer for answer in answers if answer.response == response)
+
+    def methods_wording(self, protocol: TaskSettings) -> MethodsWording:
+        keys = super().methods_wording(protocol).keys
+        return MethodsWording("answer yes (signal) or no (noise)", keys)

@@ -56,7 +56,7 @@ def test_one_session_survives_each_way_of_stopping(booth):
     assert log.read_bytes().startswith(saved)
     assert [row["trial"] for row in rows] == list("12345678")
     assert [row["sitting"] for row in rows] == list("12344444")
-    assert [each["cause"] for each in booth.events("stopped")] == ["SoundError", "Stopped"]
+    assert [each["cause"] for each in booth.events("stopped")] == ["sound_device", "request"]
     assert booth.events("paused") == [{"during": "trial"}]
     assert_log_matches_recording(booth, rows[4:])
 

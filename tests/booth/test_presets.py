@@ -5,7 +5,8 @@ import re
 import numpy as np
 import pytest
 
-from experiment.protocol.texts import ENGLISH_PATH, load_texts
+from experiment.protocol.english import english_yaml
+from experiment.protocol.texts import load_texts
 from stimuli.snap import snap
 from stimuli.tone import tone
 from tests.booth.eye import Eye
@@ -116,7 +117,7 @@ def test_ratings_on_the_number_keys_and_the_keypad(booth):
 
 
 def test_priors_in_translation_on_a_4k_screen(tmp_path):
-    texts = ENGLISH_PATH.read_text(encoding="utf-8")
+    texts = english_yaml()
     for name, words in TRANSLATION.items():
         entry = re.search(rf"^{name}:.*\n(?:\n*  .*\n)*", texts, re.MULTILINE)[0]
         texts = texts.replace(f"\n{entry}", f'\n{name}: "{words}"\n')

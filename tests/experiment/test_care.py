@@ -7,16 +7,17 @@ import pytest
 
 from experiment.booth.settings import load_booth
 from experiment.errors import TwigsnapError
+from experiment.protocol.english import english_yaml
 from experiment.protocol.loading import Materials
 from experiment.protocol.presets import preset
-from experiment.protocol.texts import ENGLISH_PATH, load_texts
+from experiment.protocol.texts import load_texts
 from experiment.rigs.base import EscapePressed
 from experiment.run.screens import Screens
 from experiment.session.reader import read_events
 from experiment.sound.sound_set import SoundSet
 from tests.experiment.support import WatchedRig, new_session, short, sit
 
-ENGLISH = ENGLISH_PATH.read_text("utf-8")
+ENGLISH = english_yaml()
 QUIET = {"noise": {"mean_db": 30, "sd_db": 2}, "signal": {"mean_db": 36, "sd_db": 2}}
 
 

@@ -11,16 +11,17 @@ from typer.testing import CliRunner
 from experiment.booth.settings import load_booth
 from experiment.errors import TwigsnapError
 from experiment.protocol.commented import commented_yaml
+from experiment.protocol.english import english_yaml
 from experiment.protocol.loading import Materials, load_materials, protocol_hash
 from experiment.protocol.model import Protocol
 from experiment.protocol.presets import PRESETS, preset
-from experiment.protocol.texts import ENGLISH_PATH, load_texts
+from experiment.protocol.texts import load_texts
 from experiment.sound.safety import require_safe
 from experiment.sound.sound_set import SoundSet
 from twigsnap.cli import app
 
 ROOT = Path(__file__).parents[2]
-ENGLISH = ENGLISH_PATH.read_text(encoding="utf-8")
+ENGLISH = english_yaml()
 CONDITION = "conditions:\n  - {name: a, hit: 2, correct_rejection: 2}\n"
 
 

@@ -93,13 +93,21 @@ def test_a_crash_while_the_threshold_is_logged(tmp_path):
     assert [event.kind for event in read_events(folder)].count("threshold") == 1
 
 
-@pytest.mark.parametrize("error", [RuntimeError, KeyboardInterrupt, SoundError, Stopped])
+@pytest.mark.parametrize(
+    ("error", "cause"),
+    [
+        (RuntimeError, "error"),
+        (KeyboardInterrupt, "request"),
+        (SoundError, "sound_device"),
+        (Stopped, "request"),
+    ],
+)
 @pytest.mark.parametrize(("moment", "saved"), [("on_trial", 8), ("on_feedback", 9)])
-def test_an_exception_loses_nothing(folder, unbroken, error, moment, saved):
+def test_an_exception_loses_nothing(folder, unbroken, error, cause, moment, saved):
     with pytest.raises(error):
         sit(folder, **{moment: raise_at(9, error("test"))})
     assert essence(folder) == unbroken[:saved]
-    assert read_events(folder)[-1].details["cause"] == error.__name__
+    assert read_events(folder)[-1].details["cause"] == cause
     rig = sit(folder)
     assert essence(folder) == unbroken
     titles = [page.title for page in rig.pages]

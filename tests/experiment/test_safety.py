@@ -18,7 +18,6 @@ from experiment.booth.settings import (
     withdraw_calibration,
 )
 from experiment.errors import TwigsnapError
-from experiment.protocol.designs import design_of
 from experiment.protocol.model import Protocol
 from experiment.protocol.presets import PRESETS, preset
 from experiment.protocol.sections import Safety
@@ -28,7 +27,7 @@ from experiment.sound.sound_set import Cue, SoundSet
 
 def loudest_mixture(sounds, starts):
     """The highest RMS over the sound, and peak, with it laid on the background at each start."""
-    level_db = design_of(sounds.protocol).loudest_db["signal"]
+    level_db = sounds.protocol.loudest_db["signal"]
     sound, under = sounds.render([Cue("signal", level_db)], 0)[:, 0], sounds.background()[:, 0]
     mixed = np.array([sound + under[start : start + len(sound)] for start in starts], dtype=float)
     highest = np.sqrt(np.mean(mixed**2, axis=1)).max(), np.abs(mixed).max()

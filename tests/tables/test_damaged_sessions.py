@@ -21,7 +21,7 @@ from experiment.session.layout import SessionFolder
 from experiment.session.reader import read_events, read_manifest, read_own_log
 from experiment.session.record import COLUMNS
 from tests.experiment.support import new_session, raise_at, sit
-from tests.studies import edit_manifest, protocol_of, stop_after, twigsnap
+from tests.studies import edit_manifest, in_format_1, protocol_of, stop_after, twigsnap
 
 TRIALS = {
     "practice": 4,
@@ -277,7 +277,7 @@ def test_the_points_and_the_final_score_bear_witness_to_the_payoffs(folder):
     ],
 )
 def test_an_edited_manifest(folder, changes, message):
-    edit_manifest(folder, **changes)
+    edit_manifest(in_format_1(folder), **changes)
     assert_refused(folder, message)
 
 
@@ -294,7 +294,7 @@ def draw_otherwise(monkeypatch, version):
 
 @pytest.mark.parametrize("name", ["default", "detection"])
 def test_a_numpy_that_draws_otherwise_refuses_only_resuming(copy_of, monkeypatch, name):
-    folder = copy_of(name)
+    folder = in_format_1(copy_of(name))
     before, drawn_by = load_session(folder), np.__version__
     draw_otherwise(monkeypatch, "9.0.0")
     session = load_session(folder)
@@ -311,20 +311,20 @@ def test_a_session_drawn_otherwise_by_a_later_numpy(tmp_path, monkeypatch):
     with monkeypatch.context() as later:
         draw_otherwise(later, "9.0.0")
         folder = new_session(tmp_path, protocol_of(trials=TRIALS))
-        edit_manifest(folder, versions={"numpy": "9.0.0"})
+        edit_manifest(in_format_1(folder), versions={"numpy": "9.0.0"})
         sit(folder)
         assert load_session(folder).caveats == ()
     assert "than NumPy 9.0.0" in load_session(folder).caveats[0]
 
 
 def test_a_later_numpy_with_the_same_stream_still_checks_the_draws(folder, monkeypatch):
-    edit_manifest(folder, seed=6)
+    edit_manifest(in_format_1(folder), seed=6)
     monkeypatch.setattr(np, "__version__", "9.0.0")
     assert_refused(folder, "cannot be trusted: it departs from its schedule")
 
 
 def test_the_order_of_the_stimuli_vouches_for_an_unknown_numpy(folder):
-    edit_manifest(folder, versions={"numpy": "9.0.0"})
+    edit_manifest(in_format_1(folder), versions={"numpy": "9.0.0"})
     sort_levels(folder)
     assert_refused(folder, "cannot be trusted: it departs from its schedule")
 

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from analysis import analyze
-from experiment.protocol.texts import ENGLISH_PATH
+from experiment.protocol.english import english_yaml
 from tests.booth.robot import ListeningRobot, assert_log_matches_recording, mash
 from tests.booth.virtual import JUMPY, finish, frozen, wait_for
 from tests.windows import wine
@@ -136,7 +136,7 @@ def test_keys_count_behind_another_window_and_gaps_are_counted(booth):
 
 
 def test_right_to_left_texts_get_the_remedy_for_windows(booth):
-    hebrew = ENGLISH_PATH.read_text("utf-8").replace("Thank you!", "תודה")
+    hebrew = english_yaml().replace("Thank you!", "תודה")
     (booth.folder / "texts.yaml").write_text(hebrew, "utf-8")
     booth.configure(texts="texts.yaml")
     report = finish(booth.twigsnap("check", "--device", wine.DEVICE), 2)

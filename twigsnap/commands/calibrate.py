@@ -22,6 +22,7 @@ def calibrate(
     from experiment.booth import settings as booth
     from experiment.booth.calibration import STEPS_DB, measured_full_scale_db, meter_noise
     from experiment.rigs.lab.opening import open_speaker
+    from experiment.session.record import Calibration
 
     with open_speaker() as speaker:
         found = speaker.open(device or _ask_device(speaker.names))
@@ -45,7 +46,7 @@ def calibrate(
             readings_db.append(_ask_reading(f"The meter's reading in dB{lower}"))
             speaker.require_running()
         speaker.loop(None)
-    calibration = booth.Calibration(
+    calibration = Calibration(
         device=found.name,
         output=found.output,
         full_scale_db=measured_full_scale_db(readings_db),

@@ -3,11 +3,13 @@
 import time
 from collections.abc import Callable, Sequence
 
+from experiment.protocol.interval_timing import MARK_LEAD_S
 from experiment.protocol.schedule import Trial
 from experiment.rigs.base import (
     ESCAPE_KEY,
     EscapePressed,
     Feedback,
+    FollowUpReply,
     Page,
     Reply,
     Rig,
@@ -18,8 +20,9 @@ from experiment.rigs.base import (
 from experiment.rigs.lab.layout import Shape, feedback_shapes, page_shapes, trial_shapes
 from experiment.rigs.lab.speaker import Speaker
 from experiment.rigs.lab.window import Press, Window
-from experiment.sound.sound_set import MARK_LEAD_S, Cue, SoundSet
+from experiment.sound.sound_set import Cue, SoundSet
 from experiment.tasks.base import Answer
+from experiment.tasks.follow_up import FollowUp
 
 _POLL_S = 0.003
 _PAGE_LEAD_S = 0.6
@@ -69,8 +72,8 @@ class LabRig(Rig):
 
     def present(self, trial: Trial, answers: tuple[Answer, ...], view: TrialView) -> Reply:
         count, by_key = len(trial.intervals), {answer.key: answer for answer in answers}
-        listen_s = self._sounds.listen_s
-        period_s = listen_s + self._timing.gap_s
+        intervals = self._sounds.interval_timing
+        listen_s, period_s = intervals.listen_s, intervals.period_s
         waiting = trial_shapes(view, count, None, "")
         marked = [trial_shapes(view, count, place, view.listen) for place in range(count)]
         asking = trial_shapes(view, count, None, view.question)
@@ -87,7 +90,7 @@ class LabRig(Rig):
         self._speaker.play(samples, due_s)
         frames = _marked_frames(due_s, period_s, listen_s, marked, waiting, asking)
         presses: list[Press] = []
-        to_last_s = (count - 1) * period_s
+        to_last_s = intervals.to_last_s(count)
 
         def answer_after(onset_s: float) -> Press | None:
             opens_s = onset_s + to_last_s
@@ -102,7 +105,7 @@ class LabRig(Rig):
         try:
             self._watch(frames, presses, due_s, has_answer)
             has_begun = self._speaker.playback().has_begun
-            self._watch(frames, presses, due_s + to_last_s + self._sounds.trial_sound_s, has_answer)
+            self._watch(frames, presses, due_s + to_last_s + intervals.sound_s, has_answer)
             # Later than planned, if the device fell behind.
             onset_s, has_begun = self._speaker.finished_onset_s(), True
             limit_s = onset_s + to_last_s + self._timing.answer_limit_s
@@ -122,11 +125,27 @@ class LabRig(Rig):
         ]
         return Reply(
             by_key[press.key] if press else None,
-            tuple(onset_s - self._zero_s + place * period_s for place in range(count)),
+            intervals.onsets_s(onset_s - self._zero_s, count),
             press.time_s - onset_s if press else None,
             len(early),
             underruns,
         )
+
+    def ask(self, follow_up: FollowUp, view: TrialView) -> FollowUpReply | None:
+        protocol = self._sounds.protocol
+        by_key = {choice.key: choice for choice in follow_up.choices(protocol)}
+        self._window.draw(trial_shapes(view, 0, None, view.question))
+        shown_s = self._window.now_s()
+        limit_s = shown_s + follow_up.limit_s(protocol)
+        presses: list[Press] = []
+
+        def answer() -> Press | None:
+            valid = (p for p in presses if p.key in by_key and shown_s <= p.time_s <= limit_s)
+            return next(valid, None)
+
+        self._watch([], presses, limit_s, lambda: answer() is not None, or_answer=True)
+        press = answer()
+        return FollowUpReply(by_key[press.key], press.time_s - shown_s) if press else None
 
     def give_feedback(self, view: TrialView, feedback: Feedback) -> None:
         self._window.draw(feedback_shapes(view, feedback))

@@ -1,0 +1,1 @@
+"""How columns, settings and texts are added without harm to what labs have stored."""

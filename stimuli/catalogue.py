@@ -1,0 +1,26 @@
+"""The sounds that a protocol can name, by role: built in, or a lab's recording."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from stimuli.levels import Wave
+from stimuli.noise import white_noise, wind
+from stimuli.recordings import recorded_background, recorded_burst
+from stimuli.snap import snap
+from stimuli.tone import tone
+
+NOMINAL_RATE_HZ = 48_000
+
+_Maker = Callable[[int, int], Wave]
+"""From a rate in Hz and a seed."""
+
+_BURSTS: dict[str, _Maker] = {"snap": snap, "tone": lambda rate_hz, _seed: tone(rate_hz)}
+BUILT_IN: dict[str, dict[str, _Maker]] = {
+    "signal": _BURSTS,
+    "noise": _BURSTS,
+    "background": {"wind": wind, "white": white_noise},
+}
+
+
+def prepare_recording(role: str, path: Path, rate_hz: int) -> Wave:
+    return (recorded_background if role == "background" else recorded_burst)(path, rate_hz)
