@@ -115,7 +115,9 @@ class Protocol(Section):
             raise ValueError(f"the blocks hold over {MAX_SESSION_TRIALS} trials. Use fewer")
         return self
 
-    def blocks(self, order: Sequence[int] | None = None) -> tuple[Block, ...]:
+    def blocks(
+        self, order: Sequence[int] | None = None, *, keep_empty: bool = False
+    ) -> tuple[Block, ...]:
         """A session's blocks, with the conditions in a cell's order, or else as they are listed."""
         counts, levels = self.trials, self.levels
         order = order or range(len(self.conditions))
@@ -143,7 +145,7 @@ class Protocol(Section):
         if counts.two_interval:
             phases = {"warmup": counts.two_interval_warmup, "main": counts.two_interval}
             blocks.append(outside(_TWO_INTERVAL, "two_interval", phases))
-        return tuple(block for block in blocks if block.trials)
+        return tuple(block for block in blocks if block.trials or keep_empty)
 
     def condition(self, name: str) -> Condition:
         return next(condition for condition in self.conditions if condition.name == name)

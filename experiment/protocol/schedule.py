@@ -68,13 +68,14 @@ def session_seed(protocol_seed: int, participant: str, session: int) -> int:
 
 
 def build_schedule(protocol: Protocol, cell: Cell, seed: int) -> Schedule:
-    blocks = protocol.blocks(cell.order)
-    return schedule_of(blocks, draw_blocks(blocks, protocol.timing, seed))
+    return schedule_of(protocol.blocks(cell.order), draw_blocks(protocol, cell, seed))
 
 
-def draw_blocks(blocks: Sequence[Block], timing: Timing, seed: int) -> tuple[Draws, ...]:
-    rng = np.random.default_rng(seed)
-    return tuple(_draw_block(block, timing, rng) for block in blocks)
+def draw_blocks(protocol: Protocol, cell: Cell, seed: int) -> tuple[Draws, ...]:
+    """The order of the draws is fixed, even an empty block's: format 1 stored only the seed."""
+    rng, blocks = np.random.default_rng(seed), protocol.blocks(cell.order, keep_empty=True)
+    draws = [_draw_block(block, protocol.timing, rng) for block in blocks]
+    return tuple(each for each in draws if each.stimuli)
 
 
 def schedule_of(blocks: Sequence[Block], draws: Sequence[Draws]) -> Schedule:
@@ -93,7 +94,6 @@ def schedule_of(blocks: Sequence[Block], draws: Sequence[Draws]) -> Schedule:
 
 
 def _draw_block(block: Block, timing: Timing, rng: np.random.Generator) -> Draws:
-    """The order of these draws is fixed: format 1 stored only the seed."""
     stimuli, levels_db, waits_s = [], [], []
     for trials in block.phases.values():
         signals = block.condition.signal_trials(trials)

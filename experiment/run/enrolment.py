@@ -43,8 +43,7 @@ def new_manifest(
     true_parameters: dict[str, Any] | None = None,
 ) -> Manifest:
     protocol, simulated = materials.protocol, true_parameters is not None
-    blocks = protocol.blocks(enrolment.cell.order)
-    draws = draw_blocks(blocks, protocol.timing, enrolment.seed)
+    draws = draw_blocks(protocol, enrolment.cell, enrolment.seed)
     return Manifest(
         participant=enrolment.participant,
         session=enrolment.session,
@@ -55,7 +54,7 @@ def new_manifest(
         cell=enrolment.cell.name,
         replaces=enrolment.replaces,
         seed=enrolment.seed,
-        planned_trials=sum(block.trials for block in blocks),
+        planned_trials=sum(len(block.stimuli) for block in draws),
         protocol=protocol,
         protocol_hash=protocol_hash(protocol, materials.recording_hashes),
         recordings=materials.recording_hashes,

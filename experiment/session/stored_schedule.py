@@ -8,7 +8,8 @@ from contextlib import suppress
 import numpy as np
 from numpy.lib import NumpyVersion
 
-from experiment.protocol.schedule import Draws, Schedule, draw_blocks, schedule_of
+from experiment.protocol.cells import cell_named
+from experiment.protocol.schedule import Draws, Schedule, build_schedule, schedule_of
 from experiment.session.record import Manifest
 
 # NumPy does not promise its random streams. These are the first draws of release 1's.
@@ -16,10 +17,10 @@ _FIRST_DRAWS, _FIRST_DRAWS_NUMPY = "60414f6eac299a6c", "2.3.5"
 
 
 def planned_schedule(manifest: Manifest) -> Schedule:
-    blocks, draws = manifest.blocks, manifest.schedule
-    if draws is None:
-        draws = draw_blocks(blocks, manifest.protocol.timing, manifest.seed)
-    return schedule_of(blocks, draws)
+    if manifest.schedule is None:
+        cell = cell_named(manifest.protocol, manifest.cell)
+        return build_schedule(manifest.protocol, cell, manifest.seed)
+    return schedule_of(manifest.blocks, manifest.schedule)
 
 
 def schedule_hash(cell: str, seed: int, draws: Sequence[Draws]) -> str:

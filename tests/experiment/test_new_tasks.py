@@ -1,0 +1,144 @@
+"""A task is one class and one entry, from its protocol to its report."""
+
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from analysis import analyze
+from analysis.data.sessions import load_session
+from analysis.methods.text import methods_text
+from experiment.errors import TwigsnapError
+from experiment.protocol.loading import load_materials
+from experiment.protocol.unused import unused_setting_warnings
+from experiment.rigs.base import EscapePressed, Stopped
+from experiment.session.layout import SessionFolder
+from experiment.session.writer import SessionWriter
+from experiment.tasks import TASKS
+from tests.example_tasks import EXAMPLE_TASKS
+from tests.experiment.support import SHORT_TRIALS, WatchedRig, essence, new_session, short, sit
+from tests.studies import disguise_as_real, twigsnap
+
+STORED = Path(__file__).parents[1] / "stored"
+ONE_CONDITION = [{"name": "even", "hit": 1, "correct_rejection": 1}]
+FOLLOW_UP = ["confidence", "confidence_key", "confidence_rt_s"]
+
+
+@pytest.fixture(autouse=True)
+def _with_the_examples(monkeypatch):
+    for name, task in EXAMPLE_TASKS.items():
+        monkeypatch.setitem(TASKS, name, task)
+
+
+def methods_of(folder):
+    return dict(methods_text([load_session(disguise_as_real(folder))], []))
+
+
+def test_three_answers_are_analysed_on_three_steps(tmp_path):
+    trials = {"scored_per_block": 400, "two_interval": 0}
+    folder = new_session(
+        tmp_path, short(task="yes_unsure_no", conditions=ONE_CONDITION, trials=trials)
+    )
+    assert sit(folder).views[-1].question == "Tiger, prairie, or no idea?"
+    (person,) = analyze(tmp_path).to_dict()["participants"]
+    fit = person["roc"]["equal_variance"]
+    # d' = 8 / sqrt(4^2 x 0.973 + 3^2), with criteria 0.3 either side of its half.
+    assert fit["criteria"] == pytest.approx([0.51, 1.11], abs=0.2)
+    assert fit["auc"] == pytest.approx(0.873, abs=0.04)
+    assert not [warning for warning in fit["warnings"] if "unused" in warning.lower()]
+    assert "one of 3 answers with the 1, 2 and 3 keys" in methods_of(folder)["Trials and feedback"]
+    unused = unused_setting_warnings(short(task="yes_unsure_no", rating_points=5))
+    assert unused[0].startswith("rating_points has no effect while task is yes_unsure_no")
+
+
+def test_its_texts_reach_new_files_and_spare_old_ones(tmp_path):
+    assert twigsnap("init", tmp_path / "new")[0] == 0
+    assert "question_confidence: How sure" in (tmp_path / "new/texts.yaml").read_text("utf-8")
+    shutil.copy(STORED / "format-1/texts.yaml", tmp_path)
+    config = tmp_path / "config.yaml"
+    config.write_text("texts: texts.yaml\n")
+    assert load_materials(config).warnings == []
+    config.write_text("texts: texts.yaml\ntask: yes_unsure_no\n")
+    (warning,) = load_materials(config).warnings
+    assert "texts.yaml lacks how_yes_unsure_no, question_yes_unsure_no" in warning
+
+
+class AskingRig(WatchedRig):
+    def __init__(self, folder, on_question=None, **options):
+        super().__init__(folder, **options)
+        self.questions, self._on_question = [], on_question
+
+    def ask(self, follow_up, view):
+        self.questions.append((self.trials[-1].number, view))
+        if self._on_question:
+            self._on_question(self.trials[-1].number)
+        return super().ask(follow_up, view)
+
+
+@pytest.fixture
+def asking(tmp_path):
+    return new_session(tmp_path / "data", short(task="then_sure", trials={"two_interval": 0}))
+
+
+def test_a_second_answer_has_its_own_screen_and_columns(asking, tmp_path):
+    rig = sit(asking, AskingRig(asking, internal_noise_db=0, shift_fraction=0))
+    _, view = rig.questions[0]
+    assert (view.question, [each.label for each in view.labels]) == (
+        "How sure are you?",
+        ["A guess", "Sure"],
+    )
+    assert {"1", "2"} <= {page.expected_key for page in rig.pages if page.title == "Key check"}
+    log = pd.read_csv(asking.trials)
+    assert list(log)[-4:] == [*FOLLOW_UP, "listener"]
+    # This listener is sure beyond 0.7 SD, of 3.946 dB, from its criterion at 56 dB.
+    assert log["confidence"].eq(2).equals((log["level_db"] - 56).abs() > 0.7 * 3.946)
+    records = load_session(asking).records
+    assert twigsnap("export", asking.path, "--format", "bids", "--out", tmp_path / "bids")[0] == 0
+    assert analyze(tmp_path / "bids").to_frame("trials")["confidence"].tolist() == [
+        record.confidence for record in records if record.phase == "main"
+    ]
+    assert "Listeners then gave their confidence" in methods_of(asking)["Trials and feedback"]
+
+
+def test_it_is_read_from_a_resaved_log_and_checked(asking):
+    sit(asking)
+    before, log = load_session(asking).records, pd.read_csv(asking.trials)
+    log.astype({"confidence_key": float}).to_csv(asking.trials, index=False, sep=";", decimal=",")
+    assert load_session(asking).records == before
+    log.assign(confidence=sorted(log["confidence"])).to_csv(asking.trials, index=False)
+    with pytest.raises(TwigsnapError, match="confidence_rt_s are no answer that was on offer"):
+        load_session(asking)
+
+
+def test_a_timeout_is_not_followed_up(asking):
+    rig = sit(asking, AskingRig(asking, behaviour="absent"))
+    answered = [row["trial"] for row in essence(asking) if row["outcome"] != "timeout"]
+    assert 0 < len(answered) < len(rig.trials)
+    assert [number for number, _ in rig.questions] == answered
+
+
+@pytest.mark.parametrize("how", ["kill", "stop", "escape"])
+@pytest.mark.parametrize("at", [9, SHORT_TRIALS - 3])
+def test_an_interruption_between_the_two_loses_no_answer(asking, tmp_path, how, at):
+    whole, killed = (SessionFolder(tmp_path / name) for name in ("whole", "killed"))
+    sit(SessionFolder(shutil.copytree(asking.path, whole.path)))
+    expected = essence(whole)
+
+    def interrupt(number):
+        if number == at and not killed.path.exists():
+            shutil.copytree(asking.path, killed.path)
+            raise EscapePressed if how == "escape" else Stopped("test")
+
+    if how == "escape":
+        sit(asking, AskingRig(asking, interrupt))
+        assert essence(asking) == expected
+        return
+    with pytest.raises(Stopped):
+        sit(asking, AskingRig(asking, interrupt))
+    folder = killed if how == "kill" else asking
+    with SessionWriter(killed) as writer:
+        assert not writer.is_finished
+    assert at not in [trial.number for trial in sit(folder).trials]
+    expected[at - 1] |= dict.fromkeys(FOLLOW_UP)
+    assert essence(folder) == expected

@@ -1,0 +1,104 @@
+"""Release 1's presets, schedules and results stay as they are.
+
+Release 1 itself wrote the expected values, and the simulated sessions in `format-1-stopped`.
+"""
+
+import hashlib
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from analysis import analyze
+from analysis.data.sessions import load_session
+from experiment.formats import format_1
+from experiment.protocol.cells import all_cells
+from experiment.protocol.loading import Materials, protocol_hash
+from experiment.protocol.presets import preset
+from experiment.protocol.schedule import build_schedule
+from experiment.session.layout import SessionFolder
+from experiment.tasks.base import Answer, Task
+from tests.experiment.support import sit
+
+STORED = Path(__file__).parents[1] / "stored"
+PRESETS = json.loads((STORED / "presets-1.json").read_text())
+RESULTS = json.loads((STORED / "results-1.json").read_text())
+
+
+def digest(value):
+    value = json.loads(json.dumps(value), parse_int=float)
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def leaves(value, path=()):
+    if isinstance(value, dict | list) and value:
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves(inner, (*path, key))
+    else:
+        yield path, "empty" if value in ([], {}) else value
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_a_preset_keeps_its_hash_schedules_and_words(name):
+    protocol = preset(name)
+    trials = [
+        [
+            *(t.number, t.block, t.phase, t.task, t.condition.name),
+            *([[each.stimulus, each.level_db] for each in t.intervals], t.wait_s),
+        ]
+        for cell in all_cells(protocol)
+        for block in build_schedule(protocol, cell, 7)
+        for t in block
+    ]
+    texts = {k: text for k, text in Materials.of(protocol).texts.items() if k in format_1.TEXTS}
+    assert PRESETS[name] == {
+        "protocol_hash": protocol_hash(protocol, {}),
+        "schedules": digest(trials),
+        "texts": digest(texts),
+    }
+
+
+@pytest.mark.parametrize("name", RESULTS)
+def test_a_stored_session_gives_the_same_results(name):
+    before, now = dict(leaves(RESULTS[name])), dict(leaves(analyze(STORED / name).to_dict()))
+    # Fits that the data barely constrain differ a little between processors.
+    assert {path: now.get(path, "lost") for path in before} == {
+        path: pytest.approx(value, rel=1e-4, abs=1e-7) if isinstance(value, float) else value
+        for path, value in before.items()
+    }
+
+
+def test_a_session_that_it_began_is_resumed_in_its_own_format(tmp_path):
+    stopped = STORED / "format-1-stopped"
+    folder = SessionFolder(shutil.copytree(stopped / "sub-paused/ses-01", tmp_path / "session"))
+    manifest, log = folder.manifest.read_bytes(), folder.trials.read_bytes()
+    assert sit(folder).trials[0].number == 20
+    assert folder.manifest.read_bytes() == manifest
+    assert folder.trials.read_bytes().startswith(log)
+    resumed, unbroken = (
+        pd.read_csv(path).drop(columns=["onset_s", "onset2_s", "sitting"])
+        for path in (folder.trials, stopped / "paused-unbroken.csv")
+    )
+    pd.testing.assert_frame_equal(resumed, unbroken)
+    assert load_session(folder).is_finished
+
+
+@pytest.mark.parametrize(("name", "cause"), [("paused", "request"), ("halted", "staircase")])
+def test_its_class_names_are_read_as_plain_causes(name, cause):
+    events = load_session(SessionFolder.of(STORED / "format-1-stopped", name, 1)).events
+    assert events[-1].details["cause"] == cause
+
+
+def test_a_task_written_as_its_manual_showed_still_answers():
+    class Lazy(Task):
+        name = "lazy"
+
+        def answers(self, protocol, signal_side):
+            return Answer(protocol.keys.left, "noise", "no", 1), Answer("2", "signal", "yes", 2)
+
+        def decide(self, answers, evidence, criterion):
+            return answers[0]
+
+    assert Lazy().decide(Lazy().answers(preset("default"), "right"), [1.4], 0.8).key == "f"
