@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 
 from analysis.power.answers import BlockAnswers, Sample
 from analysis.power.staircases import Floats
-from analysis.stats import batch, newton
+from analysis.stats import batch
 from analysis.stats.result import Z_95
-from analysis.stats.tables import Ratings
 from analysis.study.exclusions import MIN_ANSWERS
 from experiment.protocol.model import Protocol
 from experiment.protocol.payoffs import TWO_INTERVAL
@@ -77,16 +76,8 @@ def judge_studies(people: People, margin: float) -> dict[str, Floats]:
 
 def fit_ratings(counts: NDArray[np.int_]) -> tuple[Floats, Floats]:
     """`stats.fit_rating_roc`'s AUC and its standard error, for [person, noise/signal, rating]."""
-    auc, se = np.full((2, len(counts)), np.nan)
-    tables = counts.transpose(1, 2, 0).astype(float)
-    above, below = Ratings(tables).separation()
-    used, finite = Ratings(tables).used().T, ~above & ~below
-    # Unused ratings are collapsed, so only people who used the same ones share a batch.
-    for pattern in np.unique(used[finite], axis=0):
-        who = finite & (used == pattern).all(1)
-        alike = Ratings(tables[:, pattern][..., who])
-        auc[who], se[who] = newton.area_and_se(*newton.fit_equal_variance(alike))
-    return auc, se
+    fits = batch.fit_rating_roc(counts[:, 0], counts[:, 1])
+    return fits.auc, fits.auc_se
 
 
 def _total(blocks: Sequence[BlockAnswers], *outcomes: str) -> NDArray[np.int_]:

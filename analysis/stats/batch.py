@@ -11,22 +11,27 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import fdtrc, ndtri, stdtr, stdtrit
 
-from analysis.stats import checks, newton
-from analysis.stats.checks import Flags, Floats, Values
-from analysis.stats.tables import Conditions, select
+from analysis.stats import inputs, newton
+from analysis.stats.inputs import Flags, Floats, Values
+from analysis.stats.likelihoods import Conditions, CountTables, Ratings, select
 
-__all__ = ["equivalence", "fit_roc", "holm", "mean", "rates", "repeated_anova"]
+__all__ = ["equivalence", "fit_rating_roc", "fit_roc", "holm", "mean", "rates", "repeated_anova"]
 
 _TABLES_AT_ONCE = 4096  # Small enough for the working arrays to stay in the processor's cache.
 _ROUNDING = 1e-12  # A spread this small, relative to the values, is no spread.
 
 
+def _counts(how_many: str, **named: Values) -> Floats:
+    arrays = [inputs.whole(inputs.numbers(values, name), name) for name, values in named.items()]
+    if len({array.shape for array in arrays}) > 1:
+        shapes = [array.shape for array in arrays]
+        raise ValueError(f"The {how_many} shapes must match, but are {shapes}.")
+    return np.array(arrays)
+
+
 def _cells(*cells: Values) -> Floats:
     names = ("hits", "misses", "false_alarms", "correct_rejections")
-    arrays = [checks.whole(checks.numbers(c, n), n) for c, n in zip(cells, names, strict=True)]
-    if len({array.shape for array in arrays}) > 1:
-        raise ValueError(f"The four shapes must match, but are {[a.shape for a in arrays]}.")
-    return np.array(arrays)
+    return _counts("four", **dict(zip(names, cells, strict=True)))
 
 
 def _where_ok(ok: Flags, *arrays: Any) -> list[Any]:
@@ -34,7 +39,7 @@ def _where_ok(ok: Flags, *arrays: Any) -> list[Any]:
 
 
 def _people(values: Values, name: str, axes: int) -> Floats:
-    array = checks.numbers(values, name, missing=True)
+    array = inputs.numbers(values, name, missing=True)
     if array.ndim < axes:
         raise ValueError(f"{name} needs at least {axes} axes, but has shape {array.shape}.")
     return array
@@ -74,14 +79,38 @@ def fit_roc(hits: Values, misses: Values, false_alarms: Values, correct_rejectio
     if cells.ndim < 2 or not cells.shape[-1]:
         raise ValueError("The counts need a last axis with one entry per condition.")
     whole = Conditions.from_cells(cells.reshape(4, -1, cells.shape[-1]).transpose(0, 2, 1))
-    whole = Conditions(whole.counts * whole.used())
-    above, below = whole.separation()
+    return _fits(_distances(Conditions(whole.counts * whole.used())), cells.shape[1:-1])
+
+
+def fit_rating_roc(noise: Values, signal: Values) -> Fits:
+    """The equal-variance maximum-likelihood fit to counts of shape [..., rating].
+
+    Ratings run from "sure noise" to "sure signal". Each table's unused ratings are collapsed.
+    """
+    counts = _counts("two", noise=noise, signal=signal)
+    if counts.ndim < 2 or not counts.shape[-1]:
+        raise ValueError("The counts need a last axis with one entry per rating.")
+    whole = Ratings(counts.reshape(2, -1, counts.shape[-1]).transpose(0, 2, 1))
+    distances = np.full((2, whole.counts.shape[-1]), np.nan)
+    with_both_classes = np.flatnonzero(whole.counts.any(1).all(0))
+    for alike, collapsed in Ratings(whole.counts[..., with_both_classes]).collapsed():
+        distances[:, with_both_classes[alike]] = _distances(collapsed)
+    return _fits(distances, counts.shape[1:-1])
+
+
+def _distances(tables: CountTables) -> Floats:
+    """Rows of z(AUC) and its standard error; NaN for a table without a finite estimate."""
+    above, below = tables.separation()
     finite = np.flatnonzero(~above & ~below)
-    distance, se = np.full((2, above.size), np.nan)
+    distances = np.full((2, above.size), np.nan)
     for first in range(0, finite.size, _TABLES_AT_ONCE):
         which = finite[first : first + _TABLES_AT_ONCE]
-        distance[which], se[which] = newton.fit_equal_variance(select(whole, which))
-    distance, se = (array.reshape(cells.shape[1:-1]) for array in (distance, se))
+        distances[:, which] = newton.fit_equal_variance(select(tables, which))
+    return distances
+
+
+def _fits(distances: Floats, shape: tuple[int, ...]) -> Fits:
+    distance, se = (row.reshape(shape) for row in distances)
     ok = ~np.isnan(distance)
     auc, auc_se = newton.area_and_se(distance, se)
     return Fits(ok, *_where_ok(ok, np.sqrt(2) * distance, np.sqrt(2) * se, auc, auc_se))
@@ -118,9 +147,11 @@ def mean(values: Values, minus: Values | None = None) -> Means:
     sd = np.sqrt(np.nansum((array - average[..., None]) ** 2, -1) / (n - 1))
     ok = (n >= 2) & (sd > _ROUNDING * size.max(-1, where=present, initial=0)) & np.isfinite(sd)
     se = sd / np.sqrt(n)
-    reach, t = stdtrit(n - 1, 0.975) * se, average / se
+    half_width, t = stdtrit(n - 1, 0.975) * se, average / se
     p = 2 * stdtr(n - 1, -np.abs(t))
-    return Means(ok, n, *_where_ok(ok, average, sd, se, average - reach, average + reach, t, p))
+    return Means(
+        ok, n, *_where_ok(ok, average, sd, se, average - half_width, average + half_width, t, p)
+    )
 
 
 class Equivalences(NamedTuple):
@@ -138,15 +169,15 @@ def equivalence(first: Values, second: Values, margin: float) -> Equivalences:
 
     `different` means not shown equivalent, and with a 95% interval that excludes 0.
     """
-    margin = checks.positive(margin, "margin")
+    margin = inputs.positive(margin, "margin")
     means = mean(first, second)
     df = np.maximum(means.n - 1, 1)
     p = stdtr(df, (np.abs(means.mean) - margin) / means.se)
-    reach = stdtrit(df, 0.95) * means.se
+    half_width = stdtrit(df, 0.95) * means.se
     equivalent = p < 0.05
     different = ~equivalent & (means.p < 0.05)
     return Equivalences(
-        means.ok, means, equivalent, different, means.mean - reach, means.mean + reach, p
+        means.ok, means, equivalent, different, means.mean - half_width, means.mean + half_width, p
     )
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from analysis.stats import checks
-from analysis.stats.checks import Flags, Floats
-from analysis.stats.newton import EQUAL_VARIANCE_ANGLE, area, climb, is_peak, rough_line
-from analysis.stats.result import Interval, Result, interval, read_only
-from analysis.stats.tables import Conditions, Ratings, Tables, select
+from analysis.stats import inputs
+from analysis.stats.inputs import Flags, Floats
+from analysis.stats.likelihoods import Conditions, CountTables, select
+from analysis.stats.newton import EQUAL_VARIANCE_ANGLE, area, is_maximum, maximise, starting_line
+from analysis.stats.result import Bounds, Result, bounds, read_only
 
 _CELLS_AT_ONCE = 200_000
 
@@ -23,7 +23,7 @@ class Bootstrap(Result):
     lower end of the interval and as 1 for the upper, and are NaN in `aucs`.
     """
 
-    auc_ci: Interval | None = None
+    auc_ci: Bounds | None = None
     auc_se: float | None = None
     n: int
     n_at_limit: int = 0
@@ -32,14 +32,14 @@ class Bootstrap(Result):
 
 
 def bootstrap(
-    table: Tables | str,
-    areas: Callable[[Tables], tuple[Floats, Flags]],
+    table: CountTables | str,
+    areas: Callable[[CountTables], tuple[Floats, Flags]],
     n: int,
     seed: int | None,
 ) -> Bootstrap:
     """Resample `table` and take `areas`; a status in place of the table is passed on."""
-    n = checks.integer(n, "The number of resamples", 2, checks.MAX_RESAMPLES)
-    rng = np.random.default_rng(None if seed is None else checks.integer(seed, "seed", 0, 2**128))
+    n = inputs.integer(n, "The number of resamples", 2, inputs.MAX_RESAMPLES)
+    rng = np.random.default_rng(None if seed is None else inputs.integer(seed, "seed", 0, 2**128))
     if isinstance(table, str):
         return Bootstrap(status=table, n=n)
     chunk = max(1, _CELLS_AT_ONCE // table.counts.size)
@@ -67,7 +67,7 @@ def bootstrap(
     if n < 200:
         warnings.append(f"{n} resamples are too few for a steady 95% interval.")
     return Bootstrap(
-        auc_ci=interval(low, high),
+        auc_ci=bounds(low, high),
         auc_se=float(aucs[~failed].std(ddof=1)),
         n=n,
         n_at_limit=n_at_limit,
@@ -77,24 +77,20 @@ def bootstrap(
     )
 
 
-def refit(tables: Tables, angle: float | None) -> tuple[Floats, Flags]:
+def refit(tables: CountTables, angle: float | None) -> tuple[Floats, Flags]:
     """Each table's fitted area (or NaN), and whether it is a limit. No angle: equal variance."""
     used = tables.used()
     if isinstance(tables, Conditions):
         return _refit(Conditions(tables.counts * used), used.sum(0), angle)
     if used.all():
         return _refit(tables, used.sum(0) - 1, angle)
-    # Resamples that leave the same ratings unused are collapsed, and fitted, together.
     aucs, at_limit = np.empty(used.shape[1]), np.empty(used.shape[1], bool)
-    patterns, members = np.unique(used, axis=1, return_inverse=True)
-    for number, pattern in enumerate(patterns.T):
-        alike = members.ravel() == number
-        collapsed = Ratings(select(tables, alike).counts[:, pattern])
+    for alike, collapsed in tables.collapsed():
         aucs[alike], at_limit[alike] = refit(collapsed, angle)
     return aucs, at_limit
 
 
-def _refit(tables: Tables, points: Floats, angle: float | None) -> tuple[Floats, Flags]:
+def _refit(tables: CountTables, points: Floats, angle: float | None) -> tuple[Floats, Flags]:
     above, below = tables.separation()
     aucs = np.where(above == below, np.nan, above)
     at_limit = above != below
@@ -102,14 +98,16 @@ def _refit(tables: Tables, points: Floats, angle: float | None) -> tuple[Floats,
     if not inner.any():
         return aucs, at_limit
     tables = select(tables, inner)
-    start = rough_line(tables, EQUAL_VARIANCE_ANGLE if angle is None else angle)
-    summit = climb(tables, start, free_angle=angle is not None, tolerance=1e-7)
-    fitted = np.where(summit.converged, area(summit.line), np.nan)
+    start = starting_line(tables, EQUAL_VARIANCE_ANGLE if angle is None else angle)
+    optimum = maximise(tables, start, free_angle=angle is not None, tolerance=1e-7)
+    fitted = np.where(optimum.converged, area(optimum.line), np.nan)
     if angle is not None:
-        edges = tables.edges()
-        reached = edges.log_likelihood.max(0) > summit.log_likelihood - 1e-3
-        stepped = reached & ~is_peak(summit, edges)
-        fitted = np.where(stepped, np.choose(edges.log_likelihood.argmax(0), edges.auc), fitted)
+        step_rocs = tables.step_rocs()
+        reached = step_rocs.log_likelihood.max(0) > optimum.log_likelihood - 1e-3
+        stepped = reached & ~is_maximum(optimum, step_rocs)
+        fitted = np.where(
+            stepped, np.choose(step_rocs.log_likelihood.argmax(0), step_rocs.auc), fitted
+        )
         at_limit[inner] = stepped & ~np.isnan(fitted)
     aucs[inner] = fitted
     return aucs, at_limit

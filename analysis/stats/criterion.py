@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from analysis.stats import checks
-from analysis.stats.checks import Values
+from analysis.stats import inputs
 from analysis.stats.indices import Rates, rates
+from analysis.stats.inputs import Values
 from analysis.stats.result import Z_95, Result, frame
 
 if TYPE_CHECKING:
@@ -29,21 +29,21 @@ def optimal_beta(
 
     Payoffs are signed points, so a loss is negative (Green & Swets, 1966).
     """
-    signal_stake = checks.scalar(hit, "hit") - checks.scalar(miss, "miss")
-    noise_stake = checks.scalar(correct_rejection, "correct_rejection") - checks.scalar(
+    signal_difference = inputs.scalar(hit, "hit") - inputs.scalar(miss, "miss")
+    noise_difference = inputs.scalar(correct_rejection, "correct_rejection") - inputs.scalar(
         false_alarm, "false_alarm"
     )
-    p_signal = checks.scalar(p_signal, "p_signal")
-    if signal_stake <= 0 or noise_stake <= 0:
+    p_signal = inputs.scalar(p_signal, "p_signal")
+    if signal_difference <= 0 or noise_difference <= 0:
         raise ValueError("Each right answer must be worth more than the error in its place.")
     if not 0 < p_signal < 1:
         raise ValueError(f"p_signal must lie between 0 and 1, but is {p_signal:g}.")
-    return (1 - p_signal) / p_signal * noise_stake / signal_stake
+    return (1 - p_signal) / p_signal * noise_difference / signal_difference
 
 
 def optimal_c(beta: float, d_prime: float) -> float:
     """ln(beta) / d': the criterion, from midway between equal-variance distributions."""
-    return float(np.log(checks.positive(beta, "beta")) / checks.positive(d_prime, "d_prime"))
+    return float(np.log(inputs.positive(beta, "beta")) / inputs.positive(d_prime, "d_prime"))
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -59,10 +59,10 @@ def criterion_shift(c: Values, d_prime: Values, optimal_betas: Values) -> Criter
 
     Conditions with a missing c or d' are left out.
     """
-    observed = checks.vector(c, "c", missing=True)
-    sensitivity = checks.vector(d_prime, "d_prime", missing=True)
-    betas = checks.vector(optimal_betas, "optimal_betas")
-    checks.paired(c=c, d_prime=d_prime, optimal_betas=optimal_betas)
+    observed = inputs.vector(c, "c", missing=True)
+    sensitivity = inputs.vector(d_prime, "d_prime", missing=True)
+    betas = inputs.vector(optimal_betas, "optimal_betas")
+    inputs.paired(c=c, d_prime=d_prime, optimal_betas=optimal_betas)
     if (betas <= 0).any():
         raise ValueError("optimal_betas must be above 0.")
     kept = ~np.isnan(observed + sensitivity)
@@ -112,10 +112,10 @@ def criterion_course(
     position: Values, is_signal: Values, said_yes: Values, *, bins: int = 4
 ) -> CriterionCourse:
     """c in equally long stretches of a block, pooling the blocks given (of one condition)."""
-    places = checks.whole(checks.vector(position, "position"), "position")
-    signal, yes = checks.flags(is_signal, "is_signal"), checks.flags(said_yes, "said_yes")
-    checks.paired(position=position, is_signal=is_signal, said_yes=said_yes)
-    bins = checks.integer(bins, "bins", 1, 1000)
+    places = inputs.whole(inputs.vector(position, "position"), "position")
+    signal, yes = inputs.flags(is_signal, "is_signal"), inputs.flags(said_yes, "said_yes")
+    inputs.paired(position=position, is_signal=is_signal, said_yes=said_yes)
+    bins = inputs.integer(bins, "bins", 1, 1000)
     if not places.size:
         return CriterionCourse(status="There are no trials.")
     start, span = int(places.min()), int(np.ptp(places)) + 1

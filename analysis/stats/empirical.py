@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from analysis.stats import checks, plots
+from analysis.stats import inputs, plots
 from analysis.stats.bootstrap import Bootstrap, bootstrap
-from analysis.stats.checks import Flags, Floats, Values
+from analysis.stats.inputs import Flags, Floats, Values
+from analysis.stats.likelihoods import CountTables, Ratings
 from analysis.stats.result import (
     OK,
     Z_95,
-    Interval,
+    Bounds,
     Result,
-    interval,
+    bounds,
     read_only,
     reversal_warnings,
 )
 from analysis.stats.roc_result import observed_points
-from analysis.stats.tables import Ratings, Tables
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,8 +28,8 @@ if TYPE_CHECKING:
 
 def auc(noise: Values, signal: Values) -> float:
     """P(signal score > noise score), with ties counting half (Bamber, 1975). Never flipped."""
-    noise = np.sort(checks.vector(noise, "noise"))
-    signal = np.sort(checks.vector(signal, "signal"))
+    noise = np.sort(inputs.vector(noise, "noise"))
+    signal = np.sort(inputs.vector(signal, "signal"))
     if not noise.size or not signal.size:
         raise ValueError("An AUC needs at least one noise score and one signal score.")
     # Sorted keys make the searches run through memory in order; only ties are sought twice.
@@ -50,7 +50,7 @@ def trapezoid_auc(
     Points are joined in order of false-alarm rate, then hit rate. This reads low for a curved
     ROC. None if no condition has both classes.
     """
-    counts = checks.condition_counts(hits, misses, false_alarms, correct_rejections)
+    counts = inputs.condition_counts(hits, misses, false_alarms, correct_rejections)
     points = np.array(observed_points("conditions", counts))
     x, y = points[:, ~np.isnan(points).any(0)]
     if not x.size:
@@ -68,7 +68,7 @@ class EmpiricalRoc(Result):
     """
 
     auc: float | None = None
-    auc_ci: Interval | None = None
+    auc_ci: Bounds | None = None
     auc_se: float | None = None
     n_noise: int
     n_signal: int
@@ -93,7 +93,7 @@ class EmpiricalRoc(Result):
         self, max_false_alarm_rate: float, *, standardized: bool = False
     ) -> float | None:
         """The area left of a false-alarm rate; standardized, chance is .5 (McClish, 1989)."""
-        limit = checks.positive(max_false_alarm_rate, "max_false_alarm_rate")
+        limit = inputs.positive(max_false_alarm_rate, "max_false_alarm_rate")
         if limit > 1:
             raise ValueError(f"max_false_alarm_rate cannot be above 1, but is {limit:g}.")
         if self.auc is None:
@@ -115,7 +115,7 @@ class EmpiricalRoc(Result):
         return plots.roc(ax, self.curve(), None, label)
 
 
-def _areas(tables: Tables) -> tuple[Floats, Flags]:
+def _areas(tables: CountTables) -> tuple[Floats, Flags]:
     noise, signal = tables.counts
     wins = (signal * (noise.cumsum(0) - noise / 2)).sum(0)
     return wins / (noise.sum(0) * signal.sum(0)), np.zeros(wins.shape, bool)
@@ -123,7 +123,7 @@ def _areas(tables: Tables) -> tuple[Floats, Flags]:
 
 def empirical_roc(noise: Values, signal: Values) -> EmpiricalRoc:
     """The empirical ROC from one score per trial, higher meaning more like a signal."""
-    classes = checks.vector(noise, "noise"), checks.vector(signal, "signal")
+    classes = inputs.vector(noise, "noise"), inputs.vector(signal, "signal")
     scores, ranks = np.unique(np.concatenate(classes), return_inverse=True)
     counts = [np.bincount(r, minlength=scores.size) for r in np.split(ranks, [classes[0].size])]
     return _from_counts(scores, np.array(counts, dtype=np.float64))
@@ -131,7 +131,7 @@ def empirical_roc(noise: Values, signal: Values) -> EmpiricalRoc:
 
 def empirical_rating_roc(noise: Values, signal: Values | None = None) -> EmpiricalRoc:
     """The empirical ROC from how often each rating was given, from "sure noise" upwards."""
-    counts = checks.rating_counts(noise, signal)
+    counts = inputs.rating_counts(noise, signal)
     return _from_counts(np.arange(1.0, counts.shape[1] + 1), counts)
 
 
@@ -149,12 +149,12 @@ def _from_counts(scores: Floats, counts: Floats) -> EmpiricalRoc:
     if min(n_noise, n_signal) < 2:
         warning = "An interval needs at least two trials of each class."
         return replace(roc, auc=area, warnings=(*warnings, warning))
-    signal_places = (noise.cumsum() - noise / 2) / n_noise
-    noise_places = 1 - (signal.cumsum() - signal / 2) / n_signal
+    signal_placements = (noise.cumsum() - noise / 2) / n_noise
+    noise_placements = 1 - (signal.cumsum() - signal / 2) / n_signal
     se = float(
         np.sqrt(
-            signal @ (signal_places - area) ** 2 / (n_signal * (n_signal - 1.0))
-            + noise @ (noise_places - area) ** 2 / (n_noise * (n_noise - 1.0))
+            signal @ (signal_placements - area) ** 2 / (n_signal * (n_signal - 1.0))
+            + noise @ (noise_placements - area) ** 2 / (n_noise * (n_noise - 1.0))
         )
     )
     low, high = area - Z_95 * se, area + Z_95 * se
@@ -162,5 +162,5 @@ def _from_counts(scores: Floats, counts: Floats) -> EmpiricalRoc:
         warnings += ("The interval has no width, which understates the uncertainty.",)
     elif low < 0 or high > 1:
         warnings += ("The interval was cut off at 0 or 1, and is only approximate.",)
-    auc_ci = interval(max(low, 0), min(high, 1))
+    auc_ci = bounds(max(low, 0), min(high, 1))
     return replace(roc, auc=area, auc_se=se, auc_ci=auc_ci, warnings=warnings)

@@ -13,15 +13,15 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from analysis.stats import batch, checks
-from analysis.stats.checks import Floats, Values
-from analysis.stats.result import OK, Interval, Result, frame, interval
+from analysis.stats import batch, inputs
+from analysis.stats.inputs import Floats, Values
+from analysis.stats.result import OK, Bounds, Result, bounds, frame
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-def _verdict(table: Floats, ok: Any, drop_missing: bool, uniform: str) -> dict[str, Any]:
+def _status_fields(table: Floats, ok: Any, drop_missing: bool, uniform: str) -> dict[str, Any]:
     """The status, warnings and n for a [person, condition] table."""
     missing = int(np.isnan(table).any(1).sum())
     n = len(table) - missing
@@ -32,20 +32,21 @@ def _verdict(table: Floats, ok: Any, drop_missing: bool, uniform: str) -> dict[s
     if not missing:
         too_few = "At least two people are needed."
     status = OK if ok else too_few if n < 2 else uniform
-    return {"status": status, "n": n, "warnings": (f"{note}, who were left out.",) * (missing > 0)}
+    warnings = (f"{note}, who were left out.",) if missing else ()
+    return {"status": status, "n": n, "warnings": warnings}
 
 
 def _pair(first: Values, second: Values) -> Floats:
     columns = [
-        checks.vector(first, "first", missing=True),
-        checks.vector(second, "second", missing=True),
+        inputs.vector(first, "first", missing=True),
+        inputs.vector(second, "second", missing=True),
     ]
-    checks.paired(first=first, second=second)
+    inputs.paired(first=first, second=second)
     return np.column_stack(columns)
 
 
 def _table(values: Values, names: Sequence[str] | None = None) -> tuple[Floats, list[str]]:
-    table = checks.numbers(values, "values", missing=True)
+    table = inputs.numbers(values, "values", missing=True)
     if table.shape == (0,):
         table = table.reshape(0, 0 if names is None else len(names))
     if table.ndim != 2:
@@ -63,23 +64,23 @@ _SAME_DIFFERENCE = "Everyone has the same difference, so there is no variance to
 class GroupMean(Result):
     n: int
     mean: float | None = None
-    mean_ci: Interval | None = None
+    mean_ci: Bounds | None = None
     sd: float | None = None
     se: float | None = None
 
 
 def group_mean(values: Values, *, drop_missing: bool = False) -> GroupMean:
     """The mean with its 95% interval, mean +- t(n - 1) SD / sqrt(n)."""
-    array = checks.vector(values, "values", missing=True)
+    array = inputs.vector(values, "values", missing=True)
     found = batch.mean(array)
     uniform = f"Everyone has the value {np.nanmax(array, initial=-np.inf):g}: there is no spread."
-    result = GroupMean(**_verdict(array[:, None], found.ok, drop_missing, uniform))
+    result = GroupMean(**_status_fields(array[:, None], found.ok, drop_missing, uniform))
     if result.status != OK:
         return result
     return replace(
         result,
         mean=float(found.mean),
-        mean_ci=interval(found.low, found.high),
+        mean_ci=bounds(found.low, found.high),
         sd=float(found.sd),
         se=float(found.se),
     )
@@ -93,7 +94,7 @@ class Contrast(Result):
     second: str = "second"
     n: int
     difference: float | None = None
-    difference_ci: Interval | None = None
+    difference_ci: Bounds | None = None
     t: float | None = None
     df: int | None = None
     p: float | None = None
@@ -105,13 +106,13 @@ def paired_contrast(first: Values, second: Values, *, drop_missing: bool = False
     """The two-sided paired t test of `first - second`, with a 95% interval."""
     table = _pair(first, second)
     found = batch.mean(*table.T)
-    result = Contrast(**_verdict(table, found.ok, drop_missing, _SAME_DIFFERENCE))
+    result = Contrast(**_status_fields(table, found.ok, drop_missing, _SAME_DIFFERENCE))
     if result.status != OK:
         return result
     return replace(
         result,
         difference=float(found.mean),
-        difference_ci=interval(found.low, found.high),
+        difference_ci=bounds(found.low, found.high),
         t=float(found.t),
         df=result.n - 1,
         p=float(found.p),
@@ -141,7 +142,7 @@ def repeated_anova(values: Values, *, drop_missing: bool = False) -> RepeatedAno
     found = batch.repeated_anova(table)
     df = table.shape[1] - 1
     uniform = _SAME_DIFFERENCE if df > 0 else "At least two conditions are needed."
-    result = RepeatedAnova(**_verdict(table, found.ok, drop_missing, uniform))
+    result = RepeatedAnova(**_status_fields(table, found.ok, drop_missing, uniform))
     if result.status != OK:
         return result
     return replace(
@@ -197,8 +198,8 @@ class Equivalence(Result):
     n: int
     margin: float
     difference: float | None = None
-    difference_ci: Interval | None = None
-    tost_ci: Interval | None = None
+    difference_ci: Bounds | None = None
+    tost_ci: Bounds | None = None
     df: int | None = None
     p_equivalence: float | None = None
     p_difference: float | None = None
@@ -212,9 +213,11 @@ def equivalence(
     The verdict is "equivalent" if the 90% interval lies within +-margin; failing that,
     "different" if the 95% interval excludes 0; and otherwise "inconclusive".
     """
-    table, margin = _pair(first, second), checks.positive(margin, "margin")
+    table, margin = _pair(first, second), inputs.positive(margin, "margin")
     found = batch.equivalence(table[:, 0], table[:, 1], margin)
-    result = Equivalence(margin=margin, **_verdict(table, found.ok, drop_missing, _SAME_DIFFERENCE))
+    result = Equivalence(
+        margin=margin, **_status_fields(table, found.ok, drop_missing, _SAME_DIFFERENCE)
+    )
     if result.status != OK:
         return result
     return replace(
@@ -223,8 +226,8 @@ def equivalence(
             "equivalent" if found.equivalent else "different" if found.different else "inconclusive"
         ),
         difference=float(found.means.mean),
-        difference_ci=interval(found.means.low, found.means.high),
-        tost_ci=interval(found.low_90, found.high_90),
+        difference_ci=bounds(found.means.low, found.means.high),
+        tost_ci=bounds(found.low_90, found.high_90),
         df=result.n - 1,
         p_equivalence=float(found.p),
         p_difference=float(found.means.p),

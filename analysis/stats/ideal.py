@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.special import ndtr, owens_t
 
-from analysis.stats import checks, plots
-from analysis.stats.checks import Floats, Values
+from analysis.stats import inputs, plots
+from analysis.stats.inputs import Floats, Values
 from analysis.stats.result import Result, reversal_warnings
 from analysis.stats.roc_result import binormal_curve
 
@@ -34,11 +34,11 @@ class IdealObserver(Result):
     likelihood_ratio_auc: float
 
     def hit_rate(self, criterion: float) -> float:
-        level = checks.scalar(criterion, "criterion")
+        level = inputs.scalar(criterion, "criterion")
         return float(ndtr((self.signal_mean - level) / self.signal_sd))
 
     def false_alarm_rate(self, criterion: float) -> float:
-        level = checks.scalar(criterion, "criterion")
+        level = inputs.scalar(criterion, "criterion")
         return float(ndtr((self.noise_mean - level) / self.noise_sd))
 
     def _standard(self) -> tuple[float, float]:
@@ -49,7 +49,7 @@ class IdealObserver(Result):
         mu, sigma = self._standard()
         # In noise SDs: (sigma^2 - 1) x^2 + 2 mu x - constant = 0. This form of its rising root
         # stays exact as sigma nears 1.
-        constant = mu**2 + 2 * sigma**2 * np.log(sigma * checks.positive(beta, "beta"))
+        constant = mu**2 + 2 * sigma**2 * np.log(sigma * inputs.positive(beta, "beta"))
         discriminant = mu**2 + (sigma**2 - 1) * constant
         if discriminant <= 0 or (sigma == 1 and mu <= 0):
             return None
@@ -73,10 +73,10 @@ def ideal_observer(
     The likelihood-ratio area is that of the proper binormal ROC (Metz & Pan, 1999), here
     1 - 2 T(z, 2 sigma / |1 - sigma^2|) with Owen's T.
     """
-    noise_mean = checks.scalar(noise_mean, "noise_mean")
-    signal_mean = checks.scalar(signal_mean, "signal_mean")
-    noise_sd = checks.positive(noise_sd, "noise_sd")
-    signal_sd = checks.positive(signal_sd, "signal_sd")
+    noise_mean = inputs.scalar(noise_mean, "noise_mean")
+    signal_mean = inputs.scalar(signal_mean, "signal_mean")
+    noise_sd = inputs.positive(noise_sd, "noise_sd")
+    signal_sd = inputs.positive(signal_sd, "signal_sd")
     z, sigma = (signal_mean - noise_mean) / np.hypot(noise_sd, signal_sd), signal_sd / noise_sd
     best = ndtr(abs(z)) if sigma == 1 else 1 - 2 * owens_t(z, 2 * sigma / abs(1 - sigma**2))
     return IdealObserver(
@@ -96,10 +96,10 @@ def ideal_tone_d_prime(e_over_n0_db: float) -> float:
 
     The argument is 10 log10(E/N0), with N0 the one-sided noise power per hertz.
     """
-    return float(np.sqrt(2 * 10 ** (checks.scalar(e_over_n0_db, "e_over_n0_db") / 10)))
+    return float(np.sqrt(2 * 10 ** (inputs.scalar(e_over_n0_db, "e_over_n0_db") / 10)))
 
 
 def efficiency(d_prime: float, ideal_d_prime: float) -> float | None:
     """(d' / ideal d')^2 (Tanner & Birdsall, 1958). None below chance: squaring would flip it."""
-    ratio = checks.scalar(d_prime, "d_prime") / checks.positive(ideal_d_prime, "ideal_d_prime")
+    ratio = inputs.scalar(d_prime, "d_prime") / inputs.positive(ideal_d_prime, "ideal_d_prime")
     return ratio**2 if ratio >= 0 else None

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from analysis.stats import batch, checks
-from analysis.stats.result import Z_95, Interval, Result, interval, reversal_warnings
+from analysis.stats import batch, inputs
+from analysis.stats.result import Z_95, Bounds, Result, bounds, reversal_warnings
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -32,9 +32,9 @@ def rates(hits: int, misses: int, false_alarms: int, correct_rejections: int) ->
     H and F are (k + 0.5) / (n + 1) (Hautus, 1995). Standard errors are by the delta method
     (Gourevitch & Galanter, 1967). With an empty class only the other's rate is given.
     """
-    hits, misses = checks.count(hits, "hits"), checks.count(misses, "misses")
-    false_alarms = checks.count(false_alarms, "false_alarms")
-    correct_rejections = checks.count(correct_rejections, "correct_rejections")
+    hits, misses = inputs.count(hits, "hits"), inputs.count(misses, "misses")
+    false_alarms = inputs.count(false_alarms, "false_alarms")
+    correct_rejections = inputs.count(correct_rejections, "correct_rejections")
     n_signal, n_noise = hits + misses, false_alarms + correct_rejections
     status, warnings = "ok", []
     d_prime = c = se = beta = None
@@ -69,19 +69,21 @@ def rates(hits: int, misses: int, false_alarms: int, correct_rejections: int) ->
 class Proportion(Result):
     n: int
     proportion: float | None = None
-    proportion_ci: Interval | None = None
+    proportion_ci: Bounds | None = None
 
 
 def proportion(successes: int, n: int) -> Proportion:
     """k / n with the 95% score interval (Wilson, 1927)."""
-    successes, n = checks.count(successes, "successes"), checks.count(n, "n")
+    successes, n = inputs.count(successes, "successes"), inputs.count(n, "n")
     if successes > n:
         raise ValueError(f"There cannot be {successes} successes in {n} trials.")
     if not n:
         return Proportion(status="There are no trials.", n=0)
     centre = (successes + Z_95**2 / 2) / (n + Z_95**2)
-    reach = Z_95 * np.sqrt(successes * (n - successes) / n + Z_95**2 / 4) / (n + Z_95**2)
-    limits = interval(centre - reach if successes else 0, centre + reach if successes < n else 1)
+    half_width = Z_95 * np.sqrt(successes * (n - successes) / n + Z_95**2 / 4) / (n + Z_95**2)
+    limits = bounds(
+        centre - half_width if successes else 0, centre + half_width if successes < n else 1
+    )
     return Proportion(n=n, proportion=successes / n, proportion_ci=limits)
 
 
@@ -89,7 +91,7 @@ def proportion(successes: int, n: int) -> Proportion:
 class TwoInterval(Result):
     n: int
     accuracy: float | None = None
-    accuracy_ci: Interval | None = None
+    accuracy_ci: Bounds | None = None
     d_prime: float | None = None
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from analysis.stats import batch, plots
 from analysis.stats.groups import group_mean
-from analysis.stats.result import OK, Interval, Result, interval, reversal_warnings
+from analysis.stats.result import OK, Bounds, Result, bounds, reversal_warnings
 from analysis.stats.roc_result import RocFit
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ class GroupRoc(Result):
 
     n: int
     auc: float | None = None
-    auc_ci: Interval | None = None
+    auc_ci: Bounds | None = None
     false_alarm_rates: tuple[float, ...] = field(default=(), repr=False)
     hit_rates: tuple[float, ...] = field(default=(), repr=False)
     hit_rates_low: tuple[float, ...] = field(default=(), repr=False)
@@ -60,7 +60,7 @@ def group_roc(fits: Iterable[RocFit]) -> GroupRoc:
         warnings=areas.warnings + reversal_warnings(areas.mean),
         n=areas.n,
         auc=areas.mean,
-        auc_ci=interval(*np.clip(areas.mean_ci, 0, 1)),
+        auc_ci=bounds(*np.clip(areas.mean_ci, 0, 1)),
         false_alarm_rates=tuple(curves[0, 0].tolist()),
         hit_rates=tuple(hit_rates.tolist()),
         hit_rates_low=tuple(low.tolist()),

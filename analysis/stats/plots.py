@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from analysis.stats.checks import Floats
+from analysis.stats.inputs import Floats
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -10,15 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
-from analysis.stats import checks, plots, probit
-from analysis.stats.checks import Flags, Floats, Values
-from analysis.stats.result import OK, Z_95, Interval, Result, chi_square_p, interval, optional
+from analysis.stats import inputs, plots, probit
+from analysis.stats.inputs import Flags, Floats, Values
+from analysis.stats.result import OK, Z_95, Bounds, Result, bounds, chi_square_p, optional
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MAX_CONDITIONS = 100
-_OPEN_SE = 50  # In probits: a standard error this large means an estimate at infinity.
+_UNBOUNDED_SE = 50  # In probits: a standard error this large means an estimate at infinity.
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -29,7 +29,7 @@ class CueTest(Result):
     """
 
     shift: float | None = None
-    shift_ci: Interval | None = None
+    shift_ci: Bounds | None = None
     g2: float | None = None
     df: int | None = None
     p: float | None = None
@@ -57,20 +57,20 @@ class PsychometricFit(Result):
     deviance: float | None = None
     df: int | None = None
     cue: CueTest | None = field(default=None, repr=False)
-    level_range: Interval | None = field(default=None, repr=False)
+    level_range: Bounds | None = field(default=None, repr=False)
 
     def curves(self, levels: Values) -> Floats:
         """P(yes) as [condition, level]; NaN for a condition without an estimate."""
-        x = checks.vector(levels, "levels")
+        x = inputs.vector(levels, "levels")
         if self.criteria is None or self.spread is None or self.lapse_rate is None:
             return np.full((len(self.conditions), x.size), np.nan)
         z = (x - np.array(self.criteria, dtype=np.float64)[:, None]) / self.spread
-        chances: Floats = self.lapse_rate / 2 + (1 - self.lapse_rate) * ndtr(z)
-        return chances
+        p_yes: Floats = self.lapse_rate / 2 + (1 - self.lapse_rate) * ndtr(z)
+        return p_yes
 
     def efficiency(self, level_sd: float) -> float | None:
         """SD^2 / (SD^2 + spread^2): (d' / ideal d')^2 for classes of this SD, lapses aside."""
-        variance = checks.positive(level_sd, "level_sd") ** 2
+        variance = inputs.positive(level_sd, "level_sd") ** 2
         return None if self.spread is None else variance / (variance + self.spread**2)
 
     def plot(self, ax: Axes) -> Axes:
@@ -97,22 +97,22 @@ def fit_psychometric(
     lapse rate is estimated (up to 0.5) unless it is given (Wichmann & Hill, 2001). With
     `is_signal`, the result's `cue` tests for a cue other than level.
     """
-    levels = checks.vector(level, "level")
+    levels = inputs.vector(level, "level")
     names, codes = _conditions(condition, levels.size)
     if n_trials is None:
-        yes = checks.flags(said_yes, "said_yes").astype(np.float64)
+        yes = inputs.flags(said_yes, "said_yes").astype(np.float64)
         totals = np.ones_like(yes)
     else:
-        yes = checks.whole(checks.vector(said_yes, "said_yes"), "said_yes")
-        totals = checks.whole(checks.vector(n_trials, "n_trials"), "n_trials")
-    signal = None if is_signal is None else checks.flags(is_signal, "is_signal")
+        yes = inputs.whole(inputs.vector(said_yes, "said_yes"), "said_yes")
+        totals = inputs.whole(inputs.vector(n_trials, "n_trials"), "n_trials")
+    signal = None if is_signal is None else inputs.flags(is_signal, "is_signal")
     columns = {"level": level, "said_yes": said_yes, "n_trials": n_trials, "is_signal": is_signal}
     given = {name: column for name, column in columns.items() if column is not None}
-    checks.paired(**given, condition=condition if hasattr(condition, "iloc") else codes)
+    inputs.paired(**given, condition=condition if hasattr(condition, "iloc") else codes)
     if (yes > totals).any():
         raise ValueError("said_yes cannot be more than n_trials.")
     if lapse_rate is not None:
-        lapse_rate = checks.scalar(lapse_rate, "lapse_rate")
+        lapse_rate = inputs.scalar(lapse_rate, "lapse_rate")
         if not 0 <= lapse_rate <= probit.MAX_LAPSE_RATE:
             raise ValueError(f"lapse_rate must lie from 0 to 0.5, but is {lapse_rate:g}.")
     blank = PsychometricFit(n=int(totals.sum()), conditions=names)
@@ -161,21 +161,27 @@ def _fit(
     if not any(np.ptp(levels[member]) for member in members.T):
         return replace(blank, status="The level does not vary within any condition.")
     centre, scale = float(levels.mean()), float(levels.std())
-    data = probit.Data(np.column_stack([members, (levels - centre) / scale]), yes[rows], no[rows])
+    data = probit.BinomialData(
+        np.column_stack([members, (levels - centre) / scale]), yes[rows], no[rows]
+    )
     best = probit.fit(data, lapse_rate)
     free_lapse = lapse_rate is None and best.parameters[-1] > 0
     covariance = probit.covariance(data, best.parameters, free_lapse)
     errors = np.sqrt(covariance.diagonal())
-    flat = probit.Data(data.design, yeses[used], noes[used]).saturated()
-    obstacle = _obstacle(best, errors[-2], flat)
-    if obstacle:
-        return replace(blank, status=obstacle)
+    flat = probit.BinomialData(data.design, yeses[used], noes[used]).saturated()
+    reason = _why_no_estimate(best, errors[-2], flat)
+    if reason:
+        return replace(blank, status=reason)
     intercepts, slope = best.parameters[:-2], best.parameters[-2]
     criteria, criteria_se = np.full((2, count), np.nan)
-    criteria[used] = np.where(errors[:-2] < _OPEN_SE, centre - scale * intercepts / slope, np.nan)
+    criteria[used] = np.where(
+        errors[:-2] < _UNBOUNDED_SE, centre - scale * intercepts / slope, np.nan
+    )
     criteria_se[used] = [scale * _ratio_se(best, covariance, i, -2) for i in range(used.sum())]
     spread, relative_se = float(scale / slope), float(errors[-2] / slope)
-    df = len(levels) - data.design.shape[1] - (lapse_rate is None)
+    df = len(levels) - data.design.shape[1]
+    if lapse_rate is None:
+        df -= 1
     if df < 0:
         return replace(blank, status="There are too few levels to estimate a lapse rate as well.")
     steepest, flattest = (
@@ -195,28 +201,32 @@ def _fit(
         log_likelihood=best.log_likelihood,
         deviance=max(0.0, 2 * (data.saturated() - best.log_likelihood)),
         df=df,
-        level_range=interval(levels.min(), levels.max()),
+        level_range=bounds(levels.min(), levels.max()),
         cue=None if signal is None else _cue(data, signal[rows], best, lapse_rate, scale),
     )
     return replace(fit, warnings=_warnings(fit, criteria, relative_se))
 
 
-def _obstacle(best: probit.Probit, slope_se: float, flat_log_likelihood: float) -> str | None:
+def _why_no_estimate(
+    best: probit.Probit, slope_se: float, flat_log_likelihood: float
+) -> str | None:
     slope = best.parameters[-2]
     if 2 * (best.log_likelihood - flat_log_likelihood) < Z_95**2:
         return "The answers do not clearly depend on level."
     if slope < 0:
         return "Yes answers become rarer as the level rises. The keys or labels may be reversed."
-    if slope_se > min(_OPEN_SE, 10 * slope):
+    if slope_se > min(_UNBOUNDED_SE, 10 * slope):
         return "The answers switch so sharply with level that the spread is too small to measure."
     return None if best.converged else "The fit did not converge."
 
 
 def _ratio_se(fit: probit.Probit, covariance: Floats, top: int, bottom: int) -> float:
     """The delta-method standard error of one parameter over another."""
-    slopes = np.zeros(len(covariance))
-    slopes[[top, bottom]] = 1, -fit.parameters[top] / fit.parameters[bottom]
-    return float(np.sqrt(abs(float(slopes @ covariance @ slopes))) / abs(fit.parameters[bottom]))
+    gradient = np.zeros(len(covariance))
+    gradient[[top, bottom]] = 1, -fit.parameters[top] / fit.parameters[bottom]
+    return float(
+        np.sqrt(abs(float(gradient @ covariance @ gradient))) / abs(fit.parameters[bottom])
+    )
 
 
 def _warnings(fit: PsychometricFit, criteria: Floats, relative_se: float) -> tuple[str, ...]:
@@ -237,24 +247,31 @@ def _warnings(fit: PsychometricFit, criteria: Floats, relative_se: float) -> tup
 
 
 def _cue(
-    data: probit.Data, signal: Flags, base: probit.Probit, lapse_rate: float | None, scale: float
+    data: probit.BinomialData,
+    signal: Flags,
+    base: probit.Probit,
+    lapse_rate: float | None,
+    scale: float,
 ) -> CueTest:
     design = np.column_stack([data.design, signal - 0.5])
     if np.linalg.matrix_rank(design) < design.shape[1]:
         return CueTest(status="The class is fixed by level and condition, so it cannot be tested.")
     wider = data._replace(design=design)
-    # The climb from the narrower model's peak keeps the likelihood ratio from going negative.
-    onward = probit.climb(
+    # Starting from the narrower model's optimum keeps the likelihood ratio from going negative.
+    from_base = probit.maximise(
         wider, np.insert(base.parameters, -1, 0), lapse_rate is None and base.parameters[-1] > 0
     )
-    best = max(probit.fit(wider, lapse_rate), onward, key=lambda fit: fit.log_likelihood)
+    best = max(probit.fit(wider, lapse_rate), from_base, key=lambda fit: fit.log_likelihood)
     g2 = max(0.0, 2 * (best.log_likelihood - base.log_likelihood))
     test = CueTest(g2=g2, df=1, p=chi_square_p(g2, 1))
     free_lapse = lapse_rate is None and best.parameters[-1] > 0
     covariance = probit.covariance(wider, best.parameters, free_lapse)
     slope_se, cue_se = np.sqrt(covariance.diagonal()[-3:-1])
     slope, cue = best.parameters[-3:-1]
-    if not best.converged or cue_se > _OPEN_SE or slope < Z_95 * slope_se:
+    if not best.converged or cue_se > _UNBOUNDED_SE or slope < Z_95 * slope_se:
         return replace(test, warnings=("The size of the cue has no estimate in units of level.",))
-    shift, reach = float(scale * cue / slope), Z_95 * scale * _ratio_se(best, covariance, -2, -3)
-    return replace(test, shift=shift, shift_ci=(shift - reach, shift + reach))
+    shift, half_width = (
+        float(scale * cue / slope),
+        Z_95 * scale * _ratio_se(best, covariance, -2, -3),
+    )
+    return replace(test, shift=shift, shift_ci=(shift - half_width, shift + half_width))

@@ -11,7 +11,7 @@ from scipy.special import chdtrc, ndtri
 if TYPE_CHECKING:
     import pandas as pd
 
-Interval: TypeAlias = tuple[float, float]
+Bounds: TypeAlias = tuple[float, float]
 
 OK = "ok"
 Z_95 = float(ndtri(0.975))
@@ -62,7 +62,7 @@ def frame(data: Any) -> pd.DataFrame:
     return pd.DataFrame(data)
 
 
-def interval(low: Any, high: Any) -> Interval:
+def bounds(low: Any, high: Any) -> Bounds:
     return float(low), float(high)
 
 

@@ -4,29 +4,32 @@ from dataclasses import replace
 
 import numpy as np
 
-from analysis.stats import checks
-from analysis.stats.checks import Flags, Floats, Values
+from analysis.stats import inputs
+from analysis.stats.inputs import Flags, Floats, Values
+from analysis.stats.likelihoods import CountTables, StepRocs, select
 from analysis.stats.newton import (
+    ANGLE,
     DISTANCE,
     EQUAL_VARIANCE_ANGLE,
-    Summit,
+    Optimum,
     area,
-    climb,
     cuts_of,
     information,
-    is_peak,
-    rough_line,
+    is_maximum,
+    maximise,
+    starting_line,
 )
 from analysis.stats.profile import profile_limits
 from analysis.stats.result import chi_square_p, optional, reversal_warnings
-from analysis.stats.roc_result import Design, RocFit, observed_points, table_of
-from analysis.stats.tables import Edges, Tables, select
+from analysis.stats.roc_result import CountKind, RocFit, observed_points, table_of
 
 MAX_POINTS = 1000
 _START_ANGLES = np.array([0.2, 0.5, np.pi / 4, np.pi / 2 - 0.5, np.pi / 2 - 0.2])
 _NO_CONVERGENCE = "The fit did not converge."
 _NO_SIGMA = "These points do not determine sigma: the fit runs off to 0 or infinity."
-_RIVAL_EDGE = "A step-shaped ROC, with sigma at 0 or infinity, fits slightly better than this peak."
+_STEP_FITS_BETTER = (
+    "A step-shaped ROC, with sigma at 0 or infinity, fits slightly better than this peak."
+)
 
 
 def fit_roc(
@@ -43,7 +46,7 @@ def fit_roc(
     Conditions are independent binomials, with P(yes | noise) = Phi(-k) and
     P(yes | signal) = Phi((mu - k) / sigma) (Dorfman & Alf, 1968). No cell is corrected.
     """
-    counts = checks.condition_counts(hits, misses, false_alarms, correct_rejections)
+    counts = inputs.condition_counts(hits, misses, false_alarms, correct_rejections)
     return _fit("conditions", counts, equal_variance)
 
 
@@ -55,10 +58,10 @@ def fit_rating_roc(
     Give one count per rating, or one DataFrame with columns rating, noise and signal. Each class
     is one multinomial (Dorfman & Alf, 1969). Unused ratings are collapsed, and cost their df.
     """
-    return _fit("ratings", checks.rating_counts(noise, signal), equal_variance)
+    return _fit("ratings", inputs.rating_counts(noise, signal), equal_variance)
 
 
-def _fit(design: Design, counts: Floats, equal_variance: bool) -> RocFit:
+def _fit(design: CountKind, counts: Floats, equal_variance: bool) -> RocFit:
     if not isinstance(equal_variance, bool | np.bool_):
         raise ValueError(f"equal_variance must be True or False, not {equal_variance!r}.")
     if counts.shape[1] > MAX_POINTS:
@@ -74,18 +77,18 @@ def _fit(design: Design, counts: Floats, equal_variance: bool) -> RocFit:
     whole = table_of(design, counts)
     used = whole.used()[:, 0]
     table = type(whole)(whole.counts[..., used, :])
-    obstacle = _missing_class(design, counts) or _obstacle(table, design, equal_variance)
-    if obstacle:
-        return replace(blank, status=obstacle)
-    edges = None if equal_variance else table.edges()
-    best = _best(table, edges)
+    reason = _missing_class(design, counts) or _why_no_estimate(table, design, equal_variance)
+    if reason:
+        return replace(blank, status=reason)
+    step_rocs = None if equal_variance else table.step_rocs()
+    best = _best(table, step_rocs)
     if best is None:
         return replace(blank, status=_NO_SIGMA)
     covariance = _covariance(table, best, equal_variance)
     if covariance is None:
         return replace(blank, status=_NO_CONVERGENCE)
     fit = _estimates(blank, best, covariance, _criterion_sources(design, used))
-    auc_ci, sigma_ci = profile_limits(table, best, covariance, edges)
+    auc_ci, sigma_ci = profile_limits(table, best, covariance, step_rocs)
     points = len(best.line) - 2
     df = points - (1 if equal_variance else 2)
     g2 = max(0.0, 2 * float((table.saturated() - best.log_likelihood)[0]))
@@ -101,11 +104,16 @@ def _fit(design: Design, counts: Floats, equal_variance: bool) -> RocFit:
         df=df,
         p=chi_square_p(g2, df) if df else None,
     )
-    beaten = edges is not None and edges.log_likelihood.max() > best.log_likelihood[0]
-    return replace(fit, warnings=_warnings(fit, counts, used) + ((_RIVAL_EDGE,) if beaten else ()))
+    step_is_better = (
+        step_rocs is not None and step_rocs.log_likelihood.max() > best.log_likelihood[0]
+    )
+    return replace(
+        fit,
+        warnings=_warnings(fit, counts, used) + ((_STEP_FITS_BETTER,) if step_is_better else ()),
+    )
 
 
-def _missing_class(design: Design, counts: Floats) -> str | None:
+def _missing_class(design: CountKind, counts: Floats) -> str | None:
     noise, signal = counts if design == "ratings" else (counts[2:].sum(0), counts[:2].sum(0))
     if not counts.any():
         return "There are no trials."
@@ -116,8 +124,9 @@ def _missing_class(design: Design, counts: Floats) -> str | None:
     return None
 
 
-def _obstacle(table: Tables, design: Design, equal_variance: bool) -> str | None:
-    points = table.counts.shape[-2] - (design == "ratings")
+def _why_no_estimate(table: CountTables, design: CountKind, equal_variance: bool) -> str | None:
+    size = table.counts.shape[-2]
+    points = size - 1 if design == "ratings" else size
     if points == 0:
         if design == "ratings":
             return "Only one rating was ever given."
@@ -138,26 +147,26 @@ def _obstacle(table: Tables, design: Design, equal_variance: bool) -> str | None
     return None
 
 
-def _best(table: Tables, edges: Edges | None) -> Summit | None:
-    """With sigma free (so with `edges`) there can be several peaks, so several slopes are tried."""
-    if edges is None:
-        return climb(table, rough_line(table, EQUAL_VARIANCE_ANGLE), free_angle=False)
+def _best(table: CountTables, step_rocs: StepRocs | None) -> Optimum | None:
+    """With `step_rocs`, sigma is free. There can then be several maxima, so each start is tried."""
+    if step_rocs is None:
+        return maximise(table, starting_line(table, EQUAL_VARIANCE_ANGLE), free_angle=False)
     tables = select(table, np.zeros(len(_START_ANGLES), int))
-    found = climb(tables, rough_line(tables, _START_ANGLES), free_angle=True)
-    peaks = is_peak(found, edges)
-    if not peaks.any():
+    found = maximise(tables, starting_line(tables, _START_ANGLES), free_angle=True)
+    maxima = is_maximum(found, step_rocs)
+    if not maxima.any():
         return None
-    top = [int(np.argmax(np.where(peaks, found.log_likelihood, -np.inf)))]
-    return Summit(
+    top = [int(np.argmax(np.where(maxima, found.log_likelihood, -np.inf)))]
+    return Optimum(
         found.line[:, top], found.log_likelihood[top], found.gradient[:, top], found.converged[top]
     )
 
 
-def _covariance(table: Tables, best: Summit, equal_variance: bool) -> Floats | None:
+def _covariance(table: CountTables, best: Optimum, equal_variance: bool) -> Floats | None:
     if not best.converged[0]:
         return None
     matrix = information(table, best.line)
-    free = slice(len(matrix) - equal_variance)
+    free = slice(ANGLE if equal_variance else None)
     try:
         root = np.linalg.inv(np.linalg.cholesky(matrix[free, free]))
     except np.linalg.LinAlgError:
@@ -167,7 +176,7 @@ def _covariance(table: Tables, best: Summit, equal_variance: bool) -> Floats | N
     return covariance
 
 
-def _criterion_sources(design: Design, used: Flags) -> list[int | None]:
+def _criterion_sources(design: CountKind, used: Flags) -> list[int | None]:
     """For each condition or rating boundary as given, which fitted criterion it is."""
     rank = used.cumsum() - 1
     if design == "conditions":
@@ -176,21 +185,21 @@ def _criterion_sources(design: Design, used: Flags) -> list[int | None]:
 
 
 def _estimates(
-    blank: RocFit, best: Summit, covariance: Floats, sources: list[int | None]
+    blank: RocFit, best: Optimum, covariance: Floats, sources: list[int | None]
 ) -> RocFit:
     """The usual parameters from the line's, with standard errors by the delta method."""
     distance, angle = (float(value) for value in best.line[DISTANCE:, 0])
     sin, cos = np.sin(angle), np.cos(angle)
     noise_cuts, signal_cuts = cuts_of(best.line)[..., 0]
     count = len(noise_cuts)
-    slopes = np.zeros((count + 3, count + 2))
-    slopes[:count] = np.column_stack([sin * np.eye(count), np.full(count, cos), signal_cuts])
-    slopes[count:, DISTANCE:] = [
+    jacobian = np.zeros((count + 3, count + 2))
+    jacobian[:count] = np.column_stack([sin * np.eye(count), np.full(count, cos), signal_cuts])
+    jacobian[count:, DISTANCE:] = [
         [1 / cos, distance * sin / cos**2],
         [0, 1 / cos**2],
         [np.exp(-(distance**2) / 2) / np.sqrt(2 * np.pi), 0],
     ]
-    errors = np.sqrt(np.maximum((slopes @ covariance * slopes).sum(1), 0))
+    errors = np.sqrt(np.maximum((jacobian @ covariance * jacobian).sum(1), 0))
     mu_se, sigma_se, auc_se = errors[count:].tolist()
     return replace(
         blank,

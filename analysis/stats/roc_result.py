@@ -9,24 +9,24 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from analysis.stats import checks, plots
+from analysis.stats import inputs, plots
 from analysis.stats.bootstrap import Bootstrap, bootstrap, refit
-from analysis.stats.checks import Floats, Values
-from analysis.stats.result import OK, Interval, Result, chi_square_p
-from analysis.stats.tables import Conditions, Ratings, Tables
+from analysis.stats.inputs import Floats, Values
+from analysis.stats.likelihoods import Conditions, CountTables, Ratings
+from analysis.stats.result import OK, Bounds, Result, chi_square_p
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-Design = Literal["conditions", "ratings"]
+CountKind = Literal["conditions", "ratings"]
 
 
-def table_of(design: Design, counts: Floats) -> Tables:
+def table_of(design: CountKind, counts: Floats) -> CountTables:
     batch = counts[..., None]
     return Conditions.from_cells(batch) if design == "conditions" else Ratings(batch)
 
 
-def observed_points(design: Design, counts: Floats) -> tuple[Floats, Floats]:
+def observed_points(design: CountKind, counts: Floats) -> tuple[Floats, Floats]:
     """Uncorrected false-alarm and hit rates per condition or rating boundary; NaN if no trials."""
     if design == "conditions":
         yes, total = counts[[2, 0]], counts[[2, 0]] + counts[[3, 1]]
@@ -44,7 +44,7 @@ def binormal_curve(
     if false_alarm_rates is None:
         rates = np.concatenate([[0], ndtr(np.linspace(-5, 5, 199)), [1]])
     else:
-        rates = checks.vector(false_alarm_rates, "false_alarm_rates")
+        rates = inputs.vector(false_alarm_rates, "false_alarm_rates")
         if ((rates < 0) | (rates > 1)).any():
             raise ValueError("false_alarm_rates must lie from 0 to 1.")
     return rates, ndtr((mu + ndtri(rates)) / sigma)
@@ -60,10 +60,10 @@ class RocFit(Result):
     `sigma_ci` is None where the data set no limit. `g2`, `df` and `p` test the fit.
     """
 
-    design: Design
+    design: CountKind
     equal_variance: bool
     auc: float | None = None
-    auc_ci: Interval | None = None
+    auc_ci: Bounds | None = None
     auc_se: float | None = None
     mu: float | None = None
     mu_se: float | None = None

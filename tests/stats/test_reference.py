@@ -93,6 +93,15 @@ def test_individuals(name, person, expected):
         check(table, expected[name][str(who)])
 
 
+def test_a_batch_of_rated_individuals(expected):
+    name = "klauer_kellen2015_ratings"
+    table = counts(name).pivot(index="participant", columns="rating")
+    fits = stats.batch.fit_rating_roc(table["noise"], table["signal"])
+    wanted = [expected[name][str(who)]["equal_variance"] for who in table.index]
+    for key in ("mu", "Az"):
+        assert getattr(fits, FIELDS[key]) == close([each[key] for each in wanted])
+
+
 def test_degee_listeners(degee, expected):
     for who, table in degee.groupby("subject"):
         check(table, expected["degee2020_individual"][str(who)])

@@ -83,6 +83,11 @@ def test_no_conditions_crash_a_fit(counts, equal):
 def test_no_ratings_crash_a_fit(counts, equal):
     fit = fit_rating_roc(*counts, equal_variance=equal)
     check_complete(fit)
+    if equal:
+        together = stats.batch.fit_rating_roc(*counts)
+        assert together.ok == (fit.status == "ok")
+        if together.ok:
+            assert (together.mu, together.auc_se) == pytest.approx((fit.mu, fit.auc_se))
     swapped = fit_rating_roc(*counts[::-1], equal_variance=equal)
     if fit.auc is not None and swapped.auc is not None:
         assert swapped.auc == pytest.approx(1 - fit.auc, abs=1e-5)
@@ -152,6 +157,33 @@ def test_unused_ratings_are_collapsed():
     assert (fit.auc, fit.df) == pytest.approx((0.91349697, 3))
     assert fit.criteria[0] is None
     assert fit.criteria[2] == fit.criteria[3] == pytest.approx(0.48529536)
+
+
+def test_a_batch_of_ratings_is_the_single_fits():
+    counts = np.random.default_rng(1).poisson([[2, 1, 0.4, 0.3], [0.3, 0.4, 1, 2]], (5, 12, 2, 4))
+    counts[0, 0], counts[0, 1, 0], counts[0, 2, 1] = 0, 0, 0
+    together = stats.batch.fit_rating_roc(counts[:, :, 0], counts[:, :, 1])
+    assert 10 < together.ok.sum() < 50
+    for at in np.ndindex(5, 12):
+        fit = fit_rating_roc(*counts[at])
+        wanted = np.array([fit.mu, fit.mu_se, fit.auc, fit.auc_se], dtype=float)
+        assert [each[at] for each in together[1:]] == pytest.approx(wanted, abs=1e-6, nan_ok=True)
+    assert stats.batch.fit_rating_roc(*HANLEY).auc == pytest.approx(0.91349697)
+    assert stats.batch.fit_rating_roc(np.ones((0, 3)), np.ones((0, 3))).ok.shape == (0,)
+
+
+@pytest.mark.parametrize(
+    ("noise", "signal", "words"),
+    [
+        ([1, 2], [[1, 2]], "shapes"),
+        (1, 2, "last axis"),
+        ([], [], "last axis"),
+        ([0.5], [1], "whole"),
+    ],
+)
+def test_a_malformed_batch_of_ratings_is_refused(noise, signal, words):
+    with pytest.raises(ValueError, match=words):
+        stats.batch.fit_rating_roc(noise, signal)
 
 
 def test_variance_models_are_compared():

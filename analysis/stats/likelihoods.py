@@ -5,13 +5,14 @@ where each criterion lies in the noise and in the signal distribution, in that d
 standard deviations, with shape [class, criterion, table].
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from scipy.special import log_ndtr, ndtr, ndtri, xlogy
 
-from analysis.stats.checks import Flags, Floats
+from analysis.stats.inputs import Flags, Floats
 
 _LOG_ROOT_TWO_PI = 0.5 * np.log(2 * np.pi)
 _SMALLEST_CELL = 1e-150  # Its reciprocal can still be squared.
@@ -23,10 +24,10 @@ class Terms(NamedTuple):
     log_likelihood: Floats
     gradient: Floats
     diagonal: Floats
-    beside: Floats | None
+    off_diagonal: Floats | None
 
 
-class Edges(NamedTuple):
+class StepRocs(NamedTuple):
     """The best step-shaped ROCs, which are the limits at sigma = 0 (row 0) and infinity (row 1)."""
 
     log_likelihood: Floats
@@ -57,12 +58,12 @@ class Conditions:
     def terms(self, cuts: Floats) -> Terms:
         log_cells = log_ndtr(np.array([cuts, -cuts]))
         ratios = np.exp(-0.5 * cuts * cuts - _LOG_ROOT_TWO_PI - log_cells)
-        pulls = self.counts * ratios
-        gradient = pulls[0] - pulls[1]
-        diagonal = (pulls * ratios).sum(0) + cuts * gradient
+        weighted = self.counts * ratios
+        gradient = weighted[0] - weighted[1]
+        diagonal = (weighted * ratios).sum(0) + cuts * gradient
         return Terms((self.counts * log_cells).sum((0, 1, 2)), gradient, diagonal, None)
 
-    def rough_cuts(self) -> Floats:
+    def starting_cuts(self) -> Floats:
         cuts: Floats = ndtri((self.counts[0] + 0.5) / (self.counts.sum(0) + 1))
         return cuts
 
@@ -75,7 +76,7 @@ class Conditions:
         (rejections, misses), (false_alarms, hits) = self.counts
         return (misses * false_alarms == 0).all(0), (hits * rejections == 0).all(0)
 
-    def edges(self) -> Edges:
+    def step_rocs(self) -> StepRocs:
         """At either limit one class has a single rate, except where the other's is 0 or 1.
 
         Row 0 pools the false-alarm rate, row 1 the hit rate. The pooled rate solves a monotone
@@ -83,7 +84,8 @@ class Conditions:
         """
         no, yes = self.counts
         total = no + yes
-        # Where the other class never (always) drew a yes, this one may stay below (above) it.
+        # Where the other class had no yes, this one's rate may be under the pooled rate. Where it
+        # had only yes, this one's may be over it.
         floor = np.where(yes[::-1] == 0, 0.0, -np.inf)
         ceiling = np.where(no[::-1] == 0, 0.0, np.inf)
         rate = _share(yes.sum(1, keepdims=True), total.sum(1, keepdims=True))
@@ -97,7 +99,7 @@ class Conditions:
         pooled = (xlogy(yes, fitted) + xlogy(no, 1 - fitted)).sum(1)
         free = (xlogy(yes, own) + xlogy(no, 1 - own)).sum(1)
         auc = np.array([1 - rate[0, 0], rate[1, 0]])
-        return Edges(pooled + free[::-1], np.where((no * yes > 0).any(1)[::-1], auc, np.nan))
+        return StepRocs(pooled + free[::-1], np.where((no * yes > 0).any(1)[::-1], auc, np.nan))
 
     def resample(self, n: int, rng: np.random.Generator) -> Self:
         total = self.counts.sum(0)
@@ -134,12 +136,12 @@ class Ratings:
         second = first / cells
         gradient = density * (first[:, :-1] - first[:, 1:])
         diagonal = density * density * (second[:, :-1] + second[:, 1:]) + cuts * gradient
-        beside = -density[:, :-1] * density[:, 1:] * second[:, 1:-1]
+        off_diagonal = -density[:, :-1] * density[:, 1:] * second[:, 1:-1]
         ordered = (cuts[0, 1:] > cuts[0, :-1]).all(0)
         total = (self.counts * np.log(cells)).sum((0, 1))
-        return Terms(np.where(ordered, total, -np.inf), gradient, diagonal, beside)
+        return Terms(np.where(ordered, total, -np.inf), gradient, diagonal, off_diagonal)
 
-    def rough_cuts(self) -> Floats:
+    def starting_cuts(self) -> Floats:
         running = (self.counts + 1 / self.counts.shape[1]).cumsum(1)
         cuts: Floats = ndtri(running[:, :-1] / running[:, -1:])
         return cuts
@@ -159,24 +161,31 @@ class Ratings:
         lowest, highest = self._spans()
         return highest[0] <= lowest[1], highest[1] <= lowest[0]
 
-    def edges(self) -> Edges:
+    def step_rocs(self) -> StepRocs:
         """A step fits perfectly if one class has no rating strictly inside the other's range."""
         lowest, highest = (span[::-1, None] for span in self._spans())
         rating = np.arange(self.counts.shape[1])[:, None]
         inside = (self.counts * ((rating > lowest) & (rating < highest))).sum(1)
         above = _share((self.counts * (rating >= highest)).sum(1), self.counts.sum(1))
         auc = np.where((highest > lowest)[:, 0], np.array([1 - above[0], above[1]]), np.nan)
-        return Edges(np.where(inside == 0, self.saturated(), -np.inf), auc)
+        return StepRocs(np.where(inside == 0, self.saturated(), -np.inf), auc)
+
+    def collapsed(self) -> Iterator[tuple[Flags, Self]]:
+        """Batches of the tables that use the same ratings, without the others, and their masks."""
+        patterns, members = np.unique(self.used(), axis=1, return_inverse=True)
+        for number, pattern in enumerate(patterns.T):
+            alike = members.ravel() == number
+            yield alike, type(self)(select(self, alike).counts[:, pattern])
 
     def resample(self, n: int, rng: np.random.Generator) -> Self:
         draws = [rng.multinomial(int(c.sum()), c / c.sum(), n).T for c in self.counts[..., 0]]
         return type(self)(np.array(draws, dtype=np.float64))
 
 
-Tables: TypeAlias = Conditions | Ratings
+CountTables: TypeAlias = Conditions | Ratings
 
 
-def select(tables: Tables, which: Any) -> Tables:
+def select(tables: CountTables, which: Any) -> CountTables:
     """Some tables of a batch, by index or mask."""
     # Plain indexing of the last axis would leave it the slowest in memory.
     places = np.flatnonzero(which) if which.dtype == bool else which
