@@ -8,25 +8,15 @@ import pandas as pd
 
 from analysis.data.text_table import Cells
 from analysis.importers.coding import Spellings, canonical, listed
+from analysis.stats.column_names import COLUMN_NAMES
 from experiment.errors import TwigsnapError, near_match
 
 PLAIN_NAMES = {
-    "participant": (
-        *("participant", "participant id", "subject", "subject id", "subject nr"),
-        *("subj", "subj id", "subj idx", "observer"),
-    ),
-    "condition": ("condition", "cond"),
+    **COLUMN_NAMES,
     "stimulus": ("stimulus", "stim", "truth", "is signal", "signal present"),
     "response": ("response", "resp", "answer", "said yes"),
     "level": ("level", "level db"),
     "score": ("score",),
-    "rating": ("rating",),
-    "hit": ("hit", "hits"),
-    "miss": ("miss", "misses"),
-    "fa": ("fa", "fas", "false alarm", "false alarms"),
-    "cr": ("cr", "crs", "correct rejection", "correct rejections"),
-    "noise": ("noise",),
-    "signal": ("signal",),
     "count": ("count",),
 }
 

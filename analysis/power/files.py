@@ -1,18 +1,25 @@
 """The power table as a spreadsheet and a figure."""
 
-import io
+import warnings
+from dataclasses import replace
 from pathlib import Path
 from textwrap import fill
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from analysis.data.writing import table_bytes
+from analysis.plots.description import (
+    Axis,
+    Guide,
+    Panels,
+    Placeholder,
+    Plot,
+    Points,
+    ordered_styles,
+)
+from analysis.plots.figure_files import figure_bytes
 from analysis.power import wording
 from analysis.power.plan import Plan, trials_per_condition
 from analysis.printable import printable
@@ -22,8 +29,6 @@ from experiment.protocol.loading import Materials
 from experiment.run.duration import session_minutes
 from experiment.sound.sound_set import SoundSet
 
-# Not the markers of the report's three conditions, since these lines are not conditions.
-_MARKERS = "vDP<X>*h"
 _USUAL_POWER = 0.8
 
 
@@ -40,76 +45,69 @@ def write_power(plan: Plan, table: pd.DataFrame, folder: Path) -> list[Path]:
     stated: dict[str, Any] = {"protocol": protocol.name, "margin": protocol.equivalence_margin}
     stated |= {**wording.assumptions(plan), "seed": plan.seed, "simulated": True}
     contents = {"power.csv": table_bytes(table.round(6).assign(**stated))}
-    figure = power_figure(plan, table)
-    for suffix in ("svg", "pdf"):
-        figure.savefig(buffer := io.BytesIO(), format=suffix)
-        contents[f"power.{suffix}"] = buffer.getvalue()
+    files, lacks_characters = figure_bytes(power_panels(plan, table), stamp="")
+    contents |= {f"power.{suffix}": data for suffix, data in files.items()}
+    if lacks_characters:
+        message = "No installed font has every character of the protocol's name. Use power.svg."
+        warnings.warn(message, stacklevel=2)
     write_folder(folder, contents, "power")
     return [folder / name for name in contents]
 
 
-def power_figure(plan: Plan, table: pd.DataFrame) -> Figure:
-    figure = Figure(figsize=(10, 4.4), layout="constrained")
-    shift, area, precision = figure.subplots(1, 3)
-    shift.set_title("Criterion shift")
-    area.set_title(f"Area theorem (within {plan.protocol.equivalence_margin:g})")
-    for axes, name, applies, absence in (
-        (shift, "shift_power", plan.tests_shift, wording.NO_SHIFT),
-        (area, "area_power", plan.tests_area, wording.no_area(plan)),
-    ):
-        if applies:
-            _draw(axes, table, table[name], table[f"{name}_low"], table[f"{name}_high"])
-            axes.axhline(_USUAL_POWER, color="0.6", linestyle=":", linewidth=1, zorder=0)
-            axes.set(ylabel="Power", ylim=(-0.03, 1.03))
-            axes.yaxis.set_major_formatter(PercentFormatter(1))
-        else:
-            axes.set_axis_off()
-            axes.text(
-                0.5,
-                0.5,
-                fill(absence, 24, break_on_hyphens=False),
-                ha="center",
-                va="center",
-                color="0.35",
-            )
-    width, reach = table["group_auc_half_width"], Z_95 * table["group_auc_half_width_se"]
-    _draw(precision, table, width, width - reach, width + reach)
-    precision.set(title="Precision of the group's AUC", ylabel="Half-width of the 95% interval")
-    precision.set_ylim(bottom=0)
-    figure.legend(
-        *precision.get_legend_handles_labels(),
-        title="Trials per condition" + " (two-interval trials)" * plan.tests_area,
-        loc="outside lower center",
-        ncols=len(plan.variants),
-        frameon=False,
+def power_panels(plan: Plan, table: pd.DataFrame) -> Panels:
+    area_title = f"Area theorem (within {plan.protocol.equivalence_margin:g})"
+    tests = (
+        ("shift_power", "Criterion shift", plan.tests_shift, wording.NO_SHIFT),
+        ("area_power", area_title, plan.tests_area, wording.no_area(plan)),
     )
+    powers = [
+        _power_plot(table, name, title) if applies else Placeholder(title, reason)
+        for name, title, applies, reason in tests
+    ]
     heading = (
         f"Protocol {printable(plan.protocol.name)}: {plan.studies:,} simulated studies a point. "
         "Bars are 95% Monte Carlo intervals."
     )
     assumed = f"Assumed: {wording.describe(wording.assumptions(plan))}."
-    figure.suptitle(f"{fill(heading, 120)}\n{assumed}", fontsize=10, parse_math=False)
-    return figure
+    legend_title = "Trials per condition"
+    if plan.tests_area:
+        legend_title += " (two-interval trials)"
+    plots = [*powers, _precision_plot(table)]
+    return Panels(f"{fill(heading, 120)}\n{assumed}", plots, legend_title)
 
 
-def _draw(
-    axes: Axes,
+def _power_plot(table: pd.DataFrame, name: str, title: str) -> Plot:
+    x, series = _by_participants(table, table[name], table[f"{name}_low"], table[f"{name}_high"])
+    y = Axis("Power", -0.03, 1.03, {at / 100: f"{at}%" for at in range(0, 101, 20)})
+    return Plot(name, title, "", x, y, [*series, Guide((0, _USUAL_POWER), (1, _USUAL_POWER))])
+
+
+def _precision_plot(table: pd.DataFrame) -> Plot:
+    width, error = table["group_auc_half_width"], Z_95 * table["group_auc_half_width_se"]
+    x, series = _by_participants(table, width, width - error, width + error)
+    highest = 1.06 * pd.concat([width, width + error]).max()
+    y = Axis.spanning("Half-width of the 95% interval", [0, highest if highest > 0 else 1], 0)
+    return Plot("precision", "Precision of the group's AUC", "", x, y, series)
+
+
+def _by_participants(
     table: pd.DataFrame,
     values: "pd.Series[float]",
     low: "pd.Series[float]",
     high: "pd.Series[float]",
-) -> None:
+) -> tuple[Axis, list[Points]]:
+    """One series for each length of session."""
     lengths = table.groupby(["trials", "two_interval_trials"]).groups
-    colours = colormaps["plasma"](np.linspace(0, 0.75, len(lengths))[::-1])
+    styles = ordered_styles(len(lengths))
     # Side by side, so that equal values do not hide each other.
-    nudge = 0.022 * np.ptp(table["participants"].to_numpy())
+    spacing = 0.022 * np.ptp(table["participants"].to_numpy())
+    series = []
     for place, rows in enumerate(lengths.values()):
         own = table.loc[rows]
         trials, pairs = own.iloc[0][["trials", "two_interval_trials"]]
-        colour = colours[place]
         label = f"{trials:.0f} ({pairs:.0f})" if pairs else f"{trials:.0f}"
-        people = own["participants"] + nudge * (place - (len(lengths) - 1) / 2)
-        axes.plot(people, values[rows], marker=_MARKERS[place], ms=5, color=colour, label=label)
-        axes.vlines(people, low[rows], high[rows], color=colour)
-    axes.set(xlabel="Participants", xticks=table["participants"].unique())
-    axes.spines[["top", "right"]].set_visible(False)
+        people = own["participants"] + spacing * (place - (len(lengths) - 1) / 2)
+        bars = list(zip(low[rows], high[rows], strict=True))
+        series.append(Points(people, values[rows], styles[place], False, bars, label, joined=True))
+    x = Axis.spanning("Participants", np.concatenate([each.x for each in series]))
+    return replace(x, ticks={float(count): str(count) for count in table["participants"]}), series

@@ -3,22 +3,17 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from matplotlib.colors import to_hex
-from matplotlib.markers import MarkerStyle
-from matplotlib.path import Path
-from matplotlib.transforms import Affine2D
 
+from analysis.plots.inline_svg import marker_outline
 from analysis.printable import printable
 
 TEMPLATES = Environment(
     loader=PackageLoader("analysis.report", ""), autoescape=True, undefined=StrictUndefined
 )
-_MARKER_PX = 11
-_COMMANDS = {Path.MOVETO: "M", Path.LINETO: "L", Path.CURVE3: "Q", Path.CURVE4: "C"}
 
 
 @dataclass(frozen=True)
@@ -61,14 +56,3 @@ def explorer_html(
         "unit": unit,
     }
     return Markup(TEMPLATES.get_template("explorer.html").render(model=model))
-
-
-@cache
-def marker_outline(marker: str) -> str:
-    """The marker as SVG path data, so that it has the same shape as in the figures."""
-    style = MarkerStyle(marker)
-    to_screen = style.get_transform() + Affine2D().scale(_MARKER_PX, -_MARKER_PX)
-    return "".join(
-        "Z" if code == Path.CLOSEPOLY else _COMMANDS[code] + " ".join(f"{v:.2f}" for v in points)
-        for points, code in style.get_path().iter_segments(to_screen, simplify=False)
-    )

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from analysis.data.writing import table_bytes
 from analysis.methods.text import methods_text
-from analysis.report.figure_files import figure_bytes
+from analysis.plots.figure_files import figure_bytes
 from analysis.report.group_plots import group_plots
 from analysis.report.page import look_of, report_html
 from analysis.report.person_plots import person_plots

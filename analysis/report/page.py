@@ -6,14 +6,14 @@ from importlib import metadata
 
 from markupsafe import Markup
 
+from analysis.plots.description import Plot, styles_for
+from analysis.plots.inline_svg import key_svg, plot_svg
 from analysis.printable import printable
 from analysis.report import sheets
 from analysis.report.explorer import TEMPLATES, Mark, explorer_html
 from analysis.report.findings import findings
-from analysis.report.inline_svg import key_svg, plot_svg
 from analysis.report.numbers import bracketed
 from analysis.report.person_plots import Look, person_plots
-from analysis.report.plot import Plot, styles_for
 from analysis.study.group import Group, analyse_group
 from analysis.study.person import Person
 from analysis.study.results import Results

@@ -7,8 +7,19 @@ import numpy as np
 from scipy.special import ndtri
 
 from analysis import stats
+from analysis.plots.description import (
+    FAINT,
+    INK,
+    SOFT,
+    Area,
+    Axis,
+    Layer,
+    Line,
+    Plot,
+    Points,
+    Style,
+)
 from analysis.report.numbers import digits_for, fixed, plain
-from analysis.report.plot import FAINT, INK, SOFT, Area, Axis, Layer, Line, Plot, Points, Style
 from analysis.study.levels import Spread
 from analysis.study.person import ConditionResult, Person
 
@@ -30,7 +41,7 @@ class Look:
 
 
 def roc_plot(name: str, title: str, caption: str, layers: list[Layer]) -> Plot:
-    x, y = (Axis.spanning(label, [0, 1], 0) for label in ("False-alarm rate", "Hit rate"))
+    x, y = Axis.of_rate("False-alarm rate"), Axis.of_rate("Hit rate")
     return Plot(name, title, caption, x, y, [Line([0, 1], [0, 1], FAINT, 1), *layers], aspect=1)
 
 
@@ -41,8 +52,10 @@ def level_line(place: int, count: int, x: object, y: object, label: str) -> Line
 
 
 def step_name(place: float, is_offset: bool, look: Look) -> str:
+    if is_offset and not place:
+        return "threshold"
     if is_offset:
-        return "threshold" + f" {'−' if place < 0 else '+'} {plain(abs(place))} dB" * bool(place)
+        return f"threshold {'−' if place < 0 else '+'} {plain(abs(place))} dB"
     return f"{plain(place)} {look.unit}".strip()
 
 
@@ -76,7 +89,8 @@ def _roc(person: Person, look: Look) -> Plot:
         layers.append(Line(*_thinned(ideal), SOFT, 1.4, DASHED, label))
     label = f"Empirical, AUC {fixed(roc.auc_empirical, 3)}"
     if roc.empirical is not None:
-        layers.append(Line(*_thinned(roc.empirical), INK, 1.2, DOTTED * bool(fit.auc), label))
+        dashes = DOTTED if fit.auc else ()
+        layers.append(Line(*_thinned(roc.empirical), INK, 1.2, dashes, label))
     elif roc.auc_empirical is not None:
         x, y = fit.points()
         order = np.lexsort((y, x))
@@ -172,7 +186,7 @@ def _distributions(
     criterion, label, unit = rates.d_prime / 2 + rates.c, "Inferred evidence (noise SDs)", ""
     if use is not None and (level := use.criterion(condition.name)) is not None:
         noise, signal, criterion = use.noise, use.signal, level
-        label, unit = look.level_label, " dB" * bool(look.unit)
+        label, unit = look.level_label, " dB" if look.unit else ""
     ends = [each.mean + side * 3.3 * each.sd for each in (noise, signal) for side in (-1, 1)]
     x = np.linspace(min(ends), max(ends), 70)
     cut = float(np.clip(criterion, x[0], x[-1]))

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from analysis.plots.description import styles_for
 from analysis.report.explorer import TEMPLATES, Mark, explorer_html
-from analysis.report.plot import styles_for
 from experiment.errors import TwigsnapError
 from experiment.outputs.ownership import write_file
 

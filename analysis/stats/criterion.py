@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from analysis.plots.description import AUTO, Axis, Plot, Points, Style
+from analysis.plots.on_axes import draw
 from analysis.stats import inputs
 from analysis.stats.indices import Rates, rates
 from analysis.stats.inputs import Values
@@ -103,9 +105,10 @@ class CriterionCourse(Result):
     def plot(self, ax: Axes) -> Axes:
         middles = (np.array(self.first) + np.array(self.last)) / 2
         c, se = np.array([self.c, self.c_se], dtype=np.float64)
-        ax.errorbar(middles, c, Z_95 * se, marker="o")
-        ax.set(xlabel="Position in block", ylabel="Criterion c")
-        return ax
+        bars = list(zip(c - Z_95 * se, c + Z_95 * se, strict=True))
+        points = Points(middles, c, Style(AUTO), y_intervals=bars, joined=True)
+        x, y = Axis.spanning("Position in block", middles), Axis.spanning("Criterion c", bars)
+        return draw(Plot("criterion-course", "The criterion over a block", "", x, y, [points]), ax)
 
 
 def criterion_course(

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from analysis.stats import inputs, plots
+from analysis.plots.description import AUTO, Line
+from analysis.plots.on_axes import draw
+from analysis.stats import frames, inputs
 from analysis.stats.bootstrap import Bootstrap, bootstrap
 from analysis.stats.inputs import Flags, Floats, Values
 from analysis.stats.likelihoods import CountTables, Ratings
@@ -20,6 +22,7 @@ from analysis.stats.result import (
     read_only,
     reversal_warnings,
 )
+from analysis.stats.roc_plot import roc_plot
 from analysis.stats.roc_result import observed_points
 
 if TYPE_CHECKING:
@@ -50,7 +53,7 @@ def trapezoid_auc(
     Points are joined in order of false-alarm rate, then hit rate. This reads low for a curved
     ROC. None if no condition has both classes.
     """
-    counts = inputs.condition_counts(hits, misses, false_alarms, correct_rejections)
+    counts = frames.condition_counts(hits, misses, false_alarms, correct_rejections)
     points = np.array(observed_points("conditions", counts))
     x, y = points[:, ~np.isnan(points).any(0)]
     if not x.size:
@@ -111,8 +114,8 @@ class EmpiricalRoc(Result):
         return bootstrap(source, _areas, n, seed)
 
     def plot(self, ax: Axes) -> Axes:
-        label = None if self.auc is None else f"Empirical, AUC {self.auc:.3f}"
-        return plots.roc(ax, self.curve(), None, label)
+        label = "" if self.auc is None else f"Empirical, AUC {self.auc:.3f}"
+        return draw(roc_plot([Line(*self.curve(), AUTO, label=label)]), ax)
 
 
 def _areas(tables: CountTables) -> tuple[Floats, Flags]:
@@ -131,7 +134,7 @@ def empirical_roc(noise: Values, signal: Values) -> EmpiricalRoc:
 
 def empirical_rating_roc(noise: Values, signal: Values | None = None) -> EmpiricalRoc:
     """The empirical ROC from how often each rating was given, from "sure noise" upwards."""
-    counts = inputs.rating_counts(noise, signal)
+    counts = frames.rating_counts(noise, signal)
     return _from_counts(np.arange(1.0, counts.shape[1] + 1), counts)
 
 

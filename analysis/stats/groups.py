@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from analysis.stats import batch, inputs
+from analysis.stats import batch, frames, inputs
 from analysis.stats.inputs import Floats, Values
 from analysis.stats.result import OK, Bounds, Result, bounds, frame
 
@@ -47,6 +47,8 @@ def _pair(first: Values, second: Values) -> Floats:
 
 def _table(values: Values, names: Sequence[str] | None = None) -> tuple[Floats, list[str]]:
     table = inputs.numbers(values, "values", missing=True)
+    if names is None:
+        frames.require_no_person_column(values)
     if table.shape == (0,):
         table = table.reshape(0, 0 if names is None else len(names))
     if table.ndim != 2:

@@ -8,9 +8,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.special import ndtr, owens_t
 
-from analysis.stats import inputs, plots
+from analysis.plots.description import AUTO, Line
+from analysis.plots.on_axes import draw
+from analysis.stats import inputs
 from analysis.stats.inputs import Floats, Values
 from analysis.stats.result import Result, reversal_warnings
+from analysis.stats.roc_plot import roc_plot
 from analysis.stats.roc_result import binormal_curve
 
 if TYPE_CHECKING:
@@ -62,7 +65,8 @@ class IdealObserver(Result):
         return binormal_curve(*self._standard(), false_alarm_rates)
 
     def plot(self, ax: Axes) -> Axes:
-        return plots.roc(ax, self.curve(), None, f"Ideal observer, AUC {self.auc:.3f}")
+        label = f"Ideal observer, AUC {self.auc:.3f}"
+        return draw(roc_plot([Line(*self.curve(), AUTO, label=label)]), ax)
 
 
 def ideal_observer(

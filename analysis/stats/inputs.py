@@ -1,7 +1,6 @@
 """Turn what a caller passes into clean float arrays, or say what is wrong with it."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any, TypeAlias
@@ -15,14 +14,6 @@ Values: TypeAlias = ArrayLike | Sequence[float | None] | Sequence[Sequence[float
 
 MAX_COUNT = 10**9
 MAX_RESAMPLES = 10**6
-
-_CONDITION_COLUMNS = {
-    "hits": ("hit", "hits"),
-    "misses": ("miss", "misses"),
-    "false_alarms": ("fa", "fas", "falsealarm", "falsealarms"),
-    "correct_rejections": ("cr", "crs", "correctrejection", "correctrejections"),
-}
-_PERSON_COLUMNS = ("participant", "subject", "id")
 
 
 def numbers(values: object, name: str, *, missing: bool = False, booleans: bool = False) -> Floats:
@@ -125,7 +116,7 @@ def paired(**columns: Any) -> None:
     for name, column in series[1:]:
         first_name, first = series[0]
         if not column.index.equals(first.index) and (
-            _is_tally(column) or set(column.index) == set(first.index)
+            is_tally(column) or set(column.index) == set(first.index)
         ):
             raise ValueError(
                 f"{first_name} and {name} are Series with different or reordered labels. "
@@ -133,67 +124,6 @@ def paired(**columns: Any) -> None:
             )
 
 
-def _is_tally(column: object) -> bool:
+def is_tally(column: object) -> bool:
     """Whether this came from pandas' value_counts(), which sorts by frequency and omits zeros."""
     return hasattr(column, "iloc") and getattr(column, "name", None) == "count"
-
-
-def _count_rows(columns: Mapping[str, object]) -> Floats:
-    absent = [name for name, column in columns.items() if column is None]
-    if absent:
-        raise ValueError(f"Give {' and '.join(absent)} too, or one DataFrame with every column.")
-    rows = [whole(vector(column, name), name) for name, column in columns.items()]
-    paired(**columns)
-    if not rows[0].size:
-        raise ValueError("There are no counts.")
-    return np.array(rows)
-
-
-def _matching(frame: Any, spellings: Sequence[str]) -> list[Any]:
-    plain = [re.sub(r"[\s_.-]", "", str(label).lower()) for label in frame.columns]
-    return [frame.iloc[:, place] for place, label in enumerate(plain) if label in spellings]
-
-
-def _column(frame: Any, name: str, spellings: Sequence[str]) -> Any:
-    found = _matching(frame, spellings)
-    if len(found) != 1:
-        raise ValueError(
-            f"The table needs exactly one column for {name} (named {' or '.join(spellings)}), "
-            f"but its columns are {list(frame.columns)}."
-        )
-    return found[0]
-
-
-def _one_person(frame: Any) -> None:
-    for column in _matching(frame, _PERSON_COLUMNS):
-        if column.nunique() > 1:
-            raise ValueError(
-                f"Column {column.name!r} names {column.nunique()} people. Fit each separately, "
-                "for example with groupby(): pooled counts give too low an AUC."
-            )
-
-
-def condition_counts(*cells: Any) -> Floats:
-    """Rows of hits, misses, false alarms and correct rejections, from four columns or a table."""
-    if hasattr(cells[0], "columns") and all(cell is None for cell in cells[1:]):
-        _one_person(cells[0])
-        cells = tuple(_column(cells[0], *entry) for entry in _CONDITION_COLUMNS.items())
-    return _count_rows(dict(zip(_CONDITION_COLUMNS, cells, strict=True)))
-
-
-def rating_counts(noise: Any, signal: Any) -> Floats:
-    """Rows of noise and signal counts, from "sure noise" upwards, from two columns or a table."""
-    if hasattr(noise, "columns") and signal is None:
-        frame = noise
-        _one_person(frame)
-        if frame.index.name is not None and str(frame.index.name).lower() == "rating":
-            frame = frame.reset_index(allow_duplicates=True)
-        for column in _matching(frame, ("rating",))[:1]:
-            ratings = vector(column, "rating")
-            if np.unique(ratings).size < ratings.size:
-                raise ValueError("A rating has several rows. Fit each person or condition apart.")
-            frame = frame.iloc[np.argsort(ratings)]
-        noise, signal = (_column(frame, name, (name,)) for name in ("noise", "signal"))
-    if any(_is_tally(c) and not c.index.is_monotonic_increasing for c in (noise, signal)):
-        raise ValueError("Counts must run from the lowest rating up. Call sort_index() on them.")
-    return _count_rows({"noise": noise, "signal": signal})

@@ -8,9 +8,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from analysis.stats import batch, plots
+from analysis.plots.description import AUTO, Area, Line
+from analysis.plots.on_axes import draw
+from analysis.stats import batch
 from analysis.stats.groups import group_mean
 from analysis.stats.result import OK, Bounds, Result, bounds, reversal_warnings
+from analysis.stats.roc_plot import roc_plot
 from analysis.stats.roc_result import RocFit
 
 if TYPE_CHECKING:
@@ -30,12 +33,10 @@ class GroupRoc(Result):
     hit_rates_high: tuple[float, ...] = field(default=(), repr=False)
 
     def plot(self, ax: Axes) -> Axes:
-        label = None if self.auc is None else f"Mean of {self.n} people, AUC {self.auc:.3f}"
-        x = np.array(self.false_alarm_rates)
-        plots.roc(ax, (x, np.array(self.hit_rates)), None, label)
-        colour = ax.lines[-2].get_color()
-        ax.fill_between(x, self.hit_rates_low, self.hit_rates_high, color=colour, alpha=0.2, lw=0)
-        return ax
+        label = "" if self.auc is None else f"Mean of {self.n} people, AUC {self.auc:.3f}"
+        curve = Line(self.false_alarm_rates, self.hit_rates, AUTO, label=label)
+        band = Area(self.false_alarm_rates, self.hit_rates_low, self.hit_rates_high, AUTO)
+        return draw(roc_plot([curve, band]), ax)
 
 
 def group_roc(fits: Iterable[RocFit]) -> GroupRoc:

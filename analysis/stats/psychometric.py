@@ -10,7 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
-from analysis.stats import inputs, plots, probit
+from analysis.plots.description import AUTO, Axis, Line, Plot
+from analysis.plots.on_axes import draw
+from analysis.stats import inputs, probit
 from analysis.stats.inputs import Flags, Floats, Values
 from analysis.stats.result import OK, Z_95, Bounds, Result, bounds, chi_square_p, optional
 
@@ -74,12 +76,13 @@ class PsychometricFit(Result):
         return None if self.spread is None else variance / (variance + self.spread**2)
 
     def plot(self, ax: Axes) -> Axes:
+        levels, lines = np.empty(0), []
         if self.level_range is not None:
             levels = np.linspace(*self.level_range, 200)
-            for name, curve in zip(self.conditions, self.curves(levels), strict=True):
-                ax.plot(levels, curve, label=plots.literal(name))
-        ax.set(xlabel="Level", ylabel="P(yes)", ylim=(0, 1))
-        return ax
+            curves = zip(self.conditions, self.curves(levels), strict=True)
+            lines = [Line(levels, curve, AUTO, label=str(name)) for name, curve in curves]
+        x, y = Axis.spanning("Level", levels), Axis.of_rate("P(yes)")
+        return draw(Plot("psychometric", "Answers against level", "", x, y, lines), ax)
 
 
 def fit_psychometric(

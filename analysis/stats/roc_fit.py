@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from analysis.stats import inputs
+from analysis.stats import frames
 from analysis.stats.inputs import Flags, Floats, Values
 from analysis.stats.likelihoods import CountTables, StepRocs, select
 from analysis.stats.newton import (
@@ -46,7 +46,7 @@ def fit_roc(
     Conditions are independent binomials, with P(yes | noise) = Phi(-k) and
     P(yes | signal) = Phi((mu - k) / sigma) (Dorfman & Alf, 1968). No cell is corrected.
     """
-    counts = inputs.condition_counts(hits, misses, false_alarms, correct_rejections)
+    counts = frames.condition_counts(hits, misses, false_alarms, correct_rejections)
     return _fit("conditions", counts, equal_variance)
 
 
@@ -58,7 +58,7 @@ def fit_rating_roc(
     Give one count per rating, or one DataFrame with columns rating, noise and signal. Each class
     is one multinomial (Dorfman & Alf, 1969). Unused ratings are collapsed, and cost their df.
     """
-    return _fit("ratings", inputs.rating_counts(noise, signal), equal_variance)
+    return _fit("ratings", frames.rating_counts(noise, signal), equal_variance)
 
 
 def _fit(design: CountKind, counts: Floats, equal_variance: bool) -> RocFit:

@@ -9,11 +9,14 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from analysis.stats import inputs, plots
+from analysis.plots.description import AUTO, Line, Points, Style
+from analysis.plots.on_axes import draw
+from analysis.stats import inputs
 from analysis.stats.bootstrap import Bootstrap, bootstrap, refit
 from analysis.stats.inputs import Floats, Values
 from analysis.stats.likelihoods import Conditions, CountTables, Ratings
 from analysis.stats.result import OK, Bounds, Result, chi_square_p
+from analysis.stats.roc_plot import roc_plot, z_roc_plot
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -105,13 +108,13 @@ class RocFit(Result):
 
     def plot(self, ax: Axes, *, z: bool = False) -> Axes:
         """Draw the observed points and the fitted ROC, or with `z` the zROC."""
-        label = None if self.auc is None else f"Fitted, AUC {self.auc:.3f}"
+        label = "" if self.auc is None else f"Fitted, AUC {self.auc:.3f}"
         if z:
-            ends = ndtr(np.array([-3.0, 3.0]))
-            line = ndtri(self.curve(ends)[0])
-            fitted = ((self.mu or 0) + line) / (self.sigma or 1)
-            return plots.z_roc(ax, (line, fitted), self.z_points(), label)
-        return plots.roc(ax, self.curve(), self.points(), label)
+            x = ndtri(self.curve(ndtr(np.array([-3.0, 3.0])))[0])
+            line = Line(x, ((self.mu or 0) + x) / (self.sigma or 1), AUTO, label=label)
+            return draw(z_roc_plot(line, Points(*self.z_points(), Style(AUTO))), ax)
+        curve = Line(*self.curve(), AUTO, label=label)
+        return draw(roc_plot([curve, Points(*self.points(), Style(AUTO))]), ax)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

@@ -1,20 +1,27 @@
 """A plot as light SVG for the page."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 from markupsafe import Markup
+from matplotlib.markers import MarkerStyle
+from matplotlib.path import Path
+from matplotlib.transforms import Affine2D
 from numpy.typing import NDArray
 
-from analysis.report.explorer import marker_outline
-from analysis.report.plot import Area, Axis, Layer, Line, Numbers, Plot, Points
+from analysis.plots.description import SOFT, Area, Axis, Guide, Layer, Line, Numbers, Plot, Points
 
 _WIDTH, _LEFT, _RIGHT, _TOP, _BOTTOM = 340, 50, 12, 10, 42
 _SIDE = _WIDTH - _LEFT - _RIGHT
 _UNIT = Axis("", 0, 1, {})
+_MARKER_PX = 11
+_COMMANDS = {Path.MOVETO: "M", Path.LINETO: "L", Path.CURVE3: "Q", Path.CURVE4: "C"}
 
 
-class _Sheet:
+class _Pixels:
+    """Turns the axes' units into positions within a frame."""
+
     def __init__(self, x: Axis, y: Axis, left: float, top: float, width: float, height: float):
         self._x, self._y = (x.low, x.high), (y.low, y.high)
         self._across, self._down = (left, left + width), (top + height, top)
@@ -22,8 +29,17 @@ class _Sheet:
     def place(self, x: Numbers, y: Numbers) -> NDArray[np.float64]:
         """Rows of pixel positions. Missing points are dropped, and outliers stop at the frame."""
         xs, ys = np.broadcast_arrays(np.asarray(x, dtype=float), np.asarray(y, dtype=float))
-        pixels = np.interp(xs, self._x, self._across), np.interp(ys, self._y, self._down)
-        return np.compress(~np.isnan(xs + ys).reshape(-1), np.column_stack(pixels), axis=0)
+        placed = np.interp(xs, self._x, self._across), np.interp(ys, self._y, self._down)
+        return np.compress(~np.isnan(xs + ys).reshape(-1), np.column_stack(placed), axis=0)
+
+    def ends(self, guide: Guide) -> tuple[Numbers, Numbers]:
+        """Where the guide enters and leaves the frame."""
+        (x0, y0), (x1, y1) = guide.first, guide.second
+        x = np.linspace(*self._x, _WIDTH)
+        y = y0 + (x - x0) * (y1 - y0) / (x1 - x0)
+        inside = np.flatnonzero((self._y[0] <= y) & (y <= self._y[1]))
+        ends = np.r_[inside[:1], inside[-1:]]
+        return x[ends], y[ends]
 
     def path(self, x: Numbers, y: Numbers) -> str:
         points = self.place(x, y).round(1)
@@ -35,9 +51,9 @@ class _Sheet:
 
 def plot_svg(plot: Plot) -> Markup:
     height = round(_SIDE * plot.aspect)
-    sheet, base = _Sheet(plot.x, plot.y, _LEFT, _TOP, _SIDE, height), _TOP + height
-    across = sheet.place(list(plot.x.ticks), plot.y.low)[:, 0].round(1)
-    down = sheet.place(plot.x.low, list(plot.y.ticks))[:, 1].round(1)
+    pixels, base = _Pixels(plot.x, plot.y, _LEFT, _TOP, _SIDE, height), _TOP + height
+    across = pixels.place(list(plot.x.ticks), plot.y.low)[:, 0].round(1)
+    down = pixels.place(plot.x.low, list(plot.y.ticks))[:, 1].round(1)
     rules = f"M{_LEFT} {_TOP}V{base}h{_SIDE}" + "".join(f"M{at} {base}v4" for at in across)
     rules += "".join(f"M{_LEFT} {at}h-4" for at in down)
     text = Markup('<text x="{}" y="{}">{}</text>')
@@ -57,7 +73,7 @@ def plot_svg(plot: Plot) -> Markup:
         Markup('<g transform="rotate(-90)">{}</g>').format(
             text.format(-_TOP - height / 2, 12, plot.y.label)
         ),
-        *(_layer(layer, sheet) for layer in plot.layers),
+        *(_layer(layer, pixels) for layer in plot.layers),
     ]
     return Markup(
         '<svg class="plot" viewBox="0 0 {} {}" role="img" aria-label="{}">{}</svg>'
@@ -65,38 +81,55 @@ def plot_svg(plot: Plot) -> Markup:
 
 
 def key_svg(layer: Layer) -> Markup:
-    """The layer's sign in a legend."""
-    sign: Layer
+    """The layer's symbol in a legend."""
+    symbol: Layer
     if isinstance(layer, Points):
-        sign = Points([0.5], [0.5], layer.style)
+        symbol = Points([0.5], [0.5], layer.style)
+    elif isinstance(layer, Guide):
+        symbol = Guide((0, 0.5), (1, 0.5))
     elif isinstance(layer, Line):
-        sign = Line([0, 1], [0.5, 0.5], layer.colour, layer.width, layer.dashes)
+        symbol = Line([0, 1], [0.5, 0.5], layer.colour, layer.width, layer.dashes)
     else:
-        sign = Area([0.2, 0.8], [0, 0], [1, 1], layer.colour, layer.hatched)
-    drawn = _layer(sign, _Sheet(_UNIT, _UNIT, 0, 0, 22, 14))
+        symbol = Area([0.2, 0.8], [0, 0], [1, 1], layer.colour, layer.hatched)
+    drawn = _layer(symbol, _Pixels(_UNIT, _UNIT, 0, 0, 22, 14))
     return Markup('<svg class="key" viewBox="0 0 22 14" aria-hidden="true">{}</svg>').format(drawn)
 
 
-def _layer(layer: Layer, sheet: _Sheet) -> Markup:
+@cache
+def marker_outline(marker: str) -> str:
+    """The marker as SVG path data, so that it has the same shape as in the figures."""
+    style = MarkerStyle(marker)
+    to_screen = style.get_transform() + Affine2D().scale(_MARKER_PX, -_MARKER_PX)
+    return "".join(
+        "Z" if code == Path.CLOSEPOLY else _COMMANDS[code] + " ".join(f"{v:.2f}" for v in points)
+        for points, code in style.get_path().iter_segments(to_screen, simplify=False)
+    )
+
+
+def _layer(layer: Layer, pixels: _Pixels) -> Markup:
     if isinstance(layer, Line):
-        return _stroke(sheet.path(layer.x, layer.y), layer.colour, layer.width, layer.dashes)
+        return _stroke(pixels.path(layer.x, layer.y), layer.colour, layer.width, layer.dashes)
+    if isinstance(layer, Guide):
+        return _stroke(pixels.path(*pixels.ends(layer)), SOFT, 1, (1, 2))
     if isinstance(layer, Area):
         x, low, high = np.broadcast_arrays(layer.x, layer.low, layer.high)
-        outline = sheet.path(np.r_[x, x[::-1]], np.r_[high, low[::-1]])
+        outline = pixels.path(np.r_[x, x[::-1]], np.r_[high, low[::-1]])
         fill, opacity = ("url(#hatch)", 1) if layer.hatched else (layer.colour, 0.25)
         return Markup('<path d="{}" fill="{}" opacity="{}"/>').format(outline, fill, opacity)
-    bars = "".join(
-        sheet.path([x, x], interval)
+    lines = "".join(
+        pixels.path([x, x], interval)
         for x, interval in zip(layer.x, layer.y_intervals, strict=False)
         if interval
     )
+    if layer.joined:
+        lines += pixels.path(layer.x, layer.y)
     size, edge = (0.5, "none") if layer.faint else (1, "#fff")
     mark = Markup('<path transform="translate({:.1f} {:.1f})scale({})" d="{}"/>')
     marks = (
         mark.format(x, y, size, marker_outline(layer.style.marker))
-        for x, y in sheet.place(layer.x, layer.y).tolist()
+        for x, y in pixels.place(layer.x, layer.y).tolist()
     )
-    return _stroke(bars, layer.style.colour, 2, ()) + Markup(
+    return _stroke(lines, layer.style.colour, 2, ()) + Markup(
         '<g fill="{}" stroke="{}" opacity="{}">{}</g>'
     ).format(layer.style.colour, edge, 0.45 if layer.faint else 1, Markup().join(marks))
 

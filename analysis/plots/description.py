@@ -1,22 +1,27 @@
-"""A plot described once, for `inline_svg` to draw in the page and `figure_files` as a file.
+"""A plot as data, for `inline_svg` to draw in a page, and `on_axes` with matplotlib.
 
 Matplotlib would take most of a second, and 100 kB, for each person's plots. A page of hundreds of
-people needs them in milliseconds, and as small as a paragraph.
+people needs them in milliseconds, and as small as a paragraph. The statistics import this module,
+so it imports matplotlib only when a plot is made.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import cycle
 from typing import Any
 
 import numpy as np
-from matplotlib.ticker import MaxNLocator
 
 INK, SOFT, FAINT = "#1f2529", "#6b747b", "#c9ced2"
+AUTO = "currentColor"
+"""A colour that leaves a layer's look to the Axes. A line takes the next colour of their cycle,
+and the points and areas after it share that colour. In a page it is the colour of the text."""
 # Okabe and Ito's palette, safe for colour-blind readers. Seven colours and eight markers give 56
 # different pairs.
 _COLOURS = ("#D55E00", "#009E73", "#0072B2", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _MARKERS = ("^", "o", "s", "D", "v", "P", "X", "p")
+# Not the markers of the first three conditions, since these series are not conditions.
+_ORDERED_MARKERS = "vDP<X>*h"
 
 Numbers = Any
 """A sequence or an array of numbers. None and NaN are not drawn."""
@@ -31,6 +36,15 @@ class Style:
 def styles_for(names: Iterable[str]) -> dict[str, Style]:
     pairs = zip(names, cycle(_COLOURS), cycle(_MARKERS))
     return {name: Style(colour, marker) for name, colour, marker in pairs}
+
+
+def ordered_styles(count: int) -> list[Style]:
+    """From light to dark, for series that differ in amount."""
+    from matplotlib import colormaps
+    from matplotlib.colors import to_hex
+
+    colours = colormaps["plasma"](np.linspace(0, 0.75, count)[::-1])
+    return [Style(to_hex(each), marker) for each, marker in zip(colours, cycle(_ORDERED_MARKERS))]
 
 
 @dataclass(frozen=True)
@@ -62,6 +76,17 @@ class Points:
     """Small and pale, for individuals behind a mean."""
     y_intervals: Sequence[tuple[float, float] | None] = ()
     label: str = ""
+    joined: bool = False
+    """By a line, which with `AUTO` takes a colour of its own."""
+
+
+@dataclass(frozen=True)
+class Guide:
+    """A faint, dotted line through two points of different x, across the whole plot."""
+
+    first: tuple[float, float]
+    second: tuple[float, float]
+    label: str = ""
 
 
 @dataclass(frozen=True)
@@ -70,30 +95,40 @@ class Axis:
     low: float
     high: float
     ticks: dict[float, str]
+    is_fixed: bool = False
+    """Whether the limits hold on a caller's Axes too, which otherwise scale to all they show."""
 
     @classmethod
     def spanning(cls, label: str, values: Numbers, margin: float = 0.06) -> "Axis":
+        from matplotlib.ticker import MaxNLocator
+
         known = np.asarray(values, dtype=float)
         known = known[np.isfinite(known)]
         low, high = (float(known.min()), float(known.max())) if known.size else (0.0, 1.0)
-        reach = margin * (high - low) if high > low else 0.5
-        low, high = low - reach, high + reach
+        padding = margin * (high - low) if high > low else 0.5
+        low, high = low - padding, high + padding
         places = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high)
         inside = [float(f"{at:.10g}") for at in places if low - 1e-9 <= at <= high + 1e-9]
         return cls(label, low, high, {at: f"{at:g}".replace("-", "−") for at in inside})
 
     @classmethod
+    def of_rate(cls, label: str) -> "Axis":
+        return replace(cls.spanning(label, [0, 1], 0), is_fixed=True)
+
+    @classmethod
     def of_names(cls, names: Sequence[str]) -> "Axis":
         """Long names are cut to fit. The key under the plot has them whole."""
-        room = 42 // len(names)
-        ticks = {
-            float(at): name if len(name) <= room else f"{name[: room - 1]}…" * (room > 3)
-            for at, name in enumerate(names)
-        }
+        ticks = {float(at): _cut(name, 42 // len(names)) for at, name in enumerate(names)}
         return cls("", -0.5, len(names) - 0.5, ticks)
 
 
-Layer = Line | Area | Points
+def _cut(name: str, length: int) -> str:
+    if len(name) <= length:
+        return name
+    return f"{name[: length - 1]}…" if length > 3 else ""
+
+
+Layer = Line | Area | Points | Guide
 
 
 @dataclass(frozen=True)
@@ -107,3 +142,22 @@ class Plot:
     layers: Sequence[Layer]
     aspect: float = 0.8
     """The plotting area's height over its width."""
+    equal_scales: bool = False
+    """Whether a unit must be as long on x as on y, when matplotlib draws it."""
+
+
+@dataclass(frozen=True)
+class Placeholder:
+    """In place of a plot that does not apply."""
+
+    title: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Panels:
+    """Plots side by side, under one title and above one legend."""
+
+    title: str
+    plots: Sequence[Plot | Placeholder]
+    legend_title: str

@@ -1,0 +1,1 @@
+"""A plot is described once, as data, and drawn as light SVG or by matplotlib."""

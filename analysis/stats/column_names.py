@@ -1,0 +1,27 @@
+"""What the columns of a table of counts may be called, in a DataFrame or in a file."""
+
+import re
+
+COLUMN_NAMES = {
+    "participant": (
+        *("participant", "participant id", "subject", "subject id", "subject nr"),
+        *("subj", "subj id", "subj idx", "observer"),
+    ),
+    "condition": ("condition", "cond"),
+    "rating": ("rating",),
+    "hit": ("hit", "hits"),
+    "miss": ("miss", "misses"),
+    "fa": ("fa", "fas", "false alarm", "false alarms"),
+    "cr": ("cr", "crs", "correct rejection", "correct rejections"),
+    "noise": ("noise",),
+    "signal": ("signal",),
+}
+
+
+def plain(name: str) -> str:
+    """A name without its case, spaces or punctuation."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def is_named(label: object, role: str) -> bool:
+    return plain(str(label)) in map(plain, COLUMN_NAMES[role])
