@@ -10,7 +10,7 @@ from matplotlib.path import Path
 from matplotlib.transforms import Affine2D
 from numpy.typing import NDArray
 
-from analysis.plots.description import SOFT, Area, Axis, Guide, Layer, Line, Numbers, Plot, Points
+from analysis.plots.plot import SOFT, Area, Axis, Guide, Layer, Line, Numbers, Plot, Points
 
 _WIDTH, _LEFT, _RIGHT, _TOP, _BOTTOM = 340, 50, 12, 10, 42
 _SIDE = _WIDTH - _LEFT - _RIGHT

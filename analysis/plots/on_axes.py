@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from analysis.plots.description import AUTO, INK, Area, Guide, Line, Plot, Points
+from analysis.plots.plot import AUTO, INK, Area, Guide, Line, Plot, Points
 from analysis.printable import printable
 
 if TYPE_CHECKING:

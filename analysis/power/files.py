@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.data.writing import table_bytes
-from analysis.plots.description import (
+from analysis.plots.figure_files import figure_bytes
+from analysis.plots.plot import (
     Axis,
     Guide,
     Panels,
@@ -19,7 +20,6 @@ from analysis.plots.description import (
     Points,
     ordered_styles,
 )
-from analysis.plots.figure_files import figure_bytes
 from analysis.power import wording
 from analysis.power.plan import Plan, trials_per_condition
 from analysis.printable import printable

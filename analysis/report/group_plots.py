@@ -5,18 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from analysis import stats
-from analysis.plots.description import (
-    FAINT,
-    INK,
-    SOFT,
-    Area,
-    Axis,
-    Layer,
-    Line,
-    Plot,
-    Points,
-    Style,
-)
+from analysis.plots.plot import FAINT, INK, SOFT, Area, Axis, Layer, Line, Plot, Points, Style
 from analysis.report.numbers import fixed, plain
 from analysis.report.person_plots import DASHED, Look, level_line, roc_plot, step_name
 from analysis.study.group import Group

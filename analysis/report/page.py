@@ -6,8 +6,8 @@ from importlib import metadata
 
 from markupsafe import Markup
 
-from analysis.plots.description import Plot, styles_for
 from analysis.plots.inline_svg import key_svg, plot_svg
+from analysis.plots.plot import Plot, styles_for
 from analysis.printable import printable
 from analysis.report import sheets
 from analysis.report.explorer import TEMPLATES, Mark, explorer_html

@@ -7,18 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from analysis import stats
-from analysis.plots.description import (
-    FAINT,
-    INK,
-    SOFT,
-    Area,
-    Axis,
-    Layer,
-    Line,
-    Plot,
-    Points,
-    Style,
-)
+from analysis.plots.plot import FAINT, INK, SOFT, Area, Axis, Layer, Line, Plot, Points, Style
 from analysis.report.numbers import digits_for, fixed, plain
 from analysis.study.levels import Spread
 from analysis.study.person import ConditionResult, Person

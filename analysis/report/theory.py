@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from analysis.plots.description import styles_for
+from analysis.plots.plot import styles_for
 from analysis.report.explorer import TEMPLATES, Mark, explorer_html
 from experiment.errors import TwigsnapError
 from experiment.outputs.ownership import write_file

@@ -105,9 +105,8 @@ def _refit(tables: CountTables, points: Floats, angle: float | None) -> tuple[Fl
         step_rocs = tables.step_rocs()
         reached = step_rocs.log_likelihood.max(0) > optimum.log_likelihood - 1e-3
         stepped = reached & ~is_maximum(optimum, step_rocs)
-        fitted = np.where(
-            stepped, np.choose(step_rocs.log_likelihood.argmax(0), step_rocs.auc), fitted
-        )
+        step_auc = np.choose(step_rocs.log_likelihood.argmax(0), step_rocs.auc)
+        fitted = np.where(stepped, step_auc, fitted)
         at_limit[inner] = stepped & ~np.isnan(fitted)
     aucs[inner] = fitted
     return aucs, at_limit

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from analysis.plots.description import AUTO, Axis, Plot, Points, Style
 from analysis.plots.on_axes import draw
+from analysis.plots.plot import AUTO, Axis, Plot, Points, Style
 from analysis.stats import inputs
 from analysis.stats.indices import Rates, rates
 from analysis.stats.inputs import Values

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from analysis.plots.description import AUTO, Line
 from analysis.plots.on_axes import draw
+from analysis.plots.plot import AUTO, Line
 from analysis.stats import frames, inputs
 from analysis.stats.bootstrap import Bootstrap, bootstrap
 from analysis.stats.inputs import Flags, Floats, Values

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.special import ndtr, owens_t
 
-from analysis.plots.description import AUTO, Line
 from analysis.plots.on_axes import draw
+from analysis.plots.plot import AUTO, Line
 from analysis.stats import inputs
 from analysis.stats.inputs import Floats, Values
 from analysis.stats.result import Result, reversal_warnings

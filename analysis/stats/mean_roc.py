@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from analysis.plots.description import AUTO, Area, Line
 from analysis.plots.on_axes import draw
+from analysis.plots.plot import AUTO, Area, Line
 from analysis.stats import batch
 from analysis.stats.groups import group_mean
 from analysis.stats.result import OK, Bounds, Result, bounds, reversal_warnings

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
-from analysis.plots.description import AUTO, Axis, Line, Plot
 from analysis.plots.on_axes import draw
+from analysis.plots.plot import AUTO, Axis, Line, Plot
 from analysis.stats import inputs, probit
 from analysis.stats.inputs import Flags, Floats, Values
 from analysis.stats.result import OK, Z_95, Bounds, Result, bounds, chi_square_p, optional
@@ -227,9 +227,8 @@ def _ratio_se(fit: probit.Probit, covariance: Floats, top: int, bottom: int) -> 
     """The delta-method standard error of one parameter over another."""
     gradient = np.zeros(len(covariance))
     gradient[[top, bottom]] = 1, -fit.parameters[top] / fit.parameters[bottom]
-    return float(
-        np.sqrt(abs(float(gradient @ covariance @ gradient))) / abs(fit.parameters[bottom])
-    )
+    variance = abs(float(gradient @ covariance @ gradient))
+    return float(np.sqrt(variance) / abs(fit.parameters[bottom]))
 
 
 def _warnings(fit: PsychometricFit, criteria: Floats, relative_se: float) -> tuple[str, ...]:
@@ -273,8 +272,6 @@ def _cue(
     slope, cue = best.parameters[-3:-1]
     if not best.converged or cue_se > _UNBOUNDED_SE or slope < Z_95 * slope_se:
         return replace(test, warnings=("The size of the cue has no estimate in units of level.",))
-    shift, half_width = (
-        float(scale * cue / slope),
-        Z_95 * scale * _ratio_se(best, covariance, -2, -3),
-    )
+    shift = float(scale * cue / slope)
+    half_width = Z_95 * scale * _ratio_se(best, covariance, -2, -3)
     return replace(test, shift=shift, shift_ci=(shift - half_width, shift + half_width))

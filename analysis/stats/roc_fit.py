@@ -104,13 +104,10 @@ def _fit(design: CountKind, counts: Floats, equal_variance: bool) -> RocFit:
         df=df,
         p=chi_square_p(g2, df) if df else None,
     )
-    step_is_better = (
-        step_rocs is not None and step_rocs.log_likelihood.max() > best.log_likelihood[0]
-    )
-    return replace(
-        fit,
-        warnings=_warnings(fit, counts, used) + ((_STEP_FITS_BETTER,) if step_is_better else ()),
-    )
+    warnings = _warnings(fit, counts, used)
+    if step_rocs is not None and step_rocs.log_likelihood.max() > best.log_likelihood[0]:
+        warnings += (_STEP_FITS_BETTER,)
+    return replace(fit, warnings=warnings)
 
 
 def _missing_class(design: CountKind, counts: Floats) -> str | None:

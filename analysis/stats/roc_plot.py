@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from analysis.plots.description import Axis, Guide, Layer, Line, Plot, Points
+from analysis.plots.plot import Axis, Guide, Layer, Line, Plot, Points
 
 _CHANCE = Guide((0, 0), (1, 1))
 

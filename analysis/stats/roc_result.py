@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from analysis.plots.description import AUTO, Line, Points, Style
 from analysis.plots.on_axes import draw
+from analysis.plots.plot import AUTO, Line, Points, Style
 from analysis.stats import inputs
 from analysis.stats.bootstrap import Bootstrap, bootstrap, refit
 from analysis.stats.inputs import Floats, Values

@@ -9,9 +9,9 @@ import pytest
 from matplotlib.figure import Figure
 
 from analysis import stats
-from analysis.plots.description import Axis, Guide, Panels, Placeholder, Plot, Points
 from analysis.plots.figure_files import figure_bytes
 from analysis.plots.inline_svg import plot_svg
+from analysis.plots.plot import Axis, Guide, Panels, Placeholder, Plot, Points
 
 FIT = stats.fit_roc([40, 30], [10, 20], [20, 5], [30, 45])
 
