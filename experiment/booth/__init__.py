@@ -1,1 +1,1 @@
-"""This computer: its settings and calibration, its check, and a sitting at it."""
+"""This computer: its settings and calibration, its devices, its check, and real sessions."""

@@ -1,11 +1,12 @@
 """Turning a sound level meter's readings into a calibration."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from statistics import fmean
 
 import numpy as np
 
 from experiment.errors import TwigsnapError
+from experiment.rigs.lab.speaker import Speaker
 from experiment.sound.sound_set import Stereo
 from stimuli.levels import amplitude, unit_steady
 
@@ -19,12 +20,23 @@ _SPACING_HZ = 4
 
 
 def meter_noise(rate_hz: int, step_db: float) -> Stereo:
-    """One second that loops. It repeats four times a second, so a slow meter does not wander."""
+    """One second that loops. It repeats four times a second, so a slow meter reads steadily."""
     components = np.zeros(rate_hz // 2 + 1, dtype=complex)
     bins = np.arange(*_BAND_HZ, _SPACING_HZ)
     components[bins] = np.exp(2j * np.pi * np.random.default_rng(0).random(len(bins)))
     wave = unit_steady(np.fft.irfft(components, rate_hz)) * amplitude(TEST_LEVEL_DBFS + step_db)
     return np.column_stack([wave, wave]).astype(np.float32)
+
+
+def take_readings(speaker: Speaker, read_meter: Callable[[float], float]) -> list[float]:
+    """Plays the noise at each step. `read_meter` takes the step, and gives the reading, in dB."""
+    readings_db = []
+    for step_db in STEPS_DB:
+        speaker.loop(meter_noise(speaker.device.rate_hz, step_db))
+        readings_db.append(read_meter(step_db))
+        speaker.require_running()
+    speaker.loop(None)
+    return readings_db
 
 
 def parse_reading(typed: str) -> float:

@@ -2,20 +2,21 @@
 
 import datetime
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
-from experiment.booth.calibration import STEPS_DB, implied_full_scale_db
+from experiment.booth.calibration import STEPS_DB, implied_full_scale_db, measured_full_scale_db
 from experiment.disk import replace
 from experiment.errors import TwigsnapError
 from experiment.protocol.commented import commented_yaml
 from experiment.protocol.fields import Section
 from experiment.protocol.sections import Safety
 from experiment.protocol.yaml_file import read_yaml
-from experiment.session.record import Calibration
+from experiment.session.record import Calibration, Device
 from experiment.sound.sound_set import NOMINAL_FULL_SCALE_DB
 
 RIG_FILE = Path("rig.yaml")
@@ -26,7 +27,7 @@ _HEADING = """\
 """
 
 
-class Booth(Section):
+class BoothSettings(Section):
     device: str | None = None
     """The sound device to use, by name. twigsnap check lists them."""
     screen: Annotated[int, Field(ge=1)] = 1
@@ -34,8 +35,8 @@ class Booth(Section):
     calibration: Calibration | None = None
 
 
-def load_booth(path: Path = RIG_FILE) -> Booth:
-    booth = read_yaml(path).validated(Booth) if path.exists() else Booth()
+def load_booth(path: Path = RIG_FILE) -> BoothSettings:
+    booth = read_yaml(path).validated(BoothSettings) if path.exists() else BoothSettings()
     found = booth.calibration
     if found and len(found.readings_db) == len(STEPS_DB):
         implied_db = implied_full_scale_db(found.readings_db)
@@ -47,13 +48,13 @@ def load_booth(path: Path = RIG_FILE) -> Booth:
     return booth
 
 
-def booth_to_calibrate() -> Booth:
-    """The settings that outlive a calibration, even one that can no longer be read."""
+def booth_to_calibrate() -> BoothSettings:
+    """Every setting but the calibration, which may no longer be readable."""
     with suppress(TwigsnapError):
         file = read_yaml(RIG_FILE)
         file.values.pop("calibration", None)
-        return file.validated(Booth)
-    return Booth()
+        return file.validated(BoothSettings)
+    return BoothSettings()
 
 
 def withdraw_calibration() -> bool:
@@ -63,17 +64,35 @@ def withdraw_calibration() -> bool:
             return False
     kept = booth_to_calibrate()
     RIG_FILE.replace(WITHDRAWN_FILE)
-    if kept.screen != Booth().screen:
-        _write(Booth(screen=kept.screen), RIG_FILE)
+    if kept.screen != BoothSettings().screen:
+        _write(BoothSettings(screen=kept.screen), RIG_FILE)
     return True
 
 
-def save_booth(booth: Booth, path: Path = RIG_FILE) -> None:
+def save_calibration(
+    device: Device, readings_db: Sequence[float], headphones: str, meter: str
+) -> Calibration:
+    """Also makes this the booth's device. Readings that disagree are refused."""
+    calibration = Calibration(
+        device=device.name,
+        output=device.output,
+        full_scale_db=measured_full_scale_db(readings_db),
+        date=datetime.date.today(),
+        headphones=headphones.strip() or "not stated",
+        meter=meter.strip() or "not stated",
+        readings_db=tuple(readings_db),
+    )
+    screen = booth_to_calibrate().screen
+    save_booth(BoothSettings(device=device.name, screen=screen, calibration=calibration))
+    return calibration
+
+
+def save_booth(booth: BoothSettings, path: Path = RIG_FILE) -> None:
     _write(booth, path)
     path.with_name(WITHDRAWN_FILE.name).unlink(missing_ok=True)
 
 
-def _write(booth: Booth, path: Path) -> None:
+def _write(booth: BoothSettings, path: Path) -> None:
     replace(path, commented_yaml(booth, _HEADING).encode())
 
 
@@ -82,7 +101,7 @@ def full_scale_db(calibration: Calibration | None) -> float:
 
 
 def calibration_for(
-    booth: Booth, device: str, safety: Safety, output: str | None = None
+    booth: BoothSettings, device: str, safety: Safety, output: str | None = None
 ) -> tuple[Calibration | None, str]:
     """The calibration to use on this device, if any, and a warning about it, if any."""
     calibration = booth.calibration

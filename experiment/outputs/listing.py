@@ -9,7 +9,7 @@ from typing import NamedTuple
 LISTING_NAME = ".twigsnap-files"
 
 
-class Entry(NamedTuple):
+class ListedFile(NamedTuple):
     digest: str
     """Empty from release 1, which listed only the names of `analyze`'s files."""
     command: str
@@ -22,16 +22,18 @@ def digest(content: bytes) -> str:
     return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
 
 
-def read_listing(folder: Path) -> list[Entry]:
+def read_listing(folder: Path) -> list[ListedFile]:
     path = folder / LISTING_NAME
     lines = path.read_text("utf-8", errors="replace").splitlines() if path.is_file() else []
     rows = [line.split("\t") for line in lines if line]
-    entries = [Entry(*row) if len(row) == 3 else Entry("", "analyze", row[0]) for row in rows]
-    return [entry for entry in entries if _stays_inside(entry.name)]
+    files = [
+        ListedFile(*row) if len(row) == 3 else ListedFile("", "analyze", row[0]) for row in rows
+    ]
+    return [file for file in files if _stays_inside(file.name)]
 
 
-def listing_bytes(entries: Iterable[Entry]) -> bytes:
-    return "".join("\t".join(entry) + "\n" for entry in entries).encode(errors="replace")
+def listing_bytes(files: Iterable[ListedFile]) -> bytes:
+    return "".join("\t".join(file) + "\n" for file in files).encode(errors="replace")
 
 
 def _stays_inside(name: str) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from experiment.errors import TwigsnapError
 from experiment.outputs import release_1
-from experiment.outputs.listing import LISTING_NAME, Entry, digest, listing_bytes, read_listing
+from experiment.outputs.listing import LISTING_NAME, ListedFile, digest, listing_bytes, read_listing
 from experiment.outputs.replacing import replace_files
 
 
@@ -22,11 +22,11 @@ def write_folder(
         raise TwigsnapError(f"{folder} is a file, and is left alone. Give --out a folder.")
     listed = read_listing(folder)
     obsolete = [
-        entry.name
-        for entry in listed
-        if entry.command == command
-        and entry.name not in contents
-        and _is_own(folder, entry.name, command, listed)
+        file.name
+        for file in listed
+        if file.command == command
+        and file.name not in contents
+        and _is_own(folder, file.name, command, listed)
     ]
     written = [folder / name for name in (*contents, *obsolete) if (folder / name).exists()]
     for source in filter(Path.exists, inputs):
@@ -62,7 +62,7 @@ def _write(
     contents: Mapping[str, bytes],
     obsolete: list[str],
     command: str,
-    listed: list[Entry],
+    listed: list[ListedFile],
     remedy: str,
 ) -> None:
     problems = [
@@ -72,12 +72,12 @@ def _write(
     ]
     if problems:
         raise TwigsnapError("\n".join(problems[:10]))
-    entries = [
+    listing = [
         *(e for e in listed if e.name not in (*contents, *obsolete) and (folder / e.name).exists()),
-        *(Entry(digest(content), command, name) for name, content in contents.items()),
+        *(ListedFile(digest(content), command, name) for name, content in contents.items()),
     ]
     # The listing is the first to arrive, so a killed run leaves no file that it does not name.
-    files = {LISTING_NAME: listing_bytes(entries), **contents}
+    files = {LISTING_NAME: listing_bytes(listing), **contents}
     replace_files(
         {folder / name: content for name, content in files.items()},
         [folder / name for name in obsolete],
@@ -85,7 +85,7 @@ def _write(
 
 
 def _reason_to_keep(
-    folder: Path, name: str, new: bytes, command: str, listed: list[Entry]
+    folder: Path, name: str, new: bytes, command: str, listed: list[ListedFile]
 ) -> str | None:
     path = folder / name
     if not os.path.lexists(path):
@@ -95,16 +95,16 @@ def _reason_to_keep(
     )
     if loses_nothing or _is_own(folder, name, command, listed):
         return None if path.stat().st_mode & stat.S_IWUSR else "is read-only"
-    if any((entry.command, entry.name) == (command, name) for entry in listed):
+    if any((file.command, file.name) == (command, name) for file in listed):
         return "has been changed since twigsnap wrote it"
     return f"is not as twigsnap {command} wrote it"
 
 
-def _is_own(folder: Path, name: str, command: str, listed: list[Entry]) -> bool:
+def _is_own(folder: Path, name: str, command: str, listed: list[ListedFile]) -> bool:
     if not (folder / name).is_file():
         return False
     # Not looked up by name, whose letter case may differ on Windows and macOS.
-    digests = {entry.name: entry.digest for entry in listed if entry.command == command}
+    digests = {file.name: file.digest for file in listed if file.command == command}
     content = (folder / name).read_bytes()
     if digest(content) in digests.values():
         return True

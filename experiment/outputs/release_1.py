@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import median
 
-from experiment.outputs.listing import Entry, digest
+from experiment.outputs.listing import ListedFile, digest
 
 _THEORY_DIGEST = "104d2e126690583a1633e9246873358c29d8cf633e220ff0e3e7172bbc81ba0d"
 _STATUS_HEADER = (
@@ -35,7 +35,9 @@ _PATTERNS = {
 _ONE_RUN_S = 60
 
 
-def wrote(command: str, folder: Path, name: str, content: bytes, listed: Sequence[Entry]) -> bool:
+def wrote(
+    command: str, folder: Path, name: str, content: bytes, listed: Sequence[ListedFile]
+) -> bool:
     """Whether this is that command's output, with no sign of a change."""
     suffix = Path(name).suffix
     if command == "theory":
@@ -60,8 +62,8 @@ def _is_table(content: bytes, header: bytes) -> bool:
     return all(None not in row and row.get("simulated") in values for row in rows)
 
 
-def _is_of_listed_run(folder: Path, name: str, listed: Sequence[Entry]) -> bool:
+def _is_of_listed_run(folder: Path, name: str, listed: Sequence[ListedFile]) -> bool:
     """A run's files share a time, so a `methods.txt` that was filled in later stands out."""
-    paths = {entry.name: folder / entry.name for entry in listed if not entry.digest}
+    paths = {file.name: folder / file.name for file in listed if not file.digest}
     times_s = {each: path.stat().st_mtime for each, path in paths.items() if path.is_file()}
     return name in times_s and abs(times_s[name] - median(times_s.values())) <= _ONE_RUN_S

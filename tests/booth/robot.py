@@ -30,7 +30,7 @@ class ListeningRobot:
     """Knows only what it hears. It calls loud snaps tigers, and presses space in a long silence."""
 
     def __init__(self, booth, criterion_db=56, yes="j", no="f", patience_s=0.5):
-        self.booth, self.criterion_db, self.keys = booth, criterion_db, {True: yes, False: no}
+        self.booth, self.criterion_db, self.yes, self.no = booth, criterion_db, yes, no
         self.patience_s, self.heard = patience_s, []
         self._cursor = booth.samples_heard
 
@@ -57,7 +57,7 @@ class ListeningRobot:
         if self.booth.samples_heard < start + WINDOW + 2400:
             return False
         heard_db = level_db(self.booth.heard(start, start + WINDOW)[:, 0])
-        key = self.keys[bool(heard_db > self.criterion_db)]
+        key = self.yes if heard_db > self.criterion_db else self.no
         rt_s = (self.booth.samples_heard - start) / RATE_HZ
         self.booth.press(key)
         self.heard.append(Heard(start, heard_db, key, rt_s))

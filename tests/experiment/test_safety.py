@@ -9,7 +9,7 @@ import soundfile
 
 from experiment.booth.calibration import measured_full_scale_db, meter_noise, parse_reading
 from experiment.booth.settings import (
-    Booth,
+    BoothSettings,
     Calibration,
     booth_to_calibrate,
     calibration_for,
@@ -86,7 +86,7 @@ def test_clipping_is_refused_at_the_sample_that_would_clip():
 def booth(days_old=0, device="USB DAC"):
     date = datetime.date.today() - datetime.timedelta(days_old)
     made = Calibration(device=device, full_scale_db=103.25, date=date, headphones="no", meter="")
-    return Booth(device=device, calibration=made)
+    return BoothSettings(device=device, calibration=made)
 
 
 @pytest.mark.parametrize(
@@ -97,7 +97,7 @@ def booth(days_old=0, device="USB DAC"):
         (booth(100), True, r"10\d days old"),
         (booth(-30), True, "in the future"),
         (booth(device="Speakers"), False, "for 'Speakers', not 'USB DAC'.*nominal"),
-        (Booth(), False, "sound device 'USB DAC' has not been calibrated.*nominal"),
+        (BoothSettings(), False, "sound device 'USB DAC' has not been calibrated.*nominal"),
     ],
 )
 def test_which_calibration_is_used(rig, is_used, warning):
@@ -150,7 +150,7 @@ def test_readings_as_typed():
 )
 def test_a_calibration_of_an_alias_holds_for_one_output(device, measured, now, is_used, warning):
     rig = booth(device=device)
-    rig = Booth(calibration=rig.calibration.model_copy(update={"output": measured}))
+    rig = BoothSettings(calibration=rig.calibration.model_copy(update={"output": measured}))
     used, said = calibration_for(rig, device, Safety(), now)
     assert (used is not None) == is_used
     assert re.search(warning, said)
@@ -162,4 +162,4 @@ def test_calibrating_keeps_the_chosen_screen(tmp_path, monkeypatch, calibration)
     (tmp_path / "rig.yaml").write_text(f"screen: 2\n{calibration}")
     assert booth_to_calibrate().screen == 2
     assert withdraw_calibration() == bool(calibration)
-    assert load_booth() == Booth(screen=2)
+    assert load_booth() == BoothSettings(screen=2)

@@ -29,7 +29,9 @@ def play(errors, seconds, gaps_s=(), busy=False, reports=False):
     for place, error_s in enumerate(errors(count, rng)):
         played_s = (place + 1) * PERIOD_S
         if place in gaps_s:
-            lost_s, reported = lost_s + gaps_s[place], reported + 4 * reports
+            lost_s += gaps_s[place]
+            if reports:
+                reported += 4
         heard_s.append(START_S + played_s * (1 + DRIFT) + lost_s)
         seen_s = heard_s[-1] - BUFFER_S + late_s[place]
         clock.observe(played_s, heard_s[-1] + error_s, seen_s, reported)

@@ -1,4 +1,3 @@
-import datetime
 from typing import Annotated
 
 from typer import Option, prompt
@@ -20,18 +19,18 @@ def calibrate(
 ) -> None:
     """Measure this computer's levels with a sound level meter, and save them in rig.yaml."""
     from experiment.booth import settings as booth
-    from experiment.booth.calibration import STEPS_DB, measured_full_scale_db, meter_noise
-    from experiment.rigs.lab.opening import open_speaker
-    from experiment.session.record import Calibration
+    from experiment.booth.calibration import take_readings
+    from experiment.booth.opener import DeviceFlags, Opener
 
-    with open_speaker() as speaker:
-        found = speaker.open(device or _ask_device(speaker.names))
+    # With empty settings, because rig.yaml may be unreadable, or name the last headphones' device.
+    with Opener(DeviceFlags(device), booth.BoothSettings()) as opener:
+        speaker = opener.open_speaker(_ask_device)
+        found = speaker.device
         say(f"Calibrating {found.label} at {found.rate_hz} Hz.")
         doubts = booth.bluetooth_warning(found.name), booth.alias_warning(found.name, found.output)
         warn(*filter(None, doubts))
         headphones = headphones or prompt("Headphones (make and model)")
         meter = meter or prompt("Sound level meter (make and model)")
-        screen = booth.booth_to_calibrate().screen
         if booth.withdraw_calibration():
             say(
                 f"The last calibration no longer counts, and is now {booth.WITHDRAWN_FILE}. If you "
@@ -39,23 +38,8 @@ def calibrate(
             )
         say(_INSTRUCTIONS)
         prompt("Press Enter to start the noise", default="", show_default=False)
-        readings_db = []
-        for step_db in STEPS_DB:
-            speaker.loop(meter_noise(found.rate_hz, step_db))
-            lower = f", now {-step_db:g} dB lower" if step_db else ""
-            readings_db.append(_ask_reading(f"The meter's reading in dB{lower}"))
-            speaker.require_running()
-        speaker.loop(None)
-    calibration = Calibration(
-        device=found.name,
-        output=found.output,
-        full_scale_db=measured_full_scale_db(readings_db),
-        date=datetime.date.today(),
-        headphones=headphones.strip() or "not stated",
-        meter=meter.strip() or "not stated",
-        readings_db=tuple(readings_db),
-    )
-    booth.save_booth(booth.Booth(device=found.name, screen=screen, calibration=calibration))
+        readings_db = take_readings(speaker, _ask_reading)
+    calibration = booth.save_calibration(found, readings_db, headphones, meter)
     say(f"Saved in {booth.RIG_FILE}: full scale is {calibration.full_scale_db:.1f} dB SPL.")
     say("Next: twigsnap check, which tells you if the protocol's peaks fit under that.")
 
@@ -70,11 +54,12 @@ def _ask_device(names: list[str]) -> str | None:
     return numbered.get(typed, typed)
 
 
-def _ask_reading(question: str) -> float:
+def _ask_reading(step_db: float) -> float:
     from experiment.booth.calibration import parse_reading
 
+    lower = f", now {-step_db:g} dB lower" if step_db else ""
     while True:
         try:
-            return parse_reading(prompt(question))
+            return parse_reading(prompt(f"The meter's reading in dB{lower}"))
         except TwigsnapError as error:
             warn(str(error))

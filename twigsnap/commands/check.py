@@ -14,13 +14,14 @@ def check(
     screen: options.Screen = None,
 ) -> None:
     """Check the protocol and the booth, and print what an ethics form asks for."""
+    from experiment.booth.opener import DeviceFlags
     from experiment.booth.preflight import Preflight
 
-    preflight, has_failed = Preflight(config, preset, data, device, screen), False
-    for finding in preflight.findings():
-        out.print(f"{finding.grade.upper():8}", style=_STYLES[finding.grade], end="")
-        say(f"{finding.topic:13}{finding.message}")
-        has_failed |= finding.grade == "failure"
+    preflight, has_failed = Preflight(config, preset, data, DeviceFlags(device, screen)), False
+    for result in preflight.results():
+        out.print(f"{result.grade.upper():8}", style=_STYLES[result.grade], end="")
+        say(f"{result.topic:13}{result.message}")
+        has_failed |= result.grade == "failure"
     if facts := preflight.ethics_facts():
         say("\nFor an ethics form")
         for name, fact in facts.items():

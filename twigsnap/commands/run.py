@@ -27,10 +27,9 @@ def run(
     screen: options.Screen = None,
 ) -> None:
     """Take a participant through the experiment."""
-    from dataclasses import replace
-
     from analysis.roster import Roster
-    from experiment.booth.running import Setup, resume_session, start_session
+    from experiment.booth.opener import DeviceFlags
+    from experiment.booth.real_session import SittingOptions, resume_session, start_session
     from experiment.booth.settings import load_booth
     from experiment.protocol.loading import DEFAULT_CONFIG, load_materials
     from experiment.protocol.staircase import StaircaseError
@@ -39,13 +38,13 @@ def run(
     from experiment.session.writer import ALL_SAVED
 
     folder = SessionFolder.of(data, participant, session)
-    setup = Setup(load_booth(), device, windowed, say, warn, screen=screen)
+    sitting = SittingOptions(load_booth(), DeviceFlags(device, screen, windowed), say, warn)
     go_on = f"{ALL_SAVED} To go on, give the same command with --resume."
     try:
         if resume:
             if pilot or cell or config or preset or seed is not None:
                 warn("A resumed session keeps its own protocol, seed, cell and pilot mark.")
-            resume_session(folder, setup)
+            resume_session(folder, sitting)
         else:
             folder.require_new()
             materials, roster = load_materials(config, preset), Roster.read(data).of_people()
@@ -53,10 +52,10 @@ def run(
             enrolment = roster.enrol(
                 materials, participant, session, pilot=pilot, cell=cell, seed=seed
             )
-            warnings = materials.warnings + ([] if pilot else roster.protocol_warnings(materials))
+            warnings = [] if pilot else roster.protocol_warnings(materials)
             if not (config or preset or DEFAULT_CONFIG.exists()):
                 warnings.append(f"There is no {DEFAULT_CONFIG} here, so the default protocol runs.")
-            start_session(materials, enrolment, data, replace(setup, warnings=tuple(warnings)))
+            start_session(materials, enrolment, data, sitting, warnings)
     except Stopped as stop:
         say(f"Stopped by {stop}. {go_on}")
         _print_verdict(folder, can_resume=True)

@@ -1,1 +1,1 @@
-"""The real rig: a PsychoPy window and keyboard, and sound through Psychtoolbox."""
+"""The real rig: a display, a keyboard and a speaker, none of which knows of the others."""

@@ -1,4 +1,4 @@
-"""Pages and trials in real time."""
+"""Pages and trials in real time, by co-ordinating a display, a keyboard and a speaker."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -17,29 +17,32 @@ from experiment.rigs.base import (
     Stopped,
     TrialView,
 )
-from experiment.rigs.lab.layout import Shape, feedback_shapes, page_shapes, trial_shapes
+from experiment.rigs.lab.display import Display
+from experiment.rigs.lab.keyboard import Keyboard, Press
+from experiment.rigs.lab.shapes import Shape, feedback_shapes, page_shapes, trial_shapes
 from experiment.rigs.lab.speaker import Speaker
-from experiment.rigs.lab.window import Press, Window
 from experiment.sound.sound_set import Cue, SoundSet
 from experiment.tasks.base import Answer
 from experiment.tasks.follow_up import FollowUp
 
 _POLL_S = 0.003
 _PAGE_LEAD_S = 0.6
-_REDRAW_S = 1.0
+_REFRESH_S = 1.0
 
-Frame = tuple[float, list[Shape]]
+_Redraw = tuple[float, list[Shape]]
 """When to draw, and what."""
 
 
 class LabRig(Rig):
-    def __init__(self, window: Window, speaker: Speaker, sounds: SoundSet) -> None:
-        self._window, self._speaker, self._sounds = window, speaker, sounds
-        self._timing = sounds.protocol.timing
+    def __init__(
+        self, display: Display, keyboard: Keyboard, speaker: Speaker, sounds: SoundSet
+    ) -> None:
+        self._display, self._keyboard, self._speaker = display, keyboard, speaker
+        self._sounds, self._timing = sounds, sounds.protocol.timing
         self._escape_pending = False
         self._stop_cause: str | None = None
-        self._zero_s = window.now_s()
-        if not self._zero_s <= speaker.clock_s() <= window.now_s():
+        self._zero_s = keyboard.now_s()
+        if not self._zero_s <= speaker.clock_s() <= keyboard.now_s():
             raise SoundError(
                 "The sound's clock and the keyboard's disagree, so reaction times would be wrong. "
                 "Restart the computer."
@@ -51,22 +54,22 @@ class LabRig(Rig):
 
     def show(self, page: Page) -> str:
         shapes = page_shapes(page)
-        self._window.prepare(shapes)
+        self._display.prepare(shapes)
         if page.cues:
             self._play_page(page)
         takes_escape = ESCAPE_KEY in (page.keys or ())
-        shown_s = self._window.now_s()
+        shown_s = self._keyboard.now_s()
         while True:
             # Drawn again now and then, in case another window has covered it.
-            self._window.draw(shapes)
-            redraw_s = self._window.now_s() + _REDRAW_S
-            while self._window.now_s() < redraw_s:
+            self._display.draw(shapes)
+            refresh_s = self._keyboard.now_s() + _REFRESH_S
+            while self._keyboard.now_s() < refresh_s:
                 presses = self._poll()
                 if takes_escape and self._escape_pending:
                     self._escape_pending = False
                     return ESCAPE_KEY
                 self._raise_if_interrupted()
-                for press in [] if self._window.is_hidden else presses:
+                for press in [] if self._display.is_hidden else presses:
                     if press.time_s >= shown_s and (page.keys is None or press.key in page.keys):
                         return press.key
 
@@ -78,17 +81,17 @@ class LabRig(Rig):
         marked = [trial_shapes(view, count, place, view.listen) for place in range(count)]
         asking = trial_shapes(view, count, None, view.question)
         for shapes in (waiting, *marked, asking):
-            self._window.prepare(shapes)
+            self._display.prepare(shapes)
         cues = [Cue(each.stimulus, each.level_db) for each in trial.intervals]
         samples = self._sounds.render(cues, period_s)
         self._raise_if_interrupted()
 
         underruns_before = self._speaker.playback().underruns
-        began_s = self._window.now_s()
-        self._window.draw(waiting)
-        due_s = self._window.now_s() + trial.wait_s + MARK_LEAD_S
+        began_s = self._keyboard.now_s()
+        self._display.draw(waiting)
+        due_s = self._keyboard.now_s() + trial.wait_s + MARK_LEAD_S
         self._speaker.play(samples, due_s)
-        frames = _marked_frames(due_s, period_s, listen_s, marked, waiting, asking)
+        redraws = _interval_redraws(due_s, period_s, listen_s, marked, waiting, asking)
         presses: list[Press] = []
         to_last_s = intervals.to_last_s(count)
 
@@ -103,13 +106,13 @@ class LabRig(Rig):
 
         onset_s, has_begun = due_s, False
         try:
-            self._watch(frames, presses, due_s, has_answer)
+            self._watch(redraws, presses, due_s, has_answer)
             has_begun = self._speaker.playback().has_begun
-            self._watch(frames, presses, due_s + to_last_s + intervals.sound_s, has_answer)
+            self._watch(redraws, presses, due_s + to_last_s + intervals.sound_s, has_answer)
             # Later than planned, if the device fell behind.
             onset_s, has_begun = self._speaker.finished_onset_s(), True
             limit_s = onset_s + to_last_s + self._timing.answer_limit_s
-            self._watch(frames, presses, limit_s, has_answer, or_answer=True)
+            self._watch(redraws, presses, limit_s, has_answer, or_answer=True)
             if not has_answer():
                 self._speaker.require_running()
             underruns = self._speaker.playback().underruns - underruns_before
@@ -134,8 +137,8 @@ class LabRig(Rig):
     def ask(self, follow_up: FollowUp, view: TrialView) -> FollowUpReply | None:
         protocol = self._sounds.protocol
         by_key = {choice.key: choice for choice in follow_up.choices(protocol)}
-        self._window.draw(trial_shapes(view, 0, None, view.question))
-        shown_s = self._window.now_s()
+        self._display.draw(trial_shapes(view, 0, None, view.question))
+        shown_s = self._keyboard.now_s()
         limit_s = shown_s + follow_up.limit_s(protocol)
         presses: list[Press] = []
 
@@ -148,8 +151,8 @@ class LabRig(Rig):
         return FollowUpReply(by_key[press.key], press.time_s - shown_s) if press else None
 
     def give_feedback(self, view: TrialView, feedback: Feedback) -> None:
-        self._window.draw(feedback_shapes(view, feedback))
-        self._watch([], [], self._window.now_s() + self._timing.feedback_s)
+        self._display.draw(feedback_shapes(view, feedback))
+        self._watch([], [], self._keyboard.now_s() + self._timing.feedback_s)
 
     def set_background(self, playing: bool) -> None:
         self._speaker.loop(self._sounds.background() if playing else None)
@@ -161,45 +164,46 @@ class LabRig(Rig):
         waiting = page_shapes(page, None, listening=True)
         marked = [page_shapes(page, place, listening=True) for place in range(len(page.cues))]
         for shapes in marked:
-            self._window.prepare(shapes)
-        self._window.draw(waiting)
-        due_s = self._window.now_s() + _PAGE_LEAD_S
+            self._display.prepare(shapes)
+        self._display.draw(waiting)
+        due_s = self._keyboard.now_s() + _PAGE_LEAD_S
         self._speaker.play(self._sounds.render(page.cues, period_s), due_s)
-        frames = _marked_frames(due_s, period_s, mark_s, marked, waiting, waiting)
-        self._watch(frames, [], frames[-1][0])
+        redraws = _interval_redraws(due_s, period_s, mark_s, marked, waiting, waiting)
+        self._watch(redraws, [], redraws[-1][0])
         self._speaker.finished_onset_s()
 
     def _watch(
         self,
-        frames: list[Frame],
+        redraws: list[_Redraw],
         presses: list[Press],
         until_s: float,
         has_answer: Callable[[], bool] = lambda: False,
         or_answer: bool = False,
     ) -> None:
-        """Draws the frames as they fall due, and collects presses. An answer defers any stop."""
+        """Makes each redraw when it is due, and collects presses. An answer defers any stop."""
         while not (or_answer and has_answer()):
-            now_s = self._window.now_s()
+            now_s = self._keyboard.now_s()
             presses += self._poll()
             if not has_answer():
                 # Nobody can see a minimised window, so it pauses the session as Escape does.
-                self._escape_pending |= self._window.is_hidden
+                self._escape_pending |= self._display.is_hidden
                 self._raise_if_interrupted()
             if now_s >= until_s:
                 return
-            if frames and frames[0][0] <= now_s:
-                self._window.draw(frames.pop(0)[1])
+            if redraws and redraws[0][0] <= now_s:
+                self._display.draw(redraws.pop(0)[1])
 
     def _poll(self) -> list[Press]:
         time.sleep(_POLL_S)
-        presses = self._window.presses()
+        self._display.read_events()
+        presses = self._keyboard.presses()
         self._escape_pending |= any(press.key == ESCAPE_KEY for press in presses)
         return presses
 
     def _raise_if_interrupted(self) -> None:
         if self._stop_cause is not None:
             raise Stopped(self._stop_cause)
-        if self._window.is_closed:
+        if self._display.is_closed:
             raise Stopped("a closed window")
         if self._escape_pending:
             self._escape_pending = False
@@ -207,16 +211,16 @@ class LabRig(Rig):
             raise EscapePressed
 
 
-def _marked_frames(
+def _interval_redraws(
     onset_s: float,
     period_s: float,
     mark_s: float,
     marked: Sequence[list[Shape]],
     between: list[Shape],
     after: list[Shape],
-) -> list[Frame]:
-    frames: list[Frame] = []
+) -> list[_Redraw]:
+    redraws: list[_Redraw] = []
     for place, shapes in enumerate(marked):
         start_s = onset_s + place * period_s - MARK_LEAD_S
-        frames += [(start_s, shapes), (start_s + mark_s, between)]
-    return [*frames[:-1], (frames[-1][0], after)]
+        redraws += [(start_s, shapes), (start_s + mark_s, between)]
+    return [*redraws[:-1], (redraws[-1][0], after)]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-# Long enough to outvote bad stamps, and short enough for a sound card's drift to be a line.
+# Long enough for most stamps to be good, and short enough for a sound card's drift to be a line.
 _MEMORY_S = 60.0
 _MIN_SLOPE_S, _NEAR_S, _SLIP_S = 5.0, 8.0, 0.001
 # In readings, of which there are about 100 a second.
@@ -43,8 +43,9 @@ class SampleClock:
         readings = self._readings
         if played_s <= (readings[-1].played_s if readings else 0):
             return
-        # It counts each period of one gap.
-        self.gaps += reported_gaps > self._reported
+        # The driver counts every period of a gap, so a rise of any size is one gap.
+        if reported_gaps > self._reported:
+            self.gaps += 1
         self._reported = reported_gaps
         readings.append(_Reading(played_s, stamp_s - played_s, now_s - played_s, self.gaps))
         while readings[0].played_s < played_s - _MEMORY_S:

@@ -22,7 +22,7 @@ _FADE_S, _FADE_STEPS = 0.5, 50
 # Sounds are scheduled 0.3 s or more ahead, so a long buffer delays none of them, and it outlasts
 # a busy computer's stalls. It is filled in short periods, because each gives the clock a reading.
 _BUFFER_S, _PERIOD_S, _POLL_S = 0.12, 0.01, 0.003
-# Silence after each sound, during which a gap in its last moments still comes to light.
+# Silence after each sound, during which a gap in its last moments can still be detected.
 _TAIL_S = 0.12
 
 
@@ -54,7 +54,7 @@ class Streams:
             buffer_size=round(_PERIOD_S * rate_hz),
             suggested_latency=_BUFFER_S,
         )
-        # It runs until the end, so that no sound has to wake the device.
+        # It runs until the end, so that no sound has to wait for the device to start.
         master.start(0, 0, 1)
         self._cue = self._audio.Slave(master.handle, mode=_PLAYBACK)
         self._loop = self._audio.Slave(master.handle, mode=_PLAYBACK)
@@ -126,7 +126,7 @@ class Streams:
 def serve(pipe: Connection) -> None:
     """Answers each (method, arguments) with (succeeded, result), until the session has gone."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # ALSA and JACK print dozens of harmless lines, which would bury the one that matters.
+    # ALSA and JACK print dozens of harmless lines, which would hide the one that matters.
     nowhere = os.open(os.devnull, os.O_WRONLY)
     os.dup2(nowhere, 1)
     os.dup2(nowhere, 2)

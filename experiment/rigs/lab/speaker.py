@@ -1,4 +1,4 @@
-"""A named sound device, none of whose calls can hang."""
+"""The lab rig's audio: a named sound device, none of whose calls can hang."""
 
 import multiprocessing
 import threading

@@ -1,17 +1,15 @@
-"""The PsychoPy window and keyboard. No other module imports PsychoPy."""
+"""The lab rig's display: a PsychoPy window that draws shapes."""
 
 import sys
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any, Self
 
 from PIL import Image, ImageDraw
 
 from experiment.errors import TwigsnapError
-from experiment.rigs.lab import layout
-from experiment.rigs.lab.layout import Box, Shape
+from experiment.rigs.lab.shapes import BACKGROUND, HEIGHT, WIDTH, Box, Shape
 from experiment.rigs.lab.typesetter import Typesetter
 
 WINDOWED_SIZE_PX = (1024, 768)
@@ -20,13 +18,7 @@ _OVERSAMPLING = 3
 _MAX_STIMULI = 160
 
 
-@dataclass(frozen=True)
-class Press:
-    key: str
-    time_s: float
-
-
-class Window:
+class Display:
     def __init__(self, typesetter: Typesetter, windowed: bool, screen: int = 1) -> None:
         """Screens count from 1."""
         try:
@@ -46,7 +38,7 @@ class Window:
                 screen=screen - 1,
                 size=WINDOWED_SIZE_PX,
                 fullscr=not windowed,
-                color=layout.BACKGROUND,
+                color=BACKGROUND,
                 units="height",
                 title="twigsnap",
                 # No timing rests on frames: sounds and keys share the audio clock.
@@ -64,19 +56,16 @@ class Window:
         self._window.mouseVisible = windowed
         self._typesetter, self._visual = typesetter, visual
         self.size_px = width_px, height_px = tuple(int(side) for side in self._window.size)
-        self._scale = min(width_px / layout.WIDTH, height_px / layout.HEIGHT)
+        self._scale = min(width_px / WIDTH, height_px / HEIGHT)
         self._stimuli: OrderedDict[Shape, Any] = OrderedDict()
-        self._seen: list[Press] = []
         self.is_closed = self.is_hidden = False
-        self._follow_window()
-        self._open_keyboard()
+        self._track_window_state()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self._stimuli.clear()
-        self._keyboard.stop()
         with self._unless_closed():
             self._window.close()
 
@@ -92,17 +81,10 @@ class Window:
                 self._stimulus(shape).draw()
             self._window.flip()
 
-    def presses(self) -> list[Press]:
-        """The keys that went down since the last call, on the clock of `now_s`."""
-        # On Linux, PsychoPy's own dispatchEvents asks a display that does not hold this window.
+    def read_events(self) -> None:
+        """Brings `is_closed` and `is_hidden` up to date, and keeps the window responsive."""
+        # On Linux, PsychoPy's own dispatchEvents asks an X display that does not hold this window.
         self._window.winHandle.dispatch_events()
-        # PsychoPy lists held and released keys apart. Asking only for held ones would miss a tap
-        # that ended between two calls, and a key that was seen held comes again when released.
-        keys = self._keyboard.getKeys(waitRelease=False) + self._keyboard.getKeys(waitRelease=True)
-        found = {Press(key.name.removeprefix("num_"), key.tDown + self._zero_s) for key in keys}
-        fresh = sorted((each for each in found if each not in self._seen), key=lambda p: p.time_s)
-        self._seen = [*self._seen, *fresh][-64:]
-        return fresh
 
     @contextmanager
     def _unless_closed(self) -> Iterator[None]:
@@ -110,11 +92,11 @@ class Window:
         try:
             yield
         except Exception:
-            self._window.winHandle.dispatch_events()
+            self.read_events()
             if not self.is_closed:
                 raise
 
-    def _follow_window(self) -> None:
+    def _track_window_state(self) -> None:
         handle = self._window.winHandle
         handle.push_handlers(
             on_close=lambda: setattr(self, "is_closed", True),
@@ -127,29 +109,9 @@ class Window:
             # X lets another program destroy a window unasked, and pyglet has no event for that.
             handle._event_handlers[DestroyNotify] = lambda _: handle.dispatch_event("on_close")
 
-    def _open_keyboard(self) -> None:
-        from psychopy import logging
-        from psychopy.hardware.keyboard import Keyboard
-        from psychtoolbox import GetSecs
-
-        try:
-            self._keyboard = Keyboard(backend="ptb")
-        except Exception as error:
-            self._window.close()
-            raise TwigsnapError(
-                f"The keyboard cannot be read ({error}). On macOS, allow the terminal under "
-                "Privacy & Security, Input Monitoring. On Linux, log in to an X11 session."
-            ) from error
-        # Off Linux, PsychoPy would drop every key while another program's window has the focus.
-        self._keyboard.device.muteOutsidePsychopy = False
-        self._clock, self._zero_s = GetSecs, logging.defaultClock.getLastResetTime()
-
-    def now_s(self) -> float:
-        return float(self._clock())
-
     def _stimulus(self, shape: Shape) -> Any:
         if shape not in self._stimuli:
-            # PsychoPy never frees a deleted image's pixel buffer, so the stalest one is used again.
+            # PsychoPy never frees a deleted image's pixel buffer, so the oldest is used again.
             if len(self._stimuli) < _MAX_STIMULI:
                 stimulus = self._visual.ImageStim(self._window, autoLog=False)
             else:
@@ -172,8 +134,8 @@ class Window:
             )
             image = Image.new("RGBA", mask.size, shape.colour)
             image.putalpha(mask)
-        x_px = round((shape.x - layout.WIDTH / 2) * scale)
-        y_px = round((layout.HEIGHT / 2 - shape.y) * scale)
+        x_px = round((shape.x - WIDTH / 2) * scale)
+        y_px = round((HEIGHT / 2 - shape.y) * scale)
         stimulus.image = image
         stimulus.pos = x_px / height_px, y_px / height_px
         stimulus.size = image.width / height_px, image.height / height_px

@@ -1,4 +1,4 @@
-"""Where everything goes, on a 1024 x 768 sheet (y down) that is scaled to the real screen.
+"""Each screen as texts and boxes, placed in 1024 x 768 units (y down) that the display scales.
 
 No meaning rests on colour alone: right and wrong also differ in sign and in words.
 """
@@ -47,19 +47,20 @@ def page_shapes(page: Page, lit: int | None = None, listening: bool = False) -> 
         Box(MIDDLE, 124, 96, 4, 2, RULE),
     ]
     # The parts stack upward from the footer, and the body takes what is left.
-    floor = 676.0
+    bottom = 676.0
     if page.labels:
-        shapes += [] if listening else _keys(page.labels, floor - 108)
-        floor -= 136
+        shapes += [] if listening else _keys(page.labels, bottom - 108)
+        bottom -= 136
     if page.table:
-        shapes += _table(page.table, floor - 168)
-        floor -= 184
+        shapes += _table(page.table, bottom - 168)
+        bottom -= 184
     if page.cues:
-        count = len(page.cues) if page.marks_each_cue else 1
-        lit = lit if page.marks_each_cue else 0 if listening else None
-        shapes += _marks(count, lit, floor - 100, min(48, 380 / count))
-        floor -= 180
-    shapes.append(Text(page.body, MIDDLE, (144 + floor) / 2, 880, floor - 144, 27))
+        count = len(page.cues)
+        if not page.marks_each_cue:
+            count, lit = 1, (0 if listening else None)
+        shapes += _marks(count, lit, bottom - 100, min(48, 380 / count))
+        bottom -= 180
+    shapes.append(Text(page.body, MIDDLE, (144 + bottom) / 2, 880, bottom - 144, 27))
     if not listening:
         shapes.append(Text(page.footer, MIDDLE, 720, 940, 76, 21, MUTED))
     return shapes
@@ -67,23 +68,26 @@ def page_shapes(page: Page, lit: int | None = None, listening: bool = False) -> 
 
 def trial_shapes(view: TrialView, intervals: int, lit: int | None, caption: str) -> list[Shape]:
     return [
-        *_frame(view),
+        *_trial_surround(view),
         *_marks(intervals, lit, 214, 68),
         Text(caption, MIDDLE, 334, 920, 50, 30),
     ]
 
 
 def feedback_shapes(view: TrialView, feedback: Feedback) -> list[Shape]:
-    sign, colour = {True: ("✓", BLUE), False: ("✗", ORANGE), None: ("–", MUTED)}[feedback.is_right]
+    if feedback.is_right is None:
+        sign, colour = "–", MUTED
+    else:
+        sign, colour = ("✓", BLUE) if feedback.is_right else ("✗", ORANGE)
     return [
-        *_frame(view),
+        *_trial_surround(view),
         Text(sign, MIDDLE, 180, 160, 150, 104, colour, bold=True),
         Text(feedback.headline, MIDDLE, 280, 920, 60, 40, colour, bold=True),
         Text(feedback.detail, MIDDLE, 336, 920, 44, 27),
     ]
 
 
-def _frame(view: TrialView) -> list[Shape]:
+def _trial_surround(view: TrialView) -> list[Shape]:
     # The bar moves in whole steps, so that few pictures of it are ever made.
     done = 8 * round(view.progress * 118)
     return [

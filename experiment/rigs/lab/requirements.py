@@ -1,4 +1,4 @@
-"""Opening the booth's devices, each with one plain message if it cannot be had."""
+"""What the lab rig needs of this computer, with one plain message for each thing it lacks."""
 
 import importlib.util
 import os
@@ -6,11 +6,6 @@ import platform
 import sys
 
 from experiment.errors import TwigsnapError
-from experiment.protocol.model import Protocol
-from experiment.protocol.texts import Texts
-from experiment.rigs.lab.speaker import Speaker
-from experiment.rigs.lab.typesetter import Typesetter
-from experiment.rigs.lab.window import Window
 
 
 def require_psychopy() -> None:
@@ -34,19 +29,3 @@ def require_display() -> None:
             "There is no display. Run this at the booth's own screen, not over a remote login. "
             "twigsnap demo and twigsnap simulate need no screen."
         )
-
-
-def typesetter_for(protocol: Protocol, texts: Texts) -> Typesetter:
-    names = [condition.name for condition in protocol.conditions]
-    return Typesetter(texts["font"], [*texts.values(), *names, protocol.bonus.currency])
-
-
-def open_speaker() -> Speaker:
-    require_psychopy()
-    return Speaker()
-
-
-def open_window(typesetter: Typesetter, windowed: bool, screen: int) -> Window:
-    require_psychopy()
-    require_display()
-    return Window(typesetter, windowed, screen)

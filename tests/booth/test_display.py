@@ -11,19 +11,19 @@ SCRIPT = """
 import gc
 from PIL import ImageGrab
 from experiment.rigs.base import KeyLabel, Page
-from experiment.rigs.lab.layout import Text, page_shapes
+from experiment.rigs.lab.shapes import Text, page_shapes
 from experiment.rigs.lab.typesetter import Typesetter
-from experiment.rigs.lab.window import Window
+from experiment.rigs.lab.display import Display
 
-def picture(window):
+def picture(display):
     for _ in range(3):
-        window.draw(page_shapes(Page("Title", "Body", "Footer", labels=(KeyLabel("f", "Tiger"),))))
+        display.draw(page_shapes(Page("Title", "Body", "Footer", labels=(KeyLabel("f", "Tiger"),))))
     return ImageGrab.grab(xdisplay="")
 
-with Window(Typesetter("auto", []), windowed=False) as window:
-    first = picture(window)
-    window.prepare(Text(f"Score: {points}", 800, 40, 300, 40, 24) for points in range(400))
-    assert picture(window) == first
+with Display(Typesetter("auto", []), windowed=False) as display:
+    first = picture(display)
+    display.prepare(Text(f"Score: {points}", 800, 40, 300, 40, 24) for points in range(400))
+    assert picture(display) == first
     assert len(first.getcolors(10_000)) > 50
     assert sum(type(each).__name__ == "ImageStim" for each in gc.get_objects()) < 200
 """

@@ -1,30 +1,23 @@
-"""A real sitting: open the booth, check the levels, and only then touch the data folder."""
+"""Starting and resuming a real session. Nothing is written until the booth has opened."""
 
 import signal
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from experiment.booth.settings import (
-    WITHDRAWN_FILE,
-    Booth,
-    bluetooth_warning,
-    calibration_for,
-    full_scale_db,
-)
+from experiment.booth.opener import DeviceFlags, OpenBooth, Opener
+from experiment.booth.settings import WITHDRAWN_FILE, BoothSettings
 from experiment.errors import TwigsnapError
 from experiment.protocol.loading import Materials, Recording, file_sha256
 from experiment.rigs.base import CONTINUE_KEY, ESCAPE_KEY, Page
-from experiment.rigs.lab import opening
-from experiment.rigs.lab.rig import LabRig
 from experiment.run.enrolment import Enrolment, new_manifest, software_versions
 from experiment.run.loop import Sitting
+from experiment.run.observers import Observer
 from experiment.run.screens import FOR_EXPERIMENTER
 from experiment.session.layout import SessionFolder
-from experiment.session.record import Calibration, Device
+from experiment.session.record import Calibration, Manifest
 from experiment.session.writer import SessionWriter, create_session, discard_unused
-from experiment.sound.safety import require_within_limits, safe_sounds
 
 _STORED_CALIBRATION = (
     "There is no calibration in rig.yaml here, so the session's own is used. It holds only if no "
@@ -34,50 +27,49 @@ _OTHER_OUTPUT = "This session began on '{output}', and the sound now goes to ano
 
 
 @dataclass(frozen=True)
-class Setup:
-    booth: Booth
-    device: str | None
-    windowed: bool
+class SittingOptions:
+    settings: BoothSettings
+    flags: DeviceFlags
     tell: Callable[[str], None]
     warn: Callable[[str], None]
-    warnings: tuple[str, ...] = ()
-    """For the experimenter, once the booth has opened."""
-    screen: int | None = None
 
 
 class CancelledError(TwigsnapError):
     """The experimenter read the warnings, and chose not to begin."""
 
 
-@dataclass(frozen=True)
-class _OpenBooth:
-    rig: LabRig
-    device: Device
-    calibration: Calibration | None
-    warnings: tuple[str, ...]
-
-
-def start_session(materials: Materials, enrolment: Enrolment, data: Path, setup: Setup) -> None:
+def start_session(
+    materials: Materials,
+    enrolment: Enrolment,
+    data: Path,
+    options: SittingOptions,
+    warnings: Sequence[str] = (),
+    observers: Iterable[Observer] = (),
+) -> None:
+    """The experimenter is shown `warnings`, with those about the materials and the booth."""
     folder = SessionFolder.of(data, enrolment.participant, enrolment.session)
     folder.require_new()
-    with _open_booth(materials, setup, setup.device or setup.booth.device) as booth:
+    with _open_booth(materials, options, [*materials.warnings, *warnings]) as booth:
         manifest = new_manifest(
             materials, enrolment, device=booth.device, calibration=booth.calibration
         )
         create_session(folder, manifest, materials.recording_paths)
-        setup.tell(f"Running {materials.origin} in cell {enrolment.cell.name}, into {folder.path}.")
+        cell = enrolment.cell.name
+        options.tell(f"Running {materials.origin} in cell {cell}, into {folder.path}.")
         try:
             with SessionWriter(folder) as writer:
-                _sit(writer, booth)
+                _sit(writer, booth, observers)
         except CancelledError:
             discard_unused(folder)
             raise
 
 
-def resume_session(folder: SessionFolder, setup: Setup) -> None:
+def resume_session(
+    folder: SessionFolder, options: SittingOptions, observers: Iterable[Observer] = ()
+) -> None:
     """With the session's own protocol, texts and recordings, whatever config.yaml now says."""
     with SessionWriter(folder) as writer:
-        manifest, done = writer.manifest, len(writer.records)
+        manifest = writer.manifest
         if manifest.device is None:
             raise TwigsnapError(f"{folder.path} is simulated, so no person can go on with it.")
         if writer.is_finished:
@@ -87,24 +79,38 @@ def resume_session(folder: SessionFolder, setup: Setup) -> None:
         materials = Materials(
             manifest.protocol, manifest.screen_texts, str(folder.manifest), _recordings(writer)
         )
-        device = manifest.device.name
-        if manifest.calibration and setup.booth.calibration:
-            device = setup.booth.calibration.device
-        elif manifest.calibration and not WITHDRAWN_FILE.exists():
-            warnings = (*setup.warnings, _STORED_CALIBRATION)
-            stored = setup.booth.model_copy(update={"calibration": manifest.calibration})
-            setup = replace(setup, booth=stored, warnings=warnings)
-        with _open_booth(materials, setup, setup.device or device) as booth:
-            _require_same_scale(manifest.calibration, booth, setup.booth.calibration)
+        settings, warnings = _settings_to_resume(options.settings, manifest.device.name, manifest)
+        with _open_booth(materials, replace(options, settings=settings), warnings) as booth:
+            _require_same_scale(manifest.calibration, booth, settings.calibration)
             if manifest.device.output not in (None, booth.device.output):
                 moved = _OTHER_OUTPUT.format(output=manifest.device.output)
                 # A calibration that names no output is accepted for any, but cannot hold for both.
                 if booth.calibration and booth.calibration.output is None:
                     raise TwigsnapError(f"{moved} Choose the first again, or calibrate this one.")
-                setup.warn(moved)
+                options.warn(moved)
                 booth = replace(booth, warnings=(*booth.warnings, moved))
-            setup.tell(f"Resuming {folder.path} at trial {done + 1} of {manifest.planned_trials}.")
-            _sit(writer, booth)
+            options.tell(f"Resuming {folder.path} {_resuming_point(writer)}.")
+            _sit(writer, booth, observers)
+
+
+def _settings_to_resume(
+    settings: BoothSettings, device: str, manifest: Manifest
+) -> tuple[BoothSettings, list[str]]:
+    """With any warning. A calibrated session moves from its own `device` to the calibrated one."""
+    calibration, warnings = settings.calibration, []
+    if manifest.calibration and calibration:
+        device = calibration.device
+    elif manifest.calibration and not WITHDRAWN_FILE.exists():
+        calibration, warnings = manifest.calibration, [_STORED_CALIBRATION]
+    return settings.model_copy(update={"device": device, "calibration": calibration}), warnings
+
+
+def _resuming_point(writer: SessionWriter) -> str:
+    """The writer's records include a trial that was cut off between two of its answers."""
+    done, planned = len(writer.records), writer.manifest.planned_trials
+    if done < planned:
+        return f"at trial {done + 1} of {planned}"
+    return f"to log the answer to trial {done} of {planned}. No trial is left to play"
 
 
 def _recordings(writer: SessionWriter) -> dict[str, Recording]:
@@ -118,7 +124,7 @@ def _recordings(writer: SessionWriter) -> dict[str, Recording]:
 
 
 def _require_same_scale(
-    before: Calibration | None, booth: _OpenBooth, in_rig_file: Calibration | None
+    before: Calibration | None, booth: OpenBooth, in_rig_file: Calibration | None
 ) -> None:
     now, output = booth.calibration, booth.device.output
     # Calibrating moves the volume, even if it was done under another name for the same output.
@@ -136,28 +142,19 @@ def _require_same_scale(
 
 
 @contextmanager
-def _open_booth(materials: Materials, setup: Setup, device: str | None) -> Iterator[_OpenBooth]:
-    protocol = materials.protocol
-    require_within_limits(materials)
-    opening.require_psychopy()
-    opening.require_display()
-    typesetter = opening.typesetter_for(protocol, materials.texts)
-    with opening.open_speaker() as speaker:
-        found = speaker.open(device)
-        calibration, warning = calibration_for(
-            setup.booth, found.name, protocol.safety, found.output
-        )
-        sounds = safe_sounds(materials, found.rate_hz, full_scale_db(calibration))
-        screen = setup.booth.screen if setup.screen is None else setup.screen
-        with opening.open_window(typesetter, setup.windowed, screen) as window:
-            setup.tell(f"Sound: {found.label} at {found.rate_hz} Hz.")
-            warnings = (*setup.warnings, *filter(None, (warning, bluetooth_warning(found.name))))
-            for each in warnings:
-                setup.warn(each)
-            yield _OpenBooth(LabRig(window, speaker, sounds), found, calibration, warnings)
+def _open_booth(
+    materials: Materials, options: SittingOptions, warnings: Sequence[str]
+) -> Iterator[OpenBooth]:
+    with Opener(options.flags, options.settings) as opener:
+        booth = opener.open_all(materials)
+        booth = replace(booth, warnings=(*warnings, *booth.warnings))
+        options.tell(f"Sound: {booth.device.label} at {booth.device.rate_hz} Hz.")
+        for each in booth.warnings:
+            options.warn(each)
+        yield booth
 
 
-def _confirm_warnings(booth: _OpenBooth) -> None:
+def _confirm_warnings(booth: OpenBooth) -> None:
     """On the screen too, because the window covers the terminal."""
     footer, keys = "Press the space bar to go on, or Esc to cancel", (CONTINUE_KEY, ESCAPE_KEY)
     page = Page(FOR_EXPERIMENTER, "\n".join(booth.warnings), footer, keys=keys)
@@ -165,7 +162,7 @@ def _confirm_warnings(booth: _OpenBooth) -> None:
         raise CancelledError("Cancelled before it began. Mend what was warned of, and run again.")
 
 
-def _sit(writer: SessionWriter, booth: _OpenBooth) -> None:
+def _sit(writer: SessionWriter, booth: OpenBooth, observers: Iterable[Observer]) -> None:
     causes = {"SIGINT": "Ctrl-C", "SIGTERM": "a request to quit", "SIGHUP": "a closed terminal"}
     causes["SIGBREAK"] = "Ctrl-Break"
     known = {
@@ -176,7 +173,7 @@ def _sit(writer: SessionWriter, booth: _OpenBooth) -> None:
         for number in known
     }
     try:
-        sitting = Sitting(writer, booth.rig)
+        sitting = Sitting(writer, booth.rig, observers)
         _confirm_warnings(booth)
         writer.begin_sitting(
             device=booth.device,
