@@ -2,8 +2,10 @@
 
 import inspect
 import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +14,9 @@ from PIL import Image
 from typer.main import get_command
 
 import analysis
+from experiment.booth.opener import DeviceFlags
+from experiment.booth.preflight import Preflight
+from experiment.protocol.loading import load_materials
 from tests.studies import twigsnap
 from twigsnap.cli import app
 
@@ -84,6 +89,16 @@ def test_check_without_a_booth_names_each_failure_and_still_gives_the_ethics_fac
     # 144 hits and 144 correct rejections average 6 points, as do 72 pairs; 0.002 a point.
     assert "0.00 to 4.32 EUR" in printed
     assert "72.0 dB (nominal: not calibrated)" in printed
+
+
+def test_check_passes_an_older_translation_and_names_the_texts_that_it_lacks(tmp_path):
+    texts = Path(__file__).parents[1] / "stored" / "format-1" / "texts.yaml"
+    (tmp_path / "texts.yaml").write_bytes(texts.read_bytes())
+    (config := tmp_path / "config.yaml").write_text("texts: texts.yaml")
+    protocol = next(Preflight(config, None, tmp_path, DeviceFlags()).results())
+    assert protocol.grade == "pass"
+    assert re.search(r"within limits\. texts\.yaml lacks .*audio_faults_keys", protocol.message)
+    assert load_materials(config).warnings == []  # So run shows no screen for them.
 
 
 def test_output_sent_to_a_file_keeps_its_minus_signs_in_any_code_page(tmp_path):

@@ -19,7 +19,13 @@ from experiment.rigs.base import (
 )
 from experiment.rigs.lab.display import Display
 from experiment.rigs.lab.keyboard import Keyboard, Press
-from experiment.rigs.lab.shapes import Shape, feedback_shapes, page_shapes, trial_shapes
+from experiment.rigs.lab.shapes import (
+    Shape,
+    feedback_shapes,
+    follow_up_shapes,
+    page_shapes,
+    trial_shapes,
+)
 from experiment.rigs.lab.speaker import Speaker
 from experiment.sound.sound_set import Cue, SoundSet
 from experiment.tasks.base import Answer
@@ -135,9 +141,10 @@ class LabRig(Rig):
         )
 
     def ask(self, follow_up: FollowUp, view: TrialView) -> FollowUpReply | None:
+        """It comes once the sound has ended. An earlier key has no RT, so it does not count."""
         protocol = self._sounds.protocol
         by_key = {choice.key: choice for choice in follow_up.choices(protocol)}
-        self._display.draw(trial_shapes(view, 0, None, view.question))
+        self._display.draw(follow_up_shapes(view))
         shown_s = self._keyboard.now_s()
         limit_s = shown_s + follow_up.limit_s(protocol)
         presses: list[Press] = []

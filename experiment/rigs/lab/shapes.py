@@ -3,7 +3,7 @@
 No meaning rests on colour alone: right and wrong also differ in sign and in words.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from experiment.rigs.base import Feedback, KeyLabel, Page, PayoffTable, TrialView
 
@@ -72,6 +72,11 @@ def trial_shapes(view: TrialView, intervals: int, lit: int | None, caption: str)
         *_marks(intervals, lit, 214, 68),
         Text(caption, MIDDLE, 334, 920, 50, 30),
     ]
+
+
+def follow_up_shapes(view: TrialView) -> list[Shape]:
+    """Without the payoffs: they apply to the first answer, and would suggest that this one pays."""
+    return trial_shapes(replace(view, table=None), 0, None, view.question)
 
 
 def feedback_shapes(view: TrialView, feedback: Feedback) -> list[Shape]:
