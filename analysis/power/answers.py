@@ -6,81 +6,77 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.power.staircases import Floats, Staircases
+from analysis.power.staircases import simulate_staircases
+from experiment.protocol.blocks import Block
 from experiment.protocol.cells import all_cells
 from experiment.protocol.model import Protocol
-from experiment.protocol.payoffs import Condition
 from experiment.protocol.schedule import Trial, build_schedule
-from experiment.simulation.listeners import Hearing, Population, hearing_of
+from experiment.protocol.staircase import QuestModel
+from experiment.simulation.answers import decide, draw_lapses
+from experiment.simulation.listeners import Floats, HearingModel, Population, hearing_of
 from experiment.tasks import TASKS
-from experiment.tasks.base import STIMULI, Answer, Task
+from experiment.tasks.base import STIMULI, Answer
 
 
 @dataclass(frozen=True)
-class BlockAnswers:
-    condition: Condition
-    task: Task
+class BlockCounts:
+    """How often each person gave each answer on a block's scored trials."""
+
+    block: Block
     answers: tuple[Answer, ...]
     counts: NDArray[np.int_]
     """[person, noise/signal, answer]."""
 
-    def outcomes(self, *wanted: str) -> NDArray[np.int_]:
-        """How many of each person's trials ended in one of these outcomes."""
-        is_wanted = [
-            [self.task.score(s, a.response, self.condition)[0] in wanted for a in self.answers]
-            for s in STIMULI
-        ]
-        return np.asarray((self.counts * is_wanted).sum((1, 2)))
-
 
 @dataclass(frozen=True)
-class Sample:
-    blocks: tuple[BlockAnswers, ...]
-    finished: NDArray[np.bool_]
-    """False where the staircase would have stopped the session."""
+class SimulatedCounts:
+    blocks: tuple[BlockCounts, ...]
+    staircase_failed: NDArray[np.bool_]
+    """For each person. A real session would have stopped there."""
 
 
-def simulate_sample(
+def simulate_counts(
     protocol: Protocol, population: Population, people: int, rng: np.random.Generator
-) -> Sample:
-    """Model listeners neither learn nor tire, so one order of the blocks serves for everyone."""
+) -> SimulatedCounts:
+    """Model listeners neither learn nor tire, so one order of the trials serves for everyone."""
     hearings = [hearing_of(population.draw(protocol, rng), protocol) for _ in range(people)]
-    zeros_db = np.zeros(people)
-    if protocol.levels.staircase_trials:
-        zeros_db = Staircases(protocol.detection).thresholds_db(hearings, rng)
-    blocks = [
-        _answer(scored, protocol, hearings, np.nan_to_num(zeros_db), rng)
-        for block in build_schedule(protocol, all_cells(protocol)[0], protocol.seed)
-        if (scored := [trial for trial in block if trial.phase == "main"])
-    ]
-    return Sample(tuple(blocks), ~np.isnan(zeros_db))
+    cell, thresholds_db, counted = all_cells(protocol)[0], np.zeros(people), []
+    schedule = build_schedule(protocol, cell, protocol.seed)
+    for block, trials in zip(protocol.blocks(cell.order), schedule, strict=True):
+        if "staircase" in block.phases:
+            thresholds_db = simulate_staircases(QuestModel(protocol.detection), hearings, rng)
+        if scored := [trial for trial in trials if trial.phase == "main"]:
+            answers = TASKS[block.task].answers(protocol, cell.signal_side)
+            counts = _count_answers(block, scored, answers, hearings, thresholds_db, rng)
+            counted.append(BlockCounts(block, answers, counts))
+    return SimulatedCounts(tuple(counted), np.isnan(thresholds_db))
 
 
-def _answer(
+def _count_answers(
+    block: Block,
     trials: Sequence[Trial],
-    protocol: Protocol,
-    hearings: Sequence[Hearing],
-    zeros_db: Floats,
+    answers: Sequence[Answer],
+    hearings: Sequence[HearingModel],
+    thresholds_db: Floats,
     rng: np.random.Generator,
-) -> BlockAnswers:
-    """Everyone hears levels of their own, and decides on each as in the simulated rig."""
-    condition, task, design = trials[0].condition, TASKS[trials[0].task], protocol.levels
-    answers, decide = task.answers(protocol, "right"), task.decide
-    place_of = {answer.key: place for place, answer in enumerate(answers)}
+) -> NDArray[np.int_]:
+    """Each person hears levels drawn afresh. After a staircase they are offsets from its result."""
     sources = np.array([[each.stimulus for each in trial.intervals] for trial in trials])
     slots = {stimulus: np.flatnonzero(sources == stimulus) for stimulus in STIMULI}
     levels_db = np.empty(sources.shape)
     chosen = np.empty((len(hearings), len(trials)), np.int8)
-    for row, hearing, zero_db in zip(chosen, hearings, zeros_db, strict=True):
+    for row, hearing, threshold_db in zip(
+        chosen, hearings, np.nan_to_num(thresholds_db), strict=True
+    ):
         for stimulus, places in slots.items():
-            levels_db.flat[places] = np.array(design.draw(stimulus, len(places), rng), float)
-        evidence = hearing.evidence(levels_db + zero_db, rng.standard_normal(sources.shape))
-        criterion = hearing.criterion(condition)
-        row[:] = [place_of[decide(answers, each, criterion).key] for each in evidence.tolist()]
-    lapses = rng.random(chosen.shape) < [[hearing.listener.lapse_rate] for hearing in hearings]
-    chosen[lapses] = rng.integers(len(answers), size=lapses.sum())
+            levels_db.flat[places] = np.array(block.levels.draw(stimulus, len(places), rng), float)
+        if block.levels.staircase_trials:
+            levels_db += threshold_db
+        row[:] = decide(hearing, trials, levels_db, answers, rng).chosen
+    lapses = draw_lapses([each.listener.lapse_rate for each in hearings], trials, answers, rng)
+    chosen[lapses.is_lapse] = lapses.chosen
     counts = [
         (chosen[:, sources[:, 0] == stimulus, None] == np.arange(len(answers))).sum(1)
         for stimulus in STIMULI
     ]
-    return BlockAnswers(condition, task, answers, np.stack(counts, 1))
+    return np.stack(counts, 1)

@@ -1,26 +1,23 @@
 """What the analysis would make of each simulated listener, and of each study of them."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtri
 
-from analysis.power.answers import BlockAnswers, Sample
-from analysis.power.staircases import Floats
+from analysis.power.answers import BlockCounts, SimulatedCounts
 from analysis.stats import batch
-from analysis.stats.result import Z_95
-from analysis.study.exclusions import MIN_ANSWERS
+from analysis.study.counts import Counts
+from analysis.study.exclusions import breaks_answer_rules
+from analysis.study.roc import is_fitted_on_ratings
 from experiment.protocol.model import Protocol
-from experiment.protocol.payoffs import TWO_INTERVAL
-from experiment.protocol.sections import Exclusions
-from experiment.tasks.base import RIGHT_OUTCOMES
-
-_CELLS = ("hit", "miss", "false_alarm", "correct_rejection")
+from experiment.simulation.listeners import Floats
+from experiment.tasks import TASKS
 
 
-class People(NamedTuple):
+class PersonEstimates(NamedTuple):
     """Each is [..., person], and NaN for someone who is excluded or has no such estimate."""
 
     excluded: NDArray[np.bool_]
@@ -32,67 +29,73 @@ class People(NamedTuple):
     """On the two-interval trials."""
 
 
-def estimate_people(sample: Sample, protocol: Protocol) -> People:
-    blocks = defaultdict(list)
-    for block in sample.blocks:
-        blocks[block.condition.name].append(block)
-    main = [blocks[condition.name] for condition in protocol.conditions]
-    answers = main[0][0].answers
-    counts = np.stack([np.sum([block.counts for block in each], 0) for each in main], 2)
-    # [person, noise/signal, condition]. A scale's middle rating counts as not yes.
-    yes = counts[..., [answer.response == "yes" for answer in answers]].sum(-1)
-    other = counts.sum(-1) - yes
-    cells = yes[:, 1], other[:, 1], yes[:, 0], other[:, 0]
-    # Across conditions the analysis fits ratings by their yes/no points.
-    if answers[0].rating is None or len(main) > 1:
-        fits = batch.fit_roc(*cells)
-        auc, auc_se = fits.auc, fits.auc_se
+def estimate_people(simulated: SimulatedCounts, protocol: Protocol) -> PersonEstimates:
+    conditions = _by_condition(simulated.blocks, protocol)
+    outcomes = np.stack([_outcome_counts(blocks) for blocks in conditions], -1)
+    in_design = [each for blocks in conditions for each in blocks]
+    steps = max(TASKS[each.block.task].rating_steps(protocol) for each in in_design)
+    if is_fitted_on_ratings(steps > 0, len(conditions)):
+        fits = batch.fit_rating_roc(*_rating_counts(in_design, steps))
     else:
-        upward = np.argsort([answer.rating or 0 for answer in answers])
-        auc, auc_se = fit_ratings(counts[:, :, 0, upward])
-    accuracy = np.full_like(auc, np.nan)
-    if pairs := protocol.trials.two_interval:
-        accuracy = _total(blocks[TWO_INTERVAL], *RIGHT_OUTCOMES) / pairs
-    excluded = ~sample.finished | _breaks_rules(sample, main, protocol.exclusions)
-    kept = np.where(excluded, np.nan, 1)
-    c = batch.rates(*cells).c
-    return People(excluded, c * kept[:, None], auc * kept, auc_se * kept, accuracy * kept)
+        fits = batch.fit_roc(*outcomes)
+    accuracy = np.full_like(fits.auc, np.nan)
+    if pairs := [each for each in simulated.blocks if TASKS[each.block.task].intervals == 2]:
+        hits, misses, false_alarms, rejections = _outcome_counts(pairs)
+        accuracy = (hits + rejections) / (hits + misses + false_alarms + rejections)
+    breaks_rules = breaks_answer_rules(_presses(simulated.blocks), outcomes, protocol.exclusions)
+    excluded = simulated.staircase_failed | breaks_rules
+    estimates = batch.rates(*outcomes).c, fits.auc, fits.auc_se, accuracy
+    for each in estimates:
+        each[excluded] = np.nan
+    return PersonEstimates(excluded, *estimates)
 
 
-def judge_studies(people: People, margin: float) -> dict[str, Floats]:
+def estimate_studies(people: PersonEstimates, margin: float) -> dict[str, Floats]:
     """One value per study of [study, person]. A test that cannot be made has not succeeded."""
-    group, personal = batch.mean(people.auc), Z_95 * people.auc_se
-    fitted = (~np.isnan(personal)).sum(-1)
+    group, half_widths = batch.mean(people.auc), ndtri(0.975) * people.auc_se
+    fitted = (~np.isnan(half_widths)).sum(-1)
+    is_equivalent = batch.equivalence(people.auc, people.accuracy, margin).equivalent
     return {
         "shift_power": np.asarray(batch.repeated_anova(people.c).p < 0.05, float),
-        "area_power": batch.equivalence(people.auc, people.accuracy, margin).equivalent * 1.0,
+        "area_power": np.asarray(is_equivalent, float),
         "auc": group.mean,
         "group_auc_half_width": (group.high - group.low) / 2,
-        "person_auc_half_width": np.nansum(personal, -1) / np.where(fitted, fitted, np.nan),
+        "person_auc_half_width": np.nansum(half_widths, -1) / np.where(fitted, fitted, np.nan),
         "excluded_share": people.excluded.mean(-1),
         "unfitted_share": (np.isnan(people.auc) & ~people.excluded).mean(-1),
     }
 
 
-def fit_ratings(counts: NDArray[np.int_]) -> tuple[Floats, Floats]:
-    """`stats.fit_rating_roc`'s AUC and its standard error, for [person, noise/signal, rating]."""
-    fits = batch.fit_rating_roc(counts[:, 0], counts[:, 1])
-    return fits.auc, fits.auc_se
+def _by_condition(counted: Sequence[BlockCounts], protocol: Protocol) -> list[list[BlockCounts]]:
+    """The one-interval blocks that share their factors, in the order of the protocol."""
+    single = [each for each in counted if TASKS[each.block.task].intervals == 1]
+    places = dict.fromkeys(tuple(block.factors.items()) for block in protocol.blocks())
+    groups = ([each for each in single if each.block.factors == dict(at)] for at in places if at)
+    return [blocks for blocks in groups if blocks]
 
 
-def _total(blocks: Sequence[BlockAnswers], *outcomes: str) -> NDArray[np.int_]:
-    return np.asarray(np.sum([block.outcomes(*outcomes) for block in blocks], 0))
+def _outcome_counts(blocks: Sequence[BlockCounts]) -> Counts:
+    """[hit/miss/false alarm/correct rejection, person]. A scale's middle counts as not yes."""
+    yes = sum(each.counts @ [a.response == "yes" for a in each.answers] for each in blocks)
+    other = sum(each.counts.sum(-1) for each in blocks) - yes
+    (false_alarms, hits), (rejections, misses) = np.transpose(yes), np.transpose(other)
+    return np.array([hits, misses, false_alarms, rejections])
 
 
-def _breaks_rules(
-    sample: Sample, by_condition: Sequence[Sequence[BlockAnswers]], rules: Exclusions
-) -> NDArray[np.bool_]:
-    """The two rules of `quality.judge` that depend on the answers alone: one key, and chance."""
-    presses = [block.counts.sum(1) for block in sample.blocks]
-    one_key = sum(each.max(1) >= np.maximum(each.sum(1), MIN_ANSWERS) for each in presses)
-    cells = np.array([[_total(blocks, cell) for blocks in by_condition] for cell in _CELLS])
-    indices = batch.rates(*cells)
-    weights = indices.ok * cells.sum(0)
-    total = weights.sum(0)
-    is_low = np.nansum(indices.d_prime * weights, 0) < rules.min_d_prime * total
-    return np.asarray((one_key > rules.max_one_key_blocks) | (is_low & (total >= MIN_ANSWERS)))
+def _rating_counts(blocks: Sequence[BlockCounts], steps: int) -> Counts:
+    """[noise/signal, person, rating], upward from sure noise."""
+    counts = np.zeros((len(blocks[0].counts), 2, steps), int)
+    for each in blocks:
+        for place, answer in enumerate(each.answers):
+            if answer.rating is not None:
+                counts[..., answer.rating - 1] += each.counts[..., place]
+    return counts.swapaxes(0, 1)
+
+
+def _presses(blocks: Sequence[BlockCounts]) -> Counts:
+    """[person, block, key]."""
+    keys = list(dict.fromkeys(answer.key for each in blocks for answer in each.answers))
+    presses = np.zeros((len(blocks[0].counts), len(blocks), len(keys)), int)
+    for place, each in enumerate(blocks):
+        presses[:, place, [keys.index(answer.key) for answer in each.answers]] = each.counts.sum(1)
+    return presses

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from experiment.errors import TwigsnapError
 from experiment.protocol.model import MAX_SESSION_TRIALS, Protocol
 from experiment.simulation.listeners import Population
+from experiment.tasks import TASKS
 
 MAX_SIZES = 8
 MAX_PARTICIPANTS = 500
@@ -33,7 +34,7 @@ class Plan:
 
     @property
     def tests_area(self) -> bool:
-        return self.protocol.trials.two_interval > 0 and not self.protocol.has_unequal_spreads
+        return two_interval_trials(self.protocol) > 0 and not self.protocol.has_unequal_spreads
 
 
 def make_plan(
@@ -80,6 +81,11 @@ def parse_counts(lists: Sequence[str], flag: str) -> list[int]:
 
 def trials_per_condition(protocol: Protocol) -> int:
     return protocol.trials.blocks_per_condition * protocol.trials.scored_per_block
+
+
+def two_interval_trials(protocol: Protocol) -> int:
+    """The scored ones."""
+    return sum(each.scored_trials for each in protocol.blocks() if TASKS[each.task].intervals == 2)
 
 
 def trials_per_person(protocol: Protocol) -> int:

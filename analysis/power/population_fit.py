@@ -5,26 +5,28 @@ quasi-random listeners. Averaging one fit per person instead would make short se
 more sensitive, and more varied, than they are.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.ndimage import map_coordinates
 from scipy.optimize import minimize
-from scipy.special import logsumexp, ndtr, ndtri
+from scipy.special import logsumexp, ndtri
 from scipy.stats import qmc
 
 from analysis.data.sessions import Session
-from analysis.power.staircases import Floats
+from experiment.session.record import TrialRecord
 from experiment.simulation import listeners
-from experiment.simulation.listeners import Listener, hearing_of
+from experiment.simulation.listeners import Floats, Listener, hearing_of, vary_responding
+from experiment.simulation.probabilities import p_response
 from experiment.tasks import TASKS
 
 _FEWEST_FOR_VARIATION = 3
 _LISTENERS_LOG2, _SENSITIVITY_STEPS = 11, 64
 _CRITERIA = np.linspace(-3.5, 3.5, 71)
 _LAPSE_RATES = np.geomspace(0.001, 0.8, 12)
+_USUAL_LAPSE_PLACE = 5  # About 2%.
 
 
 class _Scale(NamedTuple):
@@ -44,41 +46,38 @@ _SCALES = {
 }
 
 
-class _Person:
+class _SessionLikelihood:
     """One session's log-likelihood, as a table per condition of [sensitivity, c, lapse rate].
 
-    P(yes) = lapse x guess + (1 - lapse) Phi((evidence - criterion) / spread). A rating is a yes if
-    it is on the signal's side of the scale.
+    A rating is a yes if it is on the signal's side of the scale.
     """
 
-    def __init__(self, session: Session, limited_by: str) -> None:
-        protocol, scale, trials = session.manifest.protocol, _SCALES[limited_by], session.trials
-        trials = trials.query("phase == 'main' and task == @protocol.task and outcome != 'timeout'")
-        self.grid = np.linspace(*scale.limits(trials.level_db.to_numpy()), _SENSITIVITY_STEPS)
-        optimal = Listener(shift_fraction=1)
+    def __init__(self, session: Session, parameter: str) -> None:
+        protocol, scale = session.manifest.protocol, _SCALES[parameter]
+        conditions = _answers_by_condition(session)
+        played_db = np.array([each.level_db for own in conditions for each in own], float)
+        self.grid = np.linspace(*scale.limits(played_db), _SENSITIVITY_STEPS)
         hearings = [
-            hearing_of(replace(optimal, **{limited_by: scale.to_value(each)}), protocol)
+            hearing_of(Listener(**{parameter: scale.to_value(each)}), protocol)
             for each in self.grid
         ]
-        offered = [each.response for each in TASKS[protocol.task].answers(protocol, "right")]
-        guess, lapses = offered.count("yes") / len(offered), _LAPSE_RATES[:, None]
         self._conditions, betas = [], set()
-        for name, own in trials.groupby("condition"):
-            condition, levels_db = protocol.condition(str(name)), own.level_db.to_numpy()
-            sign = np.where(own.response == "yes", 1, -1)
-            table = np.empty((len(hearings), len(_CRITERIA), len(_LAPSE_RATES)))
-            for row, hearing in zip(table, hearings, strict=True):
-                evidence = hearing.evidence(levels_db, 0)
-                spread = hearing.evidence(levels_db, 1) - evidence
-                above = evidence - hearing.d_prime / 2 - _CRITERIA[:, None, None]
-                guessed = lapses * np.where(sign > 0, guess, 1 - guess)
-                row[:] = np.log(guessed + (1 - lapses) * ndtr(sign * above / spread)).sum(-1)
-            optimal_c = [each.criterion(condition) - each.d_prime / 2 for each in hearings]
-            self._conditions.append((table, np.array(optimal_c)))
-            betas.add(round(condition.optimal_beta, 9))
+        for records in conditions:
+            block = session.blocks[records[0].block - 1]
+            answers = TASKS[block.task].answers(protocol, "right")
+            levels_db = np.array([each.level_db for each in records], float)
+            said_yes = np.array([each.response == "yes" for each in records])
+            c, lapse_rate = _CRITERIA[:, None, None], _LAPSE_RATES[:, None]
+            table = [
+                np.log(p_response(hearing, levels_db, said_yes, answers, c, lapse_rate)).sum(-1)
+                for hearing in hearings
+            ]
+            optimal_c = [hearing.optimal_c(block.condition) for hearing in hearings]
+            self._conditions.append((np.array(table), np.array(optimal_c)))
+            betas.add(round(block.condition.optimal_beta, 9))
         self.shows_shift = len(betas) > 1
-        alone = sum(table[..., 5].max(1) for table, _ in self._conditions)
-        self.rough_sensitivity = self.grid[np.argmax(alone)]
+        at_best_c = sum(table[..., _USUAL_LAPSE_PLACE].max(1) for table, _ in self._conditions)
+        self.rough_sensitivity = self.grid[np.argmax(at_best_c)]
 
     def log_likelihood(
         self, sensitivity: Floats, shift: Floats, bias: Floats, lapse_rate: Floats
@@ -93,27 +92,36 @@ class _Person:
         return float(logsumexp(total) - np.log(len(total)))
 
 
+def _answers_by_condition(session: Session) -> list[list[TrialRecord]]:
+    """The scored, answered one-interval trials, grouped by their blocks' factors."""
+    groups = defaultdict(list)
+    for record in session.records:
+        block = session.blocks[record.block - 1]
+        is_answered = record.phase == "main" and record.outcome != "timeout"
+        if is_answered and TASKS[block.task].intervals == 1:
+            groups[tuple(block.factors.items())].append(record)
+    return [groups[factors] for factors in sorted(groups)]
+
+
 def fit_population(sessions: Sequence[Session]) -> dict[str, float]:
     """The fields of `Population` that these sessions, all of one design, can tell."""
     protocol = sessions[0].manifest.protocol
-    limited_by = hearing_of(Listener(), protocol).limited_by
-    scale, people = _SCALES[limited_by], [_Person(each, limited_by) for each in sessions]
+    parameter = hearing_of(Listener(), protocol).sensitivity_parameter
+    scale, people = _SCALES[parameter], [_SessionLikelihood(each, parameter) for each in sessions]
     shows_shift = any(person.shows_shift for person in people)
     shows_variation = len(people) >= _FEWEST_FOR_VARIATION
-    # A staircase takes differences in threshold out of the results, so they get an SD apart.
+    # A staircase takes differences in threshold out of the results, so their SD is fitted alone.
     is_adaptive = bool(protocol.levels.staircase_trials)
-    even = qmc.Sobol(4, scramble=False).random_base2(_LISTENERS_LOG2).T + 0.5**_LISTENERS_LOG2 / 2
-    normal = ndtri(even)
+    uniform = qmc.Sobol(4, scramble=False).random_base2(_LISTENERS_LOG2).T
+    uniform += 0.5**_LISTENERS_LOG2 / 2
+    normal = ndtri(uniform)
+    draws = normal[1], normal[2], 2 * uniform[3] - 1
 
-    def misfit(values: Floats) -> float:
-        sensitivity, shift, root_lapse, variation, bias, sd_apart = values
-        sd = sd_apart if is_adaptive else variation * scale.sd
-        drawn = (
-            sensitivity + sd * normal[0],
-            shift * (1 + variation * listeners.RELATIVE_SHIFT_SD * normal[1]),
-            bias + variation * listeners.BIAS_SD * normal[2],
-            root_lapse**2 * (1 + min(variation, 1) * (2 * even[3] - 1)),
-        )
+    def negative_log_likelihood(values: Floats) -> float:
+        sensitivity, shift, root_lapse, variation, bias, threshold_sd_db = values
+        sd = threshold_sd_db if is_adaptive else variation * scale.sd
+        shifts, biases, lapse_rates = vary_responding(shift, root_lapse**2, variation, draws)
+        drawn = sensitivity + sd * normal[0], shifts, bias + biases, lapse_rates
         return -sum(person.log_likelihood(*drawn) for person in people) / len(people)
 
     rough = [person.rough_sensitivity for person in people]
@@ -127,11 +135,16 @@ def fit_population(sessions: Sequence[Session]) -> dict[str, float]:
         strict=True,
     )
     options = {"eps": 1e-4, "ftol": 1e-7}
-    found = minimize(misfit, starts, method="L-BFGS-B", bounds=bounds, options=options)
+    found = minimize(
+        negative_log_likelihood, starts, method="L-BFGS-B", bounds=bounds, options=options
+    )
     sensitivity, shift, root_lapse, variation, *_ = found.x.tolist()
-    estimates = {limited_by: float(scale.to_value(sensitivity)), "lapse_rate": root_lapse**2}
-    estimates |= {"shift_fraction": shift} if shows_shift else {}
-    return estimates | ({"variation": variation} if shows_variation else {})
+    estimates = {parameter: float(scale.to_value(sensitivity)), "lapse_rate": root_lapse**2}
+    if shows_shift:
+        estimates["shift_fraction"] = shift
+    if shows_variation:
+        estimates["variation"] = variation
+    return estimates
 
 
 def _places(grid: Floats, values: Floats) -> Floats:

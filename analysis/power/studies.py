@@ -3,7 +3,7 @@
 import multiprocessing
 import os
 import signal
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from typing import NamedTuple
@@ -11,17 +11,16 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from analysis.power.answers import simulate_sample
-from analysis.power.estimates import People, estimate_people, judge_studies
-from analysis.power.plan import Plan, trials_per_condition, trials_per_person
+from analysis.power.answers import simulate_counts
+from analysis.power.estimates import PersonEstimates, estimate_people, estimate_studies
+from analysis.power.plan import Plan, trials_per_condition, trials_per_person, two_interval_trials
+from analysis.sources import Progress, no_progress
 from analysis.stats import proportion
 from experiment.protocol.model import Protocol
 
 _TRIALS_PER_BATCH, _PEOPLE_PER_BATCH = 100_000, 1000
 _MAX_WORKERS = 8
 _BATCHES_PER_WORKER = 15  # With fewer, starting a process costs more than it saves.
-
-Progress = Callable[[Iterable[pd.DataFrame], int], Iterable[pd.DataFrame]]
 
 
 class _Batch(NamedTuple):
@@ -31,14 +30,14 @@ class _Batch(NamedTuple):
 
 
 def power_table(
-    plan: Plan, progress: Progress | None = None, workers: int | None = None
+    plan: Plan, progress: Progress = no_progress, workers: int | None = None
 ) -> pd.DataFrame:
     """One row per number of trials and people. The result does not depend on `workers`."""
     batches = list(_batches(plan))
     if workers is None:
         workers = min(os.cpu_count() or 1, _MAX_WORKERS, len(batches) // _BATCHES_PER_WORKER)
     results = _run_all(plan, batches, workers)
-    studies = pd.concat(progress(results, len(batches)) if progress else results)
+    studies = pd.concat(progress(results, len(batches), "Simulating"))
     rows = [
         dict(zip(studies.index.names, size, strict=True)) | _summary(plan, alike)
         for size, alike in studies.groupby(level=studies.index.names)
@@ -59,8 +58,12 @@ def _run_all(plan: Plan, batches: list[_Batch], workers: int) -> Iterator[pd.Dat
         yield from map(partial(_run, plan), batches)
         return
     # Forking is unsafe beside the progress bar's thread. Ctrl+C is for the parent to act on.
-    context, deaf = multiprocessing.get_context("spawn"), (signal.SIGINT, signal.SIG_IGN)
-    pool = ProcessPoolExecutor(workers, context, signal.signal, deaf)
+    pool = ProcessPoolExecutor(
+        workers,
+        multiprocessing.get_context("spawn"),
+        initializer=signal.signal,
+        initargs=(signal.SIGINT, signal.SIG_IGN),
+    )
     try:
         yield from pool.map(partial(_run, plan), batches)
     finally:
@@ -72,19 +75,19 @@ def _run(plan: Plan, batch: _Batch) -> pd.DataFrame:
     protocol, most = batch.protocol, max(plan.participants)
     trials = trials_per_condition(protocol)
     rng = np.random.default_rng([plan.seed, trials, batch.first_study])
-    sample = simulate_sample(protocol, plan.population, batch.studies * most, rng)
+    simulated = simulate_counts(protocol, plan.population, batch.studies * most, rng)
     columns = [
         each.reshape(batch.studies, most, *each.shape[1:])
-        for each in estimate_people(sample, protocol)
+        for each in estimate_people(simulated, protocol)
     ]
     frames = []
     for size in plan.participants:
-        people = People._make(each[:, :size] for each in columns)
+        people = PersonEstimates._make(each[:, :size] for each in columns)
         index = pd.MultiIndex.from_tuples(
-            [(trials, protocol.trials.two_interval, size)] * batch.studies,
+            [(trials, two_interval_trials(protocol), size)] * batch.studies,
             names=["trials", "two_interval_trials", "participants"],
         )
-        frames.append(pd.DataFrame(judge_studies(people, protocol.equivalence_margin), index))
+        frames.append(pd.DataFrame(estimate_studies(people, protocol.equivalence_margin), index))
     return pd.concat(frames)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from analysis.power.plan import Plan
+from analysis.power.plan import Plan, two_interval_trials
 from experiment.simulation.listeners import Listener, hearing_of
 
 _LABELS = {
@@ -19,16 +19,17 @@ NO_SHIFT = "The criterion shift does not apply: there is only one condition."
 
 
 def no_area(plan: Plan) -> str:
-    if plan.protocol.trials.two_interval:
+    if two_interval_trials(plan.protocol):
         return "The area theorem is not estimated: unequal spreads bias the equal-variance AUC."
     return "The area theorem does not apply: there are no two-interval trials."
 
 
 def assumptions(plan: Plan) -> dict[str, float]:
     """The fields of the population that matter in this design."""
-    population, limited_by = plan.population, hearing_of(Listener(), plan.protocol).limited_by
+    population = plan.population
+    sensitivity = hearing_of(Listener(), plan.protocol).sensitivity_parameter
     values = vars(population) | {"threshold_db": population.mean_threshold_db(plan.protocol)}
-    names = (limited_by, "shift_fraction", "lapse_rate", "variation")
+    names = (sensitivity, "shift_fraction", "lapse_rate", "variation")
     return {name: round(values[name], 3) for name in names}
 
 
@@ -54,12 +55,12 @@ def notes(plan: Plan, table: pd.DataFrame) -> Iterator[str]:
         )
     yield "Brackets hold the 95% Monte Carlo interval. trials are per condition."
     yield "±group and ±person: the average half-width of the AUC's 95% interval."
-    for name, fate in (
+    for name, what_happens in (
         ("excluded_share", "are excluded, or fail the staircase, and are not replaced"),
         ("unfitted_share", "make too few errors for a fitted AUC, and are left out of it"),
     ):
         if (share := table[name].max()) >= _WORTH_SAYING:
-            yield f"Up to {share:.0%} of people {fate}."
+            yield f"Up to {share:.0%} of people {what_happens}."
 
 
 def rows(plan: Plan, table: pd.DataFrame) -> list[dict[str, str]]:
@@ -74,16 +75,18 @@ def rows(plan: Plan, table: pd.DataFrame) -> list[dict[str, str]]:
 
     shown = []
     for _, row in table.iterrows():
-        cells = {
-            "trials": f"{row.trials:.0f}",
-            "pairs": f"{row.two_interval_trials:.0f}" * plan.tests_area,
-            "min": f"{row.session_minutes:.0f}",
-            "people": f"{row.participants:.0f}",
-            "shift": power(row, "shift_power") * plan.tests_shift,
-            "area theorem": power(row, "area_power") * plan.tests_area,
+        cells = {"trials": f"{row.trials:.0f}"}
+        if plan.tests_area:
+            cells["pairs"] = f"{row.two_interval_trials:.0f}"
+        cells |= {"min": f"{row.session_minutes:.0f}", "people": f"{row.participants:.0f}"}
+        if plan.tests_shift:
+            cells["shift"] = power(row, "shift_power")
+        if plan.tests_area:
+            cells["area theorem"] = power(row, "area_power")
+        cells |= {
             "AUC": area(row.auc),
             "±group": area(row.group_auc_half_width),
             "±person": area(row.person_auc_half_width),
         }
-        shown.append({heading: text for heading, text in cells.items() if text})
+        shown.append(cells)
     return shown

@@ -7,7 +7,8 @@ import numpy as np
 from experiment.protocol.interval_timing import IntervalTiming
 from experiment.protocol.schedule import Trial
 from experiment.rigs.base import Feedback, FollowUpReply, Page, Reply, Rig, TrialView
-from experiment.simulation.listeners import Hearing
+from experiment.simulation.answers import Decisions, decide, draw_lapses
+from experiment.simulation.listeners import HearingModel
 from experiment.tasks import TASKS
 from experiment.tasks.base import Answer
 from experiment.tasks.follow_up import FollowUp
@@ -16,11 +17,13 @@ Behaviour = Literal["attentive", "random", "reversed", "one_key", "too_fast", "a
 
 
 class SimulatedRig(Rig):
-    def __init__(self, hearing: Hearing, seed: int, behaviour: Behaviour = "attentive") -> None:
+    def __init__(
+        self, hearing: HearingModel, seed: int, behaviour: Behaviour = "attentive"
+    ) -> None:
         self._hearing, self._seed, self._behaviour = hearing, seed, behaviour
         self._clock_s = 0.0
-        self._grounds: tuple[list[float], float] | None = None
-        """The evidence and criterion behind the last answer, unless it was a guess."""
+        self._decided: Decisions | None = None
+        """What led to the last answer, unless it was a guess."""
 
     def show(self, page: Page) -> str:
         self._clock_s += 5
@@ -29,7 +32,7 @@ class SimulatedRig(Rig):
     def present(self, trial: Trial, answers: tuple[Answer, ...], view: TrialView) -> Reply:
         # Seeded by the trial, so that a resumed session gets the answers of an unbroken one.
         rng = self._rng = np.random.default_rng([self._seed, 2, trial.number])
-        self._grounds = None
+        self._decided = None
         timing = self._hearing.protocol.timing
         intervals = IntervalTiming(timing, sound_s=0)
         onsets_s = intervals.onsets_s(self._clock_s + trial.wait_s, len(trial.intervals))
@@ -47,10 +50,10 @@ class SimulatedRig(Rig):
     def ask(self, follow_up: FollowUp, view: TrialView) -> FollowUpReply | None:
         protocol = self._hearing.protocol
         choices, limit_s = follow_up.choices(protocol), follow_up.limit_s(protocol)
-        if self._grounds is None:
+        if self._decided is None:
             choice = choices[self._rng.integers(len(choices))]
         else:
-            choice = follow_up.decide(choices, *self._grounds)
+            choice = follow_up.decide(choices, self._decided.evidence[0], self._decided.criterion)
         rt_s = _decision_s(follow_up.typical_rt_s, self._rng)
         self._clock_s += min(rt_s, limit_s)
         return FollowUpReply(choice, rt_s) if rt_s <= limit_s else None
@@ -66,15 +69,15 @@ class SimulatedRig(Rig):
     ) -> Answer:
         if self._behaviour == "one_key":
             return answers[0]
-        is_lapse = rng.random() < self._hearing.listener.lapse_rate
-        if is_lapse or self._behaviour in ("random", "too_fast"):
-            return answers[rng.integers(len(answers))]
-        levels_db = np.array([each.level_db for each in trial.intervals], dtype=float)
-        evidence = self._hearing.evidence(levels_db, rng.standard_normal(len(levels_db)))
-        criterion = self._hearing.criterion(trial.condition)
-        self._grounds = evidence.tolist(), criterion
-        answer = TASKS[trial.task].decide(answers, *self._grounds)
-        return answers[-1 - answers.index(answer)] if self._behaviour == "reversed" else answer
+        is_guessing = self._behaviour in ("random", "too_fast")
+        lapse_rate = 1 if is_guessing else self._hearing.listener.lapse_rate
+        lapses = draw_lapses(lapse_rate, [trial], answers, rng)
+        if lapses.is_lapse.item():
+            return answers[lapses.chosen.item()]
+        levels_db = np.array([[each.level_db for each in trial.intervals]], dtype=float)
+        self._decided = decide(self._hearing, [trial], levels_db, answers, rng)
+        (place,) = self._decided.chosen
+        return answers[-1 - place] if self._behaviour == "reversed" else answers[place]
 
 
 def _decision_s(typical_s: float, rng: np.random.Generator) -> float:

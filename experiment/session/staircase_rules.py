@@ -1,7 +1,7 @@
 """A finished staircase's rows must give the threshold that was logged.
 
-The posterior is that of `ThresholdTracker`, worked out at once. Replaying the tracker would
-import xarray, and take several times as long as all the rest of reading a session.
+The posterior is worked out from all the rows at once. Replaying `ThresholdTracker` would import
+xarray, and take several times as long as all the rest of reading a session.
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from experiment.protocol.sections import Detection
-from experiment.protocol.staircase import LAPSE_RATE, SLOPES, Threshold, possible_thresholds_db
+from experiment.protocol.staircase import QuestModel, Threshold
 from experiment.session.record import Event, TrialRecord
 
 
@@ -22,7 +22,7 @@ def staircase_problems(
     # Steps are whole decibels from min_db. A spreadsheet may have rounded its fraction away.
     is_rounded = settings.staircase.min_db % 1 != 0 and all(levels_db % 1 == 0)
     if logged is not None and not is_rounded:
-        found = _posterior(settings, levels_db, is_correct)
+        found = _estimate(settings, levels_db, is_correct)
         # They are logged to a tenth and to a hundredth.
         if abs(found.level_db - logged.level_db) > 0.051 or abs(found.sd_db - logged.sd_db) > 0.006:
             yield (
@@ -34,8 +34,8 @@ def staircase_problems(
 def found_threshold_db(
     settings: Detection, records: Sequence[TrialRecord], events: Sequence[Event]
 ) -> float:
-    found = _logged_threshold(events) or _posterior(settings, *_answers(records))
-    return round(found.level_db, 1)
+    found = _logged_threshold(events) or _estimate(settings, *_answers(records))
+    return found.rounded().level_db
 
 
 def _logged_threshold(events: Sequence[Event]) -> Threshold | None:
@@ -49,14 +49,8 @@ def _answers(records: Sequence[TrialRecord]) -> tuple[NDArray[np.float64], NDArr
     return np.array(levels_db, float), np.array([each.outcome == "correct" for each in answered])
 
 
-def _posterior(
+def _estimate(
     settings: Detection, levels_db: NDArray[np.float64], is_correct: NDArray[np.bool]
 ) -> Threshold:
-    grid_db = possible_thresholds_db(settings)
-    above_db = levels_db - grid_db[:, None]
-    weibull = np.exp(-(10 ** np.multiply.outer(SLOPES, above_db / 20)))
-    p_correct = 1 - LAPSE_RATE - (0.5 - LAPSE_RATE) * weibull
-    log_likelihood = np.log(np.where(is_correct, p_correct, 1 - p_correct)).sum(axis=-1)
-    weights = np.exp(log_likelihood - log_likelihood.max()).sum(axis=0)
-    mean_db = float(np.average(grid_db, weights=weights))
-    return Threshold(mean_db, float(np.sqrt(np.average((grid_db - mean_db) ** 2, weights=weights))))
+    model = QuestModel(settings)
+    return model.estimate(model.posterior(levels_db, is_correct))

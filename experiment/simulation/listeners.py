@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from statistics import NormalDist, fmean
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,21 +14,25 @@ from experiment.errors import TwigsnapError
 from experiment.protocol.model import Protocol
 from experiment.protocol.payoffs import Condition
 from experiment.protocol.staircase import THRESHOLD_ACCURACY
+from experiment.simulation import defaults
 from stimuli.tone import energy_to_noise_db
+
+Floats = NDArray[np.float64]
+_Draw = TypeVar("_Draw", float, Floats)
 
 _NORMAL = NormalDist()
 D_PRIME_AT_THRESHOLD = math.sqrt(2) * _NORMAL.inv_cdf(THRESHOLD_ACCURACY)
 # The standard deviations between people, at a variation of 1.
-LOG_NOISE_SD, RELATIVE_SHIFT_SD, BIAS_SD, THRESHOLD_SD_DB = 0.25, 0.4, 0.15, 1.0
+LOG_NOISE_SD, _RELATIVE_SHIFT_SD, _BIAS_SD, THRESHOLD_SD_DB = 0.25, 0.4, 0.15, 1.0
 
 
 @dataclass(frozen=True)
 class Listener:
-    internal_noise_db: float = 3.0
+    internal_noise_db: float = defaults.INTERNAL_NOISE_DB
     """Added to the level heard, in the loudness design."""
     threshold_db: float = 35.0
     """Where two-interval accuracy is 80%, in the detection design."""
-    shift_fraction: float = 0.3
+    shift_fraction: float = defaults.SHIFT_FRACTION
     """How far the criterion moves toward the one that is optimal for this listener's own d'."""
     bias: float = 0.0
     """A standing criterion c, in standard deviations. Above 0 leans toward "no"."""
@@ -40,12 +44,12 @@ class Listener:
 class Population:
     """Assumptions about people, to be replaced by a lab's pilot."""
 
-    internal_noise_db: float = 3.0
-    shift_fraction: float = 0.3
-    lapse_rate: float = 0.02
+    internal_noise_db: float = defaults.INTERNAL_NOISE_DB
+    shift_fraction: float = defaults.SHIFT_FRACTION
+    lapse_rate: float = defaults.LAPSE_RATE
     threshold_db: float | None = None
     """None: E/N0 of 10 dB for the tone in white noise, otherwise 15 dB under the background."""
-    variation: float = 1.0
+    variation: float = defaults.VARIATION
     """Scales the differences between people, and 0 makes them all alike. At 1 the SDs are 25% of
     the internal noise, 40% of the shift, 0.15 in bias and 1 dB in threshold, and lapse rates run
     evenly from none to twice the mean."""
@@ -62,13 +66,17 @@ class Population:
                 raise TwigsnapError(f"The {what} must be from {low} to {high}, not {value:g}.")
 
     def draw(self, protocol: Protocol, rng: np.random.Generator) -> Listener:
-        noise, shift, bias, threshold = (self.variation * rng.standard_normal(4)).tolist()
+        noise, shift, bias, threshold = rng.standard_normal(4).tolist()
+        shift_fraction, own_bias, lapse_rate = vary_responding(
+            self.shift_fraction, self.lapse_rate, self.variation, (shift, bias, rng.uniform(-1, 1))
+        )
+        noise, threshold = self.variation * noise, self.variation * threshold
         return Listener(
             internal_noise_db=self.internal_noise_db * math.exp(LOG_NOISE_SD * noise),
             threshold_db=self.mean_threshold_db(protocol) + THRESHOLD_SD_DB * threshold,
-            shift_fraction=self.shift_fraction * (1 + RELATIVE_SHIFT_SD * shift),
-            bias=BIAS_SD * bias,
-            lapse_rate=self.lapse_rate * (1 + min(self.variation, 1) * rng.uniform(-1, 1)),
+            shift_fraction=shift_fraction,
+            bias=own_bias,
+            lapse_rate=lapse_rate,
         )
 
     def mean_threshold_db(self, protocol: Protocol) -> float:
@@ -80,17 +88,32 @@ class Population:
         return sounds.background_db - 15
 
 
+def vary_responding(
+    shift_fraction: float, lapse_rate: float, variation: float, draws: tuple[_Draw, _Draw, _Draw]
+) -> tuple[_Draw, _Draw, _Draw]:
+    """People's shift fraction, bias and lapse rate, around these means.
+
+    The first two draws are standard normal, and the third is uniform from -1 to 1.
+    """
+    shift, bias, lapse = draws
+    return (
+        shift_fraction * (1 + _RELATIVE_SHIFT_SD * (variation * shift)),
+        _BIAS_SD * (variation * bias),
+        lapse_rate * (1 + min(variation, 1) * lapse),
+    )
+
+
 @dataclass(frozen=True)
-class Hearing(ABC):
+class HearingModel(ABC):
     """A listener in one design. Evidence is in standard deviations from the noise's mean."""
 
     listener: Listener
     protocol: Protocol
-    limited_by: ClassVar[str]
-    """The one of the listener's parameters that sets its sensitivity in this design."""
+    sensitivity_parameter: ClassVar[str]
+    """The field of `Listener` that sets its sensitivity in this design."""
 
     @abstractmethod
-    def evidence(self, levels_db: ArrayLike, draws: ArrayLike) -> NDArray[np.float64]:
+    def evidence(self, levels_db: ArrayLike, draws: ArrayLike) -> Floats:
         """For any shape of levels (NaN is silence), given standard normal draws of that shape."""
 
     @property
@@ -99,26 +122,30 @@ class Hearing(ABC):
         """The mean evidence on signal trials."""
 
     @abstractmethod
-    def _truth(self) -> dict[str, Any]: ...
+    def _design_parameters(self) -> dict[str, Any]: ...
+
+    def optimal_c(self, condition: Condition) -> float:
+        """ln(beta) / d' (Green & Swets 1966)."""
+        return math.log(condition.optimal_beta) / self.d_prime
 
     def criterion(self, condition: Condition) -> float:
-        """d'/2 + bias + shift x ln(beta)/d'; the last ratio is the optimal c."""
-        optimal_c = math.log(condition.optimal_beta) / self.d_prime
-        return self.d_prime / 2 + self.listener.bias + self.listener.shift_fraction * optimal_c
+        """d'/2 + bias + shift x the optimal c."""
+        shift = self.listener.shift_fraction * self.optimal_c(condition)
+        return self.d_prime / 2 + self.listener.bias + shift
 
     def true_parameters(self) -> dict[str, Any]:
         """What an analysis should recover, lapses aside."""
         conditions = self.protocol.conditions
         c = {each.name: self.criterion(each) - self.d_prime / 2 for each in conditions}
-        return asdict(self.listener) | {"d_prime": self.d_prime, "c": c} | self._truth()
+        return asdict(self.listener) | {"d_prime": self.d_prime, "c": c} | self._design_parameters()
 
 
-class LoudnessHearing(Hearing):
+class LoudnessModel(HearingModel):
     """The level plus Gaussian internal noise."""
 
-    limited_by = "internal_noise_db"
+    sensitivity_parameter = "internal_noise_db"
 
-    def evidence(self, levels_db: ArrayLike, draws: ArrayLike) -> NDArray[np.float64]:
+    def evidence(self, levels_db: ArrayLike, draws: ArrayLike) -> Floats:
         heard_db = np.asarray(levels_db) + self.listener.internal_noise_db * np.asarray(draws)
         return np.asarray((heard_db - self.protocol.loudness.noise.mean_db) / self._unit_db)
 
@@ -138,25 +165,25 @@ class LoudnessHearing(Hearing):
     def _unit_db(self) -> float:
         return math.sqrt(sum(self._heard_variances) / 2)
 
-    def _truth(self) -> dict[str, Any]:
+    def _design_parameters(self) -> dict[str, Any]:
         noise_variance, signal_variance = self._heard_variances
-        zero_db = self.protocol.loudness.noise.mean_db
+        noise_mean_db = self.protocol.loudness.noise.mean_db
         return {
             "auc": _NORMAL.cdf(self.d_prime / math.sqrt(2)),
             "sigma": math.sqrt(signal_variance / noise_variance),
             "criteria_db": {
-                each.name: zero_db + self.criterion(each) * self._unit_db
+                each.name: noise_mean_db + self.criterion(each) * self._unit_db
                 for each in self.protocol.conditions
             },
         }
 
 
-class DetectionHearing(Hearing):
+class DetectionModel(HearingModel):
     """d' in proportion to the signal's energy, as it roughly is for people near threshold."""
 
-    limited_by = "threshold_db"
+    sensitivity_parameter = "threshold_db"
 
-    def evidence(self, levels_db: ArrayLike, draws: ArrayLike) -> NDArray[np.float64]:
+    def evidence(self, levels_db: ArrayLike, draws: ArrayLike) -> Floats:
         above_db = np.asarray(levels_db, dtype=float) - self.listener.threshold_db
         return np.asarray(np.nan_to_num(D_PRIME_AT_THRESHOLD * 10 ** (above_db / 10)) + draws)
 
@@ -171,15 +198,15 @@ class DetectionHearing(Hearing):
         levels_db = levels.fixed_db or np.add(levels.offsets_db, self.listener.threshold_db)
         return list(self.evidence(levels_db, 0).tolist())
 
-    def _truth(self) -> dict[str, Any]:
+    def _design_parameters(self) -> dict[str, Any]:
         return {"auc": fmean(_NORMAL.cdf(each / math.sqrt(2)) for each in self._d_primes)}
 
 
-_HEARING: dict[str, Callable[[Listener, Protocol], Hearing]] = {
-    "loudness": LoudnessHearing,
-    "detection": DetectionHearing,
+_MODELS: dict[str, Callable[[Listener, Protocol], HearingModel]] = {
+    "loudness": LoudnessModel,
+    "detection": DetectionModel,
 }
 
 
-def hearing_of(listener: Listener, protocol: Protocol) -> Hearing:
-    return _HEARING[protocol.design](listener, protocol)
+def hearing_of(listener: Listener, protocol: Protocol) -> HearingModel:
+    return _MODELS[protocol.design](listener, protocol)

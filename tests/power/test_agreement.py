@@ -1,25 +1,28 @@
 """The batches against whole sessions, which the one trial loop writes and `analyze` reads."""
 
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
+from questplus.psychometric_function import weibull
 
 from analysis import analyze, stats
 from analysis.data.sessions import load_session
-from analysis.power.answers import BlockAnswers, Sample, simulate_sample
-from analysis.power.estimates import People, estimate_people, fit_ratings, judge_studies
+from analysis.power.answers import BlockCounts, SimulatedCounts, simulate_counts
+from analysis.power.estimates import PersonEstimates, estimate_people, estimate_studies
 from analysis.power.pilot import estimate_pilot
-from analysis.power.staircases import Staircases
+from analysis.power.staircases import run_staircases
 from experiment.errors import TwigsnapError
 from experiment.protocol.loading import Materials
 from experiment.protocol.model import Protocol
 from experiment.protocol.presets import PRESETS, preset
 from experiment.protocol.sections import Detection
-from experiment.protocol.staircase import ThresholdTracker
+from experiment.protocol.staircase import QuestModel, ThresholdTracker
 from experiment.run.simulating import simulate_study
 from experiment.simulation.listeners import Population
 from experiment.tasks import TASKS
+from tests.example_tasks import EXAMPLE_TASKS
 
 PEOPLE = 6
 # Far enough from the defaults that ignoring any one assumption would show.
@@ -38,7 +41,14 @@ SETTINGS = {
         "trials": SHORT,
         "exclusions": {"min_d_prime": 1.4},
     },
+    **{name: {"task": name, "trials": SHORT} for name in EXAMPLE_TASKS},
 }
+
+
+@pytest.fixture(scope="module", autouse=True)
+def example_tasks():
+    with patch.dict(TASKS, EXAMPLE_TASKS):
+        yield
 
 
 @pytest.fixture(scope="module", params=SETTINGS)
@@ -54,36 +64,35 @@ def study(request, tmp_path_factory):
     )
 
 
-def as_sample(study):
+def as_counts(study):
     blocks = []
-    for name in [each.name for each in study.protocol.conditions] + ["two-interval"]:
-        task = TASKS["two_interval" if name == "two-interval" else study.protocol.task]
-        answers = task.answers(study.protocol, "right")
+    for block in filter(lambda block: block.scored_trials, study.protocol.blocks()):
+        name, answers = block.condition.name, TASKS[block.task].answers(study.protocol, "right")
         meanings = [(each.response, each.rating) for each in answers]
         counts = np.zeros((PEOPLE, 2, len(answers)), int)
         for own, session in zip(counts, study.sessions, strict=True):
             for r in session.records:
                 if (r.phase, r.condition) == ("main", name) and r.outcome != "timeout":
                     own[int(r.stimulus == "signal"), meanings.index((r.response, r.rating))] += 1
-        blocks.append(BlockAnswers(study.protocol.condition(name), task, answers, counts))
-    return Sample(tuple(blocks), np.ones(PEOPLE, bool))
+        blocks.append(BlockCounts(block, answers, counts))
+    return SimulatedCounts(tuple(blocks), np.zeros(PEOPLE, bool))
 
 
 def test_batches_answer_as_whole_sessions_do(study):
-    batched = simulate_sample(study.protocol, LISTENERS, 200, np.random.default_rng(1))
-    by_name = {block.condition.name: block.counts for block in batched.blocks}
+    batched = simulate_counts(study.protocol, LISTENERS, 200, np.random.default_rng(1))
+    by_name = {each.block.condition.name: each.counts for each in batched.blocks}
     scores = []
-    for block in as_sample(study).blocks:
-        expected = by_name[block.condition.name]
+    for each in as_counts(study).blocks:
+        expected = by_name[each.block.condition.name]
         error = expected.std(0) * np.sqrt(1 / PEOPLE + 1 / 200)
-        scores += ((block.counts.mean(0) - expected.mean(0)) / error).ravel().tolist()
+        scores += ((each.counts.mean(0) - expected.mean(0)) / error).ravel().tolist()
     assert np.abs(scores).max() < 3.5
     assert np.mean(np.square(scores)) < 2
 
 
 def test_the_same_answers_give_what_analyze_gives(study):
     results = analyze(study.data).to_dict()
-    people = estimate_people(as_sample(study), study.protocol)
+    people = estimate_people(as_counts(study), study.protocol)
     assert people.excluded.tolist() == [not each["in_sample"] for each in results["participants"]]
     assert people.excluded.any() == (study.name == "mixed")
     for place in np.flatnonzero(~people.excluded):
@@ -93,15 +102,15 @@ def test_the_same_answers_give_what_analyze_gives(study):
         assert people.auc[place] == pytest.approx(fit["auc"])
         assert people.auc_se[place] == pytest.approx(fit["auc_se"], rel=1e-4)
         assert people.accuracy[place] == pytest.approx(person["two_interval"]["accuracy"])
-    group, one_study = results["group"], People._make(each[None] for each in people)
-    found = judge_studies(one_study, study.protocol.equivalence_margin)
+    group, one_study = results["group"], PersonEstimates._make(each[None] for each in people)
+    found = estimate_studies(one_study, study.protocol.equivalence_margin)
     low, high = group["means"]["auc"]["mean_ci"]
     assert found["group_auc_half_width"] == pytest.approx([(high - low) / 2])
     shifted = "c" in group["effects"] and group["effects"]["c"]["anova"]["p"] < 0.05
     assert found["shift_power"] == [shifted]
     narrowest = np.abs(group["area_theorem"]["tost_ci"]).max()
-    assert judge_studies(one_study, narrowest * 1.001)["area_power"] == [1]
-    assert judge_studies(one_study, narrowest * 0.999)["area_power"] == [0]
+    assert estimate_studies(one_study, narrowest * 1.001)["area_power"] == [1]
+    assert estimate_studies(one_study, narrowest * 0.999)["area_power"] == [0]
 
 
 def test_a_pilot_recovers_its_listeners(study):
@@ -140,26 +149,44 @@ def test_rating_fits_collapse_unused_ratings_and_skip_separated_ones():
     )
     expected = np.array([stats.fit_rating_roc(*each).auc for each in counts], float)
     assert np.isnan(expected).sum() == 2
-    assert fit_ratings(counts)[0] == pytest.approx(expected, nan_ok=True)
+    assert stats.batch.fit_rating_roc(counts[:, 0], counts[:, 1]).auc == pytest.approx(
+        expected, nan_ok=True
+    )
 
 
 def test_batched_staircases_play_the_levels_that_a_session_s_would():
     settings = Detection.model_validate({"staircase": {"trials": 20, "settled_sd_db": 5}})
     answers, played = iter(np.random.default_rng(2).random(20)), []
     tracker = ThresholdTracker(settings)
-    trial = SimpleNamespace(phase="staircase", stimulus="signal")
+    model, outcomes = QuestModel(settings), []
 
     def is_right(places):
         """Beside a model listener sits one who is always wrong."""
-        trial.level_db = settings.staircase.min_db + places[0]
-        played.append((trial.level_db, tracker._quest.next_stim["intensity"]))
-        right = next(answers) < 0.5 + 0.5 / (1 + np.exp(33 - trial.level_db))
-        trial.outcome = "correct" if right else "incorrect"
-        tracker.observe(trial)
+        level_db = settings.staircase.min_db + places[0]
+        played.append((level_db, tracker.next_level_db()))
+        right = next(answers) < 0.5 + 0.5 / (1 + np.exp(33 - level_db))
+        outcomes.append(right)
+        tracker.update(level_db, right)
         return np.array([right, False])
 
-    found, failed = Staircases(settings).run(2, is_right)
+    found, failed = run_staircases(model, 2, is_right)
     batched, alone = zip(*played, strict=True)
     assert batched == alone
     assert found == tracker.threshold().level_db
     assert np.isnan(failed)
+    at_once = model.estimate(model.posterior(np.array(alone), np.array(outcomes)))
+    assert at_once.rounded() == tracker.threshold()
+
+
+def test_the_staircase_s_likelihood_is_that_of_questplus():
+    model = QuestModel(Detection.model_validate({"staircase": {"min_db": 10.5}}))
+    theirs = weibull(
+        intensity=model.levels_db,
+        threshold=model.thresholds_db,
+        slope=[1.5, 2.5, 3.5],
+        lower_asymptote=0.5,
+        lapse_rate=0.02,
+        scale="dB",
+    )
+    theirs = theirs.squeeze().transpose("intensity", "threshold", "slope").to_numpy()
+    assert model.p_correct(model.levels_db) == pytest.approx(theirs, abs=1e-15)

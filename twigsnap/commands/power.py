@@ -1,4 +1,3 @@
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -6,6 +5,7 @@ from rich.box import SIMPLE_HEAD
 from rich.table import Column, Table
 from typer import Context, Option
 
+from experiment.simulation import defaults
 from twigsnap import options, terminal
 from twigsnap.terminal import say, warn, with_progress
 
@@ -40,11 +40,11 @@ def power(
     ] = None,
     config: options.Config = None,
     preset: options.Preset = None,
-    internal_noise: options.InternalNoise = 3.0,
-    shift: options.Shift = 0.3,
-    lapse_rate: options.LapseRate = 0.02,
+    internal_noise: options.InternalNoise = defaults.INTERNAL_NOISE_DB,
+    shift: options.Shift = defaults.SHIFT_FRACTION,
+    lapse_rate: options.LapseRate = defaults.LAPSE_RATE,
     threshold: options.Threshold = None,
-    variation: options.Variation = 1.0,
+    variation: options.Variation = defaults.VARIATION,
 ) -> None:
     """Estimate power and precision across numbers of people and trials."""
     from dataclasses import replace
@@ -80,7 +80,7 @@ def power(
     out.mkdir(parents=True, exist_ok=True)
     say(f"{plan.studies:,} simulated studies of each size, under {materials.origin}.")
     say(f"Assumed: {wording.describe(wording.assumptions(plan))}.")
-    table = power_table(plan, partial(with_progress, description="Simulating"))
+    table = power_table(plan, with_progress)
     table = with_minutes(table, plan, materials)
     try:
         written = write_power(plan, table, out)

@@ -2,6 +2,7 @@ from typing import Annotated
 
 from typer import Option
 
+from experiment.simulation import defaults
 from twigsnap import options
 from twigsnap.terminal import say, warn, with_progress
 
@@ -12,11 +13,11 @@ def simulate(
     data: options.Data = options.DEFAULT_DATA,
     config: options.Config = None,
     preset: options.Preset = None,
-    internal_noise: options.InternalNoise = 3.0,
-    shift: options.Shift = 0.3,
-    lapse_rate: options.LapseRate = 0.02,
+    internal_noise: options.InternalNoise = defaults.INTERNAL_NOISE_DB,
+    shift: options.Shift = defaults.SHIFT_FRACTION,
+    lapse_rate: options.LapseRate = defaults.LAPSE_RATE,
     threshold: options.Threshold = None,
-    variation: options.Variation = 1.0,
+    variation: options.Variation = defaults.VARIATION,
 ) -> None:
     """Take simulated listeners through the protocol."""
     from experiment.protocol.loading import load_materials
@@ -28,5 +29,6 @@ def simulate(
     warn(*materials.warnings)
     sessions = simulate_study(materials, data, participants, seed, population)
     count = len(list(with_progress(sessions, participants, "Simulating")))
-    say(f"Wrote {count} simulated session{'s' * (count != 1)} to {data}.")
+    noun = "session" if count == 1 else "sessions"
+    say(f"Wrote {count} simulated {noun} to {data}.")
     say(f"Next: twigsnap analyze {data}")
