@@ -8,8 +8,10 @@ from typing import Any
 import pandas as pd
 
 from analysis.importers.foreign import Columns
-from analysis.study.results import Results, analyse_frame, analyse_paths
-from analysis.study.sources import no_progress
+from analysis.results import Results, analyse
+from analysis.sources import find_sources, no_progress, read_sample, sample_of_frame
+from analysis.study.as_tables import result_tables
+from analysis.study.as_trials import scored_trials
 from experiment.errors import TwigsnapError, near_match
 
 _PathLike = str | os.PathLike[str]
@@ -27,7 +29,7 @@ class Study:
         from analysis.report.page import banners
 
         said = [f"{e.question} {e.answer} {e.evidence}" for e in findings(self._results)]
-        warnings = [f"Warning: {warning}" for warning in self._results.warnings]
+        warnings = [f"Warning: {warning}" for warning in self._results.sample.warnings]
         return "\n".join([*banners(self._results), *warnings, *said])
 
     def to_dict(self) -> dict[str, Any]:
@@ -36,11 +38,14 @@ class Study:
 
     def to_frame(self, table: str = "participants") -> pd.DataFrame:
         """One of the CSV tables, by its file's name without `.csv`."""
-        tables = self._results.tables()
+        if table == "trials":
+            return scored_trials(self._results.sample.data, self._results.sample.people)
+        tables = result_tables(self._results.to_json())
         if table not in tables:
+            names = [*tables, "trials"]
             raise TwigsnapError(
-                f"There is no table '{table}'.{near_match(table, tables)} These results have: "
-                f"{', '.join(tables)}."
+                f"There is no table '{table}'.{near_match(table, names)} These results have: "
+                f"{', '.join(names)}."
             )
         return tables[table]
 
@@ -88,11 +93,12 @@ def analyze(
         sheet=sheet,
     )
     if isinstance(source, pd.DataFrame):
-        return Study(analyse_frame(source, columns, no_progress))
+        return Study(analyse(sample_of_frame(source, columns), no_progress))
     paths = [Path(source)] if isinstance(source, str | os.PathLike) else list(map(Path, source))
     if not paths:
         raise TwigsnapError("analyze needs at least one folder or file.")
-    return Study(analyse_paths(paths, columns, pool, no_progress), paths)
+    sample = read_sample(find_sources(paths), columns, pool, no_progress)
+    return Study(analyse(sample, no_progress), paths)
 
 
 def _as_text(value: object) -> str | None:

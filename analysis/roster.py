@@ -3,13 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from analysis.data.sessions import Session, load_session
-from analysis.study.exclusions import Verdict, judge
-from experiment.errors import TwigsnapError
+from analysis.data.counting import load_once_each, without_simulated
+from analysis.quality import judge
+from analysis.study.exclusions import Verdict
 from experiment.protocol.bonus import bonus_amount
 from experiment.protocol.cells import all_cells, cell_named
 from experiment.protocol.loading import Materials, protocol_hash
@@ -25,7 +27,7 @@ STATUS_COLUMNS = (
 
 
 @dataclass(frozen=True)
-class Entry:
+class JudgedSession:
     session: Session
     verdict: Verdict
 
@@ -43,7 +45,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class Roster:
-    entries: tuple[Entry, ...]
+    entries: tuple[JudgedSession, ...]
     problems: tuple[str, ...]
     """Copies, shared IDs and unread sessions. None of them keeps the next person waiting."""
     unread: tuple[tuple[Path, str], ...] = ()
@@ -51,27 +53,18 @@ class Roster:
 
     @classmethod
     def read(cls, data: Path) -> "Roster":
-        problems, unread = [], []
-        sessions: dict[str, Session] = {}
-        for folder in find_sessions(data):
-            try:
-                session = load_session(folder)
-            except (TwigsnapError, OSError) as error:
-                problems.append(f"A session could not be read, and is not counted. {error}")
-                unread.append((folder.path, str(error)))
-                continue
-            identity = session.manifest.model_dump_json()
-            if identity in sessions:
-                # A backup made in a break has fewer trials, and must not earn a second bonus.
-                pair = sessions[identity], session
-                session, copy = sorted(pair, key=lambda each: -len(each.records))
-                problems.append(f"{copy.origin} is a copy of {session.origin}, and is not counted.")
-            sessions[identity] = session
-        entries = [Entry(session, judge(session)) for session in sessions.values()]
+        found = load_once_each((e.path, partial(load_session, e)) for e in find_sessions(data))
         # Simulated sessions, such as the example, say nothing of a real study's progress.
-        real = [entry for entry in entries if not entry.manifest.simulated]
-        listed = tuple(real or entries)
-        return cls(listed, (*problems, *_shared_ids(listed)), tuple(unread))
+        sessions, _ = without_simulated(found.sessions)
+        entries = tuple(JudgedSession(session, judge(session)) for session in sessions)
+        problems = [
+            f"{copy.origin} is a copy of {copy.counted}, and is not counted.{copy.caution}"
+            for copy in found.copies
+        ]
+        problems += [
+            f"A session could not be read, and is not counted. {why}" for _, why in found.unread
+        ]
+        return cls(entries, (*problems, *_shared_ids(entries)), tuple(found.unread))
 
     def of_people(self) -> "Roster":
         return replace(self, entries=tuple(e for e in self.entries if not e.manifest.simulated))
@@ -148,7 +141,7 @@ class Roster:
         )
         return [warning] if others else []
 
-    def _sample(self, materials: Materials) -> list[Entry]:
+    def _sample(self, materials: Materials) -> list[JudgedSession]:
         current = protocol_hash(materials.protocol, materials.recording_hashes)
         return sorted(
             (
@@ -171,9 +164,9 @@ class Roster:
         }
 
 
-def _shared_ids(entries: Iterable[Entry]) -> Iterator[str]:
+def _shared_ids(entries: Iterable[JudgedSession]) -> Iterator[str]:
     """Two booths can each give out the same ID."""
-    first: dict[tuple[str, int], Entry] = {}
+    first: dict[tuple[str, int], JudgedSession] = {}
     for entry in entries:
         other = first.setdefault((entry.manifest.participant, entry.manifest.session), entry)
         if other is not entry:

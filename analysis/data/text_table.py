@@ -20,7 +20,7 @@ _ONE_GROUP = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 @dataclass(frozen=True)
-class Cells:
+class TextTable:
     origin: str
     frame: pd.DataFrame
     """Stripped text, "" where empty, indexed by line number."""
@@ -83,14 +83,14 @@ class Cells:
         return {each[1] for each in decimals if each and not _ONE_GROUP.fullmatch(each[0])}
 
 
-def read_cells(path: Path, *, expected: Collection[str] = (), sheet: str | None = None) -> Cells:
+def read_text_table(path: Path, *, expected: Collection[str] = (), sheet: str | None = None) -> TextTable:
     """`expected` names likely columns, which helps to find a header under a title."""
     return parse_cells(read_bytes(path), path, expected=expected, sheet=sheet)
 
 
 def parse_cells(
     content: bytes, path: Path, *, expected: Collection[str] = (), sheet: str | None = None
-) -> Cells:
+) -> TextTable:
     rows, header_at = read_rows(content, path, expected, sheet)
     header = rows[header_at][1]
     while not header[-1]:
@@ -114,16 +114,16 @@ def parse_cells(
         else:
             kept[line] = row if order is None else [row[at] for at in order]
     frame = pd.DataFrame(list(kept.values()), index=list(kept), columns=header, dtype=object)
-    return Cells(str(path), frame, dict(+left_out))
+    return TextTable(str(path), frame, dict(+left_out))
 
 
-def frame_cells(frame: pd.DataFrame) -> Cells:
+def as_text_table(frame: pd.DataFrame) -> TextTable:
     if any(name is not None for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     values = frame.astype(object).where(frame.notna(), "").to_numpy().tolist()
     text = [[cell_text(value) for value in row] for row in values]
     names = [cell_text(name) for name in frame.columns]
-    return Cells("the table", pd.DataFrame(text, range(1, len(text) + 1), names, dtype=object), {})
+    return TextTable("the table", pd.DataFrame(text, range(1, len(text) + 1), names, dtype=object), {})
 
 
 def _reordering(first: list[str], cells: list[str], where: str) -> list[int] | None:

@@ -1,35 +1,123 @@
-"""The one shape that every table is read into."""
+"""The trial table and the participant table: what all data become, and all that estimators read."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-_TYPES = {
-    "participant": "str",
-    "condition": "str",
-    "is_signal": "bool",
-    "said_yes": "boolean",
-    "rating": "Int64",
-    "level": "float64",
-    "count": "int64",
+from experiment.protocol.sections import Exclusions
+
+# Each column's type, and its value where the data do not say.
+TRIAL_COLUMNS: dict[str, tuple[str, Any]] = {
+    "participant_row": ("int64", 0),  # The place of this trial's row in the participant table.
+    "participant": ("string", None),
+    "session": ("Int64", None),
+    "block": ("Int64", None),
+    "trial": ("Int64", None),
+    "position": ("float64", np.nan),  # In its block, from 1, counting the warm-up.
+    "phase": ("string", "main"),  # Only main trials are scored.
+    "task": ("string", None),  # Missing for scores, where nobody was asked anything.
+    "intervals": ("int64", 1),  # With 2, is_signal, said_yes and level are of the first.
+    "condition": ("string", None),  # Missing in a block that belongs to none.
+    "is_signal": ("bool", None),
+    "timed_out": ("bool", False),
+    "key": ("string", None),
+    "said_yes": ("boolean", None),
+    "is_unsure": ("bool", False),  # The middle of an odd scale, on which said_yes is False.
+    "rating": ("Int64", None),  # Upward from 1, sure noise.
+    "confidence": ("Int64", None),  # In the answer given, upward.
+    "level": ("float64", np.nan),
+    "second_level": ("float64", np.nan),
+    "offset_db": ("float64", np.nan),  # From the listener's threshold.
+    "rt_s": ("float64", np.nan),
+    "decision_s": ("float64", np.nan),  # From the last sound's onset.
+    "points": ("float64", np.nan),
+    "audio_fault": ("bool", False),
+    "count": ("int64", 1),  # How many trials the row stands for.
 }
-_ABSENT = {"said_yes": pd.NA, "rating": pd.NA, "level": np.nan, "count": 1}
-
-
-@dataclass(frozen=True)
-class TrialTable:
-    trials: pd.DataFrame
-    """participant, condition, is_signal, said_yes, rating (upward from sure noise), level, and
-    count: 1 for a trial, n for a cell of a count table. Unanswered trials are not in it."""
-    left_out: dict[str, int]
-    """Rows that are not in `trials`, by reason."""
-    notes: tuple[str, ...]
-    """What was assumed, for the user to check."""
-    simulated: bool | None = None
-    """Only twigsnap's own logs say."""
+FACTOR_PREFIX = "factor_"
+"""Of the column for each factor but condition, whose own name could be any of the above."""
 
 
 def tidy_frame(**columns: Any) -> pd.DataFrame:
-    return pd.DataFrame(_ABSENT | columns)[list(_TYPES)].astype(_TYPES).reset_index(drop=True)
+    """Rows of the trial table. Each column is one value, or one for each row."""
+    if unknown := [n for n in columns if n not in TRIAL_COLUMNS and not n.startswith(FACTOR_PREFIX)]:
+        raise KeyError(f"The trial table has no column {unknown[0]}.")
+    length, filled = max(len(each) for each in columns.values() if np.ndim(each)), {}
+    for name in TRIAL_COLUMNS | columns:
+        kind, absent = TRIAL_COLUMNS.get(name, ("string", None))
+        values = columns.get(name, absent)
+        if np.ndim(values):
+            filled[name] = pd.Series(values, dtype=kind).array
+        else:
+            filled[name] = pd.array([values], dtype=kind).repeat(length)
+    return pd.DataFrame(filled)
+
+
+@dataclass(frozen=True)
+class ProtocolSummary:
+    """What a protocol fixed that bears on the analysis."""
+
+    hash: str
+    settings: Mapping[str, Any]
+    """Only for saying how two protocols differ."""
+    scored_trials: int
+    has_two_interval_block: bool
+    optimal_betas: Mapping[str, float]
+    varied: tuple[str, ...]
+    """What differs between the conditions: payoffs, priors, both or neither."""
+    has_unequal_spreads: bool
+    has_one_sound: bool
+    """Whether the two sources differ in level alone."""
+    is_stratified: bool
+    tone_background_db: float | None
+    """The level of the white noise, where the signal is a tone in it."""
+    exclusions: Exclusions
+    equivalence_margin: float
+
+
+@dataclass(frozen=True)
+class ParticipantRow:
+    """One session of one participant. A table that names no sessions gives a row for each ID.
+
+    None: the data do not say.
+    """
+
+    id: str
+    conditions: tuple[str, ...]
+    """In the order in which they are reported."""
+    rating_steps: int
+    """The scale's length. 0: there are no ratings."""
+    protocol: ProtocolSummary | None = None
+    session: int | None = None
+    folder: str | None = None
+    """Tells apart two people who were given one ID."""
+    cell: str | None = None
+    simulated: bool | None = None
+    pilot: bool | None = None
+    finished: bool | None = None
+    calibrated: bool | None = None
+    points: float | None = None
+    staircase_failed: bool = False
+    threshold_db: float | None = None
+    threshold_sd_db: float | None = None
+    true_parameters: Mapping[str, Any] | None = None
+    event_notes: tuple[str, ...] = ()
+    """What happened besides the trials."""
+    caveats: tuple[str, ...] = ()
+    """What could not be checked."""
+    rows_left_out: Mapping[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class StudyData:
+    trials: pd.DataFrame
+    participants: tuple[ParticipantRow, ...]
+    simulated: bool | None = None
+    """Whether any of it is. None: the data do not say."""
+    left_out: Mapping[str, int] = field(default_factory=dict)
+    """Rows of other people's tables that are not in `trials`, by reason."""
+    notes: tuple[str, ...] = ()
+    """What was assumed in reading them, for the user to check."""

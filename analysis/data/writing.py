@@ -1,5 +1,6 @@
-"""Writing a table for a spreadsheet to open."""
+"""Writing a table for a spreadsheet or a statistics program to open."""
 
+import re
 from typing import Any
 
 import pandas as pd
@@ -9,6 +10,28 @@ def table_bytes(frame: pd.DataFrame) -> bytes:
     """The byte-order mark is what makes Excel read UTF-8."""
     safe = frame.astype(object).map(_as_text).rename(columns=_as_text)
     return safe.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig")
+
+
+def statistics_table_bytes(frame: pd.DataFrame) -> bytes:
+    """With TRUE and FALSE, which R, pandas and spreadsheets all take as logical values.
+
+    Some versions of R read a byte-order mark into the first column's name, so there is one only
+    where Excel needs it.
+    """
+    columns = {}
+    for name, values in frame.items():
+        if pd.api.types.is_bool_dtype(values):
+            values = values.map({True: "TRUE", False: "FALSE"})
+        elif not pd.api.types.is_numeric_dtype(values):
+            values = values.map({each: _as_name(each) for each in values.dropna().unique()})
+        columns[_as_text(name)] = values
+    text = pd.DataFrame(columns).to_csv(index=False, lineterminator="\r\n")
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
+
+
+def _as_name(text: str) -> Any:
+    """A condition called -3 is no formula, and should stay a number in R."""
+    return text if re.fullmatch(r"-\d+(\.\d+)?", text) else _as_text(text)
 
 
 def _as_text(value: Any) -> Any:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from analysis.data.sessions import Session
-from analysis.study.sample import without_simulated
+from analysis.data.counting import without_simulated
 from experiment.errors import TwigsnapError
 from experiment.session.record import COLUMNS, TrialRecord
 

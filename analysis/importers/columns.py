@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from analysis.data.text_table import Cells
+from analysis.data.text_table import TextTable
 from analysis.importers.coding import Spellings, canonical, listed
 from experiment.errors import TwigsnapError, near_match
 
@@ -56,12 +56,12 @@ class Columns:
         return given + [name for names in PLAIN_NAMES.values() for name in names]
 
 
-class Reading:
+class TableReader:
     """One table being read: what is left of it, what was left out, and what was assumed."""
 
-    def __init__(self, cells: Cells, columns: Columns) -> None:
-        self.cells, self.columns = cells, columns
-        self.left_out = Counter(cells.left_out)
+    def __init__(self, table: TextTable, columns: Columns) -> None:
+        self.table, self.columns = table, columns
+        self.left_out = Counter(table.left_out)
         self.notes: list[str] = []
         for test in columns.where:
             self._filter(test)
@@ -69,27 +69,27 @@ class Reading:
     def find(self, role: str) -> str | None:
         if (name := self.columns.named(role)) is not None:
             return self._named(name, f"--{role}")
-        taken = {self.cells.column(each) for r in PLAIN_NAMES if (each := self.columns.named(r))}
-        found = [c for each in PLAIN_NAMES[role] if (c := self.cells.column(each)) not in taken]
+        taken = {self.table.column(each) for r in PLAIN_NAMES if (each := self.columns.named(r))}
+        found = [c for each in PLAIN_NAMES[role] if (c := self.table.column(each)) not in taken]
         candidates = [name for name in found if name is not None]
         if len(candidates) > 1:
             remedy = f"Name one with --{role}" if hasattr(self.columns, role) else "Remove one"
             raise TwigsnapError(
-                f"{self.cells.origin}: {listed(candidates)} could each be the {role}. {remedy}."
+                f"{self.table.origin}: {listed(candidates)} could each be the {role}. {remedy}."
             )
         return next(iter(candidates), None)
 
     def values(self, column: str) -> "pd.Series[str]":
-        cells = self.cells.frame[column]
+        cells = self.table.frame[self.table.column(column)]
         return cells.map({value: canonical(value) for value in cells.unique()})
 
     def drop(self, rows: "pd.Series[bool]", reason: str) -> None:
         self.left_out[reason] += int(rows.sum())
-        self.cells = replace(self.cells, frame=self.cells.frame[~rows.astype(bool)])
+        self.table = replace(self.table, frame=self.table.frame[~rows.astype(bool)])
 
     def require(self, is_good: "pd.Series[bool]", problem: str) -> None:
         if not is_good.all():
-            raise TwigsnapError(f"{self.cells.origin}, line {is_good.idxmin()}: {problem}.")
+            raise TwigsnapError(f"{self.table.origin}, line {is_good.idxmin()}: {problem}.")
 
     def who(self, person: str) -> pd.DataFrame:
         """Each row's participant and condition. `person` serves where no column names people."""
@@ -99,27 +99,27 @@ class Reading:
     def _labels(self, role: str, default: str) -> "pd.Series[str]":
         column = self.find(role)
         # PsychoPy writes a participant column even when its dialog was left empty.
-        if column is None or (self.cells.frame[column] == "").all():
+        if column is None or (self.table.frame[column] == "").all():
             if role == "participant":
                 self.notes.append("No column names the participant, so a table is one person.")
-            return pd.Series(default, index=self.cells.frame.index)
-        cells = self.cells.frame[column]
+            return pd.Series(default, index=self.table.frame.index)
+        cells = self.table.frame[column]
         if (cells == "").any():
             raise TwigsnapError(
-                f"{self.cells.origin}, line {cells.index[cells == ''][0]}: {column} is empty. Fill "
+                f"{self.table.origin}, line {cells.index[cells == ''][0]}: {column} is empty. Fill "
                 f"it in on every row, or leave such rows out with --where '{column}!='."
             )
         self.notes.append(f"Each {role} is named in the column '{column}'.")
         return Spellings().unify(cells)
 
     def all_columns(self) -> str:
-        return f"Its columns are: {listed(filter(None, self.cells.frame.columns))}."
+        return f"Its columns are: {listed(filter(None, self.table.frame.columns))}."
 
     def _named(self, name: str, flag: str) -> str:
-        if (column := self.cells.column(name)) is None:
+        if (column := self.table.column(name)) is None:
             raise TwigsnapError(
-                f"{self.cells.origin} has no column '{name}' ({flag})."
-                f"{near_match(name, self.cells.frame.columns)} {self.all_columns()}"
+                f"{self.table.origin} has no column '{name}' ({flag})."
+                f"{near_match(name, self.table.frame.columns)} {self.all_columns()}"
             )
         return column
 
@@ -132,9 +132,9 @@ class Reading:
         unwanted = matches if parts[2] == "!=" else ~matches
         if unwanted.all():
             raise TwigsnapError(
-                f"{self.cells.origin}: --where {test} leaves no rows. The values there are "
+                f"{self.table.origin}: --where {test} leaves no rows. The values there are "
                 f"{listed(values)}."
             )
         if not unwanted.any():
-            self.notes.append(f"--where {test} left out no rows of {self.cells.origin}.")
+            self.notes.append(f"--where {test} left out no rows of {self.table.origin}.")
         self.drop(unwanted, f"not chosen by --where {test}")

@@ -4,7 +4,7 @@ import pandas as pd
 
 from analysis.data.tidy import tidy_frame
 from analysis.importers.coding import listed
-from analysis.importers.columns import Reading
+from analysis.importers.columns import TableReader
 from analysis.importers.ratings import read_ratings
 from experiment.errors import TwigsnapError
 
@@ -15,62 +15,62 @@ _MEANS = {"mean", "average"}
 _MIN_TOTAL_TRIALS = 40
 
 
-def outcome_counts(reading: Reading, person: str) -> pd.DataFrame:
-    counts = _counts(reading, list(OUTCOMES))
-    who = reading.who(person)
+def outcome_counts(reader: TableReader, person: str) -> pd.DataFrame:
+    counts = _counts(reader, list(OUTCOMES))
+    who = reader.who(person)
     if (pd.DataFrame(counts).sum(axis=1) <= 1).all():
-        reading.notes.append("Each row holds one trial, so the rows are added up.")
-    elif reading.find("condition") is None:
+        reader.notes.append("Each row holds one trial, so the rows are added up.")
+    elif reader.find("condition") is None:
         if who["participant"].duplicated().any():
-            _require_no_row_names(reading)
-            reading.notes.append("No column names the conditions, so each row is taken as one.")
+            _require_no_row_names(reader)
+            reader.notes.append("No column names the conditions, so each row is taken as one.")
             who["condition"] = (who.groupby("participant").cumcount() + 1).astype(str)
     else:
-        _require_distinct(reading, who, "condition")
+        _require_distinct(reader, who, "condition")
     parts = (
-        tidy_frame(**dict(who), is_signal=is_signal, said_yes=said_yes, count=counts[role])
+        tidy_frame(**dict(who), task="yes_no", is_signal=is_signal, said_yes=said_yes, count=counts[role])
         for role, (is_signal, said_yes) in OUTCOMES.items()
     )
     return pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)
 
 
-def rating_counts(reading: Reading, person: str) -> pd.DataFrame:
-    counts = _counts(reading, ["noise", "signal"])
-    who = reading.who(person).assign(rating=read_ratings(reading, str(reading.find("rating"))))
-    _require_distinct(reading, who, "rating")
-    parts = (tidy_frame(**dict(who), is_signal=r == "signal", count=counts[r]) for r in counts)
+def rating_counts(reader: TableReader, person: str) -> pd.DataFrame:
+    counts = _counts(reader, ["noise", "signal"])
+    who = reader.who(person).assign(rating=read_ratings(reader, str(reader.find("rating"))))
+    _require_distinct(reader, who, "rating")
+    parts = (tidy_frame(**dict(who), task="rating", is_signal=r == "signal", count=counts[r]) for r in counts)
     return pd.concat(parts, ignore_index=True)
 
 
-def _require_no_row_names(reading: Reading) -> None:
+def _require_no_row_names(reader: TableReader) -> None:
     """Rows are matched up by their order only where no column could be naming them."""
-    in_use = set(map(reading.find, (*OUTCOMES, "participant")))
-    for name, cells in reading.cells.frame.items():
+    in_use = set(map(reader.find, (*OUTCOMES, "participant")))
+    for name, cells in reader.table.frame.items():
         is_derived = cells.is_unique and cells.str.fullmatch(r"[-−]?\d*[.,]\d+").all()
         if name and name not in in_use and cells.nunique() > 1 and not is_derived:
             raise TwigsnapError(
-                f"{reading.cells.origin}: the column '{name}' could name people or conditions. "
-                f"Give --participant or --condition, or remove it. {reading.all_columns()}"
+                f"{reader.table.origin}: the column '{name}' could name people or conditions. "
+                f"Give --participant or --condition, or remove it. {reader.all_columns()}"
             )
 
 
-def _counts(reading: Reading, roles: list[str]) -> dict[str, "pd.Series[float]"]:
-    names = {role: str(reading.find(role)) for role in roles}
-    reading.drop(_has_word(reading, _TOTALS), "a total")
-    reading.drop((reading.cells.frame[list(names.values())] == "").all(axis=1), "no counts")
-    reading.drop((reading.cells.frame != "").sum(axis=1) == 1, "a note")
-    _drop_summaries(reading, list(names.values()))
-    counts = {role: reading.cells.numbers(name, whole=True) for role, name in names.items()}
+def _counts(reader: TableReader, roles: list[str]) -> dict[str, "pd.Series[float]"]:
+    names = {role: str(reader.find(role)) for role in roles}
+    reader.drop(_has_word(reader, _TOTALS), "a total")
+    reader.drop((reader.table.frame[list(names.values())] == "").all(axis=1), "no counts")
+    reader.drop((reader.table.frame != "").sum(axis=1) == 1, "a note")
+    _drop_summaries(reader, list(names.values()))
+    counts = {role: reader.table.numbers(name, whole=True) for role, name in names.items()}
     for role, column in counts.items():
-        reading.require(column >= 0, f"{names[role]} must be a count, 0 or more")
-    reading.notes.append(f"Read as counts, from the columns {listed(names.values())}.")
+        reader.require(column >= 0, f"{names[role]} must be a count, 0 or more")
+    reader.notes.append(f"Read as counts, from the columns {listed(names.values())}.")
     return counts
 
 
-def _drop_summaries(reading: Reading, names: list[str]) -> None:
+def _drop_summaries(reader: TableReader, names: list[str]) -> None:
     """A condition can be called "average" or "sum" too, so the numbers must bear the word out."""
-    cells = pd.DataFrame({name: reading.cells.numbers(name) for name in names})
-    says_mean, says_sum = _has_word(reading, _MEANS), _has_word(reading, {"sum"})
+    cells = pd.DataFrame({name: reader.table.numbers(name) for name in names})
+    says_mean, says_sum = _has_word(reader, _MEANS), _has_word(reader, {"sum"})
     others, trials = cells[~says_mean & ~says_sum], cells.sum(axis=1)
     is_near = (cells - others.mean()).abs().le(0.5).all(axis=1)
     is_mean = says_mean & (is_near | cells.mod(1).gt(0).any(axis=1))
@@ -78,17 +78,17 @@ def _drop_summaries(reading: Reading, names: list[str]) -> None:
     if len(names) == len(OUTCOMES) and len(others.drop_duplicates()) > 2:
         adds_up = (2 * cells == others.sum()).all(axis=1)
         is_total |= adds_up & (trials >= _MIN_TOTAL_TRIALS)
-    reading.drop(is_mean, "a mean")
-    reading.drop(is_total[~is_mean], "a total")
+    reader.drop(is_mean, "a mean")
+    reader.drop(is_total[~is_mean], "a total")
 
 
-def _has_word(reading: Reading, words: set[str]) -> "pd.Series[bool]":
-    return reading.cells.frame.map(lambda cell: cell.casefold().rstrip(":") in words).any(axis=1)
+def _has_word(reader: TableReader, words: set[str]) -> "pd.Series[bool]":
+    return reader.table.frame.map(lambda cell: cell.casefold().rstrip(":") in words).any(axis=1)
 
 
-def _require_distinct(reading: Reading, keys: pd.DataFrame, what: str) -> None:
-    reading.require(
+def _require_distinct(reader: TableReader, keys: pd.DataFrame, what: str) -> None:
+    reader.require(
         ~keys.duplicated(),
         f"this {what} comes twice for one person. Give --participant or --condition to tell the "
-        f"rows apart. {reading.all_columns().rstrip('.')}",
+        f"rows apart. {reader.all_columns().rstrip('.')}",
     )

@@ -1,19 +1,20 @@
-"""Other people's trial tables and count tables -> the tidy table."""
+"""Other people's trial tables and count tables -> the trial and participant tables."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 
 from analysis.data.rows import read_bytes
-from analysis.data.text_table import frame_cells, read_cells
-from analysis.data.tidy import TrialTable
+from analysis.data.text_table import as_text_table, read_text_table
+from analysis.data.tidy import ParticipantRow, StudyData
 from analysis.importers.coding import Spellings, listed
-from analysis.importers.columns import Columns, Reading
+from analysis.importers.columns import Columns, TableReader
 from analysis.importers.counts import OUTCOMES, outcome_counts, rating_counts
 from analysis.importers.lone_log import is_lone_log, keep_scored_trials
+from analysis.importers.own_trials import is_own_trial_table, is_simulated, logged_columns, own_trial_rows
 from analysis.importers.ratings import from_one
 from analysis.importers.trials import trial_rows
 from analysis.printable import printable
@@ -21,16 +22,24 @@ from experiment.errors import TwigsnapError
 
 __all__ = ["Columns", "read_table", "read_tables"]
 
+MAX_CONDITIONS, MAX_PEOPLE = 50, 10_000
 _NO_FLAGS = Columns()
 
 
-def read_table(source: Path | pd.DataFrame, columns: Columns = _NO_FLAGS) -> TrialTable:
-    table = _read_one(source, columns)
-    return replace(table, trials=from_one(table.trials))
+@dataclass(frozen=True)
+class _FileTrials:
+    trials: pd.DataFrame
+    left_out: dict[str, int]
+    notes: tuple[str, ...]
+    simulated: bool | None
 
 
-def read_tables(paths: Sequence[Path], columns: Columns = _NO_FLAGS) -> TrialTable:
-    tables: list[TrialTable] = []
+def read_table(source: Path | pd.DataFrame, columns: Columns = _NO_FLAGS) -> StudyData:
+    return _study_data(_read_one(source, columns))
+
+
+def read_tables(paths: Sequence[Path], columns: Columns = _NO_FLAGS) -> StudyData:
+    tables: list[_FileTrials] = []
     files: dict[str, list[Path]] = {}
     seen: dict[bytes, Path] = {}
     spellings = {role: Spellings() for role in ("participant", "condition")}
@@ -58,9 +67,31 @@ def read_tables(paths: Sequence[Path], columns: Columns = _NO_FLAGS) -> TrialTab
     if True in kinds and len(kinds) > 1:
         raise TwigsnapError("Some of these tables are simulated and some not. Give them apart.")
     left_out = sum((Counter(table.left_out) for table in tables), Counter())
-    trials = from_one(pd.concat([table.trials for table in tables], ignore_index=True))
+    trials = pd.concat([table.trials for table in tables], ignore_index=True)
     simulated = kinds.pop() if len(kinds) == 1 else None
-    return TrialTable(trials, dict(left_out), tuple(dict.fromkeys(notes)), simulated)
+    return _study_data(_FileTrials(trials, dict(left_out), tuple(dict.fromkeys(notes)), simulated))
+
+
+def _study_data(read: _FileTrials) -> StudyData:
+    trials = from_one(read.trials)
+    for role, limit in (("condition", MAX_CONDITIONS), ("participant", MAX_PEOPLE)):
+        if (count := trials[role].nunique()) > limit:
+            raise TwigsnapError(
+                f"The data have {count:,} {role}s, and the limit is {limit:,}. Check that "
+                f"--{role} names the right column, or choose rows with --where."
+            )
+    names = pd.Series(trials["condition"].unique())
+    numbers = pd.to_numeric(names.str.replace(",", "."), errors="coerce")
+    if numbers.notna().all():
+        names = names[numbers.argsort(kind="stable")]
+    # A table does not state its scale, so the highest rating that anyone gave ends it.
+    rating_steps = max(2, int(trials["rating"].max())) if trials["rating"].notna().any() else 0
+    participants = tuple(
+        ParticipantRow(str(person), tuple(names[names.isin(own)]), rating_steps)
+        for person, own in trials.groupby("participant", sort=False)["condition"]
+    )
+    trials = trials.assign(participant_row=pd.factorize(trials["participant"])[0])
+    return StudyData(trials, participants, read.simulated, read.left_out, read.notes)
 
 
 def _person_of(path: Path) -> str:
@@ -68,24 +99,34 @@ def _person_of(path: Path) -> str:
     return printable(path.stem)
 
 
-def _read_one(source: Path | pd.DataFrame, columns: Columns) -> TrialTable:
+def _read_one(source: Path | pd.DataFrame, columns: Columns) -> _FileTrials:
     if isinstance(source, pd.DataFrame):
-        cells, person = frame_cells(source), "table"
+        table, person = as_text_table(source), "table"
     else:
-        cells = read_cells(source, expected=columns.likely_names, sheet=columns.sheet)
+        table = read_text_table(source, expected=columns.likely_names, sheet=columns.sheet)
         person = _person_of(source)
-    if cells.frame.empty:
-        raise TwigsnapError(f"{cells.origin} has no rows under its header.")
-    reading = Reading(cells, columns)
-    simulated = keep_scored_trials(reading) if is_lone_log(cells) else None
-    is_per_trial = reading.find("stimulus") is not None
-    if not is_per_trial and all(map(reading.find, OUTCOMES)):
-        trials = outcome_counts(reading, person)
-    elif not is_per_trial and all(map(reading.find, ("rating", "noise", "signal"))):
-        trials = rating_counts(reading, person)
+    if table.frame.empty:
+        raise TwigsnapError(f"{table.origin} has no rows under its header.")
+    reader, simulated = TableReader(table, columns), None
+    if is_lone_log(table):
+        simulated = keep_scored_trials(reader)
+        trials = _rows_of_any_kind(reader, person)
+        logged = logged_columns(reader).items()
+        trials = trials.assign(**{k: v.astype(trials[k].dtype).array for k, v in logged})
+    elif is_own_trial_table(table):
+        simulated, trials = is_simulated(source), own_trial_rows(reader, person)
     else:
-        trials = trial_rows(reading, person)
+        trials = _rows_of_any_kind(reader, person)
     if not trials["count"].sum():
-        reasons = "; ".join(f"{count} {why}" for why, count in (+reading.left_out).items())
-        raise TwigsnapError(f"{cells.origin} holds no trials. Rows left out: {reasons or 'none'}.")
-    return TrialTable(trials, dict(+reading.left_out), tuple(reading.notes), simulated)
+        reasons = "; ".join(f"{count} {why}" for why, count in (+reader.left_out).items())
+        raise TwigsnapError(f"{table.origin} holds no trials. Rows left out: {reasons or 'none'}.")
+    return _FileTrials(trials, dict(+reader.left_out), tuple(reader.notes), simulated)
+
+
+def _rows_of_any_kind(reader: TableReader, person: str) -> pd.DataFrame:
+    is_per_trial = reader.find("stimulus") is not None
+    if not is_per_trial and all(map(reader.find, OUTCOMES)):
+        return outcome_counts(reader, person)
+    if not is_per_trial and all(map(reader.find, ("rating", "noise", "signal"))):
+        return rating_counts(reader, person)
+    return trial_rows(reader, person)

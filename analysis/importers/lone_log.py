@@ -6,8 +6,9 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.data.sessions import checked_session
-from analysis.data.text_table import Cells, read_cells
-from analysis.importers.columns import Reading
+from analysis.data.text_table import TextTable, read_text_table
+from analysis.importers.columns import TableReader
+from analysis.importers.own_trials import drop_two_interval_trials
 from experiment.errors import TwigsnapError
 from experiment.session.layout import SessionFolder
 from experiment.session.reader import read_events, read_manifest
@@ -25,40 +26,36 @@ _TELLING_COLUMNS = (
 )
 
 
-def is_lone_log(cells: Cells) -> bool:
-    return all(map(cells.column, _TELLING_COLUMNS))
+def is_lone_log(table: TextTable) -> bool:
+    return all(map(table.column, _TELLING_COLUMNS))
 
 
-def keep_scored_trials(reading: Reading) -> bool:
+def keep_scored_trials(reader: TableReader) -> bool:
     """Returns whether they are simulated."""
-
-    def values(name: str) -> "pd.Series[str]":
-        return reading.values(str(reading.cells.column(name)))
-
-    is_checked = _check_if_in_a_session(Path(reading.cells.origin), reading.columns.sheet)
-    reading.drop(values("phase") != "main", "not scored")
-    reading.drop(values("task") == "two_interval", "a two-interval trial")
-    reading.drop(reading.cells.frame.duplicated(), "a copy of another row")
+    is_checked = _check_if_in_a_session(Path(reader.table.origin), reader.columns.sheet)
+    reader.drop(reader.values("phase") != "main", "not scored")
+    drop_two_interval_trials(reader)
+    reader.drop(reader.table.frame.duplicated(), "a copy of another row")
     is_again = pd.DataFrame(
-        {name: reading.cells.frame[reading.cells.column(name)] for name in _TRIAL_COLUMNS}
+        {name: reader.table.frame[reader.table.column(name)] for name in _TRIAL_COLUMNS}
     ).duplicated()
-    reading.require(~is_again, "this trial is given twice, and differently. Give the logs apart")
+    reader.require(~is_again, "this trial is given twice, and differently. Give the logs apart")
     # As in a whole session, the middle of an odd rating scale counts as not yes.
-    frame = reading.cells.frame.copy()
-    frame.loc[values("outcome") == "unsure", str(reading.cells.column("response"))] = "no"
-    reading.cells = replace(reading.cells, frame=frame)
-    is_simulated = values("listener") == "simulated"
+    frame = reader.table.frame.copy()
+    frame.loc[reader.values("outcome") == "unsure", str(reader.table.column("response"))] = "no"
+    reader.table = replace(reader.table, frame=frame)
+    is_simulated = reader.values("listener") == "simulated"
     if is_simulated.nunique() > 1:
         raise TwigsnapError(
-            f"{reading.cells.origin} joins simulated listeners' logs to people's. Choose one kind "
+            f"{reader.table.origin} joins simulated listeners' logs to people's. Choose one kind "
             "with --where listener=human or --where listener=simulated."
         )
-    reading.notes.append(
+    reader.notes.append(
         "Without session.json, no exclusion rules apply, and logs are pooled even if their "
         "protocols differ. Give the sessions' folders where you have them."
     )
     if not is_checked:
-        reading.notes.append(
+        reader.notes.append(
             "A log by itself cannot be checked against its schedule: lost rows, or a column "
             "sorted on its own, would go unnoticed."
         )
@@ -72,5 +69,5 @@ def _check_if_in_a_session(log: Path, sheet: str | None) -> bool:
         return False
     manifest, events = read_manifest(folder), read_events(folder)
     # Read again, since --where may already have dropped rows.
-    cells = read_cells(log, expected=COLUMNS, sheet=sheet)
-    return not checked_session(cells, manifest, events, folder.path).caveats
+    table = read_text_table(log, expected=COLUMNS, sheet=sheet)
+    return not checked_session(table, manifest, events, folder.path).caveats

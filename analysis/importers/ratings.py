@@ -5,30 +5,31 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.importers.columns import Reading
+from analysis.importers.columns import TableReader
 from experiment.errors import TwigsnapError
 
 MAX_RATING_STEPS = 101
 
 
-def read_ratings(reading: Reading, column: str) -> "pd.Series[float]":
+def read_ratings(reader: TableReader, column: str, may_be_empty: bool = False) -> "pd.Series[float]":
     """As they stand in the table."""
-    ratings = reading.cells.numbers(column, whole=True)
-    reading.require(ratings.notna(), f"{column} is empty")
-    used = np.unique(ratings)
+    ratings = reader.table.numbers(column, whole=True)
+    if not may_be_empty:
+        reader.require(ratings.notna(), f"{column} is empty")
+    used = np.unique(ratings.dropna())
     for end, rest in ((used[:1], used[1:]), (used[-1:], used[:-1])) if len(used) > 3 else ():
         if np.abs(rest - end).min() > np.ptp(rest):
             raise TwigsnapError(
-                f"{reading.cells.origin}: {column} runs from {rest[0]:g} to {rest[-1]:g}, but also "
+                f"{reader.table.origin}: {column} runs from {rest[0]:g} to {rest[-1]:g}, but also "
                 f"has {end[0]:g}. If that marks a missing answer, give --where '{column}!="
                 f"{end[0]:g}'. If not, number the ratings in even steps."
             )
     if ratings.max() - min(ratings.min(), 1) >= MAX_RATING_STEPS:
         raise TwigsnapError(
-            f"{reading.cells.origin}: {column} runs from {ratings.min():g} to {ratings.max():g}, "
+            f"{reader.table.origin}: {column} runs from {ratings.min():g} to {ratings.max():g}, "
             f"over {MAX_RATING_STEPS} steps. For scores, give --level instead of --rating."
         )
-    reading.notes.append(
+    reader.notes.append(
         f"Ratings are in the column '{column}', from {ratings.min():g} to {ratings.max():g}; "
         "higher means surer of a signal."
     )
@@ -36,18 +37,18 @@ def read_ratings(reading: Reading, column: str) -> "pd.Series[float]":
 
 
 def require_agreement(
-    reading: Reading, ratings: "pd.Series[float]", said: "pd.Series[Any]", column: str
+    reader: TableReader, ratings: "pd.Series[float]", said: "pd.Series[Any]", column: str
 ) -> None:
     yes, no = (set(ratings[said.eq(each).fillna(False).astype(bool)]) for each in (True, False))
     if len(yes & no) > 1:
         raise TwigsnapError(
-            f"{reading.cells.origin}: the same values of '{column}' go with both answers, so it is "
+            f"{reader.table.origin}: the same values of '{column}' go with both answers, so it is "
             "confidence in the answer, not a rating from sure noise to sure signal. Combine the "
             "two into one such column, or rename it and analyse the answers alone."
         )
     if yes and no and min(yes) < min(no) and max(yes) < max(no):
         raise TwigsnapError(
-            f"{reading.cells.origin}: yes goes with the low values of '{column}', but ratings must "
+            f"{reader.table.origin}: yes goes with the low values of '{column}', but ratings must "
             "run upward to sure signal. Reverse that column, or check --yes."
         )
 

@@ -1,14 +1,14 @@
 """The results in plain sentences. Each question is asked only where the data can bear on it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from statistics import fmean
 
 from analysis import stats
 from analysis.report.numbers import anova_text, fixed, p_text, percent, plain, span, stated
+from analysis.study.condition_tests import ConditionTest
 from analysis.study.group import Group
-from analysis.study.person import Person
-from analysis.study.results import Results
+from analysis.study.person import D_PRIME_FOLLOWS_CRITERION, Person
+from analysis.results import Results
 from analysis.study.roc import POOLED
 
 Ends = Sequence[float | None] | None
@@ -25,12 +25,7 @@ _ALPHA = 0.05
 _AREA = "Did the area theorem hold?"
 _SENSITIVITY = "Did sensitivity hold?"
 _WRONG_WAY = "Yes, but the wrong way."
-_NO_D_PRIME = Finding(
-    _SENSITIVITY,
-    "d′ cannot say.",
-    "The two sources have unequal spreads, so d′ changes with the criterion even when hearing "
-    "does not.",
-)
+_NO_D_PRIME = Finding(_SENSITIVITY, "d′ cannot say.", D_PRIME_FOLLOWS_CRITERION)
 
 
 def findings(results: Results) -> list[Finding]:
@@ -44,33 +39,19 @@ def findings(results: Results) -> list[Finding]:
 
 
 def _criterion_question(person: Person) -> str:
-    conditions = person.case.protocol.conditions if person.case.protocol else ()
-    priors = {each.signal_probability for each in conditions}
-    payoffs = {(e.hit, e.miss, e.false_alarm, e.correct_rejection) for e in conditions}
-    causes = [name for name, kinds in (("payoffs", payoffs), ("priors", priors)) if len(kinds) > 1]
+    causes = person.data.protocol.varied if person.data.protocol else ()
     return f"Did the {' and '.join(causes) or 'conditions'} move the criterion?"
 
 
 def _extremes(group: Group, measure: str) -> str:
     """Says which two conditions lie furthest apart, and by how much."""
-    known = [each for each in group.effects[measure].contrasts if each.difference is not None]
-    if not known:
+    if (ends := group.effects[measure].extremes) is None:
         return ""
-    widest = max(known, key=lambda each: abs(each.difference or 0))
-    sign = 1 if (widest.difference or 0) >= 0 else -1
-    high, low = (widest.first, widest.second)[::sign]
-    interval = sorted(sign * end for end in widest.difference_ci or ())
-    places = [list(group.conditions).index(name) for name in (low, high)]
-    pairs = ((row[places[0]], row[places[1]]) for row in group.effects[measure].values)
-    at_low, at_high = map(fixed, _paired_means(pairs))
-    difference = _widest(sign * (widest.difference or 0), interval, len(group.conditions))
-    return f"ran from {at_low} in “{low}” to {at_high} in “{high}”, a difference of {difference}"
-
-
-def _paired_means(pairs: Iterable[tuple[float | None, float | None]]) -> list[float]:
-    """Over the people who have both, so that the means agree with their difference."""
-    both = [(first, second) for first, second in pairs if first is not None and second is not None]
-    return [fmean(side) for side in zip(*both, strict=True)]
+    difference = _widest(ends.difference, ends.difference_ci, len(group.conditions))
+    return (
+        f"ran from {fixed(ends.lowest_mean)} in “{ends.lowest}” to {fixed(ends.highest_mean)} in "
+        f"“{ends.highest}”, a difference of {difference}"
+    )
 
 
 def _widest(difference: float, interval: Ends, conditions: int) -> str:
@@ -134,17 +115,20 @@ def _auc(group: Group) -> Iterator[Finding]:
     if (gap := group.against_ideal) is not None:
         question = "What is the AUC, beside the ideal?"
         ideal, people = means["auc_ideal"], len(group.people)
-        whose = f", where there is one: in {ideal.n} of the {people} listeners" * (ideal.n < people)
+        whose = ""
+        if ideal.n < people:
+            whose = f", where there is one: in {ideal.n} of the {people} listeners"
         sentences.append(
             f"An ideal observer of the same levels gets {fixed(ideal.mean, 3)}{whose}."
         )
         if gap.difference is not None:
             difference = stated(gap.difference, gap.difference_ci, 3)
             who = "Listeners" if gap.n == len(group.people) else f"The {gap.n} with both figures"
-            model = ", with σ free," * group.has_unequal_spreads
+            model = ", with σ free," if group.has_unequal_spreads else ""
             sentences.append(f"{who}{model} differ from their ideal by {difference}.")
     sentences += dict.fromkeys(note for each in group.people for note in _ceiling_notes(each))
-    sentences += [POOLED] * (POOLED in group.people[0].roc.headline.warnings)
+    if POOLED in group.people[0].roc.headline.warnings:
+        sentences.append(POOLED)
     if (
         (cue := means.get("other_cue"))
         and cue.mean_ci
@@ -154,7 +138,7 @@ def _auc(group: Group) -> Iterator[Finding]:
             "Something besides level may have been used: at one level, a signal seemed louder "
             f"than a noise by {stated(cue.mean, cue.mean_ci)}."
         )
-    if efficiencies := [m["efficiency"].mean for m in group.steps.values() if "efficiency" in m]:
+    if efficiencies := [m["efficiency"].mean for m in group.levels.values() if "efficiency" in m]:
         shares = ", ".join(map(percent, efficiencies))
         sentences.append(f"Efficiency against the ideal √(2E/N₀) was {shares}, from quiet to loud.")
     yield Finding(question, f"{stated(mean.mean, mean.mean_ci, 3)}.", " ".join(sentences))
@@ -163,7 +147,7 @@ def _auc(group: Group) -> Iterator[Finding]:
 def _unequal(auc: float | None, auc_ci: Ends, sigma: float | None, sigma_ci: Ends) -> str:
     """Only ratings, or spreads that are unequal by design, make sigma worth a sentence."""
     low, high = sigma_ci or (None, None)
-    verdict = ", which the data reject" * ((low or 0) > 1 or (high or 1) < 1)
+    verdict = ", which the data reject" if (low or 0) > 1 or (high or 1) < 1 else ""
     return (
         f"That assumes equal variance{verdict}. With σ free it is {stated(auc, auc_ci, 3)}, and σ "
         f"is {stated(sigma, sigma_ci)}."
@@ -171,13 +155,11 @@ def _unequal(auc: float | None, auc_ci: Ends, sigma: float | None, sigma_ci: End
 
 
 def _below_chance(group: Group) -> list[str]:
-    aucs = [auc for person in group.people if (auc := person.roc.headline.auc) is not None]
-    if not (count := sum(auc < 0.5 for auc in aucs)):
+    if (below := group.below_chance) is None:
         return []
-    flipped = fixed(fmean(max(auc, 1 - auc) for auc in aucs), 3)
     return [
-        f"For {count} of them it is under 0.5, so their keys or the labels may be reversed. "
-        f"Reversing those would make the mean {flipped}."
+        f"For {below.people} of them it is under 0.5, so their keys or the labels may be reversed. "
+        f"Reversing those would make the mean {fixed(below.auc_if_reversed, 3)}."
     ]
 
 
@@ -185,7 +167,7 @@ def _ceiling_notes(person: Person) -> list[str]:
     notes = [person.level_use.no_ideal_because or ""] if person.level_use else []
     if person.has_unequal_spreads:
         notes.append("The sources' spreads are unequal, so the equal-variance AUC is biased.")
-    if len(person.steps) > 1:
+    if len(person.levels) > 1:
         notes.append("This AUC mixes several signal levels, each of which is also fitted alone.")
     return list(filter(None, notes))
 
@@ -203,8 +185,8 @@ def _area_theorem(group: Group) -> Iterator[Finding]:
         "different": ("No.", f"does not lie within {margin}, and the two differ"),
         "inconclusive": ("Undecided.", f"does not lie within {margin}, but no difference is shown"),
     }[test.verdict]
-    pairs = ((e.comparable_auc, e.two_interval.accuracy) for e in group.people if e.two_interval)
-    accuracy, model = fixed(_paired_means(pairs)[1], 3), " (σ free)" * group.has_unequal_spreads
+    accuracy = fixed(group.paired_accuracy, 3)
+    model = " (σ free)" if group.has_unequal_spreads else ""
     yield Finding(
         _AREA,
         answer,
@@ -214,24 +196,25 @@ def _area_theorem(group: Group) -> Iterator[Finding]:
     )
 
 
+def _test_text(name: str, test: ConditionTest) -> str:
+    return (
+        f"{name} was lowest in “{test.lowest}” and highest in “{test.highest}”, a difference of "
+        f"{_widest(test.difference, test.difference_ci, test.df + 1)}; χ²({test.df}) = "
+        f"{fixed(test.chi_square)}, {p_text(test.p)}."
+    )
+
+
 def _of_one(person: Person) -> Iterator[Finding]:
-    questions = {"c": (_criterion_question(person), "c"), "d_prime": (_SENSITIVITY, "d′")}
-    for measure, (question, name) in questions.items():
-        gap = person.widest_gap(measure)
-        if gap is not None and measure == "d_prime" and person.has_unequal_spreads:
-            yield _NO_D_PRIME
-        elif gap is not None:
-            is_backward = person.shift is not None and (person.shift.fraction or 0) < 0
-            answers = ("Not clearly.", _WRONG_WAY if is_backward else "Yes.")
-            if measure == "d_prime":
-                answers = ("No change was found.", "No, it differed.")
-            yield Finding(
-                question,
-                answers[gap.p < _ALPHA],
-                f"{name} was lowest in “{gap.low}” and highest in “{gap.high}”, a difference "
-                f"of {_widest(gap.difference, gap.difference_ci, gap.df + 1)}; χ²({gap.df}) = "
-                f"{fixed(gap.chi_square)}, {p_text(gap.p)}.",
-            )
+    if test := person.condition_tests.get("c"):
+        is_backward = person.shift is not None and (person.shift.fraction or 0) < 0
+        moved = _WRONG_WAY if is_backward else "Yes."
+        answer = moved if test.p < _ALPHA else "Not clearly."
+        yield Finding(_criterion_question(person), answer, _test_text("c", test))
+    if (test := person.condition_tests.get("d_prime")) and person.has_unequal_spreads:
+        yield _NO_D_PRIME
+    elif test:
+        answer = "No, it differed." if test.p < _ALPHA else "No change was found."
+        yield Finding(_SENSITIVITY, answer, _test_text("d′", test))
     headline: stats.RocFit | stats.EmpiricalRoc = person.roc.headline
     sentences = [] if headline.auc is not None else [headline.status]
     if person.roc.source == "ratings" and (free := person.roc.unequal_variance).auc is not None:

@@ -1,9 +1,10 @@
 """A folder of results, which replaces earlier results and never touches anything else."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
-from analysis.data.writing import table_bytes
+from analysis.data.writing import statistics_table_bytes, table_bytes
+from analysis.importers.own_tables import is_own_table
 from analysis.methods.text import methods_text
 from analysis.report.figure_files import figure_bytes
 from analysis.report.group_plots import group_plots
@@ -11,15 +12,18 @@ from analysis.report.page import look_of, report_html
 from analysis.report.person_plots import person_plots
 from analysis.study.as_json import json_text
 from analysis.study.as_tables import result_tables
-from analysis.study.results import Results
-from analysis.study.sources import Progress
+from analysis.results import Results
+from analysis.study.as_trials import TooManyTrialsError, scored_trials
+from analysis.sources import Progress
 from experiment.outputs.ownership import write_folder
+from experiment.session.layout import SessionFolder
 
 REPORT_NAME = "report.html"
+_TRIAL_TABLE_NAME = "trials.csv"
 
 
 def write_results(
-    results: Results, out: Path, progress: Progress, inputs: Iterable[Path] = ()
+    results: Results, out: Path, progress: Progress, inputs: Sequence[Path] = ()
 ) -> list[str]:
     """Returns warnings. `inputs` are the paths that were analysed."""
     look, people = look_of(results), results.people
@@ -39,15 +43,32 @@ def write_results(
         if lacks_characters:
             warnings = ["No installed font has every character of the names. Use the SVG figures."]
     contents |= {f"{name}.csv": table_bytes(each) for name, each in result_tables(as_json).items()}
+    if _holds_trials_of_its_own(out, inputs):
+        warnings.append(
+            f"The trial table is not written, since {out / _TRIAL_TABLE_NAME} is your data. To get "
+            "it, give --out another folder."
+        )
+    else:
+        try:
+            trials = scored_trials(results.sample.data, results.sample.people)
+            contents[_TRIAL_TABLE_NAME] = statistics_table_bytes(trials)
+        except TooManyTrialsError as error:
+            warnings.append(f"{_TRIAL_TABLE_NAME} is not written. {error}")
     write_folder(out, contents | {REPORT_NAME: report.encode()}, "analyze", inputs)
     return warnings
 
 
+def _holds_trials_of_its_own(out: Path, inputs: Sequence[Path]) -> bool:
+    """A session's log has the table's name, and so may the file that is being analysed."""
+    path = out / _TRIAL_TABLE_NAME
+    if SessionFolder(out).manifest.exists():
+        return True
+    if not path.is_file() or is_own_table(path):
+        return False
+    return any(each.exists() and (each.samefile(path) or each.samefile(out)) for each in inputs)
+
+
 def _methods(results: Results) -> list[tuple[str, str]]:
-    if not results.sessions:
+    if not results.sample.sessions:
         return []
-    sample, left_out = (
-        [session for e in results.people if e.in_sample == wanted for session in e.case.sessions]
-        for wanted in (True, False)
-    )
-    return methods_text(sample, left_out)
+    return methods_text(results.sessions(in_sample=True), results.sessions(in_sample=False))

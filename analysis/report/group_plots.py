@@ -116,7 +116,7 @@ def _against_ideal(group: Group, look: Look) -> Iterator[Plot]:
 
 
 def _by_level(group: Group, look: Look) -> Iterator[Plot]:
-    measured = {at: means["d_prime"] for at, means in group.steps.items() if "d_prime" in means}
+    measured = {at: means["d_prime"] for at, means in group.levels.items() if "d_prime" in means}
     if len(measured) < 2:
         return
     places, d_primes = list(measured), [mean.mean for mean in measured.values()]
@@ -125,7 +125,7 @@ def _by_level(group: Group, look: Look) -> Iterator[Plot]:
         Line(places, d_primes),
         Points(places, d_primes, Style(INK, "D"), False, intervals, "Listeners"),
     ]
-    ideals = [m.mean if (m := group.steps[at].get("ideal_d_prime")) else None for at in places]
+    ideals = [m.mean if (m := group.levels[at].get("ideal_d_prime")) else None for at in places]
     if any(ideals):
         layers.append(Line(places, ideals, SOFT, 1.4, DASHED, "Ideal, √(2E/N₀)"))
     ends = [end for interval in intervals for end in interval or ()]
@@ -135,10 +135,10 @@ def _by_level(group: Group, look: Look) -> Iterator[Plot]:
     y = Axis.spanning("Sensitivity d′", [0, *d_primes, *ideals, *ends])
     yield Plot("d-prime-by-level", "Sensitivity at each level", f"{_BARS}.", x, y, layers, 1)
     layers = []
-    for place, (at, roc) in enumerate(group.step_rocs.items()):
+    for place, (at, roc) in enumerate(group.level_rocs.items()):
         label = f"{step_name(at, group.has_offsets, look)}, AUC {fixed(roc.auc, 3)}"
         curve = roc.false_alarm_rates, roc.hit_rates
-        layers += [_band(roc), level_line(place, len(group.step_rocs), *curve, label)]
+        layers += [_band(roc), level_line(place, len(group.level_rocs), *curve, label)]
     caption = "A mix of levels bends the overall ROC, so each level is also fitted alone."
     yield roc_plot("roc-by-level", "ROC at each level", caption, layers)
 

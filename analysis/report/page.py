@@ -7,17 +7,17 @@ from importlib import metadata
 from markupsafe import Markup
 
 from analysis.printable import printable
-from analysis.report import sheets
+from analysis.report import tables
 from analysis.report.explorer import TEMPLATES, Mark, explorer_html
 from analysis.report.findings import findings
 from analysis.report.inline_svg import key_svg, plot_svg
 from analysis.report.numbers import bracketed
 from analysis.report.person_plots import Look, person_plots
 from analysis.report.plot import Plot, styles_for
-from analysis.study.group import Group, analyse_group
+from analysis.study.evidence import EvidenceModel
 from analysis.study.person import Person
-from analysis.study.results import Results
-from analysis.study.sources import Progress
+from analysis.results import Results
+from analysis.sources import Progress
 
 SIMULATED = "Simulated data: these listeners are models, not people."
 PARTLY_SIMULATED = "Partly simulated data: some of these listeners are models, not people."
@@ -34,16 +34,20 @@ class _Explorer:
 
 def look_of(results: Results) -> Look:
     names = dict.fromkeys(
-        n for e in (*results.group.people, *results.people) for n in e.case.conditions
+        n for e in (*results.group.people, *results.people) for n in e.data.conditions
     )
     unit = {None: "", True: "dB SPL", False: "nominal dB"}[results.calibrated]
     return Look(styles_for(names), unit)
 
 
 def banners(results: Results) -> list[str]:
-    is_all = all(session.manifest.simulated for session in results.sessions)
-    simulated = [SIMULATED if is_all else PARTLY_SIMULATED] if results.simulated else []
-    return simulated + [NOMINAL] * (results.calibrated is False)
+    lines = []
+    if results.simulated:
+        has_people = any(row.simulated is False for row in results.sample.data.participants)
+        lines.append(PARTLY_SIMULATED if has_people else SIMULATED)
+    if results.calibrated is False:
+        lines.append(NOMINAL)
+    return lines
 
 
 def report_html(
@@ -60,14 +64,14 @@ def report_html(
     def section(person: Person) -> Markup:
         headline = person.roc.headline
         drawn: Markup = vars(parts)["listener"](
-            label=person.case.label,
+            label=person.data.label,
             auc=bracketed(headline.auc, headline.auc_ci, 3),
-            marks=sheets.marks(person),
-            reason=person.case.left_out_because,
+            marks=tables.marks(person),
+            reason=person.data.left_out_because,
             notes=person.notes,
-            cautions=sheets.cautions(person),
+            cautions=tables.cautions(person),
             plots=list(person_plots(person, look)),
-            tables=sheets.person_sheets(person, look),
+            tables=tables.person_tables(person, look),
             is_open=len(people) <= _MAX_OPEN,
         )
         return drawn
@@ -75,27 +79,27 @@ def report_html(
     is_group = len(group.people) > 1
     page = TEMPLATES.get_template("report.html").render(
         results=results,
+        sample=results.sample,
         parts=parts,
         version=metadata.version("twigsnap"),
         banners=banners(results),
         findings=findings(results),
         group_figures=group_figures,
-        group_tables=list(sheets.group_sheets(group, look)) if is_group else [],
-        explorer=_explorer(group if group.people else analyse_group(people[:1]), look),
-        left_out=[person.case for person in people if not person.in_sample],
-        overview=list(sheets.overview(people)) if len(people) > 1 else [],
+        group_tables=list(tables.group_tables(group, look)) if is_group else [],
+        explorer=_explorer(results.evidence_model, look),
+        left_out=[person.data for person in people if not person.in_sample],
+        overview=list(tables.overview(people)) if len(people) > 1 else [],
         listeners=[section(person) for person in progress(people, len(people), "Drawing")],
         methods=methods,
         is_stratified=any(
-            e.level_use and e.case.protocol and e.case.protocol.loudness.sampling == "stratified"
+            e.level_use and e.data.protocol and e.data.protocol.is_stratified
             for e in people
         ),
     )
     return printable(page)
 
 
-def _explorer(group: Group, look: Look) -> _Explorer | None:
-    model = group.evidence_model()
+def _explorer(model: EvidenceModel | None, look: Look) -> _Explorer | None:
     if model is None:
         return None
     marks = [

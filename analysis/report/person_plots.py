@@ -59,7 +59,7 @@ def person_plots(person: Person, look: Look) -> Iterator[Plot]:
 
 def _observed(person: Person, look: Look, fit: stats.RocFit, z: bool) -> list[Points]:
     x, y = fit.z_points() if z else fit.points()
-    names = person.case.conditions
+    names = person.data.conditions
     if fit.design == "ratings":
         style = look.styles[names[0]] if len(names) == 1 else Style(INK, "D")
         return [Points(x, y, style, label="Boundaries between ratings")]
@@ -124,7 +124,7 @@ def _psychometric(person: Person, look: Look) -> Plot | None:
     levels = np.linspace(*use.psychometric.level_range, 50)
     curves = dict(zip(use.psychometric.conditions, use.psychometric.curves(levels), strict=True))
     layers: list[Layer] = []
-    for name in person.case.conditions:
+    for name in person.data.conditions:
         if name in curves:
             layers.append(Line(levels, curves[name], look.styles[name].colour))
             layers.append(Points(*use.binned_answers[name], look.styles[name], label=name))
@@ -133,20 +133,20 @@ def _psychometric(person: Person, look: Look) -> Plot | None:
 
 
 def _roc_by_level(person: Person, look: Look) -> Plot | None:
-    if len(person.steps) < 2:
+    if len(person.levels) < 2:
         return None
     layers: list[Layer] = []
-    for place, step in enumerate(person.steps):
+    for place, step in enumerate(person.levels):
         fit = step.roc.equal_variance
         name = step_name(step.place, step.offset_db is not None, look)
         label = f"{name}, AUC {fixed(fit.auc, 3)}"
-        layers.append(level_line(place, len(person.steps), *fit.curve(), label))
+        layers.append(level_line(place, len(person.levels), *fit.curve(), label))
         layers += [Points(e.x, e.y, e.style, True) for e in _observed(person, look, fit, z=False)]
     return roc_plot("roc-by-level", "ROC at each level", "", layers)
 
 
 def _staircases(person: Person, look: Look) -> Iterator[Plot]:
-    for track in person.tracks:
+    for track in person.staircases:
         levels, right = np.array(track.levels_db), np.array(track.correct)
         trials = np.arange(1, len(levels) + 1)
         layers: list[Layer] = [

@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Mapping
+from copy import deepcopy
 from typing import Any
 
 from analysis import stats
 from analysis.study.group import Group
-from analysis.study.levels import LevelUse, Step
+from analysis.study.levels import LevelResult, LevelUse
 from analysis.study.person import ConditionResult, Person
-from analysis.study.roc import BOOTSTRAP_RESAMPLES, Roc
+from analysis.study.roc import FullRoc
 
 Json = dict[str, Any]
 
@@ -21,6 +22,7 @@ _RATES = (
     "c_se beta"
 )
 _CONTRAST = "first second n difference difference_ci t df p p_holm dz"
+_CONDITION_TEST = "chi_square df p lowest highest difference difference_ci"
 
 
 def json_text(results: Json) -> str:
@@ -28,7 +30,10 @@ def json_text(results: Json) -> str:
 
 
 def _fields(result: object, names: str) -> Json:
-    values = {name: getattr(result, name, None) for name in names.split()}
+    """Null where there is no result. A field that a result lacks is an error, and never null."""
+    if result is None:
+        return dict.fromkeys(names.split())
+    values = {name: getattr(result, name) for name in names.split()}
     return {name: list(v) if isinstance(v, tuple) else v for name, v in values.items()}
 
 
@@ -37,33 +42,33 @@ def _result(result: stats.Result | None, names: str) -> Json | None:
 
 
 def person_json(person: Person) -> Json:
-    case, sessions = person.case, person.case.sessions
-    stored = sessions[0].manifest if sessions else None
+    data, first = person.data, person.data.rows[0]
     two_interval = person.two_interval or stats.TwoInterval(
         status="There are no two-interval trials.", n=0
     )
     return {
-        "id": case.id,
-        "label": case.label,
-        "sessions": [each.manifest.session for each in sessions],
-        **_fields(stored, "simulated pilot cell protocol_hash"),
-        "finished": all(each.is_finished for each in sessions) if sessions else None,
-        "calibrated": all(each.manifest.calibration for each in sessions) if sessions else None,
-        "in_sample": person.in_sample,
-        "left_out_because": case.left_out_because,
-        "faults": [fault.kind for verdict in case.verdicts for fault in verdict.faults],
-        "notes": person.notes,
-        "points": sum(each.points for each in sessions) if sessions else None,
+        "id": data.id,
+        "label": data.label,
+        "sessions": data.sessions,
+        **_fields(first, "simulated pilot cell"),
+        "protocol_hash": data.protocol.hash if data.protocol else None,
+        **_fields(data, "finished calibrated in_sample left_out_because"),
+        "faults": [fault.kind for verdict in data.verdicts for fault in verdict.faults],
+        "notes": list(person.notes),
+        "points": data.points,
         "conditions": [_condition(each, person.level_use) for each in person.conditions],
         "roc": _roc(person.roc),
         "two_interval": _result(two_interval, "accuracy accuracy_ci n d_prime"),
         "criterion_shift": _result(person.shift, "fraction bias"),
         **_level_use(person.level_use),
-        "levels": [_step(each) for each in person.steps],
+        "levels": [_level(each) for each in person.levels],
         "staircases": [
-            _fields(each, "session threshold_db threshold_sd_db") for each in person.tracks
+            _fields(each, "session threshold_db threshold_sd_db") for each in person.staircases
         ],
-        **_fields(stored, "true_parameters"),
+        "true_parameters": deepcopy(first.true_parameters),
+        "condition_tests": {
+            name: _result(test, _CONDITION_TEST) for name, test in person.condition_tests.items()
+        },
     }
 
 
@@ -79,22 +84,20 @@ def _condition(condition: ConditionResult, levels: LevelUse | None) -> Json:
     }
 
 
-def _fit(fit: stats.RocFit) -> Json:
-    # A fixed seed, so that the same data always give the same file.
-    resampled = fit.bootstrap(BOOTSTRAP_RESAMPLES, seed=0)
+def _fit(fit: stats.RocFit, resampled: stats.Bootstrap) -> Json:
     return _fields(fit, f"status {_FIT}") | {
         "auc_bootstrap_ci": _fields(resampled, "auc_ci")["auc_ci"],
         "warnings": list(fit.warnings),
     }
 
 
-def _roc(roc: Roc) -> Json:
+def _roc(roc: FullRoc) -> Json:
     return {
         "source": roc.source,
         "auc_empirical": roc.auc_empirical,
         "auc_empirical_ci": _fields(roc.empirical, "auc_ci")["auc_ci"],
-        "equal_variance": _fit(roc.equal_variance),
-        "unequal_variance": _fit(roc.unequal_variance),
+        "equal_variance": _fit(roc.equal_variance, roc.equal_variance_bootstrap),
+        "unequal_variance": _fit(roc.unequal_variance, roc.unequal_variance_bootstrap),
         "variance_test": _result(roc.variance_test, "g2 df p"),
     }
 
@@ -117,9 +120,9 @@ def _level_use(levels: LevelUse | None) -> Json:
     }
 
 
-def _step(step: Step) -> Json:
+def _level(level: LevelResult) -> Json:
     names = "level offset_db signal_trials d_prime e_over_n0_db ideal_d_prime efficiency"
-    return _fields(step, names) | {"roc": _result(step.roc.equal_variance, "mu auc auc_ci")}
+    return _fields(level, names) | {"roc": _result(level.roc.equal_variance, "mu auc auc_ci")}
 
 
 def _means(means: Mapping[str, stats.GroupMean]) -> Json:
@@ -147,5 +150,5 @@ def group_json(group: Group) -> Json:
             group.area_theorem,
             "verdict n margin difference difference_ci tost_ci df p_equivalence p_difference",
         ),
-        "levels": [{"place": place, **_means(means)} for place, means in group.steps.items()],
+        "levels": [{"place": place, **_means(means)} for place, means in group.levels.items()],
     }

@@ -1,16 +1,19 @@
-"""Whether a session's data can be used, by the exclusion rules that it ran under."""
+"""Whether a session's data can be used, by the exclusion rules that it ran under.
 
-import math
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+The rules that need only the answers take counts with any leading axes, for power analysis.
+"""
+
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
 from analysis import stats
-from analysis.data.sessions import Session
-from experiment.protocol.payoffs import STAIRCASE, TWO_INTERVAL
+from analysis.data.tidy import ParticipantRow
+from analysis.study.counts import Counts, outcome_counts
 from experiment.protocol.sections import Exclusions
-from experiment.session.record import TrialRecord
 
 FaultKind = Literal[
     "chance", "reversed_keys", "one_key", "too_fast", "timeouts", "audio", "incomplete"
@@ -41,110 +44,104 @@ class Verdict:
         return " ".join(fault.reason for fault in self.faults)
 
 
-def judge(session: Session) -> Verdict:
+def one_key_blocks(presses: Counts) -> NDArray[np.bool_]:
+    """Which blocks were answered with one key, from presses as [..., block, key]."""
+
+    def is_one_key(counts: Counts) -> NDArray[np.bool_]:
+        return np.asarray(counts.max(-1, initial=0) >= np.maximum(counts.sum(-1), MIN_ANSWERS))
+
+    # Blocks too short to tell one by one can still tell together.
+    together = is_one_key(presses.sum(-2, keepdims=True)) & presses.any(-1)
+    return is_one_key(presses) | together
+
+
+def mean_d_prime(outcomes: Counts) -> NDArray[np.float64]:
+    """The mean of the conditions' d', weighted by their answers; NaN if there are too few.
+
+    `outcomes` is [hit/miss/false alarm/correct rejection, ..., condition]. Accuracy, or a d' of
+    pooled counts, would credit someone who only follows the priors.
+    """
+    indices = stats.batch.rates(*outcomes)
+    weights = np.where(indices.ok, outcomes.sum(0), 0)
+    answers = weights.sum(-1)
+    weighted = np.nansum(indices.d_prime * weights, -1)
+    return np.asarray(weighted / np.where(answers >= MIN_ANSWERS, answers, np.nan))
+
+
+def breaks_answer_rules(presses: Counts, outcomes: Counts, rules: Exclusions) -> NDArray[np.bool_]:
+    """Whether each person is excluded for one key, chance responding or reversed keys."""
+    has_one_key = one_key_blocks(presses).sum(-1) > rules.max_one_key_blocks
+    return np.asarray(has_one_key | (mean_d_prime(outcomes) < rules.min_d_prime))
+
+
+def judge_trials(trials: pd.DataFrame, row: ParticipantRow) -> Verdict:
     """Never looks at the criterion's shift: that is the result, not a sign of good behaviour."""
-    rules = session.manifest.protocol.exclusions
-    scored = [record for record in session.records if record.phase == "main"]
+    if row.protocol is None:
+        return Verdict((), ())
+    rules, planned = row.protocol.exclusions, row.protocol.scored_trials
+    scored = trials[trials["phase"] == "main"]
     # A failed staircase ends the session, and only its own trials can say why.
-    halted = any(event.details.get("cause") == "StaircaseError" for event in session.events)
-    judged = session.records if halted else scored
-    answered = [record for record in judged if record.outcome != "timeout"]
-    fast = {record.trial for record in answered if _decision_s(record) < rules.fast_rt_s}
-    timeouts, stutters = len(judged) - len(answered), sum(each.underruns > 0 for each in judged)
-    shares: list[tuple[FaultKind, str, int, int, float]] = [
-        (
-            "too_fast",
-            f"Too fast (under {rules.fast_rt_s:g} s)",
-            len(fast),
-            len(answered),
-            rules.max_fast_fraction,
-        ),
-        ("timeouts", "Timeouts", timeouts, len(judged), rules.max_timeout_fraction),
-        ("audio", "Audio faults", stutters, len(judged), rules.max_audio_fault_fraction),
-    ]
-    faults, notes = [], list(_event_notes(session))
-    for kind, what, count, total, limit in shares:
+    judged = trials if row.staircase_failed else scored
+    answered = judged[~judged["timed_out"]]
+    faults, notes = [], list(row.event_notes)
+    for kind, what, flags, limit in _shares(judged, answered, rules):
+        count, total = int(flags.sum()), len(flags)
         if count and count / total > limit:
             reason = f"{what}: {count} of {total}, over the {100 * limit:g}% allowed."
             faults.append(Fault(kind, reason))
         elif count:
             notes.append(f"{what}: {count} of {total}.")
-    one_key = _one_key_blocks(answered)
-    if one_key:
+    is_too_fast = any(fault.kind == "too_fast" for fault in faults)
+    # Either fault also flattens d', and must not be named a second time as chance.
+    if one_key := _one_key_block_numbers(answered):
         sentence = f"One key for the whole of block {', '.join(map(str, one_key))}."
         if len(one_key) > rules.max_one_key_blocks:
             faults.append(Fault("one_key", sentence))
+            answered = answered[~answered["block"].isin(one_key)]
         else:
             notes.append(sentence)
-    # A fault already named would also flatten d', and must not be named twice.
-    explained = {fault.kind for fault in faults}
-    considered = [
-        record
-        for record in answered
-        if "too_fast" not in explained and not ("one_key" in explained and record.block in one_key)
-    ]
-    faults += _sensitivity_faults(considered, rules)
-    planned = session.manifest.protocol.scored_trials
-    if halted or len(scored) < rules.min_completed_fraction * planned:
+    if not is_too_fast:
+        faults += _sensitivity_faults(_d_prime(answered, row), rules)
+    if row.staircase_failed or len(scored) < rules.min_completed_fraction * planned:
         faults.append(Fault("incomplete", f"Incomplete: {len(scored)} of {planned} scored trials."))
     elif len(scored) < planned:
         notes.append(f"Unfinished: {len(scored)} of {planned} scored trials.")
     return Verdict(tuple(faults), tuple(notes))
 
 
-def _decision_s(record: TrialRecord) -> float:
-    """The time from the last sound's onset to the key."""
-    return (record.rt_s or 0) - ((record.onset2_s or record.onset_s) - record.onset_s)
+def _shares(
+    judged: pd.DataFrame, answered: pd.DataFrame, rules: Exclusions
+) -> list[tuple[FaultKind, str, "pd.Series[bool]", float]]:
+    """Each rule on a share of trials: its name, the trials that it flags, and the share allowed."""
+    is_fast = answered["decision_s"] < rules.fast_rt_s
+    return [
+        ("too_fast", f"Too fast (under {rules.fast_rt_s:g} s)", is_fast, rules.max_fast_fraction),
+        ("timeouts", "Timeouts", judged["timed_out"], rules.max_timeout_fraction),
+        ("audio", "Audio faults", judged["audio_fault"], rules.max_audio_fault_fraction),
+    ]
 
 
-def _one_key_blocks(answered: Sequence[TrialRecord]) -> list[int]:
-    keys = defaultdict(list)
-    for record in answered:
-        keys[record.block].append(record.key)
-    # Blocks too short to tell one by one can still tell together.
-    if len(answered) >= MIN_ANSWERS and len({record.key for record in answered}) == 1:
-        return list(keys)
-    return [block for block, each in keys.items() if len(each) >= MIN_ANSWERS and len({*each}) == 1]
+def _one_key_block_numbers(answered: pd.DataFrame) -> list[int]:
+    block, numbers = pd.factorize(answered["block"])
+    key, keys = pd.factorize(answered["key"], use_na_sentinel=False)
+    presses = np.zeros((len(numbers), len(keys)), int)
+    np.add.at(presses, (block, key), 1)
+    return [int(number) for number in numbers[one_key_blocks(presses)]]
 
 
-def _sensitivity_faults(answered: Sequence[TrialRecord], rules: Exclusions) -> list[Fault]:
-    """By d' within conditions: accuracy would credit someone who only follows the priors."""
-    counts: dict[str, Counter[tuple[str, str | None]]] = defaultdict(Counter)
-    for record in answered:
-        if record.condition != TWO_INTERVAL:
-            counts[record.condition][record.stimulus, record.response] += 1
-    weighted, total = 0.0, 0
-    for condition, each in counts.items():
-        cells = [each[stimulus, said] for stimulus in ("signal", "noise") for said in ("yes", "no")]
-        if (d_prime := stats.rates(*cells).d_prime) is not None:
-            d_prime /= math.sqrt(2) if condition == STAIRCASE else 1
-            weighted, total = weighted + d_prime * sum(cells), total + sum(cells)
-    if total < MIN_ANSWERS or weighted / total >= rules.min_d_prime:
+def _d_prime(answered: pd.DataFrame, row: ParticipantRow) -> float:
+    if not row.staircase_failed:
+        one_sound = answered[answered["intervals"] == 1]
+        return float(mean_d_prime(outcome_counts(one_sound, row.conditions)))
+    # Two intervals give sqrt(2) times the d' of one (Green & Swets, 1966).
+    staircase = answered[answered["phase"] == "staircase"]
+    return float(mean_d_prime(outcome_counts(staircase)) / np.sqrt(2))
+
+
+def _sensitivity_faults(d_prime: float, rules: Exclusions) -> list[Fault]:
+    if np.isnan(d_prime) or d_prime >= rules.min_d_prime:
         return []
-    d_prime = weighted / total
     if d_prime > -rules.min_d_prime:
         reason = f"Chance responding: d' is {d_prime:.2f}, under the {rules.min_d_prime:g} needed."
         return [Fault("chance", reason)]
     return [Fault("reversed_keys", f"Reversed keys: d' is {d_prime:.2f}, well below chance.")]
-
-
-def _event_notes(session: Session) -> Iterator[str]:
-    kinds = Counter(event.kind for event in session.events)
-    if kinds["sitting"] > 1:
-        yield f"Resumed: it took {kinds['sitting']} sittings."
-    for event in session.events:
-        if event.kind == "override":
-            yield f"The experimenter overrode the {event.details['check']} check."
-        elif event.kind == "stopped" and event.details["cause"] == "SoundError":
-            yield f"The sound device failed after trial {event.after_trial}."
-        elif event.kind == "stopped" and event.details["cause"] == "StaircaseError":
-            yield "The staircase found no usable threshold."
-        elif event.kind == "paused" and event.details["during"] == "trial":
-            yield f"Trial {event.after_trial + 1} was interrupted, and started again."
-        elif event.kind == "paused" and event.details["during"] == "audio_faults":
-            yield f"It paused after trial {event.after_trial}, for gaps in the sound."
-        elif event.kind == "log_restored":
-            yield (
-                f"Another program changed its files by trial {event.after_trial}, and they were "
-                "written again, whole. Keep the data folder out of sync clients during sessions."
-            )

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from statistics import NormalDist, fmean
+from statistics import fmean
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from analysis import stats
-from analysis.study.levels import MAX_STEPS, Spread
+from analysis.study.levels import MAX_LEVELS, LevelResult
 from analysis.study.person import ConditionResult, Person
 
 Measures = dict[str, stats.GroupMean]
@@ -42,7 +43,7 @@ _OF_CONDITION = {
     "auc": "roc.headline.auc",
     "points": "points",
 }
-_OF_STEP = {
+_OF_LEVEL = {
     "d_prime": "d_prime",
     "auc": "roc.equal_variance.auc",
     "e_over_n0_db": "e_over_n0_db",
@@ -58,6 +59,19 @@ _NO_COMPARISON = (
 
 
 @dataclass(frozen=True)
+class Extremes:
+    """The two conditions that lie furthest apart, over the people who have both."""
+
+    lowest: str
+    highest: str
+    lowest_mean: float
+    highest_mean: float
+    difference: float
+    difference_ci: list[float]
+    """Empty where there is none."""
+
+
+@dataclass(frozen=True)
 class Effect:
     """Whether a measure differs between conditions."""
 
@@ -65,16 +79,14 @@ class Effect:
     """[person][condition]."""
     anova: stats.RepeatedAnova
     contrasts: stats.Contrasts
+    extremes: Extremes | None
 
 
 @dataclass(frozen=True)
-class EvidenceModel:
-    """The two distributions and each condition's criterion, averaged over people."""
-
-    noise: Spread
-    signal: Spread
-    criteria: dict[str, float]
-    on_levels: bool
+class BelowChance:
+    people: int
+    auc_if_reversed: float
+    """The group's mean, had their keys been the other way round."""
 
 
 @dataclass(frozen=True)
@@ -87,8 +99,13 @@ class Group:
     against_ideal: stats.Contrast | None
     area_theorem: stats.Equivalence | None
     """Fitted AUC minus two-interval accuracy."""
-    steps: dict[float, Measures]
-    step_rocs: dict[float, stats.GroupRoc]
+    paired_accuracy: float | None
+    """The mean two-interval accuracy of the people in that test."""
+    below_chance: BelowChance | None
+    ideal_curve: tuple[NDArray[np.float64], NDArray[np.float64]] | None
+    """The mean of the ideal observer's ROCs, on the levels that each person was played."""
+    levels: dict[float, Measures]
+    level_rocs: dict[float, stats.GroupRoc]
     courses: dict[str, list[stats.GroupMean]]
 
     @property
@@ -97,38 +114,8 @@ class Group:
 
     @property
     def has_offsets(self) -> bool:
-        """Whether `steps` count from each person's threshold."""
-        return any(step.offset_db is not None for each in self.people for step in each.steps)
-
-    @property
-    def ideal_curve(self) -> tuple[Any, Any] | None:
-        """The mean of the ideal observer's ROCs, on the levels that each person was played."""
-        ideals = [ideal for each in self.people if (ideal := _at(each, "level_use.ideal"))]
-        if not ideals:
-            return None
-        rates = np.linspace(0, 1, 101) ** 2
-        hit_rates = np.mean([np.interp(rates, *ideal.curve()) for ideal in ideals], axis=0)
-        return np.r_[0, rates], np.r_[0, hit_rates]
-
-    def evidence_model(self) -> EvidenceModel | None:
-        """On the levels played where both classes vary in level; otherwise as the fits imply."""
-        if uses := [each.level_use for each in self.people if each.level_use]:
-            noise, signal = (
-                Spread(fmean(each.mean for each in source), fmean(each.sd for each in source))
-                for source in ([use.noise for use in uses], [use.signal for use in uses])
-            )
-            criteria = {n: _mean([use.criterion(n) for use in uses]).mean for n in self.conditions}
-        elif auc := _mean([each.roc.equal_variance.auc for each in self.people]).mean:
-            mu = math.sqrt(2) * NormalDist().inv_cdf(min(auc, 1 - 1e-12))
-            noise, signal = Spread(0, 1), Spread(mu, 1)
-            known = {
-                name: means["c"].mean for name, means in self.conditions.items() if "c" in means
-            }
-            criteria = {name: mu / 2 + (c or 0) for name, c in known.items()}
-        else:
-            return None
-        marks = {name: level for name, level in criteria.items() if level is not None}
-        return EvidenceModel(noise, signal, marks, on_levels=bool(uses))
+        """Whether `levels` count from each person's threshold."""
+        return any(level.offset_db is not None for each in self.people for level in each.levels)
 
 
 def analyse_group(people: Sequence[Person]) -> Group:
@@ -142,57 +129,104 @@ def analyse_group(people: Sequence[Person]) -> Group:
     for measure in _TESTED if len(names) > 1 else ():
         table = [[_at(own.get(name), _OF_CONDITION[measure]) for name in names] for own in by_name]
         if _any(value for row in table for value in row):
-            effects[measure] = Effect(
-                table,
-                stats.repeated_anova(table, drop_missing=True),
-                stats.paired_contrasts(table, names, drop_missing=True),
-            )
+            contrasts = stats.paired_contrasts(table, names, drop_missing=True)
+            anova = stats.repeated_anova(table, drop_missing=True)
+            effects[measure] = Effect(table, anova, contrasts, _extremes(table, names, contrasts))
     ideals, accuracies = map(each_person, ("auc_ideal", "two_interval_accuracy"))
     aucs = [person.comparable_auc for person in people]
-    margins = [p.case.protocol.equivalence_margin for p in people if p.case.protocol]
+    margins = [p.data.protocol.equivalence_margin for p in people if p.data.protocol]
     against_ideal = stats.paired_contrast(aucs, ideals, drop_missing=True) if _any(ideals) else None
     area_theorem = None
     if _any(accuracies):
         area_theorem = stats.equivalence(aucs, accuracies, min(margins), drop_missing=True)
         if not _any(aucs) and any(person.has_unequal_spreads for person in people):
             area_theorem = replace(area_theorem, status=_NO_COMPARISON, warnings=())
-    every_step = [step for person in people for step in person.steps]
-    places = sorted({step.place for step in every_step})
-    # Levels of each person's own cannot be averaged, and nor can offsets with fixed levels.
-    are_alike = len(places) <= MAX_STEPS and len({e.offset_db is None for e in every_step}) == 1
-    steps = {
-        place: [step for step in every_step if step.place == place]
-        for place in (places if are_alike else ())
-    }
+    levels = _by_level(people)
     thresholds = [
         fmean(found)
         for person in people
-        if (found := [each.threshold_db for each in person.tracks if each.threshold_db is not None])
+        if (found := [each.threshold_db for each in person.staircases if each.threshold_db is not None])
     ]
+    means = _means(people, _OF_PERSON)
+    if thresholds:
+        means["threshold_db"] = mean_of(thresholds)
+    paired = _paired_means(aucs, accuracies)
     return Group(
-        tuple(people),
-        _means(people, _OF_PERSON)
-        | ({"threshold_db": _mean(thresholds)} if thresholds else {})
-        | _sigma(people),
-        {
+        people=tuple(people),
+        means=means | _sigma(people),
+        conditions={
             name: _means(own, _OF_CONDITION) | _criterion(people, name)
             for name, own in conditions.items()
         },
-        effects,
-        stats.group_roc(person.roc.equal_variance for person in people),
-        against_ideal,
-        area_theorem,
-        {place: _means(own, _OF_STEP) for place, own in steps.items()},
-        {place: stats.group_roc(e.roc.equal_variance for e in own) for place, own in steps.items()},
-        {name: _course(own) for name, own in conditions.items()},
+        effects=effects,
+        roc=stats.group_roc(person.roc.equal_variance for person in people),
+        against_ideal=against_ideal,
+        area_theorem=area_theorem,
+        paired_accuracy=paired[1] if paired else None,
+        below_chance=_below_chance(people),
+        ideal_curve=_ideal_curve(people),
+        levels={place: _means(own, _OF_LEVEL) for place, own in levels.items()},
+        level_rocs={
+            place: stats.group_roc(each.roc.equal_variance for each in own)
+            for place, own in levels.items()
+        },
+        courses={name: _course(own) for name, own in conditions.items()},
     )
+
+
+def _by_level(people: Sequence[Person]) -> dict[float, list[LevelResult]]:
+    every = [level for person in people for level in person.levels]
+    places = sorted({level.place for level in every})
+    # Levels of each person's own cannot be averaged, and nor can offsets with fixed levels.
+    if len(places) > MAX_LEVELS or len({level.offset_db is None for level in every}) > 1:
+        return {}
+    return {place: [level for level in every if level.place == place] for place in places}
+
+
+def _extremes(
+    table: Sequence[Sequence[float | None]], names: list[str], contrasts: stats.Contrasts
+) -> Extremes | None:
+    known = [each for each in contrasts if each.difference is not None]
+    if not known:
+        return None
+    widest = max(known, key=lambda each: abs(each.difference or 0))
+    difference = widest.difference or 0
+    sign = 1 if difference >= 0 else -1
+    highest, lowest = (widest.first, widest.second)[::sign]
+    low, high = ([row[names.index(name)] for row in table] for name in (lowest, highest))
+    low_mean, high_mean = _paired_means(low, high)
+    interval = sorted(sign * end for end in widest.difference_ci or ())
+    return Extremes(lowest, highest, low_mean, high_mean, sign * difference, interval)
+
+
+def _paired_means(first: Sequence[float | None], second: Sequence[float | None]) -> list[float]:
+    """Over the people who have both, so that the means agree with their difference."""
+    both = [(a, b) for a, b in zip(first, second, strict=True) if a is not None and b is not None]
+    return [fmean(side) for side in zip(*both, strict=True)]
+
+
+def _below_chance(people: Sequence[Person]) -> BelowChance | None:
+    aucs = [auc for person in people if (auc := person.roc.headline.auc) is not None]
+    count = sum(auc < 0.5 for auc in aucs)
+    return BelowChance(count, fmean(max(auc, 1 - auc) for auc in aucs)) if count else None
+
+
+def _ideal_curve(
+    people: Sequence[Person],
+) -> tuple[NDArray[np.float64], NDArray[np.float64]] | None:
+    ideals = [ideal for each in people if (ideal := _at(each, "level_use.ideal"))]
+    if not ideals:
+        return None
+    rates = np.linspace(0, 1, 101) ** 2
+    hit_rates = np.mean([np.interp(rates, *ideal.curve()) for ideal in ideals], axis=0)
+    return np.r_[0, rates], np.r_[0, hit_rates]
 
 
 def _any(values: Iterable[float | None]) -> bool:
     return any(value is not None for value in values)
 
 
-def _mean(values: Sequence[float | None]) -> stats.GroupMean:
+def mean_of(values: Sequence[float | None]) -> stats.GroupMean:
     """With no spread there is no interval, but there is still a mean."""
     found = stats.group_mean(values, drop_missing=True)
     if found.mean is not None or not found.n:
@@ -203,7 +237,7 @@ def _mean(values: Sequence[float | None]) -> stats.GroupMean:
 
 def _means(items: Sequence[Any], paths: dict[str, str]) -> Measures:
     columns = {name: [_at(item, path) for item in items] for name, path in paths.items()}
-    means = {name: _mean(values) for name, values in columns.items() if _any(values)}
+    means = {name: mean_of(values) for name, values in columns.items() if _any(values)}
     for name, mean in means.items():
         # In a small group, a t interval can pass the ends of a proportion's range.
         if mean.mean_ci and any(word in name for word in _SHARES):
@@ -215,7 +249,7 @@ def _means(items: Sequence[Any], paths: dict[str, str]) -> Measures:
 def _sigma(people: Sequence[Person]) -> Measures:
     """A ratio, so its mean is geometric: that of 2 and 1/2 is 1."""
     logs = [math.log(sigma) for each in people if (sigma := each.roc.unequal_variance.sigma)]
-    found = _mean(logs)
+    found = mean_of(logs)
     if found.mean is None:
         return {}
     ends = found.mean_ci and (math.exp(found.mean_ci[0]), math.exp(min(found.mean_ci[1], 700)))
@@ -224,10 +258,10 @@ def _sigma(people: Sequence[Person]) -> Measures:
 
 def _criterion(people: Sequence[Person], name: str) -> Measures:
     levels = [person.level_use.fitted_criterion(name) for person in people if person.level_use]
-    return {"criterion_level": _mean(levels)} if _any(levels) else {}
+    return {"criterion_level": mean_of(levels)} if _any(levels) else {}
 
 
 def _course(conditions: Sequence[ConditionResult]) -> list[stats.GroupMean]:
     courses = [each.course.c for each in conditions if each.course]
     whole = max(map(len, courses), default=0)
-    return [_mean(values) for values in zip(*(c for c in courses if len(c) == whole), strict=True)]
+    return [mean_of(values) for values in zip(*(c for c in courses if len(c) == whole), strict=True)]

@@ -1,5 +1,6 @@
 """What the levels played add to a person's results. Each piece is None where it does not apply."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -7,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from analysis import stats
-from analysis.data.sessions import Session
 from analysis.stats.result import Z_95
-from analysis.study.roc import Roc, level_roc, levels_by_class, listeners_roc, outcome_counts
-from analysis.study.sample import Case
+from analysis.study.roc import Roc, level_roc, levels_by_class, listeners_roc
+from analysis.study.counts import outcome_counts
+from analysis.study.sample import PersonData
 from stimuli.tone import energy_to_noise_db
 
-MAX_STEPS = 12
+MAX_LEVELS = 12
 # In a table, a level that tells the classes apart no better than this is a setting, not evidence.
 _MIN_IDEAL_AUC = 0.55
 # Pooling the conditions may move the levels' AUC by this much before it stops being a ceiling.
@@ -73,20 +74,20 @@ def _auc_within_conditions(trials: pd.DataFrame) -> tuple[float, float]:
     return auc / total, np.sqrt(variance) / total
 
 
-def level_use(case: Case) -> LevelUse | None:
-    trials = case.trials[case.trials["level"].notna()]
+def level_use(one_sound: pd.DataFrame, data: PersonData) -> LevelUse | None:
+    trials = one_sound[one_sound["level"].notna()]
     noise, signal = levels_by_class(trials)
     answered = trials[trials["said_yes"].notna()]
     if answered.empty or min(len(set(noise)), len(set(signal))) < 2:
         return None
     ideal, no_ideal_because = level_roc(trials), None
-    if case.protocol is None:
+    if data.protocol is None:
         within, error = _auc_within_conditions(trials)
         if within - Z_95 * error < _MIN_IDEAL_AUC:
             return None
         if abs(within - (ideal.auc or 0)) > max(_MAX_POOLING_GAP, Z_95 * error):
             no_ideal_because = _UNLIKE_LEVELS
-    elif case.protocol.sounds.signal != case.protocol.sounds.noise:
+    elif not data.protocol.has_one_sound:
         no_ideal_because = _TWO_SOUNDS
     spreads = [Spread(float(each.mean()), float(each.std(ddof=1))) for each in (noise, signal)]
     fit = stats.fit_psychometric(
@@ -108,7 +109,7 @@ def level_use(case: Case) -> LevelUse | None:
 
 
 @dataclass(frozen=True)
-class Step:
+class LevelResult:
     """The signal trials at one level, against the noise trials that go with it."""
 
     level: float
@@ -127,68 +128,71 @@ class Step:
         return self.level if self.offset_db is None else self.offset_db
 
 
-def steps(case: Case, rating_steps: int) -> tuple[Step, ...]:
+def level_results(one_sound: pd.DataFrame, data: PersonData) -> tuple[LevelResult, ...]:
     """Where level is the signal's strength. A mix of levels bends the ROC; each alone does not."""
-    trials = case.trials[case.trials["said_yes"].notna() | case.trials["rating"].notna()]
+    trials = one_sound[one_sound["said_yes"].notna() | one_sound["rating"].notna()]
     is_signal = trials["is_signal"]
-    has_offsets = "offset" in trials and trials["offset"].notna().any()
-    places = trials["offset" if has_offsets else "level"]
+    has_offsets = trials["offset_db"].notna().any()
+    places = trials["offset_db" if has_offsets else "level"]
     distinct = sorted(places[is_signal].dropna().unique())
     # Some tables give noise trials the level of their block's signals.
     noise_has_levels = trials["level"][~is_signal].nunique() > 1
-    if (noise_has_levels and case.protocol) or len(distinct) > MAX_STEPS:
+    if (noise_has_levels and data.protocol) or len(distinct) > MAX_LEVELS:
         return ()
     found = []
     for place in distinct:
         at_level = is_signal & (places == place)
         own = trials[places == place if noise_has_levels else at_level | ~is_signal]
-        d_primes = stats.batch.rates(*outcome_counts(own, case.conditions)).d_prime
+        d_primes = stats.batch.rates(*outcome_counts(own, data.conditions)).d_prime
         d_prime = None if np.isnan(d_primes).all() else float(np.nanmean(d_primes))
         level = round(float(trials["level"][at_level].mean()), 6)
         found.append(
-            Step(
+            LevelResult(
                 level,
                 float(place) if has_offsets else None,
                 int(at_level.sum()),
                 d_prime,
-                listeners_roc(own, case.conditions, rating_steps),
-                *_against_ideal_tone(case, level, d_prime),
+                listeners_roc(own, data.conditions, data.rating_steps),
+                *_against_ideal_tone(data, level, d_prime),
             )
         )
     return tuple(found)
 
 
 def _against_ideal_tone(
-    case: Case, level_db: float, d_prime: float | None
+    data: PersonData, level_db: float, d_prime: float | None
 ) -> tuple[float | None, float | None, float | None]:
-    sounds = case.protocol.sounds if case.protocol else None
-    if sounds is None or not sounds.is_tone_in_white_noise:
+    if data.protocol is None or data.protocol.tone_background_db is None:
         return None, None, None
-    e_over_n0_db = energy_to_noise_db(level_db, sounds.background_db)
+    e_over_n0_db = energy_to_noise_db(level_db, data.protocol.tone_background_db)
     ideal = stats.ideal_tone_d_prime(e_over_n0_db)
     return e_over_n0_db, ideal, None if d_prime is None else stats.efficiency(d_prime, ideal)
 
 
 @dataclass(frozen=True)
-class Track:
-    """One session's staircase. No threshold: it failed, or was not finished."""
+class StaircaseResult:
+    """One session's stairdata. No threshold: it failed, or was not finished."""
 
-    session: int
+    session: int | None
     levels_db: tuple[float, ...]
     correct: tuple[bool, ...]
     threshold_db: float | None
     threshold_sd_db: float | None
 
 
-def track(session: Session) -> Track | None:
-    records = [record for record in session.records if record.phase == "staircase"]
-    if not records:
-        return None
-    found = next((event.details for event in session.events if event.kind == "threshold"), {})
-    return Track(
-        session.manifest.session,
-        tuple((e.level_db if e.stimulus == "signal" else e.level2_db) or 0.0 for e in records),
-        tuple(record.outcome == "correct" for record in records),
-        found.get("level_db"),
-        found.get("sd_db"),
-    )
+def staircase_results(data: PersonData) -> Iterator[StaircaseResult]:
+    every = data.trials[data.trials["phase"] == "staircase"]
+    if every.empty:
+        return
+    for number, row in zip(data.row_numbers, data.rows, strict=True):
+        trials = every[every["participant_row"] == number]
+        signal_levels_db = trials["level"].where(trials["is_signal"], trials["second_level"])
+        is_correct = (trials["said_yes"] == trials["is_signal"]).fillna(False)
+        if len(trials):
+            yield StaircaseResult(
+                row.session,
+                tuple(signal_levels_db.fillna(0).tolist()),
+                tuple(is_correct.tolist()),
+                row.threshold_db,
+                row.threshold_sd_db,
+            )

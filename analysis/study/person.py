@@ -1,15 +1,28 @@
 """One person's estimates."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from analysis import stats
-from analysis.study.gap import Gap, widest_gap
-from analysis.study.levels import LevelUse, Step, Track, level_use, steps, track
-from analysis.study.roc import Roc, listeners_roc, outcome_counts
-from analysis.study.sample import Case
-from experiment.protocol.payoffs import TWO_INTERVAL
+from analysis.study.condition_tests import ConditionTest, compare_conditions
+from analysis.study.counts import outcome_counts
+from analysis.study.levels import (
+    LevelResult,
+    LevelUse,
+    StaircaseResult,
+    level_results,
+    level_use,
+    staircase_results,
+)
+from analysis.study.roc import FullRoc, full_roc
+from analysis.study.sample import PersonData
+
+D_PRIME_FOLLOWS_CRITERION = (
+    "The two sources have unequal spreads, so d′ changes with the criterion even when hearing "
+    "does not."
+)
 
 
 @dataclass(frozen=True)
@@ -17,7 +30,7 @@ class ConditionResult:
     name: str
     rates: stats.Rates | None
     """None where the data hold no yes or no."""
-    roc: Roc | None
+    roc: FullRoc | None
     """From this condition's ratings or scores."""
     timeouts: int | None = None
     points: float | None = None
@@ -27,18 +40,22 @@ class ConditionResult:
 
 @dataclass(frozen=True)
 class Person:
-    case: Case
+    data: PersonData
     conditions: tuple[ConditionResult, ...]
-    roc: Roc
+    condition_tests: dict[str, ConditionTest]
+    """For c and d_prime, where two or more conditions have them."""
+    roc: FullRoc
     two_interval: stats.TwoInterval | None
     shift: stats.CriterionShift | None
     level_use: LevelUse | None
-    steps: tuple[Step, ...]
-    tracks: tuple[Track, ...]
+    levels: tuple[LevelResult, ...]
+    staircases: tuple[StaircaseResult, ...]
+    notes: tuple[str, ...]
+    """What the record says happened."""
 
     @property
     def in_sample(self) -> bool:
-        return self.case.left_out_because is None
+        return self.data.in_sample
 
     @property
     def ideal_auc(self) -> float | None:
@@ -46,7 +63,7 @@ class Person:
 
     @property
     def has_unequal_spreads(self) -> bool:
-        return self.case.protocol is not None and self.case.protocol.has_unequal_spreads
+        return self.data.protocol is not None and self.data.protocol.has_unequal_spreads
 
     @property
     def comparable_auc(self) -> float | None:
@@ -58,95 +75,82 @@ class Person:
             return self.roc.headline.auc
         return self.roc.unequal_variance.auc if self.roc.source == "ratings" else None
 
-    def widest_gap(self, measure: str) -> Gap | None:
-        """Whether c or d_prime differs between this person's conditions."""
-        rates = {e.name: e.rates for e in self.conditions if e.rates and e.rates.status == "ok"}
-        if len(rates) < 2:
-            return None
-        values, errors = (
-            [getattr(each, name) for each in rates.values()] for name in (measure, f"{measure}_se")
-        )
-        return widest_gap(list(rates), values, errors)
 
-    @property
-    def notes(self) -> list[str]:
-        """What the record says happened."""
-        case = self.case
-        notes = [note for verdict in case.verdicts for note in verdict.notes]
-        if case.sessions and case.sessions[0].manifest.pilot:
-            notes += [verdict.reasons for verdict in case.verdicts if verdict.excluded]
-        if len(case.sessions) > 1:
-            notes.append(f"{len(case.sessions)} sessions are pooled.")
-        if any(record.outcome == "unsure" for e in case.sessions for record in e.records):
-            notes.append("The middle rating counts as not yes in the rates, d′ and c.")
-        return notes + [
-            f"In the log: {reason} ({count})."
-            for session in case.sessions
-            for reason, count in session.left_out.items()
-        ]
-
-
-def analyse_person(case: Case, rating_steps: int) -> Person:
-    """`rating_steps` is the scale's length, for data that do not state it."""
-    if case.protocol is not None:
-        rating_steps = case.protocol.rating_points
-    conditions = tuple(_condition(case, name, rating_steps) for name in case.conditions)
-    use = level_use(case)
+def analyse_person(data: PersonData) -> Person:
+    is_scored = data.trials["phase"] == "main"
+    trials = data.trials[is_scored & (data.trials["intervals"] == 1)]
+    conditions = tuple(_condition(trials, data, name) for name in data.conditions)
+    use = level_use(trials, data)
+    two_interval = None
+    if data.protocol and data.protocol.has_two_interval_block:
+        two_interval = _two_interval(data.trials[is_scored & (data.trials["intervals"] == 2)])
     return Person(
-        case,
-        conditions,
-        listeners_roc(case.trials, case.conditions, rating_steps),
-        _two_interval(case),
-        _shift(conditions),
-        use,
-        () if use else steps(case, rating_steps),
-        tuple(filter(None, map(track, case.sessions))),
+        data=data,
+        conditions=conditions,
+        condition_tests=_condition_tests(conditions, data),
+        roc=full_roc(trials, data.conditions, data.rating_steps),
+        two_interval=two_interval,
+        shift=_shift(conditions),
+        level_use=use,
+        levels=() if use else level_results(trials, data),
+        staircases=tuple(staircase_results(data)),
+        notes=_notes(data),
     )
 
 
-def _condition(case: Case, name: str, rating_steps: int) -> ConditionResult:
-    trials = case.trials[case.trials["condition"] == name]
-    has_answers = case.protocol is not None or trials["said_yes"].notna().any()
-    rates = stats.rates(*outcome_counts(trials, [name])[:, 0].tolist()) if has_answers else None
-    has_own_roc = len(case.conditions) > 1 and (trials["rating"].notna().any() or not has_answers)
-    roc = listeners_roc(trials, [name], rating_steps) if has_own_roc else None
-    if case.protocol is None:
+def _condition(one_sound: pd.DataFrame, data: PersonData, name: str) -> ConditionResult:
+    trials = one_sound[one_sound["condition"] == name]
+    has_answers = data.protocol is not None or trials["said_yes"].notna().any()
+    rates = stats.rates(*outcome_counts(trials)[:, 0].tolist()) if has_answers else None
+    has_own_roc = len(data.conditions) > 1 and (trials["rating"].notna().any() or not has_answers)
+    roc = full_roc(trials, [name], data.rating_steps) if has_own_roc else None
+    if data.protocol is None:
         return ConditionResult(name, rates, roc)
-    answered = trials[trials["said_yes"].notna()]
     return ConditionResult(
         name,
         rates,
         roc,
-        timeouts=len(trials) - len(answered),
-        points=round(
-            sum(r.points for e in case.sessions for r in e.records if r.condition == name), 6
-        ),
-        optimal_beta=case.protocol.condition(name).optimal_beta,
-        course=_course(answered),
+        timeouts=int(trials["timed_out"].sum()),
+        points=round(sum(trials["points"].tolist()), 6),
+        optimal_beta=data.protocol.optimal_betas[name],
+        course=_course(trials),
     )
 
 
-def _course(answered: pd.DataFrame) -> stats.CriterionCourse:
+def _course(trials: pd.DataFrame) -> stats.CriterionCourse:
+    answered = trials["said_yes"].notna().to_numpy()
     return stats.criterion_course(
-        answered["position"].to_numpy(),
-        answered["is_signal"].to_numpy(),
-        answered["said_yes"].to_numpy(bool),
+        trials["position"].to_numpy()[answered],
+        trials["is_signal"].to_numpy()[answered],
+        trials["said_yes"].to_numpy(bool, na_value=False)[answered],
     )
 
 
-def _two_interval(case: Case) -> stats.TwoInterval | None:
-    if case.protocol is None or not case.protocol.trials.two_interval:
-        return None
-    outcomes = [
-        record.outcome
-        for session in case.sessions
-        for record in session.records
-        if (record.phase, record.condition) == ("main", TWO_INTERVAL)
-    ]
-    return stats.two_interval(outcomes.count("correct"), len(outcomes) - outcomes.count("timeout"))
+def _condition_tests(
+    conditions: Sequence[ConditionResult], data: PersonData
+) -> dict[str, ConditionTest]:
+    rates = {e.name: e.rates for e in conditions if e.rates and e.rates.status == "ok"}
+    if len(rates) < 2:
+        return {}
+
+    def compare(measure: str) -> ConditionTest:
+        values, errors = (
+            [getattr(each, name) for each in rates.values()] for name in (measure, f"{measure}_se")
+        )
+        return compare_conditions(list(rates), values, errors)
+
+    d_prime = compare("d_prime")
+    if data.protocol and data.protocol.has_unequal_spreads:
+        d_prime = replace(d_prime, warnings=(D_PRIME_FOLLOWS_CRITERION,))
+    return {"c": compare("c"), "d_prime": d_prime}
 
 
-def _shift(conditions: tuple[ConditionResult, ...]) -> stats.CriterionShift | None:
+def _two_interval(trials: pd.DataFrame) -> stats.TwoInterval:
+    hits, misses, false_alarms, rejections = outcome_counts(trials)[:, 0].tolist()
+    return stats.two_interval(hits + rejections, hits + misses + false_alarms + rejections)
+
+
+def _shift(conditions: Sequence[ConditionResult]) -> stats.CriterionShift | None:
     known = [(e.rates, e.optimal_beta) for e in conditions if e.rates and e.optimal_beta]
     if len(known) < 2:
         return None
@@ -155,3 +159,19 @@ def _shift(conditions: tuple[ConditionResult, ...]) -> stats.CriterionShift | No
         [rates.d_prime for rates, _ in known],
         [beta for _, beta in known],
     )
+
+
+def _notes(data: PersonData) -> tuple[str, ...]:
+    notes = [note for verdict in data.verdicts for note in verdict.notes]
+    if data.rows[0].pilot:
+        notes += [verdict.reasons for verdict in data.verdicts if verdict.excluded]
+    if len(data.sessions) > 1:
+        notes.append(f"{len(data.sessions)} sessions are pooled.")
+    if data.trials["is_unsure"].any():
+        notes.append("The middle rating counts as not yes in the rates, d′ and c.")
+    notes += [
+        f"In the log: {reason} ({count})."
+        for row in data.rows
+        for reason, count in row.rows_left_out.items()
+    ]
+    return tuple(notes)

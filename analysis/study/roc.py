@@ -1,14 +1,15 @@
 """A listener's ROC, from whatever kind of answer their trials hold."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from analysis import stats
+from analysis.study.counts import Counts, outcome_counts, rating_counts
 
 BOOTSTRAP_RESAMPLES = 2000
 _NO_ANSWERS = "These are scores, with no answers to fit."
@@ -20,21 +21,12 @@ POOLED = (
 
 @dataclass(frozen=True)
 class Roc:
-    source: str
-    """conditions, ratings or scores."""
+    source: Literal["conditions", "ratings", "scores"]
+    counts: Counts
     equal_variance: stats.RocFit
-    fit_unequal_variance: Callable[[], stats.RocFit]
     auc_empirical: float | None
-    empirical: stats.EmpiricalRoc | None = None
+    empirical: stats.EmpiricalRoc | None
     """For ratings and scores. DeLong's method does not apply to conditions."""
-
-    @cached_property
-    def unequal_variance(self) -> stats.RocFit:
-        return self.fit_unequal_variance()
-
-    @property
-    def variance_test(self) -> stats.VarianceTest:
-        return stats.compare_variances(self.equal_variance, self.unequal_variance)
 
     @property
     def headline(self) -> stats.RocFit | stats.EmpiricalRoc:
@@ -44,45 +36,57 @@ class Roc:
         return self.equal_variance
 
 
-def outcome_counts(trials: pd.DataFrame, conditions: Sequence[str]) -> NDArray[np.int_]:
-    """Hits, misses, false alarms and correct rejections, as [outcome, condition]."""
-    answered = trials["said_yes"].notna().to_numpy()
-    said_yes = trials["said_yes"].to_numpy(bool, na_value=False)
-    outcome = 2 * ~trials["is_signal"].to_numpy() + ~said_yes
-    cell = outcome * len(conditions) + pd.Index(conditions).get_indexer(
-        pd.Index(trials["condition"])
-    )
-    counts = np.bincount(cell, trials["count"].to_numpy() * answered, 4 * len(conditions))
-    return counts.astype(int).reshape(4, -1)
+@dataclass(frozen=True)
+class FullRoc(Roc):
+    """With the slower estimates, which a single level goes without."""
+
+    unequal_variance: stats.RocFit
+    variance_test: stats.VarianceTest
+    equal_variance_bootstrap: stats.Bootstrap
+    unequal_variance_bootstrap: stats.Bootstrap
+
+
+def is_fitted_on_ratings(has_ratings: bool, conditions: int, has_yes_no: bool = True) -> bool:
+    """Whether ratings give the headline ROC. If not, each condition gives one yes/no point.
+
+    Conditions move every rating's criterion, so their yes/no points are the sounder basis.
+    """
+    return has_ratings and (conditions == 1 or not has_yes_no)
 
 
 def listeners_roc(trials: pd.DataFrame, conditions: Sequence[str], rating_steps: int) -> Roc:
     is_answered, is_rated = trials["said_yes"].notna(), trials["rating"].notna()
-    pooled = (POOLED,) * (len(conditions) > 1)
-    # Conditions move every rating's criterion, so their yes/no points are the sounder basis.
-    if is_rated.any() and (len(conditions) == 1 or not is_answered[is_rated].all()):
-        return rating_roc(trials, rating_steps, pooled)
+    pooled = (POOLED,) if len(conditions) > 1 else ()
+    if is_fitted_on_ratings(is_rated.any(), len(conditions), is_answered[is_rated].all()):
+        counts = rating_counts(trials, rating_steps)
+        fit, empirical = stats.fit_rating_roc(*counts), stats.empirical_rating_roc(*counts)
+        fit = replace(fit, warnings=fit.warnings + pooled)
+        return Roc("ratings", counts, fit, empirical.auc, empirical)
     counts = outcome_counts(trials, conditions)
-    if is_answered.any() or "position" in trials or trials["level"].isna().all():
-        unequal = partial(stats.fit_roc, *counts, equal_variance=False)
-        return Roc("conditions", stats.fit_roc(*counts), unequal, stats.trapezoid_auc(*counts))
+    fit = stats.fit_roc(*counts)
+    if (is_answered | trials["timed_out"]).any() or trials["level"].isna().all():
+        return Roc("conditions", counts, fit, stats.trapezoid_auc(*counts), None)
     scores = level_roc(trials)
     scores = replace(scores, warnings=scores.warnings + pooled)
-    no_fit = replace(stats.fit_roc(*counts), status=_NO_ANSWERS)
-    return Roc("scores", no_fit, partial(replace, no_fit, equal_variance=False), scores.auc, scores)
+    return Roc("scores", counts, replace(fit, status=_NO_ANSWERS), scores.auc, scores)
 
 
-def rating_roc(trials: pd.DataFrame, steps: int, warnings: tuple[str, ...] = ()) -> Roc:
-    rated = trials[trials["rating"].notna()]
-    cell = steps * rated["is_signal"].to_numpy() + rated["rating"].to_numpy(int) - 1
-    noise, signal = np.bincount(cell, rated["count"], 2 * steps).astype(int).reshape(2, -1)
-    fit, empirical = stats.fit_rating_roc(noise, signal), stats.empirical_rating_roc(noise, signal)
-    return Roc(
-        "ratings",
-        replace(fit, warnings=fit.warnings + warnings),
-        partial(stats.fit_rating_roc, noise, signal, equal_variance=False),
-        empirical.auc,
-        empirical,
+def full_roc(trials: pd.DataFrame, conditions: Sequence[str], rating_steps: int) -> FullRoc:
+    roc = listeners_roc(trials, conditions, rating_steps)
+    equal = roc.equal_variance
+    if roc.source == "ratings":
+        unequal = stats.fit_rating_roc(*roc.counts, equal_variance=False)
+    elif roc.source == "conditions":
+        unequal = stats.fit_roc(*roc.counts, equal_variance=False)
+    else:
+        unequal = replace(equal, equal_variance=False)
+    return FullRoc(
+        **vars(roc),
+        unequal_variance=unequal,
+        variance_test=stats.compare_variances(equal, unequal),
+        # A fixed seed, so that the same data always give the same numbers.
+        equal_variance_bootstrap=equal.bootstrap(BOOTSTRAP_RESAMPLES, seed=0),
+        unequal_variance_bootstrap=unequal.bootstrap(BOOTSTRAP_RESAMPLES, seed=0),
     )
 
 

@@ -7,174 +7,157 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.data.sessions import Session
-from analysis.data.tidy import TrialTable, tidy_frame
-from analysis.study.exclusions import Verdict, judge
-from experiment.errors import TwigsnapError
-from experiment.protocol.loading import comparable_settings
-from experiment.protocol.model import Protocol
-from experiment.protocol.payoffs import TWO_INTERVAL
+from analysis.data.tidy import ParticipantRow, ProtocolSummary, StudyData
+from analysis.study.exclusions import Verdict, judge_trials
 
-MAX_CONDITIONS, MAX_PEOPLE = 50, 10_000
 _PILOT = "A pilot."
 
 
 @dataclass(frozen=True)
-class Case:
-    """One person's trials that can be pooled: one protocol, and one standing in the sample."""
+class PersonData:
+    """One person's part of the two tables, under one protocol and one standing in the sample."""
 
-    id: str
     label: str
-    """The ID, with whatever tells it from another case of that ID."""
-    conditions: tuple[str, ...]
+    """The ID, with whatever tells it from other data under that ID."""
+    rows: tuple[ParticipantRow, ...]
+    row_numbers: tuple[int, ...]
+    """Their places in the participant table."""
     trials: pd.DataFrame
-    """Scored one-sound trials in the tidy shape. Sessions add timeouts, `offset` and `position`."""
-    sessions: tuple[Session, ...] = ()
-    verdicts: tuple[Verdict, ...] = ()
-    left_out_because: str | None = None
+    verdicts: tuple[Verdict, ...]
+    left_out_because: str | None
 
     @property
-    def protocol(self) -> Protocol | None:
-        return self.sessions[0].manifest.protocol if self.sessions else None
+    def id(self) -> str:
+        return self.rows[0].id
+
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        return self.rows[0].conditions
+
+    @property
+    def rating_steps(self) -> int:
+        return self.rows[0].rating_steps
+
+    @property
+    def protocol(self) -> ProtocolSummary | None:
+        return self.rows[0].protocol
+
+    @property
+    def sessions(self) -> list[int]:
+        return [row.session for row in self.rows if row.session is not None]
+
+    @property
+    def finished(self) -> bool | None:
+        return all_known([row.finished for row in self.rows])
+
+    @property
+    def calibrated(self) -> bool | None:
+        return all_known([row.calibrated for row in self.rows])
+
+    @property
+    def points(self) -> float | None:
+        known = [row.points for row in self.rows if row.points is not None]
+        return sum(known) if known else None
+
+    @property
+    def in_sample(self) -> bool:
+        return self.left_out_because is None
 
 
-def cases_of_table(table: TrialTable) -> list[Case]:
-    trials = table.trials
-    for role, limit in (("condition", MAX_CONDITIONS), ("participant", MAX_PEOPLE)):
-        if (count := trials[role].nunique()) > limit:
-            raise TwigsnapError(
-                f"The data have {count:,} {role}s, and the limit is {limit:,}. Check that "
-                f"--{role} names the right column, or choose rows with --where."
-            )
-    names = pd.Series(trials["condition"].unique())
-    numbers = pd.to_numeric(names.str.replace(",", "."), errors="coerce")
-    if numbers.notna().all():
-        names = names[numbers.argsort(kind="stable")]
-    return [
-        Case(str(person), str(person), tuple(names[names.isin(own["condition"])]), own)
-        for person, own in trials.groupby("participant", sort=False)
-    ]
+def all_known(flags: Sequence[bool | None]) -> bool | None:
+    """Whether all hold. None: the data do not say."""
+    return None if None in flags else all(flags)
 
 
-def without_simulated(sessions: Sequence[Session]) -> tuple[Sequence[Session], list[str]]:
-    """The real sessions if there are any, with a warning if that leaves others out."""
-    real = [each for each in sessions if not each.manifest.simulated]
-    if len(real) in (0, len(sessions)):
-        return sessions, []
-    count = len(sessions) - len(real)
-    return real, [f"Simulated sessions ({count}) are left out, because there are real ones."]
+def people_of(data: StudyData, pool: bool) -> tuple[list[PersonData], list[str]]:
+    """Each person's data, and warnings about what was or was not pooled."""
+    rows = data.participants
+    places = data.trials.groupby("participant_row").indices
 
+    def trials_of(*numbers: int) -> pd.DataFrame:
+        return data.trials.take([at for number in numbers for at in places.get(number, ())])
 
-def cases_of_sessions(sessions: Sequence[Session], pool: bool) -> tuple[list[Case], list[str]]:
-    """The cases, and warnings about what was or was not pooled."""
-    real, warnings = without_simulated(sessions)
-    if not pool:
-        sessions = real
-    elif warnings:
-        warnings = [f"Simulated sessions ({len(sessions) - len(real)}) are pooled with people's."]
-    sessions = sorted(sessions, key=lambda e: (e.manifest.participant, e.manifest.session))
-    verdicts = [judge(session) for session in sessions]
-    reasons = [_own_reason(*each) for each in zip(sessions, verdicts, strict=True)]
-    usable = [session for session, reason in zip(sessions, reasons, strict=True) if not reason]
-    main = _of_commonest_protocol(usable or sessions)
-    others = [each for each in usable if each.manifest.protocol_hash != main.manifest.protocol_hash]
-    if others:
-        differences = ", ".join(dict.fromkeys(k for e in others for k in _differences(e, main)))
-        fate = "pooled all the same" if pool else "kept out of the group results (--pool adds them)"
-        warnings.append(
-            f"Sessions under another protocol ({len(others)}) are {fate}. What differs: "
-            f"{differences}."
-        )
-    visits = Counter(_visit(session) for session in sessions)
-    shared = {visit[0] for visit, count in visits.items() if count > 1}
+    verdicts = [judge_trials(trials_of(number), row) for number, row in enumerate(rows)]
+    reasons, warnings = _reasons_to_leave_out(rows, verdicts, pool)
+    repeats = Counter((row.id, row.session, row.simulated, _hash(row)) for row in rows)
+    shared_ids = {key[0] for key, count in repeats.items() if count > 1}
     warnings += [
         f"The ID {name} has different sessions with one number. Each folder counts as a person."
-        for name in sorted(shared)
+        for name in sorted(shared_ids)
     ]
-    warnings += [
-        f"{session.manifest.participant}, session {session.manifest.session}: {caveat}"
-        for session in sessions
-        for caveat in session.caveats
+    warnings += [f"{e.id}, session {e.session}: {caveat}" for e in rows for caveat in e.caveats]
+    pooled: dict[tuple[Any, ...], list[int]] = defaultdict(list)
+    for number, (row, reason) in enumerate(zip(rows, reasons, strict=True)):
+        folder = row.folder if row.id in shared_ids else None
+        pooled[reason, row.id, row.simulated, _hash(row), folder].append(number)
+    people = [
+        PersonData(
+            label=name,
+            rows=tuple(rows[number] for number in numbers),
+            row_numbers=tuple(numbers),
+            trials=trials_of(*numbers),
+            verdicts=tuple(verdicts[number] for number in numbers),
+            left_out_because=reason,
+        )
+        for (reason, name, *_), numbers in pooled.items()
     ]
-    groups: dict[tuple[Any, ...], list[tuple[Session, Verdict]]] = defaultdict(list)
-    for session, verdict, reason in zip(sessions, verdicts, reasons, strict=True):
-        stored = session.manifest
-        if not (reason or pool) and stored.protocol_hash != main.manifest.protocol_hash:
-            reason = f"Another protocol: {', '.join(_differences(session, main))}."
-        place = session.origin.parent if stored.participant in shared else None
-        key = reason, stored.participant, stored.simulated, stored.protocol_hash, place
-        groups[key].append((session, verdict))
-    cases = [_case(members, key[0]) for key, members in groups.items()]
-    cases.sort(key=lambda case: (case.id, case.left_out_because is not None))
-    return list(_told_apart(_one_case_a_person(cases, shared))), warnings
+    order = {name: place for place, name in enumerate(dict.fromkeys(row.id for row in rows))}
+    people.sort(key=lambda person: (order[person.id], not person.in_sample))
+    return list(_labelled(list(_counted_once(people, shared_ids)))), warnings
 
 
-def _visit(session: Session) -> tuple[str, int, bool, str]:
-    stored = session.manifest
-    return stored.participant, stored.session, stored.simulated, stored.protocol_hash
+def _hash(row: ParticipantRow) -> str | None:
+    return row.protocol.hash if row.protocol else None
 
 
-def _own_reason(session: Session, verdict: Verdict) -> str | None:
-    return _PILOT if session.manifest.pilot else verdict.reasons or None
+def _reasons_to_leave_out(
+    rows: Sequence[ParticipantRow], verdicts: Sequence[Verdict], pool: bool
+) -> tuple[list[str | None], list[str]]:
+    """For each row; and a warning if the usable ones ran under several protocols."""
+    reasons = [
+        _PILOT if row.pilot else verdict.reasons or None
+        for row, verdict in zip(rows, verdicts, strict=True)
+    ]
+    usable = {n: row.protocol for n, row in enumerate(rows) if row.protocol and not reasons[n]}
+    counts = Counter(protocol.hash for protocol in usable.values())
+    if len(counts) < 2:
+        return reasons, []
+    main = max(usable.values(), key=lambda protocol: counts[protocol.hash])
+    others = {n: _differences(each, main) for n, each in usable.items() if each.hash != main.hash}
+    if not pool:
+        for number, keys in others.items():
+            reasons[number] = f"Another protocol: {', '.join(keys)}."
+    differences = ", ".join(dict.fromkeys(key for keys in others.values() for key in keys))
+    fate = "pooled all the same" if pool else "kept out of the group results (--pool adds them)"
+    return reasons, [
+        f"Sessions under another protocol ({len(others)}) are {fate}. What differs: {differences}."
+    ]
 
 
-def _of_commonest_protocol(sessions: Sequence[Session]) -> Session:
-    counts = Counter(session.manifest.protocol_hash for session in sessions)
-    return max(sessions, key=lambda session: counts[session.manifest.protocol_hash])
-
-
-def _differences(session: Session, other: Session) -> list[str]:
+def _differences(protocol: ProtocolSummary, other: ProtocolSummary) -> list[str]:
     first, second = (
-        pd.json_normalize(comparable_settings(e.manifest.protocol, e.manifest.recordings)).iloc[0]
-        for e in (session, other)
+        pd.json_normalize(dict(each.settings)).iloc[0].to_dict() for each in (protocol, other)
     )
-    return [str(key) for key in first.index if first[key] != second[key]]
+    return [str(key) for key in first | second if first.get(key) != second.get(key)]
 
 
-def _case(members: Sequence[tuple[Session, Verdict]], reason: str | None) -> Case:
-    sessions, verdicts = zip(*members, strict=True)
-    stored = sessions[0].manifest
-    conditions = tuple(condition.name for condition in stored.protocol.conditions)
-    trials = pd.concat(map(_scored_trials, sessions), ignore_index=True)
-    return Case(
-        stored.participant, stored.participant, conditions, trials, sessions, verdicts, reason
-    )
-
-
-def _scored_trials(session: Session) -> pd.DataFrame:
-    log = session.trials
-    position = log.groupby("block").cumcount() + 1
-    log = log[(log["phase"] == "main") & (log["condition"] != TWO_INTERVAL)]
-    # Dropping an odd scale's middle would inflate d'. As "not yes", it gives a true ROC point.
-    said_yes = (log["response"] == "yes").astype("boolean").mask(log["outcome"] == "timeout")
-    return tidy_frame(
-        participant=log["participant"],
-        condition=log["condition"],
-        is_signal=log["stimulus"] == "signal",
-        said_yes=said_yes,
-        rating=log["rating"],
-        level=log["level_db"],
-    ).assign(offset=log["offset_db"].to_numpy(), position=position[log.index].to_numpy())
-
-
-def _one_case_a_person(cases: Sequence[Case], shared: set[str]) -> Iterator[Case]:
+def _counted_once(people: Sequence[PersonData], shared_ids: set[str]) -> Iterator[PersonData]:
     """Group tests need independent people, even where protocols are pooled."""
     seen = set()
-    for case in cases:
-        person = case.id, case.sessions[0].manifest.simulated
-        if case.left_out_because is None and case.id not in shared:
-            if person in seen:
-                case = replace(case, left_out_because="Already counted, under another protocol.")
-            seen.add(person)
-        yield case
+    for person in people:
+        who = person.id, person.rows[0].simulated
+        if person.in_sample and person.id not in shared_ids:
+            if who in seen:
+                person = replace(person, left_out_because="Already counted, under another protocol.")
+            seen.add(who)
+        yield person
 
 
-def _told_apart(cases: Iterator[Case]) -> Iterator[Case]:
-    listed = list(cases)
-    ids, labels = Counter(case.id for case in listed), Counter[str]()
-    for case in listed:
-        label = case.id
-        if ids[case.id] > 1:
-            label += f", session {' and '.join(str(e.manifest.session) for e in case.sessions)}"
+def _labelled(people: Sequence[PersonData]) -> Iterator[PersonData]:
+    ids, labels = Counter(person.id for person in people), Counter[str]()
+    for person in people:
+        label = person.id
+        if ids[person.id] > 1:
+            label += f", session {' and '.join(map(str, person.sessions))}"
         labels[label] += 1
-        yield replace(case, label=label if labels[label] == 1 else f"{label} ({labels[label]})")
+        yield replace(person, label=label if labels[label] == 1 else f"{label} ({labels[label]})")

@@ -8,7 +8,7 @@ import pytest
 from scipy.stats import chi2, norm
 
 from analysis import analyze
-from analysis.study.gap import widest_gap
+from analysis.study.condition_tests import compare_conditions
 from experiment.errors import TwigsnapError
 from tests.reference import REFERENCE, needs_reference
 
@@ -101,12 +101,12 @@ def test_a_column_of_trial_numbers_is_not_taken_for_conditions():
 
 
 def test_one_persons_gap_is_a_z_test_for_two_conditions_and_holds_its_level_for_five():
-    gap = widest_gap("ab", [1.0, 0.0], [0.3, 0.4])
-    assert (gap.low, gap.high, gap.chi_square) == ("b", "a", pytest.approx(4))
+    gap = compare_conditions("ab", [1.0, 0.0], [0.3, 0.4])
+    assert (gap.lowest, gap.highest, gap.chi_square) == ("b", "a", pytest.approx(4))
     assert (gap.p, gap.difference_ci) == (
         pytest.approx(chi2.sf(4, 1)),
         pytest.approx((0.02, 1.98), abs=1e-4),
     )
     errors = [0.1, 0.2, 0.3, 0.2, 0.5]
     draws = np.random.default_rng(1).normal(1, errors, (4000, 5))
-    assert 0.04 < np.mean([widest_gap("abcde", row, errors).p < 0.05 for row in draws]) < 0.06
+    assert 0.04 < np.mean([compare_conditions("abcde", row, errors).p < 0.05 for row in draws]) < 0.06

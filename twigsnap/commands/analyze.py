@@ -8,7 +8,7 @@ from typer import Argument, Option
 from twigsnap.terminal import print_table, say, warn, with_progress
 
 if TYPE_CHECKING:
-    from analysis.study.results import Results
+    from analysis.results import Results
 
 _MAX_DETAILED = 3
 
@@ -48,10 +48,12 @@ def analyze(
     """Fit each listener's ROC and the group's, and write a report, tables and figures."""
     from analysis.importers.foreign import Columns
     from analysis.study.as_json import json_text
-    from analysis.study.results import analyse_paths
+    from analysis.results import analyse
+    from analysis.sources import find_sources, read_sample
 
     named = stimulus, signal, response, yes, no, condition, participant, level, rating
-    results = analyse_paths(paths, Columns(*named, tuple(where or ()), sheet), pool, with_progress)
+    columns = Columns(*named, tuple(where or ()), sheet)
+    results = analyse(read_sample(find_sources(paths), columns, pool, with_progress), with_progress)
     report = write_and_warn(results, out, paths)
     if as_json:
         sys.stdout.write(json_text(results.to_json()))
@@ -62,34 +64,34 @@ def analyze(
 def write_and_warn(results: "Results", out: Path, inputs: Sequence[Path] = ()) -> Path:
     from analysis.report.folder import REPORT_NAME, write_results
 
-    warn(*results.warnings, *write_results(results, out, with_progress, inputs))
+    warn(*results.sample.warnings, *write_results(results, out, with_progress, inputs))
     return out / REPORT_NAME
 
 
 def print_results(results: "Results", report: Path) -> None:
-    from analysis.report import sheets
+    from analysis.report import tables
     from analysis.report.findings import findings
     from analysis.report.page import banners
 
     people = results.people
-    for line in (*banners(results), *results.notes):
+    for line in (*banners(results), *results.sample.data.notes):
         say(line)
-    for reason, count in results.rows_left_out.items():
+    for reason, count in results.sample.data.left_out.items():
         say(f"Rows left out, {reason}: {count}")
-    tables = [t for e in people if len(people) <= _MAX_DETAILED for t in sheets.condition_sheets(e)]
-    tables += sheets.overview(people)
+    shown = [t for e in people if len(people) <= _MAX_DETAILED for t in tables.condition_tables(e)]
+    shown += tables.overview(people)
     if len(results.group.people) > 1:
-        tables += sheets.group_condition_sheet(results.group)
-    for table in tables:
+        shown += tables.group_condition_table(results.group)
+    for table in shown:
         print_table(table.title, table.headings, table.rows)
     for person in people:
         headline = person.roc.headline
-        if person.case.left_out_because:
-            say(f"{person.case.label} is not in the group. {person.case.left_out_because}")
+        if person.data.left_out_because:
+            say(f"{person.data.label} is not in the group. {person.data.left_out_because}")
         lines = headline.warnings if headline.auc is not None else (headline.status,)
         for line in dict.fromkeys(lines) if len(people) > 1 else ():
             if len(people) <= _MAX_DETAILED or headline.auc is None or headline.auc < 0.5:
-                say(f"{person.case.label}: {line}")
+                say(f"{person.data.label}: {line}")
     for finding in findings(results):
         say(f"\n{finding.question} {finding.answer} {finding.evidence}")
     say(f"\nThe report is {report}, with tables and figures beside it.")

@@ -16,7 +16,8 @@ def demo(
 ) -> None:
     """Simulate a study, analyse it and open the report. It needs no screen or sound."""
     from analysis.importers.foreign import Columns
-    from analysis.study.results import analyse_paths
+    from analysis.results import analyse
+    from analysis.sources import find_sources, read_sample
     from experiment.outputs.ownership import write_new
     from experiment.protocol.loading import load_materials
     from experiment.run.simulating import simulate_study
@@ -25,7 +26,8 @@ def demo(
     with TemporaryDirectory() as scratch:
         data = Path(scratch)
         list(with_progress(simulate_study(materials, data, _LISTENERS), _LISTENERS, "Simulating"))
-        results = analyse_paths([data], Columns(), False, with_progress)
+        sample = read_sample(find_sources([data]), Columns(), False, with_progress)
+        results = analyse(sample, with_progress)
         report = write_and_warn(results, out)
         # A second demo gives the same sessions, so the first one's files are left as they are.
         if not kept.exists():

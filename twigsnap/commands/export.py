@@ -7,14 +7,15 @@ from twigsnap.terminal import say, warn, with_progress
 
 
 def export(
-    path: Annotated[Path, Argument(help="A folder of sessions.")],
-    format_name: Annotated[str, Option("--format", help="bids or psych-ds.")],
+    path: Annotated[Path, Argument(help="A folder of sessions; for csv, a table too.")],
+    format_name: Annotated[str, Option("--format", help="bids, psych-ds, or csv for R and JASP.")],
     out: Annotated[Path, Option(help="A new or empty folder.")],
 ) -> None:
     """Write sessions as a dataset to share, with no dates, device names or paths."""
-    from analysis.export import export_sessions
+    from analysis.export import export_data
 
-    count, warnings = export_sessions(path, format_name, out, with_progress)
-    warn(*warnings)
-    say(f"Wrote {count} session{'s' * (count != 1)} to {out}.")
-    say("Add your authors and licence to its dataset_description.json before you share it.")
+    exported = export_data(path, format_name, out, with_progress)
+    warn(*exported.warnings)
+    say(f"Wrote {exported.count} {exported.unit}{'' if exported.count == 1 else 's'} to {out}.")
+    for remark in exported.remarks:
+        say(remark)

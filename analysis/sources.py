@@ -1,4 +1,4 @@
-"""The paths that a user gives -> sessions, or other people's tables."""
+"""The paths that a user gives -> the two tables, and who in them is in the sample."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -6,6 +6,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
+from analysis.data.counting import load_once_each, without_simulated
+from analysis.data.from_sessions import study_data
+from analysis.data.tidy import StudyData
+from analysis.importers.foreign import Columns, read_table, read_tables
+from analysis.study.sample import PersonData, people_of
 from analysis.data.exports import find_exported_logs, is_exported_log, load_exported
 from analysis.data.sessions import Session, load_session
 from analysis.importers.own_tables import is_own_table
@@ -30,33 +37,52 @@ class Sources:
 
     def sessions(self, progress: Progress = no_progress) -> list[Session]:
         """A damaged session becomes a warning, unless it leaves nothing to analyse."""
-        found: dict[tuple[str, int, int, str], list[Session]] = {}
-        problems = []
-        for load in progress(self.loaders.values(), len(self.loaders), "Reading"):
-            try:
-                session = load()
-            except (TwigsnapError, OSError) as error:
-                problems.append(str(error))
-                continue
-            stored = session.manifest
-            identity = stored.participant, stored.session, stored.seed, stored.protocol_hash
-            self._keep_longest(found.setdefault(identity, []), session)
-        if not found:
+        found = load_once_each(progress(self.loaders.items(), len(self.loaders), "Reading"))
+        problems = [why for _, why in found.unread]
+        if not found.sessions:
             raise TwigsnapError("\n".join(problems[:10]))
+        self.warnings += [
+            f"{copy.origin} is a copy of {copy.counted}: counted once.{copy.caution}"
+            for copy in found.copies
+        ]
         self.warnings += [f"A session could not be read, and is left out. {p}" for p in problems]
-        return [session for twins in found.values() for session in twins]
+        return found.sessions
 
-    def _keep_longest(self, twins: list[Session], session: Session) -> None:
-        """A backup taken mid-session is a copy too."""
-        for place, twin in enumerate(twins):
-            shorter, longer = sorted((session, twin), key=lambda each: len(each.records))
-            if longer.records[: len(shorter.records)] == shorter.records:
-                twins[place] = longer
-                self.warnings.append(
-                    f"{shorter.origin} is a copy of {longer.origin}: counted once."
-                )
-                return
-        twins.append(session)
+
+@dataclass(frozen=True, repr=False)
+class Sample:
+    """The data as read and sorted into people, before anything is fitted."""
+
+    title: str
+    data: StudyData
+    people: Sequence[PersonData]
+    warnings: Sequence[str] = ()
+    sessions: Sequence[Session] = ()
+    """One for each row of the participant table, unless that came from other people's tables."""
+
+
+def read_sample(sources: Sources, columns: Columns, pool: bool, progress: Progress) -> Sample:
+    if sources.tables:
+        title = sources.tables[0].name if len(sources.tables) == 1 else "Several tables"
+        data = read_tables(sources.tables, columns)
+        return Sample(title, data, *people_of(data, pool))
+    if given := [name for name, value in vars(columns).items() if value]:
+        raise TwigsnapError(
+            f"--{given[0]} is for other people's tables, and these are twigsnap sessions. Leave it "
+            "out; to choose among sessions, give their folders."
+        )
+    sessions, of_simulated = without_simulated(sources.sessions(progress), pool)
+    sessions = sorted(sessions, key=lambda e: (e.manifest.participant, e.manifest.session))
+    data = study_data(sessions)
+    people, of_pooling = people_of(data, pool)
+    first = next((person for person in people if person.in_sample), people[0])
+    title = f"Protocol “{sessions[first.row_numbers[0]].manifest.protocol.name}”"
+    return Sample(title, data, people, [*sources.warnings, *of_simulated, *of_pooling], sessions)
+
+
+def sample_of_frame(frame: pd.DataFrame, columns: Columns) -> Sample:
+    data = read_table(frame, columns)
+    return Sample("A table", data, *people_of(data, pool=False))
 
 
 def find_sources(paths: Sequence[Path]) -> Sources:
@@ -89,7 +115,7 @@ def _add_folder(sources: Sources, root: Path) -> None:
     orphans = [
         f"{log.parent} has lost its {MANIFEST_NAME}. Restore it, or analyse {log} by itself."
         for log in sorted(root.glob(f"**/ses-*/{TRIALS_NAME}"))
-        if not SessionFolder(log.parent).manifest.exists()
+        if not SessionFolder(log.parent).manifest.exists() and not is_own_table(log)
     ]
     if folders or exported:
         sources.warnings += [f"A session is left out. {each}" for each in orphans]
@@ -99,8 +125,13 @@ def _add_folder(sources: Sources, root: Path) -> None:
         for each in sorted(root.iterdir())
         if each.suffix.lower() in _TABLE_SUFFIXES
         and not each.name.startswith((".", "~$"))
-        and not (each.is_file() and is_own_table(each))
+        and not is_own_table(each)
     ]
+    if not tables and is_own_table(root / TRIALS_NAME):
+        raise TwigsnapError(
+            f"{root} holds no sessions, only tables that twigsnap made. To analyse its trial table "
+            f"again, name it: {root / TRIALS_NAME}"
+        )
     if not tables:
         raise TwigsnapError(
             "\n".join(orphans[:10])

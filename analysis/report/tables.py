@@ -19,22 +19,22 @@ from analysis.report.numbers import (
 from analysis.report.person_plots import Look, step_name
 from analysis.study.group import Group
 from analysis.study.person import Person
-from analysis.study.roc import Roc
+from analysis.study.roc import FullRoc
 
 
 @dataclass(frozen=True)
-class Sheet:
+class ReportTable:
     title: str
     headings: Sequence[str]
     rows: Sequence[Sequence[str]]
 
 
-def _sheet(title: str, rows: Iterable[dict[str, str]]) -> Iterator[Sheet]:
+def _table(title: str, rows: Iterable[dict[str, str]]) -> Iterator[ReportTable]:
     """Columns with nothing in them are left out, and so is a table with only its names."""
     listed = list(rows)
     names = [name for name in (listed or [{}])[0] if any(row[name] != MISSING for row in listed)]
     if len(names) > 1:
-        yield Sheet(title, names, [[row[name] for name in names] for row in listed])
+        yield ReportTable(title, names, [[row[name] for name in names] for row in listed])
 
 
 def _level(level: float | None) -> str:
@@ -42,24 +42,24 @@ def _level(level: float | None) -> str:
 
 
 def marks(person: Person) -> list[str]:
-    sessions = person.case.sessions
-    is_pilot = any(each.manifest.pilot for each in sessions)
-    is_excluded = not is_pilot and any(verdict.excluded for verdict in person.case.verdicts)
+    data = person.data
+    is_pilot = any(row.pilot for row in data.rows)
+    is_excluded = not is_pilot and any(verdict.excluded for verdict in data.verdicts)
     applies = {
-        "simulated": any(each.manifest.simulated for each in sessions),
+        "simulated": any(row.simulated for row in data.rows),
         "pilot": is_pilot,
         "excluded": is_excluded,
         "not in the group": not (person.in_sample or is_pilot or is_excluded),
-        "unfinished": not all(each.is_finished for each in sessions),
+        "unfinished": data.finished is False,
     }
     return [mark for mark, is_so in applies.items() if is_so]
 
 
-def overview(people: Sequence[Person]) -> Iterator[Sheet]:
+def overview(people: Sequence[Person]) -> Iterator[ReportTable]:
     def row(person: Person) -> dict[str, str]:
         fit, pairs = person.roc.equal_variance, person.two_interval
         return {
-            "ID": person.case.label,
+            "ID": person.data.label,
             "Fitted AUC (95% CI)": bracketed(fit.auc, fit.auc_ci, 3),
             "Empirical": fixed(person.roc.auc_empirical, 3),
             "Ideal": fixed(person.ideal_auc, 3),
@@ -67,12 +67,12 @@ def overview(people: Sequence[Person]) -> Iterator[Sheet]:
             "Marks": ", ".join(each for each in marks(person) if each != "simulated") or MISSING,
         }
 
-    return _sheet("Each listener's AUC", map(row, people))
+    return _table("Each listener's AUC", map(row, people))
 
 
-def condition_sheets(person: Person) -> Iterator[Sheet]:
+def condition_tables(person: Person) -> Iterator[ReportTable]:
     def of(rates: stats.Rates | None, name: str) -> float | None:
-        return getattr(rates, name, None)
+        return None if rates is None else getattr(rates, name)
 
     use = person.level_use
     counts = (
@@ -89,7 +89,7 @@ def condition_sheets(person: Person) -> Iterator[Sheet]:
         }
         for each in person.conditions
     )
-    yield from _sheet(f"Answers of {person.case.label}", counts)
+    yield from _table(f"Answers of {person.data.label}", counts)
     rows = (
         {
             "Condition": each.name,
@@ -102,15 +102,15 @@ def condition_sheets(person: Person) -> Iterator[Sheet]:
         }
         for each in person.conditions
     )
-    yield from _sheet(f"Sensitivity and criterion of {person.case.label}", rows)
+    yield from _table(f"Sensitivity and criterion of {person.data.label}", rows)
 
 
-def fits_of(roc: Roc) -> dict[str, stats.RocFit]:
+def fits_of(roc: FullRoc) -> dict[str, stats.RocFit]:
     return {"Equal variance": roc.equal_variance, "Unequal variance": roc.unequal_variance}
 
 
-def person_sheets(person: Person, look: Look) -> Iterator[Sheet]:
-    yield from condition_sheets(person)
+def person_tables(person: Person, look: Look) -> Iterator[ReportTable]:
+    yield from condition_tables(person)
     fits = (
         {
             "Model": name,
@@ -126,22 +126,22 @@ def person_sheets(person: Person, look: Look) -> Iterator[Sheet]:
         }
         for name, fit in fits_of(person.roc).items()
     )
-    yield from _sheet("Fitted ROCs", fits)
-    steps = (
+    yield from _table("Fitted ROCs", fits)
+    levels = (
         {
-            "Signal level": step_name(step.place, step.offset_db is not None, look),
-            "Played": plain(None if step.offset_db is None else step.level),
-            "Signal trials": plain(step.signal_trials),
-            "d′": fixed(step.d_prime),
-            "AUC (95% CI)": bracketed(step.roc.headline.auc, step.roc.headline.auc_ci, 3),
-            "E/N₀ (dB)": fixed(step.e_over_n0_db, 1),
-            "Ideal d′": fixed(step.ideal_d_prime),
-            "Efficiency": percent(step.efficiency),
+            "Signal level": step_name(level.place, level.offset_db is not None, look),
+            "Played": plain(None if level.offset_db is None else level.level),
+            "Signal trials": plain(level.signal_trials),
+            "d′": fixed(level.d_prime),
+            "AUC (95% CI)": bracketed(level.roc.headline.auc, level.roc.headline.auc_ci, 3),
+            "E/N₀ (dB)": fixed(level.e_over_n0_db, 1),
+            "Ideal d′": fixed(level.ideal_d_prime),
+            "Efficiency": percent(level.efficiency),
         }
-        for step in person.steps
+        for level in person.levels
     )
-    yield from _sheet("At each level", steps)
-    yield from _sheet("Other estimates", _others(person, look))
+    yield from _table("At each level", levels)
+    yield from _table("Other estimates", _others(person, look))
 
 
 def _others(person: Person, look: Look) -> list[dict[str, str]]:
@@ -151,7 +151,7 @@ def _others(person: Person, look: Look) -> list[dict[str, str]]:
     if person.shift:
         values["Share of the optimal shift"] = percent(person.shift.fraction)
     if use := person.level_use:
-        fit, unit = use.psychometric, " (dB)" * bool(look.unit)
+        fit, unit = use.psychometric, " (dB)" if look.unit else ""
         values[f"Internal noise{unit}"] = bracketed(
             fit.spread, fit.spread_ci, digits_for(fit.spread)
         )
@@ -180,27 +180,27 @@ def cautions(person: Person) -> list[str]:
     return list(dict.fromkeys(lines))
 
 
-def group_condition_sheet(group: Group) -> Iterator[Sheet]:
-    def mean(means: dict[str, stats.GroupMean], name: str) -> str:
-        return fixed(means[name].mean if name in means else None)
+def group_condition_table(group: Group) -> Iterator[ReportTable]:
+    def mean(means: dict[str, stats.GroupMean], name: str) -> float | None:
+        return means[name].mean if name in means else None
 
     rows = (
         {
             "Condition": name,
-            "Hit rate": mean(means, "hit_rate"),
-            "FA rate": mean(means, "false_alarm_rate"),
+            "Hit rate": fixed(mean(means, "hit_rate")),
+            "FA rate": fixed(mean(means, "false_alarm_rate")),
             "d′ (95% CI)": mean_text(means.get("d_prime")),
             "c (95% CI)": mean_text(means.get("c")),
-            "Criterion level": _level(getattr(means.get("criterion_level"), "mean", None)),
+            "Criterion level": _level(mean(means, "criterion_level")),
             "AUC (95% CI)": mean_text(means.get("auc"), 3),
         }
         for name, means in group.conditions.items()
     )
-    return _sheet("Means by condition", rows)
+    return _table("Means by condition", rows)
 
 
-def group_sheets(group: Group, look: Look) -> Iterator[Sheet]:
-    yield from group_condition_sheet(group)
+def group_tables(group: Group, look: Look) -> Iterator[ReportTable]:
+    yield from group_condition_table(group)
     for measure, effect in group.effects.items():
         contrasts = (
             {
@@ -216,8 +216,8 @@ def group_sheets(group: Group, look: Look) -> Iterator[Sheet]:
         anova, title = effect.anova, MEASURE_NAMES[measure]
         if anova.p is not None:
             title += f": {anova_text(anova)}, partial η² = {fixed(anova.partial_eta_squared)}"
-        yield from _sheet(title, contrasts)
-    steps = (
+        yield from _table(title, contrasts)
+    levels = (
         {
             "Signal level": step_name(place, group.has_offsets, look),
             "d′ (95% CI)": mean_text(means.get("d_prime")),
@@ -226,10 +226,10 @@ def group_sheets(group: Group, look: Look) -> Iterator[Sheet]:
             "Ideal d′": mean_text(means.get("ideal_d_prime")),
             "Efficiency": mean_text(means.get("efficiency")),
         }
-        for place, means in group.steps.items()
+        for place, means in group.levels.items()
     )
-    yield from _sheet("Means at each level", steps)
-    unit = " (dB)" * bool(look.unit)
+    yield from _table("Means at each level", levels)
+    unit = " (dB)" if look.unit else ""
     names = {
         "auc": "AUC",
         "auc_unequal_variance": "AUC with unequal variance",
@@ -249,4 +249,4 @@ def group_sheets(group: Group, look: Look) -> Iterator[Sheet]:
         for key, name in names.items()
         if (mean := group.means.get(key))
     )
-    yield from _sheet("Means over listeners", others)
+    yield from _table("Means over listeners", others)

@@ -1,0 +1,139 @@
+"""Sessions -> the trial table and the participant table."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.data.sessions import Session
+from analysis.data.tidy import FACTOR_PREFIX, ParticipantRow, ProtocolSummary, StudyData, tidy_frame
+from experiment.protocol.loading import comparable_settings
+from experiment.tasks import TASKS
+
+
+def study_data(sessions: Sequence[Session]) -> StudyData:
+    """The participant table has a row for each session, in their order."""
+    trials = [_trials(session, row) for row, session in enumerate(sessions)]
+    return StudyData(
+        pd.concat(trials, ignore_index=True),
+        tuple(map(_participant_row, sessions)),
+        any(session.manifest.simulated for session in sessions),
+    )
+
+
+def _trials(session: Session, participant_row: int) -> pd.DataFrame:
+    log, blocks = session.trials, session.blocks
+    block_index = log["block"].to_numpy(int) - 1
+
+    def by_trial(of_blocks: list[Any]) -> np.ndarray:
+        return np.array(of_blocks, dtype=object)[block_index]
+
+    names = dict.fromkeys(name for block in blocks for name in block.factors)
+    factors = {name: by_trial([block.factors.get(name) for block in blocks]) for name in names}
+    condition = factors.pop("condition")
+    timed_out = (log["outcome"] == "timeout").to_numpy()
+    second_onset_s = (log["onset2_s"] - log["onset_s"]).fillna(0)
+    return tidy_frame(
+        participant_row=participant_row,
+        participant=session.manifest.participant,
+        session=session.manifest.session,
+        block=log["block"],
+        trial=log["trial"],
+        position=log.groupby("block").cumcount() + 1,
+        phase=log["phase"].tolist(),
+        task=by_trial([block.task for block in blocks]),
+        intervals=by_trial([TASKS[block.task].intervals for block in blocks]),
+        condition=condition,
+        is_signal=log["stimulus"] == "signal",
+        timed_out=timed_out,
+        key=log["key"].tolist(),
+        # Dropping an odd scale's middle would inflate d'. As "not yes", it gives a true ROC point.
+        said_yes=pd.arrays.BooleanArray((log["response"] == "yes").to_numpy(), timed_out),
+        is_unsure=log["outcome"] == "unsure",
+        rating=log["rating"],
+        confidence=log.get("confidence"),
+        level=log["level_db"],
+        second_level=log["level2_db"],
+        offset_db=log["offset_db"],
+        rt_s=log["rt_s"],
+        decision_s=log["rt_s"] - second_onset_s,
+        points=log["points"],
+        audio_fault=log["underruns"] > 0,
+        **{FACTOR_PREFIX + name: values for name, values in factors.items()},
+    )
+
+
+def _participant_row(session: Session) -> ParticipantRow:
+    stored = session.manifest
+    threshold = next((event.details for event in session.events if event.kind == "threshold"), {})
+    tasks = {block.task for block in session.blocks}
+    return ParticipantRow(
+        id=stored.participant,
+        conditions=tuple(condition.name for condition in stored.protocol.conditions),
+        rating_steps=max(TASKS[task].rating_steps(stored.protocol) for task in tasks),
+        protocol=_protocol_summary(session),
+        session=stored.session,
+        folder=str(session.origin.parent),
+        cell=stored.cell,
+        simulated=stored.simulated,
+        pilot=stored.pilot,
+        finished=session.is_finished,
+        calibrated=stored.calibration is not None,
+        points=session.points,
+        staircase_failed=any(e.details.get("cause") == "staircase" for e in session.events),
+        threshold_db=threshold.get("level_db"),
+        threshold_sd_db=threshold.get("sd_db"),
+        true_parameters=stored.true_parameters,
+        event_notes=tuple(_event_notes(session)),
+        caveats=session.caveats,
+        rows_left_out=session.left_out,
+    )
+
+
+def _protocol_summary(session: Session) -> ProtocolSummary:
+    stored = session.manifest
+    protocol, sounds = stored.protocol, stored.protocol.sounds
+    kinds = {
+        "payoffs": {(e.hit, e.miss, e.false_alarm, e.correct_rejection) for e in protocol.conditions},
+        "priors": {each.signal_probability for each in protocol.conditions},
+    }
+    return ProtocolSummary(
+        hash=stored.protocol_hash,
+        settings=comparable_settings(protocol, stored.recordings),
+        scored_trials=sum(block.scored_trials for block in session.blocks),
+        has_two_interval_block=any(
+            block.scored_trials and TASKS[block.task].intervals == 2 for block in session.blocks
+        ),
+        optimal_betas={each.name: each.optimal_beta for each in protocol.conditions},
+        varied=tuple(name for name, values in kinds.items() if len(values) > 1),
+        has_unequal_spreads=protocol.has_unequal_spreads,
+        has_one_sound=sounds.signal == sounds.noise,
+        is_stratified=protocol.loudness.sampling == "stratified",
+        tone_background_db=sounds.background_db if sounds.is_tone_in_white_noise else None,
+        exclusions=protocol.exclusions,
+        equivalence_margin=protocol.equivalence_margin,
+    )
+
+
+def _event_notes(session: Session) -> Iterator[str]:
+    if (sittings := sum(event.kind == "sitting" for event in session.events)) > 1:
+        yield f"Resumed: it took {sittings} sittings."
+    for event in session.events:
+        if event.kind == "override":
+            yield f"The experimenter overrode the {event.details['check']} check."
+        elif event.kind == "stopped" and event.details["cause"] == "sound_device":
+            yield f"The sound device failed after trial {event.after_trial}."
+        elif event.kind == "stopped" and event.details["cause"] == "staircase":
+            yield "The staircase found no usable threshold."
+        elif event.kind == "paused" and event.details["during"] == "trial":
+            yield f"Trial {event.after_trial + 1} was interrupted, and started again."
+        elif event.kind == "paused" and event.details["during"] == "audio_faults":
+            yield f"It paused after trial {event.after_trial}, for gaps in the sound."
+        elif event.kind == "observer_failed":
+            yield f"Something that was watching the session failed after trial {event.after_trial}."
+        elif event.kind == "log_restored":
+            yield (
+                f"Another program changed its files by trial {event.after_trial}, and they were "
+                "written again, whole. Keep the data folder out of sync clients during sessions."
+            )

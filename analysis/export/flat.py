@@ -1,0 +1,83 @@
+"""The trial table and the participant table as plain CSV files, for R or JASP."""
+
+import textwrap
+from pathlib import Path
+
+import pandas as pd
+
+from analysis.data.writing import statistics_table_bytes
+from analysis.sources import Sample
+from analysis.study.as_trials import TRIAL_MEANINGS, participant_names, scored_trials
+from analysis.study.sample import PersonData
+
+_PARTICIPANT_MEANINGS = {
+    "participant": "As in trials.csv. Where one has two rows, join on in_sample or sessions too.",
+    "id": "The ID as it was typed.",
+    "label": "The name in twigsnap's report.",
+    "sessions": "The numbers of the sessions that this row covers.",
+    "simulated": "Whether this is a simulated listener, and not a person.",
+    "calibrated": "TRUE: levels are dB SPL. FALSE: nominal dB, whose differences alone are true.",
+    "in_sample": "Whether these sessions are in the group results.",
+    "left_out_because": "If not, why.",
+    "pilot": "Whether they were run as a pilot.",
+    "finished": "Whether every trial was run.",
+    "cell": "The counterbalancing cell.",
+    "protocol_hash": "Equal where the settings were.",
+    "rating_steps": "The length of the rating scale.",
+    "points": "The points won.",
+}
+
+
+def flat_files(sample: Sample, out: Path) -> tuple[dict[Path, bytes], int]:
+    """The files, and the number of trials in them."""
+    trials, people = scored_trials(sample.data, sample.people), sample.people
+    rows = [
+        _participant(name, person, sample.data.simulated)
+        for name, person in zip(participant_names(people), people, strict=True)
+    ]
+    participants = pd.DataFrame(rows)[list(_PARTICIPANT_MEANINGS)].convert_dtypes()
+    files = {
+        out / "columns.txt": _dictionary(trials, sample.data.simulated).encode(),
+        out / "participants.csv": statistics_table_bytes(participants),
+        out / "trials.csv": statistics_table_bytes(trials),
+    }
+    return files, len(trials)
+
+
+def _participant(name: str, person: PersonData, simulated: bool | None) -> dict[str, object]:
+    first = person.rows[0]
+    return {
+        "participant": name,
+        "id": person.id,
+        "label": person.label,
+        "sessions": " ".join(map(str, person.sessions)),
+        "simulated": simulated if first.simulated is None else first.simulated,
+        "calibrated": person.calibrated,
+        "in_sample": person.in_sample,
+        "left_out_because": person.left_out_because,
+        "pilot": first.pilot,
+        "finished": person.finished,
+        "cell": first.cell,
+        "protocol_hash": person.protocol.hash if person.protocol else None,
+        "rating_steps": person.rating_steps or None,
+        "points": person.points,
+    }
+
+
+def _dictionary(trials: pd.DataFrame, simulated: bool | None) -> str:
+    lines = ["Simulated data: these listeners are models, not people.", ""] if simulated else []
+    lines += ["Written by twigsnap export, as UTF-8. An empty cell is a missing value."]
+    factor = "A factor of the design."
+    tables = {
+        "trials.csv: a row for each scored trial": {
+            name: TRIAL_MEANINGS.get(name, factor) for name in trials.columns
+        },
+        "participants.csv: a row for each person, and another for their sessions that were left out": (
+            _PARTICIPANT_MEANINGS
+        ),
+    }
+    for title, meanings in tables.items():
+        lines += ["", title, ""]
+        for name, meaning in meanings.items():
+            lines += textwrap.wrap(f"{name:<17} {meaning}", 96, subsequent_indent=" " * 18)
+    return "\n".join(lines) + "\n"

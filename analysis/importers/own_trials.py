@@ -1,0 +1,98 @@
+"""The trial table that `analyze` and `export` write, given back as data."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+
+from analysis.data.text_table import TextTable, read_text_table
+from analysis.data.tidy import tidy_frame
+from analysis.importers.columns import TableReader
+from analysis.importers.own_tables import TRIAL_TABLE_COLUMNS
+from analysis.importers.ratings import read_ratings
+from experiment.errors import TwigsnapError
+from experiment.tasks import TASKS
+
+_TRUTHS = {"true": True, "false": False, "1": True, "0": False}
+# R writes NA where twigsnap leaves a cell empty.
+_EMPTY = ("", "na")
+
+
+def is_own_trial_table(table: TextTable) -> bool:
+    return all(map(table.column, TRIAL_TABLE_COLUMNS))
+
+
+def drop_two_interval_trials(reader: TableReader) -> None:
+    names = [name for name, task in TASKS.items() if task.intervals == 2]
+    reader.drop(reader.values("task").isin(names), "a two-interval trial")
+
+
+def logged_columns(reader: TableReader) -> dict[str, "pd.Series[float]"]:
+    """Those that twigsnap's own files have, but that no estimate needs: damage empties one."""
+    found = {}
+    for name in ("session", "block", "trial", "confidence", "rt_s"):
+        with suppress(TwigsnapError):
+            if reader.table.column(name):
+                found[name] = reader.table.numbers(name, whole=name != "rt_s")
+    return found
+
+
+def _keep_group_trials(reader: TableReader) -> None:
+    """Leaves the rows that the group's one-sound results came from."""
+    in_sample = _truths(reader, "in_sample")
+    reader.require(in_sample.notna(), "in_sample is empty")
+    reader.drop(~in_sample, "in_sample is FALSE")
+    drop_two_interval_trials(reader)
+    reader.notes.append(
+        "This is twigsnap's trial table, which holds no protocol: the two-interval test, optimal "
+        "criteria and thresholds need the sessions' folders."
+    )
+
+
+def own_trial_rows(reader: TableReader, person: str) -> pd.DataFrame:
+    """Unlike in other tables, one person may have ratings where another has only answers."""
+    for role in ("stimulus", "signal", "response", "yes", "no", "level", "rating"):
+        if getattr(reader.columns, role) is not None:
+            raise TwigsnapError(
+                f"{reader.table.origin} is twigsnap's own trial table, whose columns are known. "
+                f"Leave out --{role}."
+            )
+    _keep_group_trials(reader)
+    table = reader.table
+    ratings = pd.Series(float("nan"), table.frame.index)
+    if table.column("rating") and table.numbers("rating").notna().any():
+        ratings = read_ratings(reader, "rating", may_be_empty=True)
+    # Without a task these are scores, which have no answers.
+    was_asked = ~reader.values("task").isin(_EMPTY)
+    reader.drop(was_asked & _truths(reader, "said_yes").isna() & ratings.isna(), "no answer")
+    is_signal, tasks = _truths(reader, "is_signal"), reader.values("task")
+    reader.require(is_signal.notna(), "is_signal is empty")
+    return tidy_frame(
+        **dict(reader.who(person)),
+        **logged_columns(reader),
+        task=tasks.mask(tasks.isin(_EMPTY)),
+        is_signal=is_signal,
+        said_yes=_truths(reader, "said_yes"),
+        rating=ratings[is_signal.index],
+        level=reader.table.numbers("level") if table.column("level") else float("nan"),
+    )
+
+
+def is_simulated(source: Path | pd.DataFrame) -> bool | None:
+    """The table has no such column, but the participant table beside it has."""
+    if isinstance(source, pd.DataFrame):
+        said = source.attrs.get("simulated")
+        return said if isinstance(said, bool) else None
+    with suppress(TwigsnapError, OSError):
+        people = read_text_table(source.with_name("participants.csv"))
+        if column := people.column("simulated"):
+            values = {_TRUTHS.get(cell.casefold()) for cell in people.frame[column]}
+            # Only this is safe to take from a file that may belong to other data.
+            return True if True in values else None
+    return None
+
+
+def _truths(reader: TableReader, name: str) -> "pd.Series[bool]":
+    values = reader.values(name)
+    reader.require(values.isin([*_TRUTHS, *_EMPTY]), f"{name} must be TRUE or FALSE, or 1 or 0")
+    return values.map(_TRUTHS).astype("boolean")

@@ -1,0 +1,10 @@
+"""One session's verdict, for those who hold a session and need no estimates."""
+
+from analysis.data.from_sessions import study_data
+from analysis.data.sessions import Session
+from analysis.study.exclusions import Verdict, judge_trials
+
+
+def judge(session: Session) -> Verdict:
+    data = study_data([session])
+    return judge_trials(data.trials, data.participants[0])

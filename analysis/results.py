@@ -1,0 +1,58 @@
+"""From the two tables to a study's results."""
+
+from dataclasses import dataclass
+
+from analysis.data.sessions import Session
+from analysis.sources import Progress, Sample
+from analysis.study.as_json import Json, group_json, person_json
+from analysis.study.evidence import EvidenceModel, evidence_model
+from analysis.study.group import Group, analyse_group
+from analysis.study.person import Person, analyse_person
+from analysis.study.sample import all_known
+
+RESULTS_FORMAT = 1
+
+
+@dataclass(frozen=True, repr=False)
+class Results:
+    """Everything that the report draws on. Not a public interface."""
+
+    sample: Sample
+    people: tuple[Person, ...]
+    group: Group
+    evidence_model: EvidenceModel | None
+    """The group's, or the first person's if nobody is in it."""
+
+    @property
+    def simulated(self) -> bool | None:
+        return self.sample.data.simulated
+
+    @property
+    def calibrated(self) -> bool | None:
+        return all_known([row.calibrated for row in self.sample.data.participants])
+
+    def sessions(self, in_sample: bool) -> list[Session]:
+        """The records themselves, for the methods text. Other people's tables have none."""
+        if not self.sample.sessions:
+            return []
+        chosen = (person for person in self.sample.people if person.in_sample == in_sample)
+        return [self.sample.sessions[number] for each in chosen for number in each.row_numbers]
+
+    def to_json(self) -> Json:
+        return {
+            "format": RESULTS_FORMAT,
+            "simulated": self.simulated,
+            "calibrated": self.calibrated,
+            "warnings": list(self.sample.warnings),
+            "notes": list(self.sample.data.notes),
+            "rows_left_out": dict(self.sample.data.left_out),
+            "group": group_json(self.group),
+            "participants": [person_json(person) for person in self.people],
+        }
+
+
+def analyse(sample: Sample, progress: Progress) -> Results:
+    people = tuple(map(analyse_person, progress(sample.people, len(sample.people), "Fitting")))
+    group = analyse_group([person for person in people if person.in_sample])
+    shown = group if group.people else analyse_group(people[:1])
+    return Results(sample, people, group, evidence_model(shown))

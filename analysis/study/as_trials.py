@@ -1,0 +1,69 @@
+"""The trial table as users get it. Its columns are a promise, as the keys of `results.json` are."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from analysis.data.tidy import FACTOR_PREFIX, StudyData
+from analysis.study.sample import PersonData
+from experiment.errors import TwigsnapError
+
+TRIAL_MEANINGS = {
+    "participant": "The ID. Where two people may share one, their label in participants.csv.",
+    "session": "The number of this participant's session.",
+    "block": "The block, counted from 1 through the session, practice and staircase included.",
+    "trial": "The trial, counted likewise. Unscored trials leave gaps.",
+    "task": "What was asked, such as yes_no, rating or two_interval. Empty for scores alone.",
+    "condition": "Empty in the two-interval block, which belongs to no condition.",
+    "is_signal": "Whether the sound was the signal. With two intervals, whether the first was.",
+    "said_yes": (
+        "Whether the listener called it the signal. With two intervals, whether they chose the "
+        "first. Empty on a timeout. The middle of an odd rating scale is FALSE."
+    ),
+    "rating": "Upward from 1, which is sure noise.",
+    "confidence": "Confidence in the answer given, upward, where a second question asked for it.",
+    "level": "The level of the sound, or of the first of two. Empty for silence.",
+    "rt_s": "Seconds from the onset of the (first) sound to the key.",
+    "in_sample": "Whether the trial is in the group results.",
+}
+MAX_ROWS_FROM_COUNTS = 1_000_000
+
+
+class TooManyTrialsError(TwigsnapError):
+    pass
+
+
+def participant_names(people: Sequence[PersonData]) -> list[str]:
+    """The ID, unless that would let a model take two people for one."""
+    sessions = Counter((each.id, session) for each in people for session in set(each.sessions))
+    in_sample = Counter(each.id for each in people if each.in_sample)
+    shared = {name for (name, _), count in sessions.items() if count > 1}
+    return [e.label if e.id in shared or in_sample[e.id] > 1 else e.id for e in people]
+
+
+def scored_trials(data: StudyData, people: Sequence[PersonData]) -> pd.DataFrame:
+    """A row for each scored trial, so a count table's rows are repeated."""
+    trials = data.trials[data.trials["phase"] == "main"]
+    if (total := sum(trials["count"].tolist())) > max(len(trials), MAX_ROWS_FROM_COUNTS):
+        raise TooManyTrialsError(
+            f"The counts stand for {total:,} trials, and a trial table is made only up to "
+            f"{MAX_ROWS_FROM_COUNTS:,}."
+        )
+    trials = trials.take(np.repeat(np.arange(len(trials)), trials["count"]))
+    places = {number: place for place, each in enumerate(people) for number in each.row_numbers}
+    person = trials["participant_row"].map(places).to_numpy(int)
+    table = trials.assign(
+        participant=np.array(participant_names(people), dtype=object)[person],
+        in_sample=np.array([each.in_sample for each in people])[person],
+    )
+    factors = [name for name in trials.columns if name.startswith(FACTOR_PREFIX)]
+    table = table[[*TRIAL_MEANINGS, *factors]].reset_index(drop=True)
+    # As pandas itself reads text: a comparison with a missing name is False, and not missing.
+    for name in ("participant", "task", "condition", *factors):
+        table[name] = pd.Series(table[name].to_numpy(object, na_value=np.nan)).infer_objects()
+    plain = {name: name.removeprefix(FACTOR_PREFIX) for name in factors}
+    table = table.rename(columns={k: v for k, v in plain.items() if v not in TRIAL_MEANINGS})
+    table.attrs["simulated"] = data.simulated
+    return table

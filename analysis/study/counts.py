@@ -1,0 +1,33 @@
+"""Trials -> counts. Estimates and exclusion rules both count here, and so cannot disagree."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Counts = NDArray[np.int_]
+
+
+def outcome_counts(trials: pd.DataFrame, conditions: Sequence[str] | None = None) -> Counts:
+    """Hits, misses, false alarms and correct rejections, as [outcome, condition].
+
+    Trials of no listed condition are not counted. Without `conditions`, all trials are one.
+    """
+    width, place = 1, np.zeros(len(trials), int)
+    if conditions is not None:
+        width = len(conditions)
+        place = pd.Index(conditions, dtype=object).get_indexer(pd.Index(trials["condition"]))
+    counted = trials["said_yes"].notna().to_numpy() & (place >= 0)
+    said_yes = trials["said_yes"].to_numpy(bool, na_value=False)
+    outcome = 2 * ~trials["is_signal"].to_numpy() + ~said_yes
+    weights = trials["count"].to_numpy()[counted]
+    counts = np.bincount((outcome * width + place)[counted], weights, 4 * width)
+    return counts.astype(int).reshape(4, -1)
+
+
+def rating_counts(trials: pd.DataFrame, rating_steps: int) -> Counts:
+    """As [noise or signal, rating], upward from sure noise."""
+    rated = trials[trials["rating"].notna()]
+    place = rating_steps * rated["is_signal"].to_numpy() + rated["rating"].to_numpy(int) - 1
+    return np.bincount(place, rated["count"], 2 * rating_steps).astype(int).reshape(2, -1)
