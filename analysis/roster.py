@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.data.sessions import Session, load_session
 from analysis.data.counting import load_once_each, without_simulated
+from analysis.data.sessions import Session, load_session
 from analysis.quality import judge
 from analysis.study.exclusions import Verdict
 from experiment.protocol.bonus import bonus_amount

@@ -9,13 +9,13 @@ from typing import Any
 import pandas as pd
 
 from analysis.data.counting import load_once_each, without_simulated
+from analysis.data.exports import find_exported_logs, is_exported_log, load_exported
 from analysis.data.from_sessions import study_data
+from analysis.data.sessions import Session, load_session
 from analysis.data.tidy import StudyData
 from analysis.importers.foreign import Columns, read_table, read_tables
-from analysis.study.sample import PersonData, people_of
-from analysis.data.exports import find_exported_logs, is_exported_log, load_exported
-from analysis.data.sessions import Session, load_session
 from analysis.importers.own_tables import is_own_table
+from analysis.study.sample import PersonData, people_of
 from experiment.errors import TwigsnapError
 from experiment.session.layout import MANIFEST_NAME, TRIALS_NAME, SessionFolder, find_sessions
 

@@ -70,7 +70,9 @@ def _as_copy(shorter: Session, longer: Session) -> SessionCopy | None:
     started = shorter.manifest.started
     began_together = bool(started) and started == longer.manifest.started
     for shared, (own, other) in enumerate(zip(shorter.records, longer.records, strict=False)):
-        if own == other or (began_together and (own.key, own.sitting) == (other.key, other.sitting)):
+        if own == other or (
+            began_together and (own.key, own.sitting) == (other.key, other.sitting)
+        ):
             continue
         if max(own.sitting, other.sitting) > 1 and (shared or began_together):
             return SessionCopy(shorter.origin, longer.origin, len(shorter.records) - shared)

@@ -27,7 +27,7 @@ def _trials(session: Session, participant_row: int) -> pd.DataFrame:
     block_index = log["block"].to_numpy(int) - 1
 
     def by_trial(of_blocks: list[Any]) -> np.ndarray:
-        return np.array(of_blocks, dtype=object)[block_index]
+        return np.take(np.array(of_blocks, dtype=object), block_index)
 
     names = dict.fromkeys(name for block in blocks for name in block.factors)
     factors = {name: by_trial([block.factors.get(name) for block in blocks]) for name in names}
@@ -94,8 +94,10 @@ def _participant_row(session: Session) -> ParticipantRow:
 def _protocol_summary(session: Session) -> ProtocolSummary:
     stored = session.manifest
     protocol, sounds = stored.protocol, stored.protocol.sounds
-    kinds = {
-        "payoffs": {(e.hit, e.miss, e.false_alarm, e.correct_rejection) for e in protocol.conditions},
+    kinds: dict[str, set[Any]] = {
+        "payoffs": {
+            (e.hit, e.miss, e.false_alarm, e.correct_rejection) for e in protocol.conditions
+        },
         "priors": {each.signal_probability for each in protocol.conditions},
     }
     return ProtocolSummary(
@@ -131,7 +133,7 @@ def _event_notes(session: Session) -> Iterator[str]:
         elif event.kind == "paused" and event.details["during"] == "audio_faults":
             yield f"It paused after trial {event.after_trial}, for gaps in the sound."
         elif event.kind == "observer_failed":
-            yield f"Something that was watching the session failed after trial {event.after_trial}."
+            yield f"A live display or marker stream failed after trial {event.after_trial}."
         elif event.kind == "log_restored":
             yield (
                 f"Another program changed its files by trial {event.after_trial}, and they were "

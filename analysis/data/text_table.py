@@ -83,12 +83,14 @@ class TextTable:
         return {each[1] for each in decimals if each and not _ONE_GROUP.fullmatch(each[0])}
 
 
-def read_text_table(path: Path, *, expected: Collection[str] = (), sheet: str | None = None) -> TextTable:
+def read_text_table(
+    path: Path, *, expected: Collection[str] = (), sheet: str | None = None
+) -> TextTable:
     """`expected` names likely columns, which helps to find a header under a title."""
-    return parse_cells(read_bytes(path), path, expected=expected, sheet=sheet)
+    return parse_text_table(read_bytes(path), path, expected=expected, sheet=sheet)
 
 
-def parse_cells(
+def parse_text_table(
     content: bytes, path: Path, *, expected: Collection[str] = (), sheet: str | None = None
 ) -> TextTable:
     rows, header_at = read_rows(content, path, expected, sheet)
@@ -123,7 +125,9 @@ def as_text_table(frame: pd.DataFrame) -> TextTable:
     values = frame.astype(object).where(frame.notna(), "").to_numpy().tolist()
     text = [[cell_text(value) for value in row] for row in values]
     names = [cell_text(name) for name in frame.columns]
-    return TextTable("the table", pd.DataFrame(text, range(1, len(text) + 1), names, dtype=object), {})
+    return TextTable(
+        "the table", pd.DataFrame(text, range(1, len(text) + 1), names, dtype=object), {}
+    )
 
 
 def _reordering(first: list[str], cells: list[str], where: str) -> list[int] | None:

@@ -43,7 +43,9 @@ FACTOR_PREFIX = "factor_"
 
 def tidy_frame(**columns: Any) -> pd.DataFrame:
     """Rows of the trial table. Each column is one value, or one for each row."""
-    if unknown := [n for n in columns if n not in TRIAL_COLUMNS and not n.startswith(FACTOR_PREFIX)]:
+    if unknown := [
+        n for n in columns if n not in TRIAL_COLUMNS and not n.startswith(FACTOR_PREFIX)
+    ]:
         raise KeyError(f"The trial table has no column {unknown[0]}.")
     length, filled = max(len(each) for each in columns.values() if np.ndim(each)), {}
     for name in TRIAL_COLUMNS | columns:
@@ -52,7 +54,7 @@ def tidy_frame(**columns: Any) -> pd.DataFrame:
         if np.ndim(values):
             filled[name] = pd.Series(values, dtype=kind).array
         else:
-            filled[name] = pd.array([values], dtype=kind).repeat(length)
+            filled[name] = pd.Series([values], dtype=kind).array.repeat(length)
     return pd.DataFrame(filled)
 
 

@@ -72,9 +72,7 @@ def _dictionary(trials: pd.DataFrame, simulated: bool | None) -> str:
         "trials.csv: a row for each scored trial": {
             name: TRIAL_MEANINGS.get(name, factor) for name in trials.columns
         },
-        "participants.csv: a row for each person, and another for their sessions that were left out": (
-            _PARTICIPANT_MEANINGS
-        ),
+        "participants.csv: a row for each person; left-out sessions apart": _PARTICIPANT_MEANINGS,
     }
     for title, meanings in tables.items():
         lines += ["", title, ""]

@@ -28,7 +28,9 @@ def outcome_counts(reader: TableReader, person: str) -> pd.DataFrame:
     else:
         _require_distinct(reader, who, "condition")
     parts = (
-        tidy_frame(**dict(who), task="yes_no", is_signal=is_signal, said_yes=said_yes, count=counts[role])
+        tidy_frame(
+            **dict(who), task="yes_no", is_signal=is_signal, said_yes=said_yes, count=counts[role]
+        )
         for role, (is_signal, said_yes) in OUTCOMES.items()
     )
     return pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)
@@ -38,7 +40,10 @@ def rating_counts(reader: TableReader, person: str) -> pd.DataFrame:
     counts = _counts(reader, ["noise", "signal"])
     who = reader.who(person).assign(rating=read_ratings(reader, str(reader.find("rating"))))
     _require_distinct(reader, who, "rating")
-    parts = (tidy_frame(**dict(who), task="rating", is_signal=r == "signal", count=counts[r]) for r in counts)
+    parts = (
+        tidy_frame(**dict(who), task="rating", is_signal=r == "signal", count=counts[r])
+        for r in counts
+    )
     return pd.concat(parts, ignore_index=True)
 
 

@@ -14,7 +14,12 @@ from analysis.importers.coding import Spellings, listed
 from analysis.importers.columns import Columns, TableReader
 from analysis.importers.counts import OUTCOMES, outcome_counts, rating_counts
 from analysis.importers.lone_log import is_lone_log, keep_scored_trials
-from analysis.importers.own_trials import is_own_trial_table, is_simulated, logged_columns, own_trial_rows
+from analysis.importers.own_trials import (
+    is_own_trial_table,
+    is_simulated,
+    logged_columns,
+    own_trial_rows,
+)
 from analysis.importers.ratings import from_one
 from analysis.importers.trials import trial_rows
 from analysis.printable import printable

@@ -11,7 +11,9 @@ from experiment.errors import TwigsnapError
 MAX_RATING_STEPS = 101
 
 
-def read_ratings(reader: TableReader, column: str, may_be_empty: bool = False) -> "pd.Series[float]":
+def read_ratings(
+    reader: TableReader, column: str, may_be_empty: bool = False
+) -> "pd.Series[float]":
     """As they stand in the table."""
     ratings = reader.table.numbers(column, whole=True)
     if not may_be_empty:

@@ -23,9 +23,7 @@ def trial_rows(reader: TableReader, person: str) -> pd.DataFrame:
     if not (response or rating):
         # Beside answers, a score is more likely points than evidence.
         level = level or reader.find("score")
-    elif (
-        level and not reader.columns.level and not reader.values(level).str.contains(r"\d").any()
-    ):
+    elif level and not reader.columns.level and not reader.values(level).str.contains(r"\d").any():
         level = None
     if stimulus is None or not (response or rating or level):
         wanted = "--stimulus and --response" if stimulus is None else "--response or --rating"
@@ -41,9 +39,7 @@ def trial_rows(reader: TableReader, person: str) -> pd.DataFrame:
     if len(classes) > 1:
         reader.drop(is_lone & ~reader.values(stimulus).isin(classes), "not a trial")
     where = f"{reader.table.origin}: the column '{stimulus}'"
-    stimuli = stimulus_coding(
-        list(reader.values(stimulus).unique()), reader.columns.signal, where
-    )
+    stimuli = stimulus_coding(list(reader.values(stimulus).unique()), reader.columns.signal, where)
     reader.drop(~reader.values(stimulus).isin(vars(stimuli).values()), "no stimulus")
     reader.notes.append(_describe(stimulus, stimuli, "signal", "noise"))
     answers = _answers(reader, response, rating, stimuli)

@@ -19,7 +19,8 @@ from analysis.methods.wording import (
     percent,
     protocol_label,
 )
-from analysis.study.exclusions import MIN_ANSWERS, judge
+from analysis.quality import judge
+from analysis.study.exclusions import MIN_ANSWERS
 
 
 def participants(sample: Sequence[Session], left_out: Sequence[Session]) -> str:

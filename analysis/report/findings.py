@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from analysis import stats
 from analysis.report.numbers import anova_text, fixed, p_text, percent, plain, span, stated
+from analysis.results import Results
 from analysis.study.condition_tests import ConditionTest
 from analysis.study.group import Group
 from analysis.study.person import D_PRIME_FOLLOWS_CRITERION, Person
-from analysis.results import Results
 from analysis.study.roc import POOLED
 
 Ends = Sequence[float | None] | None

@@ -10,11 +10,11 @@ from analysis.report.figure_files import figure_bytes
 from analysis.report.group_plots import group_plots
 from analysis.report.page import look_of, report_html
 from analysis.report.person_plots import person_plots
+from analysis.results import Results
+from analysis.sources import Progress
 from analysis.study.as_json import json_text
 from analysis.study.as_tables import result_tables
-from analysis.results import Results
 from analysis.study.as_trials import TooManyTrialsError, scored_trials
-from analysis.sources import Progress
 from experiment.outputs.ownership import write_folder
 from experiment.session.layout import SessionFolder
 

@@ -14,10 +14,10 @@ from analysis.report.inline_svg import key_svg, plot_svg
 from analysis.report.numbers import bracketed
 from analysis.report.person_plots import Look, person_plots
 from analysis.report.plot import Plot, styles_for
-from analysis.study.evidence import EvidenceModel
-from analysis.study.person import Person
 from analysis.results import Results
 from analysis.sources import Progress
+from analysis.study.evidence import EvidenceModel
+from analysis.study.person import Person
 
 SIMULATED = "Simulated data: these listeners are models, not people."
 PARTLY_SIMULATED = "Partly simulated data: some of these listeners are models, not people."
@@ -92,8 +92,7 @@ def report_html(
         listeners=[section(person) for person in progress(people, len(people), "Drawing")],
         methods=methods,
         is_stratified=any(
-            e.level_use and e.data.protocol and e.data.protocol.is_stratified
-            for e in people
+            e.level_use and e.data.protocol and e.data.protocol.is_stratified for e in people
         ),
     )
     return printable(page)

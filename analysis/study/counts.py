@@ -17,7 +17,7 @@ def outcome_counts(trials: pd.DataFrame, conditions: Sequence[str] | None = None
     width, place = 1, np.zeros(len(trials), int)
     if conditions is not None:
         width = len(conditions)
-        place = pd.Index(conditions, dtype=object).get_indexer(pd.Index(trials["condition"]))
+        place = pd.Index(conditions).get_indexer(pd.Index(trials["condition"]))
     counted = trials["said_yes"].notna().to_numpy() & (place >= 0)
     said_yes = trials["said_yes"].to_numpy(bool, na_value=False)
     outcome = 2 * ~trials["is_signal"].to_numpy() + ~said_yes

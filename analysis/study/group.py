@@ -145,7 +145,11 @@ def analyse_group(people: Sequence[Person]) -> Group:
     thresholds = [
         fmean(found)
         for person in people
-        if (found := [each.threshold_db for each in person.staircases if each.threshold_db is not None])
+        if (
+            found := [
+                each.threshold_db for each in person.staircases if each.threshold_db is not None
+            ]
+        )
     ]
     means = _means(people, _OF_PERSON)
     if thresholds:
@@ -264,4 +268,6 @@ def _criterion(people: Sequence[Person], name: str) -> Measures:
 def _course(conditions: Sequence[ConditionResult]) -> list[stats.GroupMean]:
     courses = [each.course.c for each in conditions if each.course]
     whole = max(map(len, courses), default=0)
-    return [mean_of(values) for values in zip(*(c for c in courses if len(c) == whole), strict=True)]
+    return [
+        mean_of(values) for values in zip(*(c for c in courses if len(c) == whole), strict=True)
+    ]

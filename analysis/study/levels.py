@@ -9,8 +9,8 @@ import pandas as pd
 
 from analysis import stats
 from analysis.stats.result import Z_95
-from analysis.study.roc import Roc, level_roc, levels_by_class, listeners_roc
 from analysis.study.counts import outcome_counts
+from analysis.study.roc import Roc, level_roc, levels_by_class, listeners_roc
 from analysis.study.sample import PersonData
 from stimuli.tone import energy_to_noise_db
 

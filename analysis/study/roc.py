@@ -57,7 +57,8 @@ def is_fitted_on_ratings(has_ratings: bool, conditions: int, has_yes_no: bool = 
 def listeners_roc(trials: pd.DataFrame, conditions: Sequence[str], rating_steps: int) -> Roc:
     is_answered, is_rated = trials["said_yes"].notna(), trials["rating"].notna()
     pooled = (POOLED,) if len(conditions) > 1 else ()
-    if is_fitted_on_ratings(is_rated.any(), len(conditions), is_answered[is_rated].all()):
+    has_ratings, has_yes_no = bool(is_rated.any()), bool(is_answered[is_rated].all())
+    if is_fitted_on_ratings(has_ratings, len(conditions), has_yes_no):
         counts = rating_counts(trials, rating_steps)
         fit, empirical = stats.fit_rating_roc(*counts), stats.empirical_rating_roc(*counts)
         fit = replace(fit, warnings=fit.warnings + pooled)

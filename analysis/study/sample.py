@@ -148,7 +148,9 @@ def _counted_once(people: Sequence[PersonData], shared_ids: set[str]) -> Iterato
         who = person.id, person.rows[0].simulated
         if person.in_sample and person.id not in shared_ids:
             if who in seen:
-                person = replace(person, left_out_because="Already counted, under another protocol.")
+                person = replace(
+                    person, left_out_because="Already counted, under another protocol."
+                )
             seen.add(who)
         yield person
 

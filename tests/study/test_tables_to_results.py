@@ -109,4 +109,6 @@ def test_one_persons_gap_is_a_z_test_for_two_conditions_and_holds_its_level_for_
     )
     errors = [0.1, 0.2, 0.3, 0.2, 0.5]
     draws = np.random.default_rng(1).normal(1, errors, (4000, 5))
-    assert 0.04 < np.mean([compare_conditions("abcde", row, errors).p < 0.05 for row in draws]) < 0.06
+    assert (
+        0.04 < np.mean([compare_conditions("abcde", row, errors).p < 0.05 for row in draws]) < 0.06
+    )

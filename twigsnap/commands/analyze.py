@@ -47,9 +47,9 @@ def analyze(
 ) -> None:
     """Fit each listener's ROC and the group's, and write a report, tables and figures."""
     from analysis.importers.foreign import Columns
-    from analysis.study.as_json import json_text
     from analysis.results import analyse
     from analysis.sources import find_sources, read_sample
+    from analysis.study.as_json import json_text
 
     named = stimulus, signal, response, yes, no, condition, participant, level, rating
     columns = Columns(*named, tuple(where or ()), sheet)

@@ -72,7 +72,7 @@ def run(
 
 def _print_verdict(folder: "SessionFolder", can_resume: bool = False) -> None:
     from analysis.data.sessions import load_session
-    from analysis.study.exclusions import judge
+    from analysis.quality import judge
     from experiment.protocol.bonus import bonus_amount
 
     session = load_session(folder)
