@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args, get_origin
 import pandas as pd
 
 from analysis.data.rows import read_bytes
-from analysis.data.text_table import Cells, parse_cells
+from analysis.data.text_table import TextTable, parse_text_table
 from experiment.protocol.blocks import Block
 from experiment.protocol.sections import ANSWER_KEYS
 from experiment.session.integrity import DamagedSessionError, check_session
@@ -68,14 +68,14 @@ def read_session(log: Path, manifest: Manifest, events: Iterable[Event], origin:
     if content.startswith(csv_line(manifest.columns)):
         # Cut off before decoding, since a crash can also split a character.
         content, torn = split_log(content)
-    cells = parse_cells(content, log, expected=manifest.columns)
+    cells = parse_text_table(content, log, expected=manifest.columns)
     if torn.strip():
         cells = replace(cells, left_out=cells.left_out | {_CUT_SHORT: 1})
     return checked_session(cells, manifest, events, origin)
 
 
 def checked_session(
-    cells: Cells, manifest: Manifest, events: Iterable[Event], origin: Path
+    cells: TextTable, manifest: Manifest, events: Iterable[Event], origin: Path
 ) -> Session:
     log, left_out = Path(cells.origin), dict(cells.left_out)
     missing = [name for name in manifest.columns if cells.column(name) is None]
@@ -97,12 +97,12 @@ def checked_session(
     return Session(origin, manifest, in_order, events, left_out, caveats)
 
 
-def _is_cut_short(cells: Cells) -> bool:
+def _is_cut_short(cells: TextTable) -> bool:
     last = str(cells.frame[cells.column("listener")].iloc[-1]).lower()
     return any(whole != last and whole.startswith(last) for whole in ("human", "simulated"))
 
 
-def _rows(cells: Cells, manifest: Manifest) -> list[dict[str, Any]]:
+def _rows(cells: TextTable, manifest: Manifest) -> list[dict[str, Any]]:
     protocol = manifest.protocol
     known = {
         "participant": [manifest.participant],

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from analysis.data.counting import without_simulated
 from analysis.data.sessions import Session
-from analysis.study.sample import without_simulated
 from experiment.errors import TwigsnapError
 
 LEVELS = {

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from analysis.data.sessions import load_session
-from analysis.study.exclusions import judge
+from analysis.quality import judge
 from experiment.protocol.cells import all_cells
 from experiment.protocol.presets import preset
 from experiment.protocol.schedule import build_schedule

@@ -11,7 +11,7 @@ import pytest
 from filelock import FileLock
 
 from analysis.data.sessions import load_session
-from analysis.study.exclusions import judge
+from analysis.quality import judge
 from experiment.errors import TwigsnapError
 from experiment.protocol.staircase import StaircaseError
 from experiment.rigs.base import SoundError, Stopped

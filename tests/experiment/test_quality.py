@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from analysis.data.sessions import load_session
-from analysis.study.exclusions import judge
+from analysis.quality import judge
 from experiment.protocol.cells import all_cells
 from experiment.protocol.loading import Materials
 from experiment.protocol.model import Protocol
