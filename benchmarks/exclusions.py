@@ -9,7 +9,7 @@ from typing import get_args
 import numpy as np
 
 from analysis.data.sessions import load_session
-from analysis.study.exclusions import judge
+from analysis.quality import judge
 from experiment.protocol.cells import all_cells
 from experiment.protocol.loading import load_materials
 from experiment.protocol.presets import PRESETS
