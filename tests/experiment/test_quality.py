@@ -4,13 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.stats import norm
 
+from analysis import analyze
 from analysis.data.sessions import load_session
 from analysis.quality import judge
+from analysis.study.exclusions import breaks_answer_rules, mean_d_prime, one_key_blocks
 from experiment.protocol.cells import all_cells
 from experiment.protocol.loading import Materials
 from experiment.protocol.model import Protocol
 from experiment.protocol.presets import PRESETS, preset
+from experiment.protocol.sections import Exclusions
 from experiment.run.enrolment import Enrolment
 from experiment.run.simulating import simulate_session
 from experiment.simulation.listeners import Listener, Population
@@ -112,6 +116,32 @@ def test_unfinished_sessions(attentive):
     most = judge(replace(attentive, records=attentive.records[:376]))
     assert not most.excluded
     assert "Unfinished: 288 of 360 scored trials." in most.notes
+
+
+def test_an_odd_scale_is_judged_on_the_d_prime_that_is_reported(tmp_path):
+    protocol = brief("ratings", rating_points=5, exclusions={"min_d_prime": 5})
+    session = simulated(tmp_path, protocol)
+    assert sum(record.outcome == "unsure" for record in session.records) > 10
+    z = {}
+    for source in ("signal", "noise"):
+        ratings = [r.rating for r in session.records if r.stimulus == source and r.rating]
+        z[source] = norm.ppf((sum(rating > 3 for rating in ratings) + 0.5) / (len(ratings) + 1))
+    (person,) = analyze(tmp_path).to_dict()["participants"]
+    assert person["conditions"][0]["d_prime"] == pytest.approx(z["signal"] - z["noise"])
+    assert f"d' is {z['signal'] - z['noise']:.2f}," in person["left_out_because"]
+
+
+def test_the_rules_on_answers_take_many_people_at_once():
+    # [person, block, key]: varied; one stuck block; stuck in blocks that are too short alone.
+    presses = np.array([[[12, 12], [23, 1]], [[12, 12], [0, 24]], [[12, 0], [12, 0]]])
+    assert one_key_blocks(presses).tolist() == [[False, False], [False, True], [True, True]]
+    # [person, condition, outcome]: attentive; reversed; too few answers to tell.
+    tables = [[[20, 4, 4, 20], [5, 0, 0, 0]], [[4, 20, 20, 4]] * 2, [[1, 4, 4, 1]] * 2]
+    outcomes, d_prime = np.moveaxis(tables, -1, 0), 2 * norm.ppf(20.5 / 25)
+    assert mean_d_prime(outcomes) == pytest.approx([d_prime, -d_prime, np.nan], nan_ok=True)
+    # Every pattern of keys with every pattern of outcomes.
+    excluded = breaks_answer_rules(presses[:, None], outcomes[:, None], Exclusions())
+    assert excluded.tolist() == [[False, True, False], [True] * 3, [True] * 3]
 
 
 def test_the_session_s_own_rules_apply(tmp_path):

@@ -100,6 +100,26 @@ def test_a_column_of_trial_numbers_is_not_taken_for_conditions():
         analyze(table, condition="n")
 
 
+def test_one_persons_tests_are_in_the_results():
+    table = pd.DataFrame([(44, 4, 19, 29), (30, 18, 5, 43)], columns=["hit", "miss", "fa", "cr"])
+    rates = (table[["hit", "fa"]].to_numpy() + 0.5) / 49
+    z = norm.ppf(rates)
+    variance = (rates * (1 - rates) / 48 / norm.pdf(z) ** 2).sum()
+    study = analyze(table)
+    tests = study.to_dict()["participants"][0]["condition_tests"]
+    # c is minus half of z(H) + z(F), and its standard error half that of d'.
+    wanted = {"c": np.ptp(z.sum(1)) ** 2 / variance, "d_prime": np.ptp(np.diff(z)) ** 2 / variance}
+    assert {name: test["chi_square"] for name, test in tests.items()} == pytest.approx(wanted)
+    assert (tests["c"]["lowest"], tests["c"]["highest"], tests["c"]["df"]) == ("1", "2", 1)
+    assert f"χ²(1) = {wanted['c']:.2f}" in repr(study)
+
+
+def test_a_renamed_field_is_an_error_and_not_a_null(monkeypatch):
+    monkeypatch.setattr("analysis.study.as_json._RATES", "hits d_prim")
+    with pytest.raises(AttributeError, match="d_prim"):
+        analyze(pd.DataFrame({"hit": [8], "miss": [2], "fa": [3], "cr": [7]})).to_dict()
+
+
 def test_one_persons_gap_is_a_z_test_for_two_conditions_and_holds_its_level_for_five():
     gap = compare_conditions("ab", [1.0, 0.0], [0.3, 0.4])
     assert (gap.lowest, gap.highest, gap.chi_square) == ("b", "a", pytest.approx(4))

@@ -1,0 +1,104 @@
+"""No key of results.json or column of a table is lost, and none that had a value turns null.
+
+Each line of the two lists is a key or column, and then the studies in which it has a value.
+results_keys/release_1.txt is what release 1 gave, and is never rewritten. A new key goes in
+results_keys/added.txt, as the failing test prints it.
+"""
+
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from analysis import analyze
+from experiment.errors import TwigsnapError
+from tests.studies import BRIEF, add, protocol_of
+
+LISTS = Path(__file__).with_name("results_keys")
+TABLES = "participants conditions levels staircases group_means group_tests trials"
+
+
+def studies(root):
+    """Every design, and every kind of table."""
+    two = [{"name": name, "hit": hit, "correct_rejection": 4} for name, hit in (("a", 8), ("b", 2))]
+    protocols = {
+        "yes_no": protocol_of(trials=BRIEF),
+        "rating": protocol_of("ratings", trials=BRIEF),
+        "rated_payoffs": protocol_of("ratings", trials=BRIEF, conditions=two),
+        "staircase": protocol_of("detection", trials=BRIEF),
+        "tone": protocol_of("tone", trials=BRIEF),
+    }
+    for kind, protocol in protocols.items():
+        for name in "ab":
+            add(root / kind, name, protocol)
+        yield kind, analyze(root / kind)
+    add(root / "excluded", "a", behaviour="reversed")
+    yield "excluded", analyze(root / "excluded")
+    # Arithmetic in place of random draws, which NumPy may change.
+    row = np.arange(240)
+    is_signal, level = row % 2, row % 2 * 4 + row * 37 % 11
+    evidence = level + row * 53 % 7
+    trials = pd.DataFrame({"subject": row // 120, "cond": row // 60 % 2, "stimulus": is_signal})
+    yield "answers", analyze(trials.assign(response=evidence > 10, level=level))
+    yield "scores", analyze(trials.assign(score=evidence))
+    counts = {"hit": [40, 30], "miss": [8, 18], "fa": [19, 6], "cr": [29, 42]}
+    yield "counts", analyze(pd.DataFrame(counts))
+    ratings = {"rating": range(1, 6), "noise": [33, 6, 6, 11, 2], "signal": [3, 2, 2, 11, 33]}
+    yield "rating_counts", analyze(pd.DataFrame(ratings))
+
+
+def keys_of(value, path=""):
+    """Each key's path, and whether it has a value."""
+    if path:
+        yield path, value is not None
+    if isinstance(value, dict) and path != "rows_left_out":
+        for key, item in value.items():
+            yield from keys_of(item, f"{path}.{key}".lstrip("."))
+    elif isinstance(value, list):
+        for item in value:
+            yield from keys_of(item, f"{path}[]")
+
+
+def columns_of(study):
+    for table in TABLES.split():
+        try:
+            frame = study.to_frame(table)
+        except TwigsnapError:
+            continue
+        yield from ((f"{table}.csv:{name}", frame[name].notna().any()) for name in frame)
+
+
+def keys_in_use(root):
+    found = defaultdict(set)
+    for kind, study in studies(root):
+        for key, has_value in (*keys_of(study.to_dict()), *columns_of(study)):
+            found[key] |= {kind} if has_value else set()
+    return found
+
+
+def as_lines(keys):
+    return "".join(" ".join([key, *sorted(kinds)]) + "\n" for key, kinds in sorted(keys.items()))
+
+
+def listed(name):
+    lines = (LISTS / f"{name}.txt").read_text().splitlines()
+    return {key: set(kinds) for key, *kinds in map(str.split, lines)}
+
+
+@pytest.fixture(scope="module")
+def found(tmp_path_factory):
+    return dict(keys_in_use(tmp_path_factory.mktemp("keys")))
+
+
+@pytest.mark.parametrize("name", ["release_1", "added"])
+def test_no_key_is_lost_or_turns_null(found, name):
+    assert listed(name).keys() - found.keys() == set()
+    emptied = {key: kinds - found[key] for key, kinds in listed(name).items() if kinds - found[key]}
+    assert emptied == {}
+
+
+def test_every_key_is_listed(found):
+    new = found.keys() - listed("release_1").keys() - listed("added").keys()
+    assert not new, "Add to results_keys/added.txt:\n" + as_lines({k: found[k] for k in new})
