@@ -17,7 +17,7 @@ Preset = Annotated[
 ]
 Data = Annotated[Path, Option("--data", help="The folder that holds the sessions.")]
 Seed = Annotated[int | None, Option(min=0, help="Default: the protocol's.")]
-Device = Annotated[
+DeviceName = Annotated[
     str | None, Option("--device", help="The sound device's name. twigsnap check lists them.")
 ]
 Screen = Annotated[
@@ -33,7 +33,7 @@ Shift = Annotated[
 LapseRate = Annotated[
     float, Option("--lapse-rate", help="The share of trials that they answer at random.")
 ]
-Threshold = Annotated[
+ThresholdDb = Annotated[
     float | None, Option("--threshold", help="Their threshold in dB, in the detection design.")
 ]
 Variation = Annotated[

@@ -27,7 +27,7 @@ def _trials(session: Session, participant_row: int) -> pd.DataFrame:
     block_index = log["block"].to_numpy(int) - 1
 
     def by_trial(of_blocks: list[Any]) -> np.ndarray:
-        return np.take(np.array(of_blocks, dtype=object), block_index)
+        return np.asarray(np.array(of_blocks, dtype=object)[block_index])
 
     names = dict.fromkeys(name for block in blocks for name in block.factors)
     factors = {name: by_trial([block.factors.get(name) for block in blocks]) for name in names}

@@ -13,6 +13,7 @@ from typing import Any
 
 from bs4 import UnicodeDammit
 
+from analysis.stats.column_names import plain
 from experiment.errors import TwigsnapError
 
 MAX_FILE_MB = 100
@@ -23,11 +24,6 @@ _ALSO_VALUES = {"signal", "noise", "hit", "miss", "fa", "cr", "falsealarm", "cor
 
 Row = tuple[int, list[str]]
 """A line number, and that line's cells."""
-
-
-def plain(name: str) -> str:
-    """A name without its case, spaces or punctuation."""
-    return re.sub(r"[\W_]+", "", name.casefold())
 
 
 def read_bytes(path: Path) -> bytes:
@@ -66,7 +62,8 @@ def cell_text(value: Any) -> str:
 def _header_score(cells: list[str], names: set[str]) -> tuple[int, int]:
     known = {plain(cell) for cell in cells} & names
     is_telling = len(known) > (3 if known <= _ALSO_VALUES else 1)
-    return len(known) * is_telling, len({cell for cell in cells if cell[:1].isalpha()})
+    words = {cell for cell in cells if cell[:1].isalpha()}
+    return len(known) if is_telling else 0, len(words)
 
 
 def _text_rows(content: bytes, path: Path, names: set[str]) -> list[Row]:

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.data.rows import cell_text, plain, read_bytes, read_rows
+from analysis.data.rows import cell_text, read_bytes, read_rows
+from analysis.stats.column_names import plain
 from experiment.errors import TwigsnapError
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "none", "null", "<na>", "-", "–", "—", "."})

@@ -12,7 +12,7 @@ from analysis.data.text_table import as_text_table, read_text_table
 from analysis.data.tidy import ParticipantRow, StudyData
 from analysis.importers.coding import Spellings, listed
 from analysis.importers.columns import Columns, TableReader
-from analysis.importers.counts import OUTCOMES, outcome_counts, rating_counts
+from analysis.importers.count_tables import OUTCOMES, outcome_rows, rating_rows
 from analysis.importers.lone_log import is_lone_log, keep_scored_trials
 from analysis.importers.own_trials import (
     is_own_trial_table,
@@ -131,7 +131,7 @@ def _read_one(source: Path | pd.DataFrame, columns: Columns) -> _FileTrials:
 def _rows_of_any_kind(reader: TableReader, person: str) -> pd.DataFrame:
     is_per_trial = reader.find("stimulus") is not None
     if not is_per_trial and all(map(reader.find, OUTCOMES)):
-        return outcome_counts(reader, person)
+        return outcome_rows(reader, person)
     if not is_per_trial and all(map(reader.find, ("rating", "noise", "signal"))):
-        return rating_counts(reader, person)
+        return rating_rows(reader, person)
     return trial_rows(reader, person)

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtri
 
-from analysis.power.answers import BlockCounts, SimulatedCounts
+from analysis.power.block_counts import BlockCounts, SimulatedCounts
 from analysis.stats import batch
+from analysis.stats.result import Z_95
 from analysis.study.counts import Counts
 from analysis.study.exclusions import breaks_answer_rules
 from analysis.study.roc import is_fitted_on_ratings
@@ -52,7 +52,7 @@ def estimate_people(simulated: SimulatedCounts, protocol: Protocol) -> PersonEst
 
 def estimate_studies(people: PersonEstimates, margin: float) -> dict[str, Floats]:
     """One value per study of [study, person]. A test that cannot be made has not succeeded."""
-    group, half_widths = batch.mean(people.auc), ndtri(0.975) * people.auc_se
+    group, half_widths = batch.mean(people.auc), Z_95 * people.auc_se
     fitted = (~np.isnan(half_widths)).sum(-1)
     is_equivalent = batch.equivalence(people.auc, people.accuracy, margin).equivalent
     return {

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from analysis.power.answers import simulate_counts
+from analysis.power.block_counts import simulate_counts
 from analysis.power.estimates import PersonEstimates, estimate_people, estimate_studies
 from analysis.power.plan import Plan, trials_per_condition, trials_per_person, two_interval_trials
 from analysis.sources import Progress, no_progress
@@ -37,7 +37,7 @@ def power_table(
     if workers is None:
         workers = min(os.cpu_count() or 1, _MAX_WORKERS, len(batches) // _BATCHES_PER_WORKER)
     results = _run_all(plan, batches, workers)
-    studies = pd.concat(progress(results, len(batches), "Simulating"))
+    studies: pd.DataFrame = pd.concat(progress(results, len(batches), "Simulating"))
     rows = [
         dict(zip(studies.index.names, size, strict=True)) | _summary(plan, alike)
         for size, alike in studies.groupby(level=studies.index.names)

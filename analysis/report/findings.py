@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from analysis import stats
-from analysis.report.numbers import anova_text, fixed, p_text, percent, plain, span, stated
+from analysis.report.numbers import anova_text, compact, fixed, p_text, percent, span, stated
 from analysis.results import Results
 from analysis.study.condition_tests import ConditionTest
 from analysis.study.group import Group
@@ -179,7 +179,7 @@ def _area_theorem(group: Group) -> Iterator[Finding]:
     if test.verdict is None:
         yield Finding(_AREA, "This cannot be tested.", test.status)
         return
-    margin = f"±{plain(test.margin)}"
+    margin = f"±{compact(test.margin)}"
     answer, meaning = {
         "equivalent": ("Yes.", f"lies within {margin}, so the two are equivalent"),
         "different": ("No.", f"does not lie within {margin}, and the two differ"),

@@ -6,7 +6,7 @@ import numpy as np
 
 from analysis import stats
 from analysis.plots.plot import FAINT, INK, SOFT, Area, Axis, Layer, Line, Plot, Points, Style
-from analysis.report.numbers import fixed, plain
+from analysis.report.numbers import compact, fixed
 from analysis.report.person_plots import DASHED, Look, level_line, roc_plot, step_name
 from analysis.study.group import Group
 
@@ -78,7 +78,9 @@ def _beside_auc(
     layers: list[Layer] = [Line([x.low, x.high], [x.low, x.high], INK, 1, label="Equal")]
     if margin is not None:
         along = np.linspace(x.low, x.high, 60)
-        layers.append(Area(along, along - margin, along + margin, SOFT, label=f"±{plain(margin)}"))
+        layers.append(
+            Area(along, along - margin, along + margin, SOFT, label=f"±{compact(margin)}")
+        )
     return x, y, [*layers, Points(others, aucs, Style(INK, "D"), faint=True)]
 
 

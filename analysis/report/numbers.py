@@ -17,7 +17,7 @@ def digits_for(level: float | None) -> int:
     return min(6, max(0, 2 - math.floor(math.log10(abs(level))))) if level else 1
 
 
-def plain(value: float | None) -> str:
+def compact(value: float | None) -> str:
     return MISSING if value is None else f"{value:z.6g}".replace("-", "−")
 
 

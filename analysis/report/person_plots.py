@@ -8,7 +8,7 @@ from scipy.special import ndtri
 
 from analysis import stats
 from analysis.plots.plot import FAINT, INK, SOFT, Area, Axis, Layer, Line, Plot, Points, Style
-from analysis.report.numbers import digits_for, fixed, plain
+from analysis.report.numbers import compact, digits_for, fixed
 from analysis.study.levels import Spread
 from analysis.study.person import ConditionResult, Person
 
@@ -44,8 +44,8 @@ def step_name(place: float, is_offset: bool, look: Look) -> str:
     if is_offset and not place:
         return "threshold"
     if is_offset:
-        return f"threshold {'−' if place < 0 else '+'} {plain(abs(place))} dB"
-    return f"{plain(place)} {look.unit}".strip()
+        return f"threshold {'−' if place < 0 else '+'} {compact(abs(place))} dB"
+    return f"{compact(place)} {look.unit}".strip()
 
 
 def person_plots(person: Person, look: Look) -> Iterator[Plot]:
@@ -158,7 +158,7 @@ def _staircases(person: Person, look: Look) -> Iterator[Plot]:
             Points(trials[~right], levels[~right], Style(INK, "X"), label="Wrong or too slow"),
         ]
         if track.threshold_db is not None:
-            label = f"Threshold {plain(track.threshold_db)} (SD {plain(track.threshold_sd_db)})"
+            label = f"Threshold {compact(track.threshold_db)} (SD {compact(track.threshold_sd_db)})"
             layers.append(Line(trials[[0, -1]], [track.threshold_db] * 2, INK, 1.4, DASHED, label))
         x, y = Axis.spanning("Trial", trials), Axis.spanning(look.level_label, levels)
         title = f"Staircase, session {track.session}"

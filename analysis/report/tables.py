@@ -9,12 +9,12 @@ from analysis.report.numbers import (
     MISSING,
     anova_text,
     bracketed,
+    compact,
     digits_for,
     fixed,
     mean_text,
     p_value,
     percent,
-    plain,
 )
 from analysis.report.person_plots import Look, step_name
 from analysis.study.group import Group
@@ -78,14 +78,14 @@ def condition_tables(person: Person) -> Iterator[ReportTable]:
     counts = (
         {
             "Condition": each.name,
-            "Hits": plain(of(each.rates, "hits")),
-            "Misses": plain(of(each.rates, "misses")),
-            "FA": plain(of(each.rates, "false_alarms")),
-            "CR": plain(of(each.rates, "correct_rejections")),
-            "Timeouts": plain(each.timeouts or None),
+            "Hits": compact(of(each.rates, "hits")),
+            "Misses": compact(of(each.rates, "misses")),
+            "FA": compact(of(each.rates, "false_alarms")),
+            "CR": compact(of(each.rates, "correct_rejections")),
+            "Timeouts": compact(each.timeouts or None),
             "Hit rate": fixed(of(each.rates, "hit_rate")),
             "FA rate": fixed(of(each.rates, "false_alarm_rate")),
-            "Points": plain(each.points),
+            "Points": compact(each.points),
         }
         for each in person.conditions
     )
@@ -119,7 +119,7 @@ def person_tables(person: Person, look: Look) -> Iterator[ReportTable]:
             "σ": bracketed(fit.sigma, fit.sigma_ci),
             "dₐ": fixed(fit.d_a),
             "G²": fixed(fit.g2),
-            "df": plain(fit.df),
+            "df": compact(fit.df),
             "p": p_value(fit.p),
             "AIC": fixed(fit.aic, 1),
             "p of σ = 1": p_value(None if fit.equal_variance else person.roc.variance_test.p),
@@ -130,8 +130,8 @@ def person_tables(person: Person, look: Look) -> Iterator[ReportTable]:
     levels = (
         {
             "Signal level": step_name(level.place, level.offset_db is not None, look),
-            "Played": plain(None if level.offset_db is None else level.level),
-            "Signal trials": plain(level.signal_trials),
+            "Played": compact(None if level.offset_db is None else level.level),
+            "Signal trials": compact(level.signal_trials),
             "d′": fixed(level.d_prime),
             "AUC (95% CI)": bracketed(level.roc.headline.auc, level.roc.headline.auc_ci, 3),
             "E/N₀ (dB)": fixed(level.e_over_n0_db, 1),
@@ -207,7 +207,7 @@ def group_tables(group: Group, look: Look) -> Iterator[ReportTable]:
                 "Contrast": f"{each.first} − {each.second}",
                 "Difference (95% CI)": bracketed(each.difference, each.difference_ci),
                 "t": fixed(each.t),
-                "df": plain(each.df),
+                "df": compact(each.df),
                 "p (Holm)": p_value(each.p_holm),
                 "dz": fixed(each.dz),
             }
@@ -245,7 +245,7 @@ def group_tables(group: Group, look: Look) -> Iterator[ReportTable]:
         "threshold_db": "Threshold (dB)",
     }
     others = (
-        {"Measure": name, "Mean (95% CI)": mean_text(mean, 3), "Listeners": plain(mean.n)}
+        {"Measure": name, "Mean (95% CI)": mean_text(mean, 3), "Listeners": compact(mean.n)}
         for key, name in names.items()
         if (mean := group.means.get(key))
     )

@@ -10,7 +10,7 @@ import numpy as np
 from analysis.plots.on_axes import draw
 from analysis.plots.plot import AUTO, Axis, Plot, Points, Style
 from analysis.stats import inputs
-from analysis.stats.indices import Rates, rates
+from analysis.stats.indices import Rates, outcome_codes, rates
 from analysis.stats.inputs import Values
 from analysis.stats.result import Z_95, Result, frame
 
@@ -125,7 +125,7 @@ def criterion_course(
     bins = min(bins, span)
     edges = [start + stretch * span // bins for stretch in range(bins + 1)]
     stretches = np.searchsorted(edges, places, side="right") - 1
-    cells = np.bincount(4 * stretches + 2 * ~signal + ~yes, minlength=4 * bins)
+    cells = np.bincount(4 * stretches + outcome_codes(signal, yes), minlength=4 * bins)
     tables = tuple(rates(*row) for row in cells.reshape(bins, 4).tolist())
     if all(table.c is None for table in tables):
         return CriterionCourse(status="No stretch has both noise and signal trials.")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from analysis.stats import batch, inputs
@@ -24,6 +25,11 @@ class Rates(Result):
     c: float | None = None
     c_se: float | None = None
     beta: float | None = None
+
+
+def outcome_codes(is_signal: NDArray[np.bool_], said_yes: NDArray[np.bool_]) -> NDArray[np.int_]:
+    """For each trial: 0 a hit, 1 a miss, 2 a false alarm, 3 a correct rejection."""
+    return np.where(is_signal, np.where(said_yes, 0, 1), np.where(said_yes, 2, 3))
 
 
 def rates(hits: int, misses: int, false_alarms: int, correct_rejections: int) -> Rates:

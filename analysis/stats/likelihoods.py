@@ -165,8 +165,8 @@ class Ratings:
         """A step fits perfectly if one class has no rating strictly inside the other's range."""
         lowest, highest = (span[::-1, None] for span in self._spans())
         rating = np.arange(self.counts.shape[1])[:, None]
-        inside = (self.counts * ((rating > lowest) & (rating < highest))).sum(1)
-        above = _share((self.counts * (rating >= highest)).sum(1), self.counts.sum(1))
+        inside = np.where((rating > lowest) & (rating < highest), self.counts, 0).sum(1)
+        above = _share(np.where(rating >= highest, self.counts, 0).sum(1), self.counts.sum(1))
         auc = np.where((highest > lowest)[:, 0], np.array([1 - above[0], above[1]]), np.nan)
         return StepRocs(np.where(inside == 0, self.saturated(), -np.inf), auc)
 

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from analysis.stats.indices import outcome_codes
+
 Counts = NDArray[np.int_]
 
 
@@ -20,7 +22,7 @@ def outcome_counts(trials: pd.DataFrame, conditions: Sequence[str] | None = None
         place = pd.Index(conditions).get_indexer(pd.Index(trials["condition"]))
     counted = trials["said_yes"].notna().to_numpy() & (place >= 0)
     said_yes = trials["said_yes"].to_numpy(bool, na_value=False)
-    outcome = 2 * ~trials["is_signal"].to_numpy() + ~said_yes
+    outcome = outcome_codes(trials["is_signal"].to_numpy(), said_yes)
     weights = trials["count"].to_numpy()[counted]
     counts = np.bincount((outcome * width + place)[counted], weights, 4 * width)
     return counts.astype(int).reshape(4, -1)
@@ -29,5 +31,5 @@ def outcome_counts(trials: pd.DataFrame, conditions: Sequence[str] | None = None
 def rating_counts(trials: pd.DataFrame, rating_steps: int) -> Counts:
     """As [noise or signal, rating], upward from sure noise."""
     rated = trials[trials["rating"].notna()]
-    place = rating_steps * rated["is_signal"].to_numpy() + rated["rating"].to_numpy(int) - 1
+    place = np.where(rated["is_signal"], rating_steps, 0) + rated["rating"].to_numpy(int) - 1
     return np.bincount(place, rated["count"], 2 * rating_steps).astype(int).reshape(2, -1)

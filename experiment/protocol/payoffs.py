@@ -8,8 +8,6 @@ from pydantic import Field, model_validator
 
 from experiment.protocol.fields import Number, Payoff, Section
 
-STAIRCASE, TWO_INTERVAL = "staircase", "two-interval"
-
 
 class Condition(Section):
     name: Annotated[str, Field(min_length=1, max_length=40)]

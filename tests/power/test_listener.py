@@ -27,7 +27,7 @@ def test_no_parameter_has_been_added_without_thought_for_power():
     assert {field.name for field in fields(Listener)} == known, (
         "A new parameter belongs in simulation/answers.py, for the rig and power alike. If it "
         "makes answers depend on time or on earlier trials, simulation/probabilities.py and the "
-        "one order of trials in power/answers.py must allow for it, or refuse it."
+        "one order of trials in power/block_counts.py must allow for it, or refuse it."
     )
 
 

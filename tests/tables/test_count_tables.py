@@ -72,6 +72,8 @@ def test_rows_named_by_an_unknown_column_need_a_flag(read):
         ("hit,miss,fa,cr\n8,2,-1,9\n", "line 2: fa must be a count"),
         ("hit,miss,fa,cr\n8,2,,9\n", "line 2: fa must be a count"),
         ("hit,miss,fa,cr\n8,2,1,1.990\n", "could be thousands or decimals"),
+        ("Hit %,Miss %,FA %,CR %\n80,20,10,90\n", "'Hit %' holds percentages"),
+        ("rating,% noise,% signal\n1,80,20\n2,20,80\n", "'% noise' holds percentages"),
         ("hit,miss,fa,cr\n0,0,0,0\n", "holds no trials"),
         ("hit,miss,fa\n8,2,1\n", "hit, miss, fa, cr"),
         ("cond,hit,miss,fa,cr\na,8,2,1,9\nA,8,2,1,9\n", "line 3: this condition comes twice"),

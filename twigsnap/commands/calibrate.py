@@ -13,7 +13,7 @@ then never touch the volume again: the calibration holds only for that setting."
 
 
 def calibrate(
-    device: options.Device = None,
+    device: options.DeviceName = None,
     headphones: Annotated[str | None, Option(help="Their make and model.")] = None,
     meter: Annotated[str | None, Option(help="The sound level meter's make and model.")] = None,
 ) -> None:

@@ -10,7 +10,7 @@ def check(
     config: options.Config = None,
     preset: options.Preset = None,
     data: options.Data = options.DEFAULT_DATA,
-    device: options.Device = None,
+    device: options.DeviceName = None,
     screen: options.Screen = None,
 ) -> None:
     """Check the protocol and the booth, and print what an ethics form asks for."""

@@ -43,7 +43,7 @@ def power(
     internal_noise: options.InternalNoise = defaults.INTERNAL_NOISE_DB,
     shift: options.Shift = defaults.SHIFT_FRACTION,
     lapse_rate: options.LapseRate = defaults.LAPSE_RATE,
-    threshold: options.Threshold = None,
+    threshold: options.ThresholdDb = None,
     variation: options.Variation = defaults.VARIATION,
 ) -> None:
     """Estimate power and precision across numbers of people and trials."""

@@ -16,7 +16,7 @@ def run(
     pilot: Annotated[bool, Option("--pilot", help="Keep it out of the sample.")] = False,
     resume: Annotated[bool, Option("--resume", help="Go on with a stopped session.")] = False,
     windowed: Annotated[bool, Option("--windowed", help="Do not fill the screen.")] = False,
-    device: options.Device = None,
+    device: options.DeviceName = None,
     cell: Annotated[
         str | None, Option(help="A counterbalancing cell, such as BCA-left. See twigsnap status.")
     ] = None,
@@ -84,6 +84,8 @@ def _print_verdict(folder: "SessionFolder", can_resume: bool = False) -> None:
     if can_resume and verdict.excluded:
         standing = "not yet usable. Resume it, or the protocol will exclude it."
     so_far = "" if session.is_finished else " so far"
-    say(f"Quality{so_far}: {standing}{' A pilot stays out of the sample.' * manifest.pilot}")
+    if manifest.pilot:
+        standing += " A pilot stays out of the sample."
+    say(f"Quality{so_far}: {standing}")
     for line in (*(fault.reason for fault in verdict.faults), *verdict.notes):
         say(f"  {line}")

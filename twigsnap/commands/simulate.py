@@ -16,7 +16,7 @@ def simulate(
     internal_noise: options.InternalNoise = defaults.INTERNAL_NOISE_DB,
     shift: options.Shift = defaults.SHIFT_FRACTION,
     lapse_rate: options.LapseRate = defaults.LAPSE_RATE,
-    threshold: options.Threshold = None,
+    threshold: options.ThresholdDb = None,
     variation: options.Variation = defaults.VARIATION,
 ) -> None:
     """Take simulated listeners through the protocol."""

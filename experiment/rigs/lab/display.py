@@ -107,7 +107,8 @@ class Display:
             from pyglet.libs.x11.xlib import DestroyNotify
 
             # X lets another program destroy a window unasked, and pyglet has no event for that.
-            handle._event_handlers[DestroyNotify] = lambda _: handle.dispatch_event("on_close")
+            handlers = handle._event_handlers  # noqa: SLF001
+            handlers[DestroyNotify] = lambda _: handle.dispatch_event("on_close")
 
     def _stimulus(self, shape: Shape) -> Any:
         if shape not in self._stimuli:

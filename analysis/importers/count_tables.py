@@ -15,7 +15,7 @@ _MEANS = {"mean", "average"}
 _MIN_TOTAL_TRIALS = 40
 
 
-def outcome_counts(reader: TableReader, person: str) -> pd.DataFrame:
+def outcome_rows(reader: TableReader, person: str) -> pd.DataFrame:
     counts = _counts(reader, list(OUTCOMES))
     who = reader.who(person)
     if (pd.DataFrame(counts).sum(axis=1) <= 1).all():
@@ -36,7 +36,7 @@ def outcome_counts(reader: TableReader, person: str) -> pd.DataFrame:
     return pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)
 
 
-def rating_counts(reader: TableReader, person: str) -> pd.DataFrame:
+def rating_rows(reader: TableReader, person: str) -> pd.DataFrame:
     counts = _counts(reader, ["noise", "signal"])
     who = reader.who(person).assign(rating=read_ratings(reader, str(reader.find("rating"))))
     _require_distinct(reader, who, "rating")
@@ -61,6 +61,12 @@ def _require_no_row_names(reader: TableReader) -> None:
 
 def _counts(reader: TableReader, roles: list[str]) -> dict[str, "pd.Series[float]"]:
     names = {role: str(reader.find(role)) for role in roles}
+    # Names match whatever their punctuation, and whole percentages would pass for 100 trials.
+    if shares := [name for name in names.values() if "%" in name]:
+        raise TwigsnapError(
+            f"{reader.table.origin}: '{shares[0]}' holds percentages, which do not say how many "
+            "trials there were. Give counts of trials, under names without %."
+        )
     reader.drop(_has_word(reader, _TOTALS), "a total")
     reader.drop((reader.table.frame[list(names.values())] == "").all(axis=1), "no counts")
     reader.drop((reader.table.frame != "").sum(axis=1) == 1, "a note")
