@@ -66,7 +66,7 @@ def test_links_lead_somewhere(name):
         assert path.exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
-            assert anchor in [each.lower().replace(" ", "-") for each in headings]
+            assert anchor in [re.sub(r"[^\w -]", "", e).lower().replace(" ", "-") for e in headings]
 
 
 def test_every_page_and_command_is_in_the_readme_and_every_column_in_the_format():

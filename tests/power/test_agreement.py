@@ -39,7 +39,7 @@ SETTINGS = {
         "task": "rating",
         "rating_points": 5,
         "trials": SHORT,
-        "exclusions": {"min_d_prime": 1.4},
+        "exclusions": {"min_d_prime": 1.25},
     },
     **{name: {"task": name, "trials": SHORT} for name in EXAMPLE_TASKS},
 }

@@ -29,7 +29,8 @@ def estimates(study):
     return {
         person["label"]: (
             {each["name"]: [each[key] for key in OUTCOMES] for each in person["conditions"]},
-            pytest.approx([person["roc"]["equal_variance"]["auc"], person["roc"]["auc_empirical"]]),
+            person["roc"]["equal_variance"]["auc"],
+            person["roc"]["auc_empirical"],
         )
         for person in study.to_dict()["participants"]
         if person["in_sample"]
@@ -193,4 +194,5 @@ def test_a_task_s_own_scale_and_follow_up_are_carried(tmp_path, monkeypatch):
     assert len(person["roc"]["equal_variance"]["criteria"]) == 2
     folder = add(tmp_path / "sure", "a", protocol_of(task="then_sure", trials=BRIEF))
     confidence = analyze(folder.path).to_frame("trials")["confidence"].fillna(0)
-    assert confidence.tolist() == [int(row["confidence"] or 0) for row in rows_of(folder.trials)]
+    scored = [row for row in rows_of(folder.trials) if row["phase"] == "main"]
+    assert confidence.tolist() == [int(row["confidence"] or 0) for row in scored]
