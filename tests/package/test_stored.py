@@ -1,7 +1,8 @@
 """Files that earlier releases wrote still open. Add to tests/stored, and never rewrite it.
 
-Three sessions are simulated. In sub-007 a script pressed the keys of the virtual booth, so it has
-a device, a calibration and recordings. The expected counts were tallied from the logs with awk.
+In each format, three sessions are simulated. In sub-007 a script pressed the keys of the virtual
+booth: format 1's has a calibration and recordings, and format 2's was stopped and resumed. The
+expected counts were tallied from the logs with awk.
 """
 
 import shutil
@@ -18,26 +19,30 @@ from tests.experiment.support import essence, sit
 from tests.studies import add, stop_after
 
 ROOT = Path(__file__).parents[2]
-FORMAT_1 = ROOT / "tests/stored/format-1"
+FORMATS = FORMAT_1, FORMAT_2 = ROOT / "tests/stored/format-1", ROOT / "tests/stored/format-2"
 OUTCOMES = ("hits", "misses", "false_alarms", "correct_rejections")
 
 
-def person_in(name):
-    (person,) = analyze(FORMAT_1 / f"sub-{name}").to_dict()["participants"]
+def person_in(name, stored=FORMAT_1):
+    (person,) = analyze(stored / f"sub-{name}").to_dict()["participants"]
     return person
 
 
 @pytest.mark.parametrize(
-    ("name", "counts", "points"),
+    ("stored", "name", "counts", "points"),
     [
-        ("yesno", [[7, 1, 3, 5], [6, 2, 2, 6], [6, 2, 0, 8]], 286),
-        ("staircase", [[5, 1, 2, 4], [6, 0, 4, 2], [3, 3, 1, 5]], 162),
-        ("rating", [[15, 5, 3, 17]], 192),
-        ("007", [[0, 2, 2, 0]], 0),
+        (FORMAT_1, "yesno", [[7, 1, 3, 5], [6, 2, 2, 6], [6, 2, 0, 8]], 286),
+        (FORMAT_1, "staircase", [[5, 1, 2, 4], [6, 0, 4, 2], [3, 3, 1, 5]], 162),
+        (FORMAT_1, "rating", [[15, 5, 3, 17]], 192),
+        (FORMAT_1, "007", [[0, 2, 2, 0]], 0),
+        (FORMAT_2, "yesno", [[4, 2, 1, 5], [5, 1, 1, 5], [5, 1, 1, 5]], 206),
+        (FORMAT_2, "staircase", [[6, 0, 2, 4], [5, 1, 4, 2], [4, 2, 1, 5]], 168),
+        (FORMAT_2, "rating", [[10, 5, 3, 12]], 162),
+        (FORMAT_2, "007", [[3, 1, 2, 2]], 34),
     ],
 )
-def test_each_stored_session_opens_whole(name, counts, points):
-    person = person_in(name)
+def test_each_stored_session_opens_whole(stored, name, counts, points):
+    person = person_in(name, stored)
     assert [[each[key] for key in OUTCOMES] for each in person["conditions"]] == counts
     assert (person["points"], person["finished"]) == (points, True)
 
@@ -51,16 +56,18 @@ def test_pairs_ratings_thresholds_and_calibrations_are_kept():
     assert stored.calibration.full_scale_db == pytest.approx(106, abs=0.2)
 
 
-def test_stored_sessions_would_pool_with_new_ones_of_their_protocol():
-    manifests = [load_session(folder).manifest for folder in find_sessions(FORMAT_1)]
+@pytest.mark.parametrize("stored", FORMATS)
+def test_stored_sessions_would_pool_with_new_ones_of_their_protocol(stored):
+    manifests = [load_session(folder).manifest for folder in find_sessions(stored)]
     assert len(manifests) == 4
     for each in manifests:
         assert protocol_hash(each.protocol, each.recordings) == each.protocol_hash
 
 
 @pytest.mark.parametrize("name", ["yesno", "rating", "staircase"])
-def test_a_stored_session_cut_short_resumes_on_its_schedule(tmp_path, name):
-    whole = SessionFolder.of(FORMAT_1, name, 1)
+@pytest.mark.parametrize("stored", FORMATS)
+def test_a_stored_session_cut_short_resumes_on_its_schedule(tmp_path, stored, name):
+    whole = SessionFolder.of(stored, name, 1)
     cut = SessionFolder(shutil.copytree(whole.path, tmp_path / "cut"))
     stop_after(cut, len(essence(whole)) - 8)
     sit(cut)
