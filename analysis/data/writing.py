@@ -31,7 +31,7 @@ def statistics_table_bytes(frame: pd.DataFrame) -> bytes:
 
 def _as_name(text: str) -> Any:
     """A condition called -3 is no formula, and should stay a number in R."""
-    return text if re.fullmatch(r"-\d+(\.\d+)?", text) else _as_text(text)
+    return text if re.fullmatch(r"[-+]\d+(\.\d+)?", text) else _as_text(text)
 
 
 def _as_text(value: Any) -> Any:

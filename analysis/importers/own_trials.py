@@ -10,12 +10,22 @@ from analysis.data.tidy import tidy_frame
 from analysis.importers.columns import TableReader
 from analysis.importers.own_tables import TRIAL_TABLE_COLUMNS
 from analysis.importers.ratings import read_ratings
+from analysis.importers.trials import carried_columns
 from experiment.errors import TwigsnapError
 from experiment.tasks import TASKS
 
 _TRUTHS = {"true": True, "false": False, "1": True, "0": False}
 # R writes NA where twigsnap leaves a cell empty.
 _EMPTY = ("", "na")
+_FLAG_VALUES = {
+    "stimulus": ("is_signal",),
+    "signal": ("true", "1"),
+    "response": ("said_yes",),
+    "yes": ("true", "1"),
+    "no": ("false", "0"),
+    "level": ("level",),
+    "rating": ("rating",),
+}
 
 
 def is_own_trial_table(table: TextTable) -> bool:
@@ -27,14 +37,20 @@ def drop_two_interval_trials(reader: TableReader) -> None:
     reader.drop(reader.values("task").isin(names), "a two-interval trial")
 
 
-def logged_columns(reader: TableReader) -> dict[str, "pd.Series[float]"]:
-    """Those that twigsnap's own files have, but that no estimate needs: damage empties one."""
-    found = {}
-    for name in ("session", "block", "trial", "confidence", "rt_s"):
-        with suppress(TwigsnapError):
-            if reader.table.column(name):
-                found[name] = reader.table.numbers(name, whole=name != "rt_s")
-    return found
+def logged_columns(reader: TableReader) -> dict[str, pd.Series]:
+    """Those whose meaning is known only in twigsnap's own files."""
+    tasks = reader.values("task")
+    return {"task": tasks.mask(tasks.isin(_EMPTY)), **carried_columns(reader, ["confidence"])}
+
+
+def _require_agreeing_flags(reader: TableReader) -> None:
+    for role, known in _FLAG_VALUES.items():
+        given = getattr(reader.columns, role)
+        if given is not None and given.strip().casefold() not in known:
+            raise TwigsnapError(
+                f"{reader.table.origin} is twigsnap's own trial table, whose columns are known. "
+                f"Leave out --{role}."
+            )
 
 
 def _keep_group_trials(reader: TableReader) -> None:
@@ -51,12 +67,7 @@ def _keep_group_trials(reader: TableReader) -> None:
 
 def own_trial_rows(reader: TableReader, person: str) -> pd.DataFrame:
     """Unlike in other tables, one person may have ratings where another has only answers."""
-    for role in ("stimulus", "signal", "response", "yes", "no", "level", "rating"):
-        if getattr(reader.columns, role) is not None:
-            raise TwigsnapError(
-                f"{reader.table.origin} is twigsnap's own trial table, whose columns are known. "
-                f"Leave out --{role}."
-            )
+    _require_agreeing_flags(reader)
     _keep_group_trials(reader)
     table = reader.table
     ratings = pd.Series(float("nan"), table.frame.index)
@@ -65,12 +76,12 @@ def own_trial_rows(reader: TableReader, person: str) -> pd.DataFrame:
     # Without a task these are scores, which have no answers.
     was_asked = ~reader.values("task").isin(_EMPTY)
     reader.drop(was_asked & _truths(reader, "said_yes").isna() & ratings.isna(), "no answer")
-    is_signal, tasks = _truths(reader, "is_signal"), reader.values("task")
+    is_signal = _truths(reader, "is_signal")
     reader.require(is_signal.notna(), "is_signal is empty")
     return tidy_frame(
         **dict(reader.who(person)),
         **logged_columns(reader),
-        task=tasks.mask(tasks.isin(_EMPTY)),
+        **carried_columns(reader),
         is_signal=is_signal,
         said_yes=_truths(reader, "said_yes"),
         rating=ratings[is_signal.index],

@@ -1,5 +1,7 @@
 """Tables with a row for each trial."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
@@ -8,12 +10,11 @@ from analysis.data.tidy import tidy_frame
 from analysis.importers.coding import NO_VALUE, Coding, response_coding, stimulus_coding
 from analysis.importers.columns import TableReader
 from analysis.importers.ratings import read_ratings, require_agreement
+from analysis.stats.column_names import PERHAPS_PEOPLE
 from experiment.errors import TwigsnapError
 
 _TALLIES = ("n", "counts", "freq", "frequency", "trials", "n trials")
 _MAX_LEVEL = 1e150
-# These may name people, or only items or trials.
-_PERHAPS_PEOPLE = ("id", "sub", "sub id", "sid", "pid", "pp", "ppt", "person", "listener", "name")
 
 
 def trial_rows(reader: TableReader, person: str) -> pd.DataFrame:
@@ -71,7 +72,19 @@ def trial_rows(reader: TableReader, person: str) -> pd.DataFrame:
             "Give counts as hit, miss, fa, cr; or, if each row is one trial, rename that column."
         )
     _note_practice(reader)
-    return trials
+    carried = carried_columns(reader).items()
+    return trials.assign(**{name: each.astype(trials[name].dtype).array for name, each in carried})
+
+
+def carried_columns(
+    reader: TableReader, names: Iterable[str] = ("session", "block", "trial", "rt_s")
+) -> dict[str, "pd.Series[float]"]:
+    """Those under the trial table's own names. No estimate needs them, so text empties one."""
+    found = {}
+    for name in filter(reader.table.column, names):
+        with suppress(TwigsnapError):
+            found[name] = reader.table.numbers(name, whole=name != "rt_s")
+    return found
 
 
 def _answers(
@@ -107,7 +120,9 @@ def _require_workable_scale(reader: TableReader, column: str) -> None:
 
 def _require_people_named(reader: TableReader, in_use: set[str | None]) -> None:
     """Several people's trials must not pass for one person's."""
-    for name in map(reader.table.column, () if reader.find("participant") else _PERHAPS_PEOPLE):
+    # In a table of counts, a "name" is more often a condition's.
+    doubtful = () if reader.find("participant") else (*PERHAPS_PEOPLE, "name")
+    for name in map(reader.table.column, doubtful):
         if name not in {None, reader.find("condition"), *in_use}:
             cells = reader.table.frame[name]
             if 1 < cells.nunique() <= len(cells) / 4:

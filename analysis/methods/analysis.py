@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from analysis.data.sessions import Session
 from analysis.methods.wording import by_protocol, listed, number, paragraph
+from analysis.study.roc import is_fitted_on_ratings
 from experiment.protocol.model import Protocol
 from experiment.tasks import TASKS
 
@@ -77,8 +78,11 @@ def analysis(sample: Sequence[Session]) -> str:
 
 
 def _model(protocol: Protocol) -> str:
-    if not TASKS[protocol.task].rating_steps(protocol):
+    task = TASKS[protocol.task]
+    if not task.rating_steps(protocol):
         return _BINOMIALS
-    if len(protocol.conditions) == 1:
+    if is_fitted_on_ratings(True, len(protocol.conditions)):
         return _MULTINOMIALS
-    return f"{_BINOMIALS}, where a rating above the middle of the scale counted as yes"
+    yes = sorted(str(e.rating) for e in task.answers(protocol, "right") if e.response == "yes")
+    ratings = task.methods_wording(protocol).yes_ratings or f"a rating of {listed(yes, 'or')}"
+    return f"{_BINOMIALS}, where {ratings} counted as yes"

@@ -43,7 +43,7 @@ def write_results(
         if lacks_characters:
             warnings = ["No installed font has every character of the names. Use the SVG figures."]
     contents |= {f"{name}.csv": table_bytes(each) for name, each in result_tables(as_json).items()}
-    if _holds_trials_of_its_own(out, inputs):
+    if _holds_trials_of_its_own(out):
         warnings.append(
             f"The trial table is not written, since {out / _TRIAL_TABLE_NAME} is your data. To get "
             "it, give --out another folder."
@@ -58,14 +58,10 @@ def write_results(
     return warnings
 
 
-def _holds_trials_of_its_own(out: Path, inputs: Sequence[Path]) -> bool:
-    """A session's log has the table's name, and so may the file that is being analysed."""
+def _holds_trials_of_its_own(out: Path) -> bool:
+    """A session's log has the table's name, and so may a lab's own file."""
     path = out / _TRIAL_TABLE_NAME
-    if SessionFolder(out).manifest.exists():
-        return True
-    if not path.is_file() or is_own_table(path):
-        return False
-    return any(each.exists() and (each.samefile(path) or each.samefile(out)) for each in inputs)
+    return SessionFolder(out).manifest.exists() or (path.exists() and not is_own_table(path))
 
 
 def _methods(results: Results) -> list[tuple[str, str]]:

@@ -16,6 +16,9 @@ COLUMN_NAMES = {
     "noise": ("noise",),
     "signal": ("signal",),
 }
+# These may name people, or only number rows or items. They are enough to refuse a table, and
+# never to read one.
+PERHAPS_PEOPLE = ("id", "sub", "sub id", "sid", "pid", "pp", "ppt", "person", "listener")
 
 
 def plain(name: str) -> str:

@@ -7,13 +7,11 @@ from typing import Any
 import numpy as np
 
 from analysis.stats import inputs
-from analysis.stats.column_names import COLUMN_NAMES, is_named, plain
+from analysis.stats.column_names import COLUMN_NAMES, PERHAPS_PEOPLE, is_named, plain
 from analysis.stats.inputs import Floats
 
 _OUTCOME_ROLES = {"hits": "hit", "misses": "miss", "false_alarms": "fa", "correct_rejections": "cr"}
-# Files are not read by this name, since it may number the rows. It is enough for a refusal.
-_ID = "id"
-_ALSO_CONDITIONS = ("subject", "observer", _ID)
+_ALSO_CONDITIONS = ("subject", "observer", "id")
 
 
 def condition_counts(*cells: Any) -> Floats:
@@ -98,9 +96,10 @@ def _person_labels(frame: Any) -> list[Any]:
     labels = _index_levels(frame) + columns
     people = _named(labels, "participant")
     row_names = _named(labels, "condition") + _named(labels, "rating")
-    # An index called id only numbers the rows, if something else says whose or what they are.
+    # An index with a name such as id only numbers the rows, if something else says whose or what they are.
     may_be_id = columns if people or any(each.is_unique for each in row_names) else labels
-    return people + [each for each in may_be_id if plain(str(each.name)) == _ID]
+    doubtful = set(map(plain, PERHAPS_PEOPLE))
+    return people + [each for each in may_be_id if plain(str(each.name)) in doubtful]
 
 
 def _require_one_person(labels: list[Any]) -> None:

@@ -41,8 +41,14 @@ def _shared_values() -> dict[str, Any]:
 
 
 def _task_texts(story: str | None = None) -> dict[str, str]:
-    owned = (each.story_texts.get(story, {}) if story else each.texts for each in TASKS.values())
-    return {name: text for texts in owned for name, text in texts.items()}
+    shared = _shared_values()["stories"][story] if story else _shared_values()
+    found: dict[str, str] = {}
+    for task in TASKS.values():
+        for name, text in (task.story_texts.get(story, {}) if story else task.texts).items():
+            # It would change the words of every study that shows the other.
+            if found.setdefault(name, text) != text or name in shared:
+                raise ValueError(f"the task '{task.name}' redefines the text {name}. Rename it")
+    return found
 
 
 def _folded(name: str, text: str) -> Any:

@@ -22,8 +22,9 @@ from experiment.protocol.sections import (
     Timing,
     Trials,
 )
+from experiment.protocol.task_rules import task_problems
 from experiment.tasks import TASKS
-from experiment.tasks.base import Stimulus, Task
+from experiment.tasks.base import MAX_RATING_STEPS, Stimulus, Task
 
 MAX_SESSION_TRIALS = 20_000
 # How the blocks outside the conditions are titled and logged. No code tells a block by its name.
@@ -45,7 +46,7 @@ class Protocol(Section):
     detection: the background alone, against the background with a faint sound."""
     task: Annotated[str, AnyCase, AfterValidator(_known_task)] = "yes_no"
     """yes_no: two keys. rating: confidence, on the number keys."""
-    rating_points: Annotated[int, Field(ge=4, le=9)] = 6
+    rating_points: Annotated[int, Field(ge=4, le=MAX_RATING_STEPS)] = 6
     """Steps on the rating scale, 4 to 9."""
     feedback: Annotated[Literal["trial", "block", "off"], AnyCase] = "trial"
     """trial: after every answer. block: the points after each block. off: none until the end."""
@@ -113,6 +114,13 @@ class Protocol(Section):
         blocks = len(self.conditions) * self.trials.blocks_per_condition
         if blocks * (scored + self.trials.warmup_per_block) > MAX_SESSION_TRIALS:
             raise ValueError(f"the blocks hold over {MAX_SESSION_TRIALS} trials. Use fewer")
+        return self
+
+    @model_validator(mode="after")
+    def _tasks_can_be_run(self) -> Self:
+        for task in self.tasks:
+            for problem in task_problems(task, self):
+                raise ValueError(f"the task '{task.name}' {problem}")
         return self
 
     def blocks(

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
+from operator import methodcaller
 from typing import Any, TypeVar
 
 import numpy as np
@@ -56,6 +57,7 @@ class Sitting:
         self._observers = Observers(
             observers, lambda message: self._log("observer_failed", message=message)
         )
+        self._events_told = sum(event.sitting < writer.sitting for event in writer.events)
         rng = np.random.default_rng([manifest.seed, 1, writer.sitting])
         self._checker = Checker(self._screens, self._show, self._log, rng)
         self._staircase_end = max(
@@ -75,6 +77,7 @@ class Sitting:
 
     def run(self, device: str) -> None:
         try:
+            self._tell_events()
             self._settle_threshold()
             self._open(device)
             for block, trials in zip(self._blocks, self._schedule, strict=True):
@@ -89,8 +92,15 @@ class Sitting:
         self._close(self._screens.end(self._score))
 
     def _log(self, kind: str, /, **details: Any) -> None:
-        event = self._writer.event(kind, **details)
-        self._observers.tell(lambda each: each.after_event(event))
+        self._writer.event(kind, **details)
+        self._tell_events()
+
+    def _tell_events(self) -> None:
+        """The writer logs some events itself, such as that it put a file back."""
+        while self._events_told < len(self._writer.events):
+            self._events_told += 1
+            event = self._writer.events[self._events_told - 1]
+            self._observers.tell(methodcaller("after_event", event))
 
     def _log_stop(self, stop: BaseException) -> None:
         if isinstance(stop, DiskError) and not stop.is_whole:
@@ -179,6 +189,7 @@ class Sitting:
         try:
             for follow_up in follow_ups:
                 self._writer.hold(record)
+                self._tell_events()
                 ask = partial(self._rig.ask, follow_up, self._screens.asking(view, follow_up))
                 if reply := self._pausable(ask, "follow_up"):
                     record = with_follow_up(record, follow_up, reply)
@@ -186,6 +197,7 @@ class Sitting:
             self._writer.append(record)
             self._count(record)
             self._observers.tell(lambda each: each.after_trial(record))
+            self._tell_events()
 
     def _count(self, record: TrialRecord) -> None:
         self._score = round(self._score + record.points, 6)
@@ -227,3 +239,4 @@ class Sitting:
             self._rig.set_background(False)
         # The page may have stood for minutes, and no later trial will look at the files.
         self._writer.save(reread=True)
+        self._tell_events()

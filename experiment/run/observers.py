@@ -20,7 +20,7 @@ class Observer:
         """Its row is on the disk."""
 
     def after_event(self, event: Event) -> None:
-        """The loop has logged it."""
+        """It is on the disk."""
 
 
 class Observers:

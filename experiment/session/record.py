@@ -16,7 +16,7 @@ from experiment.protocol.fields import Number, Section
 from experiment.protocol.model import Protocol
 from experiment.protocol.schedule import Draws
 from experiment.protocol.texts import Texts, with_added_texts
-from experiment.tasks.base import Outcome, Response, Stimulus
+from experiment.tasks.base import MAX_RATING_STEPS, Outcome, Response, Stimulus
 from experiment.tasks.follow_up import FollowUp
 
 FORMAT = 2
@@ -70,7 +70,7 @@ class TrialRecord(_Stored):
     phase: Phase
     """The kind of trial. Only main trials are scored."""
     task: str
-    """What was asked: yes_no, rating or two_interval."""
+    """What was asked, such as yes_no, rating or two_interval."""
     condition: str
     """The protocol's condition, or practice, staircase or two-interval."""
     stimulus: Stimulus
@@ -86,7 +86,7 @@ class TrialRecord(_Stored):
     response: Response | None = None
     """Whether the listener called the (first) sound the signal. Empty on a timeout, and in the
     middle of an odd rating scale."""
-    rating: int | None = Field(default=None, ge=1, le=9)
+    rating: int | None = Field(default=None, ge=1, le=MAX_RATING_STEPS)
     """Confidence, upward from 1 (surely noise), whichever way the keys ran."""
     chosen_interval: int | None = None
     """The interval that the listener called the signal."""
@@ -127,6 +127,8 @@ def row_type_of(protocol: Protocol) -> type[TrialRecord]:
 def _with_follow_ups(follow_ups: tuple[FollowUp, ...]) -> type[TrialRecord]:
     fields: dict[str, Any] = {}
     for each in follow_ups:
+        if taken := TrialRecord.model_fields.keys() & each.columns:
+            raise ValueError(f"A follow-up would overwrite the column {min(taken)}. Rename it.")
         value, key, rt_s = each.columns
         fields[value] = int | None, Field(None, description=f"After the answer: {each.meaning}.")
         fields[key] = str | None, Field(None, description=f"The key pressed for {value}.")

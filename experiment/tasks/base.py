@@ -15,6 +15,7 @@ Outcome = Literal[
     "hit", "miss", "false_alarm", "correct_rejection", "correct", "incorrect", "unsure", "timeout"
 ]
 RIGHT_OUTCOMES = ("hit", "correct_rejection", "correct")
+MAX_RATING_STEPS = 9  # One for each number key.
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class MethodsWording:
     """What the counterbalancing puts on the left or on the right."""
     payment: str = ""
     """A sentence, where the payoff table does not say what each answer earned."""
+    yes_ratings: str = ""
+    """Which ratings "counted as yes", if there is a better way to say it than by number."""
 
 
 class Task(ABC):

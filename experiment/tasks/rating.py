@@ -66,6 +66,7 @@ class RatingTask(Task):
             "the number keys",
             "“surely signal” end of the scale",
             f"A rating was paid as “yes” or “no” by its side of the scale{middle}.",
+            "a rating above the middle of the scale",
         )
 
 

@@ -99,7 +99,7 @@ def test_an_observer_sees_every_page_trial_and_event_and_changes_nothing(folder,
         for number in range(1, SHORT_TRIALS + 1)
         for step in (("before", number, number - 1), ("after", number, number))
     ]
-    assert diary.events == read_events(folder)[1:]
+    assert diary.events == read_events(folder)
     assert essence(folder) == unbroken
 
 

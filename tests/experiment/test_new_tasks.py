@@ -16,7 +16,8 @@ from experiment.rigs.base import EscapePressed, Stopped
 from experiment.session.layout import SessionFolder
 from experiment.session.writer import SessionWriter
 from experiment.tasks import TASKS
-from tests.example_tasks import EXAMPLE_TASKS
+from experiment.tasks.base import Answer
+from tests.example_tasks import EXAMPLE_TASKS, Confidence, YesUnsureNo
 from tests.experiment.support import SHORT_TRIALS, WatchedRig, essence, new_session, short, sit
 from tests.studies import disguise_as_real, twigsnap
 
@@ -62,6 +63,46 @@ def test_its_texts_reach_new_files_and_spare_old_ones(tmp_path):
     config.write_text("texts: texts.yaml\ntask: yes_unsure_no\n")
     (warning,) = load_materials(config).warnings
     assert "texts.yaml lacks how_yes_unsure_no, question_yes_unsure_no" in warning
+
+
+def with_answers(*meanings, keys="1234567890"):
+    answers = [Answer(key, "signal", *each) for key, each in zip(keys, meanings, strict=False)]
+    return {"answers": lambda *_: tuple(answers)}
+
+
+def register(monkeypatch, members):
+    monkeypatch.setitem(TASKS, "yes_unsure_no", type("Changed", (YesUnsureNo,), members)())
+
+
+@pytest.mark.parametrize(
+    ("members", "message"),
+    [
+        (with_answers(("no",), (None,), ("yes",)), "scored as a timeout"),
+        (with_answers((None, 1), (None, 2)), "one whose response is no"),
+        (with_answers(("no", 0), ("yes", 1)), "number its ratings"),
+        (with_answers(("no", None), ("yes", 1)), "number its ratings"),
+        (with_answers(("no", 1), *(("yes", n) for n in range(2, 11))), "at most 9"),
+        (with_answers(("no",), ("yes",), keys="ff"), "one key to two answers"),
+        ({"texts": {}}, "lacks the texts how_yes_unsure_no, question_yes_unsure_no"),
+        ({"texts": YesUnsureNo.texts | {"rating_unsure": "Pass"}}, "redefines the text rating_"),
+        ({"texts": YesUnsureNo.texts | {"signal": "Lion"}}, "redefines the text signal"),
+        ({"follow_ups": (type("Again", (Confidence,), {"name": "rating"})(),)}, "column rating"),
+    ],
+)
+def test_a_faulty_task_is_refused_before_anything_is_stored(
+    tmp_path, monkeypatch, members, message
+):
+    register(monkeypatch, members)
+    with pytest.raises(ValueError, match=message):
+        new_session(tmp_path, short(task="yes_unsure_no"))
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_the_methods_say_which_of_its_ratings_were_yes(tmp_path, monkeypatch):
+    register(monkeypatch, with_answers(("no", 1), ("yes", 2), ("yes", 3)))
+    folder = new_session(tmp_path, short(task="yes_unsure_no"))
+    sit(folder)
+    assert "a rating of 2 or 3 counted as yes" in methods_of(folder)["Analysis"]
 
 
 class AskingRig(WatchedRig):

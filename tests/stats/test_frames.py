@@ -20,7 +20,7 @@ PERSON_NAMES = [
 ]
 
 
-@pytest.mark.parametrize("name", [*PERSON_NAMES, "ID"])
+@pytest.mark.parametrize("name", [*PERSON_NAMES, "ID", "person", "Listener", "pid", "sub_id"])
 def test_several_people_are_refused_wherever_they_are_named(name):
     for read, counts in READERS:
         table = pd.DataFrame(counts)
@@ -50,6 +50,7 @@ def test_columns_taken_from_a_table_of_people_are_refused():
     [
         pd.DataFrame(COUNTS | {"Hit %": [92, 62], "miss*": [0, 1]}),
         pd.DataFrame(COUNTS | {"condition": ["jumpy", "hungry"]}).rename_axis("id"),
+        pd.DataFrame(COUNTS | {"id": "ann", "name": ["jumpy", "hungry"]}),
         pd.DataFrame(COUNTS | {"subject": "ann"}).rename_axis("id"),
         pd.DataFrame(COUNTS).set_axis(["HITS", "misses", "false-alarms", "C.R."], axis=1),
     ],

@@ -196,3 +196,37 @@ def test_a_task_s_own_scale_and_follow_up_are_carried(tmp_path, monkeypatch):
     confidence = analyze(folder.path).to_frame("trials")["confidence"].fillna(0)
     scored = [row for row in rows_of(folder.trials) if row["phase"] == "main"]
     assert confidence.tolist() == [int(row["confidence"] or 0) for row in scored]
+    lone = analyze(shutil.copy(folder.trials, tmp_path / "lone.csv")).to_frame("trials")
+    assert (set(lone["task"]), set(lone["confidence"])) == ({"then_sure"}, {1, 2})
+
+
+def test_a_lab_s_own_trials_file_in_the_way_costs_only_the_trial_table(tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/trials.csv").write_text("ours\n")
+    (tmp_path / "t.csv").write_text("hit,miss,fa,cr\n8,2,3,7\n")
+    code, _, message = twigsnap("analyze", tmp_path / "t.csv", "--out", tmp_path / "out")
+    assert (code, (tmp_path / "out/trials.csv").read_text()) == (0, "ours\n")
+    assert "The trial table is not written" in message
+    assert (tmp_path / "out/report.html").exists()
+
+
+def test_flags_that_agree_with_the_table_change_nothing(root):
+    frame = analyze(root / "data").to_frame("trials")
+    flags = {"stimulus": "is_signal", "signal": True, "response": "said_yes", "no": 0}
+    assert estimates(analyze(frame, **flags)) == estimates(analyze(frame))
+    with pytest.raises(TwigsnapError, match="Leave out --yes"):
+        analyze(frame, yes=False)
+
+
+def test_other_people_s_sessions_blocks_and_times_are_carried(tmp_path):
+    (tmp_path / "t.csv").write_text(
+        "Session,block,trial,stimulus,response,rt_s,cond\n"
+        "2,first,1,1,1,0.5,+3\n2,first,2,1,,,+3\n2,last,3,0,0,0.75,-3\n2,last,1e30,0,1,NA,-3\n"
+    )
+    exported(tmp_path / "t.csv", tmp_path / "out")
+    names = "session", "block", "trial", "rt_s", "condition"
+    assert [[row[name] for name in names] for row in rows_of(tmp_path / "out/trials.csv")] == [
+        ["2", "", "", "0.5", "+3"],
+        ["2", "", "", "0.75", "-3"],
+        ["2", "", "", "", "-3"],
+    ]

@@ -1,0 +1,28 @@
+"""What the log and the analysis need of a task. A mistake must show before a session begins."""
+
+from collections.abc import Iterator, Sequence
+
+from experiment.protocol.english import english_values
+from experiment.tasks.base import MAX_RATING_STEPS, Answer, Task
+from experiment.tasks.follow_up import Choice
+from experiment.tasks.settings import TaskSettings
+
+
+def task_problems(task: Task, protocol: TaskSettings) -> Iterator[str]:
+    answers = task.answers(protocol, "right")
+    if not {"yes", "no"} <= {each.response for each in answers}:
+        yield "needs an answer whose response is yes, and one whose response is no"
+    ratings = sorted(each.rating or 0 for each in answers)
+    if any(each.rating is not None for each in answers):
+        if ratings != list(range(1, len(answers) + 1)) or len(answers) > MAX_RATING_STEPS:
+            yield f"must number its ratings 1, 2, 3 and so on, to at most {MAX_RATING_STEPS}"
+    elif any(each.response is None for each in answers):
+        yield "has an answer with no response and no rating, which would be scored as a timeout"
+    questions: dict[str, Sequence[Answer | Choice]] = {task.name: answers}
+    questions |= {each.name: each.choices(protocol) for each in task.follow_ups}
+    if any(len({each.key for each in offered}) < len(offered) for offered in questions.values()):
+        yield "gives one key to two answers"
+    texts = {f"how_{task.name}", *(f"question_{name}" for name in questions)}
+    texts |= {each.label for offered in questions.values() for each in offered}
+    if missing := sorted(texts - english_values().keys()):
+        yield f"lacks the texts {', '.join(missing)}"
