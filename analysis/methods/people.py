@@ -19,7 +19,7 @@ from analysis.methods.wording import (
     percent,
     protocol_label,
 )
-from analysis.quality import judge
+from analysis.quality import Judge
 from analysis.study.exclusions import MIN_ANSWERS
 
 
@@ -116,7 +116,7 @@ def exclusion_rules(sessions: Sequence[Session]) -> str:
     )
 
 
-def exclusions(sample: Sequence[Session], left_out: Sequence[Session]) -> str:
+def exclusions(sample: Sequence[Session], left_out: Sequence[Session], judge: Judge) -> str:
     protocols = {session.manifest.protocol_hash for session in sample}
     only_people = bool(sample) and len(of_people(sample)) == len(sample)
     excluded: list[Session] = []
@@ -133,12 +133,19 @@ def exclusions(sample: Sequence[Session], left_out: Sequence[Session]) -> str:
         else:
             set_aside[gap("the reason")].append(session)
     kept = [session for session in sample if judge(session).excluded]
-    sentences = [f"The rules excluded {named(excluded)}." if excluded else "", *_reasons(excluded)]
+    sentences = [
+        f"The rules excluded {named(excluded)}." if excluded else "",
+        *_reasons(excluded, judge),
+    ]
     if not excluded:
         sentences.append("No session was excluded by these rules.")
     sentences += [f"We left out {named(sessions)}: {why}." for why, sessions in set_aside.items()]
     if kept:
-        sentences += [f"Despite the rules, we kept {named(kept)}.", *_reasons(kept), gap("why")]
+        sentences += [
+            f"Despite the rules, we kept {named(kept)}.",
+            *_reasons(kept, judge),
+            gap("why"),
+        ]
     if pilots := [session for session in sample if session.manifest.pilot]:
         sentences.append(f"The group results include pilot data: {named(pilots)}.")
     sentences += [
@@ -150,5 +157,5 @@ def exclusions(sample: Sequence[Session], left_out: Sequence[Session]) -> str:
     return paragraph(*sentences)
 
 
-def _reasons(sessions: Sequence[Session]) -> list[str]:
+def _reasons(sessions: Sequence[Session], judge: Judge) -> list[str]:
     return [f"For {name_of(session)}: {judge(session).reasons}" for session in sessions]

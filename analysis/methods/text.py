@@ -10,6 +10,7 @@ from analysis.methods.people import exclusion_rules, exclusions, listener_model,
 from analysis.methods.procedure import checks, counterbalancing, procedure, trials
 from analysis.methods.stimuli import payoffs, stimuli
 from analysis.methods.wording import by_protocol, gap, protocol_label
+from analysis.quality import Judge, judge
 
 # Each takes the sessions of one protocol, and returns "" where it has nothing to say.
 _PER_PROTOCOL = (
@@ -24,7 +25,9 @@ _PER_PROTOCOL = (
 )
 
 
-def methods_text(sample: Sequence[Session], left_out: Sequence[Session]) -> list[tuple[str, str]]:
+def methods_text(
+    sample: Sequence[Session], left_out: Sequence[Session], verdict_of: Judge = judge
+) -> list[tuple[str, str]]:
     """Headings and paragraphs, as plain text. What only the lab knows is a `[TO FILL IN: ...]`.
 
     `sample` are the sessions in the group results, and `left_out` all the others.
@@ -49,7 +52,7 @@ def methods_text(sample: Sequence[Session], left_out: Sequence[Session]) -> list
                 for place, (group, paragraph) in enumerate(zip(groups, paragraphs, strict=True), 1)
             ]
     sections += [
-        ("Exclusions", exclusions(sample, left_out)),
+        ("Exclusions", exclusions(sample, left_out, verdict_of)),
         ("Analysis", analysis(sample)),
         ("Software", software(described)),
         ("Deviations", deviations(sample, left_out)),

@@ -67,4 +67,10 @@ def _holds_trials_of_its_own(out: Path) -> bool:
 def _methods(results: Results) -> list[tuple[str, str]]:
     if not results.sample.sessions:
         return []
-    return methods_text(results.sessions(in_sample=True), results.sessions(in_sample=False))
+    verdicts = {
+        results.sample.sessions[number].origin: verdict
+        for person in results.sample.people
+        for number, verdict in zip(person.row_numbers, person.verdicts, strict=True)
+    }
+    sample, left_out = results.sessions(in_sample=True), results.sessions(in_sample=False)
+    return methods_text(sample, left_out, lambda session: verdicts[session.origin])

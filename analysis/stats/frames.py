@@ -96,7 +96,7 @@ def _person_labels(frame: Any) -> list[Any]:
     labels = _index_levels(frame) + columns
     people = _named(labels, "participant")
     row_names = _named(labels, "condition") + _named(labels, "rating")
-    # An index with a name such as id only numbers the rows, if something else says whose or what they are.
+    # Such an index only numbers the rows, if something else says whose or what they are.
     may_be_id = columns if people or any(each.is_unique for each in row_names) else labels
     doubtful = set(map(plain, PERHAPS_PEOPLE))
     return people + [each for each in may_be_id if plain(str(each.name)) in doubtful]
