@@ -32,9 +32,7 @@ class Results:
         return all_known([row.calibrated for row in self.sample.data.participants])
 
     def sessions(self, in_sample: bool) -> list[Session]:
-        """The records themselves, for the methods text. Other people's tables have none."""
-        if not self.sample.sessions:
-            return []
+        """The records themselves, for the methods text. Only for a sample read from sessions."""
         chosen = (person for person in self.sample.people if person.in_sample == in_sample)
         return [self.sample.sessions[number] for each in chosen for number in each.row_numbers]
 

@@ -58,6 +58,13 @@ def tidy_frame(**columns: Any) -> pd.DataFrame:
     return pd.DataFrame(filled)
 
 
+def with_columns(trials: pd.DataFrame, columns: Mapping[str, pd.Series]) -> pd.DataFrame:
+    """Fills in columns of the trial table, row by row in order, and keeps their types."""
+    return trials.assign(
+        **{name: values.astype(trials[name].dtype).array for name, values in columns.items()}
+    )
+
+
 @dataclass(frozen=True)
 class ProtocolSummary:
     """What a protocol fixed that bears on the analysis."""
@@ -123,3 +130,8 @@ class StudyData:
     """Rows of other people's tables that are not in `trials`, by reason."""
     notes: tuple[str, ...] = ()
     """What was assumed in reading them, for the user to check."""
+
+    @property
+    def remarks(self) -> list[str]:
+        """The notes and the rows left out, as lines for the terminal."""
+        return [*self.notes, *(f"Rows left out, {why}: {n}" for why, n in self.left_out.items())]

@@ -67,9 +67,8 @@ def _export_tables(path: Path, out: Path, progress: Progress) -> Exported:
         ) from error
     files, trials = flat_files(sample, out)
     write_new(files)
-    data = sample.data
-    remarks = [*data.notes, *(f"Rows left out, {why}: {n}" for why, n in data.left_out.items())]
-    if data.simulated:
+    remarks = sample.data.remarks
+    if sample.data.simulated:
         remarks.append("These data are simulated, as participants.csv and columns.txt say.")
     if not all(person.in_sample for person in sample.people):
         remarks.append("Some trials are not in the group results: choose rows by in_sample.")

@@ -9,7 +9,7 @@ import pandas as pd
 
 from analysis.data.rows import read_bytes
 from analysis.data.text_table import as_text_table, read_text_table
-from analysis.data.tidy import ParticipantRow, StudyData
+from analysis.data.tidy import ParticipantRow, StudyData, with_columns
 from analysis.importers.coding import Spellings, listed
 from analysis.importers.columns import Columns, TableReader
 from analysis.importers.count_tables import OUTCOMES, outcome_rows, rating_rows
@@ -116,8 +116,7 @@ def _read_one(source: Path | pd.DataFrame, columns: Columns) -> _FileTrials:
     if is_lone_log(table):
         simulated = keep_scored_trials(reader)
         trials = _rows_of_any_kind(reader, person)
-        logged = logged_columns(reader).items()
-        trials = trials.assign(**{k: v.astype(trials[k].dtype).array for k, v in logged})
+        trials = with_columns(trials, logged_columns(reader))
     elif is_own_trial_table(table):
         simulated, trials = is_simulated(source), own_trial_rows(reader, person)
     else:

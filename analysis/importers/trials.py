@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.data.tidy import tidy_frame
+from analysis.data.tidy import tidy_frame, with_columns
 from analysis.importers.coding import NO_VALUE, Coding, response_coding, stimulus_coding
 from analysis.importers.columns import TableReader
 from analysis.importers.ratings import read_ratings, require_agreement
@@ -72,8 +72,7 @@ def trial_rows(reader: TableReader, person: str) -> pd.DataFrame:
             "Give counts as hit, miss, fa, cr; or, if each row is one trial, rename that column."
         )
     _note_practice(reader)
-    carried = carried_columns(reader).items()
-    return trials.assign(**{name: each.astype(trials[name].dtype).array for name, each in carried})
+    return with_columns(trials, carried_columns(reader))
 
 
 def carried_columns(

@@ -14,7 +14,7 @@ class ConditionTest(stats.Result):
     lowest: str
     highest: str
     difference: float
-    """Of the highest from the lowest. Its interval is not adjusted for picking them."""
+    """The highest minus the lowest. Its interval is not adjusted for picking them."""
     difference_ci: tuple[float, float]
     chi_square: float
     df: int

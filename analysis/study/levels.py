@@ -171,7 +171,7 @@ def _against_ideal_tone(
 
 @dataclass(frozen=True)
 class StaircaseResult:
-    """One session's stairdata. No threshold: it failed, or was not finished."""
+    """One session's staircase. No threshold: it failed, or was not finished."""
 
     session: int | None
     levels_db: tuple[float, ...]

@@ -74,10 +74,8 @@ def print_results(results: "Results", report: Path) -> None:
     from analysis.report.page import banners
 
     people = results.people
-    for line in (*banners(results), *results.sample.data.notes):
+    for line in (*banners(results), *results.sample.data.remarks):
         say(line)
-    for reason, count in results.sample.data.left_out.items():
-        say(f"Rows left out, {reason}: {count}")
     shown = [t for e in people if len(people) <= _MAX_DETAILED for t in tables.condition_tables(e)]
     shown += tables.overview(people)
     if len(results.group.people) > 1:
