@@ -32,6 +32,8 @@ def test_an_answer_given_before_the_sound_dies_is_kept_as_an_audio_fault(booth):
     answer_until(booth, process, 0)
     booth.press("j")
     wait_for(lambda: booth.trials() and last_db(booth, 0.05) > 35, "the second sound")
+    # The recording can show a sound just before its onset, when a key is still too early.
+    time.sleep(0.3)
     booth.press("f")
     booth.sound_server.kill()
     assert "has stopped working" in finish(process, 2)
