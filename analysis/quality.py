@@ -1,10 +1,12 @@
 """One session's verdict, for those who hold a session and need no estimates."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from analysis.data.from_sessions import study_data
 from analysis.data.sessions import Session
 from analysis.study.exclusions import Verdict, judge_trials
+from experiment.session.record import Manifest
 
 Judge = Callable[[Session], Verdict]
 
@@ -12,3 +14,30 @@ Judge = Callable[[Session], Verdict]
 def judge(session: Session) -> Verdict:
     data = study_data([session])
     return judge_trials(data.trials, data.participants[0])
+
+
+@dataclass(frozen=True)
+class JudgedSession:
+    session: Session
+    verdict: Verdict
+    is_running: bool = False
+
+    @property
+    def manifest(self) -> Manifest:
+        return self.session.manifest
+
+    @property
+    def holds_a_place(self) -> bool:
+        """In its cell and group. A running session is still too short to judge, and practice
+        is not judged."""
+        if self.is_running or (self.manifest.is_practice and self.session.is_finished):
+            return self.session.exclusion is None
+        return not self.verdict.excluded
+
+    @property
+    def state(self) -> str:
+        progress = "finished" if self.session.is_finished else "unfinished"
+        progress = "running" if self.is_running else progress
+        if self.manifest.pilot or self.manifest.is_practice:
+            return f"{progress}, {'pilot' if self.manifest.pilot else 'practice'}"
+        return progress if self.holds_a_place else f"{progress}, excluded"

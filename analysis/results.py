@@ -8,7 +8,8 @@ from analysis.study.as_json import Json, group_json, person_json
 from analysis.study.evidence import EvidenceModel, evidence_model
 from analysis.study.group import Group, analyse_group
 from analysis.study.person import Person, analyse_person
-from analysis.study.sample import all_known
+from analysis.study.person_data import all_known
+from analysis.study.strata import Stratum, analyse_strata
 
 RESULTS_FORMAT = 1
 
@@ -21,7 +22,8 @@ class Results:
     people: tuple[Person, ...]
     group: Group
     evidence_model: EvidenceModel | None
-    """The group's, or the first person's if nobody is in it."""
+    """The group's or its first stratum's, or the first person's if nobody is in it."""
+    strata: tuple[Stratum, ...] = ()
 
     @property
     def simulated(self) -> bool | None:
@@ -44,7 +46,7 @@ class Results:
             "warnings": list(self.sample.warnings),
             "notes": list(self.sample.data.notes),
             "rows_left_out": dict(self.sample.data.left_out),
-            "group": group_json(self.group),
+            "group": group_json(self.group, self.strata),
             "participants": [person_json(person) for person in self.people],
         }
 
@@ -52,5 +54,8 @@ class Results:
 def analyse(sample: Sample, progress: Progress) -> Results:
     people = tuple(map(analyse_person, progress(sample.people, len(sample.people), "Fitting")))
     group = analyse_group([person for person in people if person.in_sample])
-    shown = group if group.people else analyse_group(people[:1])
-    return Results(sample, people, group, evidence_model(shown))
+    strata = analyse_strata(group.people)
+    shown = strata[0].results if strata else group
+    if not shown.people:
+        shown = analyse_group((people[0].parts or people)[:1])
+    return Results(sample, people, group, evidence_model(shown), strata)

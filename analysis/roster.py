@@ -1,46 +1,33 @@
 """Who has run, which counterbalancing cells they fill, and what each is owed."""
 
-from collections import Counter
+import datetime
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from analysis.data.answers import answers_by_person
 from analysis.data.counting import load_once_each, without_simulated
-from analysis.data.sessions import Session, load_session
-from analysis.quality import judge
-from analysis.study.exclusions import Verdict
+from analysis.data.from_sessions import experimenter_notes
+from analysis.data.sessions import load_session
+from analysis.data.writing import unused_name
+from analysis.enrolling import Places, Request
+from analysis.quality import JudgedSession, judge
 from experiment.protocol.bonus import bonus_amount
-from experiment.protocol.cells import all_cells, cell_named
-from experiment.protocol.loading import Materials, protocol_hash
-from experiment.protocol.schedule import session_seed
+from experiment.protocol.loading import Materials, Recording
 from experiment.run.enrolment import Enrolment
-from experiment.session.layout import find_sessions
-from experiment.session.record import Manifest
+from experiment.run.visit_order import due_date, due_visit, visit_warnings
+from experiment.session.form_answers import unanswered
+from experiment.session.layout import SessionFolder, find_sessions
+from experiment.session.writer import is_running
 
 STATUS_COLUMNS = (
     *("participant", "session", "cell", "state", "trials", "planned_trials"),
     *("points", "bonus", "currency", "simulated", "remarks"),
 )
-
-
-@dataclass(frozen=True)
-class JudgedSession:
-    session: Session
-    verdict: Verdict
-
-    @property
-    def manifest(self) -> Manifest:
-        return self.session.manifest
-
-    @property
-    def state(self) -> str:
-        progress = "finished" if self.session.is_finished else "unfinished"
-        if self.manifest.pilot:
-            return f"{progress}, pilot"
-        return f"{progress}, excluded" if self.verdict.excluded else progress
 
 
 @dataclass(frozen=True)
@@ -56,7 +43,10 @@ class Roster:
         found = load_once_each((e.path, partial(load_session, e)) for e in find_sessions(data))
         # Simulated sessions, such as the example, say nothing of a real study's progress.
         sessions, _ = without_simulated(found.sessions)
-        entries = tuple(JudgedSession(session, judge(session)) for session in sessions)
+        entries = tuple(
+            JudgedSession(each, judge(each), is_running(SessionFolder(each.origin)))
+            for each in sessions
+        )
         problems = [
             f"{copy.origin} is a copy of {copy.counted}, and is not counted.{copy.caution}"
             for copy in found.copies
@@ -69,56 +59,80 @@ class Roster:
     def of_people(self) -> "Roster":
         return replace(self, entries=tuple(e for e in self.entries if not e.manifest.simulated))
 
-    def cell_counts(self, materials: Materials) -> dict[str, int]:
+    def cell_counts(self, materials: Materials, group: str | None = None) -> dict[str, int]:
         """How many usable people each cell of this protocol has."""
-        usable = {
-            entry.manifest.participant: entry.manifest.cell
-            for entry in self._sample(materials)
-            if not entry.verdict.excluded
-        }
-        filled = Counter(usable.values())
-        return {cell.name: filled[cell.name] for cell in all_cells(materials.protocol)}
+        return Places(self.entries, materials).cell_counts(group)
 
     def enrol(
-        self,
-        materials: Materials,
-        participant: str,
-        session: int,
-        *,
-        pilot: bool = False,
-        cell: str | None = None,
-        seed: int | None = None,
+        self, materials: Materials, participant: str, session: int | None, **asked: Any
     ) -> Enrolment:
-        """A named cell; else the person's own; else an excluded person's; else the least filled."""
-        sample, protocol = self._sample(materials), materials.protocol
-        own = [e.manifest.cell for e in sample if e.manifest.participant == participant]
-        vacancies = {} if own or pilot else self._vacancies(materials)
-        counts = self.cell_counts(materials)
-        name = cell or next(iter([*own, *vacancies.values()]), min(counts, key=counts.__getitem__))
-        chosen = cell_named(protocol, name)
-        replaces = next((who for who, held in vacancies.items() if held == chosen.name), None)
-        own_seed = session_seed(protocol.seed if seed is None else seed, participant, session)
-        return Enrolment(participant, session, chosen, own_seed, pilot, replaces)
+        """`asked` are the other fields of a `Request`."""
+        return Places(self.entries, materials).enrol(Request(participant, session, **asked))
+
+    def enrolment_warnings(self, materials: Materials, enrolment: Enrolment) -> list[str]:
+        who, warnings = enrolment.participant, self.protocol_warnings(materials)
+        if reason := self._withdrawn().get(who):
+            warnings.append(f"{who} is excluded (“{reason}”), and this session will be too.")
+        if enrolment.visit is not None:
+            own = Places(self.entries, materials).attendance(who)
+            warnings += visit_warnings(materials.protocol, who, enrolment.visit, own)
+        return [] if enrolment.pilot else warnings
+
+    def due(self, materials: Materials) -> dict[str, list[str]]:
+        """For each visit in order, who is due for it, and from when."""
+        protocol, places = materials.protocol, Places(self.entries, materials)
+        due: dict[str, list[str]] = {name: [] for name in protocol.visit_names}
+        busy = {e.manifest.participant for e in self.entries if e.is_running} | {*self._withdrawn()}
+        for who in dict.fromkeys(e.manifest.participant for e in places.sample if due):
+            own = places.attendance(who)
+            if who not in busy and (visit := due_visit(protocol, own)):
+                date, when = due_date(visit, own), ""
+                if any(each.visit == visit.name for each in own):
+                    when = " (unfinished)"
+                elif date is not None:
+                    when = f" ({'from' if date > datetime.date.today() else 'since'} {date})"
+                due[visit.name].append(who + when)
+        return {name: people for name, people in due.items() if people}
+
+    def latest_design(self) -> Materials | None:
+        """The last session's protocol, if it has groups or visits."""
+        last = max(self.entries, key=lambda each: each.manifest.started, default=None)
+        if last is None or not (last.manifest.group or last.manifest.visit):
+            return None
+        stored = last.manifest
+        hashes = {role: Recording(Path(), sha256) for role, sha256 in stored.recordings.items()}
+        return Materials(stored.protocol, stored.screen_texts, "the latest protocol", hashes)
 
     def table(self) -> pd.DataFrame:
         """One row a session. Everyone is owed their bonus, finished or not, excluded or not."""
-        rows, usable = [], {e.manifest.participant for e in self.entries if not e.verdict.excluded}
+        rows, usable = [], {e.manifest.participant for e in self.entries if e.holds_a_place}
         for entry in self.entries:
             manifest, points = entry.manifest, entry.session.points
             rule = manifest.protocol.bonus
             is_stand_in = manifest.replaces and manifest.replaces not in usable
-            replaced = [f"Replaces {manifest.replaces}."] if is_stand_in else []
-            notes = [*entry.verdict.notes, *entry.session.caveats, *replaced]
-            remarks = " ".join([entry.verdict.reasons, *notes]).strip()
+            remarks = [*_remarks(entry), f"Replaces {manifest.replaces}." if is_stand_in else ""]
             rows.append(
                 (
                     *(manifest.participant, manifest.session, manifest.cell, entry.state),
                     *(len(entry.session.records), manifest.planned_trials, points),
                     *(float(bonus_amount(points, rule)), rule.currency),
-                    *(manifest.simulated, remarks),
+                    *(manifest.simulated, " ".join(filter(None, remarks))),
                 )
             )
-        return pd.DataFrame(rows, columns=list(STATUS_COLUMNS))
+        table = pd.DataFrame(rows, columns=list(STATUS_COLUMNS))
+        for name in ("group", "visit"):
+            if any(names := [getattr(each.manifest, name) or "" for each in self.entries]):
+                table[name] = names
+        return table
+
+    def answer_table(self) -> pd.DataFrame:
+        """One row a person, with the private answers and the free text too."""
+        people = answers_by_person([e.session for e in self.entries], with_withheld=True)
+        rows = [
+            {"participant": who.id, **{unused_name(k, ["participant"]): v for k, v in own.items()}}
+            for who, own in people.items()
+        ]
+        return pd.DataFrame(rows or {"participant": []}, dtype=object)
 
     def table_with_unread(self) -> pd.DataFrame:
         """For a file, which outlives the warnings: nobody may drop off the list of bonuses."""
@@ -130,38 +144,37 @@ class Roster:
             }
             for path, why in self.unread
         ]
-        rows = [*self.table().to_dict("records"), *unread]
-        return pd.DataFrame(rows, columns=list(STATUS_COLUMNS), dtype=object)
+        table = self.table()
+        return pd.DataFrame(
+            [*table.to_dict("records"), *unread], columns=table.columns, dtype=object
+        )
 
     def protocol_warnings(self, materials: Materials) -> list[str]:
-        others = sum(not e.manifest.pilot for e in self.entries) - len(self._sample(materials))
+        sample = Places(self.entries, materials).sample
+        others = sum(not e.manifest.pilot for e in self.entries) - len(sample)
         warning = (
             f"Earlier sessions ({others}) ran under another protocol than {materials.origin}. They "
             "fill none of its cells, and will not be pooled with it."
         )
         return [warning] if others else []
 
-    def _sample(self, materials: Materials) -> list[JudgedSession]:
-        current = protocol_hash(materials.protocol, materials.recording_hashes)
-        return sorted(
-            (
-                e
-                for e in self.entries
-                if e.manifest.protocol_hash == current and not e.manifest.pilot
-            ),
-            key=lambda entry: entry.manifest.started,
-        )
+    def _withdrawn(self) -> dict[str, str]:
+        """Those whom the experimenter has excluded as a whole, and why."""
+        last: dict[str, str] = {}
+        for entry in self.entries:
+            for each in entry.session.judgements:
+                if each.session is None and each.kind != "note":
+                    last[each.participant] = each.text if each.kind == "exclude" else ""
+        return {who: reason for who, reason in last.items() if reason}
 
-    def _vacancies(self, materials: Materials) -> dict[str, str]:
-        """The cell of each person who has no usable session and no replacement yet."""
-        sample = self._sample(materials)
-        settled = {entry.manifest.replaces for entry in sample}
-        settled |= {entry.manifest.participant for entry in sample if not entry.verdict.excluded}
-        return {
-            entry.manifest.participant: entry.manifest.cell
-            for entry in sample
-            if entry.manifest.participant not in settled
-        }
+
+def _remarks(entry: JudgedSession) -> Iterator[str]:
+    session, stored = entry.session, entry.manifest
+    if not entry.is_running:
+        yield from (entry.verdict.reasons, *entry.verdict.notes)
+        if session.is_finished and unanswered(stored, session.events, stored.protocol.debrief):
+            yield "The closing questions are unanswered: --resume asks them."
+    yield from (*session.caveats, *experimenter_notes(session))
 
 
 def _shared_ids(entries: Iterable[JudgedSession]) -> Iterator[str]:

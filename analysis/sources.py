@@ -11,11 +11,13 @@ import pandas as pd
 from analysis.data.counting import load_once_each, without_simulated
 from analysis.data.exports import find_exported_logs, is_exported_log, load_exported
 from analysis.data.from_sessions import study_data
+from analysis.data.participant_list import find_list, with_list
 from analysis.data.sessions import Session, load_session
 from analysis.data.tidy import StudyData
 from analysis.importers.foreign import Columns, read_table, read_tables
 from analysis.importers.own_tables import is_own_table
-from analysis.study.sample import PersonData, people_of
+from analysis.study.person_data import PersonData
+from analysis.study.sample import people_of
 from experiment.errors import TwigsnapError
 from experiment.session.layout import MANIFEST_NAME, TRIALS_NAME, SessionFolder, find_sessions
 
@@ -34,6 +36,8 @@ class Sources:
     loaders: dict[Path, Callable[[], Session]] = field(default_factory=dict)
     tables: list[Path] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    lists: dict[Path, Path | None] = field(default_factory=dict)
+    """The lab's participants.tsv, by session folder."""
 
     def sessions(self, progress: Progress = no_progress) -> list[Session]:
         """A damaged session becomes a warning, unless it leaves nothing to analyse."""
@@ -46,7 +50,14 @@ class Sources:
             for copy in found.copies
         ]
         self.warnings += [f"A session could not be read, and is left out. {p}" for p in problems]
-        return found.sessions
+        sessions = {each.origin: each for each in found.sessions}
+        for path in dict.fromkeys(filter(None, self.lists.values())):
+            own = [each for each in found.sessions if self.lists.get(each.origin) == path]
+            # A list of real people says nothing of simulated listeners beside them.
+            listed, warnings = with_list(without_simulated(own)[0], path) if own else ([], [])
+            sessions |= {each.origin: each for each in listed}
+            self.warnings += warnings
+        return list(sessions.values())
 
 
 @dataclass(frozen=True, repr=False)
@@ -110,6 +121,7 @@ def _add_folder(sources: Sources, root: Path) -> None:
     folders, exported = find_sessions(root), find_exported_logs(root)
     for folder in folders:
         sources.loaders[folder.path.resolve()] = partial(load_session, folder)
+        sources.lists[folder.path] = find_list(folder.path, root)
     for log in exported:
         sources.loaders[log.resolve()] = partial(load_exported, log)
     orphans = [
@@ -132,6 +144,8 @@ def _add_folder(sources: Sources, root: Path) -> None:
             f"{root} holds no sessions, only tables that twigsnap made. To analyse its trial table "
             f"again, name it: {root / TRIALS_NAME}"
         )
+    if not tables and (archive := next(root.glob("*.zip"), None)):
+        raise TwigsnapError(f"{root} holds no sessions or tables, but {archive.name}. Unzip that.")
     if not tables:
         raise TwigsnapError(
             "\n".join(orphans[:10])

@@ -30,6 +30,13 @@ def require_whole(path: Path) -> None:
         )
 
 
+def has_unlike_channels(path: Path) -> bool:
+    """Whether mixing a readable file to mono changes it: its channels differ by over -40 dB."""
+    channels, _ = soundfile.read(path, always_2d=True)
+    apart = channels[:, 0] - channels[:, -1]
+    return bool(apart.std() > amplitude(-40) * channels.std())
+
+
 def recorded_burst(path: Path, rate_hz: int) -> Wave:
     """The file as a brief sound at 0 dB, without the quiet before and after it."""
     wave = _read_mono(path, rate_hz)

@@ -12,8 +12,10 @@ from twigsnap.commands.analyze import analyze
 from twigsnap.commands.calibrate import calibrate
 from twigsnap.commands.check import check
 from twigsnap.commands.demo import demo
+from twigsnap.commands.exclude import exclude
 from twigsnap.commands.export import export
 from twigsnap.commands.init import init
+from twigsnap.commands.note import note
 from twigsnap.commands.power import power
 from twigsnap.commands.run import run
 from twigsnap.commands.simulate import simulate
@@ -31,7 +33,7 @@ app = typer.Typer(
 )
 for command in (
     *(demo, theory, init, sounds, power, simulate),
-    *(calibrate, check, run, status, analyze, export),
+    *(calibrate, check, run, status, note, exclude, analyze, export),
 ):
     app.command()(command)
 

@@ -13,9 +13,16 @@ Config = Annotated[
 ]
 Preset = Annotated[
     str | None,
-    Option("--preset", help="default, quick, detection, tone, ratings or priors."),
+    Option(
+        "--preset",
+        help="default, quick, detection, tone, ratings, priors, confidence, area-theorem or "
+        "two-groups.",
+    ),
 ]
 Data = Annotated[Path, Option("--data", help="The folder that holds the sessions.")]
+OneSession = Annotated[
+    int | None, Option("--session", min=1, help="One session's number. Default: the whole person.")
+]
 Seed = Annotated[int | None, Option(min=0, help="Default: the protocol's.")]
 DeviceName = Annotated[
     str | None, Option("--device", help="The sound device's name. twigsnap check lists them.")

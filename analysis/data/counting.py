@@ -1,7 +1,7 @@
 """Which of the sessions found count: a copy only once, and real ones before simulated ones."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from analysis.data.sessions import Session
@@ -52,13 +52,22 @@ def load_once_each(loaders: Iterable[Loader]) -> FoundSessions:
         for place, earlier in enumerate(alike):
             shorter, longer = sorted((session, earlier), key=lambda each: len(each.records))
             if copy := _as_copy(shorter, longer):
-                alike[place] = longer
+                alike[place] = _with_judgements_of(shorter, longer)
                 found.copies.append(copy)
                 break
         else:
             alike.append(session)
     found.sessions += [session for alike in by_schedule.values() for session in alike]
     return found
+
+
+def _with_judgements_of(copy: Session, counted: Session) -> Session:
+    """An exclusion holds whichever copy it was logged beside. An export's have no time."""
+    others = [each for each in copy.judgements if each not in counted.judgements]
+    if not others:
+        return counted
+    merged = sorted([*others, *counted.judgements], key=lambda each: each.time)
+    return replace(counted, judgements=tuple(merged))
 
 
 def _as_copy(shorter: Session, longer: Session) -> SessionCopy | None:

@@ -9,8 +9,10 @@ from typing import Any
 from analysis.data.rows import read_bytes
 from analysis.data.sessions import Session, read_session
 from experiment.errors import TwigsnapError
+from experiment.session.form_answers import ANSWER
 from experiment.session.integrity import DamagedSessionError
-from experiment.session.reader import parse_manifest
+from experiment.session.judgements import Judgement
+from experiment.session.reader import PARTLY_ANSWERED, parse_manifest
 from experiment.session.record import Event
 
 BIDS_SUFFIX, PSYCH_DS_SUFFIX = "_task-twigsnap_beh.tsv", "_task-twigsnap_data.csv"
@@ -26,11 +28,21 @@ def record_path(log: Path) -> Path:
 
 def shared_record(session: Session) -> dict[str, Any]:
     manifest = _anonymous(session.manifest.model_dump(mode="json", exclude={"started"}))
-    events = [event.model_dump(mode="json", exclude={"time"}) for event in session.events]
+    withheld = {item.name for item in session.manifest.protocol.items if item.is_withheld}
+    events = [
+        event.model_dump(mode="json", exclude={"time"})
+        for event in session.events
+        # A trial's first answer is in its row by now.
+        if event.kind != PARTLY_ANSWERED
+        and not (event.kind == ANSWER and event.details["name"] in withheld)
+    ]
+    rulings = [e.model_dump(exclude={"time"}) for e in session.judgements if e.kind != "note"]
+    extras = {"judgements": rulings, "listed": dict(session.listed)}
     return {
         "manifest": manifest,
         "events": [event | {"details": _anonymous(event["details"])} for event in events],
         "rows_left_out": session.left_out,
+        **{name: value for name, value in extras.items() if value},
     }
 
 
@@ -62,7 +74,10 @@ def load_exported(log: Path) -> Session:
         if stored["calibration"]:
             stored["calibration"]["date"] = datetime.date.min.isoformat()
         events = [Event.model_validate(event | {"time": ""}) for event in record["events"]]
-        left_out = dict(record["rows_left_out"])
+        left_out, listed = dict(record["rows_left_out"]), dict(record.get("listed", {}))
+        judged = tuple(
+            Judgement.model_validate(each | {"time": ""}) for each in record.get("judgements", ())
+        )
     except (ValueError, KeyError, TypeError) as error:
         raise TwigsnapError(f"{path} is damaged. Export the sessions again.") from error
     manifest = parse_manifest(json.dumps(stored).encode(), str(path))
@@ -75,4 +90,6 @@ def load_exported(log: Path) -> Session:
             "still be analysed, unchecked."
         )
         raise DamagedSessionError(log, error.problem, remedy) from error
-    return replace(session, left_out=left_out | session.left_out)
+    home = log.absolute().parents[2] if log.name.endswith(BIDS_SUFFIX) else None
+    left_out |= session.left_out
+    return replace(session, left_out=left_out, judgements=judged, listed=listed, home=home)

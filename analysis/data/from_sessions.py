@@ -6,18 +6,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.data.sessions import Session
+from analysis.data.answers import answers_by_person
+from analysis.data.presentations import presentations, repeats_conditions
+from analysis.data.sessions import Session, session_people
 from analysis.data.tidy import FACTOR_PREFIX, ParticipantRow, ProtocolSummary, StudyData, tidy_frame
+from experiment.protocol.forms import Value
 from experiment.protocol.loading import comparable_settings
+from experiment.session.judgements import undone_exclusions
 from experiment.tasks import TASKS
 
 
 def study_data(sessions: Sequence[Session]) -> StudyData:
     """The participant table has a row for each session, in their order."""
     trials = [_trials(session, row) for row, session in enumerate(sessions)]
+    answers = answers_by_person(sessions)
     return StudyData(
         pd.concat(trials, ignore_index=True),
-        tuple(map(_participant_row, sessions)),
+        tuple(map(_participant_row, sessions, (answers[who] for who in session_people(sessions)))),
         any(session.manifest.simulated for session in sessions),
     )
 
@@ -32,6 +37,7 @@ def _trials(session: Session, participant_row: int) -> pd.DataFrame:
     names = dict.fromkeys(name for block in blocks for name in block.factors)
     factors = {name: by_trial([block.factors.get(name) for block in blocks]) for name in names}
     condition = factors.pop("condition")
+    placed = {"group": session.group, "visit": session.manifest.visit}
     timed_out = (log["outcome"] == "timeout").to_numpy()
     second_onset_s = (log["onset2_s"] - log["onset_s"]).fillna(0)
     return tidy_frame(
@@ -60,21 +66,22 @@ def _trials(session: Session, participant_row: int) -> pd.DataFrame:
         decision_s=log["rt_s"] - second_onset_s,
         points=log["points"],
         audio_fault=log["underruns"] > 0,
+        **{FACTOR_PREFIX + name: level for name, level in placed.items() if level is not None},
         **{FACTOR_PREFIX + name: values for name, values in factors.items()},
     )
 
 
-def _participant_row(session: Session) -> ParticipantRow:
+def _participant_row(session: Session, answers: dict[str, Value]) -> ParticipantRow:
     stored = session.manifest
     threshold = next((event.details for event in session.events if event.kind == "threshold"), {})
     tasks = {block.task for block in session.blocks}
     return ParticipantRow(
         id=stored.participant,
-        conditions=tuple(condition.name for condition in stored.protocol.conditions),
+        conditions=tuple(condition.name for condition in stored.plan.conditions),
         rating_steps=max(TASKS[task].rating_steps(stored.protocol) for task in tasks),
         protocol=_protocol_summary(session),
         session=stored.session,
-        folder=str(session.origin.parent),
+        folder=session.source.folder,
         cell=stored.cell,
         simulated=stored.simulated,
         pilot=stored.pilot,
@@ -88,18 +95,20 @@ def _participant_row(session: Session) -> ParticipantRow:
         event_notes=tuple(_event_notes(session)),
         caveats=session.caveats,
         rows_left_out=session.left_out,
+        presentations=presentations(stored.protocol),
+        group=session.group,
+        visit=stored.visit,
+        repeats_conditions=repeats_conditions(stored.protocol),
+        is_practice=stored.is_practice,
+        answers=answers,
+        exclusion=session.exclusion,
+        experimenter_notes=tuple(experimenter_notes(session)),
     )
 
 
 def _protocol_summary(session: Session) -> ProtocolSummary:
     stored = session.manifest
     protocol, sounds = stored.protocol, stored.protocol.sounds
-    kinds: dict[str, set[Any]] = {
-        "payoffs": {
-            (e.hit, e.miss, e.false_alarm, e.correct_rejection) for e in protocol.conditions
-        },
-        "priors": {each.signal_probability for each in protocol.conditions},
-    }
     return ProtocolSummary(
         hash=stored.protocol_hash,
         settings=comparable_settings(protocol, stored.recordings),
@@ -107,15 +116,21 @@ def _protocol_summary(session: Session) -> ProtocolSummary:
         has_two_interval_block=any(
             block.scored_trials and TASKS[block.task].intervals == 2 for block in session.blocks
         ),
-        optimal_betas={each.name: each.optimal_beta for each in protocol.conditions},
-        varied=tuple(name for name, values in kinds.items() if len(values) > 1),
-        has_unequal_spreads=protocol.has_unequal_spreads,
+        groups_and_visits=protocol.group_names + protocol.visit_names,
         has_one_sound=sounds.signal == sounds.noise,
         is_stratified=protocol.loudness.sampling == "stratified",
-        tone_background_db=sounds.background_db if sounds.is_tone_in_white_noise else None,
         exclusions=protocol.exclusions,
         equivalence_margin=protocol.equivalence_margin,
     )
+
+
+def experimenter_notes(session: Session) -> Iterator[str]:
+    for each in session.judgements:
+        if each.kind == "note":
+            which = f" on session {each.session}" if each.session else ""
+            yield f"The experimenter's note{which}: “{each.text}”"
+    if undone := undone_exclusions(session.judgements):
+        yield f"The experimenter made an exclusion, and undid it: “{'”, “'.join(undone)}”"
 
 
 def _event_notes(session: Session) -> Iterator[str]:

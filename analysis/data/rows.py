@@ -116,6 +116,7 @@ def _sheet_rows(content: bytes, path: Path, sheet: str | None, names: set[str]) 
 
     try:
         unpacked = zipfile.ZipFile(io.BytesIO(content)).infolist()
+        _require_workbook(path, [member.filename for member in unpacked])
         _require_within_limit(path, sum(member.file_size for member in unpacked))
         with warnings.catch_warnings(action="ignore"):
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
@@ -130,12 +131,28 @@ def _sheet_rows(content: bytes, path: Path, sheet: str | None, names: set[str]) 
     except TwigsnapError:
         raise
     except Exception as error:  # openpyxl passes on whatever its parsers raise.
+        if path.suffix.lower() == ".zip":
+            raise TwigsnapError(
+                f"{path} is a damaged zip archive. Copy it again, and unzip it."
+            ) from error
         raise TwigsnapError(f"{path} is not a readable .xlsx file. Save it again.") from error
     filled = _without_notes(filled, names)
     if len(filled) > 1 or (sheet is not None and not filled):
         sheets = ", ".join(filled or book.sheetnames)
         raise TwigsnapError(f"{path} has these sheets: {sheets}. Name one with --sheet.")
     return next(iter(filled.values()), [])
+
+
+def _require_workbook(path: Path, members: list[str]) -> None:
+    """A workbook is a zip archive, and so are many other things."""
+    if any(name.startswith("xl/") for name in members):
+        return
+    if "mimetype" in members or "[Content_Types].xml" in members:
+        raise TwigsnapError(f"{path} is not an Excel workbook. Save its table as .xlsx or CSV.")
+    raise TwigsnapError(
+        f"{path} is a zip archive. Unzip it (on Windows: right-click, Extract All), and give the "
+        "folder or the table that comes out."
+    )
 
 
 def _without_notes(sheets: dict[str, list[Row]], names: set[str]) -> dict[str, list[Row]]:

@@ -1,20 +1,29 @@
 """Session folders -> checked trials, whether or not a spreadsheet has re-saved the log."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 import pandas as pd
 
+from analysis.data.identity import Source, Who, who_is_who
 from analysis.data.rows import read_bytes
 from analysis.data.text_table import TextTable, parse_text_table
 from experiment.protocol.blocks import Block
+from experiment.protocol.forms import GROUP_ITEM, Value
 from experiment.protocol.sections import ANSWER_KEYS
 from experiment.session.integrity import DamagedSessionError, check_session
+from experiment.session.judgements import Judgement, read_judgements, standing_exclusion
 from experiment.session.layout import SessionFolder
-from experiment.session.reader import parse_trial, read_events, read_manifest, split_log
+from experiment.session.reader import (
+    held_record,
+    parse_trial,
+    read_events,
+    read_manifest,
+    split_log,
+)
 from experiment.session.record import Event, Manifest, TrialRecord, csv_line, in_log_order
 from experiment.session.scoring import total_points
 
@@ -32,6 +41,29 @@ class Session:
     """Rows of the file that are not trials, by reason."""
     caveats: tuple[str, ...] = ()
     """What could not be checked."""
+    judgements: tuple[Judgement, ...] = ()
+    """The experimenter's, oldest first."""
+    listed: Mapping[str, Value] = field(default_factory=dict)
+    """What the lab's participants.tsv says of the person, as far as it may be shared."""
+    home: Path | None = None
+    """The folder of this person's sessions, where that is not the one above `origin`."""
+
+    @property
+    def source(self) -> Source:
+        stored, folder = self.manifest, str(self.home or self.origin.parent)
+        return Source(
+            stored.participant, stored.simulated, stored.session, stored.protocol_hash, folder
+        )
+
+    @property
+    def group(self) -> str | None:
+        listed = self.listed.get(GROUP_ITEM)
+        return self.manifest.group if listed is None else str(listed)
+
+    @property
+    def exclusion(self) -> str | None:
+        """The experimenter's reason."""
+        return standing_exclusion(self.judgements)
 
     @cached_property
     def trials(self) -> pd.DataFrame:
@@ -57,10 +89,16 @@ class Session:
         return total_points(self.records, self.blocks)
 
 
+def session_people(sessions: Sequence[Session]) -> list[Who]:
+    return who_is_who([session.source for session in sessions])
+
+
 def load_session(folder: SessionFolder) -> Session:
     # Events first: read after the log of a running session, they could be ahead of it.
     manifest, events = read_manifest(folder), read_events(folder)
-    return read_session(folder.trials, manifest, events, folder.path)
+    judged = read_judgements(folder.judgements)
+    own = tuple(e for e in judged if e.applies_to(manifest.participant, manifest.session))
+    return replace(read_session(folder.trials, manifest, events, folder.path), judgements=own)
 
 
 def read_session(log: Path, manifest: Manifest, events: Iterable[Event], origin: Path) -> Session:
@@ -93,6 +131,8 @@ def checked_session(
     if repeats := len(cells.frame) - len(records):
         left_out["copies of another row"] = repeats
     in_order, events = tuple(records[number] for number in sorted(records)), tuple(events)
+    if held := held_record(manifest, events, len(in_order), str(log)):
+        in_order += (held,)
     caveats = check_session(manifest, in_order, events, log, to_resume=False)
     return Session(origin, manifest, in_order, events, left_out, caveats)
 
@@ -117,12 +157,12 @@ def _rows(cells: TextTable, manifest: Manifest) -> list[dict[str, Any]]:
                 None if pd.isna(each) else each for each in cells.numbers(name).tolist()
             ]
         elif name in known:
-            columns[name] = [_restore(each, known[name]) for each in texts]
+            columns[name] = [restore_name(each, known[name]) for each in texts]
         else:
             if kind == "word" or name in ("task", *keys):
                 texts = [each.lower() for each in texts]
             if name in keys:
-                texts = [each and _restore(each, ANSWER_KEYS) for each in texts]
+                texts = [each and restore_name(each, ANSWER_KEYS) for each in texts]
             columns[name] = [None if each.lower() in ("n/a", "na") else each for each in texts]
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
@@ -137,7 +177,7 @@ def _kind(row_type: type[TrialRecord], column: str) -> Literal["number", "word",
     return "number" if int in options or float in options else "text"
 
 
-def _restore(cell: str, names: Sequence[str]) -> str:
+def restore_name(cell: str, names: Sequence[str]) -> str:
     """The one name that a spreadsheet would have turned into this cell: 007 into 7, say."""
     if cell in names:
         return cell

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis.data.identity import Source
 from experiment.protocol.sections import Exclusions
 
 # Each column's type, and its value where the data do not say.
@@ -74,17 +75,33 @@ class ProtocolSummary:
     """Only for saying how two protocols differ."""
     scored_trials: int
     has_two_interval_block: bool
-    optimal_betas: Mapping[str, float]
-    varied: tuple[str, ...]
-    """What differs between the conditions: payoffs, priors, both or neither."""
-    has_unequal_spreads: bool
+    groups_and_visits: tuple[str, ...]
+    """In the order in which they are reported."""
     has_one_sound: bool
     """Whether the two sources differ in level alone."""
     is_stratified: bool
-    tone_background_db: float | None
-    """The level of the white noise, where the signal is a tone in it."""
     exclusions: Exclusions
     equivalence_margin: float
+
+
+@dataclass(frozen=True)
+class Presentation:
+    """What one condition asked, played and paid."""
+
+    task: str
+    rating_steps: int
+    design: str = ""
+    sounds: str = ""
+    """A name for its levels and sounds, where a protocol's conditions differ in those."""
+    is_like_pairs: bool = True
+    """Whether the two-interval block played the same."""
+    has_unequal_spreads: bool = False
+    e_over_n0_at_0_db: float | None = None
+    """Where the signal is a tone in white noise."""
+    payoffs: tuple[float, ...] = ()
+    prior: float | None = None
+    optimal_beta: float | None = None
+    factors: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -118,6 +135,23 @@ class ParticipantRow:
     caveats: tuple[str, ...] = ()
     """What could not be checked."""
     rows_left_out: Mapping[str, int] = field(default_factory=dict)
+    presentations: Mapping[str, Presentation] = field(default_factory=dict)
+    """By condition, with those of the protocol's other visits."""
+    group: str | None = None
+    visit: str | None = None
+    repeats_conditions: bool = False
+    """Whether the study has a condition at several visits, which are then kept apart."""
+    is_practice: bool = False
+    answers: Mapping[str, str | float | None] = field(default_factory=dict)
+    """The person's, from all their sessions. None is private or free text."""
+    exclusion: str | None = None
+    """The experimenter's reason."""
+    experimenter_notes: tuple[str, ...] = ()
+
+    @property
+    def source(self) -> Source:
+        protocol_hash = self.protocol.hash if self.protocol else None
+        return Source(self.id, self.simulated, self.session, protocol_hash, self.folder)
 
 
 @dataclass(frozen=True)

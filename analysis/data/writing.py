@@ -1,14 +1,20 @@
 """Writing a table for a spreadsheet or a statistics program to open."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
 
 
+def unused_name(name: str, taken: Iterable[str], kind: str = "answer") -> str:
+    """A lab's name for a column, in a table that has columns of its own."""
+    return f"{kind}_{name}" if name.casefold() in map(str.casefold, taken) else name
+
+
 def table_bytes(frame: pd.DataFrame) -> bytes:
     """The byte-order mark is what makes Excel read UTF-8."""
-    safe = frame.astype(object).map(_as_text).rename(columns=_as_text)
+    safe = frame.astype(object).map(as_text).rename(columns=as_text)
     return safe.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig")
 
 
@@ -23,18 +29,18 @@ def statistics_table_bytes(frame: pd.DataFrame) -> bytes:
         if pd.api.types.is_bool_dtype(values):
             values = values.map({True: "TRUE", False: "FALSE"})
         elif not pd.api.types.is_numeric_dtype(values):
-            values = values.map({each: _as_name(each) for each in values.dropna().unique()})
-        columns[_as_text(name)] = values
+            values = values.map({each: _as_name(str(each)) for each in values.dropna().unique()})
+        columns[as_text(name)] = values
     text = pd.DataFrame(columns).to_csv(index=False, lineterminator="\r\n")
     return text.encode("utf-8" if text.isascii() else "utf-8-sig")
 
 
 def _as_name(text: str) -> Any:
     """A condition called -3 is no formula, and should stay a number in R."""
-    return text if re.fullmatch(r"[-+]\d+(\.\d+)?", text) else _as_text(text)
+    return text if re.fullmatch(r"[-+]\d+(\.\d+)?", text) else as_text(text)
 
 
-def _as_text(value: Any) -> Any:
+def as_text(value: Any) -> Any:
     """An apostrophe stops a spreadsheet from running text as a formula."""
     if isinstance(value, str) and value.lstrip()[:1] in ("=", "+", "-", "@"):
         return f"'{value}"

@@ -6,8 +6,15 @@ from typing import Any
 
 from analysis.data.exports import BIDS_SUFFIX, RECORD_KEY, record_path, shared_record
 from analysis.export.dataset import LEVELS, Dataset, json_text, table_text, trial_rows, unit_of
+from analysis.export.people import people_table
+from experiment.run.screens import opening_story
 
 _BIDS_VERSION = "1.10.0"
+_SESSION_COLUMNS = {
+    "visit": "The protocol's name for this session.",
+    "practice": "Whether the protocol leaves this visit out of the results.",
+    "excluded_by_experimenter": "The reason is in the session's sidecar.",
+}
 
 
 def bids_files(dataset: Dataset, root: Path) -> dict[Path, str]:
@@ -17,14 +24,12 @@ def bids_files(dataset: Dataset, root: Path) -> dict[Path, str]:
         "DatasetType": "raw",
         "GeneratedBy": [{"Name": "twigsnap", "Version": metadata.version("twigsnap")}],
     }
-    people = [(f"sub-{label}", name) for name, label in sorted(dataset.labels.items())]
+    people = people_table(dataset)
     files = {
         root / "dataset_description.json": json_text(description),
         root / "README": f"{dataset.name}\n\n{dataset.description}\n",
-        root / "participants.tsv": _tsv([("participant_id", "twigsnap_id"), *people]),
-        root / "participants.json": json_text(
-            {"twigsnap_id": {"Description": "The ID as it stands in the trials."}}
-        ),
+        root / "participants.tsv": _tsv(people.rows),
+        root / "participants.json": json_text(people.about),
     }
     columns = {name: _column(name, meaning) for name, meaning in dataset.meanings().items()}
     for session in dataset.sessions:
@@ -36,11 +41,30 @@ def bids_files(dataset: Dataset, root: Path) -> dict[Path, str]:
             {
                 "TaskName": "twigsnap",
                 "TaskDescription": "Auditory signal detection: did the signal source sound?",
-                "Instructions": stored.texts["story"],
+                "Instructions": opening_story(stored.protocol, stored.screen_texts),
                 **{name: columns[name] for name in stored.columns},
                 RECORD_KEY: shared_record(session),
             }
         )
+    return files | _session_lists(dataset, root)
+
+
+def _session_lists(dataset: Dataset, root: Path) -> dict[Path, str]:
+    """Which visit each session was, and whether the experimenter excluded it."""
+    if not any(each.manifest.visit or each.exclusion for each in dataset.sessions):
+        return {}
+    rows: dict[str, list[tuple[object, ...]]] = {}
+    for session in dataset.sessions:
+        stored = session.manifest
+        flags = (str(each).lower() for each in (stored.is_practice, session.exclusion is not None))
+        own = rows.setdefault(f"sub-{dataset.labels[stored.participant]}", [])
+        own.append((f"ses-{stored.session:02d}", stored.visit, *flags))
+    files = {}
+    for subject, own in rows.items():
+        path = root / subject / f"{subject}_sessions.tsv"
+        files[path] = _tsv([("session_id", *_SESSION_COLUMNS), *own])
+        about = {name: {"Description": meaning} for name, meaning in _SESSION_COLUMNS.items()}
+        files[path.with_suffix(".json")] = json_text(about)
     return files
 
 

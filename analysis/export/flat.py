@@ -5,10 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.data.writing import statistics_table_bytes
+from analysis.data.answers import describe_answers
+from analysis.data.writing import statistics_table_bytes, unused_name
 from analysis.sources import Sample
 from analysis.study.as_trials import TRIAL_MEANINGS, participant_names, scored_trials
-from analysis.study.sample import PersonData
+from analysis.study.person_data import PersonData
 
 _PARTICIPANT_MEANINGS = {
     "participant": "As in trials.csv. Where one has two rows, join on in_sample or sessions too.",
@@ -35,9 +36,10 @@ def flat_files(sample: Sample, out: Path) -> tuple[dict[Path, bytes], int]:
         _participant(name, person, sample.data.simulated)
         for name, person in zip(participant_names(people), people, strict=True)
     ]
-    participants = pd.DataFrame(rows)[list(_PARTICIPANT_MEANINGS)].convert_dtypes()
+    meanings = _PARTICIPANT_MEANINGS | _design_meanings(sample)
+    participants = pd.DataFrame(rows, columns=list(meanings)).convert_dtypes()
     files = {
-        out / "columns.txt": _dictionary(trials, sample.data.simulated).encode(),
+        out / "columns.txt": _dictionary(trials, meanings, sample.data.simulated).encode(),
         out / "participants.csv": statistics_table_bytes(participants),
         out / "trials.csv": statistics_table_bytes(trials),
     }
@@ -61,10 +63,27 @@ def _participant(name: str, person: PersonData, simulated: bool | None) -> dict[
         "protocol_hash": person.protocol.hash if person.protocol else None,
         "rating_steps": person.rating_steps or None,
         "points": person.points,
+        "group": person.group,
+        "visits": ", ".join(person.visits),
+        **{_answer_name(name): value for name, value in first.answers.items()},
     }
 
 
-def _dictionary(trials: pd.DataFrame, simulated: bool | None) -> str:
+def _answer_name(name: str) -> str:
+    return unused_name(name, [*_PARTICIPANT_MEANINGS, "group", "visits"])
+
+
+def _design_meanings(sample: Sample) -> dict[str, str]:
+    rows, meanings = sample.data.participants, {}
+    if any(row.group for row in rows):
+        meanings["group"] = "The person's group."
+    if any(row.visit for row in rows):
+        meanings["visits"] = "The names of the visits that this row covers."
+    described = describe_answers(sample.sessions)
+    return meanings | {_answer_name(name): each.meaning for name, each in described.items()}
+
+
+def _dictionary(trials: pd.DataFrame, of_people: dict[str, str], simulated: bool | None) -> str:
     lines = ["Simulated data: these listeners are models, not people.", ""] if simulated else []
     lines += ["Written by twigsnap export, as UTF-8. An empty cell is a missing value."]
     factor = "A factor of the design."
@@ -72,7 +91,7 @@ def _dictionary(trials: pd.DataFrame, simulated: bool | None) -> str:
         "trials.csv: a row for each scored trial": {
             name: TRIAL_MEANINGS.get(name, factor) for name in trials.columns
         },
-        "participants.csv: a row for each person; left-out sessions apart": _PARTICIPANT_MEANINGS,
+        "participants.csv: a row for each person; left-out sessions apart": of_people,
     }
     for title, meanings in tables.items():
         lines += ["", title, ""]

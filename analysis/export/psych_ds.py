@@ -4,6 +4,7 @@ from pathlib import Path
 
 from analysis.data.exports import PSYCH_DS_SUFFIX, RECORD_KEY, record_path, shared_record
 from analysis.export.dataset import Dataset, json_text, table_text, trial_rows, unit_of
+from analysis.export.people import people_table
 
 
 def psych_ds_files(dataset: Dataset, root: Path) -> dict[Path, str]:
@@ -22,6 +23,9 @@ def psych_ds_files(dataset: Dataset, root: Path) -> dict[Path, str]:
         root / "dataset_description.json": json_text(description),
         root / "README.md": f"{dataset.description}\n",
     }
+    if len((people := people_table(dataset)).about) > 1:
+        files[root / "materials" / "participants.csv"] = table_text(people.rows, ",", "")
+        files[root / "materials" / "participants.json"] = json_text(people.about)
     for session in dataset.sessions:
         stored = session.manifest
         keywords = f"subject-{dataset.labels[stored.participant]}_session-{stored.session:02d}"

@@ -18,6 +18,7 @@ from analysis.importers.own_trials import (
     is_own_trial_table,
     is_simulated,
     logged_columns,
+    own_participants,
     own_trial_rows,
 )
 from analysis.importers.ratings import from_one
@@ -37,6 +38,8 @@ class _FileTrials:
     left_out: dict[str, int]
     notes: tuple[str, ...]
     simulated: bool | None
+    is_own: bool
+    """Whether it is twigsnap's own trial table."""
 
 
 def read_table(source: Path | pd.DataFrame, columns: Columns = _NO_FLAGS) -> StudyData:
@@ -74,7 +77,8 @@ def read_tables(paths: Sequence[Path], columns: Columns = _NO_FLAGS) -> StudyDat
     left_out = sum((Counter(table.left_out) for table in tables), Counter())
     trials = pd.concat([table.trials for table in tables], ignore_index=True)
     simulated = kinds.pop() if len(kinds) == 1 else None
-    return _study_data(_FileTrials(trials, dict(left_out), tuple(dict.fromkeys(notes)), simulated))
+    is_own, notes = all(table.is_own for table in tables), list(dict.fromkeys(notes))
+    return _study_data(_FileTrials(trials, dict(left_out), tuple(notes), simulated, is_own))
 
 
 def _study_data(read: _FileTrials) -> StudyData:
@@ -91,11 +95,15 @@ def _study_data(read: _FileTrials) -> StudyData:
         names = names[numbers.argsort(kind="stable")]
     # A table does not state its scale, so the highest rating that anyone gave ends it.
     rating_steps = max(2, int(trials["rating"].max())) if trials["rating"].notna().any() else 0
-    participants = tuple(
-        ParticipantRow(str(person), tuple(names[names.isin(own)]), rating_steps)
-        for person, own in trials.groupby("participant", sort=False)["condition"]
-    )
-    trials = trials.assign(participant_row=pd.factorize(trials["participant"])[0])
+    if read.is_own:
+        participants, rows = own_participants(trials, names, rating_steps)
+        trials = trials.assign(participant_row=rows)
+    else:
+        participants = tuple(
+            ParticipantRow(str(person), tuple(names[names.isin(own)]), rating_steps)
+            for person, own in trials.groupby("participant", sort=False)["condition"]
+        )
+        trials = trials.assign(participant_row=pd.factorize(trials["participant"])[0])
     return StudyData(trials, participants, read.simulated, read.left_out, read.notes)
 
 
@@ -124,7 +132,8 @@ def _read_one(source: Path | pd.DataFrame, columns: Columns) -> _FileTrials:
     if not trials["count"].sum():
         reasons = "; ".join(f"{count} {why}" for why, count in (+reader.left_out).items())
         raise TwigsnapError(f"{table.origin} holds no trials. Rows left out: {reasons or 'none'}.")
-    return _FileTrials(trials, dict(+reader.left_out), tuple(reader.notes), simulated)
+    left_out, is_own = dict(+reader.left_out), is_own_trial_table(table)
+    return _FileTrials(trials, left_out, tuple(reader.notes), simulated, is_own)
 
 
 def _rows_of_any_kind(reader: TableReader, person: str) -> pd.DataFrame:

@@ -1,8 +1,10 @@
 """The statistics that apply to the protocols in the sample."""
 
+from collections import Counter
 from collections.abc import Sequence
 
-from analysis.data.sessions import Session
+from analysis.data.presentations import presentations, repeats_conditions
+from analysis.data.sessions import Session, session_people
 from analysis.methods.wording import by_protocol, listed, number, paragraph
 from analysis.study.roc import is_fitted_on_ratings
 from experiment.protocol.model import Protocol
@@ -20,7 +22,7 @@ def analysis(sample: Sequence[Session]) -> str:
         return "With no session in the sample, there were no group statistics."
     protocols = [group[0].manifest.protocol for group in by_protocol(sample)]
     loudness = [protocol for protocol in protocols if protocol.design == "loudness"]
-    is_group = len({session.manifest.participant for session in sample}) > 1
+    is_group = len(set(session_people(sample))) > 1
     scored = [record for session in sample for record in session.records if record.phase == "main"]
     timeouts = sum(record.outcome == "timeout" for record in scored)
     sentences = [
@@ -29,7 +31,8 @@ def analysis(sample: Sequence[Session]) -> str:
         "Sensitivity d′ and criterion c were computed for each listener and condition, from rates "
         "corrected as (k + 0.5)/(n + 1) (Hautus, 1995).",
         "Each listener's ROC was fitted to the uncorrected counts by maximum likelihood, "
-        f"{listed(dict.fromkeys(map(_model, protocols)))}.",
+        f"{listed(dict.fromkeys(e for each in protocols for e in _models(each)))}.",
+        _kept_apart(sample, protocols),
         "The area under the ROC (AUC) is that of the equal-variance Gaussian model, with a "
         "profile-likelihood interval. A model with the signal's spread σ free was fitted too.",
     ]
@@ -46,17 +49,20 @@ def analysis(sample: Sequence[Session]) -> str:
         sentences.append(
             "The share of the optimal shift is the slope of c on the optimal c, ln β / d′."
         )
+    if any(task.follow_ups for protocol in protocols for task in protocol.tasks):
+        sentences.append("Accuracy was found for each step of confidence, which entered no fit.")
+    has_contrasts = any(size > 1 for each in protocols for size in _part_sizes(each).values())
     if is_group:
         sentences.append("Group means have t intervals.")
-    elif any(len(protocol.conditions) > 1 for protocol in protocols):
+    elif has_contrasts:
         sentences.append("Conditions were compared by Wald χ² tests (Marascuilo, 1970).")
-    if is_group and any(len(protocol.conditions) > 1 for protocol in protocols):
+    if is_group and has_contrasts:
         sentences.append(
             "Effects of condition on c and d′ were tested by repeated-measures ANOVA with the "
             "Greenhouse–Geisser correction, and by paired t tests with Holm's adjustment."
         )
     paired = [each for each in protocols if each.trials.two_interval]
-    compared = [e for e in paired if not e.has_unequal_spreads or _model(e) == _MULTINOMIALS]
+    compared = [e for e in paired if not e.has_unequal_spreads or _MULTINOMIALS in _models(e)]
     margins = sorted({each.equivalence_margin for each in compared})
     if is_group and margins:
         sentences.append(
@@ -77,11 +83,40 @@ def analysis(sample: Sequence[Session]) -> str:
     return paragraph(*sentences)
 
 
-def _model(protocol: Protocol) -> str:
-    task = TASKS[protocol.task]
+def _kept_apart(sample: Sequence[Session], protocols: Sequence[Protocol]) -> str:
+    tasks: dict[object, set[str]] = {}
+    for who, session in zip(session_people(sample), sample, strict=True):
+        tasks.setdefault(who, set()).update(
+            task for task, _ in _part_sizes(session.manifest.protocol)
+        )
+    kinds = {
+        "group": any(session.group for session in sample),
+        "visit": any(map(repeats_conditions, protocols)),
+        "task": any(len(own) > 1 for own in tasks.values()),
+        "set of sounds": any(sounds for each in protocols for _, sounds in _part_sizes(each)),
+    }
+    if not (apart := [kind for kind, is_so in kinds.items() if is_so]):
+        return ""
+    return (
+        f"Estimates and tests were made for each {listed(apart)} separately, with no test between "
+        "them and no adjustment for their number."
+    )
+
+
+def _part_sizes(protocol: Protocol) -> Counter[tuple[str, str]]:
+    """How many conditions share each task and set of sounds."""
+    return Counter((each.task, each.sounds) for each in presentations(protocol).values())
+
+
+def _models(protocol: Protocol) -> list[str]:
+    return [_model(protocol, task, size) for (task, _), size in _part_sizes(protocol).items()]
+
+
+def _model(protocol: Protocol, task_name: str, conditions: int) -> str:
+    task = TASKS[task_name]
     if not task.rating_steps(protocol):
         return _BINOMIALS
-    if is_fitted_on_ratings(True, len(protocol.conditions)):
+    if is_fitted_on_ratings(True, conditions):
         return _MULTINOMIALS
     yes = sorted(str(e.rating) for e in task.answers(protocol, "right") if e.response == "yes")
     ratings = task.methods_wording(protocol).yes_ratings or f"a rating of {listed(yes, 'or')}"

@@ -52,10 +52,12 @@ def _device(device: Mapping[str, Any] | None) -> str:
 def _calibration(calibration: Mapping[str, Any] | None) -> str:
     if calibration is None:
         return ""
+    right_db = calibration.get("right_full_scale_db")
     return (
         f"headphones: {calibration['headphones'] or gap('the headphones')}, "
         f"meter: {calibration['meter'] or gap('the meter')}, "
         f"full scale: {number(calibration['full_scale_db'])} dB SPL"
+        + (f" on the left and {number(right_db)} on the right" if right_db else "")
     )
 
 
@@ -74,10 +76,12 @@ def apparatus(sessions: Sequence[Session]) -> str:
         for each in people
         if not all(equipment.calibration for equipment in equipment_used(each))
     ]
+    is_diotic = all(e.sounds.is_diotic for each in people for e in each.manifest.protocol.variants)
     noun = "devices" if len(devices) > 1 else "device"
     sentences = [
-        "The task ran in PsychoPy, and answers were given on a keyboard. The same signal was sent "
-        f"to both ears, through the sound {noun} {listed(devices)}."
+        "The task ran in PsychoPy, and answers were given on a keyboard. "
+        + ("The same signal was sent to both ears," if is_diotic else "Sounds were played")
+        + f" through the sound {noun} {listed(devices)}."
     ]
     if calibrations:
         sentences += [
@@ -85,6 +89,8 @@ def apparatus(sessions: Sequence[Session]) -> str:
             f"({'; and '.join(calibrations)}).",
             gap("the coupler or artificial ear, and the meter's weighting"),
         ]
+    if not is_diotic and not all("on the right" in each for each in calibrations):
+        sentences.append("One earpiece's calibration was applied to both.")
     if nominal:
         which = f"In {named(nominal)}, levels" if calibrations else "Levels"
         sentences += [

@@ -6,7 +6,8 @@ from itertools import pairwise
 
 from analysis.data.sessions import Session
 from analysis.methods.apparatus import equipment_used
-from analysis.methods.wording import count, gap, listed, name_of, of_people, paragraph
+from analysis.methods.wording import count, gap, listed, name_of, named, of_people, paragraph
+from experiment.session.form_answers import unanswered
 
 _STOPS = {
     "request": "the session was stopped",
@@ -31,8 +32,12 @@ def deviations(sample: Sequence[Session], left_out: Sequence[Session]) -> str:
             if clauses := [*_course(session), *_changes(session), *_losses(session)]:
                 found["; ".join(clauses)].append(name_of(session) + remark)
     sentences = [f"For {listed(names)}, {what}." for what, names in found.items()]
+    noted = [e for e in (*sample, *others) if any(j.kind == "note" for j in e.judgements)]
     return paragraph(
         *(sentences or ["The logs show no deviation from the protocol."]),
+        f"The experimenter made notes on {named(noted)}. {gap('what matters in them')}"
+        if noted
+        else "",
         gap("any deviation that the program could not record")
         if of_people(sample or left_out)
         else "",
@@ -56,6 +61,10 @@ def _course(session: Session) -> Iterator[str]:
     if not session.is_finished:
         planned = session.manifest.planned_trials
         yield f"the session was left unfinished, with {len(session.records)} of {planned} trials"
+    left = unanswered(session.manifest, session.events, session.manifest.protocol.debrief)
+    # An export leaves out the answers that are withheld.
+    if session.is_finished and not all(item.is_withheld for item in left):
+        yield "the closing questions were left unfinished"
     if overridden:
         yield f"the experimenter overrode the {listed(dict.fromkeys(overridden))}"
     if restarted:

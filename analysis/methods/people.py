@@ -1,9 +1,11 @@
 """Who took part, and who was left out and why."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from analysis.data.sessions import Session
+from analysis.methods.demographics import demographics
 from analysis.methods.wording import (
     by_protocol,
     count,
@@ -18,9 +20,25 @@ from analysis.methods.wording import (
     paragraph,
     percent,
     protocol_label,
+    quoted,
 )
 from analysis.quality import Judge
 from analysis.study.exclusions import MIN_ANSWERS
+from experiment.session.judgements import undone_exclusions
+from experiment.simulation.habits import DRIFT_HALF_LIFE_TRIALS
+
+_EXPECTED = {"ages": r"\bage\b", "genders": r"\b(gender|sex)\b", "hearing status": r"\bhearing"}
+_ASSUMPTIONS = {
+    "internal_noise_db": "internal noise of {} dB",
+    "threshold_db": "a threshold of {} dB",
+    "shift_fraction": "{} of the optimal shift",
+    "lapse_rate": "a lapse rate of {}",
+    "sigma": "evidence on signal trials stretched {} times",
+    "drift": f"a criterion that drifted with an SD of {{}} and a half-life of "
+    f"{DRIFT_HALF_LIFE_TRIALS} trials",
+    "repeat": "a criterion moved by {} in favour of the last answer",
+    "fatigue": "a share of {} of d′ lost evenly over each session",
+}
 
 
 def participants(sample: Sequence[Session], left_out: Sequence[Session]) -> str:
@@ -55,11 +73,17 @@ def participants(sample: Sequence[Session], left_out: Sequence[Session]) -> str:
         )
         verb = "pool" if sample else "come from"
         sentences.append(f"These data {verb} {len(groups)} different protocols: {listed(sizes)}.")
-    if of_people(described):
+    said = demographics(described, everyone)
+    sentences += said.values()
+    if people := of_people(described):
+        known = " ".join(said).lower()
+        unknown = [what for what, names in _EXPECTED.items() if not re.search(names, known)]
+        has_consent = all(each.manifest.consented for each in people)
         sentences += [
             gap("recruitment, and how the sample size was chosen"),
-            gap("ages, genders and hearing status"),
-            gap("ethics approval and informed consent"),
+            gap(listed(unknown)) if unknown else "",
+            "Everyone gave consent on screen, before anything was stored." if has_consent else "",
+            gap("ethics approval" if has_consent else "ethics approval and informed consent"),
         ]
     return paragraph(*sentences)
 
@@ -91,8 +115,25 @@ def listener_model(sessions: Sequence[Session]) -> str:
         f"the standing bias c was {drawn('bias', digits=2)}, and the share of trials answered at "
         f"random was {drawn('lapse_rate', '%', 100)}.",
         f"Inattentive behaviour was also simulated: {listed(kinds)}." if odd else "",
+        *_special_listeners(sessions),
         "These values are assumptions, not measurements.",
     )
+
+
+def _special_listeners(sessions: Sequence[Session]) -> Iterator[str]:
+    """Habits, and what was set for one group or visit."""
+    found: dict[str, list[Session]] = defaultdict(list)
+    simulated = [each for each in sessions if each.manifest.true_parameters]
+    for each in simulated:
+        truth = each.manifest.true_parameters or {}
+        for name, value in (truth.get("habits", {}) | truth.get("effect", {})).items():
+            found[_ASSUMPTIONS[name].format(number(value))].append(each)
+    for what, own in found.items():
+        places = dict.fromkeys(
+            ", ".join(filter(None, (each.manifest.group, each.manifest.visit))) for each in own
+        )
+        where = quoted(places) if all(places) else named(own)
+        yield f"They had {what}." if len(own) == len(simulated) else f"In {where}, they had {what}."
 
 
 def exclusion_rules(sessions: Sequence[Session]) -> str:
@@ -120,14 +161,18 @@ def exclusions(sample: Sequence[Session], left_out: Sequence[Session], judge: Ju
     protocols = {session.manifest.protocol_hash for session in sample}
     only_people = bool(sample) and len(of_people(sample)) == len(sample)
     excluded: list[Session] = []
+    by_hand: list[Session] = []
     set_aside: dict[str, list[Session]] = defaultdict(list)
     for session in left_out:
         if session.manifest.pilot:
             set_aside["run as a pilot"].append(session)
+        elif session.manifest.is_practice:
+            set_aside["practice, as planned"].append(session)
         elif session.manifest.simulated and only_people:
             set_aside["not from a person"].append(session)
         elif judge(session).excluded:
-            excluded.append(session)
+            is_by_rule = any(fault.kind != "experimenter" for fault in judge(session).faults)
+            (excluded if is_by_rule else by_hand).append(session)
         elif protocols and session.manifest.protocol_hash not in protocols:
             set_aside["run under another protocol"].append(session)
         else:
@@ -139,6 +184,12 @@ def exclusions(sample: Sequence[Session], left_out: Sequence[Session], judge: Ju
     ]
     if not excluded:
         sentences.append("No session was excluded by these rules.")
+    if by_hand:
+        sentences.append(f"Outside the rules, the experimenter excluded {named(by_hand)}.")
+        sentences += [f"For {name_of(each)}: “{each.exclusion}”." for each in by_hand]
+        sentences.append(gap("whether the results had been seen by then"))
+    if restored := [each for each in sample if undone_exclusions(each.judgements)]:
+        sentences.append(f"The experimenter excluded {named(restored)}, and later undid that.")
     sentences += [f"We left out {named(sessions)}: {why}." for why, sessions in set_aside.items()]
     if kept:
         sentences += [
@@ -148,12 +199,12 @@ def exclusions(sample: Sequence[Session], left_out: Sequence[Session], judge: Ju
         ]
     if pilots := [session for session in sample if session.manifest.pilot]:
         sentences.append(f"The group results include pilot data: {named(pilots)}.")
-    sentences += [
+    sentences += dict.fromkeys(
         f"Participant {each.manifest.participant} took the counterbalancing cell of "
         f"{each.manifest.replaces}."
         for each in sample
         if each.manifest.replaces
-    ]
+    )
     return paragraph(*sentences)
 
 

@@ -1,11 +1,9 @@
 """The course of one protocol's sessions, and of their trials."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from analysis.data.sessions import Session
-from analysis.methods.wording import count, gap, listed, named, number, of_people, paragraph
-from experiment.protocol.cells import all_cells, cell_named
+from analysis.methods.wording import count, gap, listed, named, number, of_people, paragraph, quoted
 from experiment.protocol.interval_timing import MARK_LEAD_S, IntervalTiming
 from experiment.protocol.model import Protocol
 from experiment.run.checks import HEADPHONE_PASS_MARK, HEADPHONE_ROUNDS, LISTENING_ROUNDS
@@ -18,6 +16,12 @@ _CHECKS = {
     f"{LISTENING_ROUNDS} rounds had to be right)",
     "headphones": "took an antiphase headphone test (Woods et al., 2017; "
     f"{HEADPHONE_PASS_MARK} of {HEADPHONE_ROUNDS} rounds had to be right)",
+}
+_PAIRS = {
+    "last": "It ended with",
+    "first": "Before those blocks came",
+    "split": "Both before and after those blocks came",
+    "counterbalanced": "Either before or after those blocks came",
 }
 _FEEDBACK = {
     "trial": "After each answer, the screen showed whether it was right, the true source and the "
@@ -35,8 +39,9 @@ def checks(sessions: Sequence[Session]) -> str:
     steps += [words for name, words in _CHECKS.items() if getattr(wanted, name)]
     sentences = [f"At the start of each sitting, participants {listed(steps)}."]
     if wanted.quiz:
+        asked = "two questions" if sessions[0].manifest.protocol.coaching.advice else "a question"
         sentences.append(
-            "Before the first block of each condition they answered two questions on its payoffs, "
+            f"Before the first block of each condition they answered {asked} on its payoffs, "
             "with wrong answers explained and asked again."
         )
     for name, title in (("listening", "listening check"), ("headphones", "headphone test")):
@@ -58,7 +63,11 @@ def procedure(sessions: Sequence[Session]) -> str:
     if people:
         sentences.append(_instructions(people))
     if people and counts.examples:
-        sentences.append(f"They heard {count(counts.examples, 'example')} of each kind of trial.")
+        has_own = any(each.stimuli != protocol.stimuli for each in protocol.variants)
+        again = ", and again before a condition with new sounds" if has_own else ""
+        sentences.append(
+            f"They heard {count(counts.examples, 'example')} of each kind of trial{again}."
+        )
     opening = [
         count(how_many, noun)
         for how_many, noun in (
@@ -67,7 +76,11 @@ def procedure(sessions: Sequence[Session]) -> str:
         )
         if how_many
     ]
-    blocks = count(len(protocol.conditions) * counts.blocks_per_condition, "block")
+    if counts.practice and len(_one_sound_tasks(protocol)) > 1:
+        opening[-1] += " of each of its tasks"
+    plans = [protocol.at_visit(name) for name in protocol.visit_names] or [protocol]
+    sizes = [len(each.conditions) * counts.blocks_per_condition for each in plans]
+    blocks = f"{_span(sizes)} block{'s' * (max(sizes) > 1)}"
     if len(protocol.conditions) > 1:
         blocks += f" ({counts.blocks_per_condition} per condition)"
     blocks += f" of {_after_warmup(counts.warmup_per_block, counts.scored_per_block)}"
@@ -77,20 +90,36 @@ def procedure(sessions: Sequence[Session]) -> str:
         else f"A session had {blocks}."
     )
     if counts.two_interval:
+        order = counts.two_interval_order
+        pairs = counts.two_interval // 2 if order == "split" else counts.two_interval
         sentences.append(
-            "It ended with a two-interval block of "
-            f"{_after_warmup(counts.two_interval_warmup, counts.two_interval)}, in which each "
+            f"{_PAIRS[order]} a two-interval block of "
+            f"{_after_warmup(counts.two_interval_warmup, pairs)}, in which each "
             "trial had one signal and one noise interval in random order. Picking the signal "
             f"earned {count(counts.two_interval_points, 'point')}"
             + (", even when it was the quieter sound." if protocol.design == "loudness" else ".")
         )
     sentences.append(
-        f"The schedule thus held {sessions[0].manifest.planned_trials} trials, of which "
-        f"{protocol.scored_trials} were scored. Trial order was random within blocks."
+        f"The schedule thus held {_span(sum(e.trials for e in plan.blocks()) for plan in plans)} "
+        f"trials, of which {_span(plan.scored_trials for plan in plans)} were scored. Trial order "
+        "was random within blocks."
     )
     if people and protocol.scored_trials > counts.scored_per_block:
         sentences.append("Breaks between the scored blocks were self-paced.")
     return paragraph(*sentences)
+
+
+def _span(values: Iterable[int]) -> str:
+    ordered = sorted(values)
+    return " to ".join(map(str, dict.fromkeys([ordered[0], ordered[-1]])))
+
+
+def _one_sound_tasks(protocol: Protocol) -> dict[str, list[str]]:
+    """Each with the names of its conditions."""
+    tasks: dict[str, list[str]] = {}
+    for each in protocol.conditions:
+        tasks.setdefault(protocol.under(each).task, []).append(each.name)
+    return tasks
 
 
 def _after_warmup(warmup: int, scored: int) -> str:
@@ -111,31 +140,43 @@ def _instructions(people: Sequence[Session]) -> str:
 
 def trials(sessions: Sequence[Session]) -> str:
     protocol = sessions[0].manifest.protocol
-    timing, wording = protocol.timing, TASKS[protocol.task].methods_wording(protocol)
-    task = f"The task was to {wording.action}"
-    follow_ups = [
-        f"Listeners then gave {each.meaning}, within {number(each.limit_s(protocol))} s."
-        for each in TASKS[protocol.task].follow_ups
-    ]
-    limit = f"within {number(timing.answer_limit_s)} s of sound onset"
+    timing = protocol.timing
     if not of_people(sessions):
         no_learning = "Simulated listeners do not learn, so feedback played no part."
-        return paragraph(f"{task}, {limit}.", *follow_ups, no_learning)
+        return paragraph(*_tasks(protocol, has_keys=False), no_learning)
     waits = listed(dict.fromkeys(map(number, (timing.wait_min_s, timing.wait_max_s))), "to")
     # A long recording stretches the interval, and its length is not in the session's record.
     at_least = "at least " if {"signal", "noise"} & sessions[0].manifest.recordings.keys() else ""
-    listen_s = IntervalTiming(timing, LEVEL_WINDOW_S).listen_s
+    lengths_s = {e.sounds.tone_s if e.plays_tone else LEVEL_WINDOW_S for e in protocol.variants}
+    listens_s = sorted({IntervalTiming(timing, each).listen_s for each in lengths_s})
+    limit = "" if timing.untimed else ", and the time limit ran from the second onset"
     return paragraph(
         f"After a pause of {waits} s, a circle on the screen marked a listening interval of "
-        f"{at_least}{number(listen_s)} s, with sound onset {number(MARK_LEAD_S)} s into it.",
-        f"{task} with {wording.keys}, {limit}.",
-        *follow_ups,
-        f"On two-interval trials the intervals were {number(timing.gap_s)} s apart, and the time "
-        "limit ran from the second onset."
+        f"{at_least}{listed(map(number, listens_s), 'or')} s, with sound onset "
+        f"{number(MARK_LEAD_S)} s into it.",
+        *_tasks(protocol, has_keys=True),
+        f"On two-interval trials the intervals were {number(timing.gap_s)} s apart{limit}."
         if protocol.has_pairs
         else "",
         _feedback(protocol),
     )
+
+
+def _tasks(protocol: Protocol, has_keys: bool) -> Iterator[str]:
+    timing, tasks = protocol.timing, _one_sound_tasks(protocol)
+
+    def within(limit_s: float, start: str = "") -> str:
+        return "with no time limit" if timing.untimed else f"within {number(limit_s)} s{start}"
+
+    for name, conditions in tasks.items():
+        wording = TASKS[name].methods_wording(protocol)
+        whose = f"In {quoted(conditions)}, the" if len(tasks) > 1 else "The"
+        keys = f" with {wording.keys}" if has_keys else ""
+        limit = within(timing.answer_limit_s, " of sound onset")
+        yield f"{whose} task was to {wording.action}{keys}, {limit}."
+        for each in TASKS[name].follow_ups:
+            steps = f" It had {len(each.choices(protocol))} steps, and earned no points."
+            yield f"Listeners then gave {each.meaning}, {within(each.limit_s(protocol))}.{steps}"
 
 
 def _feedback(protocol: Protocol) -> str:
@@ -145,37 +186,3 @@ def _feedback(protocol: Protocol) -> str:
     if unpaid:
         text += f" {listed(unpaid).capitalize()} trials had feedback, but earned no points."
     return text
-
-
-def counterbalancing(sessions: Sequence[Session]) -> str:
-    protocol = sessions[0].manifest.protocol
-    cells = Counter(cell_named(protocol, name) for name in (s.manifest.cell for s in sessions))
-    possible, sentences = all_cells(protocol), []
-    if len(protocol.conditions) > 1:
-        orders: Counter[str] = Counter()
-        for cell in sorted(possible, key=lambda each: each.name):
-            orders[cell.name.partition("-")[0]] += cells[cell]
-        key = (f"{chr(ord('A') + i)} = {each.name}" for i, each in enumerate(protocol.conditions))
-        sentences += [
-            f"Each session had one of {len(orders)} orders of the conditions from a Williams "
-            "(1949) design"
-            + (
-                ", reversed on each repetition."
-                if protocol.trials.blocks_per_condition > 1
-                else "."
-            ),
-            f"With {listed(key)}, the numbers of sessions were "
-            f"{listed(f'{order} {how_many}' for order, how_many in orders.items())}.",
-        ]
-    left = sum(how_many for cell, how_many in cells.items() if cell.signal_side == "left")
-    answer = TASKS[protocol.task].methods_wording(protocol).signal_answer
-    sizes = {cells[cell] for cell in possible}
-    if len(sizes) == 1:
-        balance = f"complete, with {count(min(sizes), 'session')} in each of {len(possible)} cells"
-    else:
-        balance = f"incomplete, with {min(sizes)} to {max(sizes)} in each of {len(possible)} cells"
-    return paragraph(
-        *sentences,
-        f"The {answer} was on the left in {count(left, 'session')} and on the right in "
-        f"{len(sessions) - left}. Counterbalancing was {balance}.",
-    )

@@ -1,7 +1,8 @@
-"""What one protocol played, and what it paid."""
+"""What one protocol played, and in which ear."""
 
 from collections.abc import Sequence
 
+from analysis.data.presentations import sound_sets
 from analysis.data.sessions import Session
 from analysis.methods.wording import (
     gap,
@@ -9,18 +10,16 @@ from analysis.methods.wording import (
     listed,
     mean_and_sd,
     number,
-    of_people,
     paragraph,
-    percent,
+    quoted,
 )
 from experiment.protocol.model import Protocol
-from experiment.protocol.payoffs import Condition
+from experiment.protocol.sounds import Sounds
 from experiment.protocol.staircase import THRESHOLD_ACCURACY
-from experiment.tasks import TASKS
 from stimuli.levels import LEVEL_WINDOW_S
 from stimuli.noise import WHITE_BAND_HZ
 from stimuli.snap import BAND_HZ, MODES_HZ
-from stimuli.tone import TONE_HZ, energy_to_noise_db
+from stimuli.tone import TONE_HZ, gate_ramp_s
 
 _WINDOW = f"{number(1000 * LEVEL_WINDOW_S)} ms"
 
@@ -32,41 +31,86 @@ def _band(band_hz: tuple[float, float]) -> str:
 _SOUNDS = {
     "snap": f"a synthesised twig snap ({_WINDOW}; one sharp crack and two to five smaller ones, "
     f"{_band(BAND_HZ)}, with damped resonances near {listed(map(number, MODES_HZ))} Hz)",
-    "tone": f"a {number(TONE_HZ / 1000)} kHz tone ({_WINDOW}, with 10 ms raised-cosine ramps)",
     "wind": "synthesised wind (steady low-pass noise with a broad resonance near 760 Hz)",
     "white": f"white noise ({_band(WHITE_BAND_HZ)})",
+}
+_EARS = {
+    "both": "both ears in phase",
+    "left": "the left ear only",
+    "right": "the right ear only",
+    "antiphase": "both ears in antiphase",
 }
 
 
 def stimuli(sessions: Sequence[Session]) -> str:
+    """The protocol's own sounds, and then only the sentences that differ for a condition."""
     protocol, unit = sessions[0].manifest.protocol, level_unit(sessions)
-    sounds = protocol.sounds
-    describe = {"loudness": _loudness, "detection": _detection}[protocol.design]
+    variants, sets = protocol.variants, list(sound_sets(protocol).values())
+    names_ears = not all(each.sounds.is_diotic for each in variants)
+    usual = _sentences(protocol, unit, names_ears)
+    sentences = [*usual, _staircase(sessions, unit) if protocol.levels.staircase_trials else ""]
+    for alike in sets:
+        own = _sentences(protocol.under(alike[0]), unit, names_ears)
+        if changed := [each for each in own if each not in usual]:
+            names = quoted(each.name for each in alike)
+            sentences.append(f"For {names}, this differed as follows. {' '.join(changed)}")
+    tones = [each.sounds for each in variants if each.plays_tone]
+    is_short = any(each.tone_s < LEVEL_WINDOW_S for each in tones)
+    is_off_band = any(each.tone_hz != TONE_HZ for each in tones) and unit == "dB SPL"
     return paragraph(
-        describe(sessions, unit),
-        f"The background, {_sound(sounds.background)}, was continuous at "
-        f"{number(sounds.background_db)} {unit}.",
-        f"Levels of brief sounds are RMS over their loudest {_WINDOW}.",
+        *sentences,
+        f"Levels of brief sounds are RMS over their loudest {_WINDOW}"
+        + (", or over the whole of a shorter tone." if is_short else "."),
+        "Each level is that in one ear." if names_ears else "",
         "" if unit == "dB SPL" else "Without a calibration they are nominal (see Apparatus).",
+        "Tone levels were not corrected for the headphones' frequency response. "
+        + gap("that response at the tones' frequencies, relative to 1 kHz")
+        if is_off_band
+        else "",
     )
 
 
-def _sound(name: str) -> str:
+def _sentences(protocol: Protocol, unit: str, names_ears: bool) -> list[str]:
+    sounds = protocol.sounds
+    sentences = {"loudness": _loudness, "detection": _detection}[protocol.design](protocol, unit)
+    background = f"The background, {_sound(sounds.background, sounds)}, was"
+    level = f"{number(sounds.background_db)} {unit}"
+    sentences.append(
+        {
+            "steady": f"{background} continuous at {level}.",
+            "gated": f"{background} at {level}, gated on and off with the brief sound on signal "
+            "and noise trials alike, and cut from a new place in its loop each time.",
+            "absent": "No background was played.",
+        }[sounds.masker]
+    )
+    if names_ears:
+        masker = f", and the background to {_EARS[sounds.masker_ears]}"
+        sentences.append(
+            f"The brief sounds went to {_EARS[sounds.ears]}{masker * (sounds.masker != 'absent')}."
+        )
+    return sentences
+
+
+def _sound(name: str, sounds: Sounds) -> str:
+    if name == "tone":
+        hz = sounds.tone_hz
+        pitch = f"{number(hz / 1000)} kHz" if hz >= 1000 else f"{number(hz)} Hz"
+        length, ramp = (number(1000 * each) for each in (sounds.tone_s, gate_ramp_s(sounds.tone_s)))
+        return f"a {pitch} tone ({length} ms, with {ramp} ms raised-cosine ramps)"
     return _SOUNDS.get(name) or f"the recording “{name}” {gap('its content and source')}"
 
 
-def _loudness(sessions: Sequence[Session], unit: str) -> str:
-    protocol = sessions[0].manifest.protocol
+def _loudness(protocol: Protocol, unit: str) -> list[str]:
     sounds, levels = protocol.sounds, protocol.loudness
     if sounds.signal == sounds.noise:
         what = (
-            f"Signal and noise trials had the same waveform, {_sound(sounds.signal)}, so that "
-            "level was the only cue."
+            f"Signal and noise trials had the same waveform, {_sound(sounds.signal, sounds)}, "
+            "so that level was the only cue."
         )
     else:
         what = (
-            f"Signal trials had {_sound(sounds.signal)}, and noise trials {_sound(sounds.noise)}, "
-            "so level was not the only cue."
+            f"Signal trials had {_sound(sounds.signal, sounds)}, and noise trials "
+            f"{_sound(sounds.noise, sounds)}, so level was not the only cue."
         )
     noise, signal = (
         f"{number(each.mean_db)} {unit} (SD {number(each.sd_db)} dB)"
@@ -77,29 +121,29 @@ def _loudness(sessions: Sequence[Session], unit: str) -> str:
         "drawn one from each of as many equally probable slices of its distribution, and shuffled.",
         "random": "Each level was drawn independently.",
     }
-    return (
-        f"{what} Levels came from normal distributions with means of {noise} for noise and "
-        f"{signal} for signal, truncated at ±{number(levels.truncate_sd)} SD. "
-        f"{sampling[levels.sampling]}"
-    )
+    return [
+        what,
+        f"Levels came from normal distributions with means of {noise} for noise and {signal} for "
+        f"signal, truncated at ±{number(levels.truncate_sd)} SD.",
+        sampling[levels.sampling],
+    ]
 
 
-def _detection(sessions: Sequence[Session], unit: str) -> str:
-    protocol = sessions[0].manifest.protocol
+def _detection(protocol: Protocol, unit: str) -> list[str]:
     sounds, settings = protocol.sounds, protocol.detection
-    levels = settings.fixed_db or settings.offsets_db
+    levels, signal = settings.fixed_db or settings.offsets_db, _sound(sounds.signal, sounds)
     where = unit if settings.fixed_db else "dB relative to the listener's threshold"
     sentences = [
-        f"Noise trials had the background alone, and signal trials added {_sound(sounds.signal)}.",
+        f"Noise trials were silent, and signal trials had {signal}."
+        if sounds.masker == "absent"
+        else f"Noise trials had the background alone, and signal trials added {signal}.",
         f"Its level was {listed(map(number, levels), 'or')} {where}"
         + (", in random order and as equally often as a block allowed." if levels[1:] else "."),
     ]
-    if not settings.fixed_db:
-        sentences.append(_staircase(sessions, unit))
-    elif sounds.is_tone_in_white_noise:
-        ratios = (number(round(energy_to_noise_db(x, sounds.background_db), 1)) for x in levels)
+    if settings.fixed_db and sounds.is_tone_in_white_noise:
+        ratios = (number(round(sounds.e_over_n0_db(each), 1)) for each in levels)
         sentences.append(f"This corresponds to an E/N₀ of {listed(ratios, 'or')} dB.")
-    return paragraph(*sentences)
+    return sentences
 
 
 def _staircase(sessions: Sequence[Session], unit: str) -> str:
@@ -112,58 +156,4 @@ def _staircase(sessions: Sequence[Session], unit: str) -> str:
         f"posterior SD exceeded {number(limits.settled_sd_db)} dB, or if the threshold or the "
         "loudest signal fell outside that range.",
         f"The threshold found was {mean_and_sd(found_db, f' {unit}', 1)}." if found_db else "",
-    )
-
-
-def payoffs(sessions: Sequence[Session]) -> str:
-    protocol = sessions[0].manifest.protocol
-    conditions = protocol.conditions
-    sentences = [
-        "There was one condition."
-        if len(conditions) == 1
-        else f"There were {len(conditions)} conditions, varied within listeners.",
-        "Points are given in the order hit, miss, false alarm and correct rejection.",
-    ]
-    shares = {each.signal_probability for each in conditions}
-    for each in conditions:
-        points = (each.hit, each.miss, each.false_alarm, each.correct_rejection)
-        prior = f", with the signal on {_signal_share(each, protocol)}" if shares != {0.5} else ""
-        sentences.append(
-            f"The “{each.name}” condition paid {listed(map(number, points))}{prior} "
-            f"(optimal β = {number(float(f'{each.optimal_beta:.3g}'))})."
-        )
-    if shares == {0.5}:
-        sentences.append(f"The signal came on {_signal_share(conditions[0], protocol)}.")
-    sentences.append(TASKS[protocol.task].methods_wording(protocol).payment)
-    sentences.append("An unanswered trial earned the condition's lowest payoff.")
-    if of_people(sessions):
-        told = "" if shares == {0.5} else "the share of signal trials and "
-        sentences += [
-            f"Before each block, participants were told {told}which answer, if either, paid better "
-            "when in doubt. The payoff table stayed on screen.",
-            _bonus(protocol),
-        ]
-    return paragraph(*sentences)
-
-
-def _signal_share(condition: Condition, protocol: Protocol) -> str:
-    scored = protocol.trials.scored_per_block
-    signals = condition.signal_trials(scored)
-    return f"{signals} of each block's {scored} scored trials, or {percent(signals / scored)}"
-
-
-def _bonus(protocol: Protocol) -> str:
-    bonus = protocol.bonus
-    rate, floor, cap = (
-        f"{number(amount)} {bonus.currency}".strip()
-        for amount in (bonus.per_point, bonus.floor, bonus.cap)
-    )
-    rule = f"{rate} per point, from a minimum of {floor} to a maximum of {cap}"
-    if bonus.announce:
-        return (
-            f"A bonus of {rule}, was announced at the start. "
-            f"{gap('whether the bonus was paid, and any other payment')}"
-        )
-    return "The program announced no money. " + gap(
-        f"any payment, and whether the protocol's bonus of {rule}, was offered and paid"
     )

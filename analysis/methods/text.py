@@ -5,16 +5,21 @@ from collections.abc import Sequence
 from analysis.data.sessions import Session
 from analysis.methods.analysis import analysis
 from analysis.methods.apparatus import apparatus, software
+from analysis.methods.counterbalancing import counterbalancing
+from analysis.methods.design import design, questionnaires
 from analysis.methods.deviations import deviations
+from analysis.methods.payoffs import payoffs
 from analysis.methods.people import exclusion_rules, exclusions, listener_model, participants
-from analysis.methods.procedure import checks, counterbalancing, procedure, trials
-from analysis.methods.stimuli import payoffs, stimuli
+from analysis.methods.procedure import checks, procedure, trials
+from analysis.methods.stimuli import stimuli
 from analysis.methods.wording import by_protocol, gap, protocol_label
 from analysis.quality import Judge, judge
 
 # Each takes the sessions of one protocol, and returns "" where it has nothing to say.
 _PER_PROTOCOL = (
     ("Simulated listeners", listener_model),
+    ("Design", design),
+    ("Questionnaires", questionnaires),
     ("Stimuli", stimuli),
     ("Payoffs and priors", payoffs),
     ("Checks", checks),

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from statistics import fmean, stdev
 
-from analysis.data.sessions import Session
+from analysis.data.identity import Who
+from analysis.data.sessions import Session, session_people
 
 _MAX_NAMED = 12
 
@@ -44,7 +45,8 @@ def mean_and_sd(values: Sequence[float], unit: str = "", digits: int = 2) -> str
 
 def name_of(session: Session) -> str:
     manifest = session.manifest
-    return manifest.participant + (f" session {manifest.session}" if manifest.session > 1 else "")
+    is_one_of_several = manifest.session > 1 or manifest.visit is not None
+    return manifest.participant + (f" session {manifest.session}" if is_one_of_several else "")
 
 
 def named(sessions: Sequence[Session]) -> str:
@@ -60,10 +62,22 @@ def of_people(sessions: Iterable[Session]) -> list[Session]:
 
 def headcount(sessions: Sequence[Session]) -> str:
     """Such as `24 participants`. Someone who came twice counts once."""
-    who = {(each.manifest.simulated, each.manifest.participant) for each in sessions}
-    simulated = sum(is_simulated for is_simulated, _ in who)
+    who = set(session_people(sessions))
+    simulated = sum(bool(each.simulated) for each in who)
     kinds = ((len(who) - simulated, "participant"), (simulated, "simulated listener"))
     return listed(count(how_many, noun) for how_many, noun in kinds if how_many)
+
+
+def one_each(sessions: Sequence[Session]) -> list[Session]:
+    """Each person's first."""
+    first: dict[Who, Session] = {}
+    for who, session in zip(session_people(sessions), sessions, strict=True):
+        first.setdefault(who, session)
+    return list(first.values())
+
+
+def quoted(names: Iterable[str]) -> str:
+    return listed(f"“{name}”" for name in names)
 
 
 def by_protocol(sessions: Iterable[Session]) -> list[list[Session]]:

@@ -42,7 +42,7 @@ def simulate_counts(
     hearings = [hearing_of(population.draw(protocol, rng), protocol) for _ in range(people)]
     cell, thresholds_db, counted = all_cells(protocol)[0], np.zeros(people), []
     schedule = build_schedule(protocol, cell, protocol.seed)
-    for block, trials in zip(protocol.blocks(cell.order), schedule, strict=True):
+    for block, trials in zip(cell.blocks(protocol), schedule, strict=True):
         if "staircase" in block.phases:
             thresholds_db = simulate_staircases(QuestModel(protocol.detection), hearings, rng)
         if scored := [trial for trial in trials if trial.phase == "main"]:

@@ -34,7 +34,9 @@ _USUAL_POWER = 0.8
 
 def with_minutes(table: pd.DataFrame, plan: Plan, materials: Materials) -> pd.DataFrame:
     minutes = {
-        trials_per_condition(each): session_minutes(SoundSet(each, materials.recording_paths))
+        trials_per_condition(each): session_minutes(
+            SoundSet(each, materials.recording_paths), next(iter(each.visit_names), None)
+        )
         for each in plan.variants
     }
     return table.assign(session_minutes=table["trials"].map(minutes).round(1))

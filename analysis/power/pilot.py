@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from analysis.data.sessions import Session
+from analysis.data.identity import Who
+from analysis.data.sessions import Session, session_people
+from analysis.power.plan import require_one_task
 from analysis.power.population_fit import fit_population
 from analysis.roster import Roster
 from experiment.errors import TwigsnapError
@@ -39,8 +41,9 @@ def estimate_pilot(path: Path, protocol: Protocol) -> Pilot:
 
 def _usable_sessions(path: Path, protocol: Protocol) -> tuple[list[Session], list[str]]:
     roster = Roster.read(path)
-    warnings, chosen = list(roster.problems), dict[str, Session]()
-    for entry in roster.entries:
+    warnings, chosen = list(roster.problems), dict[Who, Session]()
+    people = session_people([entry.session for entry in roster.entries])
+    for entry, who in zip(roster.entries, people, strict=True):
         session, theirs = entry.session, entry.manifest.protocol
         if entry.verdict.excluded:
             warnings.append(f"{session.origin} is left out. {entry.verdict.reasons}")
@@ -52,13 +55,17 @@ def _usable_sessions(path: Path, protocol: Protocol) -> tuple[list[Session], lis
                 f"{protocol.design} design. Name the protocol to plan with --config or --preset, "
                 "and give --pilot only sessions of its design."
             )
-        elif chosen.setdefault(entry.manifest.participant, session) is not session:
+        elif entry.manifest.is_practice:
+            warnings.append(f"{session.origin} is left out: it is a practice visit.")
+        elif chosen.setdefault(who, session) is not session:
             warnings.append(f"{session.origin} is left out: each person counts once.")
     if not chosen:
         raise TwigsnapError(
             f"There is no usable session in {path}. Give --pilot a folder that twigsnap run wrote "
             f"to, such as data. {' '.join(warnings[:3])}".strip()
         )
+    for each in chosen.values():
+        require_one_task(each.manifest.plan, str(each.origin))
     if any(each.manifest.protocol.sounds != protocol.sounds for each in chosen.values()):
         warnings.append("The pilot's sounds or background differ, so its hearing may not apply.")
     return list(chosen.values()), warnings

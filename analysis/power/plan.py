@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pydantic import ValidationError
 
 from experiment.errors import TwigsnapError
-from experiment.protocol.model import MAX_SESSION_TRIALS, Protocol
+from experiment.protocol.model import Protocol
+from experiment.protocol.study_rules import MAX_SESSION_TRIALS
 from experiment.simulation.listeners import Population
 from experiment.tasks import TASKS
 
@@ -46,6 +47,15 @@ def make_plan(
     seed: int | None = None,
 ) -> Plan:
     """`trials` are scored trials per condition: by default half, all and twice the protocol's."""
+    require_one_task(protocol, "This protocol")
+    if any(
+        len(protocol.at_visit(v).conditions) < len(protocol.conditions)
+        for v in protocol.visit_names
+    ):
+        raise TwigsnapError(
+            "power plans one session with every condition, and this protocol spreads them over "
+            "visits. Try the study with twigsnap simulate and twigsnap analyze."
+        )
     if not 1 <= len({*participants}) <= MAX_SIZES or len({*trials}) > MAX_SIZES:
         raise TwigsnapError(f"--participants and --trials each take 1 to {MAX_SIZES} numbers.")
     for count in participants:
@@ -67,6 +77,14 @@ def make_plan(
     sizes = tuple(sorted({*participants}))
     seed = protocol.seed if seed is None else seed
     return Plan(protocol, population, sizes, tuple(variants), studies, seed)
+
+
+def require_one_task(protocol: Protocol, whose: str) -> None:
+    if any((e.task, e.stimuli) != (protocol.task, protocol.stimuli) for e in protocol.variants):
+        raise TwigsnapError(
+            f"{whose} has conditions with a task, levels or sounds of their own, which power does "
+            "not model. Try the study with twigsnap simulate and twigsnap analyze."
+        )
 
 
 def parse_counts(lists: Sequence[str], flag: str) -> list[int]:
@@ -110,9 +128,11 @@ def _with_trials(protocol: Protocol, trials: int) -> Protocol:
             f"Give a multiple of {blocks}, such as {(trials // blocks + 1) * blocks}."
         )
     settings = protocol.model_dump()
+    step = 4 if protocol.trials.two_interval_order == "split" else 1
+    steps = max(1, round(pairs * trials / trials_per_condition(protocol) / step))
     settings["trials"] |= {
         "scored_per_block": trials // blocks,
-        "two_interval": pairs and max(1, round(pairs * trials / trials_per_condition(protocol))),
+        "two_interval": pairs and step * steps,
     }
     try:
         return Protocol.model_validate(settings)

@@ -39,6 +39,8 @@ def describe(values: dict[str, float]) -> str:
 
 def notes(plan: Plan, table: pd.DataFrame) -> Iterator[str]:
     protocol = plan.protocol
+    if protocol.groups or protocol.visits:
+        yield "These figures are for one group at one visit, and not for a difference between them."
     if not plan.tests_shift:
         yield NO_SHIFT
     else:

@@ -1,25 +1,17 @@
 """The results in plain sentences. Each question is asked only where the data can bear on it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from analysis import stats
+from analysis.report.finding import Finding, side_by_side
 from analysis.report.numbers import anova_text, compact, fixed, p_text, percent, span, stated
 from analysis.results import Results
 from analysis.study.condition_tests import ConditionTest
-from analysis.study.group import Group
+from analysis.study.group import Extremes, Group
 from analysis.study.person import D_PRIME_FOLLOWS_CRITERION, Person
 from analysis.study.roc import POOLED
 
 Ends = Sequence[float | None] | None
-
-
-@dataclass(frozen=True)
-class Finding:
-    question: str
-    answer: str
-    evidence: str
-
 
 _ALPHA = 0.05
 _AREA = "Did the area theorem hold?"
@@ -29,18 +21,31 @@ _NO_D_PRIME = Finding(_SENSITIVITY, "d′ cannot say.", D_PRIME_FOLLOWS_CRITERIO
 
 
 def findings(results: Results) -> list[Finding]:
-    group = results.group
-    if len(group.people) > 1:
-        return [*_criterion(group), *_sensitivity(group), *_auc(group), *_area_theorem(group)]
-    if group.people or len(results.people) == 1:
-        return list(_of_one((group.people or results.people)[0]))
-    why = "Every session is a pilot or was excluded. Each person's own results follow."
+    if results.strata:
+        return side_by_side({each.name: group_findings(each.results) for each in results.strata})
+    if results.group.people:
+        return group_findings(results.group)
+    if len(results.people) == 1 and (parts := results.people[0].parts):
+        return side_by_side({each.data.part.name: list(_of_one(each)) for each in parts})
+    if len(results.people) == 1:
+        return list(_of_one(results.people[0]))
+    kinds = "a pilot or practice," if any(e.data.is_practice for e in results.people) else "a pilot"
+    why = f"Every session is {kinds} or was excluded. Each person's own results follow."
     return [Finding("What did the group show?", "Nobody is in the sample.", why)]
 
 
+def group_findings(group: Group) -> list[Finding]:
+    if len(group.people) == 1:
+        return list(_of_one(group.people[0]))
+    return [*_criterion(group), *_sensitivity(group), *_auc(group), *_area_theorem(group)]
+
+
 def _criterion_question(person: Person) -> str:
-    causes = person.data.protocol.varied if person.data.protocol else ()
-    return f"Did the {' and '.join(causes) or 'conditions'} move the criterion?"
+    return f"Did the {' and '.join(person.data.varied) or 'conditions'} move the criterion?"
+
+
+def _gap(name: str, ends: Extremes | ConditionTest | None) -> str:
+    return f"{name} spans {fixed(ends.difference)}." if ends else ""
 
 
 def _extremes(group: Group, measure: str) -> str:
@@ -82,7 +87,8 @@ def _criterion(group: Group) -> Iterator[Finding]:
         )
         if moved and high < 0:
             answer = _WRONG_WAY
-    yield Finding(_criterion_question(group.people[0]), answer, evidence)
+    brief = _gap("Mean c", group.effects["c"].extremes)
+    yield Finding(_criterion_question(group.people[0]), answer, evidence, brief)
 
 
 def _sensitivity(group: Group) -> Iterator[Finding]:
@@ -140,7 +146,8 @@ def _auc(group: Group) -> Iterator[Finding]:
         )
     if efficiencies := [m["efficiency"].mean for m in group.levels.values() if "efficiency" in m]:
         shares = ", ".join(map(percent, efficiencies))
-        sentences.append(f"Efficiency against the ideal √(2E/N₀) was {shares}, from quiet to loud.")
+        order = ", from quiet to loud" if len(efficiencies) > 1 else ""
+        sentences.append(f"Efficiency against the ideal √(2E/N₀) was {shares}{order}.")
     yield Finding(question, f"{stated(mean.mean, mean.mean_ci, 3)}.", " ".join(sentences))
 
 
@@ -209,7 +216,7 @@ def _of_one(person: Person) -> Iterator[Finding]:
         is_backward = person.shift is not None and (person.shift.fraction or 0) < 0
         moved = _WRONG_WAY if is_backward else "Yes."
         answer = moved if test.p < _ALPHA else "Not clearly."
-        yield Finding(_criterion_question(person), answer, _test_text("c", test))
+        yield Finding(_criterion_question(person), answer, _test_text("c", test), _gap("c", test))
     if (test := person.condition_tests.get("d_prime")) and person.has_unequal_spreads:
         yield _NO_D_PRIME
     elif test:
@@ -232,7 +239,7 @@ def _of_one(person: Person) -> Iterator[Finding]:
         else f"{stated(headline.auc, headline.auc_ci, 3)}.",
         " ".join([*sentences, *_ceiling_notes(person), *headline.warnings]),
     )
-    if (pairs := person.two_interval) and pairs.accuracy is not None:
+    if (pairs := person.two_interval) and person.comparable_accuracy is not None:
         accuracy = stated(pairs.accuracy, pairs.accuracy_ci, 3)
         evidence = f"Two-interval accuracy was {accuracy}, which should equal the true AUC."
         yield Finding(_AREA, "One listener cannot settle it.", evidence)

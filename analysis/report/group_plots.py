@@ -11,11 +11,11 @@ from analysis.report.person_plots import DASHED, Look, level_line, roc_plot, ste
 from analysis.study.group import Group
 
 MEASURE_NAMES = {"c": "Criterion c", "d_prime": "Sensitivity d′", "auc": "AUC by condition"}
-_BARS = "Large marks are means, with 95% intervals"
+BARS = "Large marks are means, with 95% intervals"
 
 
 def group_plots(group: Group, look: Look) -> Iterator[Plot]:
-    makers = (_roc, _effects, _area_theorem, _against_ideal, _by_level, _course)
+    makers = (_roc, _effects, _area_theorem, _against_ideal, _by_level, _course, _confidence)
     for make in makers if len(group.people) > 1 else ():
         yield from make(group, look)
 
@@ -65,7 +65,7 @@ def _effects(group: Group, look: Look) -> Iterator[Plot]:
                 ends += mean.mean_ci or ()
         title = MEASURE_NAMES[measure]
         y = Axis.spanning(title, [*values.ravel(), *ends])
-        caption = f"Grey lines are listeners. {_BARS}."
+        caption = f"Grey lines are listeners. {BARS}."
         yield Plot(measure.replace("_", "-"), title, caption, Axis.of_names(names), y, layers, 1)
 
 
@@ -86,7 +86,7 @@ def _beside_auc(
 
 def _area_theorem(group: Group, look: Look) -> Iterator[Plot]:
     if group.area_theorem is not None and group.area_theorem.n:
-        accuracies = [p.two_interval.accuracy if p.two_interval else None for p in group.people]
+        accuracies = [person.comparable_accuracy for person in group.people]
         drawn = _beside_auc(group, accuracies, "Two-interval accuracy", group.area_theorem.margin)
         caption = "One mark a listener. The margin applies to the mean difference, not to each."
         yield Plot("area-theorem", "The area theorem", caption, *drawn, aspect=1)
@@ -112,7 +112,7 @@ def _against_ideal(group: Group, look: Look) -> Iterator[Plot]:
         layers.append(Points(beside, values, Style(INK, "D"), faint=True))
         layers.append(Points([place + 0.1], [mean.mean], Style(INK, "D"), False, [mean.mean_ci]))
         ends += [*values, *(mean.mean_ci or ())]
-    caption = f"{_BARS}. The empirical area cuts the curve's corners, so it tends to read low."
+    caption = f"{BARS}. The empirical area cuts the curve's corners, so it tends to read low."
     x, y = Axis.of_names(list(shown)), Axis.spanning("AUC", ends)
     yield Plot("auc", "Area under the ROC", caption, x, y, layers, aspect=1)
 
@@ -135,7 +135,7 @@ def _by_level(group: Group, look: Look) -> Iterator[Plot]:
         "Level above threshold (dB)" if group.has_offsets else look.level_label, places
     )
     y = Axis.spanning("Sensitivity d′", [0, *d_primes, *ideals, *ends])
-    yield Plot("d-prime-by-level", "Sensitivity at each level", f"{_BARS}.", x, y, layers, 1)
+    yield Plot("d-prime-by-level", "Sensitivity at each level", f"{BARS}.", x, y, layers, 1)
     layers = []
     for place, (at, roc) in enumerate(group.level_rocs.items()):
         label = f"{step_name(at, group.has_offsets, look)}, AUC {fixed(roc.auc, 3)}"
@@ -143,6 +143,22 @@ def _by_level(group: Group, look: Look) -> Iterator[Plot]:
         layers += [_band(roc), level_line(place, len(group.level_rocs), *curve, label)]
     caption = "A mix of levels bends the overall ROC, so each level is also fitted alone."
     yield roc_plot("roc-by-level", "ROC at each level", caption, layers)
+
+
+def _confidence(group: Group, look: Look) -> Iterator[Plot]:
+    means = [each["accuracy"] for each in group.confidence.values()]
+    if len(means) < 2:
+        return
+    steps, y, intervals = [*group.confidence], [e.mean for e in means], [e.mean_ci for e in means]
+    layers: list[Layer] = [
+        Line([e.confidence for e in own], [e.accuracy for e in own], FAINT, 0.8)
+        for own in (person.confidence for person in group.people)
+    ]
+    layers += [Line(steps, y), Points(steps, y, Style(INK, "D"), False, intervals)]
+    x = Axis("Confidence", steps[0] - 0.5, steps[-1] + 0.5, {float(e): str(e) for e in steps})
+    caption = f"Grey lines are listeners. {BARS}."
+    y_axis = Axis.spanning("Share of answers right", [0, 1], 0.02)
+    yield Plot("confidence", "Accuracy at each step of confidence", caption, x, y_axis, layers, 1)
 
 
 def _course(group: Group, look: Look) -> Iterator[Plot]:
@@ -162,5 +178,5 @@ def _course(group: Group, look: Look) -> Iterator[Plot]:
             Axis("Part of the block", 0.5, count + 0.5, ticks),
             Axis.spanning("Criterion c", ends),
         )
-        caption = f"Each block's scored trials, in equal parts. {_BARS}."
+        caption = f"Each block's scored trials, in equal parts. {BARS}."
         yield Plot("criterion-course", "The criterion over a block", caption, *axes, layers, 1)

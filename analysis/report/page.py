@@ -11,13 +11,17 @@ from analysis.plots.plot import Plot, styles_for
 from analysis.printable import printable
 from analysis.report import tables
 from analysis.report.explorer import TEMPLATES, Mark, explorer_html
-from analysis.report.findings import findings
+from analysis.report.finding import Finding
+from analysis.report.findings import findings, group_findings
+from analysis.report.group_plots import group_plots
 from analysis.report.numbers import bracketed
 from analysis.report.person_plots import Look, person_plots
+from analysis.report.strata import strata_table, strata_title
 from analysis.results import Results
 from analysis.sources import Progress
 from analysis.study.evidence import EvidenceModel
 from analysis.study.person import Person
+from analysis.study.strata import Stratum
 
 SIMULATED = "Simulated data: these listeners are models, not people."
 PARTLY_SIMULATED = "Partly simulated data: some of these listeners are models, not people."
@@ -32,9 +36,20 @@ class _Explorer:
     has_marks: bool
 
 
+@dataclass(frozen=True)
+class _Panel:
+    """Of a person, one of their parts, or a stratum."""
+
+    name: str
+    plots: list[Plot]
+    sheets: list[tables.ReportTable]
+    cautions: list[str]
+
+
 def look_of(results: Results) -> Look:
+    people = (*results.group.people, *results.people)
     names = dict.fromkeys(
-        n for e in (*results.group.people, *results.people) for n in e.data.conditions
+        n for each in people for e in each.parts or [each] for n in e.data.conditions
     )
     unit = {None: "", True: "dB SPL", False: "nominal dB"}[results.calibrated]
     return Look(styles_for(names), unit)
@@ -62,21 +77,24 @@ def report_html(
     )
 
     def section(person: Person) -> Markup:
-        headline = person.roc.headline
+        own, summary = person.parts or (person,), ""
+        if len(own) <= _MAX_OPEN:
+            fits = ((each.data.part.name, each.roc.headline) for each in own)
+            aucs = (f"{name} {bracketed(fit.auc, fit.auc_ci, 3)}".strip() for name, fit in fits)
+            summary = f"AUC {'; '.join(aucs)}"
         drawn: Markup = vars(parts)["listener"](
             label=person.data.label,
-            auc=bracketed(headline.auc, headline.auc_ci, 3),
+            summary=summary,
             marks=tables.marks(person),
             reason=person.data.left_out_because,
             notes=person.notes,
-            cautions=tables.cautions(person),
-            plots=list(person_plots(person, look)),
-            tables=tables.person_tables(person, look),
-            is_open=len(people) <= _MAX_OPEN,
+            panels=[_panel(each, look) for each in (*person.parts, person)],
+            is_open=len(people) <= _MAX_OPEN and len(own) <= _MAX_OPEN,
         )
         return drawn
 
     is_group = len(group.people) > 1
+    shown = tables.group_tables(group, look) if is_group else ()
     page = TEMPLATES.get_template("report.html").render(
         results=results,
         sample=results.sample,
@@ -85,10 +103,19 @@ def report_html(
         banners=banners(results),
         findings=findings(results),
         group_figures=group_figures,
-        group_tables=list(tables.group_tables(group, look)) if is_group else [],
+        group_tables=list(strata_table(results.strata) if results.strata else shown),
+        strata=[_stratum(each, look) for each in results.strata],
+        strata_title=strata_title(results.strata) if results.strata else "",
         explorer=_explorer(results.evidence_model, look),
-        left_out=[person.data for person in people if not person.in_sample],
-        overview=list(tables.overview(people)) if len(people) > 1 else [],
+        left_out=[
+            person.data for person in people if not (person.in_sample or person.data.is_practice)
+        ],
+        practice=[person.data for person in people if person.data.is_practice],
+        judged=_experimenter_notes(people),
+        overview=[
+            *(tables.overview(people) if len(people) > 1 else ()),
+            *tables.answer_table(people),
+        ],
         listeners=[section(person) for person in progress(people, len(people), "Drawing")],
         methods=methods,
         is_stratified=any(
@@ -96,6 +123,25 @@ def report_html(
         ),
     )
     return printable(page)
+
+
+def _panel(person: Person, look: Look) -> _Panel:
+    plots = list(person_plots(person, look))
+    if person.parts:
+        return _Panel("", plots, [], [])
+    shown = list(tables.person_tables(person, look))
+    return _Panel(person.data.part.name, plots, shown, tables.cautions(person))
+
+
+def _stratum(stratum: Stratum, look: Look) -> tuple[list[Finding], _Panel]:
+    group = stratum.results
+    shown = list(tables.group_tables(group, look)) if len(group.people) > 1 else []
+    return group_findings(group), _Panel(stratum.name, list(group_plots(group, look)), shown, [])
+
+
+def _experimenter_notes(people: Sequence[Person]) -> list[tuple[str, str]]:
+    rows = (row for person in people for row in person.data.rows)
+    return list(dict.fromkeys((row.id, note) for row in rows for note in row.experimenter_notes))
 
 
 def _explorer(model: EvidenceModel | None, look: Look) -> _Explorer | None:

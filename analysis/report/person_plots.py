@@ -49,6 +49,9 @@ def step_name(place: float, is_offset: bool, look: Look) -> str:
 
 
 def person_plots(person: Person, look: Look) -> Iterator[Plot]:
+    if person.parts:  # Which have all the rest.
+        yield from _staircases(person, look)
+        return
     yield _roc(person, look)
     for each in (_z_roc(person, look), _psychometric(person, look), _roc_by_level(person, look)):
         if each is not None:

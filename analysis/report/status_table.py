@@ -10,7 +10,7 @@ from experiment.outputs.ownership import write_file
 from experiment.session.layout import SessionFolder
 
 
-def write_status(table: pd.DataFrame, path: Path) -> None:
+def write_status(table: pd.DataFrame, path: Path, flag: str = "--csv") -> None:
     if SessionFolder(path.parent).manifest.exists():
-        raise TwigsnapError(f"{path} is inside a session's folder. Give --csv another place.")
-    write_file(path, table_bytes(table), "status", "--csv")
+        raise TwigsnapError(f"{path} is inside a session's folder. Give {flag} another place.")
+    write_file(path, table_bytes(table), "status", flag)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from analysis import stats
+from analysis.data.writing import unused_name
 from analysis.report.group_plots import MEASURE_NAMES
 from analysis.report.numbers import (
     MISSING,
@@ -21,6 +22,8 @@ from analysis.study.group import Group
 from analysis.study.person import Person
 from analysis.study.roc import FullRoc
 
+_MAX_CONTRASTED = 12
+
 
 @dataclass(frozen=True)
 class ReportTable:
@@ -29,7 +32,7 @@ class ReportTable:
     rows: Sequence[Sequence[str]]
 
 
-def _table(title: str, rows: Iterable[dict[str, str]]) -> Iterator[ReportTable]:
+def table_of(title: str, rows: Iterable[dict[str, str]]) -> Iterator[ReportTable]:
     """Columns with nothing in them are left out, and so is a table with only its names."""
     listed = list(rows)
     names = [name for name in (listed or [{}])[0] if any(row[name] != MISSING for row in listed)]
@@ -44,12 +47,14 @@ def _level(level: float | None) -> str:
 def marks(person: Person) -> list[str]:
     data = person.data
     is_pilot = any(row.pilot for row in data.rows)
-    is_excluded = not is_pilot and any(verdict.excluded for verdict in data.verdicts)
+    is_planned = is_pilot or data.is_practice
+    is_excluded = not is_planned and any(verdict.excluded for verdict in data.verdicts)
     applies = {
         "simulated": any(row.simulated for row in data.rows),
         "pilot": is_pilot,
+        "practice": data.is_practice,
         "excluded": is_excluded,
-        "not in the group": not (person.in_sample or is_pilot or is_excluded),
+        "not in the group": not (person.in_sample or is_planned or is_excluded),
         "unfinished": data.finished is False,
     }
     return [mark for mark, is_so in applies.items() if is_so]
@@ -60,6 +65,7 @@ def overview(people: Sequence[Person]) -> Iterator[ReportTable]:
         fit, pairs = person.roc.equal_variance, person.two_interval
         return {
             "ID": person.data.label,
+            "Group": person.data.group or MISSING,
             "Fitted AUC (95% CI)": bracketed(fit.auc, fit.auc_ci, 3),
             "Empirical": fixed(person.roc.auc_empirical, 3),
             "Ideal": fixed(person.ideal_auc, 3),
@@ -67,7 +73,9 @@ def overview(people: Sequence[Person]) -> Iterator[ReportTable]:
             "Marks": ", ".join(each for each in marks(person) if each != "simulated") or MISSING,
         }
 
-    return _table("Each listener's AUC", map(row, people))
+    return table_of(
+        "Each listener's AUC", (row(e) for each in people for e in each.parts or [each])
+    )
 
 
 def condition_tables(person: Person) -> Iterator[ReportTable]:
@@ -89,7 +97,7 @@ def condition_tables(person: Person) -> Iterator[ReportTable]:
         }
         for each in person.conditions
     )
-    yield from _table(f"Answers of {person.data.label}", counts)
+    yield from table_of(f"Answers of {person.data.label}", counts)
     rows = (
         {
             "Condition": each.name,
@@ -102,7 +110,7 @@ def condition_tables(person: Person) -> Iterator[ReportTable]:
         }
         for each in person.conditions
     )
-    yield from _table(f"Sensitivity and criterion of {person.data.label}", rows)
+    yield from table_of(f"Sensitivity and criterion of {person.data.label}", rows)
 
 
 def fits_of(roc: FullRoc) -> dict[str, stats.RocFit]:
@@ -126,7 +134,7 @@ def person_tables(person: Person, look: Look) -> Iterator[ReportTable]:
         }
         for name, fit in fits_of(person.roc).items()
     )
-    yield from _table("Fitted ROCs", fits)
+    yield from table_of("Fitted ROCs", fits)
     levels = (
         {
             "Signal level": step_name(level.place, level.offset_db is not None, look),
@@ -140,8 +148,18 @@ def person_tables(person: Person, look: Look) -> Iterator[ReportTable]:
         }
         for level in person.levels
     )
-    yield from _table("At each level", levels)
-    yield from _table("Other estimates", _others(person, look))
+    yield from table_of("At each level", levels)
+    steps = (
+        {
+            "Confidence": str(each.confidence),
+            "Trials": compact(each.trials),
+            "Share": percent(each.share),
+            "Right": percent(each.accuracy),
+        }
+        for each in person.confidence
+    )
+    yield from table_of("Accuracy by confidence", steps)
+    yield from table_of("Other estimates", _others(person, look))
 
 
 def _others(person: Person, look: Look) -> list[dict[str, str]]:
@@ -196,11 +214,39 @@ def group_condition_table(group: Group) -> Iterator[ReportTable]:
         }
         for name, means in group.conditions.items()
     )
-    return _table("Means by condition", rows)
+    return table_of("Means by condition", rows)
+
+
+def confidence_table(group: Group) -> Iterator[ReportTable]:
+    rows = (
+        {
+            "Confidence": str(step),
+            "Share right (95% CI)": mean_text(means["accuracy"]),
+            "Listeners": compact(means["accuracy"].n),
+        }
+        for step, means in group.confidence.items()
+    )
+    return table_of("Accuracy by confidence", rows)
+
+
+def answer_table(people: Sequence[Person]) -> Iterator[ReportTable]:
+    """One row for each person, whose left-out sessions have the same answers."""
+    answers = {(e.data.id, e.data.rows[0].folder): e.data.rows[0].answers for e in people}
+    names = list(dict.fromkeys(name for own in answers.values() for name in own))
+
+    def shown(value: str | float | None) -> str:
+        return value if isinstance(value, str) else compact(value)
+
+    rows = (
+        {"ID": who, **{unused_name(name, ["ID"]): shown(own.get(name)) for name in names}}
+        for (who, _), own in answers.items()
+    )
+    return table_of("Intake, debrief and the lab's list", rows)
 
 
 def group_tables(group: Group, look: Look) -> Iterator[ReportTable]:
     yield from group_condition_table(group)
+    yield from confidence_table(group)
     for measure, effect in group.effects.items():
         contrasts = (
             {
@@ -212,11 +258,13 @@ def group_tables(group: Group, look: Look) -> Iterator[ReportTable]:
                 "dz": fixed(each.dz),
             }
             for each in effect.contrasts
+            # Many conditions make hundreds of pairs, which group_tests.csv has.
+            if len(group.conditions) <= _MAX_CONTRASTED
         )
         anova, title = effect.anova, MEASURE_NAMES[measure]
         if anova.p is not None:
             title += f": {anova_text(anova)}, partial η² = {fixed(anova.partial_eta_squared)}"
-        yield from _table(title, contrasts)
+        yield from table_of(title, contrasts)
     levels = (
         {
             "Signal level": step_name(place, group.has_offsets, look),
@@ -228,7 +276,7 @@ def group_tables(group: Group, look: Look) -> Iterator[ReportTable]:
         }
         for place, means in group.levels.items()
     )
-    yield from _table("Means at each level", levels)
+    yield from table_of("Means at each level", levels)
     unit = " (dB)" if look.unit else ""
     names = {
         "auc": "AUC",
@@ -249,4 +297,4 @@ def group_tables(group: Group, look: Look) -> Iterator[ReportTable]:
         for key, name in names.items()
         if (mean := group.means.get(key))
     )
-    yield from _table("Means over listeners", others)
+    yield from table_of("Means over listeners", others)

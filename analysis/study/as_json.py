@@ -1,7 +1,7 @@
 """`results.json`. Its keys are a promise: add to them, and never rename or remove one."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from typing import Any
 
@@ -9,7 +9,9 @@ from analysis import stats
 from analysis.study.group import Group
 from analysis.study.levels import LevelResult, LevelUse
 from analysis.study.person import ConditionResult, Person
+from analysis.study.person_data import Part
 from analysis.study.roc import FullRoc
+from analysis.study.strata import Stratum
 
 Json = dict[str, Any]
 
@@ -43,33 +45,72 @@ def _result(result: stats.Result | None, names: str) -> Json | None:
 
 def person_json(person: Person) -> Json:
     data, first = person.data, person.data.rows[0]
-    two_interval = person.two_interval or stats.TwoInterval(
-        status="There are no two-interval trials.", n=0
-    )
+    estimates = _estimates(person)
+    tests = estimates.pop("condition_tests")
     return {
         "id": data.id,
         "label": data.label,
         "sessions": data.sessions,
+        **_if_any(group=data.group, visits=data.visits),
         **_fields(first, "simulated pilot cell"),
         "protocol_hash": data.protocol.hash if data.protocol else None,
         **_fields(data, "finished calibrated in_sample left_out_because"),
         "faults": [fault.kind for verdict in data.verdicts for fault in verdict.faults],
         "notes": list(person.notes),
         "points": data.points,
-        "conditions": [_condition(each, person.level_use) for each in person.conditions],
+        **estimates,
+        "staircases": [
+            _fields(each, "session threshold_db threshold_sd_db") for each in person.staircases
+        ],
+        "true_parameters": deepcopy(first.true_parameters),
+        "condition_tests": tests,
+        **_if_any(
+            answers=dict(first.answers),
+            parts=[_part(each.data.part) | _estimates(each) for each in person.parts],
+        ),
+    }
+
+
+def _if_any(**values: object) -> Json:
+    """Keys that only some designs have."""
+    return {name: value for name, value in values.items() if value}
+
+
+def _part(part: Part) -> Json:
+    return {"part": part.name} | {name: value or None for name, value in vars(part).items()}
+
+
+def _estimates(person: Person) -> Json:
+    two_interval = person.two_interval or stats.TwoInterval(
+        status="There are no two-interval trials.", n=0
+    )
+    places = _places(person)
+    steps = [_fields(each, "confidence trials share accuracy") for each in person.confidence]
+    return {
+        "conditions": [_condition(e, person.level_use) | places[e.name] for e in person.conditions],
         "roc": _roc(person.roc),
         "two_interval": _result(two_interval, "accuracy accuracy_ci n d_prime"),
         "criterion_shift": _result(person.shift, "fraction bias"),
         **_level_use(person.level_use),
         "levels": [_level(each) for each in person.levels],
-        "staircases": [
-            _fields(each, "session threshold_db threshold_sd_db") for each in person.staircases
-        ],
-        "true_parameters": deepcopy(first.true_parameters),
         "condition_tests": {
             name: _result(test, _CONDITION_TEST) for name, test in person.condition_tests.items()
         },
+        **_if_any(confidence=steps),
     }
+
+
+def _places(person: Person) -> dict[str, Json]:
+    """Where each condition stands in the design."""
+    shown = person.data.presentations
+    places = {
+        name: _if_any(factors=name in shown and dict(shown[name].factors))
+        for name in person.data.conditions
+    }
+    for part in person.parts:
+        for name, whole in part.data.whole_names.items():
+            places[whole] |= {"condition": name, **_part(part.data.part)}
+    return places
 
 
 def _condition(condition: ConditionResult, levels: LevelUse | None) -> Json:
@@ -129,7 +170,7 @@ def _means(means: Mapping[str, stats.GroupMean]) -> Json:
     return {name: _result(mean, "n mean mean_ci sd") for name, mean in means.items()}
 
 
-def group_json(group: Group) -> Json:
+def group_json(group: Group, strata: Sequence[Stratum] = ()) -> Json:
     anova = "n f df_effect df_error epsilon p partial_eta_squared generalized_eta_squared"
     return {
         "n": len(group.people),
@@ -151,4 +192,11 @@ def group_json(group: Group) -> Json:
             "verdict n margin difference difference_ci tost_ci df p_equivalence p_difference",
         ),
         "levels": [{"place": place, **_means(means)} for place, means in group.levels.items()],
+        **_if_any(
+            confidence=[{"confidence": step, **_means(m)} for step, m in group.confidence.items()],
+            strata=[
+                {"name": e.name, "group": e.group or None, **_part(e.part), **group_json(e.results)}
+                for e in strata
+            ],
+        ),
     }

@@ -1,12 +1,15 @@
 """`results.json` as flat tables, so that the two can never disagree."""
 
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
 
+from analysis.data.writing import unused_name
 from analysis.study.as_json import Json
 
-_OWN_TABLES = ("conditions", "levels", "staircases", "true_parameters")
+_OWN_TABLES = ("conditions", "levels", "staircases", "true_parameters", "parts", "confidence")
+_PART = ("part", "visit", "task", "sounds")
 # Keys that spread over several columns, and so have none where they are null.
 _GROUPS = (
     *("roc", "ideal_observer", "psychometric", "other_cue", "criterion_shift"),
@@ -19,21 +22,38 @@ def result_tables(results: Json) -> dict[str, pd.DataFrame]:
     """By name. A table with no rows is left out."""
     people, group = results["participants"], results["group"]
 
+    def who(person: Json) -> Json:
+        keys = ("id", "label", "group", "simulated", "calibrated", "in_sample")
+        return {key: person[key] for key in keys if key in person}
+
     def of_each(key: str) -> list[Json]:
-        who = ("id", "label", "simulated", "calibrated", "in_sample")
-        return [{k: person[k] for k in who} | row for person in people for row in person[key]]
+        return [who(person) | row for person in people for row in person.get(key, ())]
+
+    def of_parts(key: str) -> list[Json]:
+        return [
+            who(person) | {name: part[name] for name in _PART if name in part} | row
+            for person in people
+            for part in person.get("parts", [person])
+            for row in part.get(key, ())
+        ]
+
+    def of_strata(rows_of: Callable[[Json], list[Json]]) -> list[Json]:
+        """The rows for everyone have no stratum."""
+        return rows_of(group) + [
+            {"stratum": each["name"], **{key: each[key] for key in ("group", *_PART)}, **row}
+            for each in group.get("strata", ())
+            for row in rows_of(each)
+        ]
 
     rows = {
-        "participants": [{k: v for k, v in e.items() if k not in _OWN_TABLES} for e in people],
+        "participants": [_without_tables(each) for each in people],
+        "parts": [_without_tables(each) for each in of_each("parts")],
         "conditions": of_each("conditions"),
-        "levels": of_each("levels"),
+        "levels": of_parts("levels"),
         "staircases": of_each("staircases"),
-        "group_means": [
-            *_means(group["means"]),
-            *(row for e in group["conditions"] for row in _means(e, condition=e["name"])),
-            *(row for e in group["levels"] for row in _means(e, level=e["place"])),
-        ],
-        "group_tests": _tests(group),
+        "confidence": of_parts("confidence"),
+        "group_means": of_strata(_all_means),
+        "group_tests": of_strata(_tests),
     }
     study = {key: results[key] for key in ("simulated", "calibrated")}
     return {
@@ -43,6 +63,23 @@ def result_tables(results: Json) -> dict[str, pd.DataFrame]:
         for name, table in rows.items()
         if table
     }
+
+
+def _without_tables(row: Json) -> Json:
+    return {key: value for key, value in row.items() if key not in _OWN_TABLES}
+
+
+def _all_means(group: Json) -> list[Json]:
+    return [
+        *_means(group["means"]),
+        *(row for e in group["conditions"] for row in _means(e, condition=e["name"])),
+        *(row for e in group["levels"] for row in _means(e, level=e["place"])),
+        *(
+            row | {"confidence": each["confidence"]}
+            for each in group.get("confidence", ())
+            for row in _means(each)
+        ),
+    ]
 
 
 def _frame(rows: list[Json]) -> pd.DataFrame:
@@ -75,8 +112,13 @@ def _flat(row: Json, prefix: str = "") -> Json:
     flat: dict[str, Any] = {}
     for key, value in row.items():
         name = prefix + key
-        if isinstance(value, dict):
+        if key in ("answers", "factors"):
+            taken = [*flat, *row, "group", *_PART]
+            flat |= {unused_name(own, taken, key[:-1]): each for own, each in value.items()}
+        elif isinstance(value, dict):
             flat |= _flat(value, "" if key == "roc" else f"{name}_")
+        elif key == "visits":
+            flat[name] = ", ".join(value)
         elif key.endswith("_ci"):
             flat[f"{name}_low"], flat[f"{name}_high"] = value or (None, None)
         elif key in _SENTENCES:

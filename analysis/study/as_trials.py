@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.data.tidy import FACTOR_PREFIX, StudyData
-from analysis.study.sample import PersonData
+from analysis.study.person_data import PersonData
 from experiment.errors import TwigsnapError
 
 TRIAL_MEANINGS = {

@@ -1,4 +1,4 @@
-"""Whether a session's data can be used, by the exclusion rules that it ran under.
+"""Whether a session's data can be used, by the rules that it ran under and the experimenter.
 
 The rules that need only the answers take counts with any leading axes, for power analysis.
 """
@@ -16,7 +16,14 @@ from analysis.study.counts import Counts, outcome_counts
 from experiment.protocol.sections import Exclusions
 
 FaultKind = Literal[
-    "chance", "reversed_keys", "one_key", "too_fast", "timeouts", "audio", "incomplete"
+    "chance",
+    "reversed_keys",
+    "one_key",
+    "too_fast",
+    "timeouts",
+    "audio",
+    "incomplete",
+    "experimenter",
 ]
 # With fewer answers than this, an attentive listener could look like a poor one by luck.
 MIN_ANSWERS = 24
@@ -84,6 +91,8 @@ def judge_trials(trials: pd.DataFrame, row: ParticipantRow) -> Verdict:
     judged = trials if row.staircase_failed else scored
     answered = judged[~judged["timed_out"]]
     faults, notes = [], list(row.event_notes)
+    if row.exclusion is not None:
+        faults.append(Fault("experimenter", f"Excluded by the experimenter: “{row.exclusion}”."))
     for kind, what, flags, limit in _shares(judged, answered, rules):
         count, total = int(flags.sum()), len(flags)
         if count and count / total > limit:

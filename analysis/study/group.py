@@ -107,6 +107,8 @@ class Group:
     levels: dict[float, Measures]
     level_rocs: dict[float, stats.GroupRoc]
     courses: dict[str, list[stats.GroupMean]]
+    confidence: dict[int, Measures]
+    """At each step, over the people who used it."""
 
     @property
     def has_unequal_spreads(self) -> bool:
@@ -126,13 +128,15 @@ def analyse_group(people: Sequence[Person]) -> Group:
     names = list(dict.fromkeys(name for own in by_name for name in own))
     conditions = {name: [own[name] for own in by_name if name in own] for name in names}
     effects = {}
-    for measure in _TESTED if len(names) > 1 else ():
+    # Parts differ in more than one way, which a one-way test would confound.
+    is_one_way = len(names) > 1 and not any(person.parts for person in people)
+    for measure in _TESTED if is_one_way else ():
         table = [[_at(own.get(name), _OF_CONDITION[measure]) for name in names] for own in by_name]
         if _any(value for row in table for value in row):
             contrasts = stats.paired_contrasts(table, names, drop_missing=True)
             anova = stats.repeated_anova(table, drop_missing=True)
             effects[measure] = Effect(table, anova, contrasts, _extremes(table, names, contrasts))
-    ideals, accuracies = map(each_person, ("auc_ideal", "two_interval_accuracy"))
+    ideals, accuracies = each_person("auc_ideal"), [e.comparable_accuracy for e in people]
     aucs = [person.comparable_auc for person in people]
     margins = [p.data.protocol.equivalence_margin for p in people if p.data.protocol]
     against_ideal = stats.paired_contrast(aucs, ideals, drop_missing=True) if _any(ideals) else None
@@ -175,7 +179,16 @@ def analyse_group(people: Sequence[Person]) -> Group:
             for place, own in levels.items()
         },
         courses={name: _course(own) for name, own in conditions.items()},
+        confidence=_confidence(people),
     )
+
+
+def _confidence(people: Sequence[Person]) -> dict[int, Measures]:
+    steps = [step for person in people for step in person.confidence]
+    return {
+        value: _means([e for e in steps if e.confidence == value], {"accuracy": "accuracy"})
+        for value in sorted({step.confidence for step in steps})
+    }
 
 
 def _by_level(people: Sequence[Person]) -> dict[float, list[LevelResult]]:

@@ -10,9 +10,8 @@ import pandas as pd
 from analysis import stats
 from analysis.stats.result import Z_95
 from analysis.study.counts import outcome_counts
+from analysis.study.person_data import PersonData
 from analysis.study.roc import Roc, level_roc, levels_by_class, listeners_roc
-from analysis.study.sample import PersonData
-from stimuli.tone import energy_to_noise_db
 
 MAX_LEVELS = 12
 # In a table, a level that tells the classes apart no better than this is a setting, not evidence.
@@ -162,9 +161,10 @@ def level_results(one_sound: pd.DataFrame, data: PersonData) -> tuple[LevelResul
 def _against_ideal_tone(
     data: PersonData, level_db: float, d_prime: float | None
 ) -> tuple[float | None, float | None, float | None]:
-    if data.protocol is None or data.protocol.tone_background_db is None:
+    at_0_db, *others = {each.e_over_n0_at_0_db for each in data.presentations.values()} or {None}
+    if at_0_db is None or others:
         return None, None, None
-    e_over_n0_db = energy_to_noise_db(level_db, data.protocol.tone_background_db)
+    e_over_n0_db = level_db + at_0_db
     ideal = stats.ideal_tone_d_prime(e_over_n0_db)
     return e_over_n0_db, ideal, None if d_prime is None else stats.efficiency(d_prime, ideal)
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from analysis import stats
 from analysis.study.condition_tests import ConditionTest, compare_conditions
+from analysis.study.confidence import ConfidenceStep, confidence_steps
 from analysis.study.counts import outcome_counts
 from analysis.study.levels import (
     LevelResult,
@@ -16,13 +17,14 @@ from analysis.study.levels import (
     level_use,
     staircase_results,
 )
-from analysis.study.roc import FullRoc, full_roc
-from analysis.study.sample import PersonData
+from analysis.study.person_data import PersonData
+from analysis.study.roc import FullRoc, full_roc, no_roc
 
 D_PRIME_FOLLOWS_CRITERION = (
     "The two sources have unequal spreads, so d′ changes with the criterion even when hearing "
     "does not."
 )
+_UNLIKE_SOUNDS = "The conditions differ in their sounds, so each part has an ROC of its own."
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,9 @@ class Person:
     staircases: tuple[StaircaseResult, ...]
     notes: tuple[str, ...]
     """What the record says happened."""
+    confidence: tuple[ConfidenceStep, ...] = ()
+    parts: tuple["Person", ...] = ()
+    """Each visit, task or set of sounds by itself, where they are kept apart."""
 
     @property
     def in_sample(self) -> bool:
@@ -63,7 +68,12 @@ class Person:
 
     @property
     def has_unequal_spreads(self) -> bool:
-        return self.data.protocol is not None and self.data.protocol.has_unequal_spreads
+        return self.data.has_unequal_spreads
+
+    @property
+    def comparable_accuracy(self) -> float | None:
+        """On two-interval trials, if they played what the AUC comes from."""
+        return self.two_interval.accuracy if self.two_interval and self.data.is_like_pairs else None
 
     @property
     def comparable_auc(self) -> float | None:
@@ -79,22 +89,36 @@ class Person:
 def analyse_person(data: PersonData) -> Person:
     is_scored = data.trials["phase"] == "main"
     trials = data.trials[is_scored & (data.trials["intervals"] == 1)]
-    conditions = tuple(_condition(trials, data, name) for name in data.conditions)
-    use = level_use(trials, data)
+    parts = tuple(map(analyse_person, data.parts))
+    conditions = _of_parts(parts) or tuple(_condition(trials, data, n) for n in data.conditions)
     two_interval = None
-    if data.protocol and data.protocol.has_two_interval_block:
+    if data.has_two_interval_block:
         two_interval = _two_interval(data.trials[is_scored & (data.trials["intervals"] == 2)])
+    if len({part.data.part.sounds for part in parts}) > 1:
+        roc, use = no_roc(trials, data.conditions, _UNLIKE_SOUNDS), None
+    else:
+        roc, use = full_roc(trials, data.conditions, data.rating_steps), level_use(trials, data)
     return Person(
         data=data,
         conditions=conditions,
-        condition_tests=_condition_tests(conditions, data),
-        roc=full_roc(trials, data.conditions, data.rating_steps),
+        condition_tests={} if parts else _condition_tests(conditions, data),
+        roc=roc,
         two_interval=two_interval,
-        shift=_shift(conditions),
+        shift=None if parts else _shift(conditions),
         level_use=use,
-        levels=() if use else level_results(trials, data),
+        levels=() if use or parts else level_results(trials, data),
         staircases=tuple(staircase_results(data)),
         notes=_notes(data),
+        confidence=confidence_steps(trials),
+        parts=parts,
+    )
+
+
+def _of_parts(parts: Sequence[Person]) -> tuple[ConditionResult, ...]:
+    return tuple(
+        replace(each, name=part.data.whole_names[each.name])
+        for part in parts
+        for each in part.conditions
     )
 
 
@@ -112,7 +136,7 @@ def _condition(one_sound: pd.DataFrame, data: PersonData, name: str) -> Conditio
         roc,
         timeouts=int(trials["timed_out"].sum()),
         points=round(sum(trials["points"].tolist()), 6),
-        optimal_beta=data.protocol.optimal_betas[name],
+        optimal_beta=data.presentations[name].optimal_beta,
         course=_course(trials),
     )
 
@@ -140,7 +164,7 @@ def _condition_tests(
         return compare_conditions(list(rates), values, errors)
 
     d_prime = compare("d_prime")
-    if data.protocol and data.protocol.has_unequal_spreads:
+    if data.has_unequal_spreads:
         d_prime = replace(d_prime, warnings=(D_PRIME_FOLLOWS_CRITERION,))
     return {"c": compare("c"), "d_prime": d_prime}
 
@@ -162,11 +186,19 @@ def _shift(conditions: Sequence[ConditionResult]) -> stats.CriterionShift | None
 
 
 def _notes(data: PersonData) -> tuple[str, ...]:
-    notes = [note for verdict in data.verdicts for note in verdict.notes]
-    if data.rows[0].pilot:
+    notes = [
+        f"{row.visit}: {note}" if row.visit else note
+        for row, verdict in zip(data.rows, data.verdicts, strict=True)
+        for note in verdict.notes
+    ]
+    notes += dict.fromkeys(note for row in data.rows for note in row.experimenter_notes)
+    if data.rows[0].pilot or data.is_practice:
         notes += [verdict.reasons for verdict in data.verdicts if verdict.excluded]
-    if len(data.sessions) > 1:
-        notes.append(f"{len(data.sessions)} sessions are pooled.")
+    if len(data.sessions) > max(1, len(data.visits)):
+        how = (
+            "count, each in its own part" if len(data.parts) >= len(data.sessions) else "are pooled"
+        )
+        notes.append(f"{len(data.sessions)} sessions {how}.")
     if data.trials["is_unsure"].any():
         notes.append("The middle rating counts as not yes in the rates, d′ and c.")
     notes += [

@@ -13,6 +13,7 @@ from analysis.study.counts import Counts, outcome_counts, rating_counts
 
 BOOTSTRAP_RESAMPLES = 2000
 _NO_ANSWERS = "These are scores, with no answers to fit."
+_FITS = ("equal_variance", "unequal_variance", "variance_test")
 POOLED = (
     "This AUC pools the conditions, and reads low if their ratings or scores are shifted apart. "
     "Each condition also has its own."
@@ -89,6 +90,13 @@ def full_roc(trials: pd.DataFrame, conditions: Sequence[str], rating_steps: int)
         equal_variance_bootstrap=equal.bootstrap(BOOTSTRAP_RESAMPLES, seed=0),
         unequal_variance_bootstrap=unequal.bootstrap(BOOTSTRAP_RESAMPLES, seed=0),
     )
+
+
+def no_roc(trials: pd.DataFrame, conditions: Sequence[str], because: str) -> FullRoc:
+    """For trials that no one curve describes."""
+    empty = full_roc(trials.iloc[:0], conditions, 0)
+    fits = {name: replace(getattr(empty, name), status=because) for name in _FITS}
+    return replace(empty, **fits)
 
 
 def level_roc(trials: pd.DataFrame) -> stats.EmpiricalRoc:

@@ -6,6 +6,7 @@ from statistics import fmean
 import numpy as np
 
 from experiment.errors import TwigsnapError
+from experiment.protocol.sounds import EAR_GAINS
 from experiment.rigs.lab.speaker import Speaker
 from experiment.sound.sound_set import Stereo
 from stimuli.levels import amplitude, unit_steady
@@ -13,26 +14,29 @@ from stimuli.levels import amplitude, unit_steady
 TEST_LEVEL_DBFS = -30.0
 STEPS_DB = (0.0, -10.0, -20.0)
 TOLERANCE_DB = 1.5
+MAX_EAR_GAP_DB = 6.0
 READING_RANGE_DB = (20.0, 110.0)
 # Round 1 kHz the A, C and Z weightings agree within about half a dB, so any of them will do.
 _BAND_HZ = (700, 1400)
 _SPACING_HZ = 4
 
 
-def meter_noise(rate_hz: int, step_db: float) -> Stereo:
+def meter_noise(rate_hz: int, step_db: float, ears: str = "both") -> Stereo:
     """One second that loops. It repeats four times a second, so a slow meter reads steadily."""
     components = np.zeros(rate_hz // 2 + 1, dtype=complex)
     bins = np.arange(*_BAND_HZ, _SPACING_HZ)
     components[bins] = np.exp(2j * np.pi * np.random.default_rng(0).random(len(bins)))
     wave = unit_steady(np.fft.irfft(components, rate_hz)) * amplitude(TEST_LEVEL_DBFS + step_db)
-    return np.column_stack([wave, wave]).astype(np.float32)
+    return np.outer(wave, EAR_GAINS[ears]).astype(np.float32)
 
 
-def take_readings(speaker: Speaker, read_meter: Callable[[float], float]) -> list[float]:
+def take_readings(
+    speaker: Speaker, read_meter: Callable[[float], float], ears: str = "both"
+) -> list[float]:
     """Plays the noise at each step. `read_meter` takes the step, and gives the reading, in dB."""
     readings_db = []
     for step_db in STEPS_DB:
-        speaker.loop(meter_noise(speaker.device.rate_hz, step_db))
+        speaker.loop(meter_noise(speaker.device.rate_hz, step_db, ears))
         readings_db.append(read_meter(step_db))
         speaker.require_running()
     speaker.loop(None)
@@ -63,6 +67,18 @@ def measured_full_scale_db(readings_db: Sequence[float]) -> float:
                 "make sure that the room is 10 dB quieter than the lowest reading, and try again."
             )
     return implied_full_scale_db(readings_db)
+
+
+def measured_right_full_scale_db(readings_db: Sequence[float], left_db: float) -> float:
+    """A leaky seal reads low, and trusting it would make that ear's sounds too loud."""
+    right_db = measured_full_scale_db(readings_db)
+    if abs(right_db - left_db) > MAX_EAR_GAP_DB:
+        raise TwigsnapError(
+            f"The two earpieces differ by {abs(right_db - left_db):.1f} dB, and working ones stay "
+            f"within {MAX_EAR_GAP_DB:g}. Nothing was saved. Check the seal on the coupler, the "
+            "plug and the system's balance setting, and try again."
+        )
+    return right_db
 
 
 def implied_full_scale_db(readings_db: Sequence[float]) -> float:

@@ -10,6 +10,7 @@ from experiment.booth.settings import (
     calibration_for,
     full_scale_db,
     load_booth,
+    one_ear_warning,
 )
 from experiment.protocol.loading import Materials
 from experiment.rigs.lab.display import Display
@@ -90,7 +91,10 @@ class Opener(ExitStack):
         self.calibration, warning = calibration_for(
             self._settings, device.name, materials.protocol.safety, device.output
         )
-        return safe_sounds(materials, device.rate_hz, full_scale_db(self.calibration)), warning
+        warning = f"{warning} {one_ear_warning(self.calibration, materials.protocol)}".strip()
+        right_db = self.calibration.right_full_scale_db if self.calibration else None
+        sounds = safe_sounds(materials, device.rate_hz, full_scale_db(self.calibration), right_db)
+        return sounds, warning
 
     def open_display(self, materials: Materials) -> Display:
         typesetter, screen = _typesetter(materials), self.screen
@@ -110,4 +114,7 @@ class Opener(ExitStack):
 def _typesetter(materials: Materials) -> Typesetter:
     protocol, texts = materials.protocol, materials.texts
     names = [condition.name for condition in protocol.conditions]
+    names += texts.consent(protocol.consent)
+    for item in protocol.items:
+        names += [texts.question(item), *texts.options(item)]
     return Typesetter(texts["font"], [*texts.values(), *names, protocol.bonus.currency])

@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -15,6 +15,8 @@ from experiment.booth.settings import alias_warning, bluetooth_warning
 from experiment.errors import TwigsnapError
 from experiment.protocol.bonus import bonus_amount, points_range
 from experiment.protocol.loading import Materials, load_materials
+from experiment.protocol.model import Protocol
+from experiment.protocol.optional_texts import optional_texts
 from experiment.rigs.lab import shapes
 from experiment.rigs.lab.display import Display
 from experiment.rigs.lab.speaker import Speaker
@@ -22,6 +24,7 @@ from experiment.run.duration import session_minutes
 from experiment.sound.safety import highest_exposure
 from experiment.sound.sound_set import SoundSet
 from experiment.tasks import TASKS
+from stimuli.tone import TONE_HZ
 
 Grade = Literal["pass", "warning", "failure"]
 _Graded = tuple[Grade, str]
@@ -78,35 +81,51 @@ class Preflight:
         sounds = SoundSet(protocol, self._materials.recording_paths)
         exposure = highest_exposure(sounds)
         unit = "dB SPL" if self._opener.calibration else "dB (nominal: not calibrated)"
-        least, most = (bonus_amount(each, protocol.bonus) for each in points_range(protocol))
-        return {
-            "Duration": f"about {session_minutes(sounds):.0f} minutes",
+        visits = protocol.visit_names or (None,)
+        each_visit = " at each visit" if len(visits) > 1 else ""
+        minutes = _span(
+            f"{each:.0f}" for each in sorted(session_minutes(sounds, v) for v in visits)
+        )
+        points = [end for visit in visits for end in points_range(protocol.at_visit(visit))]
+        least, most = (bonus_amount(end(points), protocol.bonus) for end in (min, max))
+        facts = {
+            "Duration": f"about {minutes} minutes"
+            + (each_visit and f" at each of {len(visits)} visits"),
             "Highest RMS level": f"{exposure.rms_db:.1f} {unit}, over 150 ms",
             "Highest peak level": f"{exposure.peak_db:.1f} {unit}",
-            "Background level": f"{protocol.sounds.background_db:.1f} {unit}, throughout",
-            "Bonus": f"{least} to {most} {protocol.bonus.currency}",
+            "Background level": _background(protocol, unit),
+            "Bonus": f"{least} to {most} {protocol.bonus.currency}{each_visit}",
         }
+        if any(each.plays_tone and each.sounds.tone_hz != TONE_HZ for each in protocol.variants):
+            facts["Tones"] = "levels assume that the headphones are as strong there as at 1 kHz"
+        return facts
 
     def _check_protocol(self) -> _Graded:
         materials = self._materials = load_materials(self._config, self._preset)
         protocol = materials.protocol
         self._opener.check_materials(materials)
-        warnings = materials.warnings + [
-            f"The texts have no title for '{each.name}', so its name is shown."
+        warnings = materials.warnings
+        untitled = [
+            f"'{each.name}'"
             for each in protocol.conditions
-            if not materials.texts.condition_text(each.name, "title")
+            if protocol.coaching.stories and not materials.texts.condition_text(each.name, "title")
         ]
-        # `materials.warnings` already names those that the task is sure to show.
-        lacking = [
-            name
-            for name in materials.texts.filled_in
-            if not any(name in task.texts for task in protocol.tasks)
-        ]
+        if untitled:
+            shown = "its name is" if len(untitled) == 1 else "their names are"
+            warnings.append(f"The texts have no title for {', '.join(untitled)}, so {shown} shown.")
+        # `materials.warnings` already names the optional ones that this study shows.
+        optional = optional_texts(protocol)
+        lacking = [name for name in materials.texts.filled_in if name not in optional]
         note = f" {materials.lacking_texts(lacking)}" if lacking else ""
         if warnings:
             return "warning", " ".join(warnings) + note
-        trials = protocol.scored_trials
-        return "pass", f"{materials.origin}: {trials} scored trials, within limits.{note}"
+        sizes = sorted(protocol.at_visit(v).scored_trials for v in protocol.visit_names or (None,))
+        trials = _span(map(str, sizes))
+        each_visit = " at each visit" if len(sizes) > 1 else ""
+        return (
+            "pass",
+            f"{materials.origin}: {trials} scored trials{each_visit}, within limits.{note}",
+        )
 
     def _check_device(self) -> _Graded:
         speaker = self._speaker = self._opener.open_speaker()
@@ -159,7 +178,8 @@ class Preflight:
             raise _BlockedError("display")
         protocol = self._loaded_materials().protocol
         self._opener.open_keyboard().presses()
-        keys = ", ".join(each.key for each in TASKS[protocol.task].answers(protocol, "right"))
+        tasks = (TASKS[protocol.under(each).task] for each in protocol.conditions)
+        keys = ", ".join(dict.fromkeys(k for task in tasks for k in task.keys(protocol, "right")))
         if not protocol.checks.keys:
             return "warning", f"The keyboard opens, but nobody will test {keys}. Set checks.keys."
         return "pass", f"The keyboard opens. The participant will test {keys}."
@@ -188,3 +208,17 @@ class Preflight:
         if self._materials is None:
             raise _BlockedError("protocol")
         return self._materials
+
+
+def _span(ordered: Iterable[str]) -> str:
+    values = list(ordered)
+    return " to ".join(dict.fromkeys([values[0], values[-1]]))
+
+
+def _background(protocol: Protocol, unit: str) -> str:
+    heard = [each.sounds for each in protocol.variants if each.sounds.masker != "absent"]
+    if not heard:
+        return "none"
+    levels = _span(f"{level_db:.1f}" for level_db in sorted(each.background_db for each in heard))
+    is_steady = all(each.sounds.masker == "steady" for each in protocol.variants)
+    return f"{levels} {unit}, {'throughout' if is_steady else 'for part of the time'}"

@@ -9,12 +9,15 @@ from pathlib import Path
 from experiment.booth.opener import DeviceFlags, OpenBooth, Opener
 from experiment.booth.settings import WITHDRAWN_FILE, BoothSettings
 from experiment.errors import TwigsnapError
+from experiment.protocol.forms import GROUP_ITEM
 from experiment.protocol.loading import Materials, Recording, file_sha256
-from experiment.rigs.base import CONTINUE_KEY, ESCAPE_KEY, Page
+from experiment.rigs.base import CONTINUE_KEY, ESCAPE_KEY, EscapePressed, Page, Stopped
 from experiment.run.enrolment import Enrolment, new_manifest, software_versions
+from experiment.run.forms import ask_consent, ask_item
 from experiment.run.loop import Sitting
 from experiment.run.observers import Observer
 from experiment.run.screens import FOR_EXPERIMENTER
+from experiment.session.form_answers import unanswered
 from experiment.session.layout import SessionFolder
 from experiment.session.record import Calibration, Manifest
 from experiment.session.writer import SessionWriter, create_session, discard_unused
@@ -38,6 +41,10 @@ class CancelledError(TwigsnapError):
     """The experimenter read the warnings, and chose not to begin."""
 
 
+class DeclinedError(CancelledError):
+    """The participant did not consent."""
+
+
 def start_session(
     materials: Materials,
     enrolment: Enrolment,
@@ -45,23 +52,54 @@ def start_session(
     options: SittingOptions,
     warnings: Sequence[str] = (),
     observers: Iterable[Observer] = (),
+    enrol_in: Callable[[str], Enrolment] | None = None,
 ) -> None:
-    """The experimenter is shown `warnings`, with those about the materials and the booth."""
+    """The experimenter is shown `warnings`, with those about the materials and the booth.
+
+    Where the participant has yet to say their group, `enrol_in` turns that into the enrolment.
+    """
     folder = SessionFolder.of(data, enrolment.participant, enrolment.session)
     folder.require_new()
+    if materials.protocol.groups is None or enrolment.group is not None:
+        enrol_in = None
     with _open_booth(materials, options, [*materials.warnings, *warnings]) as booth:
+        if enrol_in or (materials.protocol.consent and not enrolment.has_consented):
+            _confirm_warnings(booth)
+            booth = replace(booth, warnings=())
+            enrolment = _admitted(booth, materials, enrolment, enrol_in)
         manifest = new_manifest(
             materials, enrolment, device=booth.device, calibration=booth.calibration
         )
         create_session(folder, manifest, materials.recording_paths)
-        cell = enrolment.cell.name
-        options.tell(f"Running {materials.origin} in cell {cell}, into {folder.path}.")
+        place = {"cell": enrolment.cell.name, "group": enrolment.group, "visit": enrolment.visit}
+        named = ", ".join(f"{kind} {name}" for kind, name in place.items() if name)
+        options.tell(f"Running {materials.origin} in {named}, into {folder.path}.")
         try:
             with SessionWriter(folder) as writer:
                 _sit(writer, booth, observers)
         except CancelledError:
             discard_unused(folder)
             raise
+
+
+def _admitted(
+    booth: OpenBooth,
+    materials: Materials,
+    enrolment: Enrolment,
+    enrol_in: Callable[[str], Enrolment] | None,
+) -> Enrolment:
+    """What is asked before the session exists, so that a refusal leaves nothing on the disk."""
+    protocol, say = materials.protocol, materials.texts
+    try:
+        is_due = protocol.consent and not enrolment.has_consented
+        if is_due and not ask_consent(booth.rig, say, protocol.consent):
+            raise DeclinedError("The participant did not consent. Nothing was stored.")
+        if enrol_in:
+            item = next(each for each in protocol.intake if each.name == GROUP_ITEM)
+            enrolment = enrol_in(str(ask_item(booth.rig, say, item, say("consent_title"))))
+    except (EscapePressed, Stopped, KeyboardInterrupt):
+        raise CancelledError("Cancelled before it began. Nothing was stored.") from None
+    return replace(enrolment, has_consented=bool(protocol.consent))
 
 
 def resume_session(
@@ -110,6 +148,8 @@ def _resuming_point(writer: SessionWriter) -> str:
     done, planned = len(writer.records), writer.manifest.planned_trials
     if done < planned:
         return f"at trial {done + 1} of {planned}"
+    if unanswered(writer.manifest, writer.events, writer.manifest.protocol.debrief):
+        return "at its closing questions"
     return f"to log the answer to trial {done} of {planned}. No trial is left to play"
 
 

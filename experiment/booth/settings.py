@@ -9,11 +9,17 @@ from typing import Annotated
 
 from pydantic import Field
 
-from experiment.booth.calibration import STEPS_DB, implied_full_scale_db, measured_full_scale_db
+from experiment.booth.calibration import (
+    STEPS_DB,
+    implied_full_scale_db,
+    measured_full_scale_db,
+    measured_right_full_scale_db,
+)
 from experiment.disk import replace
 from experiment.errors import TwigsnapError
 from experiment.protocol.commented import commented_yaml
 from experiment.protocol.fields import Section
+from experiment.protocol.model import Protocol
 from experiment.protocol.sections import Safety
 from experiment.protocol.yaml_file import read_yaml
 from experiment.session.record import Calibration, Device
@@ -37,14 +43,18 @@ class BoothSettings(Section):
 
 def load_booth(path: Path = RIG_FILE) -> BoothSettings:
     booth = read_yaml(path).validated(BoothSettings) if path.exists() else BoothSettings()
-    found = booth.calibration
-    if found and len(found.readings_db) == len(STEPS_DB):
-        implied_db = implied_full_scale_db(found.readings_db)
-        if abs(found.full_scale_db - implied_db) > 0.1:
-            raise TwigsnapError(
-                f"{path}: full_scale_db is {found.full_scale_db:g}, but its readings give "
-                f"{implied_db:g}. Put it back, or run twigsnap calibrate."
-            )
+    for ear in ("", "right_") if booth.calibration else ():
+        stated_db, readings_db = (
+            getattr(booth.calibration, ear + name) for name in ("full_scale_db", "readings_db")
+        )
+        if len(readings_db) == len(STEPS_DB):
+            implied_db = implied_full_scale_db(readings_db)
+            if stated_db is None or abs(stated_db - implied_db) > 0.1:
+                stated = "missing" if stated_db is None else f"{stated_db:g}"
+                raise TwigsnapError(
+                    f"{path}: {ear}full_scale_db is {stated}, but its readings give "
+                    f"{implied_db:g}. Put it back, or run twigsnap calibrate."
+                )
     return booth
 
 
@@ -70,17 +80,26 @@ def withdraw_calibration() -> bool:
 
 
 def save_calibration(
-    device: Device, readings_db: Sequence[float], headphones: str, meter: str
+    device: Device,
+    readings_db: Sequence[float],
+    headphones: str,
+    meter: str,
+    right_readings_db: Sequence[float] = (),
 ) -> Calibration:
     """Also makes this the booth's device. Readings that disagree are refused."""
+    scale_db, right_db = measured_full_scale_db(readings_db), None
+    if right_readings_db:
+        right_db = measured_right_full_scale_db(right_readings_db, scale_db)
     calibration = Calibration(
         device=device.name,
         output=device.output,
-        full_scale_db=measured_full_scale_db(readings_db),
+        full_scale_db=scale_db,
         date=datetime.date.today(),
         headphones=headphones.strip() or "not stated",
         meter=meter.strip() or "not stated",
         readings_db=tuple(readings_db),
+        right_full_scale_db=right_db,
+        right_readings_db=tuple(right_readings_db),
     )
     screen = booth_to_calibrate().screen
     save_booth(BoothSettings(device=device.name, screen=screen, calibration=calibration))
@@ -126,6 +145,20 @@ def calibration_for(
         f"{cause}, so levels are nominal and the limits cannot protect an ear. Start with the "
         "volume low, or run twigsnap calibrate."
     )
+
+
+def one_ear_warning(calibration: Calibration | None, protocol: Protocol) -> str:
+    """Where the ears get different sounds, a gap between the earpieces is part of the result."""
+    if calibration is None or calibration.right_full_scale_db is not None:
+        return ""
+    if all(each.sounds.is_diotic for each in protocol.variants):
+        return ""
+    cause = "The ears get different sounds, but only one earpiece was calibrated"
+    if protocol.safety.require_calibration:
+        raise TwigsnapError(
+            f"{cause}. This protocol requires a calibration: run twigsnap calibrate --each-ear."
+        )
+    return f"{cause}, so the other's level is unknown. Run twigsnap calibrate --each-ear."
 
 
 def _age_warning(calibration: Calibration, safety: Safety) -> str:

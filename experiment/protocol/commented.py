@@ -9,15 +9,25 @@ from pydantic import BaseModel
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
+from experiment.formats.additions import without_idle_additions
+
 _PROTOCOL_HEADING = """\
 # A twigsnap protocol: everything that defines the study, and nothing about this computer.
 # Change the value after a colon, keep the indentation, and write decimals with a point.
 # A key that you remove takes its default. After any change, run: twigsnap check
 """
+_PROTOCOL_ENDING = """
+# Groups, visits, consent, questionnaires, crossed factors, tones and ears each take a few more
+# lines. See docs/studies.md in twigsnap's folder.
+"""
 
 
-def commented_yaml(settings: BaseModel, heading: str = _PROTOCOL_HEADING) -> str:
-    return heading + yaml_text(_commented(settings, 0))
+def commented_yaml(settings: BaseModel, heading: str | None = None) -> str:
+    """With no heading it is a protocol, less the added settings that it does not use."""
+    if heading is not None:
+        return heading + yaml_text(_commented(settings, settings.model_dump(), 0))
+    shown = without_idle_additions(settings)
+    return _PROTOCOL_HEADING + yaml_text(_commented(settings, shown, 0)) + _PROTOCOL_ENDING
 
 
 def yaml_text(values: CommentedMap) -> str:
@@ -28,10 +38,13 @@ def yaml_text(values: CommentedMap) -> str:
     return text.getvalue()
 
 
-def _commented(value: Any, indent: int) -> Any:
+def _commented(value: Any, shown: Any, indent: int) -> Any:
+    """`shown` is the value as plain data, with only the keys to write."""
     if isinstance(value, BaseModel):
-        section = CommentedMap((name, _commented(inner, indent + 2)) for name, inner in value)
-        for name, info in type(value).model_fields.items():
+        section = CommentedMap()
+        for name, inner in shown.items():
+            info = type(value).model_fields[name]
+            section[name] = _commented(getattr(value, name), inner, indent + 2)
             # A docstring's line breaks are kept only where they follow a sentence.
             paragraphs = re.split(r"(?<=\.)\n", info.description or "")
             comment = "\n".join(textwrap.fill(each, 96 - indent) for each in paragraphs)
@@ -40,7 +53,7 @@ def _commented(value: Any, indent: int) -> Any:
             )
         return section
     if isinstance(value, tuple):
-        items = CommentedSeq(_commented(each, indent + 2) for each in value)
+        items = CommentedSeq(_commented(*e, indent + 2) for e in zip(value, shown, strict=True))
         if not any(isinstance(each, BaseModel) for each in value):
             items.fa.set_flow_style()
         return items

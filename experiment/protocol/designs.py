@@ -6,7 +6,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from experiment.protocol.sections import Detection, Distribution, Loudness, Sounds
+from experiment.protocol.sections import Detection, Distribution, Loudness
+from experiment.protocol.sounds import Sounds
 from experiment.tasks.base import STIMULI, Stimulus
 
 

@@ -29,6 +29,24 @@ bonus_rule: Every 100 points earn you {amount}. Your bonus will be between {floo
 resumed_title: Welcome back
 resumed: Your answers and points are safe. After a short reminder you will go on where you left off.
 
+consent_title: Before you begin
+consent_question: Do you agree to take part?
+consent_yes: I agree
+consent_no: I do not agree
+consent_again: Read it again
+declined_title: Thank you
+declined: That is fine. Nothing has been stored. Please tell the experimenter.
+form_title: Question {number} of {total}
+form_choose: Choose with the number keys or the up and down arrows, then press the space bar
+form_arrows: Choose with the up and down arrows, then press the space bar
+form_type: Type your answer, then press Enter
+form_skip: I prefer not to answer
+form_optional: You may leave it empty
+form_needed: Please type an answer.
+form_number: Please type a number in digits, with no separator for thousands.
+form_min: The lowest is {min}.
+form_max: The highest is {max}.
+
 volume_title: Sound check {number} of {total}
 volume: >-
   Each step is louder, and the last is the loudest sound of the session.
@@ -37,6 +55,21 @@ volume: >-
 examples_title: "Examples: {source}"
 examples_noise: These snaps are only the prairie. They run from quiet to loud.
 examples_signal: These snaps are tigers. They also vary, but most are louder.
+story_gated: >-
+  Each time the circle lights, you will hear a short burst of noise. Sometimes a faint sound is
+  hidden in it, and sometimes there is only the noise.
+
+  Nobody can be right every time. Earn as many points as you can.
+story_absent: >-
+  When the circle lights, there is sometimes a very faint sound, and sometimes only silence.
+
+  Nobody can be right every time. Earn as many points as you can.
+examples_noise_gated: This is the burst of noise alone.
+examples_noise_absent: This is silence. Nothing happens when the circle lights.
+examples_signal_faint: This has the sound to listen for. Later it will be far fainter.
+sounds_change: The sounds are different in the next part.
+ear_left: The sound comes in your left ear.
+ear_right: The sound comes in your right ear.
 replay: Press R to hear it again, or the space bar to go on
 
 key_test_title: Key check

@@ -1,5 +1,7 @@
 """What every section of a settings file shares."""
 
+import re
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
@@ -32,9 +34,58 @@ def _clear_of_zero(value: float, info: ValidationInfo) -> float:
     return value
 
 
+def _label(name: str) -> str:
+    # A spreadsheet would run any other start, and these marks part names on the command line.
+    if not (name[0].isalnum() and name.isprintable()) or re.search("[,:=]", name):
+        raise ValueError(
+            f"the name {name!r} must start with a letter or digit, and hold no comma, colon or ="
+        )
+    if name.casefold() in ("na", "n/a", "nan", "none", "null"):
+        raise ValueError(f"statistics programs would read '{name}' as missing. Choose another name")
+    return name
+
+
+def _column_name(name: str) -> str:
+    if not re.fullmatch(r"[^\W\d_]\w*", name):
+        raise ValueError(
+            f"'{name}' becomes a column's name, so start it with a letter, and use only letters, "
+            "digits and _"
+        )
+    return name
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def require_distinct(names: Iterable[str]) -> None:
+    seen = set()
+    for name in names:
+        if name.casefold() in seen:
+            raise ValueError(f"the name '{name}' is used twice. Give each its own")
+        seen.add(name.casefold())
+
+
+def distinct_levels(levels: tuple[float, ...]) -> tuple[float, ...]:
+    if len(set(levels)) < len(levels):
+        raise ValueError("lists a level twice. Decimals take a point, as in 2.5")
+    return levels
+
+
 AnyCase = BeforeValidator(_lower)
+OneOrMore = BeforeValidator(_as_list)
+Label = Annotated[str, Field(min_length=1, max_length=40), AfterValidator(_label)]
+"""Of a group, a visit or a factor's level."""
+ColumnName = Annotated[str, Field(min_length=1, max_length=32), AfterValidator(_column_name)]
 Number = Annotated[float, BeforeValidator(_plain_minus), AfterValidator(_clear_of_zero)]
 Level = Annotated[Number, Field(ge=-20, le=120)]
 Fraction = Annotated[Number, Field(ge=0, le=1)]
 Payoff = Annotated[Number, Field(ge=-100_000, le=100_000)]
 TrialCount = Annotated[int, Field(ge=0, le=5000)]
+Spread = Annotated[Number, Field(gt=0, le=30)]
+Offsets = Annotated[
+    tuple[Annotated[Number, Field(ge=-30, le=30)], ...],
+    Field(min_length=1, max_length=12),
+    AfterValidator(distinct_levels),
+]
+FixedLevels = Annotated[tuple[Level, ...], Field(max_length=12), AfterValidator(distinct_levels)]

@@ -9,13 +9,15 @@ from typing import Any
 
 from experiment.errors import TwigsnapError, near_match
 from experiment.formats.additions import without_idle_additions
+from experiment.protocol.crossed import expand_crossed
 from experiment.protocol.model import Protocol
+from experiment.protocol.optional_texts import optional_texts
 from experiment.protocol.presets import preset
 from experiment.protocol.texts import Texts, load_texts
 from experiment.protocol.unused import unused_setting_warnings
-from experiment.protocol.yaml_file import YamlFile, read_yaml
+from experiment.protocol.yaml_file import KeyPath, YamlFile, read_yaml
 from stimuli.catalogue import BUILT_IN, NOMINAL_RATE_HZ, prepare_recording
-from stimuli.recordings import RecordingError, require_whole
+from stimuli.recordings import RecordingError, has_unlike_channels, require_whole
 
 DEFAULT_CONFIG = Path("config.yaml")
 
@@ -24,6 +26,7 @@ DEFAULT_CONFIG = Path("config.yaml")
 class Recording:
     path: Path
     sha256: str
+    is_mixed_down: bool = False
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class Materials:
     origin: str
     """Where the protocol came from, for messages."""
     recordings: dict[str, Recording] = field(default_factory=dict)
-    """By role: signal, noise or background."""
+    """By role, as in `Protocol.sound_names`."""
 
     @classmethod
     def of(cls, protocol: Protocol) -> "Materials":
@@ -46,7 +49,14 @@ class Materials:
     @property
     def warnings(self) -> list[str]:
         warnings = unused_setting_warnings(self.protocol)
-        shown = (name for task in self.protocol.tasks for name in task.texts)
+        warnings += [
+            f"{name} is in stereo, and is mixed to mono, so what differs between its channels is "
+            "lost. To choose the ear, set sounds.ears."
+            for name in dict.fromkeys(
+                e.path.name for e in self.recordings.values() if e.is_mixed_down
+            )
+        ]
+        shown = (name for name, is_shown in optional_texts(self.protocol).items() if is_shown)
         if in_english := [name for name in shown if name in self.texts.filled_in]:
             warnings.append(self.lacking_texts(in_english))
         return [f"{self.origin}: {each}" for each in warnings]
@@ -73,23 +83,45 @@ def load_materials(config: Path | None = None, preset_name: str | None = None) -
     if config is None and (preset_name is not None or not DEFAULT_CONFIG.exists()):
         return Materials.of(preset("default" if preset_name is None else preset_name))
     file = read_yaml(config or DEFAULT_CONFIG)
-    protocol = file.validated(Protocol)
-    names: dict[str, str] = {role: getattr(protocol.sounds, role) for role in BUILT_IN}
-    recordings = {}
-    for role in (*protocol.loudest_db, "background"):
-        if names[role].lower() in BUILT_IN[role]:
-            names[role] = names[role].lower()
-        else:
-            recordings[role] = _recording(file, role, names[role])
+    expand_crossed(file)
+    protocol, recordings = _with_sounds_found(file, file.validated(Protocol))
     texts_path = _beside(file, protocol.texts) if protocol.texts else None
-    # Only file names are kept: folders would tie the stored protocol to this computer.
-    sounds = protocol.sounds.model_copy(update={r: _beside(file, n).name for r, n in names.items()})
-    protocol = protocol.model_copy(
-        update={"sounds": sounds, "texts": texts_path.name if texts_path else None}
-    )
+    protocol = protocol.model_copy(update={"texts": texts_path.name if texts_path else None})
     _refuse_shared_names(file, protocol, recordings)
-    texts = load_texts(texts_path, protocol.story)
+    texts = load_texts(texts_path, protocol.story, protocol.items)
     return Materials(protocol, texts, str(file.path), recordings)
+
+
+def _with_sounds_found(file: YamlFile, typed: Protocol) -> tuple[Protocol, dict[str, Recording]]:
+    """Only file names are kept: folders would tie the stored protocol to this computer."""
+    backgrounds: dict[str, Recording] = {}
+    recordings = {}
+
+    def found(role: str, name: str, keys: KeyPath) -> str:
+        if name.lower() in BUILT_IN[role]:
+            return name.lower()
+        recording = _recording(file, role, name, keys)
+        kept = recording.path.name
+        if role != "background":
+            recordings[role] = recording
+        elif backgrounds.setdefault(kept, recording).sha256 != recording.sha256:
+            raise TwigsnapError(f"{file.where(keys)}: another background has this name. Rename it.")
+        return kept
+
+    names = {role: _beside(file, getattr(typed.sounds, role)).name for role in BUILT_IN}
+    for role in (*typed.loudest_db, "background"):
+        names[role] = found(role, getattr(typed.sounds, role), ("sounds", role))
+    conditions = list(typed.conditions)
+    for place, each in enumerate(conditions):
+        if each.background is not None:
+            name = found("background", each.background, ("conditions", place, "background"))
+            conditions[place] = each.model_copy(update={"background": name})
+    sounds = typed.sounds.model_copy(update=names)
+    protocol = typed.model_copy(update={"sounds": sounds, "conditions": tuple(conditions)})
+    for role, name in protocol.sound_names.items():
+        if role.startswith("background") and name in backgrounds:
+            recordings[role] = backgrounds[name]
+    return protocol, recordings
 
 
 def comparable_settings(protocol: Protocol, recording_hashes: dict[str, str]) -> dict[str, Any]:
@@ -103,7 +135,11 @@ def protocol_hash(protocol: Protocol, recording_hashes: dict[str, str]) -> str:
 
 
 def _comparable(settings: dict[str, Any], recording_hashes: dict[str, str]) -> dict[str, Any]:
-    kept = {key: value for key, value in settings.items() if key not in ("name", "seed", "texts")}
+    # Wording is left out, so that a translation or a corrected typo does not split a study.
+    ignored = ("name", "seed", "texts", "consent")
+    kept = {key: value for key, value in settings.items() if key not in ignored}
+    for item in (*kept.get("intake", ()), *kept.get("debrief", ())):
+        del item["question"]
     kept["sounds"] |= recording_hashes
     # 6 and 6.0 are one setting, whether it came from a default or from a file.
     return dict(json.loads(json.dumps(kept), parse_int=float))
@@ -119,8 +155,8 @@ def _beside(file: YamlFile, name: str) -> Path:
     return file.path.parent / name.replace("\\", "/")
 
 
-def _recording(file: YamlFile, role: str, name: str) -> Recording:
-    where, path = file.where(("sounds", role)), _beside(file, name)
+def _recording(file: YamlFile, role: str, name: str, keys: KeyPath) -> Recording:
+    where, path = file.where(keys), _beside(file, name)
     if path.suffix.lower() not in (".wav", ".flac"):
         raise TwigsnapError(
             f"{where}: should be {', '.join(BUILT_IN[role])}, or a file ending in .wav or .flac, "
@@ -133,7 +169,7 @@ def _recording(file: YamlFile, role: str, name: str) -> Recording:
         prepare_recording(role, path, NOMINAL_RATE_HZ)
     except RecordingError as error:
         raise TwigsnapError(f"{where}: {name} cannot be used: {error}.") from error
-    return Recording(path, file_sha256(path))
+    return Recording(path, file_sha256(path), has_unlike_channels(path))
 
 
 def _refuse_shared_names(file: YamlFile, protocol: Protocol, found: dict[str, Recording]) -> None:

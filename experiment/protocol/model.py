@@ -1,41 +1,37 @@
-"""The whole protocol, and the rules that span its sections."""
+"""The whole protocol, and what it comes to at one visit or under one condition."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
-from pydantic_core import PydanticKnownError
+from pydantic import Field, field_validator, model_validator
 
-from experiment.protocol.blocks import Block, Phase
+from experiment.protocol.blocks import Block
 from experiment.protocol.designs import Design, DetectionDesign, LoudnessDesign
-from experiment.protocol.fields import AnyCase, Number, Section
+from experiment.protocol.fields import AnyCase, Number, OneOrMore, Section
+from experiment.protocol.forms import GROUP_ITEM, Item, Page
 from experiment.protocol.payoffs import Condition
+from experiment.protocol.running_order import OTHER_BLOCK_NAMES, running_order
 from experiment.protocol.sections import (
     Bonus,
     Checks,
+    Coaching,
     Detection,
     Exclusions,
     Keys,
     Loudness,
     Safety,
-    Sounds,
     Timing,
     Trials,
 )
-from experiment.protocol.task_rules import task_problems
+from experiment.protocol.sounds import Sounds
+from experiment.protocol.study_rules import design_problems
+from experiment.protocol.task_rules import TaskName, task_problems
+from experiment.protocol.visits import Groups, Visit
 from experiment.tasks import TASKS
-from experiment.tasks.base import MAX_RATING_STEPS, Stimulus, Task
+from experiment.tasks.base import MAX_RATING_STEPS, STIMULI, Stimulus, Task
+from experiment.tasks.confidence import SCALES
 
-MAX_SESSION_TRIALS = 20_000
-# How the blocks outside the conditions are titled and logged. No code tells a block by its name.
-_PRACTICE, _STAIRCASE, _TWO_INTERVAL = OTHER_BLOCK_NAMES = "practice", "staircase", "two-interval"
-
-
-def _known_task(name: str) -> str:
-    *names, last = [f"'{task.name}'" for task in TASKS.values() if task.intervals == 1]
-    if f"'{name}'" not in (*names, last):
-        raise PydanticKnownError("literal_error", {"expected": f"{', '.join(names)} or {last}"})
-    return name
+MAX_CONDITIONS = 100
 
 
 class Protocol(Section):
@@ -44,13 +40,16 @@ class Protocol(Section):
     design: Annotated[Literal["loudness", "detection"], AnyCase] = "loudness"
     """loudness: every trial has a sound, and a tiger's is louder on average.
     detection: the background alone, against the background with a faint sound."""
-    task: Annotated[str, AnyCase, AfterValidator(_known_task)] = "yes_no"
-    """yes_no: two keys. rating: confidence, on the number keys."""
+    task: TaskName = "yes_no"
+    """yes_no: two keys. rating: one scale from sure no to sure yes, on the number keys.
+    confidence: yes or no, and then how sure."""
     rating_points: Annotated[int, Field(ge=4, le=MAX_RATING_STEPS)] = 6
     """Steps on the rating scale, 4 to 9."""
+    confidence_points: Annotated[int, Field(ge=min(SCALES), le=max(SCALES))] = 4
+    """Steps of confidence, 2 to 6."""
     feedback: Annotated[Literal["trial", "block", "off"], AnyCase] = "trial"
     """trial: after every answer. block: the points after each block. off: none until the end."""
-    conditions: Annotated[tuple[Condition, ...], Field(min_length=1, max_length=26)] = (
+    conditions: Annotated[tuple[Condition, ...], Field(min_length=1, max_length=MAX_CONDITIONS)] = (
         Condition(name="jumpy", hit=10, correct_rejection=2),
         Condition(name="even-keeled", hit=6, correct_rejection=6),
         Condition(name="hungry", hit=2, correct_rejection=10),
@@ -88,6 +87,18 @@ class Protocol(Section):
     """This number, the participant's ID and the session's number fix the order and the levels."""
     texts: str | None = None
     """A file beside this one with every word that participants read. Empty: built-in English."""
+    coaching: Coaching = Coaching()
+    """false leaves the payoff table to speak for itself."""
+    groups: Groups | None = None
+    """Groups of people. Each person is in one."""
+    visits: Annotated[tuple[Visit, ...], Field(max_length=60)] = ()
+    """The sessions that each person sits, in order. Their results are kept apart."""
+    consent: Annotated[tuple[Page, ...], OneOrMore, Field(max_length=12)] = ()
+    """Pages to agree to before anything is stored, in your ethics committee's words."""
+    intake: Annotated[tuple[Item, ...], Field(max_length=200)] = ()
+    """Questions before the trials, each of type choice, number, scale or text."""
+    debrief: Annotated[tuple[Item, ...], Field(max_length=200)] = ()
+    """Questions after the trials. Text, and any item with private: true, is never exported."""
 
     @field_validator("conditions")
     @classmethod
@@ -103,17 +114,9 @@ class Protocol(Section):
         return conditions
 
     @model_validator(mode="after")
-    def _blocks_can_be_filled(self) -> Self:
-        scored = self.trials.scored_per_block
-        for condition in self.conditions:
-            if not 0 < condition.signal_trials(scored) < scored:
-                raise ValueError(
-                    f"condition '{condition.name}' would have only one kind of trial. Raise "
-                    "trials.scored_per_block, or move its signal_probability toward 0.5"
-                )
-        blocks = len(self.conditions) * self.trials.blocks_per_condition
-        if blocks * (scored + self.trials.warmup_per_block) > MAX_SESSION_TRIALS:
-            raise ValueError(f"the blocks hold over {MAX_SESSION_TRIALS} trials. Use fewer")
+    def _design_is_sound(self) -> Self:
+        for problem in design_problems(self):
+            raise ValueError(problem)
         return self
 
     @model_validator(mode="after")
@@ -124,36 +127,83 @@ class Protocol(Section):
         return self
 
     def blocks(
-        self, order: Sequence[int] | None = None, *, keep_empty: bool = False
+        self,
+        order: Sequence[int] | None = None,
+        *,
+        pairs_first: bool = False,
+        keep_empty: bool = False,
     ) -> tuple[Block, ...]:
         """A session's blocks, with the conditions in a cell's order, or else as they are listed."""
-        counts, levels = self.trials, self.levels
-        order = order or range(len(self.conditions))
-
-        def outside(name: str, task: str, phases: dict[Phase, int]) -> Block:
-            points = counts.two_interval_points
-            return Block(
-                task, Condition(name=name, hit=points, correct_rejection=points), levels, phases
-            )
-
-        blocks = [
-            outside(_STAIRCASE, "two_interval", {"staircase": levels.staircase_trials}),
-            outside(_PRACTICE, self.task, {"practice": counts.practice}),
-        ]
-        phases: dict[Phase, int] = {
-            "warmup": counts.warmup_per_block,
-            "main": counts.scored_per_block,
-        }
-        for sweep in range(counts.blocks_per_condition):
-            for index in reversed(order) if sweep % 2 else order:
-                condition = self.conditions[index]
-                blocks.append(
-                    Block(self.task, condition, levels, phases, {"condition": condition.name})
-                )
-        if counts.two_interval:
-            phases = {"warmup": counts.two_interval_warmup, "main": counts.two_interval}
-            blocks.append(outside(_TWO_INTERVAL, "two_interval", phases))
+        blocks = running_order(self, order or range(len(self.conditions)), pairs_first)
         return tuple(block for block in blocks if block.trials or keep_empty)
+
+    def at_visit(self, name: str | None) -> Self:
+        """With only that visit's conditions. Cells and the hash belong to the whole protocol."""
+        if name is None:
+            return self
+        return self.model_copy(update={"conditions": self.visit(name).chosen_from(self.conditions)})
+
+    def under(self, condition: Condition | None) -> Self:
+        """With the condition's own task, levels and sounds in place of the protocol's."""
+        if condition is None:
+            return self
+        changed: dict[str, Any] = {"task": condition.task} if condition.task else {}
+        for section in ("sounds", "detection"):
+            if own := condition.own(section):
+                changed[section] = getattr(self, section).model_copy(update=own)
+        for key, value_db in condition.own("loudness").items():
+            source, _, name = key.partition("_")
+            levels = changed.get("loudness", self.loudness)
+            spread = getattr(levels, source).model_copy(update={name: value_db})
+            changed["loudness"] = levels.model_copy(update={source: spread})
+        return self.model_copy(update=changed) if changed else self
+
+    @property
+    def variants(self) -> list[Self]:
+        """As it stands for the examples, practice and pairs, and then under each condition."""
+        return [self, *map(self.under, self.conditions)]
+
+    @property
+    def stimuli(self) -> tuple[Sounds, Design]:
+        """Equal for two variants that sound alike."""
+        return self.sounds, self.levels
+
+    def visit(self, name: str) -> Visit:
+        return next(visit for visit in self.visits if visit.name == name)
+
+    @property
+    def visit_names(self) -> tuple[str, ...]:
+        return tuple(visit.name for visit in self.visits)
+
+    @property
+    def group_names(self) -> tuple[str, ...]:
+        return self.groups.names if self.groups else ()
+
+    @property
+    def conditions_per_session(self) -> int:
+        """At the longest visit."""
+        sizes = (len(visit.chosen_from(self.conditions)) for visit in self.visits)
+        return max(sizes, default=len(self.conditions))
+
+    @property
+    def factor_levels(self) -> dict[str, list[str]]:
+        levels: dict[str, dict[str, None]] = {}
+        for name, level in (pair for each in self.conditions for pair in each.factors.items()):
+            levels.setdefault(name, {})[level] = None
+        return {name: list(own) for name, own in levels.items()}
+
+    @property
+    def items(self) -> tuple[Item, ...]:
+        return self.intake + self.debrief
+
+    def visits_asking(self, item: Item) -> tuple[str | None, ...]:
+        names = self.visit_names or (None,)
+        usual = names[:1] if item in self.intake else names[-1:]
+        return tuple(name for name in names if name in item.visits) or usual
+
+    def asked_at(self, visit: str | None, form: Sequence[Item]) -> list[Item]:
+        """Without the question that gives the group, which comes before the session exists."""
+        return [e for e in form if visit in self.visits_asking(e) and e.name != GROUP_ITEM]
 
     def condition(self, name: str) -> Condition:
         return next(condition for condition in self.conditions if condition.name == name)
@@ -167,11 +217,34 @@ class Protocol(Section):
     @property
     def loudest_db(self) -> dict[Stimulus, float]:
         """The highest level in any example or block, for each source that makes a sound."""
-        loudest_db = self.levels.loudest_db
-        for block in self.blocks():
-            for source, level_db in block.levels.loudest_db.items():
+        loudest_db: dict[Stimulus, float] = {}
+        for _, levels in self.played:
+            for source, level_db in levels.loudest_db.items():
                 loudest_db[source] = max(level_db, loudest_db.get(source, level_db))
         return loudest_db
+
+    @property
+    def played(self) -> list[tuple[Condition | None, Design]]:
+        """The levels of the opening examples, and of each condition's blocks with their sounds."""
+        blocks = {(each.condition.name, each.levels): each for each in self.blocks()}
+        return [(None, self.levels), *((each.condition, each.levels) for each in blocks.values())]
+
+    @property
+    def staircase_settings(self) -> Detection:
+        """With every condition's offsets, for all of which the threshold must leave room."""
+        offsets_db = {each for own in self.variants for each in own.detection.offsets_db}
+        return self.detection.model_copy(update={"offsets_db": tuple(sorted(offsets_db))})
+
+    @property
+    def plays_tone(self) -> bool:
+        return any(getattr(self.sounds, role) == "tone" for role in self.levels.loudest_db)
+
+    @property
+    def sound_names(self) -> dict[str, str]:
+        """By role. A condition's own background is `background_N`, numbered as first named."""
+        names = {role: getattr(self.sounds, role) for role in (*STIMULI, "background")}
+        own = dict.fromkeys(each.background for each in self.conditions if each.background)
+        return names | {f"background_{place}": name for place, name in enumerate(own, start=1)}
 
     @property
     def story(self) -> str:

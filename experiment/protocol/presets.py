@@ -7,6 +7,14 @@ from experiment.protocol.model import Protocol
 
 _EVEN = {"hit": 6, "correct_rejection": 6}
 
+
+def _today(name: str, statement: str) -> dict[str, Any]:
+    """An example of a summed item. It comes from no validated questionnaire."""
+    options = ["Not at all", "A little", "Somewhat", "Quite", "Very"]
+    item = {"name": name, "type": "scale", "question": statement, "options": options}
+    return item | {"sum": "tension", "visits": ["pre", "post"]}
+
+
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     "quick": {
@@ -44,6 +52,55 @@ PRESETS: dict[str, dict[str, Any]] = {
             {"name": "even", **_EVEN},
             {"name": "rare", **_EVEN, "signal_probability": 0.25},
         ]
+    },
+    "confidence": {
+        "task": "confidence",
+        "conditions": [{"name": "even-keeled", **_EVEN}],
+        "trials": {"blocks_per_condition": 3, "scored_per_block": 96, "two_interval": 0},
+    },
+    "area-theorem": {"trials": {"two_interval": 144, "two_interval_order": "split"}},
+    "two-groups": {
+        "groups": {"names": ["control", "treatment"], "assignment": "random"},
+        "visits": ["pre", "post"],
+        "trials": {"two_interval": 0},
+        "consent": (
+            "You will listen to brief sounds over headphones and answer by pressing keys, at two "
+            "visits. Your answers are stored under a code.\n"
+            "Taking part is voluntary. You can stop at any time, without giving a reason."
+        ),
+        "intake": [
+            {
+                "name": "age",
+                "type": "number",
+                "question": "How old are you, in years?",
+                "min": 16,
+                "max": 110,
+                "optional": True,
+            },
+            {
+                "name": "gender",
+                "type": "choice",
+                "question": "What is your gender?",
+                "options": ["Woman", "Man", "Another gender"],
+                "optional": True,
+            },
+            {
+                "name": "hearing",
+                "type": "choice",
+                "question": "How is your hearing, as far as you know?",
+                "options": ["Normal", "Reduced", "Not sure"],
+            },
+            _today("tense", "I feel tense right now."),
+            _today("calm", "I feel calm right now.") | {"reversed": True},
+        ],
+        "debrief": [
+            {
+                "name": "strategy",
+                "type": "text",
+                "question": "How did you decide on your answers?",
+                "optional": True,
+            }
+        ],
     },
 }
 

@@ -68,12 +68,12 @@ def session_seed(protocol_seed: int, participant: str, session: int) -> int:
 
 
 def build_schedule(protocol: Protocol, cell: Cell, seed: int) -> Schedule:
-    return schedule_of(protocol.blocks(cell.order), draw_blocks(protocol, cell, seed))
+    return schedule_of(cell.blocks(protocol), draw_blocks(protocol, cell, seed))
 
 
 def draw_blocks(protocol: Protocol, cell: Cell, seed: int) -> tuple[Draws, ...]:
     """The order of the draws is fixed, even an empty block's: format 1 stored only the seed."""
-    rng, blocks = np.random.default_rng(seed), protocol.blocks(cell.order, keep_empty=True)
+    rng, blocks = np.random.default_rng(seed), cell.blocks(protocol, keep_empty=True)
     draws = [_draw_block(block, protocol.timing, rng) for block in blocks]
     return tuple(each for each in draws if each.stimuli)
 

@@ -1,5 +1,6 @@
 """The protocol's sections, with their defaults and the comments that explain them."""
 
+import math
 import string
 from typing import Annotated, Any, Literal, Self
 
@@ -7,38 +8,22 @@ from pydantic import AfterValidator, Field, ValidationInfo, field_validator, mod
 
 from experiment.protocol.fields import (
     AnyCase,
+    FixedLevels,
     Fraction,
     Level,
     Number,
+    Offsets,
     Section,
+    Spread,
     TrialCount,
 )
 
 ANSWER_KEYS = (*string.ascii_lowercase, *string.digits, "left", "right", "up", "down")
 
 
-class Sounds(Section):
-    signal: str = "snap"
-    """The tiger's sound: snap, tone (1 kHz, 150 ms), or a WAV or FLAC file beside this one."""
-    noise: str = "snap"
-    """The prairie's sound, from the same choices; the detection design plays none. Keep it equal
-    to signal, and loudness is the only clue."""
-    background: str = "wind"
-    """Plays throughout: wind, white (noise from 0.1 to 8 kHz), or a WAV or FLAC file."""
-    background_db: Level = 35
-    """Its level."""
-    seed: Annotated[int, Field(ge=0)] = 1
-    """Another number gives another twig and another wind. Hear them with: twigsnap sounds"""
-
-    @property
-    def is_tone_in_white_noise(self) -> bool:
-        """The one case in which a level can be stated as E/N0."""
-        return (self.signal, self.background) == ("tone", "white")
-
-
 class Distribution(Section):
     mean_db: Level
-    sd_db: Annotated[Number, Field(gt=0, le=30)] = 4
+    sd_db: Spread = 4
 
 
 class Loudness(Section):
@@ -81,20 +66,10 @@ class Staircase(Section):
         return self
 
 
-def _distinct(levels: tuple[float, ...]) -> tuple[float, ...]:
-    if len(set(levels)) < len(levels):
-        raise ValueError("lists a level twice. Decimals take a point, as in 2.5")
-    return levels
-
-
 class Detection(Section):
-    offsets_db: Annotated[
-        tuple[Annotated[Number, Field(ge=-30, le=30)], ...],
-        Field(min_length=1, max_length=12),
-        AfterValidator(_distinct),
-    ] = (-2, 0, 2)
+    offsets_db: Offsets = (-2, 0, 2)
     """The signal's levels, relative to the listener's own threshold. Each comes equally often."""
-    fixed_db: Annotated[tuple[Level, ...], Field(max_length=12), AfterValidator(_distinct)] = ()
+    fixed_db: FixedLevels = ()
     """Levels to use instead, the same for everyone, such as [38, 40, 42]. No staircase runs."""
     example_db: Level = 50
     """The level of the examples, which everyone should hear with ease."""
@@ -119,6 +94,11 @@ class Trials(Section):
     """Unscored trials before those."""
     two_interval_points: Annotated[Number, Field(gt=0, le=100_000)] = 6
     """Points for picking the right one of the two."""
+    two_interval_order: Annotated[Literal["last", "first", "split", "counterbalanced"], AnyCase] = (
+        "last"
+    )
+    """last or first; split puts half before the conditions and half after; counterbalanced puts
+    them first for half the people. With last or first, fatigue can pass for a failed theorem."""
 
 
 class Timing(Section):
@@ -134,12 +114,19 @@ class Timing(Section):
     """Time to answer, from the start of the last sound. After it the trial is a timeout."""
     feedback_s: Annotated[Number, Field(ge=0.05, le=10)] = 0.9
     """How long feedback stays on screen."""
+    confidence_limit_s: Annotated[Number, Field(ge=0.5, le=60)] = 4
+    """Time to give confidence, from when it is asked for. The answer counts even without it."""
+    untimed: bool = False
+    """true lifts both time limits."""
+
+    def limit_s(self, timed_s: float) -> float:
+        return math.inf if self.untimed else timed_s
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
         if self.wait_max_s < self.wait_min_s:
             raise ValueError("wait_max_s must not be below wait_min_s")
-        if self.answer_limit_s < self.listen_s:
+        if self.limit_s(self.answer_limit_s) < self.listen_s:
             raise ValueError("answer_limit_s must not be below listen_s: both start with the sound")
         return self
 
@@ -185,6 +172,18 @@ class Checks(Section):
     """They answer two questions on each payoff table."""
     level_db: Level = 55
     """The level of the bursts and hums."""
+
+
+class Coaching(Section):
+    advice: bool = True
+    """Says which answer pays better when in doubt, and asks it in the quiz."""
+    stories: bool = True
+    """Gives each condition its title and its mood story."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_switch_for_both(cls, given: Any) -> Any:
+        return {"advice": given, "stories": given} if isinstance(given, str | bool) else given
 
 
 class Exclusions(Section):

@@ -1,11 +1,27 @@
 """What the log and the analysis need of a task. A mistake must show before a session begins."""
 
 from collections.abc import Iterator, Sequence
+from typing import Annotated
+
+from pydantic import AfterValidator
+from pydantic_core import PydanticKnownError
 
 from experiment.protocol.english import english_values
+from experiment.protocol.fields import AnyCase
+from experiment.tasks import TASKS
 from experiment.tasks.base import MAX_RATING_STEPS, Answer, Task
 from experiment.tasks.follow_up import Choice
 from experiment.tasks.settings import TaskSettings
+
+
+def _known_task(name: str) -> str:
+    *names, last = [f"'{task.name}'" for task in TASKS.values() if task.intervals == 1]
+    if f"'{name}'" not in (*names, last):
+        raise PydanticKnownError("literal_error", {"expected": f"{', '.join(names)} or {last}"})
+    return name
+
+
+TaskName = Annotated[str, AnyCase, AfterValidator(_known_task)]
 
 
 def task_problems(task: Task, protocol: TaskSettings) -> Iterator[str]:
@@ -18,11 +34,11 @@ def task_problems(task: Task, protocol: TaskSettings) -> Iterator[str]:
             yield f"must number its ratings 1, 2, 3 and so on, to at most {MAX_RATING_STEPS}"
     elif any(each.response is None for each in answers):
         yield "has an answer with no response and no rating, which would be scored as a timeout"
-    questions: dict[str, Sequence[Answer | Choice]] = {task.name: answers}
-    questions |= {each.name: each.choices(protocol) for each in task.follow_ups}
+    questions: dict[str, Sequence[Answer | Choice]] = {task.question: answers}
+    questions |= {f"question_{each.name}": each.choices(protocol) for each in task.follow_ups}
     if any(len({each.key for each in offered}) < len(offered) for offered in questions.values()):
         yield "gives one key to two answers"
-    texts = {f"how_{task.name}", *(f"question_{name}" for name in questions)}
+    texts = {f"how_{task.name}", *questions}
     texts |= {each.label for offered in questions.values() for each in offered}
     if missing := sorted(texts - english_values().keys()):
         yield f"lacks the texts {', '.join(missing)}"

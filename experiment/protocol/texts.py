@@ -1,17 +1,24 @@
 """The words on screen: the built-in English, or a lab's translation checked against it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from experiment.errors import TwigsnapError, near_match
 from experiment.formats.additions import is_addition
 from experiment.protocol.english import english_values
-from experiment.protocol.model import OTHER_BLOCK_NAMES
+from experiment.protocol.forms import Item
+from experiment.protocol.running_order import OTHER_BLOCK_NAMES
 from experiment.protocol.yaml_file import KeyPath, YamlFile, read_yaml
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
+# What someone who empties a text is after, by the start of its name.
+_SWITCHES = {
+    "advice": "coaching: {advice: false}",
+    "conditions": "coaching: {stories: false}",
+    "time": "timing: {untimed: true}",
+}
 
 
 class Texts(dict[str, str]):
@@ -31,14 +38,49 @@ class Texts(dict[str, str]):
         wanted = f"conditions.{condition}.{part}".casefold()
         return self.get(wanted) or next((t for k, t in self.items() if k.casefold() == wanted), "")
 
+    def question(self, item: Item) -> str:
+        return self.get(f"forms.{item.name}.question", item.question)
 
-def load_texts(path: Path | None, story: str) -> Texts:
+    def options(self, item: Item) -> list[str]:
+        worded = enumerate(item.options)
+        return [self.get(f"forms.{item.name}.options.{place}", own) for place, own in worded]
+
+    def consent(self, pages: Sequence[str]) -> list[str]:
+        return [text for name, text in self.items() if name.startswith("consent.")] or [*pages]
+
+
+def load_texts(path: Path | None, story: str, items: Sequence[Item] = ()) -> Texts:
     if path is None:
         return Texts(_of_story(_english(), story))
     file = read_yaml(path)
+    translated = _translated_forms(file, items)
     given = _flatten(file, file.values, ())
     _check(file, given, story)
-    return with_added_texts(_of_story(given, story), story)
+    return with_added_texts(_of_story(given | translated, story), story)
+
+
+def _translated_forms(file: YamlFile, items: Sequence[Item]) -> dict[KeyPath, str]:
+    """Takes out of the file its wording of the protocol's consent pages and items."""
+    pages, forms = file.values.pop("consent", None), file.values.pop("forms", None) or {}
+    pages = [pages] if isinstance(pages, str) else pages or []
+    given = _flatten(file, {"consent": pages, "forms": forms}, (), has_lists=True)
+    wanted: set[KeyPath] = {("consent", place) for place in range(len(pages))}
+    for item in items:
+        options = {("forms", item.name, "options", place) for place in range(len(item.options))}
+        found = {keys for keys in given if keys[:3] == ("forms", item.name, "options")}
+        if found and found != options:
+            raise TwigsnapError(
+                f"{file.where(('forms', item.name, 'options'))}: should list {len(options)} "
+                "options, in the protocol's order."
+            )
+        wanted |= {("forms", item.name, "question"), *options}
+    for keys in given:
+        if keys not in wanted:
+            raise TwigsnapError(
+                f"{file.where(keys)}: there is no such text. Under forms, give an item's name from "
+                "the protocol, and under that its question and options."
+            )
+    return given
 
 
 def with_added_texts(older: Mapping[str, str], story: str) -> Texts:
@@ -65,13 +107,23 @@ def _english() -> dict[KeyPath, str]:
     return _flatten(YamlFile(Path("english.yaml")), english_values(), ())
 
 
-def _flatten(file: YamlFile, value: Any, keys: KeyPath) -> dict[KeyPath, str]:
+def _flatten(
+    file: YamlFile, value: Any, keys: KeyPath, has_lists: bool = False
+) -> dict[KeyPath, str]:
+    if has_lists and isinstance(value, list):
+        value = dict(enumerate(value))
     if isinstance(value, dict):
-        parts = (_flatten(file, inner, (*keys, key)) for key, inner in value.items())
+        parts = (_flatten(file, inner, (*keys, key), has_lists) for key, inner in value.items())
         return {path: text for part in parts for path, text in part.items()}
     if value is None and keys in (("conditions",), ("stories",)):
         return {}
-    if not isinstance(value, str) or not value:
+    if not value and not isinstance(value, list):
+        remedy = _SWITCHES.get(str(keys[-1]).partition("_")[0] if len(keys) == 1 else str(keys[0]))
+        raise TwigsnapError(
+            f"{file.where(keys)}: is empty. Write the text, in quotes if it starts with #"
+            + (f". To show none, put `{remedy}` in the protocol." if remedy else ".")
+        )
+    if not isinstance(value, str):
         raise TwigsnapError(f"{file.where(keys)}: should be a piece of text. Put it in quotes.")
     return {keys: value}
 

@@ -1,6 +1,6 @@
 """Settings that were changed but do nothing, because another setting switches them off."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from operator import attrgetter
 
 from experiment.protocol.model import Protocol
@@ -19,13 +19,46 @@ def unused_setting_warnings(protocol: Protocol) -> list[str]:
                 f"{', '.join(changed)} {verb} no effect while {cause}. "
                 f"Change that, or remove {them}."
             )
-    return warnings
+    return warnings + list(dict.fromkeys(_doubts(protocol)))
+
+
+def _doubts(protocol: Protocol) -> Iterator[str]:
+    """Of what a condition sets for itself, and of a masker that may not mask."""
+    for condition in protocol.conditions:
+        for cause, keys in _silenced([protocol.under(condition)]):
+            if own := [key for key in keys if key in condition.own("sounds")]:
+                yield f"In '{condition.name}', {', '.join(own)} has no effect while {cause}."
+    own_stimuli = [each.stimuli for each in protocol.variants[1:]]
+    if protocol.trials.two_interval and protocol.stimuli not in own_stimuli:
+        yield (
+            "The two-interval trials play the protocol's own levels and sounds, which no condition "
+            "has, so they cannot test the area theorem. Set trials.two_interval to 0."
+        )
+    for sounds in (each.sounds for each in protocol.variants if each.plays_tone):
+        is_white = sounds.background == "white" and sounds.masker != "absent"
+        if is_white and not sounds.is_tone_in_white_band:
+            yield f"The tone of {sounds.tone_hz:g} Hz lies outside the white noise (0.1 to 8 kHz)."
+
+
+def _silenced(variants: Sequence[Protocol]) -> Iterator[tuple[str, list[str]]]:
+    if not any(each.plays_tone for each in variants):
+        yield "no sound is a tone", ["tone_hz", "tone_s"]
+    if all(each.sounds.masker == "absent" for each in variants):
+        yield "masker is absent", ["background", "background_db", "background_ears"]
 
 
 def _switched_off(protocol: Protocol) -> Iterator[tuple[str, list[str]]]:
     """Each switch that is off, with the settings behind it."""
     if not _shapes_the_answers(protocol, "rating_points"):
         yield f"task is {protocol.task}", ["rating_points"]
+    if not _shapes_the_answers(protocol, "confidence_points"):
+        yield f"task is {protocol.task}", ["confidence_points"]
+    if not any(task.follow_ups for task in protocol.tasks):
+        yield f"task is {protocol.task}", ["timing.confidence_limit_s"]
+    if protocol.timing.untimed:
+        yield "timing.untimed is true", ["timing.answer_limit_s", "timing.confidence_limit_s"]
+    for cause, names in _silenced(protocol.variants):
+        yield cause, [f"sounds.{name}" for name in names]
     if protocol.design == "loudness":
         yield "design is loudness", _keys_of("detection")
     else:
@@ -39,7 +72,7 @@ def _switched_off(protocol: Protocol) -> Iterator[tuple[str, list[str]]]:
     if not protocol.trials.two_interval:
         # Asking for no warm-up gets just that.
         keys = ["trials.two_interval_warmup"] if protocol.trials.two_interval_warmup else []
-        keys += ["trials.two_interval_points", "equivalence_margin"]
+        keys += ["trials.two_interval_points", "trials.two_interval_order", "equivalence_margin"]
         if not protocol.has_pairs:
             keys.append("timing.gap_s")
         yield "trials.two_interval is 0", keys

@@ -38,8 +38,15 @@ class YamlFile:
     path: Path
     values: dict[str, Any] = field(default_factory=dict)
     lines: dict[KeyPath, int] = field(default_factory=dict)
+    typed_at: dict[KeyPath, KeyPath] = field(default_factory=dict)
+    """For values that were made from others, where those stand."""
 
     def where(self, keys: KeyPath) -> str:
+        keys = keys[:-1] if keys[-1:] == ("[key]",) else keys  # Pydantic's mark for a bad name.
+        for length in range(len(keys), 0, -1):
+            if keys[:length] in self.typed_at:
+                keys = (*self.typed_at[keys[:length]], *keys[length:])
+                break
         known = (keys[:length] for length in range(len(keys), 0, -1))
         line = next((self.lines[part] for part in known if part in self.lines), None)
         name = "".join(f"[{key + 1}]" if isinstance(key, int) else f".{key}" for key in keys)
@@ -54,7 +61,7 @@ class YamlFile:
             # A bad item also makes pydantic call its list too short, which is not the cause.
             causes = [each for each in errors if each["type"] != "too_short"] or errors
             problems = [f"{self.where(each['loc'])}: {_explain(each, model)}" for each in causes]
-            raise TwigsnapError("\n".join(problems[:10])) from error
+            raise TwigsnapError("\n".join([*dict.fromkeys(problems)][:10])) from error
 
 
 def read_yaml(path: Path) -> YamlFile:
@@ -150,7 +157,7 @@ def _explain(error: ErrorDetails, model: type[BaseModel]) -> str:
         return f"{context['error']}."
     if value is None:
         return "has no value. Give one, or remove the line."
-    if kind == "model_type":
+    if kind in ("model_type", "dict_type"):
         return "should hold indented `key: value` lines, with a space after each colon."
     if kind == "tuple_type":
         return "should be a list: [1, 2, 3], or indented lines that each start with a dash."
@@ -172,7 +179,10 @@ def _unknown_key(keys: KeyPath, model: type[BaseModel]) -> str:
     known = list(_key_paths(model))
     parent, name = tuple(key for key in keys[:-1] if isinstance(key, str)), str(keys[-1])
     siblings = [path[-1] for path in known if path[:-1] == parent]
-    homes = [".".join(path[:-1]) or "no section" for path in known if path[-1] == name]
+    found = [path for path in known if path[-1] == name]
+    # A condition may have its own, but the section is the likelier place.
+    found = [path for path in found if path[0] != "conditions"] or found
+    homes = [".".join(path[:-1]) or "no section" for path in found]
     if homes:
         return f"this key belongs under {' or '.join(homes)}. Check its indentation."
     hint = near_match(name, siblings) or f" The keys here are: {', '.join(siblings)}."

@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 from experiment.errors import TwigsnapError
+from experiment.protocol.forms import Item
+from experiment.protocol.payoffs import Condition
 from experiment.protocol.schedule import Trial
 from experiment.sound.sound_set import Cue
 from experiment.tasks.base import Answer
@@ -55,6 +57,19 @@ class Page:
     """The keys that end it. None: any."""
     expected_key: str = CONTINUE_KEY
     """What an attentive listener presses, for a simulated one to follow."""
+
+
+@dataclass(frozen=True)
+class Question:
+    """One screen of a form, answered by choosing an option or, if there are none, by typing."""
+
+    title: str
+    body: str
+    footer: str
+    options: tuple[KeyLabel, ...] = ()
+    """One with no key is reached with the arrows."""
+    item: Item | None = None
+    """What it stands for, for a simulated listener to answer."""
 
 
 @dataclass(frozen=True)
@@ -117,4 +132,16 @@ class Rig(ABC):
     def give_feedback(self, view: TrialView, feedback: Feedback) -> None: ...
 
     @abstractmethod
+    def choose(self, question: Question) -> int:
+        """The place of the option that was chosen and confirmed."""
+
+    @abstractmethod
+    def type_in(self, question: Question, typed: str) -> str:
+        """The text that was entered. `typed` stands in the box at first."""
+
+    @abstractmethod
     def set_background(self, playing: bool) -> None: ...
+
+    @abstractmethod
+    def use_sounds(self, condition: Condition | None) -> None:
+        """For the background and for pages from now on. None: the protocol's own."""

@@ -1,29 +1,40 @@
 """A rig with a model listener in it, and no screen, sound or waiting."""
 
+import math
+import zlib
 from typing import Literal
 
 import numpy as np
 
 from experiment.protocol.interval_timing import IntervalTiming
+from experiment.protocol.payoffs import Condition
 from experiment.protocol.schedule import Trial
-from experiment.rigs.base import Feedback, FollowUpReply, Page, Reply, Rig, TrialView
-from experiment.simulation.answers import Decisions, decide, draw_lapses
+from experiment.rigs.base import Feedback, FollowUpReply, Page, Question, Reply, Rig, TrialView
+from experiment.simulation.answers import decide, draw_lapses
+from experiment.simulation.habits import SessionHabits
 from experiment.simulation.listeners import HearingModel
 from experiment.tasks import TASKS
-from experiment.tasks.base import Answer
+from experiment.tasks.base import Answer, Response
 from experiment.tasks.follow_up import FollowUp
 
 Behaviour = Literal["attentive", "random", "reversed", "one_key", "too_fast", "absent"]
+# RT falls by about this share for each standard deviation between evidence and criterion.
+_RT_SLOPE, _RT_LOG_SD, _MAX_MARGIN = 0.2, 0.25, 4
 
 
 class SimulatedRig(Rig):
     def __init__(
-        self, hearing: HearingModel, seed: int, behaviour: Behaviour = "attentive"
+        self,
+        hearing: HearingModel,
+        seed: int,
+        behaviour: Behaviour = "attentive",
+        habits: SessionHabits | None = None,
     ) -> None:
         self._hearing, self._seed, self._behaviour = hearing, seed, behaviour
-        self._clock_s = 0.0
-        self._decided: Decisions | None = None
-        """What led to the last answer, unless it was a guess."""
+        self._habits, self._clock_s = habits, 0.0
+        self._decided: tuple[list[float], float] | None = None
+        """The evidence and criterion that led to the last answer, unless it was a guess."""
+        self._last_response: Response | None = None
 
     def show(self, page: Page) -> str:
         self._clock_s += 5
@@ -34,16 +45,17 @@ class SimulatedRig(Rig):
         rng = self._rng = np.random.default_rng([self._seed, 2, trial.number])
         self._decided = None
         timing = self._hearing.protocol.timing
-        intervals = IntervalTiming(timing, sound_s=0)
+        intervals, limit_s = IntervalTiming(timing, 0), timing.limit_s(timing.answer_limit_s)
         onsets_s = intervals.onsets_s(self._clock_s + trial.wait_s, len(trial.intervals))
-        answer = self._choose(trial, answers, rng)
-        decision_s = _decision_s(TASKS[trial.task].typical_rt_s, rng)
+        answer = self._answer(trial, answers, rng)
+        decision_s = self._decision_s(TASKS[trial.task].typical_rt_s)
         if self._behaviour == "too_fast":
             decision_s = rng.uniform(0.02, 0.16)
         if self._behaviour == "absent" and rng.random() < 0.4:
-            decision_s = np.inf
-        self._clock_s = onsets_s[-1] + min(decision_s, timing.answer_limit_s)
-        if decision_s > timing.answer_limit_s:
+            decision_s = 2 * timing.answer_limit_s
+        self._clock_s = onsets_s[-1] + min(decision_s, limit_s)
+        self._last_response = answer.response if decision_s <= limit_s else None
+        if decision_s > limit_s:
             return Reply(None, onsets_s, None)
         return Reply(answer, onsets_s, intervals.to_last_s(len(onsets_s)) + decision_s)
 
@@ -53,18 +65,44 @@ class SimulatedRig(Rig):
         if self._decided is None:
             choice = choices[self._rng.integers(len(choices))]
         else:
-            choice = follow_up.decide(choices, self._decided.evidence[0], self._decided.criterion)
-        rt_s = _decision_s(follow_up.typical_rt_s, self._rng)
+            choice = follow_up.decide(choices, *self._decided)
+        rt_s = self._decision_s(follow_up.typical_rt_s)
         self._clock_s += min(rt_s, limit_s)
         return FollowUpReply(choice, rt_s) if rt_s <= limit_s else None
 
     def give_feedback(self, view: TrialView, feedback: Feedback) -> None:
         self._clock_s += self._hearing.protocol.timing.feedback_s
 
+    def choose(self, question: Question) -> int:
+        """At random, but the items of one score agree with each other. Consent is given."""
+        if (item := question.item) is None:
+            return 0
+        share = self._rng_for(item.name).random()
+        if item.sum:
+            trait = self._rng_for(item.sum).random()
+            share = 0.3 * share + 0.7 * (1 - trait if item.reversed else trait)
+        return int(share * len(item.values))
+
+    def type_in(self, question: Question, typed: str) -> str:
+        item = question.item
+        if item is None or item.type == "text":
+            return "simulated"
+        low = min(0, (item.max or 0) - 100) if item.min is None else item.min
+        high = low + 100 if item.max is None else item.max
+        # Mostly near the low end, as ages are.
+        value = round(low + (high - low) * self._rng_for(item.name).beta(2, 14))
+        return f"{min(max(value, low), high):.9f}"
+
     def set_background(self, playing: bool) -> None:
         """The background's effect is already part of the listener's noise and threshold."""
 
-    def _choose(
+    def use_sounds(self, condition: Condition | None) -> None:
+        """Each trial names its condition."""
+
+    def _rng_for(self, name: str) -> np.random.Generator:
+        return np.random.default_rng([self._seed, 5, zlib.crc32(name.encode())])
+
+    def _answer(
         self, trial: Trial, answers: tuple[Answer, ...], rng: np.random.Generator
     ) -> Answer:
         if self._behaviour == "one_key":
@@ -74,11 +112,21 @@ class SimulatedRig(Rig):
         lapses = draw_lapses(lapse_rate, [trial], answers, rng)
         if lapses.is_lapse.item():
             return answers[lapses.chosen.item()]
+        hearing = self._hearing.under(trial.condition)
         levels_db = np.array([[each.level_db for each in trial.intervals]], dtype=float)
-        self._decided = decide(self._hearing, [trial], levels_db, answers, rng)
-        (place,) = self._decided.chosen
+        (place,), (evidence,), criterion = decide(hearing, [trial], levels_db, answers, rng)
+        if self._habits is not None:
+            evidence = self._habits.evidence(hearing, trial, evidence, rng)
+            criterion += self._habits.criterion_offset(trial, self._last_response)
+            place = answers.index(TASKS[trial.task].decide(answers, evidence, criterion))
+        self._decided = evidence, criterion
         return answers[-1 - place] if self._behaviour == "reversed" else answers[place]
 
-
-def _decision_s(typical_s: float, rng: np.random.Generator) -> float:
-    return typical_s * rng.lognormal(-0.05, 0.3)
+    def _decision_s(self, typical_s: float) -> float:
+        """Slowest where the evidence lies on the criterion, or two intervals sound alike."""
+        margin = 1.0
+        if self._decided is not None:
+            (first, *second), criterion = self._decided
+            margin = abs(first - second[0]) / math.sqrt(2) if second else abs(first - criterion)
+        log_mean = -_RT_SLOPE * (min(margin, _MAX_MARGIN) - 1) - _RT_LOG_SD**2 / 2
+        return typical_s * self._rng.lognormal(log_mean, _RT_LOG_SD)

@@ -71,6 +71,8 @@ class Checker:
                 self.screens.advice(pays),
             ),
         ]
+        if not self.screens.protocol.coaching.advice:
+            del questions[1]
         wrong_answers = 0
         for question, options, right, explanation in questions:
             page = _numbered(

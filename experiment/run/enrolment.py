@@ -9,6 +9,7 @@ from typing import Any
 from experiment.protocol.cells import Cell
 from experiment.protocol.loading import Materials, protocol_hash
 from experiment.protocol.schedule import draw_blocks
+from experiment.protocol.visits import GroupSource
 from experiment.session.record import Calibration, Device, Manifest, in_log_order, row_type_of
 from experiment.session.stored_schedule import schedule_hash
 from experiment.session.writer import now
@@ -25,6 +26,10 @@ class Enrolment:
     seed: int
     pilot: bool = False
     replaces: str | None = None
+    group: str | None = None
+    group_source: GroupSource | None = None
+    visit: str | None = None
+    has_consented: bool = False
 
 
 @cache
@@ -43,7 +48,7 @@ def new_manifest(
     true_parameters: dict[str, Any] | None = None,
 ) -> Manifest:
     protocol, simulated = materials.protocol, true_parameters is not None
-    draws = draw_blocks(protocol, enrolment.cell, enrolment.seed)
+    draws = draw_blocks(protocol.at_visit(enrolment.visit), enrolment.cell, enrolment.seed)
     return Manifest(
         participant=enrolment.participant,
         session=enrolment.session,
@@ -65,4 +70,8 @@ def new_manifest(
         columns=in_log_order(row_type_of(protocol).model_fields),
         schedule_hash=schedule_hash(enrolment.cell.name, enrolment.seed, draws),
         schedule=draws,
+        group=enrolment.group,
+        group_source=enrolment.group_source,
+        visit=enrolment.visit,
+        consented=enrolment.has_consented,
     )

@@ -10,6 +10,7 @@ import numpy as np
 
 from experiment.errors import TwigsnapError
 from experiment.protocol.blocks import Block
+from experiment.protocol.forms import Item
 from experiment.protocol.schedule import Trial
 from experiment.protocol.staircase import StaircaseError, ThresholdTracker
 from experiment.rigs.base import (
@@ -24,9 +25,12 @@ from experiment.rigs.base import (
 )
 from experiment.run.audio_faults import AudioFaultWatch
 from experiment.run.checks import Checker
+from experiment.run.forms import ask_item
 from experiment.run.observers import Observer, Observers
 from experiment.run.screens import Screens
 from experiment.run.trial_row import record_of, with_follow_up
+from experiment.session.event_rules import standing_events
+from experiment.session.form_answers import ANSWER, unanswered
 from experiment.session.record import Cause, TrialRecord
 from experiment.session.scoring import outcome_and_payoff
 from experiment.session.stored_schedule import planned_schedule
@@ -49,10 +53,14 @@ class Sitting:
 
     def __init__(self, writer: SessionWriter, rig: Rig, observers: Iterable[Observer] = ()) -> None:
         manifest = writer.manifest
-        self._writer, self._rig, self._protocol = writer, rig, manifest.protocol
+        self._writer, self._rig, self._protocol = writer, rig, manifest.plan
         self._blocks, self._schedule = manifest.blocks, planned_schedule(manifest)
         self._screens = Screens(
-            self._protocol, manifest.screen_texts, manifest.signal_side, len(self._blocks)
+            manifest.protocol,
+            manifest.screen_texts,
+            manifest.signal_side,
+            len(self._blocks),
+            manifest.visit,
         )
         self._observers = Observers(
             observers, lambda message: self._log("observer_failed", message=message)
@@ -69,26 +77,33 @@ class Sitting:
             ),
             default=0,
         )
-        self._tracker = ThresholdTracker(self._protocol.detection) if self._staircase_end else None
+        settings = manifest.protocol.staircase_settings
+        self._tracker = ThresholdTracker(settings) if self._staircase_end else None
         self._audio_faults = AudioFaultWatch(self._protocol, writer.records)
         self._score = 0.0
         self._has_background = False
+        self._introduced = {self._protocol.stimuli}
         self._catch_up()
 
     def run(self, device: str) -> None:
         try:
             self._tell_events()
             self._settle_threshold()
-            self._open(device)
+            if len(self._writer.records) < self._writer.manifest.planned_trials:
+                self._fill_in(self._protocol.intake)
+                self._open(device)
             for block, trials in zip(self._blocks, self._schedule, strict=True):
                 if trials[-1].number > len(self._writer.records):
                     self._run_block(block, trials)
+            # Before the debrief, which a participant may leave undone at no cost to the trials.
+            if all(event.kind != "finished" for event in standing_events(self._writer.events)):
+                self._log("finished", score=self._score)
+            self._fill_in(self._protocol.debrief)
         except BaseException as stop:
             self._log_stop(stop)
             if isinstance(stop, StaircaseError):
                 self._close(self._screens.halt())
             raise
-        self._log("finished", score=self._score)
         self._close(self._screens.end(self._score))
 
     def _log(self, kind: str, /, **details: Any) -> None:
@@ -121,6 +136,18 @@ class Sitting:
         if self._tracker is not None and len(self._writer.records) >= self._staircase_end:
             self._tracker.threshold()
 
+    def _fill_in(self, form: Sequence[Item]) -> None:
+        manifest, say = self._writer.manifest, self._screens.texts
+        asked = self._protocol.asked_at(manifest.visit, form)
+        for item in unanswered(manifest, self._writer.events, form):
+            if self._has_background:
+                self._has_background = False
+                self._rig.set_background(False)
+            title = say("form_title", number=asked.index(item) + 1, total=len(asked))
+            self._observers.tell(methodcaller("before_page", Page(title, say.question(item))))
+            value = self._pausable(partial(ask_item, self._rig, say, item, title), "page")
+            self._log(ANSWER, name=item.name, value=value)
+
     def _open(self, device: str) -> None:
         checks, screens = self._protocol.checks, self._screens
         for page in screens.opening(bool(self._writer.records), device):
@@ -130,8 +157,10 @@ class Sitting:
             keys = (key for task in tasks for key in task.keys(self._protocol, screens.signal_side))
             self._checker.test_keys(list(dict.fromkeys(keys)))
         # First of all sounds, also after a break: a restart may have reset the volume.
+        self._rig.use_sounds(screens.loudest_sound()[2])
         for page in screens.volume_steps():
             self._show(page)
+        self._rig.use_sounds(None)
         if checks.listening:
             self._checker.test_listening()
         if checks.headphones:
@@ -143,6 +172,11 @@ class Sitting:
 
     def _run_block(self, block: Block, trials: Sequence[Trial]) -> None:
         first, records = trials[0], self._writer.records
+        self._rig.use_sounds(block.condition)
+        if (stimuli := self._protocol.under(block.condition).stimuli) not in self._introduced:
+            self._introduced.add(stimuli)
+            for page in self._screens.examples(block.condition):
+                self._show(page)
         self._show(self._screens.instruction(first))
         is_new = all(record.condition != block.condition.name for record in records)
         if self._protocol.checks.quiz and is_new and self._screens.table(first):

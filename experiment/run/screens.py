@@ -44,12 +44,24 @@ def leaning(condition: Condition) -> str:
     return "yes" if condition.optimal_beta < 1 else "no"
 
 
+def opening_story(protocol: Protocol, say: Texts) -> str:
+    masker = _unsteady_masker(protocol)
+    return say(f"story_{masker}" if masker else "story")
+
+
+def _unsteady_masker(protocol: Protocol) -> str | None:
+    """The detection design's own texts speak of a steady one."""
+    masker = protocol.sounds.masker
+    return masker if protocol.design == "detection" and masker != "steady" else None
+
+
 @dataclass(frozen=True)
 class Screens:
     protocol: Protocol
     texts: Texts
     signal_side: str
     blocks: int
+    visit: str | None = None
 
     def page(self, title: str, *paragraphs: str, table: PayoffTable | None = None) -> Page:
         return Page(title, "\n".join(filter(None, paragraphs)), self.texts("continue"), table)
@@ -58,22 +70,31 @@ class Screens:
         say, bonus = self.texts, self.protocol.bonus
         name = "resumed" if resumed else "story"
         footer = f"{say('begin')}\n{say('device', device=device)}"
-        pages = [Page(say(f"{name}_title"), say(name), footer)]
+        story = say(name) if resumed else opening_story(self.protocol, say)
+        pages = [Page(say(f"{name}_title"), story, footer)]
         if bonus.announce and not resumed:
             amounts = {"amount": 100 * bonus.per_point, "floor": bonus.floor, "cap": bonus.cap}
             rule = say("bonus_rule", **{key: self._money(each) for key, each in amounts.items()})
             pages.append(self.page(say("bonus_title"), rule))
         return pages
 
-    def volume_steps(self) -> list[Page]:
-        checks = self.protocol.checks
-        levels_db = [("background_excerpt", self.protocol.sounds.background_db)]
+    def loudest_sound(self) -> tuple[str, float, Condition | None]:
+        """The session's: its role and level, and the condition whose sound it is."""
+        plan, checks = self.protocol.at_visit(self.visit), self.protocol.checks
+        found: list[tuple[str, float, Condition | None]] = []
+        for condition, _ in plan.played:
+            if (sounds := plan.under(condition).sounds).masker != "absent":
+                found.append(("background_excerpt", sounds.background_db, condition))
         if checks.headphones:
-            levels_db.append(("hum", checks.level_db))
+            found.append(("hum", checks.level_db, None))
         if checks.listening:
-            levels_db.append(("burst", checks.level_db))
-        levels_db += self.protocol.loudest_db.items()
-        role, loudest_db = max(levels_db, key=lambda each: each[1])
+            found.append(("burst", checks.level_db, None))
+        for condition, levels in plan.played:
+            found += [(role, level_db, condition) for role, level_db in levels.loudest_db.items()]
+        return max(found, key=lambda each: each[1])
+
+    def volume_steps(self) -> list[Page]:
+        role, loudest_db, _ = self.loudest_sound()
         return [
             self._listening_page(
                 self.texts("volume_title", number=place, total=len(VOLUME_STEPS_DB)),
@@ -83,44 +104,55 @@ class Screens:
             for place, step_db in enumerate(VOLUME_STEPS_DB, start=1)
         ]
 
-    def examples(self) -> list[Page]:
-        return [
-            self._listening_page(
-                self.texts("examples_title", source=self.texts(source)),
-                self.texts(f"examples_{source}"),
-                tuple(Cue(source, level_db) for level_db in levels_db),
-            )
-            for source in STIMULI
-            if (levels_db := self.protocol.levels.examples(source, self.protocol.trials.examples))
-        ]
+    def examples(self, condition: Condition | None = None) -> list[Page]:
+        say, own, pages = self.texts, self.protocol.under(condition), list[Page]()
+        names = {source: f"examples_{source}" for source in STIMULI}
+        if masker := _unsteady_masker(own):
+            names = {"noise": f"examples_noise_{masker}", "signal": "examples_signal_faint"}
+        for source, name in names.items():
+            if levels_db := own.levels.examples(source, own.trials.examples):
+                cues = tuple(Cue(source, level_db) for level_db in levels_db)
+                is_change = condition is not None and not pages
+                body = f"{say('sounds_change')}\n{say(name)}" if is_change else say(name)
+                title = say("examples_title", source=say(source))
+                pages.append(self._listening_page(title, body, cues))
+        return pages
 
     def instruction(self, trial: Trial) -> Page:
         say, condition, table = self.texts, trial.condition, self.table(trial)
-        scene = [say.condition_text(condition.name, "story")]
+        timing, is_scored = self.protocol.timing, trial.phase in SCORED_PHASES
+        title, scene = say("progress", block=trial.block, blocks=self.blocks), []
+        if self._has_story(trial):
+            title = say.condition_title(condition.name)
+            # The two-interval block's story says that it is the last part.
+            if not (is_scored and TASKS[trial.task].intervals == 2 and trial.block < self.blocks):
+                scene.append(say.condition_text(condition.name, "story"))
         if table is not None:
             scene.append(self.advice(condition))
-        elif trial.phase in SCORED_PHASES:
+        elif is_scored:
             scene.append(say("points_per_pair", points=number(condition.hit)))
         how = [say(f"how_{trial.task}")]
-        if trial.phase in SCORED_PHASES:
-            seconds, points = self.protocol.timing.answer_limit_s, condition.timeout_points
+        if (ears := self.protocol.under(condition).sounds.ears) in ("left", "right"):
+            how.append(say(f"ear_{ears}"))
+        if is_scored and not timing.untimed:
+            seconds, points = timing.answer_limit_s, condition.timeout_points
             how.append(say("time_limit", seconds=number(seconds), points=number(points)))
-        return Page(
-            say.condition_title(condition.name),
-            " ".join(filter(None, scene)) + "\n" + " ".join(how),
-            say("continue"),
-            table,
-            self._labels(trial.task),
-        )
+        body = " ".join(filter(None, scene)) + "\n" + " ".join(how)
+        return Page(title, body, say("continue"), table, self._labels(trial.task))
 
     def advice(self, condition: Condition) -> str:
-        """Worked out from the payoffs, so that it stays true when a lab changes them."""
-        say = self.texts
-        advice = say(f"advice_{leaning(condition)}", signal=say("signal"), noise=say("noise"))
-        if all(each.signal_probability == 0.5 for each in self.protocol.conditions):
-            return advice
-        percent = round(100 * condition.signal_probability)
-        return f"{say('prior', signal=say('signal'), percent=percent)} {advice}"
+        """Worked out from the payoffs, so that it stays true when a lab changes them.
+
+        A prior is a fact of the task, and is told even without coaching.
+        """
+        say, sentences = self.texts, []
+        if any(each.signal_probability != 0.5 for each in self.protocol.conditions):
+            percent = round(100 * condition.signal_probability)
+            sentences.append(say("prior", signal=say("signal"), percent=percent))
+        if self.protocol.coaching.advice:
+            answers = {source: say(source) for source in STIMULI}
+            sentences.append(say(f"advice_{leaning(condition)}", **answers))
+        return " ".join(sentences)
 
     def table(self, trial: Trial) -> PayoffTable | None:
         if not (TASKS[trial.task].shows_payoffs and trial.phase in SCORED_PHASES):
@@ -143,12 +175,12 @@ class Screens:
         status = say("progress", block=trial.block, blocks=self.blocks)
         shows_score = trial.phase in SCORED_PHASES and self.protocol.feedback != "off"
         return TrialView(
-            heading=say.condition_title(trial.condition.name),
+            heading=say.condition_title(trial.condition.name) if self._has_story(trial) else "",
             status=say("warmup") if trial.phase == "warmup" else status,
             score=say("score", points=number(score)) if shows_score else "",
             progress=progress,
             listen=say("listen"),
-            question=say(f"question_{trial.task}"),
+            question=say(TASKS[trial.task].question),
             table=self.table(trial),
             labels=self._labels(trial.task),
         )
@@ -207,6 +239,9 @@ class Screens:
 
     def _last_page(self, title: str, body: str) -> Page:
         return Page(self.texts(title), body, self.texts("close"), keys=(CONTINUE_KEY, ESCAPE_KEY))
+
+    def _has_story(self, trial: Trial) -> bool:
+        return self.protocol.coaching.stories or trial.condition not in self.protocol.conditions
 
     def _listening_page(self, title: str, body: str, cues: tuple[Cue, ...]) -> Page:
         return Page(title, body, self.texts("replay"), cues=cues, keys=(CONTINUE_KEY, REPLAY_KEY))

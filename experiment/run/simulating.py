@@ -1,21 +1,28 @@
 """Simulated listeners, taken through the same loop and writer as people."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
-from experiment.protocol.cells import all_cells
-from experiment.protocol.loading import Materials
+from experiment.errors import TwigsnapError
+from experiment.protocol.cells import cell_named
+from experiment.protocol.loading import Materials, protocol_hash
 from experiment.protocol.schedule import session_seed
 from experiment.protocol.staircase import StaircaseError
 from experiment.rigs.simulated import Behaviour, SimulatedRig
+from experiment.run.allocation import least_filled_cell, random_group
 from experiment.run.enrolment import Enrolment, new_manifest
 from experiment.run.loop import Sitting
 from experiment.run.observers import Observer
 from experiment.session.layout import SessionFolder
+from experiment.session.reader import read_manifest
 from experiment.session.writer import SessionWriter, create_session
+from experiment.simulation.effects import Effect, effect_values, with_values
+from experiment.simulation.habits import Habits, SessionHabits
 from experiment.simulation.listeners import Listener, Population, hearing_of
 from experiment.sound.safety import safe_sounds
 
@@ -26,21 +33,57 @@ def simulate_study(
     participants: int,
     seed: int | None = None,
     population: Population | None = None,
+    habits: Habits | None = None,
+    effects: Sequence[Effect] = (),
 ) -> Iterator[SessionFolder]:
-    """Writes sub-sim001 onward, yielding each session when it is done."""
-    protocol, population = materials.protocol, population or Population()
+    """Adds listeners after the last in `data`, or from sim001, and yields each visit when done."""
+    protocol, groups = materials.protocol, materials.protocol.groups
+    seed = protocol.seed if seed is None else seed
     safe_sounds(materials)
-    names = [f"sim{place:03d}" for place in range(1, participants + 1)]
-    for name in names:
-        SessionFolder.of(data, name, 1).require_new(
-            "Simulate into another folder with --data, or delete the simulated sessions there."
-        )
-    cells = all_cells(protocol)
-    for place, name in enumerate(names):
-        own_seed = session_seed(protocol.seed if seed is None else seed, name, 1)
-        listener = population.draw(protocol, np.random.default_rng([own_seed, 3]))
-        enrolment = Enrolment(name, 1, cells[place % len(cells)], own_seed)
-        yield simulate_session(materials, data, enrolment, listener)
+    visits = protocol.visit_names or (None,)
+    everywhere = product(protocol.group_names or (None,), visits)
+    changed = {here: effect_values(effects, *here) for here in everywhere}
+    usual = population or Population(), habits or Habits()
+    assumed = {here: with_values(*usual, values) for here, values in changed.items()}
+    last, places = _earlier_listeners(materials, data)
+    for name in (f"sim{last + place:03d}" for place in range(1, participants + 1)):
+        group = random_group(groups, (g for g, _ in places), seed, name) if groups else None
+        cell = least_filled_cell(protocol, (cell for g, cell in places if g == group))
+        places.append((group, cell))
+        for session, visit in enumerate(visits, start=1):
+            # The same draws at every visit, so that it is the same listener.
+            rng = np.random.default_rng([session_seed(seed, name, 1), 3])
+            people, own_habits = assumed[group, visit]
+            enrolment = Enrolment(
+                *(name, session, cell_named(protocol, cell), session_seed(seed, name, session)),
+                group=group,
+                group_source=groups.assignment if groups else None,
+                visit=visit,
+            )
+            listener = people.draw(protocol, rng)
+            yield simulate_session(
+                materials,
+                data,
+                enrolment,
+                listener,
+                habits=own_habits,
+                effect=changed[group, visit],
+            )
+
+
+def _earlier_listeners(
+    materials: Materials, data: Path
+) -> tuple[int, list[tuple[str | None, str]]]:
+    """The last one's number, and the group and cell of each who sat this protocol."""
+    current, last, places = protocol_hash(materials.protocol, materials.recording_hashes), 0, []
+    for person in data.glob("sub-*"):
+        if found := re.fullmatch(r"sub-(sim(\d{3,9}))", person.name, re.IGNORECASE):
+            last = max(last, int(found[2]))
+            with suppress(TwigsnapError, OSError):
+                first = read_manifest(SessionFolder.of(data, found[1], 1))
+                if first.simulated and first.protocol_hash == current:
+                    places.append((first.group, first.cell))
+    return last, places
 
 
 def simulate_session(
@@ -50,14 +93,20 @@ def simulate_session(
     listener: Listener,
     behaviour: Behaviour = "attentive",
     observers: Iterable[Observer] = (),
+    habits: Habits | None = None,
+    effect: dict[str, float] | None = None,
 ) -> SessionFolder:
-    hearing = hearing_of(listener, materials.protocol)
+    hearing = hearing_of(listener, materials.protocol.at_visit(enrolment.visit))
     folder = SessionFolder.of(data, enrolment.participant, enrolment.session)
     truth = hearing.true_parameters() | {"behaviour": behaviour}
+    in_use = habits.in_use if habits else None
+    truth |= {name: own for name, own in (("habits", in_use), ("effect", effect)) if own}
     create_session(folder, new_manifest(materials, enrolment, true_parameters=truth), {})
     # A failed staircase leaves an unfinished session, as it would for a person.
     with SessionWriter(folder, durable=False) as writer, suppress(StaircaseError):
         writer.begin_sitting()
-        rig = SimulatedRig(hearing, enrolment.seed, behaviour)
+        trials = writer.manifest.planned_trials
+        course = SessionHabits(habits, enrolment.seed, trials) if habits and in_use else None
+        rig = SimulatedRig(hearing, enrolment.seed, behaviour, course)
         Sitting(writer, rig, observers).run("simulated")
     return folder

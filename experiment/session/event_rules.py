@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from types import UnionType
 
+from experiment.session.form_answers import ANSWER, answer_problems
 from experiment.session.record import Event, Manifest, TrialRecord
 from experiment.session.scoring import total_points
 
@@ -14,6 +15,7 @@ _DETAILS: dict[str, dict[str, type | UnionType]] = {
     "stopped": {"cause": str},
     "paused": {"during": str},
     "override": {"check": str},
+    ANSWER: {"name": str},
 }
 
 
@@ -38,6 +40,7 @@ def event_problems(
         for name, kind in _DETAILS.get(event.kind, {}).items():
             if not isinstance(event.details.get(name), kind):
                 yield f"a '{event.kind}' line of events.jsonl has lost its {name}"
+    yield from answer_problems(manifest, events)
     # A row is on the disk before any event counts it, so a crash never leaves this.
     held = max((event.after_trial for event in events), default=0)
     if held > len(records):

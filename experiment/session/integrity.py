@@ -91,6 +91,12 @@ def _manifest_problem(manifest: Manifest) -> str | None:
         return "its settings are not those that the session ran with"
     if manifest.cell not in (cell.name for cell in all_cells(manifest.protocol)):
         return f"its protocol has no cell '{manifest.cell}'"
+    for kind, name, names in (
+        ("group", manifest.group, manifest.protocol.group_names),
+        ("visit", manifest.visit, manifest.protocol.visit_names),
+    ):
+        if name not in (names or [None]):
+            return f"its protocol has no {kind} '{name}'" if name else f"it has lost its {kind}"
     if manifest.seed < 0:
         return "its seed is negative"
     follow_ups = (each for task in manifest.protocol.tasks for each in task.follow_ups)

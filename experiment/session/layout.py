@@ -50,6 +50,11 @@ class SessionFolder:
     def reserve(self) -> Path:
         return self.path / ".reserve"
 
+    @property
+    def judgements(self) -> Path:
+        """The person's, beside their sessions."""
+        return self.path.resolve().parent / "judgements.jsonl"
+
     def recording(self, role: str, file_name: str) -> Path:
         return self.path / f"{role}{Path(file_name).suffix.lower()}"
 

@@ -3,17 +3,31 @@
 import csv
 import io
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from pydantic import ValidationError
 
 from experiment.errors import TwigsnapError
-from experiment.session.layout import SessionFolder
+from experiment.session.layout import SessionFolder, find_sessions
 from experiment.session.record import FORMAT, Event, Manifest, TrialRecord, csv_line
+
+PARTLY_ANSWERED = "partly_answered"
+"""The event that holds a trial's answers so far, while it waits for another."""
 
 
 def read_manifest(folder: SessionFolder) -> Manifest:
     return parse_manifest(folder.manifest.read_bytes(), str(folder.manifest))
+
+
+def latest_of_visit(data: Path, participant: str, visit: str) -> SessionFolder:
+    person = SessionFolder.of(data, participant, 1).path.parent
+    for folder in reversed(find_sessions(person)):
+        if (read_manifest(folder).visit or "").casefold() == visit.strip().casefold():
+            return folder
+    raise TwigsnapError(
+        f"{person} has no session of the visit '{visit}' to resume. Check the ID and --data."
+    )
 
 
 def parse_manifest(content: bytes, origin: str) -> Manifest:
@@ -56,6 +70,16 @@ def parse_trial(cells: Mapping[str, object], manifest: Manifest, origin: str) ->
         raise TwigsnapError(
             f"{origin}: {_first_problem(error)}. Restore the file from a backup, or mend that cell."
         ) from error
+
+
+def held_record(
+    manifest: Manifest, events: Sequence[Event], rows: int, origin: str
+) -> TrialRecord | None:
+    """The trial that a killed sitting left between two of its answers, after so many rows."""
+    held = [event for event in events if event.kind == PARTLY_ANSWERED]
+    if held and held[-1].after_trial == events[-1].after_trial == rows:
+        return parse_trial(held[-1].details, manifest, origin)
+    return None
 
 
 def split_log(content: bytes) -> tuple[bytes, bytes]:

@@ -7,15 +7,17 @@ from collections.abc import Iterable
 from functools import cache, cached_property
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, create_model, field_validator
+from pydantic import BaseModel, ConfigDict, Field, create_model, field_serializer, field_validator
 
 from experiment.formats import format_1
+from experiment.formats.additions import without_idle_additions
 from experiment.protocol.blocks import Block, Phase
 from experiment.protocol.cells import cell_named
 from experiment.protocol.fields import Number, Section
 from experiment.protocol.model import Protocol
 from experiment.protocol.schedule import Draws
 from experiment.protocol.texts import Texts, with_added_texts
+from experiment.protocol.visits import GroupSource
 from experiment.tasks.base import MAX_RATING_STEPS, Outcome, Response, Stimulus
 from experiment.tasks.follow_up import FollowUp
 
@@ -54,6 +56,9 @@ class Calibration(Section):
     meter: str
     readings_db: tuple[Number, ...] = ()
     """What the meter showed for the test noise, and for the same 10 and 20 dB lower."""
+    right_full_scale_db: Annotated[Number, Field(ge=40, le=150)] | None = None
+    """The right ear's, after calibrate --each-ear. The values above are then the left's."""
+    right_readings_db: tuple[Number, ...] = ()
 
 
 class TrialRecord(_Stored):
@@ -70,13 +75,14 @@ class TrialRecord(_Stored):
     phase: Phase
     """The kind of trial. Only main trials are scored."""
     task: str
-    """What was asked, such as yes_no, rating or two_interval."""
+    """What was asked, such as yes_no, rating, confidence or two_interval."""
     condition: str
     """The protocol's condition, or practice, staircase or two-interval."""
     stimulus: Stimulus
     """The source of the sound; on a two-interval trial, of the first."""
     level_db: float | None = None
-    """The level played, as RMS over 150 ms; on a two-interval trial, the first. Empty: silence."""
+    """The level played, as RMS over 150 ms or over a shorter tone; on a two-interval trial, the
+    first. Empty: silence."""
     level2_db: float | None = None
     """The level played in the second interval."""
     offset_db: float | None = None
@@ -175,10 +181,29 @@ class Manifest(_Stored):
     schedule_hash: str | None = None
     schedule: tuple[Draws, ...] | None = None
     """One for each block. Format 1 has only the seed."""
+    group: str | None = None
+    group_source: GroupSource | None = None
+    """How the person came to be in it."""
+    visit: str | None = None
+    consented: bool = False
+    """Whether the person agreed to the protocol's consent pages, now or at an earlier session."""
+
+    @field_serializer("protocol")
+    def _without_unused_additions(self, protocol: Protocol) -> Any:
+        return without_idle_additions(protocol)
+
+    @property
+    def plan(self) -> Protocol:
+        """The protocol, with only this visit's conditions."""
+        return self.protocol.at_visit(self.visit)
+
+    @property
+    def is_practice(self) -> bool:
+        return self.visit is not None and self.protocol.visit(self.visit).practice
 
     @property
     def blocks(self) -> tuple[Block, ...]:
-        return self.protocol.blocks(cell_named(self.protocol, self.cell).order)
+        return cell_named(self.protocol, self.cell).blocks(self.plan)
 
     @property
     def signal_side(self) -> str:

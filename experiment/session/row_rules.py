@@ -10,7 +10,7 @@ from experiment.tasks import TASKS
 
 _LEVELS = ("level_db", "level2_db")
 # Where points part thousands, a spreadsheet turns 55.469 into 55469.
-_SMALL_NUMBERS, _IMPOSSIBLE = (*_LEVELS, "offset_db", "rt_s"), 500
+_LEVEL_LIKE, _IMPOSSIBLE = (*_LEVELS, "offset_db"), 500
 # A sound device may misreport an onset now and then. A sorted column misplaces many.
 _CLOCK_SLACK_S, _CLOCK_GLITCHES = 0.02, 2
 
@@ -109,7 +109,8 @@ class RowRules:
         for name, is_due in self._due_cells(record).items():
             if is_due == (getattr(record, name) is None):
                 yield f"{name} is empty" if is_due else f"{name} should be empty"
-        if any(abs(getattr(record, name) or 0) > _IMPOSSIBLE for name in _SMALL_NUMBERS):
+        small = _LEVEL_LIKE if manifest.protocol.timing.untimed else (*_LEVEL_LIKE, "rt_s")
+        if any(abs(getattr(record, name) or 0) > _IMPOSSIBLE for name in small):
             yield "a level or reaction time has lost its decimal point"
         if record.phase == "staircase":
             limits = manifest.protocol.detection.staircase

@@ -14,11 +14,13 @@ from filelock import FileLock, Timeout
 
 from experiment.disk import append_to, sync_folders
 from experiment.errors import TwigsnapError
+from experiment.session.form_answers import unanswered
 from experiment.session.integrity import check_session
 from experiment.session.kept_file import KeptFile
 from experiment.session.layout import SessionFolder
 from experiment.session.reader import (
-    parse_trial,
+    PARTLY_ANSWERED,
+    held_record,
     read_events,
     read_manifest,
     read_own_log,
@@ -28,7 +30,6 @@ from experiment.session.record import Event, Manifest, TrialRecord, csv_line
 from experiment.session.rescue import rescue
 
 ALL_SAVED = "Every answered trial is saved."
-_PARTLY_ANSWERED = "partly_answered"
 _RESERVE_BYTES = 64 * 1024
 
 
@@ -71,6 +72,23 @@ def create_session(
         ) from error
 
 
+def is_running(folder: SessionFolder) -> bool:
+    """Whether a sitting holds it now.
+
+    The lock is tried only where a sitting left its reserve, so that looking writes to no other
+    folder, and keeps no resume waiting but one after a crash.
+    """
+    if not folder.reserve.exists():
+        return False
+    try:
+        with FileLock(folder.lock, blocking=False):
+            return False
+    except Timeout:
+        return True
+    except OSError:
+        return False
+
+
 def discard_unused(folder: SessionFolder) -> None:
     """Frees the ID of a session in which nothing has happened, and leaves any other alone."""
     if not read_own_log(folder) and not read_events(folder):
@@ -104,7 +122,8 @@ class SessionWriter:
             self.manifest = read_manifest(folder)
             self.records = read_own_log(folder)
             self.events = read_events(folder)
-            self._held = self._held_record()
+            rows, origin = len(self.records), str(folder.events)
+            self._held = held_record(self.manifest, self.events, rows, origin)
             self.records += filter(None, [self._held])
             check_session(self.manifest, self.records, self.events, folder.trials)
             copies = filter(Path.exists, self.recording_paths.values())
@@ -127,12 +146,14 @@ class SessionWriter:
 
     @property
     def recording_paths(self) -> dict[str, Path]:
-        sounds = self.manifest.protocol.sounds
-        return {r: self.folder.recording(r, getattr(sounds, r)) for r in self.manifest.recordings}
+        names = self.manifest.protocol.sound_names
+        return {role: self.folder.recording(role, names[role]) for role in self.manifest.recordings}
 
     @property
     def is_finished(self) -> bool:
-        return self._held is None and len(self.records) >= self.manifest.planned_trials
+        manifest = self.manifest
+        has_every_row = self._held is None and len(self.records) >= manifest.planned_trials
+        return has_every_row and not unanswered(manifest, self.events, manifest.protocol.debrief)
 
     def begin_sitting(self, **details: Any) -> None:
         try:
@@ -156,7 +177,7 @@ class SessionWriter:
 
     def hold(self, record: TrialRecord) -> None:
         """Saves the answers so far, while the trial waits for another. A resume logs them."""
-        self.event(_PARTLY_ANSWERED, **record.model_dump())
+        self.event(PARTLY_ANSWERED, **record.model_dump())
 
     def event(self, kind: str, /, **details: Any) -> Event:
         event = self._add_event(kind, details)
@@ -173,13 +194,6 @@ class SessionWriter:
                     self._keep_reserve()
         except OSError as error:
             raise self._disk_error(error, *self._salvage()) from error
-
-    def _held_record(self) -> TrialRecord | None:
-        """The trial that a killed sitting left between two of its answers, if any."""
-        held = [event for event in self.events if event.kind == _PARTLY_ANSWERED]
-        if held and held[-1].after_trial == self.events[-1].after_trial == len(self.records):
-            return parse_trial(held[-1].details, self.manifest, str(self.folder.events))
-        return None
 
     def _write_row(self, record: TrialRecord) -> None:
         self._trials.content += csv_line(record.cells(self.manifest.columns))

@@ -3,9 +3,9 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from statistics import NormalDist, fmean
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,7 +15,7 @@ from experiment.protocol.model import Protocol
 from experiment.protocol.payoffs import Condition
 from experiment.protocol.staircase import THRESHOLD_ACCURACY
 from experiment.simulation import defaults
-from stimuli.tone import energy_to_noise_db
+from experiment.simulation.masking import assumed_threshold_db
 
 Floats = NDArray[np.float64]
 _Draw = TypeVar("_Draw", float, Floats)
@@ -24,6 +24,12 @@ _NORMAL = NormalDist()
 D_PRIME_AT_THRESHOLD = math.sqrt(2) * _NORMAL.inv_cdf(THRESHOLD_ACCURACY)
 # The standard deviations between people, at a variation of 1.
 LOG_NOISE_SD, _RELATIVE_SHIFT_SD, _BIAS_SD, THRESHOLD_SD_DB = 0.25, 0.4, 0.15, 1.0
+
+
+def require_within(*limits: tuple[str, float, float, float]) -> None:
+    for what, value, low, high in limits:
+        if not low <= value <= high:
+            raise TwigsnapError(f"The {what} must be from {low} to {high}, not {value:g}.")
 
 
 @dataclass(frozen=True)
@@ -48,22 +54,20 @@ class Population:
     shift_fraction: float = defaults.SHIFT_FRACTION
     lapse_rate: float = defaults.LAPSE_RATE
     threshold_db: float | None = None
-    """None: E/N0 of 10 dB for the tone in white noise, otherwise 15 dB under the background."""
+    """None: as `assumed_threshold_db` has it."""
     variation: float = defaults.VARIATION
     """Scales the differences between people, and 0 makes them all alike. At 1 the SDs are 25% of
     the internal noise, 40% of the shift, 0.15 in bias and 1 dB in threshold, and lapse rates run
     evenly from none to twice the mean."""
 
     def __post_init__(self) -> None:
-        for what, value, low, high in (
+        require_within(
             ("internal noise", self.internal_noise_db, 0, 50),
             ("shift", self.shift_fraction, -3, 3),
             ("lapse rate", self.lapse_rate, 0, 0.5),
             ("threshold", self.threshold_db or 0, -20, 120),
             ("variation", self.variation, 0, 5),
-        ):
-            if not low <= value <= high:
-                raise TwigsnapError(f"The {what} must be from {low} to {high}, not {value:g}.")
+        )
 
     def draw(self, protocol: Protocol, rng: np.random.Generator) -> Listener:
         noise, shift, bias, threshold = rng.standard_normal(4).tolist()
@@ -82,10 +86,7 @@ class Population:
     def mean_threshold_db(self, protocol: Protocol) -> float:
         if self.threshold_db is not None:
             return self.threshold_db
-        sounds = protocol.sounds
-        if sounds.is_tone_in_white_noise:
-            return 10 - energy_to_noise_db(0, sounds.background_db)
-        return sounds.background_db - 15
+        return assumed_threshold_db(protocol.sounds)
 
 
 def vary_responding(
@@ -124,6 +125,15 @@ class HearingModel(ABC):
     @abstractmethod
     def _design_parameters(self) -> dict[str, Any]: ...
 
+    def signal_mean(self, level_db: float) -> float:
+        """The centre of the signal's evidence, on trials like one at this level."""
+        return self.d_prime
+
+    def under(self, condition: Condition) -> Self:
+        """With the condition's own levels and sounds."""
+        own = self.protocol.under(condition)
+        return self if own is self.protocol else replace(self, protocol=own)
+
     def optimal_c(self, condition: Condition) -> float:
         """ln(beta) / d' (Green & Swets 1966)."""
         return math.log(condition.optimal_beta) / self.d_prime
@@ -135,9 +145,12 @@ class HearingModel(ABC):
 
     def true_parameters(self) -> dict[str, Any]:
         """What an analysis should recover, lapses aside."""
-        conditions = self.protocol.conditions
-        c = {each.name: self.criterion(each) - self.d_prime / 2 for each in conditions}
-        return asdict(self.listener) | {"d_prime": self.d_prime, "c": c} | self._design_parameters()
+        own = [(each, self.under(each)) for each in self.protocol.conditions]
+        c = {each.name: model.criterion(each) - model.d_prime / 2 for each, model in own}
+        truth = asdict(self.listener) | {"d_prime": self.d_prime, "c": c}
+        if any(model.d_prime != self.d_prime for _, model in own):
+            truth["d_primes"] = {each.name: model.d_prime for each, model in own}
+        return truth | self._design_parameters()
 
 
 class LoudnessModel(HearingModel):
@@ -167,29 +180,43 @@ class LoudnessModel(HearingModel):
 
     def _design_parameters(self) -> dict[str, Any]:
         noise_variance, signal_variance = self._heard_variances
-        noise_mean_db = self.protocol.loudness.noise.mean_db
         return {
             "auc": _NORMAL.cdf(self.d_prime / math.sqrt(2)),
             "sigma": math.sqrt(signal_variance / noise_variance),
             "criteria_db": {
-                each.name: noise_mean_db + self.criterion(each) * self._unit_db
-                for each in self.protocol.conditions
+                each.name: self.under(each).criterion_db(each) for each in self.protocol.conditions
             },
         }
 
+    def criterion_db(self, condition: Condition) -> float:
+        return self.protocol.loudness.noise.mean_db + self.criterion(condition) * self._unit_db
 
+
+@dataclass(frozen=True)
 class DetectionModel(HearingModel):
     """d' in proportion to the signal's energy, as it roughly is for people near threshold."""
 
     sensitivity_parameter = "threshold_db"
+    masking_db: float = 0
+    """How much higher the threshold lies under a condition's own sounds."""
 
     def evidence(self, levels_db: ArrayLike, draws: ArrayLike) -> Floats:
-        above_db = np.asarray(levels_db, dtype=float) - self.listener.threshold_db
+        above_db = np.asarray(levels_db, dtype=float) - self.listener.threshold_db - self.masking_db
         return np.asarray(np.nan_to_num(D_PRIME_AT_THRESHOLD * 10 ** (above_db / 10)) + draws)
 
     @property
     def d_prime(self) -> float:
         return fmean(self._d_primes)
+
+    def signal_mean(self, level_db: float) -> float:
+        return float(self.evidence(level_db, 0))
+
+    def under(self, condition: Condition) -> Self:
+        own = super().under(condition)
+        if own.protocol.sounds == self.protocol.sounds:
+            return own
+        before_db, after_db = (assumed_threshold_db(each.protocol.sounds) for each in (self, own))
+        return replace(own, masking_db=after_db - before_db)
 
     @property
     def _d_primes(self) -> list[float]:

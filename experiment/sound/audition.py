@@ -12,7 +12,7 @@ from scipy.signal import ShortTimeFFT
 from experiment.outputs.ownership import write_folder
 from experiment.protocol.loading import Materials
 from experiment.sound.safety import safe_sounds
-from experiment.sound.sound_set import Cue
+from experiment.sound.sound_set import Cue, SoundSet, Stereo
 from stimuli.levels import Wave
 
 _SHOWN_BACKGROUND_S = 2
@@ -21,20 +21,25 @@ _SHOWN_BACKGROUND_S = 2
 def write_sounds(materials: Materials, out: Path) -> list[Path]:
     """At nominal levels (an amplitude of 1 is 100 dB), so the files keep their differences."""
     sounds = safe_sounds(materials)
-    design, background = materials.protocol.levels, sounds.background()[:, 0]
-    levels_db = design.typical_db | {"background": materials.protocol.sounds.background_db}
-    waves = {role: sounds.render([Cue(role, db)], 0)[:, 0] for role, db in levels_db.items()}
-    cues = [Cue(role, levels_db.get(role)) for role in ("noise", "signal") * 3]
-    period_s = sounds.interval_timing.listen_s + 1
-    scene = np.pad(sounds.render(cues, period_s)[:, 0], sounds.rate_hz)
-    files = waves | {"scene": scene + np.resize(background, len(scene))}
+    protocol = materials.protocol
+    levels_db = protocol.levels.typical_db
+    if protocol.sounds.masker != "absent":
+        levels_db |= {"background": protocol.sounds.background_db}
+    files = {role: sounds.render([Cue(role, db)], 0) for role, db in levels_db.items()}
+    waves = {role: wave[:, int(not wave[:, 0].any())] for role, wave in files.items()}
+    files["scene"] = _scene(sounds)
+    for place, condition in enumerate(protocol.conditions, start=1):
+        if protocol.under(condition).stimuli != protocol.stimuli:
+            files[f"scene-{place}"] = _scene(sounds.under(condition))
+    if all(each.sounds.is_diotic for each in protocol.variants):
+        files = {name: wave[:, 0] for name, wave in files.items()}
     contents = {}
     for name, wave in files.items():
         soundfile.write(buffer := io.BytesIO(), wave, sounds.rate_hz, "PCM_24", format="WAV")
         # Named apart from signal.wav and the like, which may be a lab's own recordings.
         contents[f"twigsnap-{name}.wav"] = buffer.getvalue()
     figure = Figure(figsize=(4.2 * len(waves), 5.6), layout="constrained")
-    columns = figure.subplots(2, len(waves), sharex="col").T
+    columns = figure.subplots(2, len(waves), sharex="col", squeeze=False).T
     for (role, wave), (above, below) in zip(waves.items(), columns, strict=True):
         name = getattr(materials.protocol.sounds, role)
         above.set_title(f"{role}: {name}, {levels_db[role]:g} dB (nominal)", parse_math=False)
@@ -44,6 +49,17 @@ def write_sounds(materials: Materials, out: Path) -> list[Path]:
     contents["twigsnap-sounds.png"] = picture.getvalue()
     write_folder(out, contents, "sounds", materials.recording_paths.values())
     return [out / name for name in contents]
+
+
+def _scene(sounds: SoundSet) -> Stereo:
+    """Noise and signal in turn, with the masker."""
+    levels_db, rate_hz = sounds.protocol.levels.typical_db, sounds.rate_hz
+    cues = [Cue(role, levels_db.get(role)) for role in ("noise", "signal") * 3]
+    brief = sounds.render(cues, sounds.interval_timing.listen_s + 1, masker_seed=[0])
+    scene = np.pad(brief, ((rate_hz, rate_hz), (0, 0)))
+    if sounds.protocol.sounds.masker == "steady":
+        scene += np.resize(sounds.background(), scene.shape)
+    return scene
 
 
 def _draw(wave: Wave, rate_hz: int, waveform: Axes, spectrogram: Axes) -> None:

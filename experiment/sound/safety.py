@@ -1,12 +1,16 @@
 """The level limits, checked for everything that a protocol could ever play."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from experiment.errors import TwigsnapError
 from experiment.protocol.loading import Materials
+from experiment.protocol.payoffs import Condition
+from experiment.protocol.sounds import Sounds
 from experiment.sound.sound_set import NOMINAL_FULL_SCALE_DB, SoundSet
 from stimuli.catalogue import NOMINAL_RATE_HZ
 from stimuli.levels import LEVEL_WINDOW_S, Wave, amplitude, burst_db, decibels, peak_db
@@ -19,25 +23,60 @@ class Exposure:
 
 
 def highest_exposure(sounds: SoundSet) -> Exposure:
-    """The worst case: the loudest sound falling on the loudest moment of the background."""
-    protocol, background = sounds.protocol, sounds.waves["background"]
-    under_rms = amplitude(protocol.sounds.background_db + burst_db(background, sounds.rate_hz))
-    under_peak = amplitude(protocol.sounds.background_db + peak_db(background))
-    rms, peaks = [], []
-    for role, level_db in protocol.loudest_db.items():
-        shared = _shared_power(sounds.waves[role], background, sounds.rate_hz)
-        cross = 2 * shared * amplitude(level_db + protocol.sounds.background_db)
-        rms.append(math.sqrt(amplitude(level_db) ** 2 + under_rms**2 + cross))
-        peaks.append(amplitude(level_db + peak_db(sounds.waves[role])) + under_peak)
+    """In either ear."""
+    return _worst(ear_exposures(sounds))
+
+
+def ear_exposures(sounds: SoundSet) -> tuple[Exposure, Exposure]:
+    """Left and right, over every condition and the checks."""
+    protocol = sounds.protocol
+    loudest: dict[tuple[Sounds, str], tuple[float, Condition | None]] = {}
+    for condition, levels in protocol.played:
+        for role, level_db in levels.loudest_db.items():
+            key = protocol.under(condition).sounds, role
+            if key not in loudest or level_db > loudest[key][0]:
+                loudest[key] = level_db, condition
+    found = [
+        _with_background(sounds.under(condition), role, level_db)
+        for (_, role), (level_db, condition) in loudest.items()
+    ]
     # The checks play before the background starts.
-    for check_sound, used in (
-        ("burst", protocol.checks.listening),
-        ("hum", protocol.checks.headphones),
-    ):
+    checks = protocol.checks
+    for name, used in (("burst", checks.listening), ("hum", checks.headphones)):
         if used:
-            rms.append(amplitude(protocol.checks.level_db))
-            peaks.append(amplitude(protocol.checks.level_db + peak_db(sounds.waves[check_sound])))
-    return Exposure(decibels(max(rms)), decibels(max(peaks)))
+            highest_db = checks.level_db + peak_db(sounds.waves[name])
+            found.append([Exposure(checks.level_db, highest_db)] * 2)
+    left, right = map(_worst, zip(*found, strict=True))
+    return left, right
+
+
+def _worst(exposures: Sequence[Exposure]) -> Exposure:
+    return Exposure(max(e.rms_db for e in exposures), max(e.peak_db for e in exposures))
+
+
+def _with_background(sounds: SoundSet, role: str, level_db: float) -> list[Exposure]:
+    """Each ear's worst case: the sound falling on the loudest moment of the background."""
+    settings, wave, background = (
+        sounds.protocol.sounds,
+        sounds.waves[role],
+        sounds.waves["background"],
+    )
+    under_rms = amplitude(settings.background_db + burst_db(background, sounds.rate_hz))
+    under_peak = amplitude(settings.background_db + peak_db(background))
+    overlap = wave * sounds.gate[: len(wave)] if settings.masker == "gated" else wave
+
+    @cache
+    def exposure(own: int, under: int) -> Exposure:
+        if not (own or under):
+            return Exposure(-math.inf, -math.inf)
+        power = (own * amplitude(level_db)) ** 2 + (under * under_rms) ** 2
+        if own and under:
+            shared = _shared_power(own * under * overlap, background, sounds.rate_hz)
+            power += 2 * shared * amplitude(level_db + settings.background_db)
+        peak = abs(own) * amplitude(level_db + peak_db(wave)) + abs(under) * under_peak
+        return Exposure(decibels(math.sqrt(power)), decibels(peak))
+
+    return list(map(exposure, sounds.ears_of(role), sounds.ears_of("background")))
 
 
 def _shared_power(sound: Wave, background: Wave, rate_hz: int) -> float:
@@ -54,9 +93,11 @@ def safe_sounds(
     materials: Materials,
     rate_hz: int = NOMINAL_RATE_HZ,
     full_scale_db: float = NOMINAL_FULL_SCALE_DB,
+    right_full_scale_db: float | None = None,
 ) -> SoundSet:
     """The protocol's sounds for a device, provided that they keep the limits and do not clip."""
-    sounds = SoundSet(materials.protocol, materials.recording_paths, rate_hz, full_scale_db)
+    scales_db = full_scale_db, right_full_scale_db
+    sounds = SoundSet(materials.protocol, materials.recording_paths, rate_hz, *scales_db)
     require_safe(sounds, materials.origin)
     return sounds
 
@@ -67,21 +108,29 @@ def require_within_limits(materials: Materials) -> None:
 
 
 def require_safe(sounds: SoundSet, origin: str) -> Exposure:
-    exposure, limits = highest_exposure(sounds), sounds.protocol.safety
-    lower = f"Lower the levels under {sounds.protocol.design}, sounds or checks"
-    for what, level_db, limit, limit_db in (
-        ("reach", exposure.rms_db, "safety.max_rms_db", limits.max_rms_db),
-        ("peak at", exposure.peak_db, "safety.max_peak_db", limits.max_peak_db),
+    ears, protocol = ear_exposures(sounds), sounds.protocol
+    exposure, limits = _worst(ears), protocol.safety
+    has_own = any(each.stimuli != protocol.stimuli for each in protocol.variants)
+    lower = f"Lower the levels under {'conditions, ' * has_own}{protocol.design}, sounds or checks"
+
+    def where(ear: int) -> str:
+        is_alike = ears[0] == ears[1] and len({*sounds.ear_scales_db}) == 1
+        return "" if is_alike else f" in the {('left', 'right')[ear]} ear"
+
+    for what, levels_db, limit, limit_db in (
+        ("reach", [e.rms_db for e in ears], "safety.max_rms_db", limits.max_rms_db),
+        ("peak at", [e.peak_db for e in ears], "safety.max_peak_db", limits.max_peak_db),
     ):
-        if level_db > limit_db:
+        if (level_db := max(levels_db)) > limit_db:
             raise TwigsnapError(
-                f"{origin}: with the background, the loudest sound could {what} {level_db:.2f} dB, "
-                f"above {limit} ({limit_db:g} dB). {lower}."
+                f"{origin}: with the background, the loudest sound could {what} {level_db:.2f} dB"
+                f"{where(levels_db.index(level_db))}, above {limit} ({limit_db:g} dB). {lower}."
             )
-    if exposure.peak_db > sounds.full_scale_db:
-        raise TwigsnapError(
-            f"{origin}: the loudest sound would clip. It peaks at {exposure.peak_db:.1f} dB, and "
-            f"this device gives {sounds.full_scale_db:.1f} dB at most. Turn the volume up and run "
-            f"twigsnap calibrate again. Or: {lower.lower()}."
-        )
+    for ear, (own, scale_db) in enumerate(zip(ears, sounds.ear_scales_db, strict=True)):
+        if own.peak_db > scale_db:
+            raise TwigsnapError(
+                f"{origin}: the loudest sound would clip{where(ear)}. It peaks at "
+                f"{own.peak_db:.1f} dB, and this device gives {scale_db:.1f} dB at most. Turn the "
+                f"volume up and run twigsnap calibrate again. Or: {lower.lower()}."
+            )
     return exposure

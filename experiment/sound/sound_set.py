@@ -1,22 +1,29 @@
 """A protocol's sounds as samples, at one device's rate and scale."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from experiment.errors import TwigsnapError
 from experiment.protocol.interval_timing import IntervalTiming
 from experiment.protocol.model import Protocol
+from experiment.protocol.payoffs import Condition
+from experiment.protocol.sounds import EAR_GAINS
 from experiment.tasks.base import STIMULI
 from stimuli.catalogue import BUILT_IN, NOMINAL_RATE_HZ, prepare_recording
 from stimuli.levels import LEVEL_WINDOW_S, Wave, amplitude, ramped, unit_burst
 from stimuli.noise import white_noise
-from stimuli.tone import tone
+from stimuli.tone import gate_ramp_s, signal_tone, tone
 
 # Without a calibration, an amplitude of 1 is called 100 dB.
 NOMINAL_FULL_SCALE_DB = 100.0
+# Of the sample rate. Above it, a converter's filter takes away part of the level.
+_USABLE_BAND = 0.45
 
 Stereo = NDArray[np.float32]
 
@@ -29,7 +36,7 @@ class Cue:
     level_db: float | None
     """None is silence."""
     ears: tuple[int, int] = (1, 1)
-    """Left and right: 1 on, 0 off, -1 inverted."""
+    """Left and right: 1 on, 0 off, -1 inverted. The protocol's own ears apply as well."""
 
 
 class SoundSet:
@@ -39,24 +46,30 @@ class SoundSet:
         recordings: Mapping[str, Path],
         rate_hz: int = NOMINAL_RATE_HZ,
         full_scale_db: float = NOMINAL_FULL_SCALE_DB,
+        right_full_scale_db: float | None = None,
     ) -> None:
+        """With no scale of its own, the right ear has the left's."""
         self.protocol, self.rate_hz, self.full_scale_db = protocol, rate_hz, full_scale_db
+        right_db = full_scale_db if right_full_scale_db is None else right_full_scale_db
+        self.ear_scales_db = full_scale_db, right_db
+        self._whole, names = protocol, protocol.sound_names
+        self._files = {(r.partition("_")[0], names[r]): path for r, path in recordings.items()}
+        self._sources = tuple(protocol.loudest_db)
         hiss = white_noise(rate_hz, 0)[: round(LEVEL_WINDOW_S * rate_hz)]
-        self.waves: dict[str, Wave] = {
+        self._check_waves = {
             "burst": unit_burst(ramped(hiss, rate_hz, 0.01, 0.01), rate_hz),
             "hum": tone(rate_hz, 200, 1.0),
         }
+        self._made: dict[tuple[object, ...], dict[str, Wave]] = {}
+        self.waves = self._waves()
         """Each role's sound at 0 dB."""
-        for role in (*protocol.loudest_db, "background"):
-            if role in recordings:
-                self.waves[role] = prepare_recording(role, recordings[role], rate_hz)
-            else:
-                make = BUILT_IN[role][getattr(protocol.sounds, role)]
-                self.waves[role] = make(rate_hz, protocol.sounds.seed)
-        # The second around its highest peak, for the volume steps.
-        background = self.waves["background"]
-        excerpt = np.roll(background, rate_hz // 2 - np.abs(background).argmax())[:rate_hz]
-        self.waves["background_excerpt"] = ramped(excerpt, rate_hz, 0.02, 0.02)
+
+    def under(self, condition: Condition | None) -> Self:
+        """With the condition's own sounds. Each wave is made once, and shared."""
+        own = copy(self)
+        own.protocol = self._whole.under(condition)
+        own.waves = own._waves()  # noqa: SLF001
+        return own
 
     def duration_s(self, role: str) -> float:
         return len(self.waves.get(role, ())) / self.rate_hz
@@ -65,16 +78,76 @@ class SoundSet:
     def interval_timing(self) -> IntervalTiming:
         return IntervalTiming(self.protocol.timing, max(map(self.duration_s, STIMULI)))
 
+    @property
+    def gate(self) -> Wave:
+        """A gated masker's envelope. It spans the longer source, on every trial."""
+        sound_s = self.interval_timing.sound_s
+        ramp_s = gate_ramp_s(sound_s)
+        return ramped(np.ones(round(sound_s * self.rate_hz)), self.rate_hz, ramp_s, ramp_s)
+
+    def ears_of(self, role: str) -> tuple[int, int]:
+        sounds = self.protocol.sounds
+        if role.startswith("background"):
+            return (0, 0) if sounds.masker == "absent" else EAR_GAINS[sounds.masker_ears]
+        return EAR_GAINS[sounds.ears if role in STIMULI else "both"]
+
     def background(self) -> Stereo:
         return self.render([Cue("background", self.protocol.sounds.background_db)], 0)
 
-    def render(self, cues: Sequence[Cue], period_s: float) -> Stereo:
-        """The cues in one buffer, one every `period_s`, so that their spacing is exact."""
-        period = round(period_s * self.rate_hz)
-        length = max(len(self.waves.get(cue.role, self.waves["signal"])) for cue in cues)
-        samples = np.zeros((period * (len(cues) - 1) + length, 2), dtype=np.float32)
+    def render(
+        self, cues: Sequence[Cue], period_s: float, masker_seed: Sequence[int] | None = None
+    ) -> Stereo:
+        """The cues in one buffer, one every `period_s`, so that their spacing is exact.
+
+        Given a seed, a gated masker comes with each cue, cut from a new place in its loop.
+        """
+        sounds, period = self.protocol.sounds, round(period_s * self.rate_hz)
+        is_gated = sounds.masker == "gated" and masker_seed is not None
+        gate = self.gate if is_gated else np.empty(0)
+        lengths = (len(self.waves.get(cue.role, self.waves["signal"])) for cue in cues)
+        samples = np.zeros((period * (len(cues) - 1) + max(len(gate), *lengths), 2), np.float32)
+
+        def mix(place: int, wave: Wave, cue: Cue, level_db: float) -> None:
+            ears = zip(cue.ears, self.ears_of(cue.role), self.ear_scales_db, strict=True)
+            gains = [asked * own * amplitude(level_db - scale_db) for asked, own, scale_db in ears]
+            samples[place * period : place * period + len(wave)] += np.outer(wave, gains)
+
         for place, cue in enumerate(cues):
             if cue.level_db is not None:
-                wave = self.waves[cue.role] * amplitude(cue.level_db - self.full_scale_db)
-                samples[place * period : place * period + len(wave)] += np.outer(wave, cue.ears)
+                mix(place, self.waves[cue.role], cue, cue.level_db)
+        if is_gated:
+            loop = self.waves["background"]
+            starts = np.random.default_rng(masker_seed).integers(len(loop), size=len(cues))
+            for place, start in enumerate(starts):
+                excerpt = loop.take(np.arange(start, start + len(gate)), mode="wrap")
+                mix(place, gate * excerpt, Cue("background", None), sounds.background_db)
         return samples
+
+    def _waves(self) -> dict[str, Wave]:
+        sounds, waves = self.protocol.sounds, dict(self._check_waves)
+        for role in (*self._sources, "background"):
+            name = getattr(sounds, role)
+            key = (role, name, *((sounds.tone_hz, sounds.tone_s) if name == "tone" else ()))
+            if key not in self._made:
+                self._made[key] = self._make(role, name)
+            waves |= self._made[key]
+        return waves
+
+    def _make(self, role: str, name: str) -> dict[str, Wave]:
+        sounds, rate_hz = self.protocol.sounds, self.rate_hz
+        if (role, name) in self._files:
+            wave = prepare_recording(role, self._files[role, name], rate_hz)
+        elif name != "tone":
+            wave = BUILT_IN[role][name](rate_hz, sounds.seed)
+        elif sounds.tone_hz > _USABLE_BAND * rate_hz:
+            raise TwigsnapError(
+                f"A sound device at {rate_hz} Hz cannot play a tone of {sounds.tone_hz:g} Hz. Set "
+                "it to 48000 Hz in the system's sound settings, or lower tone_hz."
+            )
+        else:
+            wave = signal_tone(rate_hz, sounds.tone_hz, sounds.tone_s)
+        if role != "background":
+            return {role: wave}
+        # The second around its highest peak, for the volume steps.
+        excerpt = np.roll(wave, rate_hz // 2 - np.abs(wave).argmax())[:rate_hz]
+        return {role: wave, "background_excerpt": ramped(excerpt, rate_hz, 0.02, 0.02)}

@@ -1,10 +1,11 @@
 """What a listener is asked on a trial. A new task is one module and one entry here."""
 
 from experiment.tasks.base import Task
+from experiment.tasks.confidence import ConfidenceTask
 from experiment.tasks.rating import RatingTask
 from experiment.tasks.two_interval import TwoIntervalTask
 from experiment.tasks.yes_no import YesNoTask
 
 TASKS: dict[str, Task] = {
-    task.name: task for task in (YesNoTask(), RatingTask(), TwoIntervalTask())
+    task.name: task for task in (YesNoTask(), RatingTask(), ConfidenceTask(), TwoIntervalTask())
 }

@@ -58,6 +58,11 @@ class Task(ABC):
     shows_payoffs: ClassVar[bool] = True
     typical_rt_s: ClassVar[float] = 0.9
 
+    @property
+    def question(self) -> str:
+        """The name of the text that asks for the answer."""
+        return f"question_{self.name}"
+
     @abstractmethod
     def answers(self, protocol: TaskSettings, signal_side: str) -> tuple[Answer, ...]:
         """From left to right."""

@@ -34,8 +34,8 @@ class FollowUp(ABC):
         """A model listener's choice, from the evidence and criterion that gave its answer."""
 
     def limit_s(self, protocol: TaskSettings) -> float:
-        """From when the question appears."""
-        return protocol.timing.answer_limit_s
+        """From when the question appears. Infinite where answers are untimed."""
+        return protocol.timing.limit_s(protocol.timing.answer_limit_s)
 
     @property
     def columns(self) -> tuple[str, str, str]:

@@ -1,6 +1,7 @@
 """One sound, two keys."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
 
 from experiment.tasks.base import Answer, MethodsWording, Task
 from experiment.tasks.settings import TaskSettings
@@ -18,7 +19,8 @@ _STORY_TEXTS = {
 
 class YesNoTask(Task):
     name = "yes_no"
-    texts, story_texts = _TEXTS, _STORY_TEXTS
+    texts: ClassVar[Mapping[str, str]] = _TEXTS
+    story_texts = _STORY_TEXTS
 
     def answers(self, protocol: TaskSettings, signal_side: str) -> tuple[Answer, ...]:
         left, right = protocol.keys.left, protocol.keys.right

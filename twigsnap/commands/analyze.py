@@ -72,24 +72,29 @@ def print_results(results: "Results", report: Path) -> None:
     from analysis.report import tables
     from analysis.report.findings import findings
     from analysis.report.page import banners
+    from analysis.report.strata import strata_table
 
     people = results.people
     for line in (*banners(results), *results.sample.data.remarks):
         say(line)
-    shown = [t for e in people if len(people) <= _MAX_DETAILED for t in tables.condition_tables(e)]
+    parts = [part for person in people for part in person.parts or [person]]
+    shown = [t for e in parts if len(parts) <= _MAX_DETAILED for t in tables.condition_tables(e)]
     shown += tables.overview(people)
-    if len(results.group.people) > 1:
+    shown += strata_table(results.strata)
+    if len(results.group.people) > 1 and not results.strata:
         shown += tables.group_condition_table(results.group)
+    shown += tables.confidence_table(results.group)
     for table in shown:
         print_table(table.title, table.headings, table.rows)
     for person in people:
-        headline = person.roc.headline
         if person.data.left_out_because:
             say(f"{person.data.label} is not in the group. {person.data.left_out_because}")
-        lines = headline.warnings if headline.auc is not None else (headline.status,)
-        for line in dict.fromkeys(lines) if len(people) > 1 else ():
-            if len(people) <= _MAX_DETAILED or headline.auc is None or headline.auc < 0.5:
-                say(f"{person.data.label}: {line}")
+        for part in person.parts or [person]:
+            headline = part.roc.headline
+            lines = headline.warnings if headline.auc is not None else (headline.status,)
+            for line in dict.fromkeys(lines) if len(parts) > 1 else ():
+                if len(parts) <= _MAX_DETAILED or headline.auc is None or headline.auc < 0.5:
+                    say(f"{part.data.label}: {line}")
     for finding in findings(results):
         say(f"\n{finding.question} {finding.answer} {finding.evidence}")
     say(f"\nThe report is {report}, with tables and figures beside it.")

@@ -10,12 +10,19 @@ _INSTRUCTIONS = """\
 Take the headphones off: the level is not yet known. Seal one earpiece on the meter's coupler, and
 set the meter to slow. A steady noise will play. Turn the volume until the meter shows about 70 dB,
 then never touch the volume again: the calibration holds only for that setting."""
+_EAR_INSTRUCTIONS = {
+    "left": "Begin with the left earpiece. The noise plays in that one alone.",
+    "right": "Now seal the right earpiece on the coupler. Do not touch the volume.",
+}
 
 
 def calibrate(
     device: options.DeviceName = None,
     headphones: Annotated[str | None, Option(help="Their make and model.")] = None,
     meter: Annotated[str | None, Option(help="The sound level meter's make and model.")] = None,
+    each_ear: Annotated[
+        bool, Option("--each-ear", help="Measure the left earpiece, and then the right.")
+    ] = False,
 ) -> None:
     """Measure this computer's levels with a sound level meter, and save them in rig.yaml."""
     from experiment.booth import settings as booth
@@ -37,10 +44,17 @@ def calibrate(
                 f"stop before touching the volume, you may rename it {booth.RIG_FILE} again."
             )
         say(_INSTRUCTIONS)
-        prompt("Press Enter to start the noise", default="", show_default=False)
-        readings_db = take_readings(speaker, _ask_reading)
-    calibration = booth.save_calibration(found, readings_db, headphones, meter)
-    say(f"Saved in {booth.RIG_FILE}: full scale is {calibration.full_scale_db:.1f} dB SPL.")
+        readings_db: list[list[float]] = []
+        for ears in ("left", "right") if each_ear else ("both",):
+            if each_ear:
+                say(_EAR_INSTRUCTIONS[ears])
+            prompt("Press Enter to start the noise", default="", show_default=False)
+            readings_db.append(take_readings(speaker, _ask_reading, ears))
+    calibration = booth.save_calibration(found, readings_db[0], headphones, meter, *readings_db[1:])
+    scale = f"{calibration.full_scale_db:.1f} dB SPL"
+    if calibration.right_full_scale_db is not None:
+        scale += f" on the left, and {calibration.right_full_scale_db:.1f} on the right"
+    say(f"Saved in {booth.RIG_FILE}: full scale is {scale}.")
     say("Next: twigsnap check, which tells you if the protocol's peaks fit under that.")
 
 

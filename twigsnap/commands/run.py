@@ -1,6 +1,7 @@
-from typing import TYPE_CHECKING, Annotated
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Exit, Option
+from typer import Argument, Context, Exit, Option
 
 from experiment.errors import TwigsnapError
 from twigsnap import options
@@ -11,8 +12,9 @@ if TYPE_CHECKING:
 
 
 def run(
+    context: Context,
     participant: Annotated[str, Argument(metavar="ID", help="The participant's ID, such as 007.")],
-    session: Annotated[int, Option(help="The number of this person's visit.")] = 1,
+    session: Annotated[int, Option(help="The number of this person's session.")] = 1,
     pilot: Annotated[bool, Option("--pilot", help="Keep it out of the sample.")] = False,
     resume: Annotated[bool, Option("--resume", help="Go on with a stopped session.")] = False,
     windowed: Annotated[bool, Option("--windowed", help="Do not fill the screen.")] = False,
@@ -25,37 +27,66 @@ def run(
     config: options.Config = None,
     preset: options.Preset = None,
     screen: options.Screen = None,
+    group: Annotated[
+        str | None, Option(help="The person's group, if the protocol has any.")
+    ] = None,
+    visit: Annotated[str | None, Option(help="The visit's name, if the protocol has any.")] = None,
+    any_order: Annotated[
+        bool, Option("--any-order", help="Run a visit that is out of order.")
+    ] = False,
 ) -> None:
     """Take a participant through the experiment."""
     from analysis.roster import Roster
     from experiment.booth.opener import DeviceFlags
-    from experiment.booth.real_session import SittingOptions, resume_session, start_session
+    from experiment.booth.real_session import (
+        DeclinedError,
+        SittingOptions,
+        resume_session,
+        start_session,
+    )
     from experiment.booth.settings import load_booth
     from experiment.protocol.loading import DEFAULT_CONFIG, load_materials
     from experiment.protocol.staircase import StaircaseError
     from experiment.rigs.base import SoundError, Stopped
     from experiment.session.layout import SessionFolder
+    from experiment.session.reader import latest_of_visit
     from experiment.session.writer import ALL_SAVED
 
     folder = SessionFolder.of(data, participant, session)
+    source: Any = context.get_parameter_source("session")
+    typed_session = None if source.name == "DEFAULT" else session
     sitting = SittingOptions(load_booth(), DeviceFlags(device, screen, windowed), say, warn)
     go_on = f"{ALL_SAVED} To go on, give the same command with --resume."
     try:
         if resume:
-            if pilot or cell or config or preset or seed is not None:
-                warn("A resumed session keeps its own protocol, seed, cell and pilot mark.")
+            if pilot or cell or group or config or preset or seed is not None:
+                warn("A resumed session keeps its own protocol, seed, cell, group and pilot mark.")
+            if visit is not None and typed_session is None:
+                folder = latest_of_visit(data, participant, visit)
             resume_session(folder, sitting)
         else:
-            folder.require_new()
             materials, roster = load_materials(config, preset), Roster.read(data).of_people()
             warn(*roster.problems)
-            enrolment = roster.enrol(
-                materials, participant, session, pilot=pilot, cell=cell, seed=seed
-            )
-            warnings = [] if pilot else roster.protocol_warnings(materials)
+            asked = {
+                "pilot": pilot,
+                "cell": cell,
+                "seed": seed,
+                "visit": visit,
+                "any_order": any_order,
+            }
+            enrol = partial(roster.enrol, materials, participant, typed_session, **asked)
+            enrolment = enrol(group=group)
+            folder = SessionFolder.of(data, participant, enrolment.session)
+            warnings = roster.enrolment_warnings(materials, enrolment)
             if not (config or preset or DEFAULT_CONFIG.exists()):
                 warnings.append(f"There is no {DEFAULT_CONFIG} here, so the default protocol runs.")
-            start_session(materials, enrolment, data, sitting, warnings)
+            start_session(
+                *(materials, enrolment, data, sitting, warnings),
+                enrol_in=lambda answer: enrol(group=answer, group_source="intake"),
+            )
+    except DeclinedError as refusal:
+        say(str(refusal))
+        return
     except Stopped as stop:
         say(f"Stopped by {stop}. {go_on}")
         _print_verdict(folder, can_resume=True)
@@ -84,6 +115,8 @@ def _print_verdict(folder: "SessionFolder", can_resume: bool = False) -> None:
     if can_resume and verdict.excluded:
         standing = "not yet usable. Resume it, or the protocol will exclude it."
     so_far = "" if session.is_finished else " so far"
+    if manifest.is_practice:
+        standing += " A practice visit stays out of the results."
     if manifest.pilot:
         standing += " A pilot stays out of the sample."
     say(f"Quality{so_far}: {standing}")

@@ -18,17 +18,37 @@ def simulate(
     lapse_rate: options.LapseRate = defaults.LAPSE_RATE,
     threshold: options.ThresholdDb = None,
     variation: options.Variation = defaults.VARIATION,
+    sigma: Annotated[float, Option(help="Stretches their evidence on signal trials.")] = 1.0,
+    drift: Annotated[float, Option(help="The SD of their criterion as it wanders.")] = 0.0,
+    repeat: Annotated[float, Option(help="How far the last answer pulls their criterion.")] = 0.0,
+    fatigue: Annotated[float, Option(help="The share of d′ lost by a session's end.")] = 0.0,
+    effect: Annotated[
+        list[str] | None,
+        Option(
+            metavar="WHERE:NAME=VALUE",
+            help="For a group, a visit or both, as in treatment,post:shift=0.6. Repeats.",
+        ),
+    ] = None,
 ) -> None:
-    """Take simulated listeners through the protocol."""
+    """Take simulated listeners through every visit of the protocol."""
     from experiment.protocol.loading import load_materials
     from experiment.run.simulating import simulate_study
+    from experiment.simulation.effects import parse_effect
+    from experiment.simulation.habits import Habits
     from experiment.simulation.listeners import Population
 
     population = Population(internal_noise, shift, lapse_rate, threshold, variation)
     materials = load_materials(config, preset)
     warn(*materials.warnings)
-    sessions = simulate_study(materials, data, participants, seed, population)
-    count = len(list(with_progress(sessions, participants, "Simulating")))
+    habits = Habits(sigma, drift, repeat, fatigue)
+    effects = [parse_effect(each, materials.protocol) for each in effect or ()]
+    sessions = simulate_study(materials, data, participants, seed, population, habits, effects)
+    total = participants * max(1, len(materials.protocol.visits))
+    written = list(with_progress(sessions, total, "Simulating"))
+    count, people = (
+        len(written),
+        dict.fromkeys(e.path.parent.name for e in (written[0], written[-1])),
+    )
     noun = "session" if count == 1 else "sessions"
-    say(f"Wrote {count} simulated {noun} to {data}.")
+    say(f"Wrote {count} simulated {noun} to {data}: {' to '.join(people)}.")
     say(f"Next: twigsnap analyze {data}")

@@ -18,6 +18,9 @@ def sounds(
 
     materials = load_materials(config, preset)
     warn(*materials.warnings)
-    for path in write_sounds(materials, out):
+    paths = write_sounds(materials, out)
+    for path in paths:
         say(f"Wrote {path}")
     say("The scene is noise and signal in turn, over the background. Levels are nominal.")
+    if any(path.stem[-1].isdigit() for path in paths):
+        say("A numbered scene is of the condition at that place in the list, with its own sounds.")

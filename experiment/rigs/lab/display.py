@@ -1,7 +1,7 @@
 """The lab rig's display: a PsychoPy window that draws shapes."""
 
 import sys
-from collections import OrderedDict
+from collections import OrderedDict, deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, Self
@@ -85,6 +85,27 @@ class Display:
         """Brings `is_closed` and `is_hidden` up to date, and keeps the window responsive."""
         # On Linux, PsychoPy's own dispatchEvents asks an X display that does not hold this window.
         self._window.winHandle.dispatch_events()
+
+    @contextmanager
+    def typing(self) -> Iterator[deque[str]]:
+        r"""`read_events` adds each character typed, with \b for a backspace.
+
+        They come from the window: only it knows the keyboard's layout, shift and accents.
+        """
+        from pyglet.window.key import MOTION_BACKSPACE
+
+        def on_text_motion(motion: int) -> None:
+            if motion == MOTION_BACKSPACE:
+                characters.append("\b")
+
+        self.read_events()
+        characters: deque[str] = deque()
+        handle = self._window.winHandle
+        handle.push_handlers(on_text=characters.extend, on_text_motion=on_text_motion)
+        try:
+            yield characters
+        finally:
+            handle.pop_handlers()
 
     @contextmanager
     def _unless_closed(self) -> Iterator[None]:

@@ -1,9 +1,11 @@
 """Pages and trials in real time, by co-ordinating a display, a keyboard and a speaker."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import count as count_up
 
 from experiment.protocol.interval_timing import MARK_LEAD_S
+from experiment.protocol.payoffs import Condition
 from experiment.protocol.schedule import Trial
 from experiment.rigs.base import (
     ESCAPE_KEY,
@@ -11,6 +13,7 @@ from experiment.rigs.base import (
     Feedback,
     FollowUpReply,
     Page,
+    Question,
     Reply,
     Rig,
     SoundError,
@@ -18,6 +21,7 @@ from experiment.rigs.base import (
     TrialView,
 )
 from experiment.rigs.lab.display import Display
+from experiment.rigs.lab.entry import OptionList, TextBox
 from experiment.rigs.lab.keyboard import Keyboard, Press
 from experiment.rigs.lab.shapes import (
     Shape,
@@ -45,6 +49,7 @@ class LabRig(Rig):
     ) -> None:
         self._display, self._keyboard, self._speaker = display, keyboard, speaker
         self._sounds, self._timing = sounds, sounds.protocol.timing
+        self._has_background, self._pages_played = False, count_up()
         self._escape_pending = False
         self._stop_cause: str | None = None
         self._zero_s = keyboard.now_s()
@@ -81,7 +86,11 @@ class LabRig(Rig):
 
     def present(self, trial: Trial, answers: tuple[Answer, ...], view: TrialView) -> Reply:
         count, by_key = len(trial.intervals), {answer.key: answer for answer in answers}
-        intervals = self._sounds.interval_timing
+        sounds = self._sounds.under(trial.condition)
+        intervals, limit_s = (
+            sounds.interval_timing,
+            self._timing.limit_s(self._timing.answer_limit_s),
+        )
         listen_s, period_s = intervals.listen_s, intervals.period_s
         waiting = trial_shapes(view, count, None, "")
         marked = [trial_shapes(view, count, place, view.listen) for place in range(count)]
@@ -89,7 +98,8 @@ class LabRig(Rig):
         for shapes in (waiting, *marked, asking):
             self._display.prepare(shapes)
         cues = [Cue(each.stimulus, each.level_db) for each in trial.intervals]
-        samples = self._sounds.render(cues, period_s)
+        # The wait differs between people, and is stored: so the masker can be made again.
+        samples = sounds.render(cues, period_s, (trial.number, round(1000 * trial.wait_s)))
         self._raise_if_interrupted()
 
         underruns_before = self._speaker.playback().underruns
@@ -103,7 +113,7 @@ class LabRig(Rig):
 
         def answer_after(onset_s: float) -> Press | None:
             opens_s = onset_s + to_last_s
-            closes_s = opens_s + self._timing.answer_limit_s
+            closes_s = opens_s + limit_s
             valid = (p for p in presses if p.key in by_key and opens_s <= p.time_s <= closes_s)
             return next(valid, None)
 
@@ -117,8 +127,7 @@ class LabRig(Rig):
             self._watch(redraws, presses, due_s + to_last_s + intervals.sound_s, has_answer)
             # Later than planned, if the device fell behind.
             onset_s, has_begun = self._speaker.finished_onset_s(), True
-            limit_s = onset_s + to_last_s + self._timing.answer_limit_s
-            self._watch(redraws, presses, limit_s, has_answer, or_answer=True)
+            self._watch(redraws, presses, onset_s + to_last_s + limit_s, has_answer, or_answer=True)
             if not has_answer():
                 self._speaker.require_running()
             underruns = self._speaker.playback().underruns - underruns_before
@@ -161,20 +170,58 @@ class LabRig(Rig):
         self._display.draw(feedback_shapes(view, feedback))
         self._watch([], [], self._keyboard.now_s() + self._timing.feedback_s)
 
+    def choose(self, question: Question) -> int:
+        options = OptionList(question)
+        shown_s = self._keyboard.now_s()
+        for presses in self._showing(options.shapes):
+            if options.press(each.key for each in presses if each.time_s >= shown_s):
+                break
+        assert options.chosen is not None
+        return options.chosen
+
+    def type_in(self, question: Question, typed: str) -> str:
+        box = TextBox(question, typed)
+        with self._display.typing() as characters:
+            for _ in self._showing(box.shapes):
+                if box.take(characters):
+                    break
+        return box.typed
+
     def set_background(self, playing: bool) -> None:
-        self._speaker.loop(self._sounds.background() if playing else None)
+        self._has_background = playing
+        is_steady = playing and self._sounds.protocol.sounds.masker == "steady"
+        self._speaker.loop(self._sounds.background() if is_steady else None)
+
+    def use_sounds(self, condition: Condition | None) -> None:
+        before, self._sounds = self._sounds.protocol.sounds, self._sounds.under(condition)
+        if self._has_background and self._sounds.protocol.sounds.masking != before.masking:
+            self.set_background(True)
+
+    def _showing(self, shapes: Callable[[], list[Shape]]) -> Iterator[list[Press]]:
+        """Keeps a form's screen up to date, and yields the presses of each poll."""
+        drawn, refresh_s = None, 0.0
+        while True:
+            if (wanted := shapes()) != drawn or self._keyboard.now_s() > refresh_s:
+                self._display.draw(drawn := wanted)
+                refresh_s = self._keyboard.now_s() + _REFRESH_S
+            presses = self._poll()
+            self._raise_if_interrupted()
+            yield [] if self._display.is_hidden else presses
 
     def _play_page(self, page: Page) -> None:
-        sound_s = max(self._sounds.duration_s(cue.role) for cue in page.cues)
+        roles = [cue.role if cue.role in self._sounds.waves else "signal" for cue in page.cues]
+        sound_s = max(map(self._sounds.duration_s, roles))
         mark_s = max(sound_s + 2 * MARK_LEAD_S, 0.4)
         period_s = max(page.cue_period_s, sound_s + 3 * MARK_LEAD_S)
         waiting = page_shapes(page, None, listening=True)
         marked = [page_shapes(page, place, listening=True) for place in range(len(page.cues))]
         for shapes in marked:
             self._display.prepare(shapes)
+        masker_seed = [next(self._pages_played)] if self._has_background else None
+        samples = self._sounds.render(page.cues, period_s, masker_seed)
         self._display.draw(waiting)
         due_s = self._keyboard.now_s() + _PAGE_LEAD_S
-        self._speaker.play(self._sounds.render(page.cues, period_s), due_s)
+        self._speaker.play(samples, due_s)
         redraws = _interval_redraws(due_s, period_s, mark_s, marked, waiting, waiting)
         self._watch(redraws, [], redraws[-1][0])
         self._speaker.finished_onset_s()

@@ -5,7 +5,7 @@ No meaning rests on colour alone: right and wrong also differ in sign and in wor
 
 from dataclasses import dataclass, replace
 
-from experiment.rigs.base import Feedback, KeyLabel, Page, PayoffTable, TrialView
+from experiment.rigs.base import Feedback, KeyLabel, Page, PayoffTable, Question, TrialView
 
 WIDTH, HEIGHT = 1024, 768
 MIDDLE = WIDTH / 2
@@ -42,10 +42,7 @@ Shape = Text | Box
 
 def page_shapes(page: Page, lit: int | None = None, listening: bool = False) -> list[Shape]:
     """While `listening`, the keys are hidden; `lit` is the cue that is sounding."""
-    shapes: list[Shape] = [
-        Text(page.title, MIDDLE, 76, 920, 70, 42, GOLD, bold=True),
-        Box(MIDDLE, 124, 96, 4, 2, RULE),
-    ]
+    shapes = _title(page.title)
     # The parts stack upward from the footer, and the body takes what is left.
     bottom = 676.0
     if page.labels:
@@ -62,8 +59,48 @@ def page_shapes(page: Page, lit: int | None = None, listening: bool = False) -> 
         bottom -= 180
     shapes.append(Text(page.body, MIDDLE, (144 + bottom) / 2, 880, bottom - 144, 27))
     if not listening:
-        shapes.append(Text(page.footer, MIDDLE, 720, 940, 76, 21, MUTED))
+        shapes.append(_footer(page.footer))
     return shapes
+
+
+def option_shapes(question: Question, chosen: int | None) -> list[Shape]:
+    row = min(62, 420 // len(question.options))
+    top = min(330, 676 - row * len(question.options))
+    shapes, size = _question(question, top), min(26, row - 12)
+    for place, option in enumerate(question.options):
+        y = top + (place + 0.5) * row
+        fill, ink = (GOLD, BACKGROUND) if place == chosen else (PANEL, INK)
+        shapes += [
+            Box(MIDDLE, y, 760, row - 6, 10, fill),
+            Text(option.key, MIDDLE - 340, y, 48, row - 4, size, ink, bold=True),
+            Text(option.label, MIDDLE, y, 600, row - 4, size, ink),
+            Text("✓" * (place == chosen), MIDDLE + 340, y, 48, row - 4, size, ink, bold=True),
+        ]
+    return shapes
+
+
+def text_box_shapes(question: Question, typed: str) -> list[Shape]:
+    is_number = question.item is not None and question.item.type == "number"
+    width, height, size = (320, 80, 36) if is_number else (860, 270, 26)
+    y = 390 + height / 2
+    return [
+        *_question(question, 380),
+        Box(MIDDLE, y, width, height, 12, PANEL, RULE),
+        Text(f"{typed}|", MIDDLE, y, width - 40, height - 20, size),
+    ]
+
+
+def _question(question: Question, bottom: float) -> list[Shape]:
+    body = Text(question.body, MIDDLE, (136 + bottom) / 2, 880, bottom - 152, 29)
+    return [*_title(question.title), body, _footer(question.footer)]
+
+
+def _title(title: str) -> list[Shape]:
+    return [Text(title, MIDDLE, 76, 920, 70, 42, GOLD, bold=True), Box(MIDDLE, 124, 96, 4, 2, RULE)]
+
+
+def _footer(footer: str) -> Text:
+    return Text(footer, MIDDLE, 720, 940, 76, 21, MUTED)
 
 
 def trial_shapes(view: TrialView, intervals: int, lit: int | None, caption: str) -> list[Shape]:

@@ -1,0 +1,51 @@
+"""A dataset's table of people: their group, and whatever they answered that may be shared."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from analysis.data.answers import AnswerColumn, answers_by_person, describe_answers
+from analysis.data.sessions import session_people
+from analysis.data.writing import as_text, unused_name
+from analysis.export.dataset import Dataset
+
+_OWN_COLUMNS = ("participant_id", "twigsnap_id", "group")
+
+
+@dataclass
+class PeopleTable:
+    about: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """Each column but the first, as a BIDS sidecar describes it."""
+    rows: list[list[object]] = field(default_factory=list)
+    """With the header."""
+
+
+def people_table(dataset: Dataset) -> PeopleTable:
+    sessions, table = dataset.sessions, PeopleTable()
+    columns, answers = describe_answers(sessions), answers_by_person(sessions)
+    groups = {each.manifest.participant: each.group for each in sessions[::-1] if each.group}
+    table.about["twigsnap_id"] = {"Description": "The ID as it stands in the trials."}
+    if groups:
+        table.about["group"] = {"Description": "The participant's group."}
+    table.about |= {unused_name(name, _OWN_COLUMNS): _about(e) for name, e in columns.items()}
+    table.rows.append(["participant_id", *map(as_text, table.about)])
+    for who in sorted(set(session_people(sessions))):
+        own = [groups.get(who.id)] * bool(groups) + [answers[who].get(name) for name in columns]
+        table.rows.append([f"sub-{dataset.labels[who.id]}", who.id, *map(_cell, own)])
+    return table
+
+
+def _cell(value: object) -> object:
+    return as_text(" ".join(value.split())) if isinstance(value, str) else value
+
+
+def _about(column: AnswerColumn) -> dict[str, Any]:
+    about: dict[str, Any] = {"Description": column.meaning}
+    if column.items and not column.is_score:
+        (item,) = column.items
+        if item.type == "choice":
+            about["Levels"] = {_cell(option): option for option in item.options}
+        elif item.type == "scale":
+            steps = item.steps if len(item.options) > 2 else (item.steps[0], item.steps[-1])
+            words = dict(zip(steps, item.options, strict=False))
+            about["Levels"] = {str(step): words.get(step, str(step)) for step in item.steps}
+    return about

@@ -1,0 +1,60 @@
+"""Who had which order of the conditions, and which key."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from analysis.data.sessions import Session
+from analysis.methods.wording import count, listed, one_each, paragraph
+from experiment.protocol.cells import Cell, all_cells, cell_named
+from experiment.protocol.model import Protocol
+
+
+def counterbalancing(sessions: Sequence[Session]) -> str:
+    protocol = sessions[0].manifest.protocol
+    noun, counted = ("listener", one_each(sessions)) if protocol.visits else ("session", sessions)
+    held = [(each.manifest.group, cell_named(protocol, each.manifest.cell)) for each in counted]
+    cells, possible = Counter(cell for _, cell in held), all_cells(protocol)
+    sentences = list(_orders(protocol, cells, noun))
+    left = sum(how_many for cell, how_many in cells.items() if cell.signal_side == "left")
+    tasks = (task for task in protocol.tasks if task.intervals == 1)
+    answer = " or ".join(dict.fromkeys(e.methods_wording(protocol).signal_answer for e in tasks))
+    sentences.append(
+        f"The {answer} was on the left in {count(left, noun)} and on the right in "
+        f"{len(held) - left}."
+    )
+    if possible[0].pairs:
+        first = sum(how_many for cell, how_many in cells.items() if cell.pairs == "first")
+        sentences.append(
+            f"The two-interval block came first in {count(first, noun)} and last in "
+            f"{len(held) - first}."
+        )
+    filled = Counter(held)
+    sizes = {filled[group, cell] for group in protocol.group_names or [None] for cell in possible}
+    where = f"in each of {len(possible)} cells" + (" of each group" if protocol.groups else "")
+    if len(sizes) == 1:
+        balance = f"complete, with {count(min(sizes), noun)} {where}"
+    else:
+        balance = f"incomplete, with {min(sizes)} to {max(sizes)} {where}"
+    kept = "A listener kept their cell at every visit." if protocol.visits else ""
+    return paragraph(*sentences, f"Counterbalancing was {balance}.", kept)
+
+
+def _orders(protocol: Protocol, cells: Counter[Cell], noun: str) -> Iterator[str]:
+    if protocol.conditions_per_session == 1:
+        return
+    orders: Counter[str] = Counter()
+    for cell in sorted(all_cells(protocol), key=lambda each: each.name):
+        orders[cell.name.partition("-")[0]] += cells[cell]
+    repeats = ", reversed on each repetition" if protocol.trials.blocks_per_condition > 1 else ""
+    yield (
+        f"Each session had one of {len(orders)} orders of the conditions from a Williams (1949) "
+        f"design{repeats}."
+    )
+    key = "letters for each visit's conditions in the order listed"
+    plans = [protocol.at_visit(name) for name in protocol.visit_names]
+    if all(plan.conditions == protocol.conditions for plan in plans):
+        key = listed(f"{chr(ord('A') + i)} = {e.name}" for i, e in enumerate(protocol.conditions))
+    yield (
+        f"With {key}, the numbers of {noun}s were "
+        f"{listed(f'{order} {how_many}' for order, how_many in orders.items())}."
+    )

@@ -1,0 +1,134 @@
+"""The questions before and after the trials, and the scores that their answers add up to."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from experiment.protocol.fields import (
+    AnyCase,
+    ColumnName,
+    Number,
+    OneOrMore,
+    Section,
+    require_distinct,
+)
+
+MAX_OPTIONS, MAX_TYPED = 12, 500
+# A page of this length is still shown in type that is easy to read.
+Page = Annotated[str, Field(min_length=1, max_length=1200)]
+GROUP_ITEM = "group"
+Value = str | int | float | None
+"""An answer: a choice as the protocol words it, a number, or text. None: it was skipped."""
+_Bound = Annotated[Number, Field(ge=-1e9, le=1e9)]
+_Option = Annotated[str, Field(min_length=1, max_length=80)]
+
+
+class Item(Section):
+    """One question. A scale counts up from `min`, or from 1.
+
+    Its `options` label every step or, given `max`, the two ends. It adds to the score that `sum`
+    names. With no `visits`, an intake item is asked at the first and a debrief item at the last.
+    """
+
+    name: ColumnName
+    type: Annotated[Literal["choice", "number", "scale", "text"], AnyCase]
+    question: Annotated[str, Field(min_length=1, max_length=400)]
+    options: Annotated[tuple[_Option, ...], Field(max_length=MAX_OPTIONS)] = ()
+    min: _Bound | None = None
+    max: _Bound | None = None
+    sum: ColumnName | None = None
+    reversed: bool = False
+    private: bool = False
+    optional: bool = False
+    visits: Annotated[tuple[str, ...], OneOrMore] = ()
+
+    @model_validator(mode="after")
+    def _can_be_answered(self) -> Self:
+        for problem in self._problems():
+            raise ValueError(f"'{self.name}' {problem}")
+        if self.type == "choice":
+            require_distinct(self.options)
+        return self
+
+    def _problems(self) -> Iterator[str]:
+        takes = {
+            "choice": ("options",),
+            "number": ("min", "max", "sum"),
+            "scale": ("options", "min", "max", "sum", "reversed"),
+            "text": (),
+        }[self.type]
+        for key in ("options", "min", "max", "sum", "reversed"):
+            value = getattr(self, key)
+            if key not in takes and value is not False and value not in (None, ()):
+                yield f"is of type {self.type}, which takes no {key}. Remove it, or change the type"
+        if self.type == "choice" and len(self.options) < 2:
+            yield "needs two or more options, as in options: [left, right]"
+        if self.min is not None and self.max is not None and self.min >= self.max:
+            yield "needs a max above its min"
+        if self.type == "scale":
+            if any(each is not None and each % 1 for each in (self.min, self.max)):
+                yield "is a scale, whose min and max are whole numbers"
+            if not 2 <= len(self.steps) <= MAX_OPTIONS:
+                yield f"needs 2 to {MAX_OPTIONS} steps. Give an option for each, or min and max"
+            if len(self.options) not in (0, 2, len(self.steps)):
+                yield f"has {len(self.steps)} steps. Give an option for each, or for the two ends"
+        if self.reversed and not self.sum:
+            yield "is reversed, but adds to no score. Name the score with sum"
+
+    @property
+    def steps(self) -> range:
+        """A scale's values."""
+        low = 1 if self.min is None else int(self.min)
+        return range(low, low + len(self.options) if self.max is None else int(self.max) + 1)
+
+    @property
+    def values(self) -> Sequence[str | int]:
+        """What can be chosen. Empty where the answer is typed."""
+        return self.steps if self.type == "scale" else self.options
+
+    @property
+    def is_withheld(self) -> bool:
+        """From every export and report. Free text can name a person, whatever was asked."""
+        return self.private or self.type == "text"
+
+    def accepts(self, value: Value) -> bool:
+        if value is None:
+            return self.optional
+        if self.type == "number":
+            low = -math.inf if self.min is None else self.min
+            high = math.inf if self.max is None else self.max
+            return isinstance(value, int | float) and low <= value <= high
+        return isinstance(value, str) if self.type == "text" else value in self.values
+
+    def typed_value(self, typed: str) -> Value:
+        """What is no plain number stays text, which a number item does not accept."""
+        typed = typed.strip()
+        if self.type != "number" or not typed:
+            return typed or None
+        # 1,500 and 1.500 are each a thousand times apart in two languages.
+        is_ambiguous = re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", typed)
+        if is_ambiguous or not re.fullmatch(r"-?(\d{1,12}|\d{0,12}[.,]\d{1,9})", typed):
+            return typed
+        number = float(typed.replace(",", "."))
+        return int(number) if number.is_integer() else number
+
+
+def by_score(items: Iterable[Item]) -> dict[str, list[Item]]:
+    scores: dict[str, list[Item]] = {}
+    for item in items:
+        if item.sum:
+            scores.setdefault(item.sum, []).append(item)
+    return scores
+
+
+def score_of(items: Sequence[Item], answers: Mapping[str, Value]) -> float | None:
+    """The sum, with a reversed item counted as min + max - answer. None if any is unanswered."""
+    total: float = 0
+    for item in items:
+        if not isinstance(value := answers.get(item.name), int | float):
+            return None
+        total += item.steps[0] + item.steps[-1] - value if item.reversed else value
+    return round(total, 9)

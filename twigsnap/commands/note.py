@@ -1,0 +1,18 @@
+from typing import Annotated
+
+from typer import Argument
+
+from twigsnap import options
+from twigsnap.terminal import say
+
+
+def note(
+    participant: Annotated[str, Argument(metavar="ID", help="The participant's ID.")],
+    text: Annotated[str, Argument(help="The note, in quotes.")],
+    session: options.OneSession = None,
+    data: options.Data = options.DEFAULT_DATA,
+) -> None:
+    """Write a note on a person or a session. It appears in the report, and in no export."""
+    from experiment.run.judging import record_judgement
+
+    say(f"Noted in {record_judgement(data, participant, session, 'note', text)}")
