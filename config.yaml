@@ -9,7 +9,8 @@ name: default
 # detection: the background alone, against the background with a faint sound.
 design: loudness
 
-# yes_no: two keys. rating: confidence, on the number keys.
+# yes_no: two keys. rating: one scale from sure no to sure yes, on the number keys.
+# confidence: yes or no, and then how sure.
 task: yes_no
 
 # Steps on the rating scale, 4 to 9.
@@ -196,3 +197,6 @@ seed: 1
 
 # A file beside this one with every word that participants read. Empty: built-in English.
 texts:
+
+# Groups, visits, consent, questionnaires, crossed factors, tones and ears each take a few more
+# lines. See docs/studies.md in twigsnap's folder.

@@ -1,4 +1,7 @@
-"""How often the exclusion rules catch each kind of simulated listener, and by which name."""
+"""How often the exclusion rules catch each kind of simulated listener, and by which name.
+
+Run from the repository's root: python -m benchmarks.exclusions
+"""
 
 import argparse
 import tempfile
@@ -14,16 +17,16 @@ from experiment.protocol.cells import all_cells
 from experiment.protocol.loading import load_materials
 from experiment.protocol.presets import PRESETS
 from experiment.rigs.simulated import Behaviour
-from experiment.run.enrolment import Enrolment
 from experiment.run.simulating import simulate_session
 from experiment.simulation.listeners import Population
+from tests.studies import enrolment_of
 
 
 def verdicts(materials, behaviour, listeners):
     cells = all_cells(materials.protocol)
     for seed in range(listeners):
         listener = Population().draw(materials.protocol, np.random.default_rng([seed, 3]))
-        enrolment = Enrolment("sim", 1, cells[seed % len(cells)], seed)
+        enrolment = enrolment_of(materials.protocol, "sim", 1, seed, seed % len(cells))
         with tempfile.TemporaryDirectory() as data:
             folder = simulate_session(materials, Path(data), enrolment, listener, behaviour)
             yield " + ".join(fault.kind for fault in judge(load_session(folder)).faults)

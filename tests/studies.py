@@ -3,11 +3,13 @@
 import contextlib
 import io
 import json
+import re
 import sys
+from pathlib import Path
 from unittest import mock
 
 from experiment.protocol.cells import all_cells
-from experiment.protocol.loading import Materials
+from experiment.protocol.loading import Materials, load_materials
 from experiment.protocol.model import Protocol
 from experiment.protocol.presets import PRESETS
 from experiment.run.enrolment import Enrolment
@@ -22,14 +24,37 @@ def protocol_of(preset="default", **settings):
     return Protocol.model_validate({"name": preset} | PRESETS[preset] | settings)
 
 
+def documented(name, page="studies.md"):
+    """The manual's example of that name, or else the first on the page."""
+    text = (Path(__file__).parents[1] / "docs" / page).read_text("utf-8")
+    examples = re.findall(r"```yaml\n(.*?)```", text, re.DOTALL)
+    return next(each for each in examples if name is None or each.startswith(f"name: {name}\n"))
+
+
+def materials_from(folder, text):
+    (folder / "config.yaml").write_text(text, encoding="utf-8")
+    return load_materials(folder / "config.yaml")
+
+
 def simulate(data, protocol, count, population=None):
     return list(simulate_study(Materials.of(protocol), data, count, None, population))
 
 
-def add(data, name, protocol=None, *, session=1, seed=None, behaviour="attentive", pilot=False):
+def enrolment_of(protocol, name, session, seed, cell=0, pilot=False, group=None):
+    """In the first group, and at the visit of that number."""
+    group = group or next(iter(protocol.group_names), None)
+    return Enrolment(
+        *(name, session, all_cells(protocol)[cell], seed, pilot),
+        group=group,
+        group_source=group and "given",
+        visit=protocol.visit_names[session - 1] if protocol.visits else None,
+    )
+
+
+def add(data, name, protocol=None, *, session=1, seed=None, behaviour="attentive", **enrolled):
     protocol = protocol or protocol_of(trials=BRIEF)
     seed = sum(name.encode()) + 1000 * session if seed is None else seed
-    enrolment = Enrolment(name, session, all_cells(protocol)[0], seed, pilot)
+    enrolment = enrolment_of(protocol, name, session, seed, **enrolled)
     return simulate_session(Materials.of(protocol), data, enrolment, Listener(), behaviour)
 
 

@@ -35,11 +35,6 @@ def keep_scored_trials(reader: TableReader) -> bool:
     is_checked = _check_if_in_a_session(Path(reader.table.origin), reader.columns.sheet)
     reader.drop(reader.values("phase") != "main", "not scored")
     drop_two_interval_trials(reader)
-    if len(tasks := reader.values("task").unique()) > 1:
-        raise TwigsnapError(
-            f"{reader.table.origin} has the tasks {' and '.join(tasks)}. Give the sessions' "
-            f"folders, or choose one task with --where task={tasks[0]}."
-        )
     reader.drop(reader.table.frame.duplicated(), "a copy of another row")
     is_again = pd.DataFrame(
         {name: reader.table.frame[reader.table.column(name)] for name in _TRIAL_COLUMNS}
@@ -54,6 +49,11 @@ def keep_scored_trials(reader: TableReader) -> bool:
         raise TwigsnapError(
             f"{reader.table.origin} joins simulated listeners' logs to people's. Choose one kind "
             "with --where listener=human or --where listener=simulated."
+        )
+    if len(tasks := reader.values("task").unique()) > 1:
+        raise TwigsnapError(
+            f"{reader.table.origin} has the tasks {' and '.join(tasks)}. Give the sessions' "
+            f"folders, or choose one task with --where task={tasks[0]}."
         )
     reader.notes.append(
         "Without session.json, no exclusion rules apply, and logs are pooled even if their "

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from analysis.data.presentations import presentations, repeats_conditions
 from analysis.data.sessions import Session, session_people
 from analysis.methods.wording import by_protocol, listed, number, paragraph
+from analysis.study.group import FEW_OBSERVERS
 from analysis.study.roc import is_fitted_on_ratings
 from experiment.protocol.model import Protocol
 from experiment.tasks import TASKS
@@ -54,7 +55,10 @@ def analysis(sample: Sequence[Session]) -> str:
     has_contrasts = any(size > 1 for each in protocols for size in _part_sizes(each).values())
     if is_group:
         sentences.append("Group means have t intervals.")
-    elif has_contrasts:
+    is_few = len(set(session_people(sample))) <= FEW_OBSERVERS and any(e.visits for e in protocols)
+    if has_contrasts and is_group and is_few:
+        sentences.append("Each listener's c was also compared by a Wald χ² test.")
+    elif has_contrasts and not is_group:
         sentences.append("Conditions were compared by Wald χ² tests (Marascuilo, 1970).")
     if is_group and has_contrasts:
         sentences.append(

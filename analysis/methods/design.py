@@ -55,7 +55,8 @@ def _visits(sessions: Sequence[Session]) -> Iterator[str]:
     protocol = sessions[0].manifest.protocol
     if not protocol.visits:
         return
-    yield f"The protocol had {count(len(protocol.visits), 'visit')}: {quoted(protocol.visit_names)}."
+    how_many = count(len(protocol.visits), "visit")
+    yield f"The protocol had {how_many}: {quoted(protocol.visit_names)}."
     if practice := [visit.name for visit in protocol.visits if visit.practice]:
         verb = "was" if len(practice) == 1 else "were"
         yield f"Of these, {quoted(practice)} {verb} practice, and not analysed."

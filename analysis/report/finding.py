@@ -36,7 +36,7 @@ def side_by_side(by_name: Mapping[str, Sequence[Finding]]) -> list[Finding]:
         if len(lines) > _MAX_LISTED:
             lines = [f"The report has each of the {len(lines)}."]
         scope = "each" if len(own_answers) == len(by_name) else " and in ".join(own_answers)
-        answer = f"{first.removesuffix('.')}, in {scope}." if is_alike else "Each has its own."
+        answer = f"{first.removesuffix('.')}, in {scope}." if is_alike else "One by one:"
         merged.append(Finding(question, answer, " ".join(lines)))
     note = "A clear effect in one and none in another does not show that the two differ."
     return [*merged, Finding("Do they differ from each other?", "That is not tested.", note)]

@@ -7,7 +7,7 @@ from analysis.report.finding import Finding, side_by_side
 from analysis.report.numbers import anova_text, compact, fixed, p_text, percent, span, stated
 from analysis.results import Results
 from analysis.study.condition_tests import ConditionTest
-from analysis.study.group import Extremes, Group
+from analysis.study.group import FEW_OBSERVERS, Extremes, Group
 from analysis.study.person import D_PRIME_FOLLOWS_CRITERION, Person
 from analysis.study.roc import POOLED
 
@@ -87,6 +87,12 @@ def _criterion(group: Group) -> Iterator[Finding]:
         )
         if moved and high < 0:
             answer = _WRONG_WAY
+    tests = [test for each in group.people if (test := each.condition_tests.get("c"))]
+    if tests and len(group.people) <= FEW_OBSERVERS and group.people[0].data.visits:
+        evidence += (
+            " A test over so few people is weak. Tested alone, c differed between conditions in "
+            f"{sum(test.p < _ALPHA for test in tests)} of {len(tests)}."
+        )
     brief = _gap("Mean c", group.effects["c"].extremes)
     yield Finding(_criterion_question(group.people[0]), answer, evidence, brief)
 

@@ -14,6 +14,8 @@ from analysis.study.levels import MAX_LEVELS, LevelResult
 from analysis.study.person import ConditionResult, Person
 
 Measures = dict[str, stats.GroupMean]
+FEW_OBSERVERS = 5
+"""In a study of several visits, up to this many are also reported one by one."""
 
 
 def _at(value: Any, path: str) -> Any:

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.scalarstring import LiteralScalarString
 
 from experiment.formats.additions import without_idle_additions
 
@@ -54,7 +55,9 @@ def _commented(value: Any, shown: Any, indent: int) -> Any:
         return section
     if isinstance(value, tuple):
         items = CommentedSeq(_commented(*e, indent + 2) for e in zip(value, shown, strict=True))
-        if not any(isinstance(each, BaseModel) for each in value):
+        if not any(isinstance(each, CommentedMap | LiteralScalarString) for each in items):
             items.fa.set_flow_style()
         return items
+    if isinstance(value, str) and "\n" in value:
+        return LiteralScalarString(value)
     return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -117,7 +117,9 @@ def _flatten(
         return {path: text for part in parts for path, text in part.items()}
     if value is None and keys in (("conditions",), ("stories",)):
         return {}
-    if not value and not isinstance(value, list):
+    # Unquoted, a text that starts with a brace is read as a section with empty values.
+    is_in_braces = value is None and len(keys) > 1 and file.lines[keys] == file.lines[keys[:-1]]
+    if not (value or is_in_braces or isinstance(value, list)):
         remedy = _SWITCHES.get(str(keys[-1]).partition("_")[0] if len(keys) == 1 else str(keys[0]))
         raise TwigsnapError(
             f"{file.where(keys)}: is empty. Write the text, in quotes if it starts with #"

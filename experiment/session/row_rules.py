@@ -74,9 +74,10 @@ class RowRules:
             if record.sitting < before.sitting:
                 yield f"at trial {record.trial}, sitting goes back to {record.sitting}"
             if record.sitting == before.sitting and not (before.underruns or record.underruns):
-                rt_s = before.rt_s or 0
-                overlap_s = before.onset_s + rt_s + pause_s - record.onset_s - _CLOCK_SLACK_S
-                if overlap_s > 0 and overlap_s > _rounding(before.onset_s, rt_s, record.onset_s):
+                later = (getattr(before, e.columns[2]) for e in TASKS[before.task].follow_ups)
+                spent_s = before.onset_s, before.rt_s or 0, *filter(None, later)
+                overlap_s = sum(spent_s) + pause_s - record.onset_s - _CLOCK_SLACK_S
+                if overlap_s > 0 and overlap_s > _rounding(*spent_s, record.onset_s):
                     early.append(record.trial)
         if len(early) > _CLOCK_GLITCHES:
             yield (

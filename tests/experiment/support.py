@@ -1,16 +1,16 @@
 """Short protocols, and simulated sittings that a test can watch or break."""
 
 from analysis.data.sessions import load_session
-from experiment.protocol.cells import all_cells
 from experiment.protocol.loading import Materials
 from experiment.protocol.model import Protocol
 from experiment.rigs.simulated import SimulatedRig
-from experiment.run.enrolment import Enrolment, new_manifest
+from experiment.run.enrolment import new_manifest
 from experiment.run.loop import Sitting
 from experiment.session.layout import SessionFolder
 from experiment.session.reader import read_manifest
 from experiment.session.writer import SessionWriter, create_session
 from experiment.simulation.listeners import Listener, hearing_of
+from tests.studies import enrolment_of
 
 SHORT = {
     "practice": 2,
@@ -35,6 +35,7 @@ class WatchedRig(SimulatedRig):
         hearing = hearing_of(Listener(**listener), manifest.protocol)
         super().__init__(hearing, manifest.seed, behaviour)
         self.pages, self.trials, self.views, self.feedback = [], [], [], []
+        self.questions, self.script = [], []
         self._on_trial, self._on_feedback = on_trial, on_feedback
 
     def show(self, page):
@@ -48,6 +49,19 @@ class WatchedRig(SimulatedRig):
         self.views.append(view)
         return super().present(trial, answers, view)
 
+    def choose(self, question):
+        self.questions.append(question)
+        return self._scripted() if self.script else super().choose(question)
+
+    def type_in(self, question, typed):
+        self.questions.append(question)
+        return self._scripted() if self.script else super().type_in(question, typed)
+
+    def _scripted(self):
+        if isinstance(reply := self.script.pop(0), BaseException):
+            raise reply
+        return reply
+
     def give_feedback(self, view, feedback):
         self.feedback.append((self.trials[-1], view, feedback))
         super().give_feedback(view, feedback)
@@ -57,7 +71,7 @@ class WatchedRig(SimulatedRig):
 
 def new_session(data, protocol, participant="007", seed=5, cell=0):
     folder = SessionFolder.of(data, participant, 1)
-    enrolment = Enrolment(participant, 1, all_cells(protocol)[cell], seed)
+    enrolment = enrolment_of(protocol, participant, 1, seed, cell)
     create_session(folder, new_manifest(Materials.of(protocol), enrolment, true_parameters={}), {})
     return folder
 
@@ -72,9 +86,9 @@ def sit(folder, rig=None, **options):
     return rig
 
 
-def essence(folder):
+def essence(folder, *also):
     """Every column but those that a break must change."""
-    clock = {"onset_s", "onset2_s", "sitting"}
+    clock = {"onset_s", "onset2_s", "sitting", *also}
     return [record.model_dump(exclude=clock) for record in load_session(folder).records]
 
 

@@ -70,7 +70,7 @@ def test_awkward_values_survive_writing():
         ("feedbak: off", "line 1, feedbak: there is no such key. Did you mean 'feedback'?"),
         ("trials:\n  practise: 4", "line 2, trials.practise: there is no such key. Did you mean"),
         ("practice: 4", "line 1, practice: this key belongs under trials"),
-        ("task: ratings", "task: should be 'yes_no' or 'rating', not 'ratings'. Did you mean"),
+        ("task: ratings", "task: should be 'yes_no', 'rating' or 'confidence', not 'ratings'. Did"),
         ("sounds:\n  background_db: 35 dB", "line 2, sounds.background_db: should be a plain num"),
         ("sounds:\n  background_db: 35,5", "a point for decimals, not '35,5'"),
         ("sounds:\n  background_db: nan", "sounds.background_db: should be a finite number"),

@@ -121,9 +121,14 @@ def test_status_and_its_csv(tmp_path, monkeypatch):
     assert {"1.0", "3.5"} < {row["bonus"] for row in rows}
 
 
-def test_simulate_never_writes_over_a_session(tmp_path):
+def test_a_second_simulation_adds_new_people_and_writes_over_none(tmp_path):
     command = ["simulate", "--participants", "2", "--preset", "quick", "--data", str(tmp_path)]
     assert "Wrote 2 simulated" in CliRunner().invoke(app, command).output
-    assert "already exists" in str(CliRunner().invoke(app, command).exception)
-    assert Roster.read(tmp_path).table()["simulated"].tolist() == [True, True]
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
+    assert "sub-sim003 to sub-sim004" in CliRunner().invoke(app, command).output
+    assert {path: path.read_bytes() for path in before} == before
+    entries = Roster.read(tmp_path).entries
+    for differs in (lambda e: e.cell, lambda e: e.seed, lambda e: e.true_parameters["bias"]):
+        assert len({differs(each.manifest) for each in entries}) == 4
+    assert Roster.read(tmp_path).table()["simulated"].tolist() == [True] * 4
     assert Roster.read(tmp_path).of_people().entries == ()

@@ -67,7 +67,7 @@ def test_old_and_new_sessions_fill_cells_and_form_one_group(later, tmp_path):
         {"spare_keys": {"left": "a"}},
         {
             "conditions": [
-                each.model_dump() | {"ears": ["left"]} for each in protocol_of().conditions
+                each.model_dump() | {"voices": ["low"]} for each in protocol_of().conditions
             ]
         },
     ],

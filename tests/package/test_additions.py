@@ -24,7 +24,7 @@ ADDITIONS = [
     ("session/record.py", '    """Who answered."""', "    frames: int | None = None"),
     ("session/record.py", '    """Who answered."""', '    room: str = "Booth A"'),
     ("protocol/sections.py", "class Timing(Section):", "    rest_s: Number = 20"),
-    ("protocol/payoffs.py", "    correct_rejection: Payoff", "    ears: tuple[str, ...] = ()"),
+    ("protocol/payoffs.py", "    correct_rejection: Payoff", "    voices: tuple[str, ...] = ()"),
     ("protocol/model.py", "class Protocol(Section):", "    spare_keys: Keys = Keys()"),
     ("protocol/english.yaml", "font: auto", "well_done: Well done, {name}"),
 ]

@@ -77,8 +77,9 @@ def test_a_session_that_it_began_is_resumed_in_its_own_format(tmp_path):
     assert sit(folder).trials[0].number == 20
     assert folder.manifest.read_bytes() == manifest
     assert folder.trials.read_bytes().startswith(log)
+    # That release's simulated RTs did not follow the evidence.
     resumed, unbroken = (
-        pd.read_csv(path).drop(columns=["onset_s", "onset2_s", "sitting"])
+        pd.read_csv(path).drop(columns=["onset_s", "onset2_s", "rt_s", "sitting"])
         for path in (folder.trials, stopped / "paused-unbroken.csv")
     )
     pd.testing.assert_frame_equal(resumed, unbroken)

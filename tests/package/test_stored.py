@@ -71,7 +71,8 @@ def test_a_stored_session_cut_short_resumes_on_its_schedule(tmp_path, stored, na
     cut = SessionFolder(shutil.copytree(whole.path, tmp_path / "cut"))
     stop_after(cut, len(essence(whole)) - 8)
     sit(cut)
-    assert essence(cut) == essence(whole)
+    # Their simulated RTs did not follow the evidence.
+    assert essence(cut, "rt_s") == essence(whole, "rt_s")
 
 
 def test_a_session_with_an_output_a_restored_log_and_a_pause_for_gaps_opens_whole():

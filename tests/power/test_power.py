@@ -60,8 +60,9 @@ def test_every_preset_answers_the_questions_that_apply(name):
     plan = make_plan(preset(name), Population(), [3, 8], [48], studies=10)
     table = power_table(plan)
     notes = list(wording.notes(plan, table))
-    assert table.shift_power.isna().all() == (wording.NO_SHIFT in notes) == (name == "ratings")
-    no_pairs = name in ("quick", "detection", "tone")
+    no_shift = name in ("ratings", "confidence")
+    assert table.shift_power.isna().all() == (wording.NO_SHIFT in notes) == no_shift
+    no_pairs = name in ("quick", "detection", "tone", "confidence", "two-groups")
     assert table.area_power.isna().all() == (wording.no_area(plan) in notes) == no_pairs
     assert table.auc.between(0.7, 0.9).all()
     assert table.group_auc_half_width[0] > table.group_auc_half_width[1]

@@ -1,0 +1,237 @@
+"""Factors, visits, a condition's own settings, the place of the pairs, and coaching."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from analysis.data.sessions import load_session
+from experiment.errors import TwigsnapError
+from experiment.protocol.cells import all_cells
+from experiment.protocol.english import english_yaml
+from experiment.protocol.loading import load_materials, protocol_hash
+from experiment.protocol.presets import PRESETS, preset
+from experiment.protocol.study_folder import create_study_folder
+from experiment.run.duration import session_minutes
+from experiment.sound.safety import safe_sounds
+from tests.experiment.support import new_session, short, sit
+from tests.studies import documented, materials_from
+
+DOCS = Path(__file__).parents[2] / "docs"
+EVEN = {"hit": 6, "correct_rejection": 6}
+PAYS = "hit: 6, correct_rejection: 6"
+
+
+@pytest.mark.parametrize("page", ["studies.md", "forms.md"])
+def test_every_example_in_the_manual_is_a_safe_protocol_with_no_warning(tmp_path, page):
+    examples = re.findall(r"```yaml\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
+    assert examples
+    for example in examples:
+        materials = materials_from(tmp_path, example)
+        safe_sounds(materials)
+        assert materials.warnings == [], example
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_what_init_writes_is_the_preset(tmp_path, name):
+    create_study_folder(tmp_path, preset(name))
+    materials = load_materials(tmp_path / "config.yaml")
+    assert materials.protocol == preset(name).model_copy(update={"texts": "texts.yaml"})
+    assert materials.warnings == []
+
+
+def test_five_priors_by_five_payoffs_take_five_short_days(tmp_path):
+    materials = materials_from(tmp_path, documented("many-days"))
+    protocol, days = materials.protocol, [f"day{n}" for n in range(1, 6)]
+    assert protocol.condition("p10 strict").optimal_beta == pytest.approx(9 * 2)
+    sat = [each for day in days for each in protocol.at_visit(day).conditions]
+    assert len({(e.factors["prior"], e.factors["payoffs"]) for e in sat}) == len(sat) == 25
+    assert {e.factors["prior"] for e in protocol.at_visit("practice1").conditions} == {"p50"}
+    assert len(all_cells(protocol)) == 20
+    assert 25 < session_minutes(safe_sounds(materials), "day1") < 40
+
+
+def with_conditions(*own, rest=""):
+    lines = (f"  - {{name: c{place}, {PAYS}, {keys}}}\n" for place, keys in enumerate(own))
+    return f"conditions:\n{''.join(lines)}{rest}"
+
+
+CROSSED = "crossed:\n  a:\n    x: {hit: 2}\n    y: {hit: %s}\n  b:\n    z: {%s: 3}\n"
+MISTAKES = [
+    (
+        with_conditions(*(f"factors: {{a: {a}, b: {b}}}" for a, b in ("xu", "xv", "yu"))),
+        "missing cell: no condition has a y and b v",
+    ),
+    (with_conditions("factors: {a: x}", "miss: 0"), "'c1' gives no level of the factor 'a'"),
+    (with_conditions("factors: {group: x}"), "itself fills in the factor 'group'"),
+    (
+        with_conditions("factors: {a b: x}"),
+        r"line 2, conditions\[1\].factors.a b: .* column's name",
+    ),
+    (with_conditions("fixed_db: [40]"), "sets fixed_db, which the loudness design does not use"),
+    (with_conditions("signal_mean_db: 50"), "signal's mean level must be above the noise's"),
+    (with_conditions("task: ratings"), "Did you mean 'rating'"),
+    (with_conditions("background: whit"), r"conditions\[1\].background: .*Did you mean 'white'"),
+    (CROSSED % ("x", "correct_rejection"), "line 4, crossed.a.y.hit: should be a plain number"),
+    (CROSSED % (4, "hit"), "line 6, crossed.b.z.hit: in 'x z' this is set twice"),
+    (CROSSED % (4, "miss"), "crossed.correct_rejection: this key is missing"),
+    (CROSSED % (4, "miss") + "conditions: []\n", "remove the conditions list"),
+    ("crossed: {a: [x, y]}", "crossed.a: should hold indented lines"),
+    ("visits: [a, {name: b, conditions: jumpi}]", "lists 'jumpi'.*Did you mean 'jumpy'"),
+    ("visits: [{name: a, conditions: jumpy}]", "no visit that counts has .*'even-keeled'"),
+    ("visits: [{name: a, practice: true}]", "no visit that counts"),
+    ("visits: [pre, Pre]", "'Pre' is used twice"),
+    ("visits: [{name: a, after_days: 2}]", "is the first, so it takes no after_days"),
+    ("visits: 2", "should be a list"),
+    ("groups: [alone]", "at least 2"),
+    ("groups: ['=a', b]", "must start with a letter or digit"),
+    ("groups: [none, some]", "would read 'none' as missing"),
+    ("groups: {names: [a, b], assignment: intake}", "needs an item with name: group"),
+    ("trials: {two_interval: 70, two_interval_order: split}", "multiple of 4"),
+    ("sounds: {signal: tone, tone_hz: 1}", "tone_hz: should be greater than or equal to 20"),
+    ("sounds: {signal: tone, tone_s: 150}", "tone_s: should be less than or equal to 5"),
+    ("sounds: {signal: tone, tone_hz: 100, tone_s: 0.01}", "under 2 cycles"),
+    ("sounds: {signal: tone, tone_s: 4}", "would end before the tone"),
+    ("ears: left", "belongs under sounds"),
+    ("coaching: maybe", "should be true or false"),
+]
+
+
+@pytest.mark.parametrize(("text", "cause"), MISTAKES)
+def test_a_mistaken_design_gets_one_message_that_names_the_cause(tmp_path, text, cause):
+    with pytest.raises(TwigsnapError, match=cause) as refusal:
+        materials_from(tmp_path, text)
+    assert "\n" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        ("sounds: {tone_hz: 500}", "sounds.tone_hz has no effect while no sound is a tone"),
+        ("sounds: {masker: absent, background_db: 50}", "no effect while masker is absent"),
+        ("timing: {untimed: true, answer_limit_s: 9}", "no effect while timing.untimed is true"),
+        ("confidence_points: 3", "confidence_points has no effect"),
+        (with_conditions("tone_s: 0.3", "miss: 0"), "In 'c0', tone_s has no effect"),
+        (with_conditions("signal_mean_db: 58"), "cannot test the area theorem"),
+        ("sounds: {signal: tone, tone_hz: 9000, background: white}", "outside the white noise"),
+    ],
+)
+def test_a_setting_that_will_not_do_what_was_meant_gets_a_warning(tmp_path, text, warning):
+    (found,) = materials_from(tmp_path, text).warnings
+    assert warning in found
+
+
+def test_each_task_has_its_practice_and_its_keys(tmp_path):
+    conditions = [{"name": "a", **EVEN}, {"name": "b", "task": "rating", **EVEN}]
+    rig = sit(new_session(tmp_path, short(conditions=conditions, trials={"two_interval": 0})))
+    played = [(trial.condition.name, trial.task) for trial in rig.trials]
+    assert list(dict.fromkeys(played)) == [
+        *(("practice", "yes_no"), ("practice", "rating")),
+        *(("a", "yes_no"), ("b", "rating")),
+    ]
+    assert [len(view.labels) for view in (rig.views[4], rig.views[-1])] == [2, 6]
+
+
+def test_a_condition_s_own_levels_are_played_introduced_and_in_the_volume_steps(tmp_path):
+    loud = {"name": "loud", "noise_mean_db": 64, "signal_mean_db": 68, **EVEN}
+    loud |= {"noise_sd_db": 1, "signal_sd_db": 1}
+    protocol = short(
+        conditions=[{"name": "usual", **EVEN}, loud],
+        loudness={"noise": {"mean_db": 40}, "signal": {"mean_db": 44}},
+        trials={"blocks_per_condition": 2},
+    )
+    rig = sit(new_session(tmp_path, protocol))
+    for trial in rig.trials:
+        assert (trial.intervals[0].level_db > 60) == (trial.condition.name == "loud")
+    heard = [
+        (page.title, max(cue.level_db or 0 for cue in page.cues)) for page in rig.pages if page.cues
+    ]
+    assert dict(heard)["Sound check 5 of 5"] == 71
+    assert [level_db > 60 for title, level_db in heard if "Examples" in title] == [0, 0, 1, 1]
+
+
+def pairs_of(protocol, cell):
+    return [each.scored_trials * (each.task == "two_interval") for each in cell.blocks(protocol)]
+
+
+def test_pairs_can_be_split_and_only_the_last_half_is_called_the_last_part(tmp_path):
+    protocol = short(trials={"two_interval": 8, "two_interval_order": "split"})
+    assert pairs_of(protocol, all_cells(protocol)[0]) == [0, 4, 0, 0, 0, 4]
+    pages = [e for e in sit(new_session(tmp_path, protocol)).pages if e.title == "First or second"]
+    assert ["last part" in page.body for page in pages] == [False, True]
+
+
+def test_pairs_can_be_counterbalanced_and_any_four_people_are_balanced():
+    protocol = short(trials={"two_interval_order": "counterbalanced"})
+    cells = all_cells(protocol)
+    assert len({cell.name for cell in cells}) == 24
+    for cell in cells:
+        expected = [0, 2, 0, 0, 0] if cell.name.endswith("first") else [0, 0, 0, 0, 2]
+        assert pairs_of(protocol, cell) == expected
+    for start in range(0, 24, 4):
+        four = Counter((cell.signal_side, cell.pairs) for cell in cells[start : start + 4])
+        assert len(four) == 4
+
+
+def words_shown(tmp_path, **settings):
+    rig = sit(new_session(tmp_path, short(**settings)))
+    return " ".join(
+        [*(f"{e.title} {e.body}" for e in rig.pages), *(view.heading for view in rig.views)]
+    )
+
+
+@pytest.mark.parametrize("advice", [True, False])
+@pytest.mark.parametrize("stories", [True, False])
+def test_advice_and_stories_can_each_be_turned_off(tmp_path, advice, stories):
+    words = words_shown(tmp_path, coaching={"advice": advice, "stories": stories})
+    assert ("in doubt" in words) == ("pays better" in words) == advice
+    assert ("on edge" in words) == ("jumpy" in words.lower()) == ("Hungry" in words) == stories
+    assert "How many points do you get?" in words
+
+
+def test_without_coaching_the_prior_is_still_told(tmp_path):
+    words = words_shown(tmp_path, coaching=False, conditions=PRESETS["priors"]["conditions"])
+    assert "75 trials in 100" in words
+    assert "doubt" not in words
+
+
+def test_an_untimed_answer_is_never_too_slow(tmp_path):
+    folder = new_session(tmp_path, short(timing={"untimed": True}))
+    rig = sit(folder, behaviour="absent")
+    assert "timeout" not in folder.trials.read_text()
+    assert not any("No answer within" in page.body for page in rig.pages)
+
+
+def test_a_kill_between_answer_and_confidence_loses_no_answer_even_with_no_resume(tmp_path):
+    folder = new_session(tmp_path, short(task="confidence"))
+    sit(folder)
+    whole = load_session(folder).records
+    # As a kill leaves them: the fifth trial's first answer is the last thing written.
+    folder.trials.write_bytes(b"".join(folder.trials.read_bytes().splitlines(True)[:5]))
+    events = folder.events.read_bytes().splitlines(True)
+    last = [at for at, line in enumerate(events) if b"partly_answered" in line][4]
+    folder.events.write_bytes(b"".join(events[: last + 1]))
+    *before, held = load_session(folder).records
+    assert before == list(whole[:4])
+    assert (held.response, held.rt_s, held.confidence) == (whole[4].response, whole[4].rt_s, None)
+
+
+@pytest.mark.parametrize(
+    ("name", "remedy"),
+    [("advice_yes", "coaching: {advice: false}"), ("time_limit", "untimed"), ("listen", "Write")],
+)
+def test_an_emptied_text_is_told_what_will_really_remove_it(tmp_path, name, remedy):
+    texts = re.sub(rf"(?m)^{name}:.*", f'{name}: ""', english_yaml())
+    (tmp_path / "texts.yaml").write_text(texts, encoding="utf-8")
+    with pytest.raises(TwigsnapError, match=f"{name}: is empty.*{re.escape(remedy)}"):
+        materials_from(tmp_path, "texts: texts.yaml")
+
+
+def test_wording_is_no_part_of_the_protocol_but_scoring_is(tmp_path):
+    def hashed(text):
+        return protocol_hash(materials_from(tmp_path, text).protocol, {})
+
+    text = documented(None, "forms.md")
+    assert hashed(text) == hashed(text.replace("I feel", "Je suis").replace("half an", "an"))
+    assert hashed(text) != hashed(text.replace("reversed: true", "reversed: false"))

@@ -1,0 +1,146 @@
+"""Who gets which group, cell and visit, and what `status` says of them."""
+
+import datetime
+from collections import Counter
+
+import pytest
+
+from analysis.roster import Roster
+from experiment.errors import TwigsnapError
+from experiment.protocol.loading import Materials
+from experiment.protocol.visits import Groups
+from experiment.run.allocation import random_group
+from experiment.run.enrolment import new_manifest
+from experiment.run.simulating import simulate_session
+from experiment.session.layout import SessionFolder
+from experiment.session.writer import SessionWriter, create_session
+from experiment.simulation.listeners import Listener
+from tests.experiment.support import short
+from tests.studies import stop_after, twigsnap
+
+VISITS = ["pre", {"name": "post", "after_days": 7}, "late"]
+STUDY = Materials.of(short(groups=["old", "young"], visits=VISITS))
+
+
+def enrol(data, who, session=None, materials=STUDY, **asked):
+    return Roster.read(data).enrol(materials, who, session, **asked)
+
+
+def attend(data, who, materials=STUDY, **asked):
+    enrolment = enrol(data, who, materials=materials, **asked)
+    return simulate_session(materials, data, enrolment, Listener())
+
+
+def test_random_groups_are_level_after_every_block_and_every_order_is_as_likely():
+    groups, orders = Groups(names=("a", "b"), assignment="random"), Counter()
+    for seed in range(600):
+        filled = []
+        for place in range(8):
+            filled.append(random_group(groups, filled, seed, str(place)))
+        assert filled[:4].count("a") == filled[4:].count("a") == 2
+        orders["".join(filled[4:])] += 1
+    # Each of six is expected 100 times, with an SD of 9.
+    assert len(orders) == 6
+    assert all(70 < count < 130 for count in orders.values())
+
+
+def test_cells_are_balanced_within_a_group_and_kept_at_later_visits(tmp_path):
+    for who, group in zip("abcde", ["old", "Young ", "old", "old", "young"], strict=True):
+        attend(tmp_path, who, group=group)
+    table = Roster.read(tmp_path).table()
+    cells = table.groupby("group")["cell"].agg(list).to_dict()
+    assert cells == {
+        "old": ["ABC-right", "BCA-left", "CAB-right"],
+        "young": ["ABC-right", "BCA-left"],
+    }
+    for asked in ({"session": 2}, {"visit": "POST"}):
+        later = enrol(tmp_path, "e", **asked)
+        found = later.session, later.visit, later.group, later.cell.name
+        assert found == (2, "post", "young", "BCA-left")
+
+
+def test_an_excluded_person_is_replaced_from_their_own_group(tmp_path):
+    for who in "ab":
+        attend(tmp_path, who, group="old")
+    assert twigsnap("exclude", "a", "--reason", "Asleep", "--data", tmp_path)[0] == 0
+    assert enrol(tmp_path, "c", group="young").replaces is None
+    assert enrol(tmp_path, "c", group="old").replaces == "a"
+
+
+@pytest.mark.parametrize(
+    ("who", "asked", "cause"),
+    [
+        ("new", {}, "Give new's group with --group: old or young"),
+        ("new", {"group": "yung"}, "no group 'yung'. Did you mean 'young'"),
+        ("new", {"group": "old", "visit": "post"}, "out of order: new has not sat pre"),
+        ("new", {"group": "old", "session": 2}, "out of order: new has not sat pre"),
+        ("new", {"visit": "post", "any_order": True}, "Give new's group"),
+        ("done", {}, "already sat the visit pre.*Their next is: twigsnap run done --visit post"),
+        ("done", {"visit": "late"}, "out of order: done has not sat post"),
+        ("done", {"visit": "pots"}, "no visit 'pots'. Did you mean 'post'"),
+        ("done", {"session": 4}, "past the protocol's last visit"),
+        ("done", {"visit": "post", "group": "young"}, "done is in the group old, not young"),
+        ("cut", {"visit": "post"}, "not finished the visit pre.*run cut --session 1 --resume"),
+    ],
+)
+def test_a_wrong_group_or_visit_is_refused_before_anyone_sits(tmp_path, who, asked, cause):
+    attend(tmp_path, "done", group="old")
+    stop_after(attend(tmp_path, "cut", group="old"), 15)
+    with pytest.raises(TwigsnapError, match=cause):
+        enrol(tmp_path, who, **asked)
+
+
+@pytest.mark.parametrize("flag", ["--group", "--visit"])
+def test_the_simple_study_has_no_groups_or_visits(tmp_path, flag):
+    code, _, error = twigsnap("run", "007", flag, "a", "--preset", "quick", "--data", tmp_path)
+    assert (code, "this protocol names none" in error, list(tmp_path.iterdir())) == (2, True, [])
+
+
+def test_an_excluded_visit_can_be_repeated_and_the_numbers_move_on(tmp_path):
+    attend(tmp_path, "a", group="old")
+    twigsnap("exclude", "a", "--session", 1, "--reason", "Drilling", "--data", tmp_path)
+    assert attend(tmp_path, "a", visit="pre").path.name == "ses-02"
+    assert enrol(tmp_path, "a", 3).visit == "post"
+
+
+def test_a_random_group_is_never_drawn_again_at_a_later_visit(tmp_path):
+    study = Materials.of(short(groups={"names": ["a", "b"], "assignment": "random"}, visits=VISITS))
+    assert enrol(tmp_path, "x", materials=study).group_source == "random"
+    with pytest.raises(TwigsnapError, match="--group"):
+        enrol(tmp_path, "x", materials=study, visit="post", any_order=True)
+
+
+def test_an_early_visit_gets_a_warning(tmp_path):
+    attend(tmp_path, "a", group="old")
+    (warning,) = Roster.read(tmp_path).enrolment_warnings(STUDY, enrol(tmp_path, "a", 2))
+    assert f"until {datetime.date.today() + datetime.timedelta(7)}" in warning
+
+
+def test_status_shows_who_is_running_who_is_due_and_each_group_s_cells(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    data = tmp_path / "data"
+    for who in ("first", "second", "gone"):
+        attend(data, who, group="old")
+    attend(data, "second", visit="post")
+    twigsnap("exclude", "gone", "--reason", "Withdrew")
+    folder = SessionFolder.of(data, "now", 1)
+    manifest = new_manifest(STUDY, enrol(data, "now", group="young"), true_parameters={})
+    create_session(folder, manifest, {})
+    with SessionWriter(folder) as writer:
+        writer.begin_sitting()
+        lines = twigsnap("status")[1].splitlines()
+        assert enrol(data, "next", group="young").cell.name == "BCA-left"
+    assert "Running now: now, session 1, after 0 of 20 trials" in lines
+    assert [line for line in lines if line.startswith("Due")] == [
+        f"Due for post: first (from {datetime.date.today() + datetime.timedelta(7)})",
+        "Due for late: second",
+    ]
+    assert [line.rpartition("group ")[2] for line in lines if "each cell" in line] == [
+        "old (2):",
+        "young (1):",
+    ]
+    # As a kill leaves it.
+    folder.reserve.touch()
+    after = twigsnap("status")[1]
+    assert "Running" not in after
+    assert "Due for pre: now (unfinished)" in after

@@ -1,0 +1,214 @@
+"""Answers, the lab's list and the experimenter's judgement, on their way to results and exports."""
+
+import json
+import shutil
+
+import pandas as pd
+import pytest
+
+from analysis import analyze
+from experiment.protocol.loading import Materials
+from experiment.run.enrolment import new_manifest
+from experiment.session.layout import SessionFolder
+from experiment.session.writer import create_session
+from tests.experiment.support import WatchedRig, sit
+from tests.studies import (
+    BRIEF,
+    add,
+    disguise_as_real,
+    documented,
+    enrolment_of,
+    materials_from,
+    twigsnap,
+)
+from tests.study.test_export import validate
+
+REPLIES = {"007": ["20", 0, 1, 3, 0, 10, "Secretremark"], "008": ["30", 1, 0, 0, 0, 2, ""]}
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    root = tmp_path_factory.mktemp("answers")
+    text = documented(None, "forms.md").replace('"Yes"', "Secretoption")
+    protocol = materials_from(root, f"{text}trials: {BRIEF}").protocol
+    for seed, (name, replies) in enumerate(REPLIES.items()):
+        folder, enrolment = (
+            SessionFolder.of(root / "data", name, 1),
+            enrolment_of(protocol, name, 1, seed),
+        )
+        create_session(
+            folder, new_manifest(Materials.of(protocol), enrolment, true_parameters={}), {}
+        )
+        rig = WatchedRig(folder)
+        rig.script += replies
+        sit(folder, rig)
+        disguise_as_real(folder, consented=True)
+    return root
+
+
+@pytest.fixture
+def root(original, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(original, tmp_path / "study"))
+    return tmp_path / "study"
+
+
+def text_in(folder):
+    return "".join(e.read_text("utf-8", "replace") for e in folder.rglob("*") if e.is_file())
+
+
+def everything(root):
+    assert twigsnap("analyze", "data", "--out", "out/results")[0] == 0
+    for kind in ("csv", "bids", "psych-ds"):
+        assert twigsnap("export", "data", "--format", kind, "--out", f"out/{kind}")[0] == 0
+    return root / "out"
+
+
+def test_answers_reach_every_table_and_the_methods_and_private_ones_none(root):
+    listed = "participant_id\tfull name\tyears_music\ttinnitus\n007\tSecretname\t3\tSecretlist\n"
+    (root / "participants.tsv").write_text(listed)
+    twigsnap("note", "007", "Secretnote")
+    out = everything(root)
+    for name in (
+        "results/participants.csv",
+        "csv/participants.csv",
+        "bids/participants.tsv",
+        "psych-ds/materials/participants.csv",
+    ):
+        table = pd.read_csv(out / name, sep="\t" if name.endswith("tsv") else ",")
+        assert table[["age", "hand", "tension"]].to_numpy().tolist() == [
+            [20, "Left", 8],
+            [30, "Right", 5],
+        ]
+        assert table.years_music[0] == 3
+        assert {"tinnitus", "remarks", "full name"}.isdisjoint(table)
+    methods = (out / "results/methods.txt").read_text("utf-8")
+    assert "Age: 25.0 on average (SD 7.1), range 20 to 30. Hand: 1 “Left” and 1 “Right”." in methods
+    assert "Tension: 6.5 on average" in methods
+    assert "gave consent on screen" in methods
+    assert "[TO FILL IN: genders and hearing status]" in methods
+    for secret in ("Secretremark", "Secretname", "Secretlist", '"value": "Secretoption"'):
+        assert secret not in text_in(out)
+    assert "Secretoption" not in text_in(out / "results") + text_in(out / "csv")
+    assert [e.name for e in out.iterdir() if "Secretnote" in text_in(e)] == ["results"]
+    assert validate(out / "bids") == []
+    about = json.loads((out / "bids/participants.json").read_text())
+    assert about["tense"]["Levels"] == {"1": "Never", "2": "Sometimes", "3": "Often", "4": "Always"}
+    for kind in ("bids", "psych-ds"):
+        assert answers(out / kind) == answers("data")
+
+
+def answers(source):
+    return [each["answers"] for each in analyze(source).to_dict()["participants"]]
+
+
+def test_the_lab_can_read_its_own_private_answers(root):
+    assert twigsnap("status", "--answers", "own.csv")[0] == 0
+    first = pd.read_csv("own.csv").iloc[0]
+    assert (first.tinnitus, first.remarks) == ("Secretoption", "Secretremark")
+
+
+def test_the_list_corrects_a_slip_and_can_give_the_groups(root):
+    # As a spreadsheet saves it: the zeros are lost, and the case is anyone's.
+    rows = "Participant_ID\tAge\thand\tGroup\r\n7\t21\tleft\tsick\r\nsub-008\tn/a\t\twell\r\n"
+    (root / "data/participants.tsv").write_text(rows, encoding="utf-16")
+    results = analyze("data/sub-007").to_dict(), analyze("data").to_dict()
+    assert [(e["age"], e["hand"]) for e in answers("data")] == [(21, "Left"), (30, "Right")]
+    assert [each["name"] for each in results[1]["group"]["strata"]] == ["sick", "well"]
+    for each in results:
+        (warning,) = each["warnings"]
+        assert "age is 21 for 007, but the session has 20" in warning
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ("code\tage\n007\t20\n", "needs a column participant_id"),
+        ("id\tage\n007\t20\n7\t21\n", "lists 007 on lines 2 and 3, and differently"),
+    ],
+)
+def test_a_list_that_is_ambiguous_is_refused(root, rows, cause):
+    (root / "participants.tsv").write_text(rows)
+    with pytest.raises(ValueError, match=cause):
+        analyze("data")
+
+
+def test_a_column_that_was_held_back_is_named_and_can_be_declared(root):
+    (root / "participants.tsv").write_text("id\tsite\tcode\n007\tLeeds\t7001234\n008\tYork\t1\n")
+    assert "site, code may be free text or private" in analyze("data").to_dict()["warnings"][0]
+    (root / "participants.json").write_text('{"site": {"Levels": {}}}')
+    assert [(each["site"], "code" in each) for each in answers("data")] == [
+        ("Leeds", False),
+        ("York", False),
+    ]
+
+
+def test_an_exclusion_is_reported_exported_and_undone_and_touches_no_data(root):
+    def stored():
+        return {e: e.read_bytes() for e in root.glob("data/*/ses-*/*")}
+
+    before, usual = stored(), analyze("data").to_dict()["group"]
+    assert twigsnap("exclude", "008", "--reason", "=Fire <b>alarm</b>")[0] == 0
+    out = everything(root)
+    for source in ("data", out / "bids", out / "psych-ds"):
+        kept, excluded = analyze(source).to_dict()["participants"]
+        assert (kept["in_sample"], excluded["in_sample"]) == (True, False)
+        assert excluded["faults"] == ["experimenter"]
+    methods = (out / "results/methods.txt").read_text("utf-8")
+    assert "the experimenter excluded 1 session (008). For 008: “=Fire <b>alarm</b>”" in methods
+    assert "Fire &lt;b&gt;alarm" in (out / "results/report.html").read_text("utf-8")
+    assert "excluded" in twigsnap("status")[1]
+    assert twigsnap("exclude", "008", "--undo")[0] == 0
+    study = analyze("data")
+    study.write("again")
+    assert (study.to_dict()["group"], stored()) == (usual, before)
+    assert "and later undid that" in (root / "again/methods.txt").read_text("utf-8")
+    assert len((root / "data/sub-008/judgements.jsonl").read_text().splitlines()) == 2
+
+
+def standing(data):
+    people = analyze(data).to_dict()["participants"]
+    return sorted(n for each in people if each["in_sample"] for n in each["sessions"])
+
+
+def test_the_last_word_on_each_session_holds_and_a_person_s_covers_later_ones(tmp_path):
+    def exclude(*flags):
+        assert twigsnap("exclude", "a", "--data", tmp_path, *flags)[0] == 0
+
+    for session in (1, 2):
+        add(tmp_path, "a", session=session)
+    exclude("--session", 2, "--reason", "Noise")
+    assert standing(tmp_path) == [1]
+    exclude("--reason", "Deaf")
+    add(tmp_path, "a", session=3)
+    assert standing(tmp_path) == []
+    exclude("--session", 2, "--undo")
+    assert standing(tmp_path) == [2]
+
+
+def test_an_exclusion_holds_beside_a_backup_that_lacks_it(root):
+    shutil.copytree("data", "backup")
+    twigsnap("exclude", "007", "--reason", "Asleep")
+    assert analyze(["backup", "data"]).to_dict()["group"]["n"] == 1
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["exclude", "007"], "Say why"),
+        (["exclude", "07", "--reason", "x"], "no session of 07. Did you mean '007'"),
+        (["exclude", "007", "--session", 2, "--reason", "x"], "has no session 2, only 1"),
+        (["exclude", "007", "--undo"], "nothing to undo"),
+        (["note", "007", "x" * 1001], "at most 1,000 characters"),
+    ],
+)
+def test_a_mistaken_judgement_is_refused_and_logs_nothing(root, words, cause):
+    code, _, error = twigsnap(*words)
+    assert (code, cause in error, list(root.rglob("judgements.jsonl"))) == (2, True, [])
+
+
+def test_a_damaged_judgement_never_lets_a_session_back_in(root):
+    twigsnap("exclude", "007", "--reason", "Asleep")
+    log = root / "data/sub-007/judgements.jsonl"
+    log.write_bytes(log.read_bytes()[:-9])
+    results = analyze("data").to_dict()
+    assert (results["group"]["n"], "line 1 is damaged" in results["warnings"][0]) == (1, True)
