@@ -5,7 +5,7 @@ people needs them in milliseconds, and as small as a paragraph. The statistics i
 so it imports matplotlib only when a plot is made.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import cycle
 from typing import Any
@@ -36,6 +36,14 @@ class Style:
 def styles_for(names: Iterable[str]) -> dict[str, Style]:
     pairs = zip(names, cycle(_COLOURS), cycle(_MARKERS))
     return {name: Style(colour, marker) for name, colour, marker in pairs}
+
+
+def crossed_styles(cells: Mapping[str, Sequence[str]]) -> dict[str, Style]:
+    """For two factors: the marker tells the first, and the colour the second. Otherwise empty."""
+    if {len(levels) for levels in cells.values()} != {2} or len({*cells.values()}) < len(cells):
+        return {}
+    first, second = (styles_for(dict.fromkeys(own)) for own in zip(*cells.values(), strict=True))
+    return {name: Style(second[b].colour, first[a].marker) for name, (a, b) in cells.items()}
 
 
 def ordered_styles(count: int) -> list[Style]:

@@ -1,6 +1,7 @@
 """The group's plots. Each is drawn where its results exist, whatever task gave them."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from analysis.study.group import Group
 
 MEASURE_NAMES = {"c": "Criterion c", "d_prime": "Sensitivity d′", "auc": "AUC by condition"}
 BARS = "Large marks are means, with 95% intervals"
+_MAX_COURSES = 8
 
 
 def group_plots(group: Group, look: Look) -> Iterator[Plot]:
@@ -54,6 +56,11 @@ def _roc(group: Group, look: Look) -> Iterator[Plot]:
 
 def _effects(group: Group, look: Look) -> Iterator[Plot]:
     names = list(group.conditions)
+    shown = {n: own for each in group.people for n, own in each.data.presentations.items()}
+    cells = {tuple(shown[name].factors.items()): name for name in names if name in shown}
+    if len(cells) == len(names) and {len(cell) for cell in cells} == {2}:
+        yield from (_crossed(group, measure, cells, look) for measure in group.effects)
+        return
     for measure, effect in group.effects.items():
         values = np.array(effect.values, dtype=float)
         layers: list[Layer] = [Line(range(len(names)), row, FAINT, 0.8) for row in values]
@@ -67,6 +74,31 @@ def _effects(group: Group, look: Look) -> Iterator[Plot]:
         y = Axis.spanning(title, [*values.ravel(), *ends])
         caption = f"Grey lines are listeners. {BARS}."
         yield Plot(measure.replace("_", "-"), title, caption, Axis.of_names(names), y, layers, 1)
+
+
+def _crossed(
+    group: Group, measure: str, cells: dict[tuple[tuple[str, str], ...], str], look: Look
+) -> Plot:
+    """The first factor along the axis, and a line for each level of the second."""
+    by_line: dict[str, list[tuple[str, str]]] = {}
+    factor, other = dict(next(iter(cells)))
+    for cell, name in cells.items():
+        by_line.setdefault(dict(cell)[other], []).append((dict(cell)[factor], name))
+    levels = list(dict.fromkeys(dict(cell)[factor] for cell in cells))
+    layers: list[Layer] = []
+    ends: list[float | None] = []
+    for line, own in by_line.items():
+        known = sorted((levels.index(e), n) for e, n in own if measure in group.conditions[n])
+        x, y = [at for at, _ in known], [group.conditions[n][measure].mean for _, n in known]
+        layers.append(Line(x, y, look.styles[own[0][1]].colour, label=line))
+        layers += [
+            Points([at], [mean], look.styles[n]) for (at, n), mean in zip(known, y, strict=True)
+        ]
+        ends += y
+    title, x_axis = MEASURE_NAMES[measure], replace(Axis.of_names(levels), label=factor)
+    caption = f"Means, with a line for each level of {other}. The table has their intervals."
+    name = measure.replace("_", "-")
+    return Plot(name, title, caption, x_axis, Axis.spanning(title, ends), layers, 1)
 
 
 def _beside_auc(
@@ -171,7 +203,7 @@ def _course(group: Group, look: Look) -> Iterator[Plot]:
         style = look.styles[name]
         layers += [Line(x, y, style.colour), Points(x, y, style, False, intervals, name)]
         ends += [*y, *(end for interval in intervals for end in interval or ())]
-    if layers:
+    if 0 < len(courses) <= _MAX_COURSES:
         count = max(map(len, courses.values()))
         ticks = {float(at): str(at) for at in range(1, count + 1)}
         axes = (

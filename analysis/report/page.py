@@ -1,13 +1,13 @@
 """The report: one HTML file that needs nothing from outside itself."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from importlib import metadata
 
 from markupsafe import Markup
 
 from analysis.plots.inline_svg import key_svg, plot_svg
-from analysis.plots.plot import Plot, styles_for
+from analysis.plots.plot import Plot, crossed_styles, styles_for
 from analysis.printable import printable
 from analysis.report import tables
 from analysis.report.explorer import TEMPLATES, Mark, explorer_html
@@ -52,7 +52,13 @@ def look_of(results: Results) -> Look:
         n for each in people for e in each.parts or [each] for n in e.data.conditions
     )
     unit = {None: "", True: "dB SPL", False: "nominal dB"}[results.calibrated]
-    return Look(styles_for(names), unit)
+    factors = {
+        name: tuple(own.factors.values())
+        for each in people
+        for part in each.parts or [each]
+        for name, own in part.data.presentations.items()
+    }
+    return Look(styles_for(names) | crossed_styles(factors), unit)
 
 
 def banners(results: Results) -> list[str]:
@@ -111,6 +117,7 @@ def report_html(
             person.data for person in people if not (person.in_sample or person.data.is_practice)
         ],
         practice=[person.data for person in people if person.data.is_practice],
+        people_left_out=len(_ids(e for e in people if not e.data.is_practice) - _ids(group.people)),
         judged=_experimenter_notes(people),
         overview=[
             *(tables.overview(people) if len(people) > 1 else ()),
@@ -123,6 +130,10 @@ def report_html(
         ),
     )
     return printable(page)
+
+
+def _ids(people: Iterable[Person]) -> set[tuple[str, str | None]]:
+    return {(each.data.id, each.data.rows[0].folder) for each in people}
 
 
 def _panel(person: Person, look: Look) -> _Panel:

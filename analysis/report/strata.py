@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from analysis.plots.plot import INK, Axis, Layer, Plot, Points, Style
+from analysis.plots.plot import INK, Axis, Layer, Line, Plot, Points, Style
 from analysis.report.group_plots import BARS, MEASURE_NAMES
 from analysis.report.numbers import MISSING, compact, fixed, mean_text, percent
 from analysis.report.person_plots import Look
@@ -50,8 +50,9 @@ def strata_plots(strata: Sequence[Stratum], look: Look) -> Iterator[Plot]:
     x, by = Axis(strata_title(strata), 0.5, len(strata) + 0.5, ticks), strata_title(strata).lower()
     if sum(len(each.name) for each in strata) <= 24:
         x = Axis("", x.low, x.high, {float(at): e.name for at, e in enumerate(strata, start=1)})
-    key = "; ".join(f"{place}: {each.name}" for place, each in enumerate(strata, start=1))
-    caption = f"{key}. {BARS}." if x.label else f"{BARS}."
+    # In the key and not the caption, which a figure's own file lacks.
+    key = [Line([], [], "none", label=f"{at}: {e.name}") for at, e in enumerate(strata, start=1)]
+    caption = f"{BARS}."
     drawn = {"auc": _aucs(strata), **{e: _by_condition(strata, e, look) for e in ("c", "d_prime")}}
     for measure, layers in drawn.items():
         if layers:
@@ -60,7 +61,7 @@ def strata_plots(strata: Sequence[Stratum], look: Look) -> Iterator[Plot]:
                 y for e in layers for y in (*e.y, *(end for i in e.y_intervals for end in i or ()))
             ]
             file_name, y = f"strata-{measure.replace('_', '-')}", Axis.spanning(name, ends)
-            shown: list[Layer] = [*layers]
+            shown: list[Layer] = [*layers, *(key if x.label else ())]
             yield Plot(file_name, f"{name}, {by}", caption, x, y, shown, aspect=1)
 
 

@@ -43,9 +43,9 @@ def all_cells(protocol: Protocol) -> list[Cell]:
     ]
     if not protocol.trials.two_interval or protocol.trials.two_interval_order != "counterbalanced":
         return cells
-    # First, last, last, first: any four people are balanced for this, and for it with the side.
+    # Each two cells have both sides, so each four have both sides with both places.
     return [
-        replace(cell, pairs=("first", "last")[((place + 1) // 2 + turn) % 2])
+        replace(cell, pairs=("first", "last")[(place // 2 + turn) % 2])
         for turn in range(2)
         for place, cell in enumerate(cells)
     ]

@@ -58,7 +58,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "conditions": [{"name": "even-keeled", **_EVEN}],
         "trials": {"blocks_per_condition": 3, "scored_per_block": 96, "two_interval": 0},
     },
-    "area-theorem": {"trials": {"two_interval": 144, "two_interval_order": "split"}},
+    "area-theorem": {"trials": {"two_interval": 96, "two_interval_order": "split"}},
     "two-groups": {
         "groups": {"names": ["control", "treatment"], "assignment": "random"},
         "visits": ["pre", "post"],

@@ -4,7 +4,14 @@ import math
 import string
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    TypeAdapter,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from experiment.protocol.fields import (
     AnyCase,
@@ -183,7 +190,12 @@ class Coaching(Section):
     @model_validator(mode="before")
     @classmethod
     def _one_switch_for_both(cls, given: Any) -> Any:
-        return {"advice": given, "stories": given} if isinstance(given, str | bool) else given
+        if not isinstance(given, str | bool):
+            return given
+        try:
+            return dict.fromkeys(cls.model_fields, TypeAdapter(bool).validate_python(given))
+        except ValueError:
+            raise ValueError(f"should be true or false, not '{given}'") from None
 
 
 class Exclusions(Section):

@@ -52,8 +52,10 @@ def test_by_default_rt_and_confidence_follow_the_evidence_and_nothing_else_does(
     assert np.all(np.diff(by_step.right) > 0.04)
     assert np.all(np.diff(by_step.rt_s) < -0.04)
     halves = trials[:6000], trials[6000:], *(g for _, g in trials.groupby(trials.yes.shift()))
+    # The standard error of d' is 0.026 over all the trials, and 0.037 over half.
+    assert indices(trials) == pytest.approx((D_PRIME, 0), abs=0.07)
     for half in halves:
-        assert indices(half) == pytest.approx((D_PRIME, 0), abs=0.1)
+        assert indices(half) == pytest.approx((D_PRIME, 0), abs=0.12)
 
 
 def test_sigma_widens_the_signal_s_evidence_alone():

@@ -96,5 +96,6 @@ def print_results(results: "Results", report: Path) -> None:
                 if len(parts) <= _MAX_DETAILED or headline.auc is None or headline.auc < 0.5:
                     say(f"{part.data.label}: {line}")
     for finding in findings(results):
-        say(f"\n{finding.question} {finding.answer} {finding.evidence}")
+        evidence = finding.evidence.replace("\n", "\n  ")
+        say(f"\n{finding.question} {finding.answer} {evidence}")
     say(f"\nThe report is {report}, with tables and figures beside it.")
