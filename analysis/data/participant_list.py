@@ -18,7 +18,11 @@ from experiment.protocol.loading import DEFAULT_CONFIG
 LIST_NAME = "participants.tsv"
 _ID_COLUMNS = ("participant_id", "participant", "id", "subject")
 _ALWAYS_CATEGORIES = (GROUP_ITEM, "sex", "gender", "handedness")
-_PERSONAL = re.compile(r"name|mail|phone|address|birth|dob|date|note|comment|zip|postcode|private")
+_PERSONAL = re.compile(
+    "name|initials|mail|(?<!head)phone|address|zip|postcode|birth|dob|date|"
+    "note|comment|remark|private"
+)
+_PLAIN_NUMBER = re.compile(r"-?[0-9]+([.,][0-9]+)?")
 # Longer numbers are telephone, record or account numbers.
 _MAX_NUMBER, _MAX_WORDS = 100_000, 3
 
@@ -92,21 +96,26 @@ def _shared_columns(
     withheld = []
     for name in filter(None, table.frame.columns):
         key, cells = plain(name), table.frame[table.column(name)]
-        texts = {
-            n: t for n, t in zip(cells.index, cells, strict=True) if t.casefold() not in MISSING
-        }
+        pairs = zip(cells.index, cells, strict=True)
+        texts = {line: text for line, text in pairs if text.casefold() not in MISSING}
         if name == id_column or not texts:
             continue
-        own = asked.get(key)
+        own, is_declared = asked.get(key), name in declared
         options = own.items[0].options if own and own.items[0].type == "choice" else ()
-        is_category = name in declared or key in _ALWAYS_CATEGORIES or bool(options)
+        is_category = is_declared or key in _ALWAYS_CATEGORIES or bool(options)
         values = None if key == GROUP_ITEM or options else _numbers(table, name)
-        if values is None and (name in declared or _are_categories(texts, is_category)):
+        odd = [line for line, text in texts.items() if not _PLAIN_NUMBER.fullmatch(text)]
+        if own.is_withheld if own else _PERSONAL.search(key) and not is_declared:
+            withheld.append(name)
+            continue
+        if values is None and not is_category and 0 < len(odd) < len(texts):
+            withheld.append(f"{name} (line {odd[0]} is no plain number)")
+            continue
+        if values is None and (is_declared or _are_categories(texts, is_category)):
             # The first spelling stands for any that differ in letter case.
             spelt = {each.casefold(): each for each in reversed([*options, *texts.values()])}
             values = {line: spelt[text.casefold()] for line, text in texts.items()}
-        is_personal = own.is_withheld if own else _PERSONAL.search(key) and name not in declared
-        if values is None or is_personal:
+        if values is None or not (is_category or odd or _numbers(table, name)):
             withheld.append(name)
         else:
             columns[own.name if own else GROUP_ITEM if key == GROUP_ITEM else name] = values

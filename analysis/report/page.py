@@ -14,6 +14,7 @@ from analysis.report.explorer import TEMPLATES, Mark, explorer_html
 from analysis.report.finding import Finding
 from analysis.report.findings import findings, group_findings
 from analysis.report.group_plots import group_plots
+from analysis.report.group_tables import group_tables
 from analysis.report.numbers import bracketed
 from analysis.report.person_plots import Look, person_plots
 from analysis.report.strata import strata_table, strata_title
@@ -100,7 +101,7 @@ def report_html(
         return drawn
 
     is_group = len(group.people) > 1
-    shown = tables.group_tables(group, look) if is_group else ()
+    shown = group_tables(group, look) if is_group else ()
     page = TEMPLATES.get_template("report.html").render(
         results=results,
         sample=results.sample,
@@ -146,7 +147,7 @@ def _panel(person: Person, look: Look) -> _Panel:
 
 def _stratum(stratum: Stratum, look: Look) -> tuple[list[Finding], _Panel]:
     group = stratum.results
-    shown = list(tables.group_tables(group, look)) if len(group.people) > 1 else []
+    shown = list(group_tables(group, look)) if len(group.people) > 1 else []
     return group_findings(group), _Panel(stratum.name, list(group_plots(group, look)), shown, [])
 
 

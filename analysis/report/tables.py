@@ -1,28 +1,22 @@
-"""Tables for reading, in the report and on the terminal."""
+"""Tables for reading, in the report and on the terminal, and those of each person."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from analysis import stats
 from analysis.data.writing import unused_name
-from analysis.report.group_plots import MEASURE_NAMES
 from analysis.report.numbers import (
     MISSING,
-    anova_text,
     bracketed,
     compact,
     digits_for,
     fixed,
-    mean_text,
     p_value,
     percent,
 )
 from analysis.report.person_plots import Look, step_name
-from analysis.study.group import Group
 from analysis.study.person import Person
 from analysis.study.roc import FullRoc
-
-_MAX_CONTRASTED = 12
 
 
 @dataclass(frozen=True)
@@ -40,7 +34,7 @@ def table_of(title: str, rows: Iterable[dict[str, str]]) -> Iterator[ReportTable
         yield ReportTable(title, names, [[row[name] for name in names] for row in listed])
 
 
-def _level(level: float | None) -> str:
+def level_text(level: float | None) -> str:
     return fixed(level, digits_for(level))
 
 
@@ -105,7 +99,7 @@ def condition_tables(person: Person) -> Iterator[ReportTable]:
             "c": fixed(of(each.rates, "c")),
             "β": fixed(of(each.rates, "beta")),
             "Optimal β": fixed(each.optimal_beta),
-            "Criterion level": _level(use.fitted_criterion(each.name) if use else None),
+            "Criterion level": level_text(use.fitted_criterion(each.name) if use else None),
             "AUC": fixed(each.roc.headline.auc if each.roc else None, 3),
         }
         for each in person.conditions
@@ -198,37 +192,6 @@ def cautions(person: Person) -> list[str]:
     return list(dict.fromkeys(lines))
 
 
-def group_condition_table(group: Group) -> Iterator[ReportTable]:
-    def mean(means: dict[str, stats.GroupMean], name: str) -> float | None:
-        return means[name].mean if name in means else None
-
-    rows = (
-        {
-            "Condition": name,
-            "Hit rate": fixed(mean(means, "hit_rate")),
-            "FA rate": fixed(mean(means, "false_alarm_rate")),
-            "d′ (95% CI)": mean_text(means.get("d_prime")),
-            "c (95% CI)": mean_text(means.get("c")),
-            "Criterion level": _level(mean(means, "criterion_level")),
-            "AUC (95% CI)": mean_text(means.get("auc"), 3),
-        }
-        for name, means in group.conditions.items()
-    )
-    return table_of("Means by condition", rows)
-
-
-def confidence_table(group: Group) -> Iterator[ReportTable]:
-    rows = (
-        {
-            "Confidence": str(step),
-            "Share right (95% CI)": mean_text(means["accuracy"]),
-            "Listeners": compact(means["accuracy"].n),
-        }
-        for step, means in group.confidence.items()
-    )
-    return table_of("Accuracy by confidence", rows)
-
-
 def answer_table(people: Sequence[Person]) -> Iterator[ReportTable]:
     """One row for each person, whose left-out sessions have the same answers."""
     answers = {(e.data.id, e.data.rows[0].folder): e.data.rows[0].answers for e in people}
@@ -242,59 +205,3 @@ def answer_table(people: Sequence[Person]) -> Iterator[ReportTable]:
         for (who, _), own in answers.items()
     )
     return table_of("Intake, debrief and the lab's list", rows)
-
-
-def group_tables(group: Group, look: Look) -> Iterator[ReportTable]:
-    yield from group_condition_table(group)
-    yield from confidence_table(group)
-    for measure, effect in group.effects.items():
-        contrasts = (
-            {
-                "Contrast": f"{each.first} − {each.second}",
-                "Difference (95% CI)": bracketed(each.difference, each.difference_ci),
-                "t": fixed(each.t),
-                "df": compact(each.df),
-                "p (Holm)": p_value(each.p_holm),
-                "dz": fixed(each.dz),
-            }
-            for each in effect.contrasts
-            # Many conditions make hundreds of pairs, which group_tests.csv has.
-            if len(group.conditions) <= _MAX_CONTRASTED
-        )
-        anova, title = effect.anova, MEASURE_NAMES[measure]
-        if anova.p is not None:
-            title += f": {anova_text(anova)}, partial η² = {fixed(anova.partial_eta_squared)}"
-        yield from table_of(title, contrasts)
-    levels = (
-        {
-            "Signal level": step_name(place, group.has_offsets, look),
-            "d′ (95% CI)": mean_text(means.get("d_prime")),
-            "AUC (95% CI)": mean_text(means.get("auc"), 3),
-            "E/N₀ (dB)": mean_text(means.get("e_over_n0_db"), 1),
-            "Ideal d′": mean_text(means.get("ideal_d_prime")),
-            "Efficiency": mean_text(means.get("efficiency")),
-        }
-        for place, means in group.levels.items()
-    )
-    yield from table_of("Means at each level", levels)
-    unit = " (dB)" if look.unit else ""
-    names = {
-        "auc": "AUC",
-        "auc_unequal_variance": "AUC with unequal variance",
-        "sigma": "σ (geometric mean)",
-        "auc_empirical": "Empirical AUC",
-        "auc_ideal": "Ideal observer's AUC",
-        "two_interval_accuracy": "Two-interval accuracy",
-        "shift_fraction": "Share of the optimal shift",
-        "internal_noise": f"Internal noise{unit}",
-        "lapse_rate": "Lapse rate",
-        "efficiency": "Efficiency",
-        "other_cue": f"Cue other than level{unit}",
-        "threshold_db": "Threshold (dB)",
-    }
-    others = (
-        {"Measure": name, "Mean (95% CI)": mean_text(mean, 3), "Listeners": compact(mean.n)}
-        for key, name in names.items()
-        if (mean := group.means.get(key))
-    )
-    yield from table_of("Means over listeners", others)

@@ -142,6 +142,13 @@ def test_a_column_that_was_held_back_is_named_and_can_be_declared(root):
     ]
 
 
+def test_a_number_with_a_word_beside_it_is_never_made_a_category(root):
+    rows = "id\tweight\tremarks\n007\t60\tok\n008\t60\tok\n009\t60\tok\n010\t70 kg\tok\n"
+    (root / "participants.tsv").write_text(rows)
+    assert "weight (line 5 is no plain number), remarks" in analyze("data").to_dict()["warnings"][0]
+    assert {"weight", "remarks"}.isdisjoint(answers("data")[0])
+
+
 def test_an_exclusion_is_reported_exported_and_undone_and_touches_no_data(root):
     def stored():
         return {e: e.read_bytes() for e in root.glob("data/*/ses-*/*")}

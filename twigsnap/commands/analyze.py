@@ -71,6 +71,7 @@ def write_and_warn(results: "Results", out: Path, inputs: Sequence[Path] = ()) -
 def print_results(results: "Results", report: Path) -> None:
     from analysis.report import tables
     from analysis.report.findings import findings
+    from analysis.report.group_tables import confidence_table, group_condition_table
     from analysis.report.page import banners
     from analysis.report.strata import strata_table
 
@@ -82,8 +83,8 @@ def print_results(results: "Results", report: Path) -> None:
     shown += tables.overview(people)
     shown += strata_table(results.strata)
     if len(results.group.people) > 1 and not results.strata:
-        shown += tables.group_condition_table(results.group)
-    shown += tables.confidence_table(results.group)
+        shown += group_condition_table(results.group)
+    shown += confidence_table(results.group)
     for table in shown:
         print_table(table.title, table.headings, table.rows)
     for person in people:

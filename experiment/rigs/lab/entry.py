@@ -46,8 +46,7 @@ class TextBox:
         """Whether Enter was among them."""
         while characters:
             character = characters.popleft()
-            # macOS sends the numeric pad's Enter as an end-of-text mark.
-            if character in ("\r", "\n", "\x03"):
+            if character == "\r":
                 return True
             if character == "\b":
                 self.typed = self.typed[:-1]
