@@ -41,12 +41,15 @@ class Places:
         )
         current = protocol_hash(materials.protocol, materials.recording_hashes)
         self.sample = [e for e in self._entries if e.manifest.protocol_hash == current]
-        self._holders = {e.manifest.participant: e.manifest for e in self.sample if e.holds_a_place}
+        self._holders = {e.manifest.participant: e.session for e in self.sample if e.holds_a_place}
 
     def cell_counts(self, group: str | None = None) -> dict[str, int]:
         """How many usable people each cell has, in one group or in all."""
-        held = (e.cell for e in self._holders.values() if group in (None, e.group))
-        return count_cells(self._protocol, held)
+        return count_cells(self._protocol, self._cells_held(group))
+
+    def _cells_held(self, group: str | None) -> list[str]:
+        held = self._holders.values()
+        return [each.manifest.cell for each in held if group in (None, each.protocol_group)]
 
     def attendance(self, participant: str) -> list[Attendance]:
         """Under any protocol, since one that was changed between visits has its own warning."""
@@ -57,6 +60,7 @@ class Places:
                 datetime.datetime.fromisoformat(each.manifest.started).date(),
                 each.session.is_finished,
                 each.verdict.excluded,
+                each.is_abandoned,
             )
             for each in self._own(participant)
             if each.manifest.visit is not None and each.manifest.visit in self._protocol.visit_names
@@ -73,9 +77,8 @@ class Places:
         group, source = self._group(asked, visit, seed)
         own = [e.manifest.cell for e in self.sample if e.manifest.participant == who]
         vacancies = {} if own or asked.pilot else self._vacancies(group)
-        held = (each.cell for each in self._holders.values() if each.group == group)
         name = asked.cell or next(iter([*own, *vacancies.values()]), None)
-        chosen = cell_named(protocol, name or least_filled_cell(protocol, held))
+        chosen = cell_named(protocol, name or least_filled_cell(protocol, self._cells_held(group)))
         return Enrolment(
             *(who, session, chosen, session_seed(seed, who, session), asked.pilot),
             replaces=next(
@@ -95,11 +98,11 @@ class Places:
         if asked.visit is None and not protocol.visits:
             return asked.session or 1, None
         own = self.attendance(who)
-        if asked.visit is None:
-            session = asked.session or 1
-            visit = visit_of_session(protocol, session, own)
+        if asked.visit is None and asked.session is not None:
+            session, visit = asked.session, visit_of_session(protocol, asked.session, own)
         else:
-            visit = name_among(asked.visit, protocol.visit_names, "visit")
+            named = protocol.visit_names[0] if asked.visit is None else asked.visit
+            visit = name_among(named, protocol.visit_names, "visit")
             taken = [e.manifest.session for e in self._every if e.manifest.participant == who]
             # Visits sat on another computer keep their numbers free.
             usual = 1 if asked.pilot else protocol.visit_names.index(visit) + 1
@@ -117,19 +120,20 @@ class Places:
         )
         if groups is None:
             return None, None
-        for earlier in (e.manifest for e in self._own(who) if e.manifest.group in groups.names):
+        for earlier in (e.session for e in self._own(who) if e.manifest.group in groups.names):
             if given not in (None, earlier.group):
                 raise TwigsnapError(
                     f"{who} is in the group {earlier.group}, not {given}. Check the ID, or leave "
                     "out --group. To correct a group, list it in participants.tsv."
                 )
-            return earlier.group, earlier.group_source
+            is_corrected = earlier.group != earlier.manifest.group
+            return earlier.group, "given" if is_corrected else earlier.manifest.group_source
         if given is not None:
             return given, asked.group_source
         if groups.assignment == "intake":
             return None, None
         if asked.pilot or (groups.assignment == "random" and _is_first(protocol, visit)):
-            held = (each.group for each in self._holders.values())
+            held = (each.protocol_group for each in self._holders.values())
             return random_group(groups, held, seed, who), "random"
         raise TwigsnapError(f"Give {who}'s group with --group: {' or '.join(groups.names)}.")
 
@@ -139,7 +143,7 @@ class Places:
         return {
             entry.manifest.participant: entry.manifest.cell
             for entry in self.sample
-            if entry.manifest.participant not in settled and entry.manifest.group == group
+            if entry.manifest.participant not in settled and entry.session.protocol_group == group
         }
 
 

@@ -35,6 +35,11 @@ class JudgedSession:
         return not self.verdict.excluded
 
     @property
+    def is_abandoned(self) -> bool:
+        """Resuming it would be no use."""
+        return self.session.exclusion is not None or self.session.staircase_failed
+
+    @property
     def state(self) -> str:
         progress = "finished" if self.session.is_finished else "unfinished"
         progress = "running" if self.is_running else progress

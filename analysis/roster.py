@@ -1,7 +1,7 @@
 """Who has run, which counterbalancing cells they fill, and what each is owed."""
 
 import datetime
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -12,15 +12,19 @@ import pandas as pd
 from analysis.data.answers import answers_by_person
 from analysis.data.counting import load_once_each, without_simulated
 from analysis.data.from_sessions import experimenter_notes
-from analysis.data.sessions import load_session
+from analysis.data.participant_list import find_list, with_lists
+from analysis.data.sessions import Session, load_session
 from analysis.data.writing import unused_name
 from analysis.enrolling import Places, Request
 from analysis.quality import JudgedSession, judge
+from experiment.errors import TwigsnapError
 from experiment.protocol.bonus import bonus_amount
+from experiment.protocol.forms import GROUP_ITEM
 from experiment.protocol.loading import Materials, Recording
 from experiment.run.enrolment import Enrolment
 from experiment.run.visit_order import due_date, due_visit, visit_warnings
 from experiment.session.form_answers import unanswered
+from experiment.session.judgements import standing_exclusions
 from experiment.session.layout import SessionFolder, find_sessions
 from experiment.session.writer import is_running
 
@@ -42,12 +46,12 @@ class Roster:
     def read(cls, data: Path) -> "Roster":
         found = load_once_each((e.path, partial(load_session, e)) for e in find_sessions(data))
         # Simulated sessions, such as the example, say nothing of a real study's progress.
-        sessions, _ = without_simulated(found.sessions)
+        sessions, problems = _regrouped(without_simulated(found.sessions)[0], data)
         entries = tuple(
             JudgedSession(each, judge(each), is_running(SessionFolder(each.origin)))
             for each in sessions
         )
-        problems = [
+        problems += [
             f"{copy.origin} is a copy of {copy.counted}, and is not counted.{copy.caution}"
             for copy in found.copies
         ]
@@ -120,9 +124,11 @@ class Roster:
                 )
             )
         table = pd.DataFrame(rows, columns=list(STATUS_COLUMNS))
-        for name in ("group", "visit"):
-            if any(names := [getattr(each.manifest, name) or "" for each in self.entries]):
-                table[name] = names
+        groups = [each.session.protocol_group or "" for each in self.entries]
+        visits = [each.manifest.visit or "" for each in self.entries]
+        for name, values in {"group": groups, "visit": visits}.items():
+            if any(values):
+                table[name] = values
         return table
 
     def answer_table(self) -> pd.DataFrame:
@@ -160,12 +166,21 @@ class Roster:
 
     def _withdrawn(self) -> dict[str, str]:
         """Those whom the experimenter has excluded as a whole, and why."""
-        last: dict[str, str] = {}
-        for entry in self.entries:
-            for each in entry.session.judgements:
-                if each.session is None and each.kind != "note":
-                    last[each.participant] = each.text if each.kind == "exclude" else ""
-        return {who: reason for who, reason in last.items() if reason}
+        return {
+            each.manifest.participant: reason
+            for each in self.entries
+            if (reason := standing_exclusions(each.session.judgements).get(None))
+        }
+
+
+def _regrouped(sessions: Sequence[Session], data: Path) -> tuple[Sequence[Session], list[str]]:
+    """With the groups as the lab's list corrects them, or else with why it could not be read."""
+    lists = {e.origin: find_list(e.origin, data) for e in sessions if e.manifest.group}
+    try:
+        listed, _ = with_lists(sessions, lists)
+    except (TwigsnapError, OSError) as error:
+        return sessions, [f"The list of participants is not used. {error}"]
+    return [replace(e, listed={GROUP_ITEM: e.listed.get(GROUP_ITEM)}) for e in listed], []
 
 
 def _remarks(entry: JudgedSession) -> Iterator[str]:

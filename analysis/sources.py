@@ -11,7 +11,7 @@ import pandas as pd
 from analysis.data.counting import load_once_each, without_simulated
 from analysis.data.exports import find_exported_logs, is_exported_log, load_exported
 from analysis.data.from_sessions import study_data
-from analysis.data.participant_list import find_list, with_list
+from analysis.data.participant_list import find_list, with_lists
 from analysis.data.sessions import Session, load_session
 from analysis.data.tidy import StudyData
 from analysis.importers.foreign import Columns, read_table, read_tables
@@ -50,14 +50,9 @@ class Sources:
             for copy in found.copies
         ]
         self.warnings += [f"A session could not be read, and is left out. {p}" for p in problems]
-        sessions = {each.origin: each for each in found.sessions}
-        for path in dict.fromkeys(filter(None, self.lists.values())):
-            own = [each for each in found.sessions if self.lists.get(each.origin) == path]
-            # A list of real people says nothing of simulated listeners beside them.
-            listed, warnings = with_list(without_simulated(own)[0], path) if own else ([], [])
-            sessions |= {each.origin: each for each in listed}
-            self.warnings += warnings
-        return list(sessions.values())
+        sessions, warnings = with_lists(found.sessions, self.lists)
+        self.warnings += warnings
+        return sessions
 
 
 @dataclass(frozen=True, repr=False)

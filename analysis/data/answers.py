@@ -19,6 +19,8 @@ class AnswerColumn:
     items: tuple[Item, ...]
     visit: str | None
     is_score: bool
+    suffix: str = ""
+    """What its visit adds to its name."""
 
     @property
     def is_withheld(self) -> bool:
@@ -43,7 +45,7 @@ def answer_columns(protocol: Protocol) -> Iterator[AnswerColumn]:
         visits = protocol.visits_asking(items[0])
         for visit in visits:
             suffix = "_" + re.sub(r"\W+", "_", str(visit)) if len(visits) > 1 else ""
-            yield AnswerColumn(name + suffix, tuple(items), visit, is_score)
+            yield AnswerColumn(name + suffix, tuple(items), visit, is_score, suffix)
 
 
 def own_answers(session: Session, with_withheld: bool = False) -> dict[str, Value]:
@@ -77,7 +79,19 @@ def answers_by_person(
         for name, value in (*own_answers(session, with_withheld).items(), *listed.items()):
             if value is not None or name not in known:
                 known[name] = value
+    for who, session in in_order:
+        _rescore(people[who], session)
     return people
+
+
+def _rescore(known: dict[str, Value], session: Session) -> None:
+    """A score follows the items that the list corrects, unless the list gives the score too."""
+    listed = {name for name, value in session.listed.items() if value is not None}
+    for column in answer_columns(session.manifest.protocol) if listed else ():
+        names = {item.name: item.name + column.suffix for item in column.items}
+        is_corrected = column.name not in listed and not listed.isdisjoint(names.values())
+        if column.is_score and column.name in known and is_corrected:
+            known[column.name] = score_of(column.items, {k: known.get(v) for k, v in names.items()})
 
 
 def describe_answers(sessions: Sequence[Session]) -> dict[str, AnswerColumn]:

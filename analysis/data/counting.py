@@ -2,10 +2,14 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
-from analysis.data.sessions import Session
+from analysis.data.identity import Who
+from analysis.data.sessions import Session, load_session, session_people
 from experiment.errors import TwigsnapError
+from experiment.session.judgements import Judgement, merged
+from experiment.session.layout import SessionFolder, find_sessions
 
 Loader = tuple[Path, Callable[[], Session]]
 
@@ -52,22 +56,34 @@ def load_once_each(loaders: Iterable[Loader]) -> FoundSessions:
         for place, earlier in enumerate(alike):
             shorter, longer = sorted((session, earlier), key=lambda each: len(each.records))
             if copy := _as_copy(shorter, longer):
-                alike[place] = _with_judgements_of(shorter, longer)
+                # An exclusion holds whichever copy it was logged beside.
+                alike[place] = _judged(longer, shorter.judgements)
                 found.copies.append(copy)
                 break
         else:
             alike.append(session)
-    found.sessions += [session for alike in by_schedule.values() for session in alike]
+    found.sessions = _with_person_judgements([e for alike in by_schedule.values() for e in alike])
     return found
 
 
-def _with_judgements_of(copy: Session, counted: Session) -> Session:
-    """An exclusion holds whichever copy it was logged beside. An export's have no time."""
-    others = [each for each in copy.judgements if each not in counted.judgements]
-    if not others:
-        return counted
-    merged = sorted([*others, *counted.judgements], key=lambda each: each.time)
-    return replace(counted, judgements=tuple(merged))
+def load_with_person(folder: SessionFolder, data: Path) -> Session:
+    """One session, as judged in all of `data`."""
+    person = folder.path.parent
+    kin = (e for e in find_sessions(data) if e.path.parent.name == person.name)
+    others = load_once_each((e.path, partial(load_session, e)) for e in kin if e != folder)
+    return _with_person_judgements([load_session(folder), *others.sessions])[0]
+
+
+def _with_person_judgements(sessions: Sequence[Session]) -> list[Session]:
+    """A judgement of a whole person holds for their sessions in other booths' folders too."""
+    people, of_person = session_people(sessions), dict[Who, list[Judgement]]()
+    for who, session in zip(people, sessions, strict=True):
+        of_person.setdefault(who, []).extend(e for e in session.judgements if e.session is None)
+    return [_judged(each, of_person[who]) for who, each in zip(people, sessions, strict=True)]
+
+
+def _judged(session: Session, others: Iterable[Judgement]) -> Session:
+    return replace(session, judgements=merged(session.judgements, others))
 
 
 def _as_copy(shorter: Session, longer: Session) -> SessionCopy | None:

@@ -38,6 +38,9 @@ def _trials(session: Session, participant_row: int) -> pd.DataFrame:
     factors = {name: by_trial([block.factors.get(name) for block in blocks]) for name in names}
     condition = factors.pop("condition")
     placed = {"group": session.group, "visit": session.manifest.visit}
+    sounds = {name: e.sounds for name, e in presentations(session.manifest.protocol).items()}
+    if any(sounds.values()):
+        factors["sounds"] = by_trial([sounds.get(e.factors.get("condition", "")) for e in blocks])
     timed_out = (log["outcome"] == "timeout").to_numpy()
     second_onset_s = (log["onset2_s"] - log["onset_s"]).fillna(0)
     return tidy_frame(
@@ -88,7 +91,7 @@ def _participant_row(session: Session, answers: dict[str, Value]) -> Participant
         finished=session.is_finished,
         calibrated=stored.calibration is not None,
         points=session.points,
-        staircase_failed=any(e.details.get("cause") == "staircase" for e in session.events),
+        staircase_failed=session.staircase_failed,
         threshold_db=threshold.get("level_db"),
         threshold_sd_db=threshold.get("sd_db"),
         true_parameters=stored.true_parameters,

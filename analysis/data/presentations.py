@@ -14,11 +14,15 @@ def presentations(protocol: Protocol) -> dict[str, Presentation]:
     sets, found = sound_sets(protocol), {}
     for each in protocol.conditions:
         own = protocol.under(each)
+        alike = next(members for members in sets if each in members)
+        # Tasks are kept apart too, so a name leaves out the conditions of other tasks.
+        named = [e for e in alike if protocol.under(e).task == own.task]
         found[each.name] = Presentation(
             task=own.task,
             rating_steps=TASKS[own.task].rating_steps(own),
             design=own.design,
-            sounds=next((name for name, alike in sets.items() if each in alike), ""),
+            sounds=_name(named, protocol.conditions) if len(sets) > 1 else "",
+            is_like_staircase=own.sounds == protocol.sounds,
             is_like_pairs=own.stimuli == protocol.stimuli,
             has_unequal_spreads=own.has_unequal_spreads,
             e_over_n0_at_0_db=own.sounds.e_over_n0_db(0)
@@ -32,12 +36,12 @@ def presentations(protocol: Protocol) -> dict[str, Presentation]:
     return found
 
 
-def sound_sets(protocol: Protocol) -> dict[str, list[Condition]]:
-    """The conditions that sound alike, under a name for each set. A lone set's is empty."""
+def sound_sets(protocol: Protocol) -> list[list[Condition]]:
+    """The conditions that sound alike."""
     sets: dict[object, list[Condition]] = {}
     for each in protocol.conditions:
         sets.setdefault(protocol.under(each).stimuli, []).append(each)
-    return {_name(alike, protocol.conditions): alike for alike in sets.values()}
+    return list(sets.values())
 
 
 def repeats_conditions(protocol: Protocol) -> bool:
@@ -47,8 +51,6 @@ def repeats_conditions(protocol: Protocol) -> bool:
 
 def _name(alike: Sequence[Condition], every: Sequence[Condition]) -> str:
     """The levels of factors that pick them out, or else their own names."""
-    if len(alike) == len(every):
-        return ""
     shared = {k: v for k, v in alike[0].factors.items() if all(e.factors[k] == v for e in alike)}
     if len(alike) > 1 and sum(shared.items() <= e.factors.items() for e in every) == len(alike):
         return " ".join(shared.values())

@@ -15,7 +15,7 @@ from experiment.protocol.blocks import Block
 from experiment.protocol.forms import GROUP_ITEM, Value
 from experiment.protocol.sections import ANSWER_KEYS
 from experiment.session.integrity import DamagedSessionError, check_session
-from experiment.session.judgements import Judgement, read_judgements, standing_exclusion
+from experiment.session.judgements import Judgement, read_judgements, standing_exclusions
 from experiment.session.layout import SessionFolder
 from experiment.session.reader import (
     held_record,
@@ -61,9 +61,14 @@ class Session:
         return self.manifest.group if listed is None else str(listed)
 
     @property
+    def protocol_group(self) -> str | None:
+        """None where only the lab's list has groups, since cells were not balanced in those."""
+        return self.manifest.group and self.group
+
+    @property
     def exclusion(self) -> str | None:
         """The experimenter's reason."""
-        return standing_exclusion(self.judgements)
+        return next(iter(standing_exclusions(self.judgements).values()), None)
 
     @cached_property
     def trials(self) -> pd.DataFrame:
@@ -82,6 +87,10 @@ class Session:
     @property
     def is_finished(self) -> bool:
         return bool(self.records) and self.records[-1].trial == self.manifest.planned_trials
+
+    @property
+    def staircase_failed(self) -> bool:
+        return any(event.details.get("cause") == "staircase" for event in self.events)
 
     @property
     def points(self) -> float:

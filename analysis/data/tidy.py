@@ -93,6 +93,7 @@ class Presentation:
     design: str = ""
     sounds: str = ""
     """A name for its levels and sounds, where a protocol's conditions differ in those."""
+    is_like_staircase: bool = True
     is_like_pairs: bool = True
     """Whether the two-interval block played the same."""
     has_unequal_spreads: bool = False

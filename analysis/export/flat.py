@@ -86,15 +86,15 @@ def _design_meanings(sample: Sample) -> dict[str, str]:
 def _dictionary(trials: pd.DataFrame, of_people: dict[str, str], simulated: bool | None) -> str:
     lines = ["Simulated data: these listeners are models, not people.", ""] if simulated else []
     lines += ["Written by twigsnap export, as UTF-8. An empty cell is a missing value."]
-    factor = "A factor of the design."
+    meanings = TRIAL_MEANINGS | {"sounds": "A name for the conditions that sound alike."}
     tables = {
         "trials.csv: a row for each scored trial": {
-            name: TRIAL_MEANINGS.get(name, factor) for name in trials.columns
+            name: meanings.get(name, "A factor of the design.") for name in trials.columns
         },
         "participants.csv: a row for each person; left-out sessions apart": of_people,
     }
-    for title, meanings in tables.items():
+    for title, columns in tables.items():
         lines += ["", title, ""]
-        for name, meaning in meanings.items():
+        for name, meaning in columns.items():
             lines += textwrap.wrap(f"{name:<17} {meaning}", 96, subsequent_indent=" " * 18)
     return "\n".join(lines) + "\n"

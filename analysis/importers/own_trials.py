@@ -84,7 +84,7 @@ def own_trial_rows(reader: TableReader, person: str) -> pd.DataFrame:
         **carried_columns(reader),
         **{
             FACTOR_PREFIX + name: _names(reader, name)
-            for name in ("group", "visit")
+            for name in ("group", "visit", "sounds")
             if table.column(name)
         },
         is_signal=is_signal,
@@ -102,6 +102,8 @@ def own_participants(
     for name in ("group", "visit"):
         keys[name] = trials.get(FACTOR_PREFIX + name, pd.Series("", trials.index)).fillna("")
     repeats = bool((keys["visit"].groupby(trials["condition"]).nunique() > 1).any())
+    named = trials.get(FACTOR_PREFIX + "sounds", pd.Series("", trials.index)).fillna("")
+    sounds = named.groupby(trials["condition"]).first()
     grouped, rows = trials.groupby([keys[name] for name in keys], sort=False), []
     for (person, task, group, visit), own in grouped:
         steps = rating_steps if own["rating"].notna().any() else 0
@@ -109,7 +111,9 @@ def own_participants(
             str(person),
             tuple(conditions[conditions.isin(own["condition"])]),
             steps,
-            presentations=dict.fromkeys(conditions, Presentation(str(task), steps)),
+            presentations={
+                e: Presentation(str(task), steps, sounds=sounds.get(e, "")) for e in conditions
+            },
             group=str(group) or None,
             visit=str(visit) or None,
             repeats_conditions=repeats,

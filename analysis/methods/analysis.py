@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from analysis.data.identity import Who
 from analysis.data.presentations import presentations, repeats_conditions
 from analysis.data.sessions import Session, session_people
 from analysis.methods.wording import by_protocol, listed, number, paragraph
@@ -60,11 +61,14 @@ def analysis(sample: Sequence[Session]) -> str:
         sentences.append("Each listener's c was also compared by a Wald χ² test.")
     elif has_contrasts and not is_group:
         sentences.append("Conditions were compared by Wald χ² tests (Marascuilo, 1970).")
-    if is_group and has_contrasts:
+    has_every_condition = _have_every_condition(sample)
+    if has_contrasts and sum(has_every_condition) > 1:
         sentences.append(
             "Effects of condition on c and d′ were tested by repeated-measures ANOVA with the "
             "Greenhouse–Geisser correction, and by paired t tests with Holm's adjustment."
         )
+        if not all(has_every_condition):
+            sentences.append("Only listeners who had every condition entered that ANOVA.")
     paired = [each for each in protocols if each.trials.two_interval]
     compared = [e for e in paired if not e.has_unequal_spreads or _MULTINOMIALS in _models(e)]
     margins = sorted({each.equivalence_margin for each in compared})
@@ -85,6 +89,16 @@ def analysis(sample: Sequence[Session]) -> str:
             "listener's intervals are somewhat too wide."
         )
     return paragraph(*sentences)
+
+
+def _have_every_condition(sample: Sequence[Session]) -> list[bool]:
+    """For each person. Where visits repeat the conditions, each is tested by itself."""
+    lacking: dict[Who, set[str]] = {}
+    for who, stored in zip(session_people(sample), (e.manifest for e in sample), strict=True):
+        tested = stored.plan if repeats_conditions(stored.protocol) else stored.protocol
+        own = lacking.setdefault(who, {each.name for each in tested.conditions})
+        own -= {each.name for each in stored.plan.conditions}
+    return [not own for own in lacking.values()]
 
 
 def _kept_apart(sample: Sequence[Session], protocols: Sequence[Protocol]) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median
 
+from analysis.data.identity import Who
 from analysis.data.sessions import Session, session_people
 from analysis.methods.wording import (
     count,
@@ -63,15 +64,7 @@ def _visits(sessions: Sequence[Session]) -> Iterator[str]:
     for visit in protocol.visits:
         if len(own := visit.chosen_from(protocol.conditions)) < len(protocol.conditions):
             yield f"“{visit.name}” had {quoted(each.name for each in own)}."
-    sat = Counter(
-        visit
-        for _, visit in {
-            *zip(session_people(sessions), (e.manifest.visit for e in sessions), strict=True)
-        }
-    )
-    counted = [visit.name for visit in protocol.visits if not visit.practice]
-    if len({sat[name] for name in counted}) > 1:
-        yield f"The numbers of listeners were {listed(f'{sat[n]} at “{n}”' for n in counted)}."
+    yield from _missed_visits(sessions)
     if days := _days_between(of_people(sessions)):
         yield (
             f"The median time from one analysed visit to the next was {count(median(days), 'day')} "
@@ -79,6 +72,21 @@ def _visits(sessions: Sequence[Session]) -> Iterator[str]:
         )
     if of_people(sessions) and len(protocol.visits) > 1:
         yield gap("what happened between the visits")
+
+
+def _missed_visits(sessions: Sequence[Session]) -> Iterator[str]:
+    counted = [visit.name for visit in sessions[0].manifest.protocol.visits if not visit.practice]
+    people: dict[str | None, dict[Who, set[str | None]]] = {}
+    for who, each in zip(session_people(sessions), sessions, strict=True):
+        people.setdefault(each.group, {}).setdefault(who, set()).add(each.manifest.visit)
+    lacking = sum(not sat >= {*counted} for own in people.values() for sat in own.values())
+    if not lacking:
+        return
+    yield f"{count(lacking, 'listener')} lacked a usable session at one visit or more."
+    for group, own in people.items():
+        sizes = (f"{sum(name in sat for sat in own.values())} at “{name}”" for name in counted)
+        opening = f"In “{group}”, the" if group else "The"
+        yield f"{opening} numbers of listeners were {listed(sizes)}."
 
 
 def _days_between(sessions: Sequence[Session]) -> list[int]:

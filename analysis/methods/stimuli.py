@@ -45,7 +45,7 @@ _EARS = {
 def stimuli(sessions: Sequence[Session]) -> str:
     """The protocol's own sounds, and then only the sentences that differ for a condition."""
     protocol, unit = sessions[0].manifest.protocol, level_unit(sessions)
-    variants, sets = protocol.variants, list(sound_sets(protocol).values())
+    variants, sets = protocol.variants, sound_sets(protocol)
     names_ears = not all(each.sounds.is_diotic for each in variants)
     usual = _sentences(protocol, unit, names_ears)
     sentences = [*usual, _staircase(sessions, unit) if protocol.levels.staircase_trials else ""]

@@ -56,7 +56,8 @@ def person_plots(person: Person, look: Look) -> Iterator[Plot]:
     for each in (_z_roc(person, look), _psychometric(person, look), _roc_by_level(person, look)):
         if each is not None:
             yield each
-    yield from _staircases(person, look)
+    if not person.data.whole_names:
+        yield from _staircases(person, look)
     for place, condition in enumerate(person.conditions[:_MAX_DISTRIBUTIONS], start=1):
         if plot := _distributions(person, condition, place, look):
             yield plot

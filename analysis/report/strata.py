@@ -31,6 +31,7 @@ def strata_table(strata: Sequence[Stratum]) -> Iterator[ReportTable]:
             "With σ free": mean_text(group.means.get("auc_unequal_variance"), 3)
             if has_ratings
             else MISSING,
+            "Threshold (dB)": mean_text(group.means.get("threshold_db"), 1),
             "Mean d′": fixed(float(np.mean(d_primes)) if d_primes else None),
             "Span of c": fixed(max(criteria) - min(criteria) if len(criteria) > 1 else None),
             "Optimal shift made": percent(shift.mean if shift else None),

@@ -60,7 +60,8 @@ def person_json(person: Person) -> Json:
         "points": data.points,
         **estimates,
         "staircases": [
-            _fields(each, "session threshold_db threshold_sd_db") for each in person.staircases
+            _fields(each, "session threshold_db threshold_sd_db") | _if_any(visit=each.visit)
+            for each in person.staircases
         ],
         "true_parameters": deepcopy(first.true_parameters),
         "condition_tests": tests,

@@ -174,6 +174,7 @@ class StaircaseResult:
     """One session's staircase. No threshold: it failed, or was not finished."""
 
     session: int | None
+    visit: str | None
     levels_db: tuple[float, ...]
     correct: tuple[bool, ...]
     threshold_db: float | None
@@ -191,6 +192,7 @@ def staircase_results(data: PersonData) -> Iterator[StaircaseResult]:
         if len(trials):
             yield StaircaseResult(
                 row.session,
+                row.visit,
                 tuple(signal_levels_db.fillna(0).tolist()),
                 tuple(is_correct.tolist()),
                 row.threshold_db,

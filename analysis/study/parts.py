@@ -81,10 +81,15 @@ def _part(
     """`conditions` are by the place of their session among the person's."""
     rows = tuple(_rows(person, conditions))
     numbers, every = tuple(person.row_numbers[at] for at in conditions), person.trials
-    is_pair = (every["intervals"] == 2) & (every["phase"] == "main")
+    is_shared = (every["intervals"] == 2) & (every["phase"] == "main")
+    shown = (row.presentations.get(name) for row in rows for name in row.conditions)
+    # The staircase plays the protocol's own sounds.
+    if any(each and each.is_like_staircase for each in shown):
+        is_shared |= every["phase"] == "staircase"
     is_own = pd.Series(False, every.index)
     for number, names in zip(numbers, conditions.values(), strict=True):
-        is_own |= (every["participant_row"] == number) & (every["condition"].isin(names) | is_pair)
+        is_named = every["condition"].isin(names)
+        is_own |= (every["participant_row"] == number) & (is_named | is_shared)
     return replace(
         person,
         label=f"{person.label}, {part.name}" if part.name else person.label,

@@ -18,7 +18,9 @@ from experiment.run.loop import Sitting
 from experiment.run.observers import Observer
 from experiment.run.screens import FOR_EXPERIMENTER
 from experiment.session.form_answers import unanswered
-from experiment.session.layout import SessionFolder
+from experiment.session.judgements import read_judgements, standing_exclusions
+from experiment.session.layout import SessionFolder, find_sessions
+from experiment.session.reader import read_events, read_manifest
 from experiment.session.record import Calibration, Manifest
 from experiment.session.writer import SessionWriter, create_session, discard_unused
 
@@ -59,7 +61,10 @@ def start_session(
     Where the participant has yet to say their group, `enrol_in` turns that into the enrolment.
     """
     folder = SessionFolder.of(data, enrolment.participant, enrolment.session)
-    folder.require_new()
+    if enrolment.visit is None:
+        folder.require_new()
+    else:
+        folder.require_new("Add --resume to go on with it, or give --visit and a new --session.")
     if materials.protocol.groups is None or enrolment.group is not None:
         enrol_in = None
     with _open_booth(materials, options, [*materials.warnings, *warnings]) as booth:
@@ -111,13 +116,12 @@ def resume_session(
         if manifest.device is None:
             raise TwigsnapError(f"{folder.path} is simulated, so no person can go on with it.")
         if writer.is_finished:
-            raise TwigsnapError(
-                f"{folder.path} is finished. For a repeat visit, give another --session number."
-            )
+            raise TwigsnapError(f"{folder.path} is finished. {_instead_of_resuming(writer)}")
         materials = Materials(
             manifest.protocol, manifest.screen_texts, str(folder.manifest), _recordings(writer)
         )
         settings, warnings = _settings_to_resume(options.settings, manifest.device.name, manifest)
+        warnings += _exclusion_warnings(writer)
         with _open_booth(materials, replace(options, settings=settings), warnings) as booth:
             _require_same_scale(manifest.calibration, booth, settings.calibration)
             if manifest.device.output not in (None, booth.device.output):
@@ -129,6 +133,25 @@ def resume_session(
                 booth = replace(booth, warnings=(*booth.warnings, moved))
             options.tell(f"Resuming {folder.path} {_resuming_point(writer)}.")
             _sit(writer, booth, observers)
+
+
+def _instead_of_resuming(writer: SessionWriter) -> str:
+    for other in reversed(find_sessions(writer.folder.path.parent)):
+        if other != writer.folder and all(e.kind != "finished" for e in read_events(other)):
+            number = read_manifest(other).session
+            return f"Session {number} is not: add --session {number}."
+    if writer.manifest.visit:
+        return "For another visit, leave out --resume and name it with --visit."
+    return "For a repeat visit, give another --session number."
+
+
+def _exclusion_warnings(writer: SessionWriter) -> list[str]:
+    stored, judged = writer.manifest, read_judgements(writer.folder.judgements)
+    own = (each for each in judged if each.applies_to(stored.participant, stored.session))
+    return [
+        f"This session is excluded (“{reason}”), and will not count unless that is undone."
+        for reason in standing_exclusions(own).values()
+    ]
 
 
 def _settings_to_resume(

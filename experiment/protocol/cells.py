@@ -14,30 +14,45 @@ class Cell:
     signal_side: str
     pairs: str | None = None
     """Whether the two-interval block is first or last, where that is counterbalanced."""
+    place: int = 0
+    """Among the cells that share `pairs`."""
 
     @property
     def name(self) -> str:
         """Such as `BCA-left`, where A is the session's first condition as listed."""
-        letters = "".join(ascii_uppercase[index] for index in self.order)
-        return "-".join(filter(None, (letters, self.signal_side, self.pairs)))
+        return "-".join(filter(None, (lettered(self.order), self.signal_side, self.pairs)))
+
+    def order_of(self, conditions: int) -> tuple[int, ...]:
+        """At a visit with another number of conditions, the cells take its orders in turn."""
+        if conditions == len(self.order):
+            return self.order
+        orders = williams_orders(conditions)
+        return orders[self.place % len(orders)]
 
     def blocks(self, protocol: Protocol, *, keep_empty: bool = False) -> tuple[Block, ...]:
-        return protocol.blocks(self.order, pairs_first=self.pairs == "first", keep_empty=keep_empty)
+        order = self.order_of(len(protocol.conditions))
+        return protocol.blocks(order, pairs_first=self.pairs == "first", keep_empty=keep_empty)
+
+
+def lettered(order: tuple[int, ...]) -> str:
+    return "".join(ascii_uppercase[index] for index in order)
+
+
+def williams_orders(count: int) -> list[tuple[int, ...]]:
+    """Each condition takes each place, and follows each other one, equally often (Williams 1949).
+
+    With three conditions that is all six orders.
+    """
+    first = [(step + 1) // 2 if step % 2 else -step // 2 for step in range(count)]
+    orders = [tuple((index + shift) % count for index in first) for shift in range(count)]
+    return orders + [order[::-1] for order in orders] if count % 2 and count > 1 else orders
 
 
 def all_cells(protocol: Protocol) -> list[Cell]:
-    """Every cell, listed so that a study which stops early is still nearly balanced.
-
-    The orders form a Williams (1949) design, in which each condition takes each place, and follows
-    each other one, equally often. With three conditions that is all six orders.
-    """
-    count = protocol.conditions_per_session
-    first = [(step + 1) // 2 if step % 2 else -step // 2 for step in range(count)]
-    orders = [tuple((index + shift) % count for index in first) for shift in range(count)]
-    if count % 2 and count > 1:
-        orders += [order[::-1] for order in orders]
+    """Every cell, listed so that a study which stops early is still nearly balanced."""
+    orders = williams_orders(max(protocol.counted_session_sizes))
     cells = [
-        Cell(order, ("right", "left")[(place + turn) % 2])
+        Cell(order, ("right", "left")[(place + turn) % 2], place=turn * len(orders) + place)
         for turn in range(2)
         for place, order in enumerate(orders)
     ]

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -55,6 +56,12 @@ class Materials:
             for name in dict.fromkeys(
                 e.path.name for e in self.recordings.values() if e.is_mixed_down
             )
+        ]
+        warnings += [
+            f"the examples of condition '{each.name}' would be fainter than its trials. Give it an "
+            "example_db of its own."
+            for each in self.protocol.conditions
+            if max(each.fixed_db or [-math.inf]) > self.protocol.under(each).detection.example_db
         ]
         shown = (name for name, is_shown in optional_texts(self.protocol).items() if is_shown)
         if in_english := [name for name in shown if name in self.texts.filled_in]:

@@ -180,10 +180,10 @@ class Protocol(Section):
         return self.groups.names if self.groups else ()
 
     @property
-    def conditions_per_session(self) -> int:
-        """At the longest visit."""
-        sizes = (len(visit.chosen_from(self.conditions)) for visit in self.visits)
-        return max(sizes, default=len(self.conditions))
+    def counted_session_sizes(self) -> list[int]:
+        """The numbers of conditions that visits have, practice aside, largest first."""
+        sizes = {len(e.chosen_from(self.conditions)) for e in self.visits if not e.practice}
+        return sorted(sizes or {len(self.conditions)}, reverse=True)
 
     @property
     def factor_levels(self) -> dict[str, list[str]]:

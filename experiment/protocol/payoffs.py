@@ -23,7 +23,7 @@ from experiment.protocol.task_rules import TaskName
 # The keys that a condition can set for itself, by the section whose value they replace.
 OWN_KEYS = {
     "loudness": ("signal_mean_db", "signal_sd_db", "noise_mean_db", "noise_sd_db"),
-    "detection": ("fixed_db", "offsets_db"),
+    "detection": ("fixed_db", "offsets_db", "example_db"),
     "sounds": (
         *("background", "background_db", "masker", "ears", "background_ears"),
         *("tone_hz", "tone_s"),
@@ -47,6 +47,7 @@ class Condition(Section):
     noise_sd_db: Spread | None = None
     fixed_db: Annotated[FixedLevels, Field(min_length=1)] | None = None
     offsets_db: Offsets | None = None
+    example_db: Level | None = None
     background: str | None = None
     background_db: Level | None = None
     masker: Masker | None = None

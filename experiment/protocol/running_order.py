@@ -14,9 +14,9 @@ _PRACTICE, _STAIRCASE, _TWO_INTERVAL = OTHER_BLOCK_NAMES = "practice", "staircas
 
 
 def running_order(protocol: "Protocol", order: Sequence[int], pairs_first: bool) -> list[Block]:
-    """Empty ones included. `order` may be for a longer visit, whose extra places are skipped."""
+    """Empty ones included."""
     counts, levels = protocol.trials, protocol.levels
-    conditions = [protocol.conditions[at] for at in order if at < len(protocol.conditions)]
+    conditions = [protocol.conditions[at] for at in order]
 
     def outside(name: str, task: str, phases: dict[Phase, int]) -> Block:
         points = counts.two_interval_points

@@ -132,7 +132,7 @@ class ThresholdTracker:
                     f"The staircase put the threshold at {found.level_db:g} dB (SD "
                     f"{found.sd_db:g}), but {problem}. Its trials are saved. Check the headphones "
                     "and that the task was understood, or change detection.staircase; then run "
-                    "again with a new --session number."
+                    "again with a new --session number, or with --visit if the protocol has visits."
                 )
             self._threshold = found
         return self._threshold

@@ -28,7 +28,7 @@ def _factors(protocol: "Protocol") -> Iterator[str]:
     require_distinct(levels)
     for factor, names in levels.items():
         require_distinct(names)
-        if factor.casefold() in ("group", "visit", "condition"):
+        if factor.casefold() in ("group", "visit", "condition", "sounds"):
             yield f"twigsnap itself fills in the factor '{factor}'. Give yours another name"
         for each in protocol.conditions:
             if factor not in each.factors:
@@ -68,7 +68,8 @@ def _visits(protocol: "Protocol") -> Iterator[str]:
 
 
 def _sessions(protocol: "Protocol") -> Iterator[str]:
-    counts, most = protocol.trials, protocol.conditions_per_session
+    sizes = (len(visit.chosen_from(protocol.conditions)) for visit in protocol.visits)
+    counts, most = protocol.trials, max(sizes, default=len(protocol.conditions))
     scored = counts.scored_per_block
     for condition in protocol.conditions:
         if not 0 < condition.signal_trials(scored) < scored:

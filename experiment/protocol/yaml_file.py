@@ -179,6 +179,9 @@ def _unknown_key(keys: KeyPath, model: type[BaseModel]) -> str:
     known = list(_key_paths(model))
     parent, name = tuple(key for key in keys[:-1] if isinstance(key, str)), str(keys[-1])
     siblings = [path[-1] for path in known if path[:-1] == parent]
+    for *outer, section, key in (path for path in known if len(path) == len(parent) + 2):
+        if tuple(outer) == parent and f"{section}_{key}" == name:
+            return f"write it as {section}: {{{key}: …}}."
     found = [path for path in known if path[-1] == name]
     # A condition may have its own, but the section is the likelier place.
     found = [path for path in found if path[0] != "conditions"] or found

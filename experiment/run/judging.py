@@ -9,8 +9,9 @@ from experiment.session.judgements import (
     Judgement,
     Kind,
     log_judgement,
+    merged,
     read_judgements,
-    standing_exclusion,
+    standing_exclusions,
 )
 from experiment.session.layout import SessionFolder, find_sessions
 from experiment.session.reader import read_manifest
@@ -19,8 +20,8 @@ from experiment.session.writer import now
 
 def record_judgement(
     data: Path, participant: str, session: int | None, kind: Kind, text: str
-) -> Path:
-    """Returns the log. No file of a session is touched."""
+) -> tuple[Path, dict[int | None, str]]:
+    """Returns a log, and the exclusions that now stand. No file of a session is touched."""
     text = " ".join(text.split())
     if kind != "undo" and not text:
         raise TwigsnapError(
@@ -30,23 +31,37 @@ def record_judgement(
         )
     if len(text) > MAX_TEXT or not text.isprintable():
         raise TwigsnapError(f"Write it as plain text, in at most {MAX_TEXT:,} characters.")
-    log, numbers = _person(data, participant, session)
-    earlier = read_judgements(log)
-    standing = [
-        standing_exclusion(each for each in earlier if each.applies_to(participant, number))
-        for number in numbers
-    ]
-    if kind == "undo" and not any(standing):
-        which = f"session {session} of {participant}" if session else participant
-        raise TwigsnapError(
-            f"Nobody has excluded {which} with twigsnap exclude, so there is nothing to undo. "
-            "The protocol's own rules cannot be undone."
-        )
+    logs, earlier = _logs(data, participant, session), tuple[Judgement, ...]()
+    for log in logs:
+        earlier = merged(read_judgements(log), earlier)
+    earlier = tuple(each for each in earlier if each.participant == participant)
+    if kind == "undo":
+        _require_excluded(participant, session, standing_exclusions(earlier))
     judgement = Judgement(
         kind=kind, time=now(), participant=participant, session=session, text=text
     )
-    log_judgement(log, judgement)
-    return log
+    for log in logs:
+        log_judgement(log, judgement)
+    return logs[0], standing_exclusions([*earlier, judgement])
+
+
+def _require_excluded(who: str, session: int | None, standing: dict[int | None, str]) -> None:
+    if session in standing:
+        return
+    if None in standing:
+        raise TwigsnapError(
+            f"{who} is excluded as a whole. Undo that without --session, and then exclude any "
+            "session that should stay out."
+        )
+    if standing:
+        raise TwigsnapError(
+            f"Of {who}'s sessions, you have excluded only {', '.join(map(str, standing))}. Name "
+            "one with --session."
+        )
+    raise TwigsnapError(
+        f"Nobody has excluded {who} with twigsnap exclude, so there is nothing to undo. The "
+        "protocol's own rules cannot be undone."
+    )
 
 
 def _sessions_by_id(data: Path) -> dict[str, list[tuple[SessionFolder, int]]]:
@@ -59,7 +74,8 @@ def _sessions_by_id(data: Path) -> dict[str, list[tuple[SessionFolder, int]]]:
     return found
 
 
-def _person(data: Path, participant: str, session: int | None) -> tuple[Path, list[int]]:
+def _logs(data: Path, participant: str, session: int | None) -> list[Path]:
+    """Visits sat in several booths have a log in each booth's folder."""
     everyone = _sessions_by_id(data)
     if participant not in everyone:
         raise TwigsnapError(
@@ -70,10 +86,10 @@ def _person(data: Path, participant: str, session: int | None) -> tuple[Path, li
     if not own:
         numbers = ", ".join(str(number) for _, number in everyone[participant])
         raise TwigsnapError(f"{participant} has no session {session}, only {numbers}.")
-    log, *others = dict.fromkeys(folder.judgements for folder, _ in own)
-    if others:
+    logs = list(dict.fromkeys(folder.judgements for folder, _ in own))
+    if len(logs) > 1 and len({number for _, number in own}) < len(own):
         raise TwigsnapError(
-            f"{participant} has sessions in {log.parent} and in {others[0].parent}. Name one of "
-            "those folders with --data."
+            f"{participant} has sessions of one number in {logs[0].parent} and in "
+            f"{logs[1].parent}, which may be two people's. Name one of those folders with --data."
         )
-    return log, [number for _, number in own]
+    return logs

@@ -20,6 +20,13 @@ class Attendance:
     date: datetime.date
     is_finished: bool
     is_excluded: bool
+    """As any session is that stopped early."""
+    is_abandoned: bool
+    """By the experimenter's exclusion, or a failed staircase."""
+
+    @property
+    def can_resume(self) -> bool:
+        return not (self.is_finished or self.is_abandoned)
 
 
 def due_visit(protocol: Protocol, own: Sequence[Attendance]) -> Visit | None:
@@ -54,14 +61,14 @@ def require_in_order(protocol: Protocol, who: str, visit: str, own: Sequence[Att
     """The next visit may be sat, and so may the last again, if it was excluded."""
     names, due = protocol.visit_names, due_visit(protocol, own)
     next_step = f"Their next is: twigsnap run {who} --visit {_quoted(due.name)}" if due else ""
-    if kept := [each for each in own if each.visit == visit and not each.is_excluded]:
+    if kept := [e for e in own if e.visit == visit and (e.can_resume or not e.is_excluded)]:
         last = kept[-1]
+        exclude = f"first give: twigsnap exclude {who} --session {last.session} --reason TEXT."
         if not last.is_finished:
-            raise TwigsnapError(_unfinished(who, last))
+            raise TwigsnapError(f"{_unfinished(who, last)} To start it afresh, {exclude}")
         raise TwigsnapError(
             f"{who} has already sat the visit {visit}, as session {last.session}. To repeat it, "
-            f"first give: twigsnap exclude {who} --session {last.session} --reason TEXT. "
-            f"{next_step or 'They have sat every visit.'}"
+            f"{exclude} {next_step or 'They have sat every visit.'}"
         )
     if later := [each.visit for each in own if names.index(each.visit) > names.index(visit)]:
         raise TwigsnapError(
@@ -83,15 +90,18 @@ def visit_warnings(protocol: Protocol, who: str, name: str, own: Sequence[Attend
     usable = {each.visit for each in own if not each.is_excluded}
     lost = dict.fromkeys(e.visit for e in own if e.visit not in (*usable, name))
     if counted := [each for each in lost if not protocol.visit(each).practice]:
-        warnings.append(f"{who} has no usable session for {', '.join(counted)}.")
+        warnings.append(
+            f"This is the visit {name}, and {who} has no usable session for {', '.join(counted)}. "
+            "To repeat a visit, name it with --visit."
+        )
     return warnings
 
 
 def _unfinished(who: str, begun: Attendance) -> str:
-    return (
-        f"{who} has not finished the visit {begun.visit}. To go on with it: twigsnap run {who} "
-        f"--session {begun.session} --resume."
-    )
+    remedy = f"To sit it again: twigsnap run {who} --visit {_quoted(begun.visit)}"
+    if begun.can_resume:
+        remedy = f"To go on with it: twigsnap run {who} --session {begun.session} --resume"
+    return f"{who} has not finished the visit {begun.visit}. {remedy}."
 
 
 def _quoted(name: str) -> str:

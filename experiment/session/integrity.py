@@ -26,8 +26,8 @@ from experiment.tasks.base import STIMULI
 
 _REMEDY = (
     "Undo any edit, or restore the session's files from a backup. With no backup, run the person "
-    "again with a new --session number; a copy of trials.csv in another folder can still be "
-    "analysed, unchecked."
+    "again with a new --session number, and any --visit; a copy of trials.csv in another folder "
+    "can still be analysed, unchecked."
 )
 _RESAVED = "If it was only re-saved or sorted, it cannot be resumed, but can be analysed as it is."
 

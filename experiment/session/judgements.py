@@ -1,7 +1,6 @@
 """The experimenter's notes and exclusions: a log beside a person's sessions, which only grows."""
 
-from collections.abc import Iterable
-from itertools import pairwise
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -49,13 +48,23 @@ def log_judgement(path: Path, judgement: Judgement) -> None:
     sync_folders(path.parent)
 
 
-def standing_exclusion(judgements: Iterable[Judgement]) -> str | None:
-    """The reason, if the last word on a session excludes it."""
-    rulings = [each for each in judgements if each.kind != "note"]
-    return rulings[-1].text if rulings and rulings[-1].kind == "exclude" else None
+def standing_exclusions(judgements: Iterable[Judgement]) -> dict[int | None, str]:
+    """The reasons, by session or None for the person. Each is undone apart from the others."""
+    last = {each.session: each for each in judgements if each.kind != "note"}
+    return {session: each.text for session, each in last.items() if each.kind == "exclude"}
 
 
-def undone_exclusions(judgements: Iterable[Judgement]) -> list[str]:
+def undone_exclusions(judgements: Sequence[Judgement]) -> list[str]:
     """Their reasons."""
-    rulings = pairwise(each for each in judgements if each.kind != "note")
-    return [a.text for a, b in rulings if (a.kind, b.kind) == ("exclude", "undo")]
+    return [
+        reason
+        for place, each in enumerate(judgements)
+        if each.kind == "undo"
+        and (reason := standing_exclusions(judgements[:place]).get(each.session))
+    ]
+
+
+def merged(judgements: Sequence[Judgement], others: Iterable[Judgement]) -> tuple[Judgement, ...]:
+    """With those of other logs, oldest first. An export's have no time."""
+    new = [each for each in dict.fromkeys(others) if each not in judgements]
+    return tuple(sorted([*new, *judgements], key=lambda e: e.time) if new else judgements)

@@ -235,3 +235,17 @@ def test_wording_is_no_part_of_the_protocol_but_scoring_is(tmp_path):
     text = documented(None, "forms.md")
     assert hashed(text) == hashed(text.replace("I feel", "Je suis").replace("half an", "an"))
     assert hashed(text) != hashed(text.replace("reversed: true", "reversed: false"))
+
+
+def test_a_condition_s_examples_are_never_fainter_than_its_trials_unremarked(tmp_path):
+    text = documented("masking-level-difference").replace("fixed_db: [30]", "fixed_db: [60]")
+    (warning,) = materials_from(tmp_path, text).warnings
+    assert "examples of condition 'antiphase' would be fainter" in warning
+    mended = materials_from(tmp_path, text.replace("[60]", "[60], example_db: 70"))
+    own = mended.protocol.under(mended.protocol.condition("antiphase"))
+    assert (mended.warnings, own.levels.examples("signal", 1)) == ([], [70])
+
+
+def test_a_condition_s_spelling_of_a_level_is_translated_under_loudness(tmp_path):
+    with pytest.raises(TwigsnapError, match=r"write it as signal: \{mean_db"):
+        materials_from(tmp_path, "loudness: {signal_mean_db: 56}")

@@ -16,7 +16,7 @@ from experiment.session.layout import SessionFolder
 from experiment.session.writer import SessionWriter, create_session
 from experiment.simulation.listeners import Listener
 from tests.experiment.support import short
-from tests.studies import stop_after, twigsnap
+from tests.studies import disguise_as_real, stop_after, twigsnap
 
 VISITS = ["pre", {"name": "post", "after_days": 7}, "late"]
 STUDY = Materials.of(short(groups=["old", "young"], visits=VISITS))
@@ -81,11 +81,16 @@ def test_an_excluded_person_is_replaced_from_their_own_group(tmp_path):
         ("done", {"session": 4}, "past the protocol's last visit"),
         ("done", {"visit": "post", "group": "young"}, "done is in the group old, not young"),
         ("cut", {"visit": "post"}, "not finished the visit pre.*run cut --session 1 --resume"),
+        ("barely", {"visit": "pre"}, "run barely --session 1 --resume. To start it afresh"),
+        ("dropped", {"visit": "post"}, "To sit it again: twigsnap run dropped --visit pre"),
     ],
 )
 def test_a_wrong_group_or_visit_is_refused_before_anyone_sits(tmp_path, who, asked, cause):
     attend(tmp_path, "done", group="old")
     stop_after(attend(tmp_path, "cut", group="old"), 15)
+    for name in ("barely", "dropped"):
+        stop_after(attend(tmp_path, name, group="old"), 2)
+    twigsnap("exclude", "dropped", "--session", 1, "--reason", "Alarm", "--data", tmp_path)
     with pytest.raises(TwigsnapError, match=cause):
         enrol(tmp_path, who, **asked)
 
@@ -99,8 +104,27 @@ def test_the_simple_study_has_no_groups_or_visits(tmp_path, flag):
 def test_an_excluded_visit_can_be_repeated_and_the_numbers_move_on(tmp_path):
     attend(tmp_path, "a", group="old")
     twigsnap("exclude", "a", "--session", 1, "--reason", "Drilling", "--data", tmp_path)
-    assert attend(tmp_path, "a", visit="pre").path.name == "ses-02"
+    assert enrol(tmp_path, "a") == enrol(tmp_path, "a", visit="pre")
+    assert attend(tmp_path, "a").path.name == "ses-02"
     assert enrol(tmp_path, "a", 3).visit == "post"
+
+
+def test_a_group_that_the_list_corrects_counts_for_later_visits_and_cells(tmp_path):
+    attend(tmp_path, "a", group="old")
+    (tmp_path / "participants.tsv").write_text("participant_id\tgroup\nsub-a\tyoung\n")
+    assert enrol(tmp_path, "a", visit="post", group="young").group == "young"
+    cells = [enrol(tmp_path, "b", group=each).cell.name for each in ("old", "young")]
+    assert cells == ["ABC-right", "BCA-left"]
+    (tmp_path / "participants.tsv").write_text("participant_id\tgroup\nsub-a\tyuong\n")
+    assert "no group 'yuong'" in Roster.read(tmp_path).problems[0]
+
+
+def test_resuming_a_finished_visit_names_the_unfinished_one(tmp_path):
+    device = {"name": "a", "host_api": "b", "rate_hz": 44100}
+    disguise_as_real(attend(tmp_path, "a", group="old"), device=device)
+    assert "name it with --visit" in twigsnap("run", "a", "--resume", "--data", tmp_path)[2]
+    stop_after(simulate_session(STUDY, tmp_path, enrol(tmp_path, "a", 2), Listener()), 5)
+    assert "add --session 2" in twigsnap("run", "a", "--resume", "--data", tmp_path)[2]
 
 
 def test_a_random_group_is_never_drawn_again_at_a_later_visit(tmp_path):

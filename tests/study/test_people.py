@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from analysis import analyze
+from analysis.data.counting import load_with_person
 from experiment.protocol.loading import Materials
 from experiment.run.enrolment import new_manifest
 from experiment.session.layout import SessionFolder
@@ -19,6 +20,7 @@ from tests.studies import (
     documented,
     enrolment_of,
     materials_from,
+    protocol_of,
     twigsnap,
 )
 from tests.study.test_export import validate
@@ -124,6 +126,8 @@ def test_the_list_corrects_a_slip_and_can_give_the_groups(root):
     [
         ("code\tage\n007\t20\n", "needs a column participant_id"),
         ("id\tage\n007\t20\n7\t21\n", "lists 007 on lines 2 and 3, and differently"),
+        ("id\ttense\n007\t5\n", "line 2: tense must be a number from 1 to 4"),
+        ("id\tage\n007\tnone\n", "line 2: age must be a number"),
     ],
 )
 def test_a_list_that_is_ambiguous_is_refused(root, rows, cause):
@@ -147,6 +151,31 @@ def test_a_number_with_a_word_beside_it_is_never_made_a_category(root):
     (root / "participants.tsv").write_text(rows)
     assert "weight (line 5 is no plain number), remarks" in analyze("data").to_dict()["warnings"][0]
     assert {"weight", "remarks"}.isdisjoint(answers("data")[0])
+
+
+def test_none_is_an_answer_and_coded_categories_are_counted_in_words(root):
+    rows = ["id drug sex site units handedness", "007 None 1 1 3 80", "008 SSRI 2 2 none -100"]
+    (root / "participants.tsv").write_text("\n".join(rows).replace(" ", "\t"))
+    about = {"drug": {"Levels": {}}, "site": {"Levels": {"1": "Leeds", "2": "York"}}}
+    (root / "participants.json").write_text(json.dumps(about))
+    assert [[e[k] for k in ("drug", "sex", "site", "handedness")] for e in answers("data")] == [
+        ["None", "1", "Leeds", 80],
+        ["SSRI", "2", "York", -100],
+    ]
+    assert "units (line 3 is no plain number)" in analyze("data").to_dict()["warnings"][0]
+
+
+def test_a_score_follows_an_item_that_the_list_corrects(root):
+    (root / "participants.tsv").write_text("id\ttense\ttension\n007\t1\t\n008\t4\t2\n")
+    assert [each["tension"] for each in answers("data")] == [1 + 4, 2]
+
+
+def test_the_list_gives_away_no_private_item_under_any_visit_s_name(tmp_path):
+    item = {"type": "scale", "question": "?", "min": 0, "max": 1, "private": True}
+    intake = [item | {"name": "low", "visits": ["pre", "post"]}, item | {"name": "hiv"}]
+    add(tmp_path, "a", protocol_of(visits=["pre", "post"], intake=intake, trials=BRIEF))
+    (tmp_path / "participants.tsv").write_text("id\tlow\thiv_pre\tlower\na\t1\t1\t1\n")
+    assert answers(tmp_path) == [{"lower": 1}]
 
 
 def test_an_exclusion_is_reported_exported_and_undone_and_touches_no_data(root):
@@ -177,9 +206,9 @@ def standing(data):
     return sorted(n for each in people if each["in_sample"] for n in each["sessions"])
 
 
-def test_the_last_word_on_each_session_holds_and_a_person_s_covers_later_ones(tmp_path):
+def test_a_person_s_exclusion_covers_later_sessions_and_is_undone_apart_from_a_session_s(tmp_path):
     def exclude(*flags):
-        assert twigsnap("exclude", "a", "--data", tmp_path, *flags)[0] == 0
+        return "".join(twigsnap("exclude", "a", "--data", tmp_path, *flags)[1:])
 
     for session in (1, 2):
         add(tmp_path, "a", session=session)
@@ -187,9 +216,32 @@ def test_the_last_word_on_each_session_holds_and_a_person_s_covers_later_ones(tm
     assert standing(tmp_path) == [1]
     exclude("--reason", "Deaf")
     add(tmp_path, "a", session=3)
+    assert "excluded as a whole" in exclude("--session", 1, "--undo")
     assert standing(tmp_path) == []
+    assert "Still excluded: session 2 (“Noise”)" in exclude("--undo")
+    assert "only 2. Name one with --session" in exclude("--undo")
+    assert standing(tmp_path) == [1, 3]
     exclude("--session", 2, "--undo")
-    assert standing(tmp_path) == [2]
+    assert standing(tmp_path) == [1, 2, 3]
+
+
+def test_a_person_s_exclusion_follows_them_to_another_booth(tmp_path):
+    add(tmp_path / "one", "a")
+    twigsnap("exclude", "a", "--reason", "Deaf", "--data", tmp_path)
+    later = add(tmp_path / "two", "a", session=2)
+    assert (standing(tmp_path), load_with_person(later, tmp_path).exclusion) == ([], "Deaf")
+    assert twigsnap("exclude", "a", "--undo", "--data", tmp_path)[0] == 0
+    assert standing(tmp_path) == [1, 2]
+    twigsnap("exclude", "a", "--reason", "Withdrew", "--data", tmp_path)
+    assert standing(tmp_path / "one") == standing(tmp_path / "two") == []
+
+
+def test_an_id_that_two_booths_gave_out_is_excluded_in_one_only(tmp_path):
+    for seed in (1, 2):
+        add(tmp_path / str(seed), "a", seed=seed)
+    assert "may be two people's" in twigsnap("exclude", "a", "--reason", "x", "--data", tmp_path)[2]
+    twigsnap("exclude", "a", "--reason", "Deaf", "--data", tmp_path / "1")
+    assert standing(tmp_path) == [1]
 
 
 def test_an_exclusion_holds_beside_a_backup_that_lacks_it(root):

@@ -101,7 +101,7 @@ def test_a_shift_at_one_visit_in_one_group_is_reported_there_and_nowhere_else(st
     assert results_of(root)["group"]["effects"] == {}
 
 
-@pytest.mark.parametrize("name", ["two-groups", "ratings-against-yes-no"])
+@pytest.mark.parametrize("name", ["two-groups", "ratings-against-yes-no", "wind-and-calm"])
 def test_the_trial_table_keeps_the_same_parts_apart_when_it_is_read_back(study, name):
     def aucs(results):
         return {e["name"]: e["means"]["auc"]["mean"] for e in results["group"]["strata"]}
@@ -148,6 +148,53 @@ def test_unlike_sounds_get_no_shared_auc_and_each_its_own_ideal(study):
     expected = [NormalDist().cdf(gap_db / 4 / np.sqrt(2)) for gap_db in (8, 6)]
     assert ideals == pytest.approx(expected, abs=0.015)
     assert [each["two_interval"]["n"] for each in person["parts"]] == [72, 0]
+
+
+def test_each_visit_has_its_own_threshold(tmp_path):
+    (tmp_path / "config.yaml").write_text(f"design: detection\nvisits: [a, b]\ntrials: {BRIEF}")
+    flags = "--config", tmp_path / "config.yaml", "--data", tmp_path / "data", "--variation", 0
+    twigsnap(
+        "simulate", *flags, "--participants", 2, "--threshold", 20, "--effect", "b:threshold=30"
+    )
+    study = analyze(tmp_path / "data")
+    found = [e["means"]["threshold_db"]["mean"] for e in study.to_dict()["group"]["strata"]]
+    assert found == pytest.approx([20, 30], abs=2.5)
+    assert study.to_frame("staircases").groupby("visit").threshold_db.mean().tolist() == found
+    study.write(tmp_path / "results")
+    report = (tmp_path / "results/report.html").read_text("utf-8")
+    assert f"{found[1]:.1f} (" in report
+
+
+def test_the_methods_say_who_lacked_a_visit_and_claim_no_test_that_was_not_made(tmp_path):
+    visits = [{"name": "a", "conditions": ["jumpy"]}, {"name": "b", "conditions": ["hungry"]}]
+    conditions = [e for e in protocol_of().conditions if e.name != "even-keeled"]
+    protocol = protocol_of(conditions=conditions, visits=visits, trials=BRIEF)
+    for name, session in (("x", 1), ("x", 2), ("y", 1), ("z", 2)):
+        add(tmp_path / "data", name, protocol, session=session)
+    analyze(tmp_path / "data").write(tmp_path / "results")
+    methods = (tmp_path / "results/methods.txt").read_text("utf-8")
+    assert "2 listeners lacked a usable session" in methods
+    assert "2 at “a” and 2 at “b”" in methods
+    assert "ANOVA" not in methods
+
+
+@pytest.mark.parametrize(("longest", "people", "verdict"), [(6, 12, ","), (4, 8, " except at")])
+def test_a_shorter_visit_has_orders_of_its_own(tmp_path, longest, people, verdict):
+    names = list("abcdef"[:longest])
+    protocol = protocol_of(
+        conditions=[{"name": each, "hit": 6, "correct_rejection": 6} for each in names],
+        visits=["long", {"name": "short", "conditions": names[:3]}],
+        trials=BRIEF | {"scored_per_block": 24, "two_interval": 0},
+    )
+    simulate(tmp_path / "data", protocol, people)
+    study = analyze(tmp_path / "data")
+    short = study.to_frame("trials").query("visit == 'short'")
+    orders = short.groupby("participant").condition.unique().map("".join).value_counts()
+    assert (len(orders), orders.max()) == (6, 2)
+    study.write(tmp_path / "results")
+    methods = (tmp_path / "results/methods.txt").read_text("utf-8")
+    assert f"Counterbalancing was complete{verdict}" in methods
+    assert all(f"{order.upper()} {count}" in methods for order, count in orders.items())
 
 
 def test_e_over_n0_counts_the_tone_s_length_and_is_withheld_in_antiphase(study):

@@ -18,9 +18,13 @@ def exclude(
     """Keep a person or a session out of the results, with a reason. The data are not touched."""
     from experiment.run.judging import record_judgement
 
-    log = record_judgement(data, participant, session, "undo" if undo else "exclude", reason or "")
-    which = f"Session {session} of {participant}" if session else participant
-    outcome = (
-        "is no longer excluded by you" if undo else "is excluded. To take that back, use --undo"
+    log, standing = record_judgement(
+        data, participant, session, "undo" if undo else "exclude", reason or ""
     )
-    say(f"{which} {outcome}. Logged in {log}")
+    which = f"session {session} of {participant}" if session else participant
+    if undo:
+        say(f"Undid the exclusion of {which}. Logged in {log}")
+    else:
+        say(f"Excluded {which}. To take that back, use --undo. Logged in {log}")
+    for number, why in standing.items() if undo else ():
+        say(f"Still excluded: {f'session {number}' if number else 'the whole person'} (“{why}”).")

@@ -15,4 +15,5 @@ def note(
     """Write a note on a person or a session. It appears in the report, and in no export."""
     from experiment.run.judging import record_judgement
 
-    say(f"Noted in {record_judgement(data, participant, session, 'note', text)}")
+    log, _ = record_judgement(data, participant, session, "note", text)
+    say(f"Noted in {log}")

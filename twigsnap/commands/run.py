@@ -1,4 +1,5 @@
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Context, Exit, Option
@@ -89,30 +90,32 @@ def run(
         return
     except Stopped as stop:
         say(f"Stopped by {stop}. {go_on}")
-        _print_verdict(folder, can_resume=True)
+        _print_verdict(data, folder, can_resume=True)
         raise Exit(0 if str(stop) == "Escape" else 130) from None
     except StaircaseError:
-        _print_verdict(folder)
+        _print_verdict(data, folder)
         raise
     except SoundError as error:
         raise TwigsnapError(f"{error} {go_on}" if folder.path.exists() else str(error)) from error
-    _print_verdict(folder)
+    _print_verdict(data, folder)
     say(f"For the ROC and AUC: twigsnap analyze {data}")
 
 
-def _print_verdict(folder: "SessionFolder", can_resume: bool = False) -> None:
-    from analysis.data.sessions import load_session
+def _print_verdict(data: Path, folder: "SessionFolder", can_resume: bool = False) -> None:
+    from analysis.data.counting import load_with_person
     from analysis.quality import judge
     from experiment.protocol.bonus import bonus_amount
 
-    session = load_session(folder)
+    session = load_with_person(folder, data)
     manifest, verdict, rule = session.manifest, judge(session), session.manifest.protocol.bonus
     say(
         f"{manifest.participant}: {len(session.records)} of {manifest.planned_trials} trials, "
         f"{session.points:.10g} points, bonus {bonus_amount(session.points, rule)} {rule.currency}."
     )
     standing = "EXCLUDED by the protocol." if verdict.excluded else "usable."
-    if can_resume and verdict.excluded:
+    if session.exclusion is not None:
+        standing = "EXCLUDED by the experimenter."
+    elif can_resume and verdict.excluded:
         standing = "not yet usable. Resume it, or the protocol will exclude it."
     so_far = "" if session.is_finished else " so far"
     if manifest.is_practice:
