@@ -94,7 +94,9 @@ def test_nothing_played_passes_its_ear_s_stated_exposure(masker, ears):
         mixed = sounds.render([Cue("signal", 62)], 0, [start])
         mixed += loop[start : start + 7200] * (masker == "steady")
         highest_db = np.maximum(highest_db, level_db(mixed))
-        assert all(100 + 20 * np.log10(np.abs(mixed).max(0)) <= [e.peak_db for e in stated])
+        # The samples are single precision.
+        peaks_db = 100 + 20 * np.log10(np.abs(mixed).max(0)) - 1e-4
+        assert all(peaks_db <= [e.peak_db for e in stated])
     assert all(
         0 <= each.rms_db - found < 0.7 for each, found in zip(stated, highest_db, strict=True)
     )

@@ -1,9 +1,8 @@
-"""Release 1's presets, schedules and results stay as they are.
+"""Release 1's results and sessions stay as they are.
 
 Release 1 itself wrote the expected values, and the simulated sessions in `format-1-stopped`.
 """
 
-import hashlib
 import json
 import shutil
 from pathlib import Path
@@ -13,23 +12,13 @@ import pytest
 
 from analysis import analyze
 from analysis.data.sessions import load_session
-from experiment.formats import format_1
-from experiment.protocol.cells import all_cells
-from experiment.protocol.loading import Materials, protocol_hash
 from experiment.protocol.presets import preset
-from experiment.protocol.schedule import build_schedule
 from experiment.session.layout import SessionFolder
 from experiment.tasks.base import Answer, Task
 from tests.experiment.support import sit
 
 STORED = Path(__file__).parents[1] / "stored"
-PRESETS = json.loads((STORED / "presets-1.json").read_text())
 RESULTS = json.loads((STORED / "results-1.json").read_text())
-
-
-def digest(value):
-    value = json.loads(json.dumps(value), parse_int=float)
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
 def leaves(value, path=()):
@@ -38,26 +27,6 @@ def leaves(value, path=()):
             yield from leaves(inner, (*path, key))
     else:
         yield path, "empty" if value in ([], {}) else value
-
-
-@pytest.mark.parametrize("name", PRESETS)
-def test_a_preset_keeps_its_hash_schedules_and_words(name):
-    protocol = preset(name)
-    trials = [
-        [
-            *(t.number, t.block, t.phase, t.task, t.condition.name),
-            *([[each.stimulus, each.level_db] for each in t.intervals], t.wait_s),
-        ]
-        for cell in all_cells(protocol)
-        for block in build_schedule(protocol, cell, 7)
-        for t in block
-    ]
-    texts = {k: text for k, text in Materials.of(protocol).texts.items() if k in format_1.TEXTS}
-    assert PRESETS[name] == {
-        "protocol_hash": protocol_hash(protocol, {}),
-        "schedules": digest(trials),
-        "texts": digest(texts),
-    }
 
 
 @pytest.mark.parametrize("name", RESULTS)

@@ -6,6 +6,7 @@ results_keys/added.txt, as the failing test prints it.
 """
 
 from collections import defaultdict
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,8 @@ from experiment.errors import TwigsnapError
 from tests.studies import BRIEF, add, protocol_of
 
 LISTS = Path(__file__).with_name("results_keys")
-TABLES = "participants conditions levels staircases group_means group_tests trials"
+STORED = Path(__file__).parents[1] / "stored/format-2-studies"
+TABLES = "participants conditions levels staircases group_means group_tests trials parts confidence"
 
 
 def studies(root):
@@ -29,11 +31,15 @@ def studies(root):
         "rated_payoffs": protocol_of("ratings", trials=BRIEF, conditions=two),
         "staircase": protocol_of("detection", trials=BRIEF),
         "tone": protocol_of("tone", trials=BRIEF),
+        "confidence": protocol_of("confidence", trials=BRIEF),
+        "groups": protocol_of("two-groups", trials=BRIEF),
     }
     for kind, protocol in protocols.items():
-        for name in "ab":
-            add(root / kind, name, protocol)
+        for name, session in product("ab", (1, 2) if protocol.visits else (1,)):
+            add(root / kind, name, protocol, session=session)
         yield kind, analyze(root / kind)
+    for kind in ("visits", "days", "tasks"):
+        yield kind, analyze(STORED / kind)
     add(root / "excluded", "a", behaviour="reversed")
     yield "excluded", analyze(root / "excluded")
     # Arithmetic in place of random draws, which NumPy may change.
@@ -55,7 +61,7 @@ def keys_of(value, path=""):
         yield path, value is not None
     if isinstance(value, dict) and path != "rows_left_out":
         for key, item in value.items():
-            yield from keys_of(item, f"{path}.{key}".lstrip("."))
+            yield from keys_of(item, f"{path}.{key}".lstrip(".").replace(" ", "_"))
     elif isinstance(value, list):
         for item in value:
             yield from keys_of(item, f"{path}[]")

@@ -1,0 +1,51 @@
+"""A preset stays as the release that brought it left it."""
+
+import hashlib
+import json
+from pathlib import Path
+
+import pytest
+
+from experiment.formats import format_1
+from experiment.protocol.cells import all_cells
+from experiment.protocol.loading import Materials, protocol_hash
+from experiment.protocol.presets import PRESETS, preset
+from experiment.protocol.schedule import build_schedule
+
+STORED = {
+    name: pins
+    for path in (Path(__file__).parents[1] / "stored").glob("presets-*.json")
+    for name, pins in json.loads(path.read_text()).items()
+}
+
+
+def digest(value):
+    value = json.loads(json.dumps(value), parse_int=float)
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def pins_of(name, later_texts):
+    """`later_texts` names those that its release had, beyond release 1's."""
+    protocol = preset(name)
+    trials = [
+        [
+            *(t.number, t.block, t.phase, t.task, t.condition.name),
+            *([[each.stimulus, each.level_db] for each in t.intervals], t.wait_s),
+        ]
+        for cell in all_cells(protocol)
+        for block in build_schedule(protocol, cell, 7)
+        for t in block
+    ]
+    known = {*format_1.TEXTS, *later_texts.split()}
+    texts = {key: text for key, text in Materials.of(protocol).texts.items() if key in known}
+    return {
+        "protocol_hash": protocol_hash(protocol, {}),
+        "schedules": digest(trials),
+        "texts": digest(texts),
+    }
+
+
+@pytest.mark.parametrize("name", sorted({*PRESETS, *STORED}))
+def test_a_preset_keeps_its_hash_schedules_and_words(name):
+    stored = dict(STORED[name])
+    assert pins_of(name, stored.pop("later_texts", "")) == stored

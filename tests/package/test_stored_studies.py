@@ -1,0 +1,63 @@
+"""Stored sessions of the larger designs still open. The counts were tallied with awk.
+
+In `ears` a script pressed the keys of the virtual booth. The other listeners are simulated.
+"""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from analysis import analyze
+from analysis.data.sessions import load_session
+from experiment.booth.settings import load_booth
+from experiment.protocol.loading import load_materials, protocol_hash
+from experiment.session.layout import SessionFolder, find_sessions
+from tests.experiment.support import essence, sit
+from tests.studies import stop_after
+
+STORED = Path(__file__).parents[1] / "stored/format-2-studies"
+COUNTS = {
+    "visits": [[5, 3, 2, 6], [6, 2, 1, 7], [6, 2, 3, 5], [7, 1, 2, 6]],
+    "days": [[2, 1, 1, 8], [2, 1, 1, 8], [7, 2, 1, 2], [6, 3, 0, 3], [2, 1, 2, 7]],
+    "tasks": [[5, 1, 1, 5], [3, 3, 2, 4], [5, 1, 0, 6]],
+    "ears": [[1, 1, 0, 2], [1, 1, 2, 0], [1, 1, 1, 1], [1, 1, 0, 2]],
+}
+
+
+@pytest.mark.parametrize("name", COUNTS)
+def test_each_opens_whole_and_would_pool_with_new_sessions_of_its_config(name):
+    table = analyze(STORED / name).to_frame("conditions")
+    outcomes = ["hits", "misses", "false_alarms", "correct_rejections"]
+    assert table[outcomes].to_numpy().tolist() == COUNTS[name]
+    hashes = {load_session(each).manifest.protocol_hash for each in find_sessions(STORED / name)}
+    assert hashes == {protocol_hash(load_materials(STORED / name / "config.yaml").protocol, {})}
+
+
+def test_groups_answers_judgements_and_the_list_are_kept():
+    first, second, excluded = analyze(STORED / "visits").to_dict()["participants"]
+    assert (first["group"], first["visits"]) == ("treatment", ["pre", "post"])
+    assert (second["group"], second["visits"]) == ("control", ["pre"])
+    names = "age", "tension_pre", "tension_post", "schooling"
+    assert [first["answers"][name] for name in names] == [26, 10, 8, 12]
+    assert "Fire alarm" in excluded["left_out_because"]
+    assert all(each in " ".join(first["notes"]) for each in ("hearing aid", "Seemed asleep"))
+
+
+def test_confidence_split_pairs_and_each_ear_s_calibration_are_kept():
+    study = analyze(STORED / "tasks")
+    assert study.to_frame("confidence").accuracy.tolist() == [1, 1, 0.5, 1]
+    assert study.to_dict()["participants"][0]["two_interval"]["accuracy"] == 7 / 8
+    stored = load_session(SessionFolder.of(STORED / "ears", "007", 1)).manifest.calibration
+    assert stored == load_booth(STORED / "ears/rig.yaml").calibration
+    assert (stored.full_scale_db, stored.right_full_scale_db) == (106, 103)
+
+
+@pytest.mark.parametrize(("name", "session"), [("visits", 2), ("days", 3), ("tasks", 1)])
+def test_one_cut_short_resumes_on_its_schedule(tmp_path, name, session):
+    whole = SessionFolder.of(STORED / name, "sim001", session)
+    cut = SessionFolder(shutil.copytree(whole.path, tmp_path / "cut"))
+    stop_after(cut, len(essence(whole)) - 10)
+    sit(cut)
+    planned = ["trial", "block", "task", "condition", "stimulus", "level_db", "level2_db"]
+    assert load_session(cut).trials[planned].equals(load_session(whole).trials[planned])
