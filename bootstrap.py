@@ -110,6 +110,9 @@ def test(environment: Environment) -> None:
     call(environment.program("ruff"), "format", "--check", cwd=ROOT)
     call(environment.program("mypy"), cwd=ROOT)
     call(environment.program("lint-imports"), cwd=ROOT)
+    # Tests start hundreds of processes, and a machine may be set never to cache their bytecode.
+    packages = ("analysis", "experiment", "stimuli", "twigsnap")
+    call(environment.program("python"), "-m", "compileall", "-q", *packages, cwd=ROOT)
     # The booth's tests share one worker, because they run in real time.
     call(environment.program("pytest"), "--numprocesses=2", "--dist=loadgroup", cwd=ROOT)
 

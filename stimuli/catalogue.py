@@ -1,6 +1,7 @@
 """The sounds that a protocol can name, by role: built in, or a lab's recording."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 
 from stimuli.levels import Wave
@@ -24,3 +25,13 @@ BUILT_IN: dict[str, dict[str, _Maker]] = {
 
 def prepare_recording(role: str, path: Path, rate_hz: int) -> Wave:
     return (recorded_background if role == "background" else recorded_burst)(path, rate_hz)
+
+
+def built_in(role: str, name: str, rate_hz: int, seed: int) -> Wave:
+    return _made(BUILT_IN[role][name], rate_hz, seed).copy()
+
+
+@lru_cache(maxsize=6)
+def _made(maker: _Maker, rate_hz: int, seed: int) -> Wave:
+    """Both sources are usually one snap, and the limits are checked more than once."""
+    return maker(rate_hz, seed)

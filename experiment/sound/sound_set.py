@@ -15,7 +15,7 @@ from experiment.protocol.model import Protocol
 from experiment.protocol.payoffs import Condition
 from experiment.protocol.sounds import EAR_GAINS
 from experiment.tasks.base import STIMULI
-from stimuli.catalogue import BUILT_IN, NOMINAL_RATE_HZ, prepare_recording
+from stimuli.catalogue import NOMINAL_RATE_HZ, built_in, prepare_recording
 from stimuli.levels import LEVEL_WINDOW_S, Wave, amplitude, ramped, unit_burst
 from stimuli.noise import white_noise
 from stimuli.tone import gate_ramp_s, signal_tone, tone
@@ -138,7 +138,7 @@ class SoundSet:
         if (role, name) in self._files:
             wave = prepare_recording(role, self._files[role, name], rate_hz)
         elif name != "tone":
-            wave = BUILT_IN[role][name](rate_hz, sounds.seed)
+            wave = built_in(role, name, rate_hz, sounds.seed)
         elif sounds.tone_hz > _USABLE_BAND * rate_hz:
             raise TwigsnapError(
                 f"A sound device at {rate_hz} Hz cannot play a tone of {sounds.tone_hz:g} Hz. Set "

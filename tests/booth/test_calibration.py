@@ -61,7 +61,8 @@ def test_after_calibration_a_labs_own_recording_plays_at_real_levels(booth):
     grades = {line[8:21].strip(): line[:8].strip() for line in report.splitlines()[:8]}
     # A busy machine may really underrun.
     assert grades.pop("underruns") in ("PASS", "WARNING")
-    assert list(grades.values()) == ["PASS"] * 7, report
+    assert list(grades.values()) == ["WARNING"] + ["PASS"] * 6, report
+    assert "knock.flac is in stereo, and is mixed to mono" in report
     assert f"'pulse' (ALSA) at {RATE_HZ} Hz" in report
     assert "72.0 dB SPL" in report
 
@@ -69,7 +70,7 @@ def test_after_calibration_a_labs_own_recording_plays_at_real_levels(booth):
     assert "The calibration is for 'pulse', not 'default'" in refusal
     process = booth.twigsnap("run", "007")
     mash(booth, process, "fj")
-    assert "Warning" not in finish(process)
+    assert finish(process).count("Warning") == 1  # Of the stereo file.
 
     calibration = json.loads((booth.session() / "session.json").read_text())["calibration"]
     assert calibration["full_scale_db"] == pytest.approx(FULL_SCALE_DB, abs=0.2)

@@ -59,7 +59,7 @@ def test_a_later_release_with_real_additions(tmp_path):
     assert done.returncode == 0, done.stdout + done.stderr
     # What that release resumed is still this one's, and what it began is known to be later.
     assert load_session(SessionFolder.of(study, "stopped", 1)).is_finished
-    with pytest.raises(TwigsnapError, match=r"does not know \(protocol\..*upgrade"):
+    with pytest.raises(TwigsnapError, match=r"does not know \(the column .*upgrade"):
         load_session(SessionFolder.of(study, "later", 1))
 
 

@@ -11,6 +11,7 @@ from analysis import analyze
 from tests.browser import PHONE, chromium, scrolls_sideways, visit
 from tests.studies import add, protocol_of, simulate
 
+pytestmark = pytest.mark.xdist_group("report")
 SCREENSHOTS = Path(__file__).parents[2] / "screenshots"
 HOSTILE = ["</script><img src=x onerror=alert(1)>", "=1+1", "$x^{$", "_hidden", "{{ 7*7 }} 虎"]
 

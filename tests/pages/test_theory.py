@@ -13,6 +13,7 @@ from analysis.report.theory import write_theory
 from experiment.errors import TwigsnapError
 from tests.browser import DESKTOP, PHONE, chromium, scrolls_sideways, visit
 
+pytestmark = pytest.mark.xdist_group("theory")
 SCREENSHOTS = Path(__file__).parents[2] / "screenshots"
 # Park and Miller's generator in place of the browser's, which cannot be seeded.
 SEED = """() => {

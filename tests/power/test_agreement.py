@@ -24,6 +24,7 @@ from experiment.simulation.listeners import Population
 from experiment.tasks import TASKS
 from tests.example_tasks import EXAMPLE_TASKS
 
+pytestmark = pytest.mark.xdist_group("agreement")
 PEOPLE = 6
 # Far enough from the defaults that ignoring any one assumption would show.
 LISTENERS = Population(4.5, 0.7, 0.06, 38.5, variation=0.4)

@@ -15,6 +15,7 @@ from experiment.session.record import COLUMNS
 from experiment.session.writer import SessionWriter
 from tests.studies import BRIEF, add, disguise_as_real, protocol_of, stop_after, twigsnap
 
+pytestmark = pytest.mark.xdist_group("export")
 DEVICE = {"name": "Secretname's headset", "host_api": "ALSA", "rate_hz": 48000}
 DEVICE["output"] = "bluez_sink.Secretname"
 CALIBRATION = {

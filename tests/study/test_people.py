@@ -25,6 +25,7 @@ from tests.studies import (
 )
 from tests.study.test_export import validate
 
+pytestmark = pytest.mark.xdist_group("people")
 REPLIES = {"007": ["20", 0, 1, 3, 0, 10, "Secretremark"], "008": ["30", 1, 0, 0, 0, 2, ""]}
 
 

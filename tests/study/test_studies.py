@@ -9,10 +9,13 @@ import pandas as pd
 import pytest
 
 from analysis import analyze
+from analysis.methods.text import methods_text
+from analysis.report.strata import strata_table
 from tests.browser import PHONE, chromium, scrolls_sideways, visit
 from tests.studies import BRIEF, add, documented, protocol_of, simulate, twigsnap
 from tests.study.test_export import validate
 
+pytestmark = pytest.mark.xdist_group("studies")
 STUDIES = {
     "two-groups": (12, "--variation", 0, "--effect", "treatment,post:shift=0.9"),
     "confidence": (2,),
@@ -56,6 +59,12 @@ def study(tmp_path_factory):
         return done[name]
 
     return run
+
+
+def methods_of(study):
+    """Without the seconds that its figures take."""
+    sessions = study._results.sessions
+    return str(methods_text(sessions(in_sample=True), sessions(in_sample=False)))
 
 
 def results_of(root):
@@ -160,9 +169,7 @@ def test_each_visit_has_its_own_threshold(tmp_path):
     found = [e["means"]["threshold_db"]["mean"] for e in study.to_dict()["group"]["strata"]]
     assert found == pytest.approx([20, 30], abs=2.5)
     assert study.to_frame("staircases").groupby("visit").threshold_db.mean().tolist() == found
-    study.write(tmp_path / "results")
-    report = (tmp_path / "results/report.html").read_text("utf-8")
-    assert f"{found[1]:.1f} (" in report
+    assert f"{found[1]:.1f} (" in repr(list(strata_table(study._results.strata)))
 
 
 def test_the_methods_say_who_lacked_a_visit_and_claim_no_test_that_was_not_made(tmp_path):
@@ -171,8 +178,7 @@ def test_the_methods_say_who_lacked_a_visit_and_claim_no_test_that_was_not_made(
     protocol = protocol_of(conditions=conditions, visits=visits, trials=BRIEF)
     for name, session in (("x", 1), ("x", 2), ("y", 1), ("z", 2)):
         add(tmp_path / "data", name, protocol, session=session)
-    analyze(tmp_path / "data").write(tmp_path / "results")
-    methods = (tmp_path / "results/methods.txt").read_text("utf-8")
+    methods = methods_of(analyze(tmp_path / "data"))
     assert "2 listeners lacked a usable session" in methods
     assert "2 at “a” and 2 at “b”" in methods
     assert "ANOVA" not in methods
@@ -191,8 +197,7 @@ def test_a_shorter_visit_has_orders_of_its_own(tmp_path, longest, people, verdic
     short = study.to_frame("trials").query("visit == 'short'")
     orders = short.groupby("participant").condition.unique().map("".join).value_counts()
     assert (len(orders), orders.max()) == (6, 2)
-    study.write(tmp_path / "results")
-    methods = (tmp_path / "results/methods.txt").read_text("utf-8")
+    methods = methods_of(study)
     assert f"Counterbalancing was complete{verdict}" in methods
     assert all(f"{order.upper()} {count}" in methods for order, count in orders.items())
 
@@ -244,8 +249,7 @@ def test_pool_takes_a_yes_no_visit_and_a_rating_visit_into_the_results(tmp_path,
     counted = conditions[["hits", "misses", "false_alarms", "correct_rejections", "timeouts"]]
     assert counted.sum().sum() == 2 * (3 * 48 + 48)
     assert len(pooled.to_dict()["participants"][0]["roc"]["equal_variance"]["criteria"]) == 4
-    pooled.write(tmp_path / "results")
-    assert "4 sessions from 2 simulated" in (tmp_path / "results/methods.txt").read_text("utf-8")
+    assert "4 sessions from 2 simulated" in methods_of(pooled)
 
 
 def test_pool_adds_up_a_person_s_sessions_of_one_task(tmp_path):
@@ -259,9 +263,8 @@ def test_two_folders_with_the_same_ids_are_as_many_people_in_the_methods(tmp_pat
     for seed in (1, 2):
         simulate(tmp_path / f"data/{seed}", protocol_of(trials=BRIEF, seed=seed), 2)
     study = analyze(tmp_path / "data")
-    study.write(tmp_path / "results")
     assert study.to_dict()["group"]["n"] == 4
-    assert "4 sessions from 4 simulated" in (tmp_path / "results/methods.txt").read_text("utf-8")
+    assert "4 sessions from 4 simulated" in methods_of(study)
 
 
 @pytest.mark.parametrize(

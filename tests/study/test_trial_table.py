@@ -13,6 +13,7 @@ from experiment.tasks import TASKS
 from tests.example_tasks import EXAMPLE_TASKS
 from tests.studies import BRIEF, add, disguise_as_real, protocol_of, twigsnap
 
+pytestmark = pytest.mark.xdist_group("trial_table")
 COLUMNS = [
     *("participant", "session", "block", "trial", "task", "condition", "is_signal", "said_yes"),
     *("rating", "confidence", "level", "rt_s", "in_sample"),

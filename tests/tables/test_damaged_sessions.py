@@ -19,10 +19,10 @@ from experiment.rigs.base import Stopped
 from experiment.session.integrity import check_session
 from experiment.session.layout import SessionFolder
 from experiment.session.reader import read_events, read_manifest, read_own_log
-from experiment.session.record import COLUMNS
 from tests.experiment.support import new_session, raise_at, sit
 from tests.studies import edit_manifest, in_format_1, protocol_of, stop_after, twigsnap
 
+pytestmark = pytest.mark.xdist_group("damaged_sessions")
 TRIALS = {
     "practice": 4,
     "blocks_per_condition": 1,
@@ -103,7 +103,7 @@ def rearrangements(cells):
 def test_any_column_sorted_or_shifted_by_itself_is_caught(copy_of, name):
     folder = copy_of(name)
     sheet, missed, tried = sheet_of(folder), set(), set()
-    for column in set(COLUMNS) - set(UNCHECKED):
+    for column in set(sheet) - set(UNCHECKED):
         for rows in (sheet.index, sheet.index[sheet["phase"] == "main"]):
             for cells in rearrangements(sheet.loc[rows, column]):
                 edited = sheet.astype({column: object})

@@ -13,6 +13,7 @@ from experiment.errors import TwigsnapError
 from experiment.session.layout import SessionFolder
 from tests.experiment.support import new_session, short, sit
 
+pytestmark = pytest.mark.xdist_group("own_logs")
 CONDITIONS = [
     {"name": name, "hit": 2.5, "miss": -1, "correct_rejection": 2} for name in ("größer", "0.50")
 ]
