@@ -34,6 +34,7 @@ def studies(root):
         "tone": protocol_of("tone", trials=BRIEF),
         "confidence": protocol_of("confidence", trials=BRIEF),
         "groups": protocol_of("two-groups", trials=BRIEF),
+        "thresholds": protocol_of("detection", trials=BRIEF, visits=["pre", "post"]),
     }
     for kind, protocol in protocols.items():
         for name, session in product("ab", (1, 2) if protocol.visits else (1,)):
