@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -13,6 +13,9 @@ from analysis.sources import find_sources, no_progress, read_sample, sample_of_f
 from analysis.study.as_tables import result_tables
 from analysis.study.as_trials import scored_trials
 from experiment.errors import TwigsnapError, near_match
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _PathLike = str | os.PathLike[str]
 
@@ -31,6 +34,31 @@ class Study:
         said = [f"{e.question} {e.answer} {e.evidence}" for e in findings(self._results)]
         warnings = [f"Warning: {warning}" for warning in self._results.sample.warnings]
         return "\n".join([*banners(self._results), *warnings, *said])
+
+    def _repr_html_(self) -> str:
+        from analysis.report.page import summary_html
+
+        return summary_html(self._results)
+
+    @property
+    def figures(self) -> list[str]:
+        """The names of the figures, which are those of their files."""
+        from analysis.report.figures import study_figures
+
+        return [plot.name for plot in study_figures(self._results)]
+
+    def plot(self, figure: str = "", ax: "Axes | None" = None) -> "Axes":
+        """Draw one of `figures`, by default the first, on `ax` or on a new figure."""
+        from analysis.plots.figure_files import draw_whole
+        from analysis.report.figures import stamp_of, study_figures
+
+        plots = {plot.name: plot for plot in study_figures(self._results)}
+        if figure and figure not in plots:
+            raise TwigsnapError(
+                f"There is no figure '{figure}'.{near_match(figure, plots)} These results have: "
+                f"{', '.join(plots)}."
+            )
+        return draw_whole(plots[figure or next(iter(plots))], stamp_of(self._results), ax)
 
     def to_dict(self) -> dict[str, Any]:
         """What `results.json` holds."""
@@ -74,6 +102,12 @@ def analyze(
     rating: str | None = None,
     where: str | Iterable[str] = (),
     sheet: str | None = None,
+    between: str | Iterable[str] = (),
+    within: str | Iterable[str] = (),
+    covariate: str | Iterable[str] = (),
+    confidence: str | None = None,
+    rt: str | None = None,
+    versus: str | None = None,
 ) -> Study:
     """Analyse session folders, exports, table files or a DataFrame. Nothing is written.
 
@@ -89,8 +123,14 @@ def analyze(
         participant=participant,
         level=level,
         rating=rating,
-        where=(where,) if isinstance(where, str) else tuple(where),
+        where=_several(where),
         sheet=sheet,
+        between=_several(between),
+        within=_several(within),
+        covariate=_several(covariate),
+        confidence=confidence,
+        rt=rt,
+        versus=versus,
     )
     if isinstance(source, pd.DataFrame):
         return Study(analyse(sample_of_frame(source, columns), no_progress))
@@ -103,3 +143,7 @@ def analyze(
 
 def _as_text(value: object) -> str | None:
     return None if value is None else str(value)
+
+
+def _several(names: str | Iterable[str] | None) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names or ())

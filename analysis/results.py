@@ -4,9 +4,12 @@ from dataclasses import dataclass
 
 from analysis.data.sessions import Session
 from analysis.sources import Progress, Sample
-from analysis.study.as_json import Json, group_json, person_json
+from analysis.study.as_json import group_json, person_json
 from analysis.study.evidence import EvidenceModel, evidence_model
+from analysis.study.further import Further, analyse_further
+from analysis.study.further_json import further_json
 from analysis.study.group import Group, analyse_group
+from analysis.study.json_fields import Json
 from analysis.study.person import Person, analyse_person
 from analysis.study.person_data import all_known
 from analysis.study.strata import Stratum, analyse_strata
@@ -23,7 +26,8 @@ class Results:
     group: Group
     evidence_model: EvidenceModel | None
     """The group's or its first stratum's, or the first person's if nobody is in it."""
-    strata: tuple[Stratum, ...] = ()
+    strata: tuple[Stratum, ...]
+    further: Further
 
     @property
     def simulated(self) -> bool | None:
@@ -46,7 +50,7 @@ class Results:
             "warnings": list(self.sample.warnings),
             "notes": list(self.sample.data.notes),
             "rows_left_out": dict(self.sample.data.left_out),
-            "group": group_json(self.group, self.strata),
+            "group": group_json(self.group, self.strata) | further_json(self.further),
             "participants": [person_json(person) for person in self.people],
         }
 
@@ -58,4 +62,6 @@ def analyse(sample: Sample, progress: Progress) -> Results:
     shown = strata[0].results if strata else group
     if not shown.people:
         shown = analyse_group((people[0].parts or people)[:1])
-    return Results(sample, people, group, evidence_model(shown), strata)
+    return Results(
+        sample, people, group, evidence_model(shown), strata, analyse_further(group.people)
+    )

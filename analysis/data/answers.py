@@ -48,6 +48,10 @@ def answer_columns(protocol: Protocol) -> Iterator[AnswerColumn]:
             yield AnswerColumn(name + suffix, tuple(items), visit, is_score, suffix)
 
 
+def summed_items(protocol: Protocol) -> frozenset[str]:
+    return frozenset(e.name for e in answer_columns(protocol) if e.items[0].sum and not e.is_score)
+
+
 def own_answers(session: Session, with_withheld: bool = False) -> dict[str, Value]:
     """Every column of its protocol. Those of other visits are None."""
     given, found = given_answers(session.events), dict[str, Value]()

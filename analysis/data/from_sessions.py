@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.data.answers import answers_by_person
+from analysis.data.answers import answers_by_person, summed_items
 from analysis.data.presentations import presentations, repeats_conditions
 from analysis.data.sessions import Session, session_people
 from analysis.data.tidy import FACTOR_PREFIX, ParticipantRow, ProtocolSummary, StudyData, tidy_frame
@@ -106,6 +106,8 @@ def _participant_row(session: Session, answers: dict[str, Value]) -> Participant
         answers=answers,
         exclusion=session.exclusion,
         experimenter_notes=tuple(experimenter_notes(session)),
+        summed_items=summed_items(stored.protocol),
+        confidence_scale=tuple(range(1, stored.protocol.confidence_points + 1)),
     )
 
 
@@ -121,7 +123,6 @@ def _protocol_summary(session: Session) -> ProtocolSummary:
         ),
         groups_and_visits=protocol.group_names + protocol.visit_names,
         has_one_sound=sounds.signal == sounds.noise,
-        is_stratified=protocol.loudness.sampling == "stratified",
         exclusions=protocol.exclusions,
         equivalence_margin=protocol.equivalence_margin,
     )

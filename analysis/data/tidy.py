@@ -30,7 +30,7 @@ TRIAL_COLUMNS: dict[str, tuple[str, Any]] = {
     "rating": ("Int64", None),  # Upward from 1, sure noise.
     "confidence": ("Int64", None),  # In the answer given, upward.
     "level": ("float64", np.nan),
-    "second_level": ("float64", np.nan),
+    "second_level": ("float64", np.nan),  # With one interval: another score for the same case.
     "offset_db": ("float64", np.nan),  # From the listener's threshold.
     "rt_s": ("float64", np.nan),
     "decision_s": ("float64", np.nan),  # From the last sound's onset.
@@ -79,7 +79,6 @@ class ProtocolSummary:
     """In the order in which they are reported."""
     has_one_sound: bool
     """Whether the two sources differ in level alone."""
-    is_stratified: bool
     exclusions: Exclusions
     equivalence_margin: float
 
@@ -148,6 +147,13 @@ class ParticipantRow:
     exclusion: str | None = None
     """The experimenter's reason."""
     experimenter_notes: tuple[str, ...] = ()
+    summed_items: frozenset[str] = frozenset()
+    """The answers that are part of a score."""
+    confidence_scale: tuple[int, ...] = ()
+    between: Mapping[str, str | None] = field(default_factory=dict)
+    """In a table: the level of each factor that makes up `group`."""
+    within: Mapping[str, str] = field(default_factory=dict)
+    """Likewise for `visit`."""
 
     @property
     def source(self) -> Source:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from analysis.data.text_table import TextTable
+from analysis.data.tidy import FACTOR_PREFIX
 from analysis.importers.coding import Spellings, canonical, listed
 from analysis.stats.column_names import COLUMN_NAMES
 from experiment.errors import TwigsnapError, near_match
@@ -18,7 +19,10 @@ PLAIN_NAMES = {
     "level": ("level", "level db"),
     "score": ("score",),
     "count": ("count",),
+    **dict.fromkeys(("confidence", "rt", "versus"), ()),
 }
+# "None" is missing elsewhere, but is a fair name for a control group.
+_NO_LABEL = ("", "na", "n/a", "#n/a", "nan", "<na>")
 
 
 @dataclass(frozen=True)
@@ -36,14 +40,24 @@ class Columns:
     rating: str | None = None
     where: tuple[str, ...] = ()
     sheet: str | None = None
+    between: tuple[str, ...] = ()
+    within: tuple[str, ...] = ()
+    covariate: tuple[str, ...] = ()
+    confidence: str | None = None
+    rt: str | None = None
+    versus: str | None = None
 
     def named(self, role: str) -> str | None:
         return None if role == "signal" else getattr(self, role, None)
 
     @property
+    def given_names(self) -> list[str]:
+        names = [name for role in PLAIN_NAMES if (name := self.named(role))]
+        return [*names, *self.between, *self.within, *self.covariate]
+
+    @property
     def likely_names(self) -> list[str]:
-        given = [name for role in PLAIN_NAMES if (name := self.named(role))]
-        return given + [name for names in PLAIN_NAMES.values() for name in names]
+        return self.given_names + [name for names in PLAIN_NAMES.values() for name in names]
 
 
 class TableReader:
@@ -59,15 +73,33 @@ class TableReader:
     def find(self, role: str) -> str | None:
         if (name := self.columns.named(role)) is not None:
             return self._named(name, f"--{role}")
-        taken = {self.table.column(each) for r in PLAIN_NAMES if (each := self.columns.named(r))}
-        found = [c for each in PLAIN_NAMES[role] if (c := self.table.column(each)) not in taken]
-        candidates = [name for name in found if name is not None]
+        # Conditions lie within people or between them as the data say, so a flag changes nothing.
+        lookup = self._perhaps_factor if role == "condition" else self.unflagged
+        candidates = [name for name in map(lookup, PLAIN_NAMES[role]) if name is not None]
         if len(candidates) > 1:
             remedy = f"Name one with --{role}" if hasattr(self.columns, role) else "Remove one"
             raise TwigsnapError(
                 f"{self.table.origin}: {listed(candidates)} could each be the {role}. {remedy}."
             )
         return next(iter(candidates), None)
+
+    def unflagged(self, name: str) -> str | None:
+        column = self.table.column(name)
+        return None if column in map(self.table.column, self.columns.given_names) else column
+
+    def flagged(self, flag: str) -> list[str]:
+        """The columns of --between, --within or --covariate, without that of the conditions."""
+        names = dict.fromkeys(self._named(e, f"--{flag}") for e in getattr(self.columns, flag))
+        return [name for name in names if flag == "covariate" or name != self.find("condition")]
+
+    def labels(self, column: str) -> "pd.Series[str]":
+        """Names as first spelt, and missing where the cell is empty."""
+        cells = self.table.frame[column]
+        return Spellings().unify(cells).mask(cells.str.casefold().isin(_NO_LABEL))
+
+    def _perhaps_factor(self, name: str) -> str | None:
+        factors = map(self.table.column, (*self.columns.between, *self.columns.within))
+        return column if (column := self.table.column(name)) in factors else self.unflagged(name)
 
     def values(self, column: str) -> "pd.Series[str]":
         cells = self.table.frame[self.table.column(column)]
@@ -82,9 +114,11 @@ class TableReader:
             raise TwigsnapError(f"{self.table.origin}, line {is_good.idxmin()}: {problem}.")
 
     def who(self, person: str) -> pd.DataFrame:
-        """Each row's participant and condition. `person` serves where no column names people."""
+        """Each row's participant, condition and factors within. `person` is the default ID."""
         names = {"participant": person, "condition": "all"}
-        return pd.DataFrame({role: self._labels(role, default) for role, default in names.items()})
+        found = {role: self._labels(role, default) for role, default in names.items()}
+        found |= {FACTOR_PREFIX + name: self._filled(name) for name in self.flagged("within")}
+        return pd.DataFrame(found)
 
     def _labels(self, role: str, default: str) -> "pd.Series[str]":
         column = self.find(role)
@@ -93,13 +127,16 @@ class TableReader:
             if role == "participant":
                 self.notes.append("No column names the participant, so a table is one person.")
             return pd.Series(default, index=self.table.frame.index)
+        self.notes.append(f"Each {role} is named in the column '{column}'.")
+        return self._filled(column)
+
+    def _filled(self, column: str) -> "pd.Series[str]":
         cells = self.table.frame[column]
         if (cells == "").any():
             raise TwigsnapError(
                 f"{self.table.origin}, line {cells.index[cells == ''][0]}: {column} is empty. Fill "
                 f"it in on every row, or leave such rows out with --where '{column}!='."
             )
-        self.notes.append(f"Each {role} is named in the column '{column}'.")
         return Spellings().unify(cells)
 
     def all_columns(self) -> str:

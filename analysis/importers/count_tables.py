@@ -21,10 +21,10 @@ def outcome_rows(reader: TableReader, person: str) -> pd.DataFrame:
     if (pd.DataFrame(counts).sum(axis=1) <= 1).all():
         reader.notes.append("Each row holds one trial, so the rows are added up.")
     elif reader.find("condition") is None:
-        if who["participant"].duplicated().any():
+        if who.duplicated().any():
             _require_no_row_names(reader)
             reader.notes.append("No column names the conditions, so each row is taken as one.")
-            who["condition"] = (who.groupby("participant").cumcount() + 1).astype(str)
+            who["condition"] = (who.groupby(list(who)).cumcount() + 1).astype(str)
     else:
         _require_distinct(reader, who, "condition")
     parts = (
@@ -50,6 +50,7 @@ def rating_rows(reader: TableReader, person: str) -> pd.DataFrame:
 def _require_no_row_names(reader: TableReader) -> None:
     """Rows are matched up by their order only where no column could be naming them."""
     in_use = set(map(reader.find, (*OUTCOMES, "participant")))
+    in_use |= set(map(reader.table.column, reader.columns.given_names))
     for name, cells in reader.table.frame.items():
         is_derived = cells.is_unique and cells.str.fullmatch(r"[-−]?\d*[.,]\d+").all()
         if name and name not in in_use and cells.nunique() > 1 and not is_derived:

@@ -1,6 +1,6 @@
 """Other people's trial tables and count tables -> the trial and participant tables."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,18 +9,19 @@ import pandas as pd
 
 from analysis.data.rows import read_bytes
 from analysis.data.text_table import as_text_table, read_text_table
-from analysis.data.tidy import ParticipantRow, StudyData, with_columns
+from analysis.data.tidy import FACTOR_PREFIX, StudyData, with_columns
 from analysis.importers.coding import Spellings, listed
 from analysis.importers.columns import Columns, TableReader
 from analysis.importers.count_tables import OUTCOMES, outcome_rows, rating_rows
+from analysis.importers.follow_ups import rated_by_confidence
 from analysis.importers.lone_log import is_lone_log, keep_scored_trials
 from analysis.importers.own_trials import (
     is_own_trial_table,
     is_simulated,
     logged_columns,
-    own_participants,
     own_trial_rows,
 )
+from analysis.importers.people import PLAIN_GROUP, describe_people, participant_rows, person_values
 from analysis.importers.ratings import from_one
 from analysis.importers.trials import trial_rows
 from analysis.printable import printable
@@ -40,17 +41,19 @@ class _FileTrials:
     simulated: bool | None
     is_own: bool
     """Whether it is twigsnap's own trial table."""
+    people: pd.DataFrame
+    within: tuple[str, ...]
 
 
 def read_table(source: Path | pd.DataFrame, columns: Columns = _NO_FLAGS) -> StudyData:
-    return _study_data(_read_one(source, columns))
+    return _study_data(_read_one(source, columns), columns)
 
 
 def read_tables(paths: Sequence[Path], columns: Columns = _NO_FLAGS) -> StudyData:
     tables: list[_FileTrials] = []
     files: dict[str, list[Path]] = {}
     seen: dict[bytes, Path] = {}
-    spellings = {role: Spellings() for role in ("participant", "condition")}
+    spellings: dict[str, Spellings] = defaultdict(Spellings)
     for path in dict.fromkeys(paths):
         twin = seen.setdefault(read_bytes(path), path)
         if twin != path:
@@ -58,8 +61,8 @@ def read_tables(paths: Sequence[Path], columns: Columns = _NO_FLAGS) -> StudyDat
                 continue
             raise TwigsnapError(f"{path} is a copy of {twin}. Give only one of them.")
         table = _read_one(path, columns)
-        names = {role: known.unify(table.trials[role]) for role, known in spellings.items()}
-        tables.append(replace(table, trials=table.trials.assign(**names)))
+        trials, people = (_unified(each, spellings) for each in (table.trials, table.people))
+        tables.append(replace(table, trials=trials, people=people))
         for person in tables[-1].trials["participant"].unique():
             files.setdefault(person, []).append(path)
     notes = [note for table in tables for note in table.notes]
@@ -78,33 +81,38 @@ def read_tables(paths: Sequence[Path], columns: Columns = _NO_FLAGS) -> StudyDat
     trials = pd.concat([table.trials for table in tables], ignore_index=True)
     simulated = kinds.pop() if len(kinds) == 1 else None
     is_own, notes = all(table.is_own for table in tables), list(dict.fromkeys(notes))
-    return _study_data(_FileTrials(trials, dict(left_out), tuple(notes), simulated, is_own))
+    people, within = pd.concat([table.people for table in tables]), tables[0].within
+    joined = _FileTrials(trials, dict(left_out), tuple(notes), simulated, is_own, people, within)
+    return _study_data(joined, columns)
 
 
-def _study_data(read: _FileTrials) -> StudyData:
+def _unified(table: pd.DataFrame, spellings: dict[str, Spellings]) -> pd.DataFrame:
+    """Each file may spell a name in its own way."""
+    roles = ("participant", "condition", PLAIN_GROUP)
+    names = (e for e in table.columns if e in roles or e.startswith(FACTOR_PREFIX))
+    return table.assign(**{e: spellings[e].unify(table[e].dropna()) for e in names})
+
+
+def _study_data(read: _FileTrials, columns: Columns) -> StudyData:
     trials = from_one(read.trials)
+    if columns.confidence and not read.is_own:
+        trials = rated_by_confidence(trials)
     for role, limit in (("condition", MAX_CONDITIONS), ("participant", MAX_PEOPLE)):
         if (count := trials[role].nunique()) > limit:
             raise TwigsnapError(
                 f"The data have {count:,} {role}s, and the limit is {limit:,}. Check that "
                 f"--{role} names the right column, or choose rows with --where."
             )
-    names = pd.Series(trials["condition"].unique())
-    numbers = pd.to_numeric(names.str.replace(",", "."), errors="coerce")
-    if numbers.notna().all():
-        names = names[numbers.argsort(kind="stable")]
-    # A table does not state its scale, so the highest rating that anyone gave ends it.
-    rating_steps = max(2, int(trials["rating"].max())) if trials["rating"].notna().any() else 0
-    if read.is_own:
-        participants, rows = own_participants(trials, names, rating_steps)
-        trials = trials.assign(participant_row=rows)
-    else:
-        participants = tuple(
-            ParticipantRow(str(person), tuple(names[names.isin(own)]), rating_steps)
-            for person, own in trials.groupby("participant", sort=False)["condition"]
-        )
-        trials = trials.assign(participant_row=pd.factorize(trials["participant"])[0])
-    return StudyData(trials, participants, read.simulated, read.left_out, read.notes)
+    notes = list(read.notes)
+    people = describe_people(read.people, notes, read.is_own)
+    participants, rows = participant_rows(trials, people, read.within, read.is_own)
+    groups = {
+        name: trials["participant"].map(people[name]).astype("string")
+        for name in people.columns
+        if name.startswith(FACTOR_PREFIX)
+    }
+    trials = trials.assign(participant_row=rows, **groups)
+    return StudyData(trials, participants, read.simulated, read.left_out, tuple(notes))
 
 
 def _person_of(path: Path) -> str:
@@ -133,7 +141,11 @@ def _read_one(source: Path | pd.DataFrame, columns: Columns) -> _FileTrials:
         reasons = "; ".join(f"{count} {why}" for why, count in (+reader.left_out).items())
         raise TwigsnapError(f"{table.origin} holds no trials. Rows left out: {reasons or 'none'}.")
     left_out, is_own = dict(+reader.left_out), is_own_trial_table(table)
-    return _FileTrials(trials, left_out, tuple(reader.notes), simulated, is_own)
+    people, within = person_values(reader, person), tuple(reader.flagged("within"))
+    if not is_own and (visit := reader.unflagged("visit")) and table.frame[visit].nunique() > 1:
+        reader.notes.append("Visits are pooled. To keep them apart, give --within visit.")
+    notes = tuple(dict.fromkeys(reader.notes))
+    return _FileTrials(trials, left_out, notes, simulated, is_own, people, within)
 
 
 def _rows_of_any_kind(reader: TableReader, person: str) -> pd.DataFrame:

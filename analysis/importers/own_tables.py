@@ -8,7 +8,7 @@ _TELLING_COLUMNS = (
     " ".join(TRIAL_TABLE_COLUMNS),
     "id label simulated calibrated in_sample",  # participants, conditions, levels, staircases
     "measure mean_ci_low mean_ci_high simulated calibrated",  # group_means
-    "test measure status simulated calibrated",  # group_tests
+    "test measure status simulated calibrated",  # group_tests, factorial, contrasts, correlations
     "two_interval_trials participants studies shift_power",  # power
     "participant cell state planned_trials bonus",  # status
 )

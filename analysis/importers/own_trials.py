@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.data.text_table import TextTable, read_text_table
-from analysis.data.tidy import FACTOR_PREFIX, ParticipantRow, Presentation, tidy_frame
+from analysis.data.tidy import FACTOR_PREFIX, tidy_frame
 from analysis.importers.columns import TableReader
 from analysis.importers.own_tables import TRIAL_TABLE_COLUMNS
 from analysis.importers.ratings import read_ratings
@@ -25,6 +25,9 @@ _FLAG_VALUES = {
     "no": ("false", "0"),
     "level": ("level",),
     "rating": ("rating",),
+    "confidence": ("confidence",),
+    "rt": ("rt_s",),
+    "versus": (),
 }
 
 
@@ -78,48 +81,17 @@ def own_trial_rows(reader: TableReader, person: str) -> pd.DataFrame:
     reader.drop(was_asked & _truths(reader, "said_yes").isna() & ratings.isna(), "no answer")
     is_signal = _truths(reader, "is_signal")
     reader.require(is_signal.notna(), "is_signal is empty")
+    names = filter(table.column, ("group", "visit", "sounds"))
+    factors = {FACTOR_PREFIX + name: _names(reader, name) for name in names}
     return tidy_frame(
-        **dict(reader.who(person)),
+        **factors | dict(reader.who(person)),
         **logged_columns(reader),
         **carried_columns(reader),
-        **{
-            FACTOR_PREFIX + name: _names(reader, name)
-            for name in ("group", "visit", "sounds")
-            if table.column(name)
-        },
         is_signal=is_signal,
         said_yes=_truths(reader, "said_yes"),
         rating=ratings[is_signal.index],
         level=reader.table.numbers("level") if table.column("level") else float("nan"),
     )
-
-
-def own_participants(
-    trials: pd.DataFrame, conditions: pd.Series, rating_steps: int
-) -> tuple[tuple[ParticipantRow, ...], pd.Series]:
-    """A row for each person, visit and task, so that those stay apart; and each trial's row."""
-    keys = pd.DataFrame({"id": trials["participant"], "task": trials["task"].fillna("")})
-    for name in ("group", "visit"):
-        keys[name] = trials.get(FACTOR_PREFIX + name, pd.Series("", trials.index)).fillna("")
-    repeats = bool((keys["visit"].groupby(trials["condition"]).nunique() > 1).any())
-    named = trials.get(FACTOR_PREFIX + "sounds", pd.Series("", trials.index)).fillna("")
-    sounds = named.groupby(trials["condition"]).first()
-    grouped, rows = trials.groupby([keys[name] for name in keys], sort=False), []
-    for (person, task, group, visit), own in grouped:
-        steps = rating_steps if own["rating"].notna().any() else 0
-        row = ParticipantRow(
-            str(person),
-            tuple(conditions[conditions.isin(own["condition"])]),
-            steps,
-            presentations={
-                e: Presentation(str(task), steps, sounds=sounds.get(e, "")) for e in conditions
-            },
-            group=str(group) or None,
-            visit=str(visit) or None,
-            repeats_conditions=repeats,
-        )
-        rows.append(row)
-    return tuple(rows), grouped.ngroup()
 
 
 def _names(reader: TableReader, column: str) -> pd.Series:

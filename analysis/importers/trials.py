@@ -9,6 +9,7 @@ import pandas as pd
 from analysis.data.tidy import tidy_frame, with_columns
 from analysis.importers.coding import NO_VALUE, Coding, response_coding, stimulus_coding
 from analysis.importers.columns import TableReader
+from analysis.importers.follow_ups import follow_ups
 from analysis.importers.ratings import read_ratings, require_agreement
 from analysis.stats.column_names import PERHAPS_PEOPLE
 from experiment.errors import TwigsnapError
@@ -72,13 +73,14 @@ def trial_rows(reader: TableReader, person: str) -> pd.DataFrame:
             "Give counts as hit, miss, fa, cr; or, if each row is one trial, rename that column."
         )
     _note_practice(reader)
-    return with_columns(trials, carried_columns(reader))
+    later = follow_ups(reader, has_answers="said_yes" in answers)
+    return with_columns(trials, carried_columns(reader) | later)
 
 
 def carried_columns(
     reader: TableReader, names: Iterable[str] = ("session", "block", "trial", "rt_s")
 ) -> dict[str, "pd.Series[float]"]:
-    """Those under the trial table's own names. No estimate needs them, so text empties one."""
+    """Those under the trial table's own names. The ROC needs none, so text empties one."""
     found = {}
     for name in filter(reader.table.column, names):
         with suppress(TwigsnapError):

@@ -8,6 +8,7 @@ from analysis.data.presentations import presentations, repeats_conditions
 from analysis.data.sessions import Session, session_people
 from analysis.methods.wording import by_protocol, listed, number, paragraph
 from analysis.study.group import FEW_OBSERVERS
+from analysis.study.person import Person
 from analysis.study.roc import is_fitted_on_ratings
 from experiment.protocol.model import Protocol
 from experiment.tasks import TASKS
@@ -17,6 +18,36 @@ _BINOMIALS = (
     "(Dorfman & Alf, 1968)"
 )
 _MULTINOMIALS = "treating ratings as one multinomial per stimulus (Dorfman & Alf, 1969)"
+_INDICES = (
+    "Sensitivity d′ and criterion c were computed for each listener and condition, from rates "
+    "corrected as (k + 0.5)/(n + 1) (Hautus, 1995)."
+)
+_FITTED = "Each listener's ROC was fitted to the uncorrected counts by maximum likelihood"
+_AREA = (
+    "The area under the ROC (AUC), a measure of performance, is that of the equal-variance "
+    "Gaussian model, with a profile-likelihood interval. A model with the signal's spread σ free "
+    "was fitted too."
+)
+_LEVEL = "Intervals are 95% unless stated."
+
+
+def table_analysis(people: Sequence[Person]) -> str:
+    """For other people's tables, which have no protocol to say what was done."""
+    own = [part for each in people for part in each.parts or [each]]
+    sources = {each.roc.source for each in own}
+    models = {"conditions": _BINOMIALS, "ratings": _MULTINOMIALS}
+    fitted = [model for source, model in models.items() if source in sources]
+    applies = {
+        _INDICES: any(each.rates for person in own for each in person.conditions),
+        f"{_FITTED}, {listed(fitted or [''])}. {_AREA}": fitted,
+        "The area under the ROC (AUC) of the scores is empirical, with the interval of DeLong et "
+        "al. (1988).": "scores" in sources,
+        "Conditions were compared by Wald χ² tests (Marascuilo, 1970).": len(people) == 1
+        and any(each.condition_tests for each in own),
+        "Group means have t intervals.": len(people) > 1,
+        _LEVEL: own,
+    }
+    return paragraph(*(sentence for sentence, is_so in applies.items() if is_so))
 
 
 def analysis(sample: Sequence[Session]) -> str:
@@ -30,13 +61,10 @@ def analysis(sample: Sequence[Session]) -> str:
     sentences = [
         f"Only scored trials were analysed. Of these {len(scored):,}, {timeouts or 'none'} went "
         "unanswered" + (" and did not enter the rates." if timeouts else "."),
-        "Sensitivity d′ and criterion c were computed for each listener and condition, from rates "
-        "corrected as (k + 0.5)/(n + 1) (Hautus, 1995).",
-        "Each listener's ROC was fitted to the uncorrected counts by maximum likelihood, "
-        f"{listed(dict.fromkeys(e for each in protocols for e in _models(each)))}.",
+        _INDICES,
+        f"{_FITTED}, {listed(dict.fromkeys(e for each in protocols for e in _models(each)))}.",
         _kept_apart(sample, protocols),
-        "The area under the ROC (AUC) is that of the equal-variance Gaussian model, with a "
-        "profile-likelihood interval. A model with the signal's spread σ free was fitted too.",
+        _AREA,
     ]
     if loudness:
         sentences.append(
@@ -52,7 +80,7 @@ def analysis(sample: Sequence[Session]) -> str:
             "The share of the optimal shift is the slope of c on the optimal c, ln β / d′."
         )
     if any(task.follow_ups for protocol in protocols for task in protocol.tasks):
-        sentences.append("Accuracy was found for each step of confidence, which entered no fit.")
+        sentences.append("Accuracy was found for each step of confidence.")
     has_contrasts = any(size > 1 for each in protocols for size in _part_sizes(each).values())
     if is_group:
         sentences.append("Group means have t intervals.")
@@ -76,18 +104,14 @@ def analysis(sample: Sequence[Session]) -> str:
         sentences.append(
             "Fitted AUC and two-interval accuracy, which the area theorem predicts to be equal "
             "(Green & Swets, 1966), were compared by two one-sided paired t tests at 5% "
-            f"(Schuirmann, 1987), with an equivalence margin of ±{number(margins[0])}."
+            f"(Schuirmann, 1987), with an equivalence margin of ±{number(margins[0])}. They "
+            "counted as different only if the whole 95% interval lay beyond that margin."
         )
         if any(each.has_unequal_spreads for each in compared):
             sentences.append(
                 "Because the spreads were unequal, that test used the fit with σ free."
             )
-    sentences.append("Intervals are 95% unless stated.")
-    if any(protocol.loudness.sampling == "stratified" for protocol in loudness):
-        sentences.append(
-            "Stratified sampling makes counts vary less than binomial counts do, so each "
-            "listener's intervals are somewhat too wide."
-        )
+    sentences.append(_LEVEL)
     return paragraph(*sentences)
 
 
@@ -115,10 +139,7 @@ def _kept_apart(sample: Sequence[Session], protocols: Sequence[Protocol]) -> str
     }
     if not (apart := [kind for kind, is_so in kinds.items() if is_so]):
         return ""
-    return (
-        f"Estimates and tests were made for each {listed(apart)} separately, with no test between "
-        "them and no adjustment for their number."
-    )
+    return f"Estimates were made for each {listed(apart)} separately."
 
 
 def _part_sizes(protocol: Protocol) -> Counter[tuple[str, str]]:

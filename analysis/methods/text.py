@@ -31,11 +31,15 @@ _PER_PROTOCOL = (
 
 
 def methods_text(
-    sample: Sequence[Session], left_out: Sequence[Session], verdict_of: Judge = judge
+    sample: Sequence[Session],
+    left_out: Sequence[Session],
+    verdict_of: Judge = judge,
+    further: str = "",
 ) -> list[tuple[str, str]]:
     """Headings and paragraphs, as plain text. What only the lab knows is a `[TO FILL IN: ...]`.
 
-    `sample` are the sessions in the group results, and `left_out` all the others.
+    `sample` are the sessions in the group results, and `left_out` all the others. `further` is
+    the paragraph on the analyses that the data allowed.
     """
     described = sample or left_out
     if not described:
@@ -59,6 +63,7 @@ def methods_text(
     sections += [
         ("Exclusions", exclusions(sample, left_out, verdict_of)),
         ("Analysis", analysis(sample)),
+        ("Further analyses", further),
         ("Software", software(described)),
         ("Deviations", deviations(sample, left_out)),
     ]

@@ -55,15 +55,30 @@ def _settings(fonts: list[str]) -> Any:
     }
 
 
+def draw_whole(plot: Plot, stamp: str, axes: Axes | None) -> Axes:
+    """With its title and legend, as in its file, on the Axes or on a new figure of pyplot's."""
+    with matplotlib.rc_context({"text.parse_math": False, "text.usetex": False}):
+        if axes is None:
+            from matplotlib import pyplot
+
+            axes = pyplot.subplots(figsize=(7, 4.2), layout="constrained")[1]
+            axes.set_box_aspect(plot.aspect)
+        _titled(axes, plot, stamp)
+    return axes
+
+
 def _single(plot: Plot, stamp: str) -> Figure:
     figure = Figure(figsize=(3.3, 3.3 * plot.aspect))
-    axes = figure.add_axes((0, 0, 1, 1))
+    _titled(figure.add_axes((0, 0, 1, 1)), plot, stamp)
+    return figure
+
+
+def _titled(axes: Axes, plot: Plot, stamp: str) -> None:
     keys = _draw(axes, plot)
     axes.set_title(printable(f"{plot.title}\n{stamp}").strip(), loc="left", y=1.02, fontsize=10)
     if keys:
         handles, labels = zip(*keys, strict=True)
         axes.legend(handles, labels, loc="upper left", bbox_to_anchor=(1.02, 1), frameon=False)
-    return figure
 
 
 def _row(panels: Panels, stamp: str) -> Figure:

@@ -38,5 +38,4 @@ def side_by_side(by_name: Mapping[str, Sequence[Finding]]) -> list[Finding]:
         scope = "each" if len(own_answers) == len(by_name) else " and in ".join(own_answers)
         answer = f"{first.removesuffix('.')}, in {scope}." if is_alike else "One by one:"
         merged.append(Finding(question, answer, "".join(f"\n{line}" for line in lines)))
-    note = "A clear effect in one and none in another does not show that the two differ."
-    return [*merged, Finding("Do they differ from each other?", "That is not tested.", note)]
+    return merged

@@ -1,25 +1,21 @@
 """A folder of results, which replaces earlier results and never touches anything else."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import islice
+from collections.abc import Sequence
 from pathlib import Path
 
 from analysis.data.writing import statistics_table_bytes, table_bytes
 from analysis.importers.own_tables import is_own_table
+from analysis.methods.analysis import table_analysis
+from analysis.methods.further import further_analyses
 from analysis.methods.text import methods_text
 from analysis.plots.figure_files import figure_bytes
-from analysis.plots.plot import Plot
-from analysis.report.group_plots import group_plots
-from analysis.report.page import look_of, report_html
-from analysis.report.person_plots import Look, person_plots
-from analysis.report.strata import strata_plots
+from analysis.report.figures import stamp_of, study_figures
+from analysis.report.page import report_html
 from analysis.results import Results
 from analysis.sources import Progress
 from analysis.study.as_json import json_text
 from analysis.study.as_tables import result_tables
 from analysis.study.as_trials import TooManyTrialsError, scored_trials
-from analysis.study.strata import Stratum
 from experiment.outputs.ownership import write_folder
 from experiment.session.layout import SessionFolder
 
@@ -31,20 +27,12 @@ def write_results(
     results: Results, out: Path, progress: Progress, inputs: Sequence[Path] = ()
 ) -> list[str]:
     """Returns warnings. `inputs` are the paths that were analysed."""
-    look, people = look_of(results), results.people
-    strata = results.strata
-    figures = list(strata_plots(strata, look) if strata else group_plots(results.group, look))
     methods, as_json = _methods(results), results.to_json()
-    report = report_html(results, figures, methods, progress)
+    report = report_html(results, methods, progress)
     texts = {"results.json": json_text(as_json)}
-    if methods:
-        texts["methods.txt"] = "\n".join(f"{heading}\n\n{text}\n" for heading, text in methods)
+    texts["methods.txt"] = "\n".join(f"{heading}\n\n{text}\n" for heading, text in methods)
     contents = {name: text.encode() for name, text in texts.items()}
-    if strata:
-        figures += _stratum_rocs(strata, look)
-    first = (results.group.people or people)[0]
-    figures = figures or list(person_plots((first.parts or [first])[0], look))
-    stamp = "Simulated data" if results.simulated else ""
+    figures, stamp = study_figures(results), stamp_of(results)
     warnings = []
     for plot in progress(figures, len(figures), "Saving figures"):
         files, lacks_characters = figure_bytes(plot, stamp)
@@ -67,15 +55,6 @@ def write_results(
     return warnings
 
 
-def _stratum_rocs(strata: Sequence[Stratum], look: Look) -> Iterator[Plot]:
-    """Numbered as in the report, since a name may not be fit for a file."""
-    for place, each in enumerate(strata, start=1):
-        people = each.results.people
-        plots = group_plots(each.results, look) if people[1:] else person_plots(people[0], look)
-        for plot in islice(plots, 1):
-            yield replace(plot, name=f"{plot.name}-{place}", title=f"{plot.title}: {each.name}")
-
-
 def _holds_trials_of_its_own(out: Path) -> bool:
     """A session's log has the table's name, and so may a lab's own file."""
     path = out / _TRIAL_TABLE_NAME
@@ -83,12 +62,14 @@ def _holds_trials_of_its_own(out: Path) -> bool:
 
 
 def _methods(results: Results) -> list[tuple[str, str]]:
+    further = further_analyses(results.group, results.strata, results.further)
     if not results.sample.sessions:
-        return []
+        sections = {"Analysis": table_analysis(results.group.people), "Further analyses": further}
+        return [(heading, text) for heading, text in sections.items() if text]
     verdicts = {
         results.sample.sessions[number].origin: verdict
         for person in results.sample.people
         for number, verdict in zip(person.row_numbers, person.verdicts, strict=True)
     }
     sample, left_out = results.sessions(in_sample=True), results.sessions(in_sample=False)
-    return methods_text(sample, left_out, lambda session: verdicts[session.origin])
+    return methods_text(sample, left_out, lambda session: verdicts[session.origin], further)

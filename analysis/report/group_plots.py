@@ -7,11 +7,20 @@ import numpy as np
 
 from analysis import stats
 from analysis.plots.plot import FAINT, INK, SOFT, Area, Axis, Layer, Line, Plot, Points, Style
+from analysis.report.look import Look
+from analysis.report.measures import MEASURES
 from analysis.report.numbers import compact, fixed
-from analysis.report.person_plots import DASHED, Look, level_line, roc_plot, step_name
+from analysis.report.person_plots import (
+    DASHED,
+    equal_variance_curve,
+    level_line,
+    roc_plot,
+    step_name,
+)
 from analysis.study.group import Group
+from analysis.study.typical import TypicalListener
 
-MEASURE_NAMES = {"c": "Criterion c", "d_prime": "Sensitivity d′", "auc": "AUC by condition"}
+MEASURE_NAMES = {name: each.title for name, each in MEASURES.items()} | {"auc": "AUC by condition"}
 BARS = "Large marks are means, with 95% intervals"
 _MAX_COURSES = 8
 
@@ -26,12 +35,34 @@ def _band(roc: stats.GroupRoc) -> Area:
     return Area(roc.false_alarm_rates, roc.hit_rates_low, roc.hit_rates_high, SOFT)
 
 
+def typical_layers(typical: TypicalListener) -> list[Layer]:
+    (x, low), (_, high) = map(equal_variance_curve, typical.auc_ci or (None, None))
+    label = f"Typical listener, AUC {fixed(typical.auc, 3)}"
+    return [Area(x, low, high, SOFT), Line(*equal_variance_curve(typical.auc), label=label)]
+
+
+def _headline_layers(group: Group, look: Look) -> tuple[list[Layer], str]:
+    """The curves whose areas the findings give, and what to say of them."""
+    if group.headline_source == "hierarchical":
+        return typical_layers(group.typical), "The hierarchical model's curve, with its 95% band."
+    if group.needs_auc_each:
+        aucs = {name: each["auc"].mean for name, each in group.conditions.items() if "auc" in each}
+        return [
+            Line(
+                *equal_variance_curve(auc), look.styles[n].colour, label=f"{n}, AUC {fixed(auc, 3)}"
+            )
+            for n, auc in aucs.items()
+        ], "For each condition, the equal-variance curve with its mean AUC."
+    if (roc := group.roc).auc is None:
+        return [], ""
+    mean = Line(roc.false_alarm_rates, roc.hit_rates, label=f"Mean fit, AUC {fixed(roc.auc, 3)}")
+    return [_band(roc), mean], "The mean of each listener's fitted curve, with its 95% band."
+
+
 def _roc(group: Group, look: Look) -> Iterator[Plot]:
-    roc = group.roc
-    if roc.auc is None:
+    layers, caption = _headline_layers(group, look)
+    if not layers:
         return
-    label = f"Mean fit, AUC {fixed(roc.auc, 3)}"
-    layers: list[Layer] = [_band(roc), Line(roc.false_alarm_rates, roc.hit_rates, label=label)]
     if group.ideal_curve is not None:
         label = f"Ideal observer, AUC {fixed(group.means['auc_ideal'].mean, 3)}"
         layers.append(Line(*group.ideal_curve, SOFT, 1.4, DASHED, label))
@@ -48,10 +79,7 @@ def _roc(group: Group, look: Look) -> Iterator[Plot]:
         if "hit_rate" in means and "false_alarm_rate" in means:
             x, y = [means["false_alarm_rate"].mean], [means["hit_rate"].mean]
             layers.append(Points(x, y, look.styles[name], label=name))
-    caption = (
-        "The mean of each listener's fitted curve, with its 95% band. Small marks are listeners."
-    )
-    yield roc_plot("roc", "Group ROC", caption, layers)
+    yield roc_plot("roc", "Group ROC", f"{caption} Small marks are listeners.", layers)
 
 
 def _effects(group: Group, look: Look) -> Iterator[Plot]:

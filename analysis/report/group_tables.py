@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from analysis import stats
 from analysis.report.group_plots import MEASURE_NAMES
+from analysis.report.look import Look
 from analysis.report.numbers import anova_text, bracketed, compact, fixed, mean_text, p_value
-from analysis.report.person_plots import Look, step_name
+from analysis.report.person_plots import step_name
 from analysis.report.tables import ReportTable, level_text, table_of
 from analysis.study.group import Group
 
@@ -16,6 +17,7 @@ def group_condition_table(group: Group) -> Iterator[ReportTable]:
     def mean(means: dict[str, stats.GroupMean], name: str) -> float | None:
         return means[name].mean if name in means else None
 
+    shows_auc = "auc" in group.effects or group.needs_auc_each
     rows = (
         {
             "Condition": name,
@@ -24,7 +26,7 @@ def group_condition_table(group: Group) -> Iterator[ReportTable]:
             "d′ (95% CI)": mean_text(means.get("d_prime")),
             "c (95% CI)": mean_text(means.get("c")),
             "Criterion level": level_text(mean(means, "criterion_level")),
-            "AUC (95% CI)": mean_text(means.get("auc"), 3),
+            "AUC (95% CI)": mean_text(means.get("auc") if shows_auc else None, 3),
         }
         for name, means in group.conditions.items()
     )

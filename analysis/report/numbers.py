@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from analysis import stats
 
 MISSING = "–"
+Ends = Sequence[float | None] | None
+"""An interval, where there is one."""
 
 
 def fixed(value: float | None, digits: int = 2) -> str:
@@ -25,17 +27,17 @@ def percent(share: float | None) -> str:
     return MISSING if share is None else f"{fixed(100 * share, 0)}%"
 
 
-def span(interval: Sequence[float | None] | None, digits: int = 2) -> str:
+def span(interval: Ends, digits: int = 2) -> str:
     if interval is None:
         return MISSING
     return " to ".join("∞" if end is None else fixed(end, digits) for end in interval)
 
 
-def bracketed(value: float | None, interval: Sequence[float | None] | None, digits: int = 2) -> str:
+def bracketed(value: float | None, interval: Ends, digits: int = 2) -> str:
     return fixed(value, digits) + (f" ({span(interval, digits)})" if interval else "")
 
 
-def stated(value: float | None, interval: Sequence[float | None] | None, digits: int = 2) -> str:
+def stated(value: float | None, interval: Ends, digits: int = 2) -> str:
     """For a sentence, which must say what the interval is."""
     return fixed(value, digits) + (f" (95% CI {span(interval, digits)})" if interval else "")
 
@@ -52,8 +54,12 @@ def p_text(p: float | None) -> str:
     return f"p {p_value(p)}" if p_value(p).startswith("<") else f"p = {p_value(p)}"
 
 
+def f_text(
+    f: float | None, df1: float | None, df2: float | None, epsilon: float | None, p: float | None
+) -> str:
+    df = (fixed((epsilon or 1) * (each or 0), 1).removesuffix(".0") for each in (df1, df2))
+    return f"F({', '.join(df)}) = {fixed(f)}, {p_text(p)}"
+
+
 def anova_text(anova: stats.RepeatedAnova) -> str:
-    df = (
-        fixed((anova.epsilon or 1) * (each or 0), 1) for each in (anova.df_effect, anova.df_error)
-    )
-    return f"F({', '.join(df)}) = {fixed(anova.f)}, {p_text(anova.p)}"
+    return f_text(anova.f, anova.df_effect, anova.df_error, anova.epsilon, anova.p)

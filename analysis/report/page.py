@@ -7,17 +7,20 @@ from importlib import metadata
 from markupsafe import Markup
 
 from analysis.plots.inline_svg import key_svg, plot_svg
-from analysis.plots.plot import Plot, crossed_styles, styles_for
+from analysis.plots.plot import Plot
 from analysis.printable import printable
 from analysis.report import tables
 from analysis.report.explorer import TEMPLATES, Mark, explorer_html
+from analysis.report.figures import main_figures
 from analysis.report.finding import Finding
 from analysis.report.findings import findings, group_findings
 from analysis.report.group_plots import group_plots
 from analysis.report.group_tables import group_tables
+from analysis.report.look import Look, look_of
 from analysis.report.numbers import bracketed
-from analysis.report.person_plots import Look, person_plots
+from analysis.report.person_plots import person_plots
 from analysis.report.strata import strata_table, strata_title
+from analysis.report.topics.every import topics
 from analysis.results import Results
 from analysis.sources import Progress
 from analysis.study.evidence import EvidenceModel
@@ -47,21 +50,6 @@ class _Panel:
     cautions: list[str]
 
 
-def look_of(results: Results) -> Look:
-    people = (*results.group.people, *results.people)
-    names = dict.fromkeys(
-        n for each in people for e in each.parts or [each] for n in e.data.conditions
-    )
-    unit = {None: "", True: "dB SPL", False: "nominal dB"}[results.calibrated]
-    factors = {
-        name: tuple(own.factors.values())
-        for each in people
-        for part in each.parts or [each]
-        for name, own in part.data.presentations.items()
-    }
-    return Look(styles_for(names) | crossed_styles(factors), unit)
-
-
 def banners(results: Results) -> list[str]:
     lines = []
     if results.simulated:
@@ -72,9 +60,18 @@ def banners(results: Results) -> list[str]:
     return lines
 
 
+def summary_html(results: Results) -> str:
+    """The findings alone, for a notebook."""
+    summary = TEMPLATES.get_template("summary.html").render(
+        notices=[*banners(results), *results.sample.warnings],
+        findings=findings(results),
+        folded=[each for topic in topics(results) if not topic.leads for each in topic.findings],
+    )
+    return printable(summary)
+
+
 def report_html(
     results: Results,
-    group_figures: Sequence[Plot],
     methods: Sequence[tuple[str, str]],
     progress: Progress,
 ) -> str:
@@ -89,6 +86,8 @@ def report_html(
             fits = ((each.data.part.name, each.roc.headline) for each in own)
             aucs = (f"{name} {bracketed(fit.auc, fit.auc_ci, 3)}".strip() for name, fit in fits)
             summary = f"AUC {'; '.join(aucs)}"
+        if person.needs_auc_each:
+            summary = "An AUC for each condition"
         drawn: Markup = vars(parts)["listener"](
             label=person.data.label,
             summary=summary,
@@ -109,7 +108,8 @@ def report_html(
         version=metadata.version("twigsnap"),
         banners=banners(results),
         findings=findings(results),
-        group_figures=group_figures,
+        group_figures=main_figures(results, look),
+        topics=topics(results),
         group_tables=list(strata_table(results.strata) if results.strata else shown),
         strata=[_stratum(each, look) for each in results.strata],
         strata_title=strata_title(results.strata) if results.strata else "",
@@ -126,9 +126,6 @@ def report_html(
         ],
         listeners=[section(person) for person in progress(people, len(people), "Drawing")],
         methods=methods,
-        is_stratified=any(
-            e.level_use and e.data.protocol and e.data.protocol.is_stratified for e in people
-        ),
     )
     return printable(page)
 

@@ -1,37 +1,32 @@
 """One person's plots, and the pieces that the group's plots share with them."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from analysis import stats
 from analysis.plots.plot import FAINT, INK, SOFT, Area, Axis, Layer, Line, Plot, Points, Style
+from analysis.report.look import Look
 from analysis.report.numbers import compact, digits_for, fixed
+from analysis.stats.inputs import Floats
+from analysis.study.conditions import ConditionResult
 from analysis.study.levels import Spread
-from analysis.study.person import ConditionResult, Person
+from analysis.study.person import Person
 
 DASHED, DOTTED = (6, 4), (2, 3)
 _MAX_DISTRIBUTIONS, _MAX_CURVE_POINTS = 12, 600
 
 
-@dataclass(frozen=True)
-class Look:
-    """What is the same in every plot of one report."""
-
-    styles: Mapping[str, Style]
-    unit: str
-    """Of level. Empty where the data do not say."""
-
-    @property
-    def level_label(self) -> str:
-        return f"Level ({self.unit})" if self.unit else "Level"
-
-
 def roc_plot(name: str, title: str, caption: str, layers: list[Layer]) -> Plot:
     x, y = Axis.of_rate("False-alarm rate"), Axis.of_rate("Hit rate")
     return Plot(name, title, caption, x, y, [Line([0, 1], [0, 1], FAINT, 1), *layers], aspect=1)
+
+
+def equal_variance_curve(auc: float | None) -> tuple[Floats, Floats]:
+    rates = np.linspace(0, 1, 101) ** 2
+    d_prime = np.sqrt(2) * ndtri(np.clip(auc or 0, 1e-12, 1 - 1e-12))
+    return rates, ndtr(ndtri(rates) + d_prime)
 
 
 def level_line(place: int, count: int, x: object, y: object, label: str) -> Line:
@@ -75,6 +70,8 @@ def _observed(person: Person, look: Look, fit: stats.RocFit, z: bool) -> list[Po
 
 
 def _roc(person: Person, look: Look) -> Plot:
+    if person.needs_auc_each:
+        return _roc_of_each(person, look)
     roc, fit = person.roc, person.roc.equal_variance
     layers: list[Layer] = []
     if person.level_use and (ideal := person.level_use.ideal):
@@ -96,6 +93,20 @@ def _roc(person: Person, look: Look) -> Plot:
     if roc.source != "scores":
         layers += _observed(person, look, fit, z=False)
     return roc_plot("roc", "ROC", "", layers)
+
+
+def _roc_of_each(person: Person, look: Look) -> Plot:
+    layers: list[Layer] = []
+    for each in filter(lambda e: e.auc is not None, person.conditions):
+        scores, style = (
+            each.roc and each.roc.source == "scores" and each.roc.empirical,
+            look.styles[each.name],
+        )
+        curve = _thinned(scores) if scores else equal_variance_curve(each.auc)
+        layers.append(Line(*curve, style.colour, label=f"{each.name}, AUC {fixed(each.auc, 3)}"))
+        if each.rates:
+            layers.append(Points([each.rates.false_alarm_rate], [each.rates.hit_rate], style))
+    return roc_plot("roc", "ROC of each condition", "", layers)
 
 
 def _thinned(roc: stats.EmpiricalRoc) -> tuple[object, object]:

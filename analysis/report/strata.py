@@ -6,15 +6,23 @@ import numpy as np
 
 from analysis.plots.plot import INK, Axis, Layer, Line, Plot, Points, Style
 from analysis.report.group_plots import BARS, MEASURE_NAMES
-from analysis.report.numbers import MISSING, compact, fixed, mean_text, percent
-from analysis.report.person_plots import Look
+from analysis.report.look import Look
+from analysis.report.numbers import MISSING, bracketed, compact, fixed, mean_text, percent
 from analysis.report.tables import ReportTable, table_of
+from analysis.study.group import Group
 from analysis.study.strata import Stratum, kept_apart
 
 
 def strata_title(strata: Sequence[Stratum]) -> str:
     *rest, last = kept_apart(strata)
     return f"By {', '.join(rest)} and {last}" if rest else f"By {last}"
+
+
+def _headline(group: Group) -> str:
+    if group.headline is None:
+        return "by condition" if group.needs_auc_each else MISSING
+    source = ", hierarchical" if group.headline_source == "hierarchical" else ""
+    return bracketed(group.headline.auc, group.headline.auc_ci, 3) + source
 
 
 def strata_table(strata: Sequence[Stratum]) -> Iterator[ReportTable]:
@@ -27,7 +35,7 @@ def strata_table(strata: Sequence[Stratum]) -> Iterator[ReportTable]:
         return {
             "Whose trials": f"{place}. {stratum.name}",
             "Listeners": compact(len(group.people)),
-            "AUC (95% CI)": mean_text(group.means.get("auc"), 3),
+            "AUC (95% CI)": _headline(group),
             "With σ free": mean_text(group.means.get("auc_unequal_variance"), 3)
             if has_ratings
             else MISSING,
@@ -69,10 +77,10 @@ def strata_plots(strata: Sequence[Stratum], look: Look) -> Iterator[Plot]:
 def _aucs(strata: Sequence[Stratum]) -> list[Points]:
     layers, style = [], Style(INK, "D")
     for place, each in enumerate(strata, start=1):
-        if mean := each.results.means.get("auc"):
+        if headline := each.results.headline:
             aucs = [person.roc.headline.auc for person in each.results.people]
             layers.append(Points(place + np.linspace(-0.3, -0.1, len(aucs)), aucs, style, True))
-            layers.append(Points([place + 0.1], [mean.mean], style, False, [mean.mean_ci]))
+            layers.append(Points([place + 0.1], [headline.auc], style, False, [headline.auc_ci]))
     return layers
 
 

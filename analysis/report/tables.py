@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from analysis import stats
 from analysis.data.writing import unused_name
+from analysis.report.look import Look
 from analysis.report.numbers import (
     MISSING,
     bracketed,
@@ -14,7 +15,7 @@ from analysis.report.numbers import (
     p_value,
     percent,
 )
-from analysis.report.person_plots import Look, step_name
+from analysis.report.person_plots import step_name
 from analysis.study.person import Person
 from analysis.study.roc import FullRoc
 
@@ -57,11 +58,14 @@ def marks(person: Person) -> list[str]:
 def overview(people: Sequence[Person]) -> Iterator[ReportTable]:
     def row(person: Person) -> dict[str, str]:
         fit, pairs = person.roc.equal_variance, person.two_interval
+        is_split = person.needs_auc_each and len(people) == 1
         return {
             "ID": person.data.label,
             "Group": person.data.group or MISSING,
-            "Fitted AUC (95% CI)": bracketed(fit.auc, fit.auc_ci, 3),
-            "Empirical": fixed(person.roc.auc_empirical, 3),
+            "Fitted AUC (95% CI)": "by condition"
+            if is_split
+            else bracketed(fit.auc, fit.auc_ci, 3),
+            "Empirical": fixed(None if is_split else person.roc.auc_empirical, 3),
             "Ideal": fixed(person.ideal_auc, 3),
             "Two-interval": fixed(pairs.accuracy if pairs else None, 3),
             "Marks": ", ".join(each for each in marks(person) if each != "simulated") or MISSING,
@@ -100,7 +104,7 @@ def condition_tables(person: Person) -> Iterator[ReportTable]:
             "β": fixed(of(each.rates, "beta")),
             "Optimal β": fixed(each.optimal_beta),
             "Criterion level": level_text(use.fitted_criterion(each.name) if use else None),
-            "AUC": fixed(each.roc.headline.auc if each.roc else None, 3),
+            "AUC": fixed(each.auc if each.roc or person.needs_auc_each else None, 3),
         }
         for each in person.conditions
     )
@@ -204,4 +208,5 @@ def answer_table(people: Sequence[Person]) -> Iterator[ReportTable]:
         {"ID": who, **{unused_name(name, ["ID"]): shown(own.get(name)) for name in names}}
         for (who, _), own in answers.items()
     )
-    return table_of("Intake, debrief and the lab's list", rows)
+    title = "Intake, debrief and the lab's list" if people[0].data.protocol else "People's scores"
+    return table_of(title, rows)

@@ -1,6 +1,7 @@
 """Signal-detection statistics: arrays in, frozen results out. See docs/statistics.md."""
 
 from analysis.stats import batch
+from analysis.stats.auc_comparison import AucComparison, compare_aucs
 from analysis.stats.bootstrap import Bootstrap
 from analysis.stats.criterion import (
     CriterionCourse,
@@ -17,6 +18,7 @@ from analysis.stats.empirical import (
     empirical_roc,
     trapezoid_auc,
 )
+from analysis.stats.factorial import AnovaEffect, FactorialAnova, factorial_anova
 from analysis.stats.groups import (
     Contrast,
     Contrasts,
@@ -29,43 +31,66 @@ from analysis.stats.groups import (
     paired_contrasts,
     repeated_anova,
 )
+from analysis.stats.hierarchical import HierarchicalFit, fit_hierarchical
 from analysis.stats.ideal import IdealObserver, efficiency, ideal_observer, ideal_tone_d_prime
 from analysis.stats.indices import Proportion, Rates, TwoInterval, proportion, rates, two_interval
 from analysis.stats.mean_roc import GroupRoc, group_roc
+from analysis.stats.metacognition import MetaD, fit_meta_d
 from analysis.stats.psychometric import CueTest, PsychometricFit, fit_psychometric
 from analysis.stats.result import Result
 from analysis.stats.roc_fit import fit_rating_roc, fit_roc
 from analysis.stats.roc_result import RocFit, VarianceTest, compare_variances
+from analysis.stats.two_samples import (
+    Correlation,
+    RankTest,
+    WelchTest,
+    correlation,
+    rank_test,
+    welch_test,
+)
 
 __all__ = [
+    "AnovaEffect",
+    "AucComparison",
     "Bootstrap",
     "Contrast",
     "Contrasts",
+    "Correlation",
     "CriterionCourse",
     "CriterionShift",
     "CueTest",
     "EmpiricalRoc",
     "Equivalence",
+    "FactorialAnova",
     "GroupMean",
     "GroupRoc",
+    "HierarchicalFit",
     "IdealObserver",
+    "MetaD",
     "Proportion",
     "PsychometricFit",
+    "RankTest",
     "Rates",
     "RepeatedAnova",
     "Result",
     "RocFit",
     "TwoInterval",
     "VarianceTest",
+    "WelchTest",
     "auc",
     "batch",
+    "compare_aucs",
     "compare_variances",
+    "correlation",
     "criterion_course",
     "criterion_shift",
     "efficiency",
     "empirical_rating_roc",
     "empirical_roc",
     "equivalence",
+    "factorial_anova",
+    "fit_hierarchical",
+    "fit_meta_d",
     "fit_psychometric",
     "fit_rating_roc",
     "fit_roc",
@@ -78,8 +103,10 @@ __all__ = [
     "paired_contrast",
     "paired_contrasts",
     "proportion",
+    "rank_test",
     "rates",
     "repeated_anova",
     "trapezoid_auc",
     "two_interval",
+    "welch_test",
 ]

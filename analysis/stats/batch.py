@@ -11,11 +11,20 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import fdtrc, ndtri, stdtr, stdtrit
 
-from analysis.stats import inputs, newton
+from analysis.stats import inputs, meta_d, newton
 from analysis.stats.inputs import Flags, Floats, Values
 from analysis.stats.likelihoods import Conditions, CountTables, Ratings, select
 
-__all__ = ["equivalence", "fit_rating_roc", "fit_roc", "holm", "mean", "rates", "repeated_anova"]
+__all__ = [
+    "equivalence",
+    "fit_meta_d",
+    "fit_rating_roc",
+    "fit_roc",
+    "holm",
+    "mean",
+    "rates",
+    "repeated_anova",
+]
 
 _TABLES_AT_ONCE = 4096  # Small enough for the working arrays to stay in the processor's cache.
 _ROUNDING = 1e-12  # A spread this small, relative to the values, is no spread.
@@ -96,6 +105,22 @@ def fit_rating_roc(noise: Values, signal: Values) -> Fits:
     for alike, collapsed in Ratings(whole.counts[..., with_both_classes]).collapsed():
         distances[:, with_both_classes[alike]] = _distances(collapsed)
     return _fits(distances, counts.shape[1:-1])
+
+
+def fit_meta_d(noise: Values, signal: Values) -> meta_d.MetaDs:
+    """Meta-d' from counts of shape [..., rating], which run from sure no to sure yes."""
+    counts = _counts("two", noise=noise, signal=signal)
+    if (
+        counts.ndim < 2
+        or counts.shape[-1] % 2
+        or not 2 <= counts.shape[-1] // 2 <= meta_d.MAX_STEPS
+    ):
+        raise ValueError(
+            f"Give a count for each answer at each of 2 to {meta_d.MAX_STEPS} steps of confidence, "
+            f"which makes an even number. These have shape {counts.shape[1:]}."
+        )
+    found = meta_d.fit(counts.reshape(2, -1, counts.shape[-1]).swapaxes(0, 1))
+    return meta_d.MetaDs(*(np.reshape(each, counts.shape[1:-1]) for each in found))  # type: ignore[arg-type]
 
 
 def _distances(tables: CountTables) -> Floats:

@@ -208,12 +208,18 @@ class Equivalence(Result):
 
 
 def equivalence(
-    first: Values, second: Values, margin: float, *, drop_missing: bool = False
+    first: Values,
+    second: Values,
+    margin: float,
+    *,
+    drop_missing: bool = False,
+    beyond_margin: bool = False,
 ) -> Equivalence:
     """Two one-sided paired t tests of `first - second` at 5% (Schuirmann, 1987).
 
     The verdict is "equivalent" if the 90% interval lies within +-margin; failing that,
-    "different" if the 95% interval excludes 0; and otherwise "inconclusive".
+    "different" if the 95% interval excludes 0; and otherwise "inconclusive". With `beyond_margin`,
+    "different" needs that whole interval to lie outside +-margin.
     """
     table, margin = _pair(first, second), inputs.positive(margin, "margin")
     found = batch.equivalence(table[:, 0], table[:, 1], margin)
@@ -222,11 +228,11 @@ def equivalence(
     )
     if result.status != OK:
         return result
+    is_beyond = found.means.low > margin or found.means.high < -margin
+    differs = is_beyond if beyond_margin else found.different
     return replace(
         result,
-        verdict=(
-            "equivalent" if found.equivalent else "different" if found.different else "inconclusive"
-        ),
+        verdict="equivalent" if found.equivalent else "different" if differs else "inconclusive",
         difference=float(found.means.mean),
         difference_ci=bounds(found.means.low, found.means.high),
         tost_ci=bounds(found.low_90, found.high_90),

@@ -3,17 +3,17 @@
 import json
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
-from typing import Any
 
 from analysis import stats
+from analysis.study.conditions import ConditionResult
+from analysis.study.further_json import auc_tests_json, own_json, sensitivity_json
 from analysis.study.group import Group
+from analysis.study.json_fields import Json, fields, if_any, result_fields
 from analysis.study.levels import LevelResult, LevelUse
-from analysis.study.person import ConditionResult, Person
+from analysis.study.person import Person
 from analysis.study.person_data import Part
 from analysis.study.roc import FullRoc
 from analysis.study.strata import Stratum
-
-Json = dict[str, Any]
 
 _FIT = (
     "mu mu_se sigma sigma_se sigma_ci d_a auc auc_se auc_ci criteria criteria_se log_likelihood "
@@ -31,18 +31,6 @@ def json_text(results: Json) -> str:
     return json.dumps(results, indent=1, allow_nan=False) + "\n"
 
 
-def _fields(result: object, names: str) -> Json:
-    """Null where there is no result. A field that a result lacks is an error, and never null."""
-    if result is None:
-        return dict.fromkeys(names.split())
-    values = {name: getattr(result, name) for name in names.split()}
-    return {name: list(v) if isinstance(v, tuple) else v for name, v in values.items()}
-
-
-def _result(result: stats.Result | None, names: str) -> Json | None:
-    return None if result is None else _fields(result, f"status {names} warnings")
-
-
 def person_json(person: Person) -> Json:
     data, first = person.data, person.data.rows[0]
     estimates = _estimates(person)
@@ -51,30 +39,25 @@ def person_json(person: Person) -> Json:
         "id": data.id,
         "label": data.label,
         "sessions": data.sessions,
-        **_if_any(group=data.group, visits=data.visits),
-        **_fields(first, "simulated pilot cell"),
+        **if_any(group=data.group, visits=data.visits),
+        **fields(first, "simulated pilot cell"),
         "protocol_hash": data.protocol.hash if data.protocol else None,
-        **_fields(data, "finished calibrated in_sample left_out_because"),
+        **fields(data, "finished calibrated in_sample left_out_because"),
         "faults": [fault.kind for verdict in data.verdicts for fault in verdict.faults],
         "notes": list(person.notes),
         "points": data.points,
         **estimates,
         "staircases": [
-            _fields(each, "session threshold_db threshold_sd_db") | _if_any(visit=each.visit)
+            fields(each, "session threshold_db threshold_sd_db") | if_any(visit=each.visit)
             for each in person.staircases
         ],
         "true_parameters": deepcopy(first.true_parameters),
         "condition_tests": tests,
-        **_if_any(
+        **if_any(
             answers=dict(first.answers),
             parts=[_part(each.data.part) | _estimates(each) for each in person.parts],
         ),
     }
-
-
-def _if_any(**values: object) -> Json:
-    """Keys that only some designs have."""
-    return {name: value for name, value in values.items() if value}
 
 
 def _part(part: Part) -> Json:
@@ -86,18 +69,22 @@ def _estimates(person: Person) -> Json:
         status="There are no two-interval trials.", n=0
     )
     places = _places(person)
-    steps = [_fields(each, "confidence trials share accuracy") for each in person.confidence]
+    steps = [fields(each, "confidence trials share accuracy") for each in person.confidence]
     return {
         "conditions": [_condition(e, person.level_use) | places[e.name] for e in person.conditions],
         "roc": _roc(person.roc),
-        "two_interval": _result(two_interval, "accuracy accuracy_ci n d_prime"),
-        "criterion_shift": _result(person.shift, "fraction bias"),
+        "two_interval": result_fields(two_interval, "accuracy accuracy_ci n d_prime"),
+        "criterion_shift": result_fields(person.shift, "fraction bias"),
         **_level_use(person.level_use),
         "levels": [_level(each) for each in person.levels],
         "condition_tests": {
-            name: _result(test, _CONDITION_TEST) for name, test in person.condition_tests.items()
+            name: fields(test, f"status {_CONDITION_TEST} warnings")
+            | if_any(blocks=test.blocks and fields(test.blocks, "f df1 df2 p"))
+            for name, test in person.condition_tests.items()
         },
-        **_if_any(confidence=steps),
+        **if_any(confidence=steps, auc_tests=auc_tests_json(person.auc_tests)),
+        "sensitivity": sensitivity_json(person.sensitivity),
+        **own_json(person),
     }
 
 
@@ -105,7 +92,7 @@ def _places(person: Person) -> dict[str, Json]:
     """Where each condition stands in the design."""
     shown = person.data.presentations
     places = {
-        name: _if_any(factors=name in shown and dict(shown[name].factors))
+        name: if_any(factors=name in shown and dict(shown[name].factors))
         for name in person.data.conditions
     }
     for part in person.parts:
@@ -117,18 +104,20 @@ def _places(person: Person) -> dict[str, Json]:
 def _condition(condition: ConditionResult, levels: LevelUse | None) -> Json:
     return {
         "name": condition.name,
-        **_fields(condition.rates, _RATES),
-        **_fields(condition, "optimal_beta timeouts points"),
+        **fields(condition.rates, _RATES),
+        **fields(condition, "optimal_beta timeouts points"),
         "criterion_level": levels.fitted_criterion(condition.name) if levels else None,
-        "c_over_block": _fields(condition.course, "c")["c"],
+        "c_over_block": fields(condition.course, "c")["c"],
         "roc": condition.roc and _roc(condition.roc),
-        **_fields(condition.rates, "status warnings"),
+        **fields(condition.rates, "status warnings"),
+        **fields(condition, "auc auc_ci"),
+        **own_json(condition),
     }
 
 
 def _fit(fit: stats.RocFit, resampled: stats.Bootstrap) -> Json:
-    return _fields(fit, f"status {_FIT}") | {
-        "auc_bootstrap_ci": _fields(resampled, "auc_ci")["auc_ci"],
+    return fields(fit, f"status {_FIT}") | {
+        "auc_bootstrap_ci": fields(resampled, "auc_ci")["auc_ci"],
         "warnings": list(fit.warnings),
     }
 
@@ -137,10 +126,10 @@ def _roc(roc: FullRoc) -> Json:
     return {
         "source": roc.source,
         "auc_empirical": roc.auc_empirical,
-        "auc_empirical_ci": _fields(roc.empirical, "auc_ci")["auc_ci"],
+        "auc_empirical_ci": fields(roc.empirical, "auc_ci")["auc_ci"],
         "equal_variance": _fit(roc.equal_variance, roc.equal_variance_bootstrap),
         "unequal_variance": _fit(roc.unequal_variance, roc.unequal_variance_bootstrap),
-        "variance_test": _result(roc.variance_test, "g2 df p"),
+        "variance_test": result_fields(roc.variance_test, "g2 df p"),
     }
 
 
@@ -149,14 +138,14 @@ def _level_use(levels: LevelUse | None) -> Json:
         return {"ideal_observer": None, "psychometric": None}
     fit = levels.psychometric
     return {
-        "ideal_observer": _result(levels.ideal, "auc auc_ci"),
+        "ideal_observer": result_fields(levels.ideal, "auc auc_ci"),
         "psychometric": {
             "status": fit.status,
             "internal_noise": fit.spread,
-            "internal_noise_ci": _fields(fit, "spread_ci")["spread_ci"],
+            "internal_noise_ci": fields(fit, "spread_ci")["spread_ci"],
             "lapse_rate": fit.lapse_rate,
             "efficiency": levels.efficiency,
-            "other_cue": _result(fit.cue, "shift shift_ci g2 df p"),
+            "other_cue": result_fields(fit.cue, "shift shift_ci g2 df p"),
             "warnings": list(fit.warnings),
         },
     }
@@ -164,11 +153,11 @@ def _level_use(levels: LevelUse | None) -> Json:
 
 def _level(level: LevelResult) -> Json:
     names = "level offset_db signal_trials d_prime e_over_n0_db ideal_d_prime efficiency"
-    return _fields(level, names) | {"roc": _result(level.roc.equal_variance, "mu auc auc_ci")}
+    return fields(level, names) | {"roc": result_fields(level.roc.equal_variance, "mu auc auc_ci")}
 
 
 def _means(means: Mapping[str, stats.GroupMean]) -> Json:
-    return {name: _result(mean, "n mean mean_ci sd") for name, mean in means.items()}
+    return {name: result_fields(mean, "n mean mean_ci sd") for name, mean in means.items()}
 
 
 def group_json(group: Group, strata: Sequence[Stratum] = ()) -> Json:
@@ -182,18 +171,23 @@ def group_json(group: Group, strata: Sequence[Stratum] = ()) -> Json:
         ],
         "effects": {
             name: {
-                "anova": _result(effect.anova, anova),
-                "contrasts": [_result(each, _CONTRAST) for each in effect.contrasts],
+                "anova": result_fields(effect.anova, anova),
+                "contrasts": [result_fields(each, _CONTRAST) for each in effect.contrasts],
             }
             for name, effect in group.effects.items()
         },
-        "auc_minus_ideal": _result(group.against_ideal, "n difference difference_ci t df p"),
-        "area_theorem": _result(
+        "auc_minus_ideal": result_fields(group.against_ideal, "n difference difference_ci t df p"),
+        "area_theorem": result_fields(
             group.area_theorem,
             "verdict n margin difference difference_ci tost_ci df p_equivalence p_difference",
         ),
         "levels": [{"place": place, **_means(means)} for place, means in group.levels.items()],
-        **_if_any(
+        "sensitivity": sensitivity_json(group.sensitivity),
+        "hierarchical": result_fields(
+            group.typical, "n d_prime d_prime_ci d_prime_sd auc auc_ci log_likelihood singular"
+        ),
+        "headline": {"source": group.headline_source, **fields(group.headline, "auc auc_ci")},
+        **if_any(
             confidence=[{"confidence": step, **_means(m)} for step, m in group.confidence.items()],
             strata=[
                 {"name": e.name, "group": e.group or None, **_part(e.part), **group_json(e.results)}

@@ -6,14 +6,24 @@ from typing import Any
 import pandas as pd
 
 from analysis.data.writing import unused_name
-from analysis.study.as_json import Json
+from analysis.study.history import PULLS
+from analysis.study.json_fields import Json
 
-_OWN_TABLES = ("conditions", "levels", "staircases", "true_parameters", "parts", "confidence")
+_OWN_TABLES = (
+    "conditions",
+    "levels",
+    "staircases",
+    "true_parameters",
+    "parts",
+    "confidence",
+    "auc_tests",
+)
 _PART = ("part", "visit", "task", "sounds")
 # Keys that spread over several columns, and so have none where they are null.
 _GROUPS = (
     *("roc", "ideal_observer", "psychometric", "other_cue", "criterion_shift"),
     *("criteria", "criteria_se", "c_over_block"),
+    *("sensitivity", "metacognition", "reaction_times"),
 )
 _SENTENCES = ("warnings", "notes", "faults", "sessions")
 
@@ -53,7 +63,12 @@ def result_tables(results: Json) -> dict[str, pd.DataFrame]:
         "staircases": of_each("staircases"),
         "confidence": of_parts("confidence"),
         "group_means": of_strata(_all_means),
-        "group_tests": of_strata(_tests),
+        "group_tests": of_strata(_tests) + _further_tests(group),
+        "auc_tests": of_parts("auc_tests"),
+        **_factor_tables(group),
+        "correlations": [
+            {"test": "correlation", "status": "ok", **e} for e in group["correlations"]
+        ],
     }
     study = {key: results[key] for key in ("simulated", "calibrated")}
     return {
@@ -105,7 +120,33 @@ def _tests(group: Json) -> list[Json]:
     for name in ("auc_minus_ideal", "area_theorem"):
         if group[name]:
             tests.append({"test": name, "measure": "auc", **group[name]})
+    if group["hierarchical"]["n"]:
+        tests.append({"test": "hierarchical", "measure": "auc", **group["hierarchical"]})
     return tests
+
+
+def _further_tests(group: Json) -> list[Json]:
+    history = group["history"] or {}
+    return [
+        {"test": "history", "measure": name, "status": history["status"], "n": history["n"]}
+        | history[name]
+        for name in PULLS
+        if name in history
+    ] + [
+        {"test": "learning", "measure": measure} | {k: v for k, v in own.items() if k != "slopes"}
+        for measure, own in group["learning"].items()
+    ]
+
+
+def _factor_tables(group: Json) -> dict[str, list[Json]]:
+    effects, contrasts = [], []
+    for measure, own in group["factorial"].items():
+        for effect in own:
+            row = {"measure": measure, "n": group["factors"][measure]["n"], **effect}
+            named = {"test": "welch_t", "measure": measure, "effect": effect["effect"]}
+            contrasts += [named | each for each in row.pop("contrasts")]
+            effects.append({"test": "type_3_anova"} | row)
+    return {"factorial": effects, "contrasts": contrasts}
 
 
 def _flat(row: Json, prefix: str = "") -> Json:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist, fmean
 
-from analysis.study.group import Group, mean_of
+from analysis.study.group import Group
+from analysis.study.means import mean_of
 from analysis.study.levels import Spread
 
 

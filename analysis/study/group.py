@@ -1,59 +1,36 @@
 """The group's results, always from one estimate a person and never from pooled trials."""
 
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
-from typing import Any
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from analysis import stats
+from analysis.study.conditions import ConditionResult
 from analysis.study.levels import MAX_LEVELS, LevelResult
-from analysis.study.person import ConditionResult, Person
+from analysis.study.means import (
+    OF_CONDITION,
+    OF_LEVEL,
+    OF_PERSON,
+    Measures,
+    any_known,
+    mean_of,
+    mean_sigma,
+    means_of,
+    value_at,
+)
+from analysis.study.person import Person
+from analysis.study.sensitivity import Sensitivity, judge_sensitivity, sigma_between_people
+from analysis.study.typical import TypicalListener, typical_listener
 
-Measures = dict[str, stats.GroupMean]
 FEW_OBSERVERS = 5
 """In a study of several visits, up to this many are also reported one by one."""
 
 
-def _at(value: Any, path: str) -> Any:
-    """The dotted attribute, or None if anything on the way is None."""
-    for name in path.split("."):
-        value = None if value is None else getattr(value, name)
-    return value
-
-
-_OF_PERSON = {
-    "auc": "roc.headline.auc",
-    "auc_empirical": "roc.auc_empirical",
-    "auc_unequal_variance": "roc.unequal_variance.auc",
-    "auc_ideal": "ideal_auc",
-    "two_interval_accuracy": "two_interval.accuracy",
-    "shift_fraction": "shift.fraction",
-    "internal_noise": "level_use.psychometric.spread",
-    "lapse_rate": "level_use.psychometric.lapse_rate",
-    "efficiency": "level_use.efficiency",
-    "other_cue": "level_use.psychometric.cue.shift",
-}
-_OF_CONDITION = {
-    "hit_rate": "rates.hit_rate",
-    "false_alarm_rate": "rates.false_alarm_rate",
-    "d_prime": "rates.d_prime",
-    "c": "rates.c",
-    "auc": "roc.headline.auc",
-    "points": "points",
-}
-_OF_LEVEL = {
-    "d_prime": "d_prime",
-    "auc": "roc.equal_variance.auc",
-    "e_over_n0_db": "e_over_n0_db",
-    "ideal_d_prime": "ideal_d_prime",
-    "efficiency": "efficiency",
-}
-_TESTED = ("c", "d_prime", "auc")
-_SHARES = ("auc", "_rate", "accuracy")
+_TESTED = {"c": "rates.c", "d_prime": "rates.d_prime", "auc": "roc.headline.auc"}
 _NO_COMPARISON = (
     "The two sources have unequal spreads, which biases the equal-variance AUC, and only ratings "
     "in a single condition measure σ well enough to do without it."
@@ -92,6 +69,12 @@ class BelowChance:
 
 
 @dataclass(frozen=True)
+class Headline:
+    auc: float | None
+    auc_ci: tuple[float, float] | None
+
+
+@dataclass(frozen=True)
 class Group:
     people: tuple[Person, ...]
     means: Measures
@@ -111,6 +94,31 @@ class Group:
     courses: dict[str, list[stats.GroupMean]]
     confidence: dict[int, Measures]
     """At each step, over the people who used it."""
+    sensitivity: Sensitivity | None
+    typical: TypicalListener
+
+    @property
+    def without_fit(self) -> list[Person]:
+        return [person for person in self.people if person.roc.headline.auc is None]
+
+    @property
+    def headline_source(self) -> Literal["mean", "hierarchical", "conditions"]:
+        """The best listeners are those who lack a fit, so the mean of the rest reads low."""
+        if self.needs_auc_each:
+            return "conditions"
+        return "hierarchical" if self.without_fit and self.typical.auc is not None else "mean"
+
+    @property
+    def headline(self) -> Headline | None:
+        """None where there is no AUC, or each condition has its own."""
+        if self.headline_source == "hierarchical":
+            return Headline(self.typical.auc, self.typical.auc_ci)
+        mean = self.means.get("auc") if self.headline_source == "mean" else None
+        return Headline(mean.mean, mean.mean_ci) if mean else None
+
+    @property
+    def needs_auc_each(self) -> bool:
+        return self.sensitivity is not None and self.sensitivity.needs_auc_each
 
     @property
     def has_unequal_spreads(self) -> bool:
@@ -124,7 +132,7 @@ class Group:
 
 def analyse_group(people: Sequence[Person]) -> Group:
     def each_person(name: str) -> list[float | None]:
-        return [_at(person, _OF_PERSON[name]) for person in people]
+        return [value_at(person, OF_PERSON[name]) for person in people]
 
     by_name = [{each.name: each for each in person.conditions} for person in people]
     names = list(dict.fromkeys(name for own in by_name for name in own))
@@ -133,41 +141,34 @@ def analyse_group(people: Sequence[Person]) -> Group:
     # Parts differ in more than one way, which a one-way test would confound.
     is_one_way = len(names) > 1 and not any(person.parts for person in people)
     for measure in _TESTED if is_one_way else ():
-        table = [[_at(own.get(name), _OF_CONDITION[measure]) for name in names] for own in by_name]
-        if _any(value for row in table for value in row):
+        table = [[value_at(own.get(name), _TESTED[measure]) for name in names] for own in by_name]
+        if any_known(value for row in table for value in row):
             contrasts = stats.paired_contrasts(table, names, drop_missing=True)
             anova = stats.repeated_anova(table, drop_missing=True)
             effects[measure] = Effect(table, anova, contrasts, _extremes(table, names, contrasts))
     ideals, accuracies = each_person("auc_ideal"), [e.comparable_accuracy for e in people]
     aucs = [person.comparable_auc for person in people]
     margins = [p.data.protocol.equivalence_margin for p in people if p.data.protocol]
-    against_ideal = stats.paired_contrast(aucs, ideals, drop_missing=True) if _any(ideals) else None
+    against_ideal = (
+        stats.paired_contrast(aucs, ideals, drop_missing=True) if any_known(ideals) else None
+    )
     area_theorem = None
-    if _any(accuracies):
-        area_theorem = stats.equivalence(aucs, accuracies, min(margins), drop_missing=True)
-        if not _any(aucs) and any(person.has_unequal_spreads for person in people):
+    if any_known(accuracies):
+        area_theorem = stats.equivalence(
+            aucs, accuracies, min(margins), drop_missing=True, beyond_margin=True
+        )
+        if not any_known(aucs) and any(person.has_unequal_spreads for person in people):
             area_theorem = replace(area_theorem, status=_NO_COMPARISON, warnings=())
     levels = _by_level(people)
-    thresholds = [
-        fmean(found)
-        for person in people
-        if (
-            found := [
-                each.threshold_db for each in person.staircases if each.threshold_db is not None
-            ]
-        )
-    ]
-    means = _means(people, _OF_PERSON)
-    if thresholds:
-        means["threshold_db"] = mean_of(thresholds)
+    by_condition = {
+        name: means_of(own, OF_CONDITION) | _criterion(people, name)
+        for name, own in conditions.items()
+    }
     paired = _paired_means(aucs, accuracies)
     return Group(
         people=tuple(people),
-        means=means | _sigma(people),
-        conditions={
-            name: _means(own, _OF_CONDITION) | _criterion(people, name)
-            for name, own in conditions.items()
-        },
+        means=means_of(people, OF_PERSON) | mean_sigma(people),
+        conditions=by_condition,
         effects=effects,
         roc=stats.group_roc(person.roc.equal_variance for person in people),
         against_ideal=against_ideal,
@@ -175,20 +176,39 @@ def analyse_group(people: Sequence[Person]) -> Group:
         paired_accuracy=paired[1] if paired else None,
         below_chance=_below_chance(people),
         ideal_curve=_ideal_curve(people),
-        levels={place: _means(own, _OF_LEVEL) for place, own in levels.items()},
+        levels={place: means_of(own, OF_LEVEL) for place, own in levels.items()},
         level_rocs={
             place: stats.group_roc(each.roc.equal_variance for each in own)
             for place, own in levels.items()
         },
         courses={name: _course(own) for name, own in conditions.items()},
         confidence=_confidence(people),
+        sensitivity=None
+        if any(person.has_unequal_spreads for person in people)
+        else _sensitivity(effects, by_condition),
+        typical=typical_listener(people),
     )
+
+
+def _sensitivity(effects: dict[str, Effect], conditions: dict[str, Measures]) -> Sensitivity | None:
+    """Judged on d' or, where there are only ratings or scores, on each condition's AUC."""
+    effect, sigma = effects.get("d_prime") or effects.get("auc"), None
+    if effect is None or effect.anova.p is None:
+        return None
+    if "d_prime" in effects:
+        tables = np.array([effects[name].values for name in ("d_prime", "c")], dtype=float)
+        d_prime, c = tables[:, ~np.isnan(tables).any((0, 2))]
+        cells, within = np.zeros(len(c), np.intp), {"condition": c.shape[1]}
+        sigma = sigma_between_people(d_prime, c, cells, {}, within, list(within))
+    intervals = [each.difference_ci for each in effect.contrasts if each.difference_ci]
+    aucs = [means["auc"].mean or 0 for means in conditions.values() if "auc" in means]
+    return judge_sensitivity(effect.anova.p, intervals, aucs, sigma)
 
 
 def _confidence(people: Sequence[Person]) -> dict[int, Measures]:
     steps = [step for person in people for step in person.confidence]
     return {
-        value: _means([e for e in steps if e.confidence == value], {"accuracy": "accuracy"})
+        value: means_of([e for e in steps if e.confidence == value], {"accuracy": "accuracy"})
         for value in sorted({step.confidence for step in steps})
     }
 
@@ -233,7 +253,7 @@ def _below_chance(people: Sequence[Person]) -> BelowChance | None:
 def _ideal_curve(
     people: Sequence[Person],
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]] | None:
-    ideals = [ideal for each in people if (ideal := _at(each, "level_use.ideal"))]
+    ideals = [ideal for each in people if (ideal := value_at(each, "level_use.ideal"))]
     if not ideals:
         return None
     rates = np.linspace(0, 1, 101) ** 2
@@ -241,43 +261,9 @@ def _ideal_curve(
     return np.r_[0, rates], np.r_[0, hit_rates]
 
 
-def _any(values: Iterable[float | None]) -> bool:
-    return any(value is not None for value in values)
-
-
-def mean_of(values: Sequence[float | None]) -> stats.GroupMean:
-    """With no spread there is no interval, but there is still a mean."""
-    found = stats.group_mean(values, drop_missing=True)
-    if found.mean is not None or not found.n:
-        return found
-    known = [value for value in values if value is not None]
-    return stats.GroupMean(n=found.n, mean=fmean(known), warnings=(*found.warnings, found.status))
-
-
-def _means(items: Sequence[Any], paths: dict[str, str]) -> Measures:
-    columns = {name: [_at(item, path) for item in items] for name, path in paths.items()}
-    means = {name: mean_of(values) for name, values in columns.items() if _any(values)}
-    for name, mean in means.items():
-        # In a small group, a t interval can pass the ends of a proportion's range.
-        if mean.mean_ci and any(word in name for word in _SHARES):
-            low, high = mean.mean_ci
-            means[name] = replace(mean, mean_ci=(max(low, 0.0), min(high, 1.0)))
-    return means
-
-
-def _sigma(people: Sequence[Person]) -> Measures:
-    """A ratio, so its mean is geometric: that of 2 and 1/2 is 1."""
-    logs = [math.log(sigma) for each in people if (sigma := each.roc.unequal_variance.sigma)]
-    found = mean_of(logs)
-    if found.mean is None:
-        return {}
-    ends = found.mean_ci and (math.exp(found.mean_ci[0]), math.exp(min(found.mean_ci[1], 700)))
-    return {"sigma": replace(found, mean=math.exp(found.mean), mean_ci=ends, sd=None, se=None)}
-
-
 def _criterion(people: Sequence[Person], name: str) -> Measures:
     levels = [person.level_use.fitted_criterion(name) for person in people if person.level_use]
-    return {"criterion_level": mean_of(levels)} if _any(levels) else {}
+    return {"criterion_level": mean_of(levels)} if any_known(levels) else {}
 
 
 def _course(conditions: Sequence[ConditionResult]) -> list[stats.GroupMean]:

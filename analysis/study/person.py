@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 
 import pandas as pd
 
 from analysis import stats
-from analysis.study.condition_tests import ConditionTest, compare_conditions
-from analysis.study.confidence import ConfidenceStep, confidence_steps
+from analysis.study.auc_tests import AucTest, auc_tests
+from analysis.study.condition_tests import ConditionTest, condition_tests, own_sensitivity
+from analysis.study.conditions import ConditionResult, analyse_condition
+from analysis.study.confidence import ConfidenceStep, confidence_steps, metacognition
 from analysis.study.counts import outcome_counts
 from analysis.study.levels import (
     LevelResult,
@@ -19,25 +22,10 @@ from analysis.study.levels import (
 )
 from analysis.study.person_data import PersonData
 from analysis.study.roc import FullRoc, full_roc, no_roc
+from analysis.study.sensitivity import NO_ONE_AUC, Sensitivity
+from analysis.study.times import Times, reaction_times
 
-D_PRIME_FOLLOWS_CRITERION = (
-    "The two sources have unequal spreads, so d′ changes with the criterion even when hearing "
-    "does not."
-)
 _UNLIKE_SOUNDS = "The conditions differ in their sounds, so each part has an ROC of its own."
-
-
-@dataclass(frozen=True)
-class ConditionResult:
-    name: str
-    rates: stats.Rates | None
-    """None where the data hold no yes or no."""
-    roc: FullRoc | None
-    """From this condition's ratings or scores."""
-    timeouts: int | None = None
-    points: float | None = None
-    optimal_beta: float | None = None
-    course: stats.CriterionCourse | None = None
 
 
 @dataclass(frozen=True)
@@ -57,6 +45,26 @@ class Person:
     confidence: tuple[ConfidenceStep, ...] = ()
     parts: tuple["Person", ...] = ()
     """Each visit, task or set of sounds by itself, where they are kept apart."""
+    sensitivity: Sensitivity | None = None
+    metacognition: stats.MetaD | None = None
+    times: Times | None = None
+    auc_tests: tuple[AucTest, ...] = ()
+
+    @property
+    def needs_auc_each(self) -> bool:
+        return self.sensitivity is not None and self.sensitivity.needs_auc_each
+
+    @property
+    def threshold_db(self) -> float | None:
+        found = [each.threshold_db for each in self.staircases if each.threshold_db is not None]
+        return fmean(found) if found else None
+
+    @property
+    def shift_fraction(self) -> float | None:
+        """The mean over their parts, if they have any."""
+        shifts = (each.shift for each in self.parts or (self,))
+        found = [each.fraction for each in shifts if each and each.fraction is not None]
+        return fmean(found) if found else None
 
     @property
     def in_sample(self) -> bool:
@@ -90,7 +98,6 @@ def analyse_person(data: PersonData) -> Person:
     is_scored = data.trials["phase"] == "main"
     trials = data.trials[is_scored & (data.trials["intervals"] == 1)]
     parts = tuple(map(analyse_person, data.parts))
-    conditions = _of_parts(parts) or tuple(_condition(trials, data, n) for n in data.conditions)
     two_interval = None
     if data.has_two_interval_block:
         two_interval = _two_interval(data.trials[is_scored & (data.trials["intervals"] == 2)])
@@ -98,10 +105,19 @@ def analyse_person(data: PersonData) -> Person:
         roc, use = no_roc(trials, data.conditions, _UNLIKE_SOUNDS), None
     else:
         roc, use = full_roc(trials, data.conditions, data.rating_steps), level_use(trials, data)
+    conditions = _of_parts(parts) or tuple(
+        analyse_condition(trials, data, name, roc) for name in data.conditions
+    )
+    tests = {} if parts else condition_tests(trials, conditions, data)
+    areas = () if parts else auc_tests(trials, conditions, bool(use and use.ideal))
+    sensitivity = own_sensitivity(conditions, tests.get("d_prime"), areas, data)
+    if sensitivity and sensitivity.needs_auc_each:
+        fit = roc.equal_variance
+        roc = replace(roc, equal_variance=replace(fit, warnings=(*fit.warnings, NO_ONE_AUC)))
     return Person(
         data=data,
         conditions=conditions,
-        condition_tests={} if parts else _condition_tests(conditions, data),
+        condition_tests=tests,
         roc=roc,
         two_interval=two_interval,
         shift=None if parts else _shift(conditions),
@@ -111,6 +127,12 @@ def analyse_person(data: PersonData) -> Person:
         notes=_notes(data),
         confidence=confidence_steps(trials),
         parts=parts,
+        sensitivity=sensitivity,
+        metacognition=conditions[0].metacognition
+        if len(conditions) == 1
+        else metacognition(trials, data, data.conditions),
+        times=reaction_times(trials),
+        auc_tests=areas,
     )
 
 
@@ -120,53 +142,6 @@ def _of_parts(parts: Sequence[Person]) -> tuple[ConditionResult, ...]:
         for part in parts
         for each in part.conditions
     )
-
-
-def _condition(one_sound: pd.DataFrame, data: PersonData, name: str) -> ConditionResult:
-    trials = one_sound[one_sound["condition"] == name]
-    has_answers = data.protocol is not None or trials["said_yes"].notna().any()
-    rates = stats.rates(*outcome_counts(trials)[:, 0].tolist()) if has_answers else None
-    has_own_roc = len(data.conditions) > 1 and (trials["rating"].notna().any() or not has_answers)
-    roc = full_roc(trials, [name], data.rating_steps) if has_own_roc else None
-    if data.protocol is None:
-        return ConditionResult(name, rates, roc)
-    return ConditionResult(
-        name,
-        rates,
-        roc,
-        timeouts=int(trials["timed_out"].sum()),
-        points=round(sum(trials["points"].tolist()), 6),
-        optimal_beta=data.presentations[name].optimal_beta,
-        course=_course(trials),
-    )
-
-
-def _course(trials: pd.DataFrame) -> stats.CriterionCourse:
-    answered = trials["said_yes"].notna().to_numpy()
-    return stats.criterion_course(
-        trials["position"].to_numpy()[answered],
-        trials["is_signal"].to_numpy()[answered],
-        trials["said_yes"].to_numpy(bool, na_value=False)[answered],
-    )
-
-
-def _condition_tests(
-    conditions: Sequence[ConditionResult], data: PersonData
-) -> dict[str, ConditionTest]:
-    rates = {e.name: e.rates for e in conditions if e.rates and e.rates.status == "ok"}
-    if len(rates) < 2:
-        return {}
-
-    def compare(measure: str) -> ConditionTest:
-        values, errors = (
-            [getattr(each, name) for each in rates.values()] for name in (measure, f"{measure}_se")
-        )
-        return compare_conditions(list(rates), values, errors)
-
-    d_prime = compare("d_prime")
-    if data.has_unequal_spreads:
-        d_prime = replace(d_prime, warnings=(D_PRIME_FOLLOWS_CRITERION,))
-    return {"c": compare("c"), "d_prime": d_prime}
 
 
 def _two_interval(trials: pd.DataFrame) -> stats.TwoInterval:

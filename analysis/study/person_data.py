@@ -86,6 +86,13 @@ class PersonData:
         return is_planned and (self.is_like_pairs or not self.part.name)
 
     @property
+    def pairs_came_last(self) -> bool:
+        """Whether every scored two-interval trial followed the others of its session."""
+        scored = self.trials[self.trials["phase"] == "main"]
+        intervals = scored.groupby("participant_row")["intervals"]
+        return scored["intervals"].nunique() > 1 and bool(intervals.is_monotonic_increasing.all())
+
+    @property
     def group(self) -> str | None:
         return next((row.group for row in self.rows if row.group), None)
 

@@ -41,10 +41,11 @@ def analyse_strata(sample: Sequence[Person]) -> tuple[Stratum, ...]:
 
 def kept_apart(strata: Sequence[Stratum]) -> list[str]:
     """In words, such as group and visit."""
+    row = strata[0].results.people[0].data.rows[0]
     kinds = {
-        "group": any(each.group for each in strata),
-        "visit": any(each.part.visit for each in strata),
-        "task": any(each.part.task for each in strata),
-        "sounds": any(each.part.sounds for each in strata),
+        **dict.fromkeys(row.between or ["group"], any(each.group for each in strata)),
+        **dict.fromkeys(row.within or ["visit"], any(each.part.visit for each in strata)),
     }
+    kinds["task"] = kinds.get("task") or any(each.part.task for each in strata)
+    kinds["sounds"] = kinds.get("sounds") or any(each.part.sounds for each in strata)
     return [kind for kind, is_so in kinds.items() if is_so]

@@ -44,6 +44,12 @@ def analyze(
         Option(metavar="COL=VALUE", help="In a table: keep these rows. Repeats, and takes != too."),
     ] = None,
     sheet: Annotated[str | None, Option(help="In a workbook: the sheet to read.")] = None,
+    between: Annotated[list[str] | None, _column("a factor between people. Repeats")] = None,
+    within: Annotated[list[str] | None, _column("a factor within people. Repeats")] = None,
+    covariate: Annotated[list[str] | None, _column("each person's score. Repeats")] = None,
+    confidence: Annotated[str | None, _column("confidence in the answer given, upward")] = None,
+    rt: Annotated[str | None, _column("reaction times, in seconds")] = None,
+    versus: Annotated[str | None, _column("other scores for the same cases, to compare")] = None,
 ) -> None:
     """Fit each listener's ROC and the group's, and write a report, tables and figures."""
     from analysis.importers.foreign import Columns
@@ -51,8 +57,17 @@ def analyze(
     from analysis.sources import find_sources, read_sample
     from analysis.study.as_json import json_text
 
-    named = stimulus, signal, response, yes, no, condition, participant, level, rating
-    columns = Columns(*named, tuple(where or ()), sheet)
+    columns = Columns(
+        *(stimulus, signal, response, yes, no, condition, participant, level, rating),
+        where=tuple(where or ()),
+        sheet=sheet,
+        between=tuple(between or ()),
+        within=tuple(within or ()),
+        covariate=tuple(covariate or ()),
+        confidence=confidence,
+        rt=rt,
+        versus=versus,
+    )
     results = analyse(read_sample(find_sources(paths), columns, pool, with_progress), with_progress)
     report = write_and_warn(results, out, paths)
     if as_json:
@@ -74,6 +89,7 @@ def print_results(results: "Results", report: Path) -> None:
     from analysis.report.group_tables import confidence_table, group_condition_table
     from analysis.report.page import banners
     from analysis.report.strata import strata_table
+    from analysis.report.topics.every import topics
 
     people = results.people
     for line in (*banners(results), *results.sample.data.remarks):
@@ -99,4 +115,6 @@ def print_results(results: "Results", report: Path) -> None:
     for finding in findings(results):
         evidence = finding.evidence.replace("\n", "\n  ")
         say(f"\n{finding.question} {finding.answer} {evidence}")
+    if folded := [topic.title.lower() for topic in topics(results) if not topic.leads]:
+        say(f"\nFolded away in the report: {'; '.join(folded).replace('aucs', 'AUCs')}.")
     say(f"\nThe report is {report}, with tables and figures beside it.")

@@ -1,0 +1,111 @@
+"""A table's people: their groups, their scores, and the visits or other parts of their trials."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from analysis.data.level_order import in_order
+from analysis.data.tidy import FACTOR_PREFIX, ParticipantRow, Presentation
+from analysis.importers.coding import listed
+from analysis.importers.columns import TableReader
+from experiment.errors import TwigsnapError
+
+SCORE_PREFIX = "score_"
+"""Of a column of people's scores, until it moves to the participant table."""
+PLAIN_GROUP = "plain_group"
+"""A column called group that no flag named. It counts only if it sorts the people into groups."""
+MAX_PARTS = 50
+
+
+def person_values(reader: TableReader, person: str) -> pd.DataFrame:
+    """The different rows of the columns that describe a person, by participant."""
+    frame = reader.table.frame
+    found: dict[str, pd.Series[Any]] = {
+        FACTOR_PREFIX + e: reader.labels(e) for e in reader.flagged("between")
+    }
+    found |= {SCORE_PREFIX + e: reader.table.numbers(e) for e in reader.flagged("covariate")}
+    if not reader.columns.between and (group := reader.unflagged("group")):
+        found[PLAIN_GROUP] = reader.labels(group)
+    if not found:
+        return pd.DataFrame()
+    people = reader.who(person)["participant"]
+    return pd.DataFrame(found, frame.index).assign(participant=people).drop_duplicates()
+
+
+def describe_people(values: pd.DataFrame, notes: list[str], is_own: bool) -> pd.DataFrame:
+    """One row for each participant. A value may stand on only some of a person's rows."""
+    if values.columns.empty:
+        return values
+    by_person = values.groupby("participant", sort=False)
+    people, changes = by_person.first(), by_person.nunique() > 1
+    if PLAIN_GROUP in people:
+        groups = people.pop(PLAIN_GROUP)
+        sizes = groups.value_counts(dropna=False)
+        if changes.pop(PLAIN_GROUP).any():
+            notes.append(
+                "The column 'group' changes within an ID, and is not used. If each group numbers "
+                "its people afresh, give every person an ID of their own."
+            )
+        elif is_own or (groups.nunique() > 1 and sizes.max() > 1):
+            people[FACTOR_PREFIX + "group"] = groups
+            notes.append("Each person's group is named in the column 'group'.")
+    for column in changes.columns[changes.any()]:
+        who = changes[column].idxmax()
+        own = values.loc[values["participant"] == who, column].dropna().map(str)
+        raise TwigsnapError(
+            f"The column '{column.partition('_')[2]}' must have one value for each person, but "
+            f"{who} has {listed(own)}. For a factor that changes within a person, give --within. "
+            "If each group numbers its people afresh, give every person an ID of their own."
+        )
+    return people
+
+
+def participant_rows(
+    trials: pd.DataFrame, people: pd.DataFrame, within: Sequence[str], is_own: bool
+) -> tuple[tuple[ParticipantRow, ...], "pd.Series[int]"]:
+    """A row for each person and each part of their trials that stays apart; and each trial's row.
+
+    In twigsnap's own table, visits, tasks and sounds stay apart unasked.
+    """
+    conditions, blank = in_order(trials["condition"].unique()), pd.Series("", trials.index)
+    # A table does not state its scale, so the highest rating that anyone gave ends it.
+    rating_steps = max(2, int(trials["rating"].max())) if trials["rating"].notna().any() else 0
+    confidences = tuple(sorted(map(int, trials["confidence"].dropna().unique())))
+    visits = trials.get(FACTOR_PREFIX + "visit", blank).fillna("") if is_own else blank
+    if not within and (visits.groupby(trials["condition"]).nunique() > 1).any():
+        within = ["visit"]
+    levels = {name: trials[FACTOR_PREFIX + name].fillna("") for name in within}
+    if (count := len(pd.DataFrame(levels).drop_duplicates())) > MAX_PARTS:
+        raise TwigsnapError(
+            f"--within splits the trials {count:,} ways, and the limit is {MAX_PARTS}. Check that "
+            "it names the right column."
+        )
+    named = trials.get(FACTOR_PREFIX + "sounds", blank).fillna("")
+    sounds = named.groupby(trials["condition"]).first()
+    tasks = trials["task"].fillna("") if is_own else blank
+    grouped = trials.groupby([trials["participant"], tasks, visits, *levels.values()], sort=False)
+    described, rows = people.astype(object).where(people.notna(), None).to_dict("index"), []
+    for (person, task, visit, *place), own in grouped[["condition", "rating"]]:
+        steps = 0 if is_own and own["rating"].isna().all() else rating_steps
+        values = {str(name): value for name, value in described.get(person, {}).items()}
+        between, scores = (
+            {k.removeprefix(e): v for k, v in values.items() if k.startswith(e)}
+            for e in (FACTOR_PREFIX, SCORE_PREFIX)
+        )
+        shown = {e: Presentation(str(task), steps, sounds=sounds.get(e, "")) for e in conditions}
+        row = ParticipantRow(
+            str(person),
+            tuple(filter(set(own["condition"]).__contains__, conditions)),
+            steps,
+            presentations=shown if is_own else {},
+            group=", ".join(between.values()) if all(between.values()) and between else None,
+            visit=", ".join(map(str, place)) or str(visit) or None,
+            repeats_conditions=bool(within),
+            answers=scores,
+            between=between,
+            within=dict(zip(within, map(str, place), strict=True)),
+            confidence_scale=confidences,
+        )
+        rows.append(row)
+    return tuple(rows), grouped.ngroup()

@@ -1,0 +1,102 @@
+"""The questions that a design's factors ask: of groups, of visits, and of both together."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
+
+from analysis import stats
+from analysis.methods.wording import listed
+from analysis.report.effects import effect_text, left_out_text
+from analysis.report.finding import Finding
+from analysis.report.measures import MEASURES
+from analysis.report.numbers import fixed, p_text
+from analysis.results import Results
+from analysis.study.factorial import FactorEffect, Factorial
+from analysis.study.sensitivity import ALPHA
+
+_QUESTIONS = {
+    ("group",): "Did the groups differ?",
+    ("visit",): "Did the results change between visits?",
+    ("group", "visit"): "Did the groups change differently between visits?",
+}
+_MAX_CROSSED = 2
+"""With more factors than this, their interactions are left to the tables."""
+
+
+def sensitivity_measure(tables: Mapping[str, Factorial]) -> str:
+    return "d_prime" if "d_prime" in tables else "auc"
+
+
+def condition_factor(results: Results) -> str | None:
+    """The factor that only moves the criterion, if one does. It has questions of its own."""
+    tables = results.further.factorial
+    table = tables.get(sensitivity_measure(tables))
+    if table is None or any(each.part.task or each.part.sounds for each in results.strata):
+        return None
+    return table.layout.of_conditions[0] if len(table.layout.of_conditions) == 1 else None
+
+
+def design_findings(results: Results) -> list[Finding]:
+    every, inner = results.further.factorial, condition_factor(results)
+    wanted = (sensitivity_measure(every), "c", "threshold_db")
+    tables = {measure: every[measure] for measure in wanted if measure in every}
+    names = [*dict.fromkeys(n for e in tables.values() for n in e.layout.levels if n != inner)]
+    asked = [(name,) for name in names] + [*combinations(names, 2)] * (len(names) <= _MAX_CROSSED)
+    has_unequal_spreads = results.group.has_unequal_spreads
+    return [_finding(factors, tables, inner, has_unequal_spreads) for factors in asked]
+
+
+def _question(factors: tuple[str, ...]) -> str:
+    if known := _QUESTIONS.get(tuple(name.lower() for name in factors)):
+        return known
+    if len(factors) == 1:
+        return f"Did the results differ by {factors[0]}?"
+    return f"Did the effect of {factors[1]} depend on {factors[0]}?"
+
+
+def _tests(
+    factors: Sequence[str], tables: Mapping[str, Factorial], inner: str | None
+) -> Iterator[tuple[str, str, FactorEffect]]:
+    """Each one's name, its measure and its effect."""
+    for measure, table in tables.items():
+        wanted = {MEASURES[measure].name: frozenset(factors)}
+        if measure == "c" and inner:
+            wanted[MEASURES["shift_fraction"].name] = frozenset([*factors, inner])
+        for name, key in wanted.items():
+            if (effect := table.effects.get(key)) and effect.p is not None:
+                yield name, measure, effect
+
+
+def _finding(
+    factors: tuple[str, ...],
+    tables: Mapping[str, Factorial],
+    inner: str | None,
+    has_unequal_spreads: bool,
+) -> Finding:
+    """Several measures could each say yes, so their tests get Holm's adjustment."""
+    tests = list(_tests(factors, tables, inner))
+    if not tests:
+        reasons = [each.anova.status for each in tables.values() if not each.effects]
+        why = reasons[0] if reasons else "There is no variation to test against."
+        return Finding(_question(factors), "This cannot be tested.", why)
+    found: dict[str, list[str]] = {"Yes": [], "Perhaps": []}
+    lines = []
+    adjusted = stats.batch.holm([effect.p for *_, effect in tests])
+    for (name, measure, effect), p_holm in zip(tests, adjusted, strict=True):
+        line = (
+            f"\n{name.replace('the crit', 'Crit')}: {effect_text(measure, tables[measure], effect)}"
+        )
+        if effect.p is not None and effect.p < ALPHA:
+            if p_holm >= ALPHA:
+                line += f", but {p_text(p_holm)} after allowing for {len(tests)} tests"
+            if effect.sigma:
+                sigma = fixed(effect.sigma, 1)
+                line += f". It moved with c, as unequal variance with σ near {sigma} would make it"
+            elif has_unequal_spreads and measure == "d_prime":
+                line += ". With these sounds' unequal spreads, it also moves with c"
+            is_sure = p_holm < ALPHA and not effect.sigma
+            found["Yes" if is_sure else "Perhaps"].append(name)
+        lines.append(f"{line}.")
+    answer = " ".join(f"{word}, in {listed(own)}." for word, own in found.items() if own)
+    left_out = left_out_text(tables[tests[0][1]])
+    evidence = "".join(lines) + (f"\n{left_out}" if left_out else "")
+    return Finding(_question(factors), answer or "Not clearly.", evidence)

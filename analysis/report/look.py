@@ -1,0 +1,33 @@
+"""What is the same in every plot of one report."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from analysis.plots.plot import Style, crossed_styles, styles_for
+from analysis.results import Results
+
+
+@dataclass(frozen=True)
+class Look:
+    styles: Mapping[str, Style]
+    unit: str
+    """Of level. Empty where the data do not say."""
+
+    @property
+    def level_label(self) -> str:
+        return f"Level ({self.unit})" if self.unit else "Level"
+
+
+def look_of(results: Results) -> Look:
+    people = (*results.group.people, *results.people)
+    names = dict.fromkeys(
+        n for each in people for e in each.parts or [each] for n in e.data.conditions
+    )
+    unit = {None: "", True: "dB SPL", False: "nominal dB"}[results.calibrated]
+    factors = {
+        name: tuple(own.factors.values())
+        for each in people
+        for part in each.parts or [each]
+        for name, own in part.data.presentations.items()
+    }
+    return Look(styles_for(names) | crossed_styles(factors), unit)

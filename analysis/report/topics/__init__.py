@@ -1,0 +1,1 @@
+"""The analyses beyond the main questions, each with its findings, figures and tables."""

@@ -1,0 +1,191 @@
+"""Type III ANOVA with factors between and within people, as in R's afex and car."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import combinations
+from math import prod
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import fdtrc
+
+from analysis.stats import inputs
+from analysis.stats.inputs import Floats, Values
+from analysis.stats.result import Result, frame
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_FACTORS, MAX_CELLS = 6, 500
+_ROUNDING = 1e-24  # A sum of squares this small, relative to the values', is none.
+
+
+class Term(NamedTuple):
+    """An effect, or with no factors the grand mean. F is NaN where there is no error to test by."""
+
+    factors: tuple[str, ...]
+    df1: int
+    df2: int
+    effect_squares: Floats
+    error_squares: Floats
+    f: Floats
+    epsilon: Floats
+    p: Floats
+
+
+def _subsets(names: Sequence[str]) -> Iterator[tuple[str, ...]]:
+    return (each for size in range(len(names) + 1) for each in combinations(names, size))
+
+
+def _contrasts(sizes: Mapping[str, int], chosen: Sequence[str]) -> Floats:
+    """Orthonormal columns over the cells: differences in the chosen factors, means in the rest."""
+
+    def of_factor(name: str) -> Floats:
+        basis = np.linalg.qr(np.ones((sizes[name], 1)), mode="complete").Q
+        return basis[:, 1:] if name in chosen else basis[:, :1]
+
+    return np.asarray(reduce(np.kron, map(of_factor, sizes), np.ones((1, 1))), float)  # type: ignore[arg-type]
+
+
+@np.errstate(all="ignore")  # Effects that cannot be tested are masked.
+def terms(
+    values: Floats, cells: NDArray[np.intp], between: Mapping[str, int], within: Mapping[str, int]
+) -> list[Term]:
+    """Of [..., person, within cell], given each person's between cell. The last factor is fastest.
+
+    With cell means M and sizes n, a between contrast L and a within contrast C, the effect's sum of
+    squares is tr((L'MC)' (L' diag(1/n) L)^-1 L'MC). The error E is the scatter of the residuals
+    times C, and epsilon = tr(E)^2 / (columns of C x tr(E^2)) (Greenhouse & Geisser, 1959).
+    """
+    members = np.eye(prod(between.values()))[cells]
+    sizes = members.sum(0)
+    means, df = (members / sizes).T @ values, len(cells) - len(sizes)
+    residuals, floor = values - members @ means, _ROUNDING * (values**2).sum((-2, -1))
+    found = []
+    for own in _subsets(list(within)):
+        contrast = _contrasts(within, own)
+        errors, width = residuals @ contrast, contrast.shape[1]
+        scatter = errors.mT @ errors
+        error = np.trace(scatter, axis1=-2, axis2=-1)
+        epsilon = np.minimum(error**2 / (width * (scatter**2).sum((-2, -1))), 1)
+        for others in _subsets(list(between)):
+            weights = _contrasts(between, others).T
+            estimates = weights @ means @ contrast
+            effect = (estimates * np.linalg.solve(weights / sizes @ weights.T, estimates)).sum(
+                (-2, -1)
+            )
+            df1, df2 = len(weights) * width, df * width
+            f = np.where(error > floor, effect / error * df2 / df1, np.nan)
+            p = fdtrc(epsilon * df1, epsilon * df2, f)
+            found.append(Term((*others, *own), df1, df2, effect, error, f, epsilon, p))
+    return found
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class AnovaEffect(Result):
+    """F on (`df1`, `df2`). For `p`, both are multiplied by `epsilon`."""
+
+    effect: str
+    factors: tuple[str, ...]
+    df1: int
+    df2: int
+    f: float | None = None
+    epsilon: float | None = None
+    p: float | None = None
+    p_uncorrected: float | None = None
+    partial_eta_squared: float | None = None
+    generalized_eta_squared: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class FactorialAnova(Result):
+    n: int
+    effects: tuple[AnovaEffect, ...] = ()
+
+    def __repr__(self) -> str:
+        head = Result.__repr__(replace(self, effects=None))  # type: ignore[arg-type]
+        return f"{head}\n{self.to_frame().to_string()}" if self.effects else head
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each effect."""
+        if not self.effects:
+            return super().to_frame()
+        table = frame([vars(each) for each in self.effects])
+        return table.drop(columns=["factors", "warnings"]).set_index("effect")
+
+
+def factorial_anova(
+    values: Values,
+    between: Mapping[str, Any] | None = None,
+    within: Sequence[str] = (),
+    *,
+    drop_missing: bool = False,
+) -> FactorialAnova:
+    """`values` has an axis of people, and then one for each factor that `within` names.
+
+    `between` gives each person's level of each factor. Groups may be unequal: every cell weighs
+    the same (Type III). Generalized eta squared follows Olejnik & Algina (2003).
+    """
+    import pandas as pd
+
+    table, between = inputs.numbers(values, "values", missing=True), dict(between or {})
+    names = [*between, *within]
+    if isinstance(within, str) or table.ndim != 1 + len(within):
+        raise ValueError(
+            "within must be a list with a name for each axis of values after the first, but "
+            f"values has shape {table.shape}."
+        )
+    if not 0 < len(set(names)) == len(names) <= MAX_FACTORS:
+        raise ValueError(f"Give 1 to {MAX_FACTORS} factors, each with a name of its own.")
+    inputs.paired(values=values, **{f"between {name}": own for name, own in between.items()})
+    sizes = dict(zip(within, table.shape[1:], strict=True))
+    table = table.reshape(len(table), prod(sizes.values()))
+    labels = pd.DataFrame({name: list(own) for name, own in between.items()}, range(len(table)))
+    is_whole = ~np.isnan(table).any(1) & labels.notna().all(axis=1).to_numpy()
+    blank = FactorialAnova(n=int(is_whole.sum()))
+    if missing := len(table) - blank.n:
+        note = f"Values are missing for {missing} of {len(table)} people"
+        if not drop_missing:
+            return replace(blank, status=f"{note}.")
+        blank = replace(blank, warnings=(f"{note}, who were left out.",))
+    codes = [labels[name].factorize()[0] for name in between]
+    counts = {name: labels[name].nunique() for name in between}
+    if few := [name for name, count in (counts | sizes).items() if count < 2]:
+        return replace(blank, status=f"The factor {few[0]} needs at least two levels.")
+    if max(prod(counts.values()), table.shape[1]) > MAX_CELLS:
+        return replace(blank, status=f"There are over {MAX_CELLS} cells.")
+    cells = np.zeros(blank.n, np.intp)
+    for own, count in zip(codes, counts.values(), strict=True):
+        cells = cells * count + own[is_whole]
+    if blank.n and len(np.unique(cells)) < prod(counts.values()):
+        return replace(blank, status="Some group, or combination of groups, has nobody in it.")
+    if blank.n <= prod(counts.values()):
+        return replace(blank, status="There must be more people with every value than groups.")
+    return replace(blank, effects=_effects(terms(table[is_whole], cells, counts, sizes), between))
+
+
+def _effects(found: Sequence[Term], between: Mapping[str, Any]) -> tuple[AnovaEffect, ...]:
+    strata = {tuple(n for n in e.factors if n not in between): e.error_squares for e in found}
+    return tuple(_effect(each, float(sum(strata.values()))) for each in found if each.factors)
+
+
+def _effect(term: Term, every_error: float) -> AnovaEffect:
+    blank = AnovaEffect(
+        effect=":".join(term.factors), factors=term.factors, df1=term.df1, df2=term.df2
+    )
+    if np.isnan(term.f):
+        return replace(blank, status="People do not vary in this, so there is nothing to test by.")
+    squares = float(term.effect_squares)
+    return replace(
+        blank,
+        f=float(term.f),
+        epsilon=float(term.epsilon),
+        p=float(term.p),
+        p_uncorrected=float(fdtrc(term.df1, term.df2, term.f)),
+        partial_eta_squared=squares / (squares + float(term.error_squares)),
+        generalized_eta_squared=squares / (squares + every_error),
+    )

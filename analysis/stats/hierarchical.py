@@ -1,0 +1,183 @@
+"""A hierarchical probit model of a trial table, from formulas."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from analysis.stats import inputs, laplace
+from analysis.stats.inputs import Floats
+from analysis.stats.result import Result, frame
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_FIXED, MAX_CORRELATED = 200, 12
+_REQUIRED = ("participant", "is_signal", "said_yes")
+# A finite estimate has a far smaller one, in units of its column's largest value.
+_ENDLESS_SE = 30
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class HierarchicalFit(Result):
+    """`log_likelihood` is of the trials, without binomial coefficients.
+
+    A `singular` fit has a random effect that the others determine. That is usual, and no failure.
+    """
+
+    n: int
+    n_trials: int
+    log_likelihood: float | None = None
+    singular: bool | None = None
+    coefficients: pd.Series[float] | None = field(default=None, repr=False)
+    standard_errors: pd.Series[float] | None = field(default=None, repr=False)
+    random_covariance: pd.DataFrame | None = field(default=None, repr=False)
+
+    def __repr__(self) -> str:
+        table = "" if self.coefficients is None else f"\n{self.to_frame().round(4).to_string()}"
+        return super().__repr__() + table
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each coefficient, with its 95% interval and p.
+
+        Maximum likelihood takes a variance over n people and not n - 1, so the interval is
+        estimate +- t(n - 1) SE sqrt(n / (n - 1)), which is exact for a balanced linear model.
+        """
+        if self.coefficients is None or self.standard_errors is None:
+            return super().to_frame()
+        estimates, errors, df = self.coefficients, self.standard_errors, self.n - 1
+        widened = errors * np.sqrt(self.n / df)
+        half_width = stdtrit(df, 0.975) * widened
+        return frame(
+            {
+                "estimate": estimates,
+                "se": errors,
+                "ci_low": estimates - half_width,
+                "ci_high": estimates + half_width,
+                "p": 2 * stdtr(df, -abs(estimates / widened)),
+            }
+        )
+
+
+def fit_hierarchical(
+    trials: pd.DataFrame, fixed: str = "signal * condition", random: str = "signal + condition"
+) -> HierarchicalFit:
+    """Fit P(yes) = Phi(fixed + random), with random effects that vary by participant.
+
+    `trials` has the columns participant, is_signal and said_yes, and any that the formulas name.
+    `signal` is is_signal - 0.5, so its coefficient is d' and the intercept is -c (DeCarlo, 1998;
+    Rouder & Lu, 2005). Unanswered trials, two-interval trials and those whose in_sample is false
+    are left out. A formula is run as Python, so never build one from text that others wrote.
+    """
+    from formulaic import Formula, SimpleFormula
+    from formulaic.errors import FormulaicError
+
+    try:
+        formulas = [Formula(each) for each in (fixed, random)]
+        if not all(isinstance(each, SimpleFormula) and len(each) for each in formulas):
+            raise ValueError("Give each formula's terms alone, with no ~ or |, such as 'signal'.")
+        named = sorted({str(name) for each in formulas for name in each.required_variables})
+        answered, warnings = _answered(trials, named)
+        if answered.empty:
+            return HierarchicalFit(status="There are no answered trials.", n=0, n_trials=0)
+        # A term such as center(level) depends on every trial, so those are not collapsed.
+        is_plain = all(
+            factor.eval_method.value != "python"
+            for each in formulas
+            for term in each
+            for factor in term.factors
+        )
+        cells, yes, no = _counted(answered, ["participant", *named], is_plain)
+        x, z = (e.get_model_matrix(cells, output="numpy", na_action="raise") for e in formulas)
+    except FormulaicError as error:
+        raise ValueError(f"A formula cannot be used. {error}") from error
+    of_fixed, of_random = (inputs.numbers(each, "A formula's terms") for each in (x, z))
+    rows = laplace.CountRows(cells["participant"].factorize()[0], of_fixed, of_random, yes, no)
+    found = fit_rows(rows, x.model_spec.column_names, z.model_spec.column_names)
+    return replace(found, warnings=warnings)
+
+
+def _answered(trials: pd.DataFrame, named: Sequence[str]) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    columns = list(dict.fromkeys([*_REQUIRED, *(name for name in named if name != "signal")]))
+    if absent := [name for name in columns if name not in getattr(trials, "columns", ())]:
+        raise ValueError(f"trials must be a DataFrame with the column {', '.join(absent)}.")
+    is_used = trials["said_yes"].notna().to_numpy()
+    if "in_sample" in trials:
+        is_used = is_used & inputs.flags(trials["in_sample"], "in_sample")
+    if "task" in trials:
+        is_used = is_used & ~trials["task"].isin(["two_interval"]).to_numpy()
+    table = trials.loc[is_used, columns]
+    complete = table.dropna()
+    lost = len(table) - len(complete)
+    return complete.assign(
+        signal=inputs.flags(complete["is_signal"], "is_signal") - 0.5,
+        said_yes=inputs.flags(complete["said_yes"], "said_yes"),
+    ), (f"Trials with a missing value were left out ({lost}).",) if lost else ()
+
+
+def _counted(trials: pd.DataFrame, keys: list[str], collapse: bool) -> tuple[Any, Floats, Floats]:
+    """One trial of each kind, and how often that kind got a yes and a no."""
+    kinds = np.arange(len(trials))
+    if collapse:
+        kinds = trials.groupby(keys, observed=True, sort=False).ngroup().to_numpy(int)
+    cells = trials.iloc[np.unique(kinds, return_index=True)[1]].reset_index(drop=True)
+    for name in cells.select_dtypes("category"):
+        cells[name] = cells[name].cat.remove_unused_categories()
+    for name in cells.select_dtypes("string"):
+        cells[name] = cells[name].astype("category")
+    yes = np.bincount(kinds, trials["said_yes"]).astype(float)
+    return cells, yes, np.bincount(kinds) - yes
+
+
+def fit_rows(
+    rows: laplace.CountRows,
+    fixed_names: Sequence[str],
+    random_names: Sequence[str],
+    correlated: int | None = None,
+) -> HierarchicalFit:
+    """From design matrices. Random effects after the first `correlated` share one variance."""
+    import pandas as pd
+
+    if len(fixed_names) > MAX_FIXED or (correlated or len(random_names)) > MAX_CORRELATED:
+        raise ValueError(
+            f"A model takes up to {MAX_FIXED} fixed and {MAX_CORRELATED} random effects, and this "
+            f"has {len(fixed_names)} and {len(random_names)}."
+        )
+    blank = HierarchicalFit(
+        n=len(np.unique(rows.person)), n_trials=int(rows.yes.sum() + rows.no.sum())
+    )
+    if blank.n < 2:
+        return replace(blank, status="At least two people are needed.")
+    for design, names in ((rows.fixed, fixed_names), (rows.random[:, :correlated], random_names)):
+        if (place := _first_redundant(design)) is not None:
+            return replace(blank, status=f"The data cannot tell {names[place]} from the rest.")
+    found = laplace.fit(rows, correlated)
+    errors = np.sqrt(found.covariance.diagonal())
+    if (errors * np.abs(rows.fixed).max(0) > _ENDLESS_SE).any():
+        why = "Some kind of trial always got the same answer, so an effect has no finite estimate."
+        return replace(blank, status=why)
+    if not found.converged:
+        return replace(blank, status="The fit did not converge.")
+    return replace(
+        blank,
+        log_likelihood=found.log_likelihood,
+        singular=found.singular,
+        coefficients=pd.Series(found.coefficients, list(fixed_names)),
+        standard_errors=pd.Series(errors, list(fixed_names)),
+        random_covariance=pd.DataFrame(
+            found.random_covariance, list(random_names), list(random_names)
+        ),
+    )
+
+
+def _first_redundant(design: Floats) -> int | None:
+    """The first column that those before it explain."""
+    unexplained = np.zeros(design.shape[1])
+    diagonal = np.abs(np.diagonal(np.linalg.qr(design, mode="r")))
+    unexplained[: len(diagonal)] = diagonal
+    is_redundant = unexplained <= 1e-9 * np.linalg.norm(design, axis=0)
+    return int(is_redundant.argmax()) if is_redundant.any() else None

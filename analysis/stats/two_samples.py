@@ -1,0 +1,179 @@
+"""Welch's t, rank-based tests and correlations, with the conventions of base R.
+
+Each takes one value a person. None and NaN mark a missing one, and that person is left out.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from analysis.stats import inputs
+from analysis.stats.inputs import Floats, Values
+from analysis.stats.result import Z_95, Bounds, Result, bounds
+
+_EXACT_BELOW = 50  # People, as in R's wilcox.test.
+_DIGITS = 12  # Values that differ only by rounding are ties.
+_NO_SPREAD = "There is no variation to test against."
+
+
+def _known(values: Values, name: str) -> Floats:
+    array = inputs.vector(values, name, missing=True)
+    return np.compress(~np.isnan(array), array)
+
+
+def _complete(**columns: Values) -> Floats:
+    arrays = [inputs.vector(each, name, missing=True) for name, each in columns.items()]
+    inputs.paired(**columns)
+    table = np.array(arrays)
+    return table[:, ~np.isnan(table).any(0)]
+
+
+def _rounded(values: Floats) -> Floats:
+    size = np.abs(values).max(initial=0) or 1
+    return (values / float(2 ** np.ceil(np.log2(size)))).round(_DIGITS)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class WelchTest(Result):
+    """A difference between groups' means. `n` counts the people in all of them."""
+
+    n: int
+    difference: float | None = None
+    difference_ci: Bounds | None = None
+    t: float | None = None
+    df: float | None = None
+    p: float | None = None
+
+
+def welch_test(first: Values, second: Values) -> WelchTest:
+    """The t test of `first - second`, in different people, whose variances may differ."""
+    return welch_contrast([_known(first, "first"), _known(second, "second")], [1, -1])
+
+
+def welch_contrast(samples: Sequence[Floats], weights: Sequence[float]) -> WelchTest:
+    """t = sum of w mean / sqrt(sum of v), with v = w^2 variance / n (Welch, 1947).
+
+    Its df are (sum of v)^2 / sum of v^2 / (n - 1). With one sample, this is the plain t test.
+    """
+    sizes = np.array(list(map(len, samples)))
+    blank = WelchTest(n=int(sizes.sum()))
+    if sizes.min() < 2:
+        return replace(blank, status="Each group needs at least two people.")
+    if not any(np.ptp(_rounded(each)) for each in samples):
+        return replace(blank, status=_NO_SPREAD)
+    variances = np.square(weights) * [each.var(ddof=1) for each in samples] / sizes
+    df = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
+    difference, se = float(np.dot(weights, [e.mean() for e in samples])), np.sqrt(variances.sum())
+    half_width = stdtrit(df, 0.975) * se
+    return replace(
+        blank,
+        difference=difference,
+        difference_ci=bounds(difference - half_width, difference + half_width),
+        t=float(difference / se),
+        df=float(df),
+        p=float(2 * stdtr(df, -abs(difference / se))),
+    )
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class RankTest(Result):
+    """`statistic` is R's W, V or chi-square. Only a chi-square has `df`."""
+
+    test: Literal["mann_whitney", "kruskal_wallis", "signed_rank", "friedman"]
+    n: int
+    statistic: float | None = None
+    df: int | None = None
+    p: float | None = None
+
+
+def rank_test(samples: Sequence[Values], *, paired: bool = False) -> RankTest:
+    """Whether two or more samples differ, by their ranks.
+
+    Two samples get the test of Mann & Whitney (1947), or if paired of Wilcoxon (1945). It is exact
+    under 50 people without ties, and otherwise normal with a continuity correction. More samples
+    get the test of Kruskal & Wallis (1952), or if paired of Friedman (1937).
+    """
+    named = {f"sample {place}": each for place, each in enumerate(samples, start=1)}
+    if len(named) < 2 or hasattr(samples, "columns"):
+        raise ValueError("samples must be a list of two or more lists of numbers.")
+    if paired:
+        return _paired_ranks(_complete(**named))
+    return _independent_ranks([_known(each, name) for name, each in named.items()])
+
+
+def _method(ranked: Floats, most: int) -> str:
+    return "exact" if most < _EXACT_BELOW and len(set(ranked)) == len(ranked) else "asymptotic"
+
+
+def _with(blank: RankTest, found: Any, df: int | None = None) -> RankTest:
+    return replace(blank, statistic=float(found.statistic), df=df, p=float(found.pvalue))
+
+
+def _independent_ranks(samples: list[Floats]) -> RankTest:
+    from scipy import stats  # Slow to import.
+
+    every, sizes = _rounded(np.concatenate(samples)), list(map(len, samples))
+    blank = RankTest(test="mann_whitney" if len(sizes) == 2 else "kruskal_wallis", n=len(every))
+    if not min(sizes):
+        return replace(blank, status="A group has nobody with a value.")
+    if not np.ptp(every):
+        return replace(blank, status=_NO_SPREAD)
+    groups = np.split(every, np.cumsum(sizes)[:-1])
+    if len(groups) > 2:
+        return _with(blank, stats.kruskal(*groups), len(groups) - 1)
+    return _with(blank, stats.mannwhitneyu(*groups, method=_method(every, max(sizes))))
+
+
+def _paired_ranks(table: Floats) -> RankTest:
+    from scipy import stats
+
+    blank = RankTest(test="signed_rank" if len(table) == 2 else "friedman", n=table.shape[1])
+    if blank.n < 2:
+        return replace(blank, status="At least two people with every value are needed.")
+    if not np.ptp(_rounded(table), axis=0).any():
+        return replace(blank, status=_NO_SPREAD)
+    if len(table) > 2:
+        return _with(blank, stats.friedmanchisquare(*_rounded(table)), len(table) - 1)
+    differences = _rounded(table[0] - table[1])
+    # R counts a zero as a tie.
+    method = _method(np.r_[0, np.abs(differences)], blank.n).replace("asymptotic", "approx")
+    found = stats.wilcoxon(differences, correction=True, method=method)
+    kept = differences[differences != 0]
+    return replace(_with(blank, found), statistic=float(stats.rankdata(abs(kept))[kept > 0].sum()))
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Correlation(Result):
+    """Pearson's `r` and Spearman's `rho`, each with its two-sided p."""
+
+    n: int
+    r: float | None = None
+    r_ci: Bounds | None = None
+    p: float | None = None
+    rho: float | None = None
+    p_rho: float | None = None
+
+
+@np.errstate(divide="ignore")  # A perfect correlation has an infinite t and z.
+def correlation(first: Values, second: Values) -> Correlation:
+    """Each p is from t = r sqrt((n - 2) / (1 - r^2)).
+
+    The interval is tanh(atanh(r) +- 1.96 / sqrt(n - 3)) (Fisher, 1921).
+    """
+    from scipy.stats import rankdata
+
+    table = _complete(first=first, second=second)
+    n, rounded = table.shape[1], np.array([_rounded(each) for each in table])
+    if n < 4:
+        return Correlation(status="At least four people with both values are needed.", n=n)
+    if not np.ptp(rounded, axis=1).all():
+        return Correlation(status="Everyone has the same value.", n=n)
+    r, rho = both = np.array([np.corrcoef(e)[0, 1] for e in (table, rankdata(rounded, axis=1))])
+    p, p_rho = 2 * stdtr(n - 2, -np.abs(both) * np.sqrt((n - 2) / (1 - both**2)))
+    ends = np.tanh(np.arctanh(r) + np.array([-Z_95, Z_95]) / np.sqrt(n - 3))
+    return Correlation(
+        n=n, r=float(r), r_ci=bounds(*ends), p=float(p), rho=float(rho), p_rho=float(p_rho)
+    )

@@ -1,0 +1,105 @@
+"""Whether d', or the threshold, changes from visit to visit."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtr, stdtrit
+
+from analysis import stats
+from analysis.data.level_order import in_order
+from analysis.data.tidy import FACTOR_PREFIX
+from analysis.stats.column_names import plain
+from analysis.stats.result import Bounds, bounds
+from analysis.study.counts import outcome_counts
+from analysis.study.person import Person
+
+_VISIT_NAMES = ("visit", "session", "day")
+_MAX_VISITS = 200
+
+_Point = tuple[str, str, float]
+"""A visit, the task and sounds that the value is of, and the value."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Learning(stats.Result):
+    """`slope` is the change from one visit to the next."""
+
+    visits: list[str]
+    n: int
+    slope: float | None = None
+    slope_ci: Bounds | None = None
+    p: float | None = None
+    slopes: dict[str, float]
+    """By label."""
+    values: list[list[float | None]]
+    """[person][visit]."""
+
+
+def learning(people: Sequence[Person]) -> dict[str, Learning]:
+    """By measure, where someone has it from two visits."""
+    planned = [n for e in people if e.data.protocol for n in e.data.protocol.groups_and_visits]
+    found = {}
+    for measure, points_of in (("d_prime", _d_primes), ("threshold_db", _thresholds)):
+        points = {each.data.label: list(points_of(each)) for each in people}
+        seen = in_order(visit for own in points.values() for visit, *_ in own)
+        visits = [visit for visit in dict.fromkeys([*planned, *seen]) if visit in seen]
+        if 1 < len(visits) <= _MAX_VISITS and (own := _learning(points, visits)):
+            found[measure] = own
+    return found
+
+
+def _d_primes(person: Person) -> Iterator[_Point]:
+    """The mean over each visit's conditions."""
+    for part in person.parts or (person,):
+        trials = part.data.trials
+        factors = (FACTOR_PREFIX + name for name in part.data.rows[0].within or ["visit"])
+        names = (e for e in factors if plain(e.removeprefix(FACTOR_PREFIX)) in _VISIT_NAMES)
+        column = next((e for e in names if e in trials and trials[e].notna().any()), "session")
+        if not person.parts and trials[column].nunique() < 2:
+            continue
+        within = part.data.rows[0].within
+        others = [level for name, level in within.items() if FACTOR_PREFIX + name != column]
+        kind = ", ".join([part.data.part.task, part.data.part.sounds, *others])
+        for visit, own in trials[trials["phase"] == "main"].groupby(column, sort=False):
+            d_primes = pd.Series(stats.batch.rates(*outcome_counts(own, part.data.conditions))[1])
+            if d_primes.notna().any():
+                yield str(visit), kind, d_primes.mean()
+
+
+def _thresholds(person: Person) -> Iterator[_Point]:
+    for each in person.staircases:
+        if each.threshold_db is not None:
+            yield each.visit or str(each.session), "", each.threshold_db
+
+
+def _learning(points: dict[str, list[_Point]], visits: list[str]) -> Learning | None:
+    """Each person's least-squares slope over visits, and the t test of their mean.
+
+    Each task and set of sounds has a line of its own height. One person is tested by the scatter
+    about their line.
+    """
+    lines, values = {}, []
+    for label, own in points.items():
+        table = pd.DataFrame(own, columns=["visit", "kind", "value"]).astype({"value": float})
+        means = table.groupby("visit")["value"].mean()
+        values.append([means.get(visit) for visit in visits])
+        both = table.assign(visit=table["visit"].map(visits.index).astype(float)).set_index("kind")
+        x, y = (both - both.groupby("kind").transform("mean").to_numpy()).to_numpy().T
+        if x.any():
+            lines[label] = x, y, len(x) - table["kind"].nunique() - 1
+    if not lines:
+        return None
+    slopes = {label: float(x @ y / (x @ x)) for label, (x, y, _) in lines.items()}
+    slope = float(np.mean(list(slopes.values())))
+    if len(lines) > 1:
+        df, se = len(lines) - 1, np.std(list(slopes.values()), ddof=1) / np.sqrt(len(lines))
+    else:
+        x, y, df = next(iter(lines.values()))
+        se = np.sqrt(((y - slope * x) ** 2).sum() / max(df, 1) / (x @ x))
+    known = {"visits": visits, "n": len(lines), "slope": slope, "slopes": slopes, "values": values}
+    if not df or se < 1e-12:
+        return Learning(warnings=("There is no scatter to test the slope against.",), **known)  # type: ignore[arg-type]
+    half_width, p = stdtrit(df, 0.975) * se, float(2 * stdtr(df, -abs(slope / se)))
+    return Learning(slope_ci=bounds(slope - half_width, slope + half_width), p=p, **known)  # type: ignore[arg-type]

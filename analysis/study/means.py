@@ -1,0 +1,95 @@
+"""Which estimates are averaged over people, and how."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from statistics import fmean
+from typing import Any
+
+from analysis import stats
+from analysis.study.person import Person
+from analysis.study.times import OUTCOMES
+
+Measures = dict[str, stats.GroupMean]
+
+
+def value_at(value: Any, path: str) -> Any:
+    """The dotted attribute or key, or None if anything on the way is None."""
+    for name in path.split("."):
+        if value is not None:
+            value = value[name] if isinstance(value, dict) else getattr(value, name)
+    return value
+
+
+OF_PERSON = {
+    "auc": "roc.headline.auc",
+    "auc_empirical": "roc.auc_empirical",
+    "auc_unequal_variance": "roc.unequal_variance.auc",
+    "auc_ideal": "ideal_auc",
+    "two_interval_accuracy": "two_interval.accuracy",
+    "shift_fraction": "shift_fraction",
+    "internal_noise": "level_use.psychometric.spread",
+    "lapse_rate": "level_use.psychometric.lapse_rate",
+    "efficiency": "level_use.efficiency",
+    "other_cue": "level_use.psychometric.cue.shift",
+    "threshold_db": "threshold_db",
+    "rt_s": "times.median_s",
+    "log_error_rt_ratio": "times.log_error_ratio",
+    "meta_d_prime": "metacognition.meta_d_prime",
+    "m_ratio": "metacognition.m_ratio",
+    "type2_auc": "metacognition.type2_auc",
+}
+OF_CONDITION = {
+    "hit_rate": "rates.hit_rate",
+    "false_alarm_rate": "rates.false_alarm_rate",
+    "d_prime": "rates.d_prime",
+    "c": "rates.c",
+    "auc": "auc",
+    "points": "points",
+    "rt_s": "times.median_s",
+    **{f"{name}_rt_s": f"times.by_outcome_s.{name}" for name in OUTCOMES},
+    "meta_d_prime": "metacognition.meta_d_prime",
+    "m_ratio": "metacognition.m_ratio",
+}
+OF_LEVEL = {
+    "d_prime": "d_prime",
+    "auc": "roc.equal_variance.auc",
+    "e_over_n0_db": "e_over_n0_db",
+    "ideal_d_prime": "ideal_d_prime",
+    "efficiency": "efficiency",
+}
+_SHARES = ("auc", "_rate", "accuracy")
+
+
+def any_known(values: Iterable[float | None]) -> bool:
+    return any(value is not None for value in values)
+
+
+def mean_of(values: Sequence[float | None]) -> stats.GroupMean:
+    """With no spread there is no interval, but there is still a mean."""
+    found = stats.group_mean(values, drop_missing=True)
+    if found.mean is not None or not found.n:
+        return found
+    known = [value for value in values if value is not None]
+    return stats.GroupMean(n=found.n, mean=fmean(known), warnings=(*found.warnings, found.status))
+
+
+def means_of(items: Sequence[Any], paths: dict[str, str]) -> Measures:
+    columns = {name: [value_at(item, path) for item in items] for name, path in paths.items()}
+    means = {name: mean_of(values) for name, values in columns.items() if any_known(values)}
+    for name, mean in means.items():
+        # In a small group, a t interval can pass the ends of a proportion's range.
+        if mean.mean_ci and any(word in name for word in _SHARES):
+            low, high = mean.mean_ci
+            means[name] = replace(mean, mean_ci=(max(low, 0.0), min(high, 1.0)))
+    return means
+
+
+def mean_sigma(people: Sequence[Person]) -> Measures:
+    """A ratio, so its mean is geometric: that of 2 and 1/2 is 1."""
+    logs = [math.log(sigma) for each in people if (sigma := each.roc.unequal_variance.sigma)]
+    found = mean_of(logs)
+    if found.mean is None:
+        return {}
+    ends = found.mean_ci and (math.exp(found.mean_ci[0]), math.exp(min(found.mean_ci[1], 700)))
+    return {"sigma": replace(found, mean=math.exp(found.mean), mean_ci=ends, sd=None, se=None)}

@@ -1,0 +1,75 @@
+"""Whether sensitivity differed between conditions, or only seemed to.
+
+If the signal's spread is sigma times the noise's, d' rises by 2 (sigma - 1) / (sigma + 1) for each
+unit of c, though hearing stays the same (Macmillan & Creelman, 2005, chapter 3).
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.stats import factorial
+from analysis.stats.inputs import Floats
+from analysis.stats.result import chi_square_p
+
+ALPHA = 0.05
+NO_ONE_AUC = "The conditions differ plainly in sensitivity, so no one AUC describes them."
+_SIGMAS = 2 ** np.linspace(-1, 1, 81)
+_SLOPES = 2 * (_SIGMAS - 1) / (_SIGMAS + 1)
+_PLAIN_P, _PLAIN_AUC_GAP = 0.01, 0.05
+
+
+@dataclass(frozen=True)
+class Sensitivity:
+    verdict: Literal["differed", "follows_criterion", "undecided", "no_change_found"]
+    sigma: float | None = None
+    """The unequal variance that would make d' follow the criterion so."""
+    ruled_out: float | None = None
+    """Where no change was found: a larger one lies outside every pair's 95% interval."""
+    needs_auc_each: bool = False
+    """Whether conditions differ so plainly that no one ROC describes them."""
+
+
+def judge_sensitivity(
+    p: float, intervals: Sequence[Sequence[float]], aucs: Sequence[float], sigma: float | None
+) -> Sensitivity:
+    """From the test over all conditions, each pair's interval, and each condition's AUC."""
+    if p < ALPHA and sigma:
+        return Sensitivity("follows_criterion", sigma)
+    if p < ALPHA:
+        is_plain = p < _PLAIN_P and max(aucs) - min(aucs) >= _PLAIN_AUC_GAP
+        return Sensitivity("differed", needs_auc_each=is_plain)
+    if not intervals or any(not low <= 0 <= high for low, high in intervals):
+        return Sensitivity("undecided")
+    return Sensitivity("no_change_found", ruled_out=float(np.abs(intervals).max()))
+
+
+def sigma_between_people(
+    d_prime: Floats,
+    c: Floats,
+    cells: NDArray[np.intp],
+    between: Mapping[str, int],
+    within: Mapping[str, int],
+    factors: Sequence[str],
+) -> float | None:
+    """The sigma that leaves least of an effect on d', if c has it and nothing clear is left."""
+    values = np.concatenate([c[None], d_prime - _SLOPES[:, None, None] * c])
+    terms = factorial.terms(values, cells, between, within)
+    term = next((each for each in terms if {*each.factors} == {*factors}), None)
+    if term is None:
+        return None
+    best = int(term.effect_squares[1:].argmin())
+    return float(_SIGMAS[best]) if term.p[0] < ALPHA <= term.p[1:][best] else None
+
+
+def sigma_within_person(d_prime: Floats, c: Floats, d_prime_se: Floats) -> float | None:
+    """Likewise, by Wald's chi-square over one person's conditions. c has half the error of d'."""
+    weights = d_prime_se**-2.0
+    values = np.vstack([2 * c, d_prime - _SLOPES[:, None] * c])
+    squares = (values - np.average(values, 1, weights, keepdims=True)) ** 2 @ weights
+    best = int(squares[1:].argmin())
+    p_c, p_rest = (chi_square_p(each, len(c) - 1) for each in (squares[0], squares[1:][best]))
+    return float(_SIGMAS[best]) if p_c < ALPHA <= p_rest else None
