@@ -46,3 +46,11 @@ ThresholdDb = Annotated[
 Variation = Annotated[
     float, Option("--variation", help="Scales the differences between them; 0 makes them alike.")
 ]
+Effects = Annotated[
+    list[str] | None,
+    Option(
+        "--effect",
+        metavar="WHERE:NAME=VALUE",
+        help="For a group, a visit or both, as in treatment,post:shift=0.6. Repeats.",
+    ),
+]

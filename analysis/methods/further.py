@@ -47,6 +47,8 @@ def _factors(further: Further) -> Iterator[str]:
             "were t tests, with Welch's (1947) correction between groups and Holm's adjustment "
             "within each effect, and were checked by rank-based tests."
         )
+    if further.own_effects:
+        yield "Factors were tested within each listener by Wald χ² tests (Marascuilo, 1970)."
     if any(len(e.layout.levels) > 1 or e.layout.between for e in further.factorial.values()):
         yield (
             "Where one question was put to several measures, their tests had Holm's adjustment. "

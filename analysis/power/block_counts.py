@@ -13,7 +13,7 @@ from experiment.protocol.model import Protocol
 from experiment.protocol.schedule import Trial, build_schedule
 from experiment.protocol.staircase import QuestModel
 from experiment.simulation.answers import decide, draw_lapses
-from experiment.simulation.listeners import Floats, HearingModel, Population, hearing_of
+from experiment.simulation.listeners import Floats, HearingModel, Listener, Population, hearing_of
 from experiment.tasks import TASKS
 from experiment.tasks.base import STIMULI, Answer
 
@@ -31,16 +31,29 @@ class BlockCounts:
 @dataclass(frozen=True)
 class SimulatedCounts:
     blocks: tuple[BlockCounts, ...]
-    staircase_failed: NDArray[np.bool_]
-    """For each person. A real session would have stopped there."""
+    thresholds_db: Floats
+    """For each person, and 0 without a staircase."""
+
+    @property
+    def staircase_failed(self) -> NDArray[np.bool_]:
+        """A real session would have stopped there."""
+        return np.isnan(self.thresholds_db)
 
 
 def simulate_counts(
     protocol: Protocol, population: Population, people: int, rng: np.random.Generator
 ) -> SimulatedCounts:
+    return simulate_listeners(
+        protocol, [population.draw(protocol, rng) for _ in range(people)], rng
+    )
+
+
+def simulate_listeners(
+    protocol: Protocol, listeners: Sequence[Listener], rng: np.random.Generator
+) -> SimulatedCounts:
     """Model listeners neither learn nor tire, so one order of the trials serves for everyone."""
-    hearings = [hearing_of(population.draw(protocol, rng), protocol) for _ in range(people)]
-    cell, thresholds_db, counted = all_cells(protocol)[0], np.zeros(people), []
+    hearings = [hearing_of(each, protocol) for each in listeners]
+    cell, thresholds_db, counted = all_cells(protocol)[0], np.zeros(len(listeners)), []
     schedule = build_schedule(protocol, cell, protocol.seed)
     for block, trials in zip(cell.blocks(protocol), schedule, strict=True):
         if "staircase" in block.phases:
@@ -49,7 +62,7 @@ def simulate_counts(
             answers = TASKS[block.task].answers(protocol, cell.signal_side)
             counts = _count_answers(block, scored, answers, hearings, thresholds_db, rng)
             counted.append(BlockCounts(block, answers, counts))
-    return SimulatedCounts(tuple(counted), np.isnan(thresholds_db))
+    return SimulatedCounts(tuple(counted), thresholds_db)
 
 
 def _count_answers(

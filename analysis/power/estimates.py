@@ -9,9 +9,12 @@ from numpy.typing import NDArray
 from analysis.power.block_counts import BlockCounts, SimulatedCounts
 from analysis.stats import batch
 from analysis.stats.result import Z_95
+from analysis.stats.wald import wald_test
+from analysis.study.blocks import block_anova
 from analysis.study.counts import Counts
 from analysis.study.exclusions import breaks_answer_rules
 from analysis.study.roc import is_fitted_on_ratings
+from analysis.study.sensitivity import ALPHA
 from experiment.protocol.model import Protocol
 from experiment.simulation.listeners import Floats
 from experiment.tasks import TASKS
@@ -27,11 +30,25 @@ class PersonEstimates(NamedTuple):
     auc_se: Floats
     accuracy: Floats
     """On the two-interval trials."""
+    shifts: Floats
+    """1 if their own criterion shift is clear, and otherwise 0."""
+
+
+def condition_outcomes(simulated: SimulatedCounts, protocol: Protocol) -> Counts:
+    """[outcome, person, condition]."""
+    return np.stack(list(map(_outcome_counts, _by_condition(simulated.blocks, protocol))), -1)
+
+
+def is_excluded(
+    simulated: SimulatedCounts, outcomes: Counts, protocol: Protocol
+) -> NDArray[np.bool_]:
+    breaks_rules = breaks_answer_rules(_presses(simulated.blocks), outcomes, protocol.exclusions)
+    return simulated.staircase_failed | breaks_rules
 
 
 def estimate_people(simulated: SimulatedCounts, protocol: Protocol) -> PersonEstimates:
     conditions = _by_condition(simulated.blocks, protocol)
-    outcomes = np.stack([_outcome_counts(blocks) for blocks in conditions], -1)
+    outcomes = condition_outcomes(simulated, protocol)
     in_design = [each for blocks in conditions for each in blocks]
     steps = max(TASKS[each.block.task].rating_steps(protocol) for each in in_design)
     if is_fitted_on_ratings(steps > 0, len(conditions)):
@@ -42,9 +59,8 @@ def estimate_people(simulated: SimulatedCounts, protocol: Protocol) -> PersonEst
     if pairs := [each for each in simulated.blocks if TASKS[each.block.task].intervals == 2]:
         hits, misses, false_alarms, rejections = _outcome_counts(pairs)
         accuracy = (hits + rejections) / (hits + misses + false_alarms + rejections)
-    breaks_rules = breaks_answer_rules(_presses(simulated.blocks), outcomes, protocol.exclusions)
-    excluded = simulated.staircase_failed | breaks_rules
-    estimates = batch.rates(*outcomes).c, fits.auc, fits.auc_se, accuracy
+    excluded, shifts = is_excluded(simulated, outcomes, protocol), _shifts(conditions, outcomes)
+    estimates = batch.rates(*outcomes).c, fits.auc, fits.auc_se, accuracy, shifts
     for each in estimates:
         each[excluded] = np.nan
     return PersonEstimates(excluded, *estimates)
@@ -56,14 +72,29 @@ def estimate_studies(people: PersonEstimates, margin: float) -> dict[str, Floats
     fitted = (~np.isnan(half_widths)).sum(-1)
     is_equivalent = batch.equivalence(people.auc, people.accuracy, margin).equivalent
     return {
-        "shift_power": np.asarray(batch.repeated_anova(people.c).p < 0.05, float),
+        "shift_power": np.asarray(batch.repeated_anova(people.c).p < ALPHA, float),
         "area_power": np.asarray(is_equivalent, float),
         "auc": group.mean,
         "group_auc_half_width": (group.high - group.low) / 2,
         "person_auc_half_width": np.nansum(half_widths, -1) / np.where(fitted, fitted, np.nan),
         "excluded_share": people.excluded.mean(-1),
         "unfitted_share": (np.isnan(people.auc) & ~people.excluded).mean(-1),
+        "people_shifting": np.nansum(people.shifts, -1),
+        "people_tested": (~people.excluded).sum(-1),
     }
+
+
+def _shifts(conditions: Sequence[Sequence[BlockCounts]], outcomes: Counts) -> Floats:
+    """As the analysis judges one person: by their counts and, if they have several, their blocks."""
+    if len(conditions) < 2:
+        return np.zeros(outcomes.shape[1])
+    rates = batch.rates(*outcomes)
+    p = wald_test(rates.c, rates.c_se, {"condition": len(conditions)}, ["condition"])[2]
+    places = np.repeat(np.arange(len(conditions)), list(map(len, conditions)))
+    if len(places) > len(conditions):
+        counts = np.stack([_outcome_counts([each]) for own in conditions for each in own], -1)
+        p = np.fmax(p, block_anova(counts.astype(float), places)[3])
+    return np.asarray(p < ALPHA, float)
 
 
 def _by_condition(counted: Sequence[BlockCounts], protocol: Protocol) -> list[list[BlockCounts]]:

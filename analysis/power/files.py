@@ -21,7 +21,8 @@ from analysis.plots.plot import (
     ordered_styles,
 )
 from analysis.power import wording
-from analysis.power.plan import Plan, trials_per_condition
+from analysis.power.hypothesis import USUAL_POWER, Hypothesis
+from analysis.power.plan import Plan, counted_visits, trials_per_condition
 from analysis.printable import printable
 from analysis.stats.result import Z_95
 from experiment.outputs.ownership import write_folder
@@ -29,25 +30,31 @@ from experiment.protocol.loading import Materials
 from experiment.run.duration import session_minutes
 from experiment.sound.sound_set import SoundSet
 
-_USUAL_POWER = 0.8
+_TRIALS = "Trials per condition"
 
 
 def with_minutes(table: pd.DataFrame, plan: Plan, materials: Materials) -> pd.DataFrame:
     minutes = {
         trials_per_condition(each): session_minutes(
-            SoundSet(each, materials.recording_paths), next(iter(each.visit_names), None)
+            SoundSet(each, materials.recording_paths), counted_visits(each)[0]
         )
         for each in plan.variants
     }
     return table.assign(session_minutes=table["trials"].map(minutes).round(1))
 
 
-def write_power(plan: Plan, table: pd.DataFrame, folder: Path) -> list[Path]:
+def write_power(
+    plan: Plan, table: pd.DataFrame, folder: Path, hypothesis: Hypothesis | None = None
+) -> list[Path]:
     protocol = plan.protocol
     stated: dict[str, Any] = {"protocol": protocol.name, "margin": protocol.equivalence_margin}
+    if hypothesis:
+        stated = {"protocol": protocol.name, "effect": hypothesis.typed, "studies": plan.studies}
+        stated["target_power"] = hypothesis.target_power
     stated |= {**wording.assumptions(plan), "seed": plan.seed, "simulated": True}
     contents = {"power.csv": table_bytes(table.round(6).assign(**stated))}
-    files, lacks_characters = figure_bytes(power_panels(plan, table), stamp="")
+    panels = hypothesis_panels(plan, table, hypothesis) if hypothesis else power_panels(plan, table)
+    files, lacks_characters = figure_bytes(panels, stamp="")
     contents |= {f"power.{suffix}": data for suffix, data in files.items()}
     if lacks_characters:
         message = "No installed font has every character of the protocol's name. Use power.svg."
@@ -62,26 +69,42 @@ def power_panels(plan: Plan, table: pd.DataFrame) -> Panels:
         ("shift_power", "Criterion shift", plan.tests_shift, wording.NO_SHIFT),
         ("area_power", area_title, plan.tests_area, wording.no_area(plan)),
     )
-    powers = [
-        _power_plot(table, name, title) if applies else Placeholder(title, reason)
-        for name, title, applies, reason in tests
+    few, plots = wording.has_few(table), []
+    if few.any() and plan.tests_shift:
+        plots.append(_power_plot(table[few], "person_shift_power", "Each person's shift"))
+    of_groups = [
+        _power_plot(table[~few], name, title) if applies else Placeholder(title, reason)
+        for name, title, applies, reason in (() if few.all() else tests)
     ]
+    legend_title = _TRIALS + " (two-interval trials)" * plan.tests_area
+    return Panels(_heading(plan), [*plots, *of_groups, _precision_plot(table)], legend_title)
+
+
+def hypothesis_panels(plan: Plan, table: pd.DataFrame, hypothesis: Hypothesis) -> Panels:
+    shown = table.dropna(subset="power").assign(two_interval_trials=0)
+    plots = []
+    for (test, is_each), own in shown.groupby(["test", "is_each_person"]):
+        title = f"Each person: {test}" if is_each else str(test)
+        plot = _power_plot(own, "power", title, hypothesis.target_power)
+        plots.append(replace(plot, x=Axis.spanning("Participants", own["participants"], 0.1)))
+    effect = f"\n{fill(f'Effect: {hypothesis.typed}', 120)}" if hypothesis.typed else ""
+    return Panels(
+        _heading(plan) + effect, plots or [Placeholder("Power", "No size applies.")], _TRIALS
+    )
+
+
+def _heading(plan: Plan) -> str:
     heading = (
         f"Protocol {printable(plan.protocol.name)}: {plan.studies:,} simulated studies a point. "
         "Bars are 95% Monte Carlo intervals."
     )
-    assumed = f"Assumed: {wording.describe(wording.assumptions(plan))}."
-    legend_title = "Trials per condition"
-    if plan.tests_area:
-        legend_title += " (two-interval trials)"
-    plots = [*powers, _precision_plot(table)]
-    return Panels(f"{fill(heading, 120)}\n{assumed}", plots, legend_title)
+    return f"{fill(heading, 120)}\nAssumed: {wording.describe(wording.assumptions(plan))}."
 
 
-def _power_plot(table: pd.DataFrame, name: str, title: str) -> Plot:
+def _power_plot(table: pd.DataFrame, name: str, title: str, target: float = USUAL_POWER) -> Plot:
     x, series = _by_participants(table, table[name], table[f"{name}_low"], table[f"{name}_high"])
     y = Axis("Power", -0.03, 1.03, {at / 100: f"{at}%" for at in range(0, 101, 20)})
-    return Plot(name, title, "", x, y, [*series, Guide((0, _USUAL_POWER), (1, _USUAL_POWER))])
+    return Plot(name, title, "", x, y, [*series, Guide((0, target), (1, target))])
 
 
 def _precision_plot(table: pd.DataFrame) -> Plot:

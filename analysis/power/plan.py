@@ -49,8 +49,8 @@ def make_plan(
     """`trials` are scored trials per condition: by default half, all and twice the protocol's."""
     require_one_task(protocol, "This protocol")
     if any(
-        len(protocol.at_visit(v).conditions) < len(protocol.conditions)
-        for v in protocol.visit_names
+        len(protocol.at_visit(each).conditions) < len(protocol.conditions)
+        for each in counted_visits(protocol)
     ):
         raise TwigsnapError(
             "power plans one session with every condition, and this protocol spreads them over "
@@ -59,9 +59,9 @@ def make_plan(
     if not 1 <= len({*participants}) <= MAX_SIZES or len({*trials}) > MAX_SIZES:
         raise TwigsnapError(f"--participants and --trials each take 1 to {MAX_SIZES} numbers.")
     for count in participants:
-        if not 2 <= count <= MAX_PARTICIPANTS:
+        if not 1 <= count <= MAX_PARTICIPANTS:
             raise TwigsnapError(
-                f"--participants must be from 2 to {MAX_PARTICIPANTS}, not {count}."
+                f"--participants must be from 1 to {MAX_PARTICIPANTS}, not {count}."
             )
     if not MIN_STUDIES <= studies <= MAX_STUDIES:
         raise TwigsnapError(
@@ -77,6 +77,11 @@ def make_plan(
     sizes = tuple(sorted({*participants}))
     seed = protocol.seed if seed is None else seed
     return Plan(protocol, population, sizes, tuple(variants), studies, seed)
+
+
+def counted_visits(protocol: Protocol) -> list[str | None]:
+    """One, with no name, if the protocol has none."""
+    return [each.name for each in protocol.visits if not each.practice] or [None]
 
 
 def require_one_task(protocol: Protocol, whose: str) -> None:

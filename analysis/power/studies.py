@@ -1,10 +1,6 @@
 """Simulating a plan's studies in batches, and summing them up with their Monte Carlo error."""
 
-import multiprocessing
-import os
-import signal
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from typing import NamedTuple
 
@@ -16,10 +12,10 @@ from analysis.power.estimates import PersonEstimates, estimate_people, estimate_
 from analysis.power.plan import Plan, trials_per_condition, trials_per_person, two_interval_trials
 from analysis.sources import Progress, no_progress
 from analysis.stats import proportion
+from analysis.workers import map_in_parallel
 from experiment.protocol.model import Protocol
 
 _TRIALS_PER_BATCH, _PEOPLE_PER_BATCH = 100_000, 1000
-_MAX_WORKERS = 8
 _BATCHES_PER_WORKER = 15  # With fewer, starting a process costs more than it saves.
 
 
@@ -34,9 +30,8 @@ def power_table(
 ) -> pd.DataFrame:
     """One row per number of trials and people. The result does not depend on `workers`."""
     batches = list(_batches(plan))
-    if workers is None:
-        workers = min(os.cpu_count() or 1, _MAX_WORKERS, len(batches) // _BATCHES_PER_WORKER)
-    results = _run_all(plan, batches, workers)
+    workers = len(batches) // _BATCHES_PER_WORKER if workers is None else workers
+    results = map_in_parallel(partial(_run, plan), batches, workers)
     studies: pd.DataFrame = pd.concat(progress(results, len(batches), "Simulating"))
     rows = [
         dict(zip(studies.index.names, size, strict=True)) | _summary(plan, alike)
@@ -51,23 +46,6 @@ def _batches(plan: Plan) -> Iterator[_Batch]:
         step = max(1, people // max(plan.participants))
         for first in range(0, plan.studies, step):
             yield _Batch(protocol, first, min(step, plan.studies - first))
-
-
-def _run_all(plan: Plan, batches: list[_Batch], workers: int) -> Iterator[pd.DataFrame]:
-    if workers < 2:
-        yield from map(partial(_run, plan), batches)
-        return
-    # Forking is unsafe beside the progress bar's thread. Ctrl+C is for the parent to act on.
-    pool = ProcessPoolExecutor(
-        workers,
-        multiprocessing.get_context("spawn"),
-        initializer=signal.signal,
-        initargs=(signal.SIGINT, signal.SIG_IGN),
-    )
-    try:
-        yield from pool.map(partial(_run, plan), batches)
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def _run(plan: Plan, batch: _Batch) -> pd.DataFrame:
@@ -95,12 +73,17 @@ def _summary(plan: Plan, studies: pd.DataFrame) -> dict[str, float]:
     """Powers take Wilson's (1927) 95% interval, and means a standard error, over the studies."""
     row: dict[str, float] = {"studies": len(studies)}
     for name, applies in (("shift_power", plan.tests_shift), ("area_power", plan.tests_area)):
-        share = proportion(int(studies[name].sum()), len(studies))
-        assert share.proportion is not None
-        assert share.proportion_ci is not None
-        values = (share.proportion, *share.proportion_ci)
-        for suffix, value in zip(("", "_low", "_high"), values, strict=True):
-            row[name + suffix] = value if applies else np.nan
+        row |= share_columns(name, int(studies[name].sum()), len(studies) * applies)
     for name in ("auc", "group_auc_half_width", "person_auc_half_width"):
         row |= {name: studies[name].mean(), f"{name}_se": studies[[name]].sem().item()}
-    return row | {name: studies[name].mean() for name in ("excluded_share", "unfitted_share")}
+    row |= {name: studies[name].mean() for name in ("excluded_share", "unfitted_share")}
+    shown, tested = (int(studies[name].sum()) for name in ("people_shifting", "people_tested"))
+    return row | share_columns("person_shift_power", shown, tested * plan.tests_shift)
+
+
+def share_columns(name: str, passed: int, total: int) -> dict[str, float]:
+    """NaN where nothing was tested."""
+    share = proportion(min(passed, total), total)
+    values = (share.proportion, *share.proportion_ci) if share.proportion_ci else (None,) * 3
+    names = (name, f"{name}_low", f"{name}_high")
+    return {n: np.nan if each is None else each for n, each in zip(names, values, strict=True)}

@@ -1,6 +1,7 @@
 """The questions that a design's factors ask: of groups, of visits, and of both together."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
 
 from analysis import stats
@@ -11,6 +12,8 @@ from analysis.report.measures import MEASURES
 from analysis.report.numbers import fixed, p_text
 from analysis.results import Results
 from analysis.study.factorial import FactorEffect, Factorial
+from analysis.study.factors import CONDITION
+from analysis.study.own_factors import OwnEffect
 from analysis.study.sensitivity import ALPHA
 
 _QUESTIONS = {
@@ -42,7 +45,44 @@ def design_findings(results: Results) -> list[Finding]:
     names = [*dict.fromkeys(n for e in tables.values() for n in e.layout.levels if n != inner)]
     asked = [(name,) for name in names] + [*combinations(names, 2)] * (len(names) <= _MAX_CROSSED)
     has_unequal_spreads = results.group.has_unequal_spreads
-    return [_finding(factors, tables, inner, has_unequal_spreads) for factors in asked]
+    found = {factors: _finding(factors, tables, inner, has_unequal_spreads) for factors in asked}
+    own = results.further.own_effects
+    for name in dict.fromkeys(e.factors[0] for e in own if len(e.factors) == 1):
+        found[name,] = _tested_alone(name, own, found.get((name,)))
+    return list(found.values())
+
+
+def _tested_alone(factor: str, effects: Sequence[OwnEffect], of_group: Finding | None) -> Finding:
+    """Each of a few observers. Only a group's test allows for a person's good and bad days."""
+    by_name: dict[str, list[OwnEffect]] = {}
+    for each in effects:
+        if each.factors == (factor,):
+            by_name.setdefault(MEASURES[each.measure].name, []).append(each)
+        elif each.measure == "c" and {*each.factors} == {factor, CONDITION}:
+            by_name.setdefault(MEASURES["shift_fraction"].name, []).append(each)
+    if of_group:
+        counts = (
+            f"{n} in {sum(e.p < ALPHA for e in own)} of {len(own)}" for n, own in by_name.items()
+        )
+        alone = f"\nTested in each listener alone, a difference showed for {listed(counts)}."
+        return replace(of_group, evidence=of_group.evidence + alone)
+    tests = {name: own[0] for name, own in by_name.items()}
+    adjusted = dict(zip(tests, stats.batch.holm([e.p for e in tests.values()]), strict=True))
+    lines = (
+        f"\n{_heading(name)}: χ²({each.df}) = {fixed(each.chi_square)}, {p_text(adjusted[name])}."
+        for name, each in tests.items()
+    )
+    clear = [name for name, p in adjusted.items() if p < ALPHA]
+    evidence = (
+        "One listener is tested against the chance in their counts alone, with Holm's adjustment. "
+        f"Drift, or a good or bad day, would look the same.{''.join(lines)}"
+    )
+    answer = f"Perhaps, in {listed(clear)}." if clear else "Not clearly."
+    return Finding(_question((factor,)), answer, evidence)
+
+
+def _heading(name: str) -> str:
+    return name.replace("the criterion", "Criterion").replace("threshold", "Threshold")
 
 
 def _question(factors: tuple[str, ...]) -> str:
@@ -82,9 +122,7 @@ def _finding(
     lines = []
     adjusted = stats.batch.holm([effect.p for *_, effect in tests])
     for (name, measure, effect), p_holm in zip(tests, adjusted, strict=True):
-        line = (
-            f"\n{name.replace('the crit', 'Crit')}: {effect_text(measure, tables[measure], effect)}"
-        )
+        line = f"\n{_heading(name)}: {effect_text(measure, tables[measure], effect)}"
         if effect.p is not None and effect.p < ALPHA:
             if p_holm >= ALPHA:
                 line += f", but {p_text(p_holm)} after allowing for {len(tests)} tests"

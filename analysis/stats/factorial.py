@@ -41,7 +41,7 @@ def _subsets(names: Sequence[str]) -> Iterator[tuple[str, ...]]:
     return (each for size in range(len(names) + 1) for each in combinations(names, size))
 
 
-def _contrasts(sizes: Mapping[str, int], chosen: Sequence[str]) -> Floats:
+def contrast_columns(sizes: Mapping[str, int], chosen: Sequence[str]) -> Floats:
     """Orthonormal columns over the cells: differences in the chosen factors, means in the rest."""
 
     def of_factor(name: str) -> Floats:
@@ -67,13 +67,13 @@ def terms(
     residuals, floor = values - members @ means, _ROUNDING * (values**2).sum((-2, -1))
     found = []
     for own in _subsets(list(within)):
-        contrast = _contrasts(within, own)
+        contrast = contrast_columns(within, own)
         errors, width = residuals @ contrast, contrast.shape[1]
         scatter = errors.mT @ errors
         error = np.trace(scatter, axis1=-2, axis2=-1)
         epsilon = np.minimum(error**2 / (width * (scatter**2).sum((-2, -1))), 1)
         for others in _subsets(list(between)):
-            weights = _contrasts(between, others).T
+            weights = contrast_columns(between, others).T
             estimates = weights @ means @ contrast
             effect = (estimates * np.linalg.solve(weights / sizes @ weights.T, estimates)).sum(
                 (-2, -1)

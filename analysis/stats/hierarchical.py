@@ -121,7 +121,7 @@ def _answered(trials: pd.DataFrame, named: Sequence[str]) -> tuple[pd.DataFrame,
 
 def _counted(trials: pd.DataFrame, keys: list[str], collapse: bool) -> tuple[Any, Floats, Floats]:
     """One trial of each kind, and how often that kind got a yes and a no."""
-    kinds = np.arange(len(trials))
+    kinds: Any = np.arange(len(trials))
     if collapse:
         kinds = trials.groupby(keys, observed=True, sort=False).ngroup().to_numpy(int)
     cells = trials.iloc[np.unique(kinds, return_index=True)[1]].reset_index(drop=True)

@@ -87,7 +87,7 @@ class _People:
         """Newton's method from the last modes. Also the inverse curvature, and the heights."""
         modes, step, best = self.modes, np.zeros_like(self.modes), np.full(len(offset), -np.inf)
         for _ in range(100):
-            trial: Floats = modes + step
+            trial: Floats = np.add(modes, step, dtype=float)
             terms = self._terms(offset + _times(loadings, trial))
             heights = terms.log_likelihood.sum(1) - (trial * trial).sum(1) / 2
             inverse = np.linalg.inv(self._curvature(loadings, terms.observed))

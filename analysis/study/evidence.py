@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from statistics import NormalDist, fmean
 
 from analysis.study.group import Group
-from analysis.study.means import mean_of
 from analysis.study.levels import Spread
+from analysis.study.means import mean_of
 
 
 @dataclass(frozen=True)

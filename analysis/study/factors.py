@@ -1,6 +1,6 @@
 """Where each person's estimates stand in the design: the factors between and within people."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -12,19 +12,14 @@ import numpy as np
 from analysis.data.writing import unused_name
 from analysis.stats.inputs import Floats
 from analysis.study.conditions import ConditionResult
+from analysis.study.means import OF_CONDITION, value_at
 from analysis.study.person import Person
 
 CONDITION = "condition"
 Place = Mapping[str, str]
 """A level of each factor."""
 
-_OF_CONDITION: dict[str, Callable[[ConditionResult], float | None]] = {
-    "c": lambda each: each.rates.c if each.rates else None,
-    "d_prime": lambda each: each.rates.d_prime if each.rates else None,
-    "auc": lambda each: each.auc,
-    "rt_s": lambda each: each.times.median_s if each.times else None,
-    "m_ratio": lambda each: each.metacognition.m_ratio if each.metacognition else None,
-}
+_TESTED = ("c", "d_prime", "auc", "rt_s", "m_ratio")
 
 
 @dataclass(frozen=True)
@@ -66,13 +61,15 @@ class Layout:
 
 def layouts(people: Sequence[Person]) -> dict[str, Layout]:
     """For each measure that someone has, and that has a factor to test."""
-    placed = [list(_conditions(person)) for person in people]
-    found = {
-        name: _layout(people, [[(at, measure(each)) for at, each in own] for own in placed])
-        for name, measure in _OF_CONDITION.items()
-    }
+    found = {name: layout_of(people, name) for name in _TESTED}
     found["threshold_db"] = _layout(people, [list(_thresholds(person)) for person in people])
     return {name: each for name, each in found.items() if each is not None}
+
+
+def layout_of(people: Sequence[Person], measure: str) -> Layout | None:
+    """Of a condition's measure, or of a standard error such as `c_se`."""
+    path = OF_CONDITION.get(measure, f"rates.{measure}")
+    return _layout(people, [[(at, value_at(e, path)) for at, e in _conditions(p)] for p in people])
 
 
 def _conditions(person: Person) -> Iterator[tuple[Place, ConditionResult]]:

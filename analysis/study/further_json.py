@@ -44,6 +44,11 @@ def further_json(further: Further) -> Json:
             for measure, own in further.factorial.items()
         },
         "factors": {measure: _design(own) for measure, own in further.factorial.items()},
+        "own_effects": [
+            {"id": each.label, "measure": each.measure, "effect": ":".join(each.factors)}
+            | fields(each, "chi_square df p")
+            for each in further.own_effects
+        ],
         "history": further.history and _history(further.history),
         "learning": {
             measure: result_fields(own, "n visits slope slope_ci p slopes")

@@ -31,6 +31,11 @@ def parse_effect(typed: str, protocol: Protocol) -> Effect:
     """Such as `treatment,post:shift=0.6,sigma=1.2`."""
     places, _, settings = typed.partition(":")
     names, values = [*protocol.group_names, *protocol.visit_names], {}
+    if not names:
+        raise TwigsnapError(
+            "--effect needs a protocol with groups or visits, and this has none. Add them, or try "
+            "--preset two-groups."
+        )
     for setting in settings.split(","):
         flag, _, number = (part.strip() for part in setting.partition("="))
         flag = flag.lstrip("-").replace("_", "-").lower()

@@ -45,24 +45,35 @@ def power(
     lapse_rate: options.LapseRate = defaults.LAPSE_RATE,
     threshold: options.ThresholdDb = None,
     variation: options.Variation = defaults.VARIATION,
+    effect: options.Effects = None,
+    target_power: Annotated[
+        float | None,
+        Option(help="Find the smallest study with this power. Default, with --effect: 0.8."),
+    ] = None,
 ) -> None:
     """Estimate power and precision across numbers of people and trials."""
     from dataclasses import replace
 
-    from analysis.power import wording
+    from analysis.power import hypothesis_wording, wording
     from analysis.power.files import with_minutes, write_power
+    from analysis.power.hypothesis import make_hypothesis
     from analysis.power.pilot import estimate_pilot
     from analysis.power.plan import make_plan, parse_counts
+    from analysis.power.sample_size import hypothesis_table
     from analysis.power.studies import power_table
     from experiment.protocol.loading import load_materials
+    from experiment.simulation.effects import parse_effect
     from experiment.simulation.listeners import Population
 
     materials = load_materials(config, preset)
     warn(*materials.warnings)
+    usual = [12, 24, 36]
+    if (effect or target_power is not None) and (groups := len(materials.protocol.group_names)):
+        usual = [groups * max(2, round(each / groups)) for each in usual]
     plan = make_plan(
         materials.protocol,
         Population(internal_noise, shift, lapse_rate, threshold, variation),
-        parse_counts(participants or ["12,24,36"], "--participants"),
+        parse_counts(participants or [], "--participants") or usual,
         parse_counts(trials or [], "--trials"),
         studies,
         seed,
@@ -77,17 +88,24 @@ def power(
         say(f"From the pilot ({kind}: {found.people}): {wording.describe(found.estimates)}.")
         taken = {field: value for field, value in found.estimates.items() if field not in given}
         plan = replace(plan, population=replace(plan.population, **taken))
+    effects, hypothesis = [parse_effect(each, plan.protocol) for each in effect or ()], None
+    if effects or target_power is not None:
+        hypothesis = make_hypothesis(plan, effects, target_power, "; ".join(effect or ()))
     out.mkdir(parents=True, exist_ok=True)
     say(f"{plan.studies:,} simulated studies of each size, under {materials.origin}.")
     say(f"Assumed: {wording.describe(wording.assumptions(plan))}.")
-    table = power_table(plan, with_progress)
-    table = with_minutes(table, plan, materials)
+    if hypothesis:
+        table = with_minutes(hypothesis_table(plan, hypothesis, with_progress), plan, materials)
+        rows, notes = hypothesis_wording.rows(table), hypothesis_wording.notes(hypothesis, table)
+    else:
+        table = with_minutes(power_table(plan, with_progress), plan, materials)
+        rows, notes = wording.rows(plan, table), wording.notes(plan, table)
     try:
-        written = write_power(plan, table, out)
+        written = write_power(plan, table, out, hypothesis)
     finally:
         # The wait is not wasted if a spreadsheet program has the last table open.
-        _print(wording.rows(plan, table))
-        say("\n".join(wording.notes(plan, table)))
+        _print(rows)
+        say("\n".join(notes))
     say(f"Wrote {', '.join(map(str, written))}")
 
 

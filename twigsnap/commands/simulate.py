@@ -22,13 +22,7 @@ def simulate(
     drift: Annotated[float, Option(help="The SD of their criterion as it wanders.")] = 0.0,
     repeat: Annotated[float, Option(help="How far the last answer pulls their criterion.")] = 0.0,
     fatigue: Annotated[float, Option(help="The share of d′ lost by a session's end.")] = 0.0,
-    effect: Annotated[
-        list[str] | None,
-        Option(
-            metavar="WHERE:NAME=VALUE",
-            help="For a group, a visit or both, as in treatment,post:shift=0.6. Repeats.",
-        ),
-    ] = None,
+    effect: options.Effects = None,
 ) -> None:
     """Take simulated listeners through every visit of the protocol."""
     from experiment.protocol.loading import load_materials

@@ -2,7 +2,7 @@
 
 import math
 
-from analysis.plots.plot import Axis
+from analysis.plots.plot import Axis, styles_for
 from analysis.report.effects import main_effects
 from analysis.report.finding import Finding
 from analysis.report.look import look_of
@@ -43,6 +43,8 @@ def times(results: Results) -> Topic | None:
     evidence += "".join(main_effects("rt_s", results.further.factorial.get("rt_s")))
     answer = f"{fixed(mean.mean, 3)} s{stated(None, mean.mean_ci, 3)[1:]}."
     axes, styles = (Axis.of_names(_NAMES), MEASURES["rt_s"].title), look_of(results).styles
+    if not styles.keys() >= series.keys():  # Each visit's conditions have names of their own.
+        styles = styles_for(series)
     return Topic(
         "Reaction times",
         [Finding("How long did answers take?", answer, evidence)],
