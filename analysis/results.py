@@ -13,6 +13,7 @@ from analysis.study.json_fields import Json
 from analysis.study.person import Person, analyse_person
 from analysis.study.person_data import all_known
 from analysis.study.strata import Stratum, analyse_strata
+from experiment.workers import Mapper
 
 RESULTS_FORMAT = 1
 
@@ -55,8 +56,8 @@ class Results:
         }
 
 
-def analyse(sample: Sample, progress: Progress) -> Results:
-    people = tuple(map(analyse_person, progress(sample.people, len(sample.people), "Fitting")))
+def analyse(sample: Sample, progress: Progress, mapper: Mapper = map) -> Results:
+    people = tuple(progress(mapper(analyse_person, sample.people), len(sample.people), "Fitting"))
     group = analyse_group([person for person in people if person.in_sample])
     strata = analyse_strata(group.people)
     shown = strata[0].results if strata else group

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.data.counting import load_once_each, without_simulated
+from analysis.data.counting import once_each, try_loading, without_simulated
 from analysis.data.exports import find_exported_logs, is_exported_log, load_exported
 from analysis.data.from_sessions import study_data
 from analysis.data.participant_list import find_list, with_lists
@@ -20,6 +20,7 @@ from analysis.study.person_data import PersonData
 from analysis.study.sample import people_of
 from experiment.errors import TwigsnapError
 from experiment.session.layout import MANIFEST_NAME, TRIALS_NAME, SessionFolder, find_sessions
+from experiment.workers import Mapper
 
 Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
 """Passes items through, given their number and what is being done to them."""
@@ -39,9 +40,10 @@ class Sources:
     lists: dict[Path, Path | None] = field(default_factory=dict)
     """The lab's participants.tsv, by session folder."""
 
-    def sessions(self, progress: Progress = no_progress) -> list[Session]:
+    def sessions(self, progress: Progress = no_progress, mapper: Mapper = map) -> list[Session]:
         """A damaged session becomes a warning, unless it leaves nothing to analyse."""
-        found = load_once_each(progress(self.loaders.items(), len(self.loaders), "Reading"))
+        loaded = mapper(try_loading, list(self.loaders.items()))
+        found = once_each(progress(loaded, len(self.loaders), "Reading"))
         problems = [why for _, why in found.unread]
         if not found.sessions:
             raise TwigsnapError("\n".join(problems[:10]))
@@ -67,7 +69,9 @@ class Sample:
     """One for each row of the participant table, unless that came from other people's tables."""
 
 
-def read_sample(sources: Sources, columns: Columns, pool: bool, progress: Progress) -> Sample:
+def read_sample(
+    sources: Sources, columns: Columns, pool: bool, progress: Progress, mapper: Mapper = map
+) -> Sample:
     if sources.tables:
         title = sources.tables[0].name if len(sources.tables) == 1 else "Several tables"
         data = read_tables(sources.tables, columns)
@@ -77,7 +81,7 @@ def read_sample(sources: Sources, columns: Columns, pool: bool, progress: Progre
             f"--{given[0]} is for other people's tables, and these are twigsnap sessions. Leave it "
             "out; to choose among sessions, give their folders."
         )
-    sessions, of_simulated = without_simulated(sources.sessions(progress), pool)
+    sessions, of_simulated = without_simulated(sources.sessions(progress, mapper), pool)
     sessions = sorted(sessions, key=lambda e: (e.manifest.participant, e.manifest.session))
     data = study_data(sessions)
     people, of_pooling = people_of(data, pool)

@@ -40,15 +40,26 @@ class FoundSessions:
     """Each session that could not be read or trusted, and why."""
 
 
+def try_loading(loader: Loader) -> Session | tuple[Path, str]:
+    """The session, or its path and why it could not be read or trusted."""
+    path, load = loader
+    try:
+        return load()
+    except (TwigsnapError, OSError) as error:
+        return path, str(error)
+
+
 def load_once_each(loaders: Iterable[Loader]) -> FoundSessions:
+    return once_each(map(try_loading, loaders))
+
+
+def once_each(loaded: Iterable[Session | tuple[Path, str]]) -> FoundSessions:
     """Of a session and its copies, the one with most trials counts; of equals, the first."""
     found = FoundSessions()
     by_schedule: dict[tuple[str, int, int, str], list[Session]] = {}
-    for path, load in loaders:
-        try:
-            session = load()
-        except (TwigsnapError, OSError) as error:
-            found.unread.append((path, str(error)))
+    for session in loaded:
+        if not isinstance(session, Session):
+            found.unread.append(session)
             continue
         stored = session.manifest
         schedule = stored.participant, stored.session, stored.seed, stored.protocol_hash

@@ -15,10 +15,15 @@ from experiment.protocol.loading import comparable_settings
 from experiment.session.judgements import undone_exclusions
 from experiment.tasks import TASKS
 
+_AT_ONCE = (
+    200  # Sessions in one frame. A frame for each is slow, and one for all needs more memory.
+)
+
 
 def study_data(sessions: Sequence[Session]) -> StudyData:
     """The participant table has a row for each session, in their order."""
-    trials = [_trials(session, row) for row, session in enumerate(sessions)]
+    parts = (sessions[at : at + _AT_ONCE] for at in range(0, len(sessions), _AT_ONCE))
+    trials = [_trials(each, _AT_ONCE * place) for place, each in enumerate(parts)]
     answers = answers_by_person(sessions)
     return StudyData(
         pd.concat(trials, ignore_index=True),
@@ -27,51 +32,72 @@ def study_data(sessions: Sequence[Session]) -> StudyData:
     )
 
 
-def _trials(session: Session, participant_row: int) -> pd.DataFrame:
-    log, blocks = session.trials, session.blocks
-    block_index = log["block"].to_numpy(int) - 1
+def _trials(sessions: Sequence[Session], first_row: int) -> pd.DataFrame:
+    own = [_columns(session, row) for row, session in enumerate(sessions, start=first_row)]
+    return tidy_frame(
+        **{
+            name: np.concatenate(
+                [
+                    np.broadcast_to(columns.get(name, None), len(session.records))  # type: ignore[arg-type]
+                    for columns, session in zip(own, sessions, strict=True)
+                ]
+            )
+            for name in dict.fromkeys(name for columns in own for name in columns)
+        }
+    )
+
+
+def _columns(session: Session, participant_row: int) -> dict[str, Any]:
+    """Each is one value, or one for each trial."""
+    blocks, fields = session.blocks, session.manifest.row_type.model_fields
+    log = dict(
+        zip(fields, zip(*(vars(e).values() for e in session.records), strict=True), strict=False)
+    )
+
+    def logged(name: str, kind: type = object) -> np.ndarray:
+        return np.array(log.get(name) or [None] * len(session.records), kind)
 
     def by_trial(of_blocks: list[Any]) -> np.ndarray:
-        return np.asarray(np.array(of_blocks, dtype=object)[block_index])
+        return np.asarray(np.array(of_blocks, dtype=object)[block - 1])
 
-    names = dict.fromkeys(name for block in blocks for name in block.factors)
-    factors = {name: by_trial([block.factors.get(name) for block in blocks]) for name in names}
+    block, outcome, rt_s = logged("block", int), logged("outcome"), logged("rt_s", float)
+    names = dict.fromkeys(name for each in blocks for name in each.factors)
+    factors = {name: by_trial([each.factors.get(name) for each in blocks]) for name in names}
     condition = factors.pop("condition")
     placed = {"group": session.group, "visit": session.manifest.visit}
     sounds = {name: e.sounds for name, e in presentations(session.manifest.protocol).items()}
     if any(sounds.values()):
         factors["sounds"] = by_trial([sounds.get(e.factors.get("condition", "")) for e in blocks])
-    timed_out = (log["outcome"] == "timeout").to_numpy()
-    second_onset_s = (log["onset2_s"] - log["onset_s"]).fillna(0)
-    return tidy_frame(
-        participant_row=participant_row,
-        participant=session.manifest.participant,
-        session=session.manifest.session,
-        block=log["block"],
-        trial=log["trial"],
-        position=log.groupby("block").cumcount() + 1,
-        phase=log["phase"].tolist(),
-        task=by_trial([block.task for block in blocks]),
-        intervals=by_trial([TASKS[block.task].intervals for block in blocks]),
-        condition=condition,
-        is_signal=log["stimulus"] == "signal",
-        timed_out=timed_out,
-        key=log["key"].tolist(),
+    timed_out = outcome == "timeout"
+    return {
+        "participant_row": participant_row,
+        "participant": np.array(session.manifest.participant, object),
+        "session": session.manifest.session,
+        "block": block,
+        "trial": logged("trial", int),
+        "position": np.arange(1, len(block) + 1) - np.searchsorted(block, block),
+        "phase": logged("phase"),
+        "task": by_trial([each.task for each in blocks]),
+        "intervals": by_trial([TASKS[each.task].intervals for each in blocks]),
+        "condition": condition,
+        "is_signal": logged("stimulus") == "signal",
+        "timed_out": timed_out,
+        "key": logged("key"),
         # Dropping an odd scale's middle would inflate d'. As "not yes", it gives a true ROC point.
-        said_yes=pd.arrays.BooleanArray((log["response"] == "yes").to_numpy(), timed_out),
-        is_unsure=log["outcome"] == "unsure",
-        rating=log["rating"],
-        confidence=log.get("confidence"),
-        level=log["level_db"],
-        second_level=log["level2_db"],
-        offset_db=log["offset_db"],
-        rt_s=log["rt_s"],
-        decision_s=log["rt_s"] - second_onset_s,
-        points=log["points"],
-        audio_fault=log["underruns"] > 0,
-        **{FACTOR_PREFIX + name: level for name, level in placed.items() if level is not None},
+        "said_yes": np.where(timed_out, np.nan, logged("response") == "yes"),
+        "is_unsure": outcome == "unsure",
+        "rating": logged("rating", float),
+        "confidence": logged("confidence", float),
+        "level": logged("level_db", float),
+        "second_level": logged("level2_db", float),
+        "offset_db": logged("offset_db", float),
+        "rt_s": rt_s,
+        "decision_s": rt_s - np.nan_to_num(logged("onset2_s", float) - logged("onset_s", float)),
+        "points": logged("points", float),
+        "audio_fault": logged("underruns", float) > 0,
+        **{FACTOR_PREFIX + n: np.array(at, object) for n, at in placed.items() if at is not None},
         **{FACTOR_PREFIX + name: values for name, values in factors.items()},
-    )
+    }
 
 
 def _participant_row(session: Session, answers: dict[str, Value]) -> ParticipantRow:

@@ -93,7 +93,7 @@ def _split(text: str, delimiter: str) -> Iterator[Row]:
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     line = 1
     for cells in reader:
-        yield line, [cell.strip() for cell in cells]
+        yield line, list(map(str.strip, cells))
         line = reader.line_num + 1
 
 

@@ -1,8 +1,9 @@
 """Session folders -> checked trials, whether or not a spreadsheet has re-saved the log."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cache, cached_property
+from math import isnan
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
@@ -24,7 +25,14 @@ from experiment.session.reader import (
     read_manifest,
     split_log,
 )
-from experiment.session.record import Event, Manifest, TrialRecord, csv_line, in_log_order
+from experiment.session.record import (
+    Event,
+    Manifest,
+    TrialRecord,
+    csv_line,
+    in_log_order,
+    lean_records,
+)
 from experiment.session.scoring import total_points
 
 _CUT_SHORT = "a last row cut short"
@@ -47,6 +55,11 @@ class Session:
     """What the lab's participants.tsv says of the person, as far as it may be shared."""
     home: Path | None = None
     """The folder of this person's sessions, where that is not the one above `origin`."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """As plain values, since a row's class may have been made for its protocol."""
+        known = {each.name: getattr(self, each.name) for each in fields(self)}
+        return _unpacked, (known | {"records": [(*vars(e).values(),) for e in self.records]},)
 
     @property
     def source(self) -> Source:
@@ -98,6 +111,11 @@ class Session:
         return total_points(self.records, self.blocks)
 
 
+def _unpacked(known: dict[str, Any]) -> Session:
+    known["records"] = lean_records(known["manifest"], known["records"])
+    return Session(**known)
+
+
 def session_people(sessions: Sequence[Session]) -> list[Who]:
     return who_is_who([session.source for session in sessions])
 
@@ -143,6 +161,7 @@ def checked_session(
     if held := held_record(manifest, events, len(in_order), str(log)):
         in_order += (held,)
     caveats = check_session(manifest, in_order, events, log, to_resume=False)
+    in_order = lean_records(manifest, (vars(each).values() for each in in_order))
     return Session(origin, manifest, in_order, events, left_out, caveats)
 
 
@@ -162,9 +181,7 @@ def _rows(cells: TextTable, manifest: Manifest) -> list[dict[str, Any]]:
     for name in manifest.columns:
         kind, texts = _kind(manifest.row_type, name), cells.frame[cells.column(name)].tolist()
         if kind == "number":
-            columns[name] = [
-                None if pd.isna(each) else each for each in cells.numbers(name).tolist()
-            ]
+            columns[name] = [None if isnan(each) else each for each in cells.numbers(name).tolist()]
         elif name in known:
             columns[name] = [restore_name(each, known[name]) for each in texts]
         else:

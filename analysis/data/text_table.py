@@ -17,6 +17,7 @@ from experiment.errors import TwigsnapError
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "none", "null", "<na>", "-", "–", "—", "."})
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([,. '’\u00a0\u202f])\d{3}(\1\d{3})*(?:(?!\1)[.,]\d+)?")
+_PLAIN_NUMBER = re.compile(r"(-?[0-9]{1,15}(\.[0-9]{1,30})?)?")
 _ONE_GROUP = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -39,6 +40,8 @@ class TextTable:
         """NaN where the cell is empty or marks a missing value."""
         texts = self.frame[self.column(name)]
         cells = texts.tolist()
+        if not (whole or self._has_commas) and all(map(_PLAIN_NUMBER.fullmatch, cells)):
+            return pd.Series([float(text or "nan") for text in cells], texts.index, float)
         values = {}
         for text in dict.fromkeys(cells):
             try:
@@ -75,6 +78,11 @@ class TextTable:
         for name in self.frame.columns:
             names.setdefault(plain(name), []).append(name)
         return names
+
+    @cached_property
+    def _has_commas(self) -> bool:
+        """Without one, no point can be taken to part thousands."""
+        return "," in "".join(self.frame.to_numpy().ravel().tolist())
 
     @cached_property
     def _decimal_marks(self) -> set[str]:

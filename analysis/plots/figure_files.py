@@ -32,10 +32,11 @@ def _in_fonts(plot: Plot | Panels, stamp: str, fonts: list[str]) -> tuple[dict[s
     with matplotlib.rc_context(_settings(fonts)), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         figure = _single(plot, stamp) if isinstance(plot, Plot) else _row(plot, stamp)
-        files = {}
+        # Measured once. With "tight", each file would be drawn twice.
+        files, box = {}, figure.get_tightbbox().padded(0.1) if isinstance(plot, Plot) else None
         for suffix, metadata in _UNDATED.items():
             buffer = io.BytesIO()
-            figure.savefig(buffer, format=suffix, metadata=metadata, bbox_inches="tight")
+            figure.savefig(buffer, format=suffix, metadata=metadata, bbox_inches=box or "tight")
             files[suffix] = buffer.getvalue()
     return files, any("missing from" in str(each.message) for each in caught)
 

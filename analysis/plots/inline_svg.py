@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from matplotlib.markers import MarkerStyle
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D
@@ -44,8 +44,9 @@ class _Pixels:
     def path(self, x: Numbers, y: Numbers) -> str:
         points = self.place(x, y).round(1)
         # Dense curves have many points within one pixel.
-        moves = np.abs(np.diff(points // 1.5, axis=0, prepend=np.nan, append=np.nan)).sum(1) != 0
-        kept = points[moves[:-1] | (np.arange(len(points)) == len(points) - 1)]
+        cells, moves = points // 1.5, np.ones(len(points), bool)
+        moves[1:-1] = (cells[1:-1] != cells[:-2]).any(1)
+        kept = points[moves]
         return "M" + " ".join(f"{a:g} {b:g}" for a, b in kept.tolist()) if len(kept) else ""
 
 
@@ -56,22 +57,18 @@ def plot_svg(plot: Plot) -> Markup:
     down = pixels.place(plot.x.low, list(plot.y.ticks))[:, 1].round(1)
     rules = f"M{_LEFT} {_TOP}V{base}h{_SIDE}" + "".join(f"M{at} {base}v4" for at in across)
     rules += "".join(f"M{_LEFT} {at}h-4" for at in down)
-    text = Markup('<text x="{}" y="{}">{}</text>')
     parts = [
         Markup('<path class="axis" d="{}"/>').format(rules),
-        *(
-            text.format(at, base + 18, t)
-            for at, t in zip(across, plot.x.ticks.values(), strict=True)
-        ),
+        *(_text(at, base + 18, t) for at, t in zip(across, plot.x.ticks.values(), strict=True)),
         Markup('<g text-anchor="end">'),
         *(
-            text.format(_LEFT - 7, f"{at + 4:g}", t)
+            _text(_LEFT - 7, f"{at + 4:g}", t)
             for at, t in zip(down, plot.y.ticks.values(), strict=True)
         ),
         Markup("</g>"),
-        text.format(_LEFT + _SIDE / 2, base + 36, plot.x.label),
+        _text(_LEFT + _SIDE / 2, base + 36, plot.x.label),
         Markup('<g transform="rotate(-90)">{}</g>').format(
-            text.format(-_TOP - height / 2, 12, plot.y.label)
+            _text(-_TOP - height / 2, 12, plot.y.label)
         ),
         *(_layer(layer, pixels) for layer in plot.layers),
     ]
@@ -80,17 +77,26 @@ def plot_svg(plot: Plot) -> Markup:
     ).format(_WIDTH, base + _BOTTOM, plot.title, Markup().join(parts))
 
 
+def _text(x: object, y: object, words: str) -> Markup:
+    return Markup(f'<text x="{x}" y="{y}">{escape(words)}</text>')
+
+
 def key_svg(layer: Layer) -> Markup:
     """The layer's symbol in a legend."""
     symbol: Layer
     if isinstance(layer, Points):
-        symbol = Points([0.5], [0.5], layer.style)
+        symbol = Points((0.5,), (0.5,), layer.style)
     elif isinstance(layer, Guide):
         symbol = Guide((0, 0.5), (1, 0.5))
     elif isinstance(layer, Line):
-        symbol = Line([0, 1], [0.5, 0.5], layer.colour, layer.width, layer.dashes)
+        symbol = Line((0, 1), (0.5, 0.5), layer.colour, layer.width, layer.dashes)
     else:
-        symbol = Area([0.2, 0.8], [0, 0], [1, 1], layer.colour, layer.hatched)
+        symbol = Area((0.2, 0.8), (0, 0), (1, 1), layer.colour, layer.hatched)
+    return _symbol_svg(symbol)
+
+
+@cache
+def _symbol_svg(symbol: Layer) -> Markup:
     drawn = _layer(symbol, _Pixels(_UNIT, _UNIT, 0, 0, 22, 14))
     return Markup('<svg class="key" viewBox="0 0 22 14" aria-hidden="true">{}</svg>').format(drawn)
 
@@ -124,17 +130,17 @@ def _layer(layer: Layer, pixels: _Pixels) -> Markup:
     if layer.joined:
         lines += pixels.path(layer.x, layer.y)
     size, edge = (0.5, "none") if layer.faint else (1, "#fff")
-    mark = Markup('<path transform="translate({:.1f} {:.1f})scale({})" d="{}"/>')
-    marks = (
-        mark.format(x, y, size, marker_outline(layer.style.marker))
-        for x, y in pixels.place(layer.x, layer.y).tolist()
+    shape = str(Markup('scale({})" d="{}"/>').format(size, marker_outline(layer.style.marker)))
+    places = pixels.place(layer.x, layer.y).tolist()
+    marks = Markup(
+        "".join(f'<path transform="translate({x:.1f} {y:.1f}){shape}' for x, y in places)
     )
     return _stroke(lines, layer.style.colour, 2, ()) + Markup(
         '<g fill="{}" stroke="{}" opacity="{}">{}</g>'
-    ).format(layer.style.colour, edge, 0.45 if layer.faint else 1, Markup().join(marks))
+    ).format(layer.style.colour, edge, 0.45 if layer.faint else 1, marks)
 
 
 def _stroke(path: str, colour: str, width: float, dashes: Sequence[float]) -> Markup:
-    pattern = Markup(' stroke-dasharray="{}"').format(" ".join(map(str, dashes))) if dashes else ""
-    drawn = Markup('<path d="{}" fill="none" stroke="{}" stroke-width="{}"{}/>')
-    return drawn.format(path, colour, width, pattern) if path else Markup()
+    pattern = f' stroke-dasharray="{" ".join(map(str, dashes))}"' if dashes else ""
+    look = f'fill="none" stroke="{escape(colour)}" stroke-width="{width}"{pattern}'
+    return Markup(f'<path d="{path}" {look}/>' if path else "")

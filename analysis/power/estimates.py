@@ -85,11 +85,11 @@ def estimate_studies(people: PersonEstimates, margin: float) -> dict[str, Floats
 
 
 def _shifts(conditions: Sequence[Sequence[BlockCounts]], outcomes: Counts) -> Floats:
-    """As the analysis judges one person: by their counts and, if they have several, their blocks."""
+    """As the analysis judges one person: by their counts, and by any repeated blocks."""
     if len(conditions) < 2:
         return np.zeros(outcomes.shape[1])
     rates = batch.rates(*outcomes)
-    p = wald_test(rates.c, rates.c_se, {"condition": len(conditions)}, ["condition"])[2]
+    p = wald_test(rates.c, rates.d_prime_se / 2, {"condition": len(conditions)}, ["condition"])[2]
     places = np.repeat(np.arange(len(conditions)), list(map(len, conditions)))
     if len(places) > len(conditions):
         counts = np.stack([_outcome_counts([each]) for own in conditions for each in own], -1)

@@ -12,9 +12,9 @@ from analysis.power.hypothesis import Hypothesis
 from analysis.power.plan import Plan, trials_per_condition
 from analysis.sources import Progress
 from analysis.stats import batch
-from analysis.workers import map_in_parallel
 from experiment.protocol.model import Protocol
 from experiment.simulation.listeners import Floats, Population
+from experiment.workers import map_in_parallel
 
 _PER_BATCH, _PER_STUDY, _FEWEST, _MOST = 250, 4, 500, 20_000
 _BATCHES_PER_WORKER = 15
@@ -73,6 +73,7 @@ def _run(seed: int, wanted: _Batch) -> dict[str, Floats]:
     simulated = simulate_listeners(protocol, listeners, np.random.default_rng(luck))
     outcomes = condition_outcomes(simulated, protocol)
     rates, excluded = batch.rates(*outcomes), is_excluded(simulated, outcomes, protocol)
-    found = {name: getattr(rates, name) for name in ("c", "c_se", "d_prime", "d_prime_se")}
+    found = {"c": rates.c, "c_se": rates.d_prime_se / 2}
+    found |= {"d_prime": rates.d_prime, "d_prime_se": rates.d_prime_se}
     found["threshold_db"] = simulated.thresholds_db[:, None]
     return {name: np.where(excluded[:, None], np.nan, own) for name, own in found.items()}

@@ -41,7 +41,7 @@ def _rows(
     plan: Plan, hypothesis: Hypothesis, pool: Pool, test: PlannedTest
 ) -> Iterator[dict[str, Any]]:
     values, groups = pool[test.measure], hypothesis.groups
-    is_kept = ~np.isnan(values).any((2, 3))
+    is_kept = np.asarray(~np.isnan(values).any((2, 3)))
     if is_kept.mean(1).min() < _FEWEST_KEPT:
         raise TwigsnapError(
             "Nearly all of these listeners would be excluded, or fail the staircase. Check "

@@ -12,8 +12,8 @@ from analysis.power.estimates import PersonEstimates, estimate_people, estimate_
 from analysis.power.plan import Plan, trials_per_condition, trials_per_person, two_interval_trials
 from analysis.sources import Progress, no_progress
 from analysis.stats import proportion
-from analysis.workers import map_in_parallel
 from experiment.protocol.model import Protocol
+from experiment.workers import map_in_parallel
 
 _TRIALS_PER_BATCH, _PEOPLE_PER_BATCH = 100_000, 1000
 _BATCHES_PER_WORKER = 15  # With fewer, starting a process costs more than it saves.

@@ -1,6 +1,7 @@
 """A folder of results, which replaces earlier results and never touches anything else."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from analysis.data.writing import statistics_table_bytes, table_bytes
@@ -18,27 +19,28 @@ from analysis.study.as_tables import result_tables
 from analysis.study.as_trials import TooManyTrialsError, scored_trials
 from experiment.outputs.ownership import write_folder
 from experiment.session.layout import SessionFolder
+from experiment.workers import Mapper
 
 REPORT_NAME = "report.html"
 _TRIAL_TABLE_NAME = "trials.csv"
 
 
 def write_results(
-    results: Results, out: Path, progress: Progress, inputs: Sequence[Path] = ()
+    results: Results,
+    out: Path,
+    progress: Progress,
+    inputs: Sequence[Path] = (),
+    mapper: Mapper = map,
 ) -> list[str]:
     """Returns warnings. `inputs` are the paths that were analysed."""
+    # First, so that any helpers draw them while the rest is made.
+    figures = study_figures(results)
+    saved = mapper(partial(figure_bytes, stamp=stamp_of(results)), figures)
     methods, as_json = _methods(results), results.to_json()
-    report = report_html(results, methods, progress)
     texts = {"results.json": json_text(as_json)}
-    texts["methods.txt"] = "\n".join(f"{heading}\n\n{text}\n" for heading, text in methods)
-    contents = {name: text.encode() for name, text in texts.items()}
-    figures, stamp = study_figures(results), stamp_of(results)
-    warnings = []
-    for plot in progress(figures, len(figures), "Saving figures"):
-        files, lacks_characters = figure_bytes(plot, stamp)
-        contents |= {f"figures/{plot.name}.{suffix}": data for suffix, data in files.items()}
-        if lacks_characters:
-            warnings = ["No installed font has every character of the names. Use the SVG figures."]
+    if methods:
+        texts["methods.txt"] = "\n".join(f"{heading}\n\n{text}\n" for heading, text in methods)
+    contents, warnings = {name: text.encode() for name, text in texts.items()}, []
     contents |= {f"{name}.csv": table_bytes(each) for name, each in result_tables(as_json).items()}
     if _holds_trials_of_its_own(out):
         warnings.append(
@@ -51,6 +53,13 @@ def write_results(
             contents[_TRIAL_TABLE_NAME] = statistics_table_bytes(trials)
         except TooManyTrialsError as error:
             warnings.append(f"{_TRIAL_TABLE_NAME} is not written. {error}")
+    report, lacks_characters = report_html(results, methods, progress, mapper), False
+    drawn = progress(saved, len(figures), "Saving figures")
+    for (files, lacks), plot in zip(drawn, figures, strict=True):
+        contents |= {f"figures/{plot.name}.{suffix}": data for suffix, data in files.items()}
+        lacks_characters |= lacks
+    if lacks_characters:
+        warnings.append("No installed font has every character of the names. Use the SVG figures.")
     write_folder(out, contents | {REPORT_NAME: report.encode()}, "analyze", inputs)
     return warnings
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from importlib import metadata
+from typing import Any
 
 from markupsafe import Markup
 
@@ -26,6 +28,7 @@ from analysis.sources import Progress
 from analysis.study.evidence import EvidenceModel
 from analysis.study.person import Person
 from analysis.study.strata import Stratum
+from experiment.workers import Mapper
 
 SIMULATED = "Simulated data: these listeners are models, not people."
 PARTLY_SIMULATED = "Partly simulated data: some of these listeners are models, not people."
@@ -74,37 +77,16 @@ def report_html(
     results: Results,
     methods: Sequence[tuple[str, str]],
     progress: Progress,
+    mapper: Mapper = map,
 ) -> str:
     look, group, people = look_of(results), results.group, results.people
-    parts = TEMPLATES.get_template("parts.html").make_module(
-        {"plot_svg": plot_svg, "key_svg": key_svg}
-    )
-
-    def section(person: Person) -> Markup:
-        own, summary = person.parts or (person,), ""
-        if len(own) <= _MAX_OPEN:
-            fits = ((each.data.part.name, each.roc.headline) for each in own)
-            aucs = (f"{name} {bracketed(fit.auc, fit.auc_ci, 3)}".strip() for name, fit in fits)
-            summary = f"AUC {'; '.join(aucs)}"
-        if person.needs_auc_each:
-            summary = "An AUC for each condition"
-        drawn: Markup = vars(parts)["listener"](
-            label=person.data.label,
-            summary=summary,
-            marks=tables.marks(person),
-            reason=person.data.left_out_because,
-            notes=person.notes,
-            panels=[_panel(each, look) for each in (*person.parts, person)],
-            is_open=len(people) <= _MAX_OPEN and len(own) <= _MAX_OPEN,
-        )
-        return drawn
-
+    draw = partial(_section, look=look, may_open=len(people) <= _MAX_OPEN)
     is_group = len(group.people) > 1
     shown = group_tables(group, look) if is_group else ()
     page = TEMPLATES.get_template("report.html").render(
         results=results,
         sample=results.sample,
-        parts=parts,
+        parts=_parts(),
         version=metadata.version("twigsnap"),
         banners=banners(results),
         findings=findings(results),
@@ -124,10 +106,34 @@ def report_html(
             *(tables.overview(people) if len(people) > 1 else ()),
             *tables.answer_table(people),
         ],
-        listeners=[section(person) for person in progress(people, len(people), "Drawing")],
+        listeners=list(progress(mapper(draw, people), len(people), "Drawing")),
         methods=methods,
     )
     return printable(page)
+
+
+@cache
+def _parts() -> Any:
+    shared = {"plot_svg": plot_svg, "key_svg": key_svg}
+    return TEMPLATES.get_template("parts.html").make_module(shared)
+
+
+def _section(person: Person, look: Look, may_open: bool) -> Markup:
+    own, summary = person.parts or (person,), ""
+    if len(own) <= _MAX_OPEN:
+        fits = ((each.data.part.name, each.roc.headline) for each in own)
+        aucs = (f"{name} {bracketed(fit.auc, fit.auc_ci, 3)}".strip() for name, fit in fits)
+        summary = f"AUC {'; '.join(aucs)}"
+    drawn: Markup = _parts().listener(
+        label=person.data.label,
+        summary="An AUC for each condition" if person.needs_auc_each else summary,
+        marks=tables.marks(person),
+        reason=person.data.left_out_because,
+        notes=person.notes,
+        panels=[_panel(each, look) for each in (*person.parts, person)],
+        is_open=may_open and len(own) <= _MAX_OPEN,
+    )
+    return drawn
 
 
 def _ids(people: Iterable[Person]) -> set[tuple[str, str | None]]:

@@ -99,10 +99,12 @@ def _refit(tables: CountTables, points: Floats, angle: float | None) -> tuple[Fl
         return aucs, at_limit
     tables = select(tables, inner)
     start = starting_line(tables, EQUAL_VARIANCE_ANGLE if angle is None else angle)
-    optimum = maximise(tables, start, free_angle=angle is not None, tolerance=1e-7)
+    step_rocs = None if angle is None else tables.step_rocs()
+    # The few tables that creep toward a step would otherwise take half of the time.
+    to_beat = None if step_rocs is None else step_rocs.log_likelihood.max(0)
+    optimum = maximise(tables, start, free_angle=angle is not None, tolerance=1e-7, to_beat=to_beat)
     fitted = np.where(optimum.converged, area(optimum.line), np.nan)
-    if angle is not None:
-        step_rocs = tables.step_rocs()
+    if step_rocs is not None:
         reached = step_rocs.log_likelihood.max(0) > optimum.log_likelihood - 1e-3
         stepped = reached & ~is_maximum(optimum, step_rocs)
         step_auc = np.choose(step_rocs.log_likelihood.argmax(0), step_rocs.auc)

@@ -1,6 +1,7 @@
 """What the columns of a table of counts may be called, in a DataFrame or in a file."""
 
 import re
+from functools import lru_cache
 
 COLUMN_NAMES = {
     "participant": (
@@ -21,6 +22,7 @@ COLUMN_NAMES = {
 PERHAPS_PEOPLE = ("id", "sub", "sub id", "sid", "pid", "pp", "ppt", "person", "listener")
 
 
+@lru_cache(maxsize=1024)
 def plain(name: str) -> str:
     """A name without its case, spaces or punctuation."""
     return re.sub(r"[\W_]+", "", name.casefold())

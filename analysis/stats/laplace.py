@@ -87,10 +87,10 @@ class _People:
         """Newton's method from the last modes. Also the inverse curvature, and the heights."""
         modes, step, best = self.modes, np.zeros_like(self.modes), np.full(len(offset), -np.inf)
         for _ in range(100):
-            trial: Floats = np.add(modes, step, dtype=float)
+            trial: Floats = modes + step
             terms = self._terms(offset + _times(loadings, trial))
             heights = terms.log_likelihood.sum(1) - (trial * trial).sum(1) / 2
-            inverse = np.linalg.inv(self._curvature(loadings, terms.observed))
+            inverse: Any = np.linalg.inv(self._curvature(loadings, terms.observed))
             newton = _times(inverse, _times(loadings.mT, terms.score) - trial)
             better = heights >= best * (1 + 1e-10)
             modes, best = np.where(better[:, None], trial, modes), np.where(better, heights, best)

@@ -16,6 +16,7 @@ from analysis.stats.inputs import Flags, Floats
 
 _LOG_ROOT_TWO_PI = 0.5 * np.log(2 * np.pi)
 _SMALLEST_CELL = 1e-150  # Its reciprocal can still be squared.
+_FAR_CUT = 35  # Beyond this, a tail underflows.
 
 
 class Terms(NamedTuple):
@@ -56,8 +57,15 @@ class Conditions:
         return used
 
     def terms(self, cuts: Floats) -> Terms:
-        log_cells = log_ndtr(np.array([cuts, -cuts]))
-        ratios = np.exp(-0.5 * cuts * cuts - _LOG_ROOT_TWO_PI - log_cells)
+        both = np.array([cuts, -cuts])
+        if np.abs(cuts).max(initial=0) < _FAR_CUT:
+            # One tail gives both cells, at half the cost.
+            tail = ndtr(-np.abs(cuts))
+            cells = np.where(both > 0, 1 - tail, tail)
+            log_cells, ratios = np.log(cells), np.exp(-0.5 * cuts * cuts - _LOG_ROOT_TWO_PI) / cells
+        else:
+            log_cells = log_ndtr(both)
+            ratios = np.exp(-0.5 * cuts * cuts - _LOG_ROOT_TWO_PI - log_cells)
         weighted = self.counts * ratios
         gradient = weighted[0] - weighted[1]
         diagonal = (weighted * ratios).sum(0) + cuts * gradient
@@ -89,11 +97,13 @@ class Conditions:
         floor = np.where(yes[::-1] == 0, 0.0, -np.inf)
         ceiling = np.where(no[::-1] == 0, 0.0, np.inf)
         rate = _share(yes.sum(1, keepdims=True), total.sum(1, keepdims=True))
-        if np.isfinite(floor).any() or np.isfinite(ceiling).any():
-            rate = np.full_like(rate, 0.5)
+        if (bounded := np.flatnonzero((no * yes == 0).any((0, 1)))).size:
+            yeses, totals, low, high = (e.take(bounded, -1) for e in (yes, total, floor, ceiling))
+            found = np.full((2, 1, bounded.size), 0.5)
             for halving in range(2, 36):
-                surplus = np.minimum(np.maximum(yes - total * rate, floor), ceiling)
-                rate += np.sign(surplus.sum(1, keepdims=True)) * 0.5**halving
+                surplus = np.minimum(np.maximum(yeses - totals * found, low), high)
+                found += np.sign(surplus.sum(1, keepdims=True)) * 0.5**halving
+            rate[..., bounded] = found
         own = _share(yes, total)
         fitted = own - np.minimum(np.maximum(own - rate, floor), ceiling)
         pooled = (xlogy(yes, fitted) + xlogy(no, 1 - fitted)).sum(1)
@@ -171,11 +181,14 @@ class Ratings:
         return StepRocs(np.where(inside == 0, self.saturated(), -np.inf), auc)
 
     def collapsed(self) -> Iterator[tuple[Flags, Self]]:
-        """Batches of the tables that use the same ratings, without the others, and their masks."""
-        patterns, members = np.unique(self.used(), axis=1, return_inverse=True)
-        for number, pattern in enumerate(patterns.T):
-            alike = members.ravel() == number
-            yield alike, type(self)(select(self, alike).counts[:, pattern])
+        """Batches of the tables that use as many ratings, without the others, and their masks."""
+        used = self.used()
+        packed = np.take_along_axis(self.counts, (~used).argsort(0, kind="stable")[None], 1)
+        for size in np.unique(sizes := used.sum(0)):
+            yield (
+                sizes == size,
+                type(self)(packed[:, :size].take(np.flatnonzero(sizes == size), -1)),
+            )
 
     def resample(self, n: int, rng: np.random.Generator) -> Self:
         draws = [rng.multinomial(int(c.sum()), c / c.sum(), n).T for c in self.counts[..., 0]]

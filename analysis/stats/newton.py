@@ -27,7 +27,7 @@ HIGHEST_ANGLE = np.pi / 2 - LOWEST_ANGLE
 
 _LARGEST_ANGLE_STEP = 0.25
 _RIDGE = 1e-12  # Keeps a criterion that has no trials from moving.
-_MAX_EVALUATIONS = 150
+_MAX_EVALUATIONS, _SLOW_EVALUATIONS = 150, 25
 _WIDEST_SIGMA = 100
 _NEAR_LIMIT = 1e-5  # A fit this near a limit in log-likelihood was only approaching it.
 
@@ -144,8 +144,12 @@ def maximise(
     free_angle: Flags | bool,
     free_distance: Flags | bool = True,
     tolerance: float = 1e-12,
+    to_beat: Floats | None = None,
 ) -> Optimum:
-    """Step from `line` until the expected fall in deviance is under `tolerance`."""
+    """Step from `line` until the expected fall in deviance is under `tolerance`.
+
+    A slow fit that is still under its log-likelihood `to_beat` is given up.
+    """
     size = line.shape[1]
     found = Optimum(line.copy(), np.full(size, -np.inf), np.zeros_like(line), np.zeros(size, bool))
     free = np.empty((2, size), bool)
@@ -165,6 +169,8 @@ def maximise(
             log_likelihood = np.where(better, local.log_likelihood, log_likelihood)
         converged = better & (np.abs(expected_gain) < tolerance) & np.isfinite(log_likelihood)
         done = converged | (remaining == 0)
+        if to_beat is not None and remaining < _MAX_EVALUATIONS - _SLOW_EVALUATIONS:
+            done |= log_likelihood < to_beat[active] + _NEAR_LIMIT
         if done.any():
             ended = active[done]
             found.line[:, ended] = line[:, done]

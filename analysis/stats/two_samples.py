@@ -5,16 +5,15 @@ Each takes one value a person. None and NaN mark a missing one, and that person 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from analysis.stats import inputs
+from analysis.stats import inputs, ranks
 from analysis.stats.inputs import Floats, Values
 from analysis.stats.result import Z_95, Bounds, Result, bounds
 
-_EXACT_BELOW = 50  # People, as in R's wilcox.test.
 _DIGITS = 12  # Values that differ only by rounding are ties.
 _NO_SPREAD = "There is no variation to test against."
 
@@ -104,17 +103,11 @@ def rank_test(samples: Sequence[Values], *, paired: bool = False) -> RankTest:
     return _independent_ranks([_known(each, name) for name, each in named.items()])
 
 
-def _method(ranked: Floats, most: int) -> str:
-    return "exact" if most < _EXACT_BELOW and len(set(ranked)) == len(ranked) else "asymptotic"
-
-
-def _with(blank: RankTest, found: Any, df: int | None = None) -> RankTest:
-    return replace(blank, statistic=float(found.statistic), df=df, p=float(found.pvalue))
+def _with(blank: RankTest, found: ranks.Tested) -> RankTest:
+    return replace(blank, statistic=found[0], df=found[1], p=found[2])
 
 
 def _independent_ranks(samples: list[Floats]) -> RankTest:
-    from scipy import stats  # Slow to import.
-
     every, sizes = _rounded(np.concatenate(samples)), list(map(len, samples))
     blank = RankTest(test="mann_whitney" if len(sizes) == 2 else "kruskal_wallis", n=len(every))
     if not min(sizes):
@@ -123,26 +116,19 @@ def _independent_ranks(samples: list[Floats]) -> RankTest:
         return replace(blank, status=_NO_SPREAD)
     groups = np.split(every, np.cumsum(sizes)[:-1])
     if len(groups) > 2:
-        return _with(blank, stats.kruskal(*groups), len(groups) - 1)
-    return _with(blank, stats.mannwhitneyu(*groups, method=_method(every, max(sizes))))
+        return _with(blank, ranks.kruskal_wallis(groups))
+    return _with(blank, ranks.mann_whitney(*groups))
 
 
 def _paired_ranks(table: Floats) -> RankTest:
-    from scipy import stats
-
     blank = RankTest(test="signed_rank" if len(table) == 2 else "friedman", n=table.shape[1])
     if blank.n < 2:
         return replace(blank, status="At least two people with every value are needed.")
     if not np.ptp(_rounded(table), axis=0).any():
         return replace(blank, status=_NO_SPREAD)
     if len(table) > 2:
-        return _with(blank, stats.friedmanchisquare(*_rounded(table)), len(table) - 1)
-    differences = _rounded(table[0] - table[1])
-    # R counts a zero as a tie.
-    method = _method(np.r_[0, np.abs(differences)], blank.n).replace("asymptotic", "approx")
-    found = stats.wilcoxon(differences, correction=True, method=method)
-    kept = differences[differences != 0]
-    return replace(_with(blank, found), statistic=float(stats.rankdata(abs(kept))[kept > 0].sum()))
+        return _with(blank, ranks.friedman(_rounded(table)))
+    return _with(blank, ranks.signed_rank(_rounded(table[0] - table[1])))
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -163,15 +149,15 @@ def correlation(first: Values, second: Values) -> Correlation:
 
     The interval is tanh(atanh(r) +- 1.96 / sqrt(n - 3)) (Fisher, 1921).
     """
-    from scipy.stats import rankdata
-
     table = _complete(first=first, second=second)
     n, rounded = table.shape[1], np.array([_rounded(each) for each in table])
     if n < 4:
         return Correlation(status="At least four people with both values are needed.", n=n)
     if not np.ptp(rounded, axis=1).all():
         return Correlation(status="Everyone has the same value.", n=n)
-    r, rho = both = np.array([np.corrcoef(e)[0, 1] for e in (table, rankdata(rounded, axis=1))])
+    r, rho = both = np.array(
+        [np.corrcoef(e)[0, 1] for e in (table, [*map(ranks.midranks, rounded)])]
+    )
     p, p_rho = 2 * stdtr(n - 2, -np.abs(both) * np.sqrt((n - 2) / (1 - both**2)))
     ends = np.tanh(np.arctanh(r) + np.array([-Z_95, Z_95]) / np.sqrt(n - 3))
     return Correlation(

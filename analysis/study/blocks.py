@@ -11,6 +11,7 @@ from scipy.special import fdtrc
 from analysis import stats
 from analysis.stats.indices import outcome_codes
 from analysis.stats.inputs import Floats
+from analysis.study.counts import condition_places
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class BlockTest:
 
 def block_test(trials: pd.DataFrame, conditions: Sequence[str]) -> BlockTest | None:
     """None unless some condition has two blocks. In a table, a session will do for a block."""
-    condition = pd.Index(conditions).get_indexer(pd.Index(trials["condition"]))
+    condition = condition_places(trials, conditions)
     kept = (condition >= 0) & trials["said_yes"].notna().to_numpy()
     names = ("participant_row", "session", "block")
     keys = [condition, *(trials[name].to_numpy(int, na_value=0) for name in names)]

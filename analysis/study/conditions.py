@@ -9,7 +9,7 @@ from scipy.special import ndtr
 from analysis import stats
 from analysis.stats.result import Z_95, Bounds, bounds
 from analysis.study.confidence import metacognition
-from analysis.study.counts import outcome_counts
+from analysis.study.counts import condition_places, outcome_counts
 from analysis.study.person_data import PersonData
 from analysis.study.roc import FullRoc, full_roc
 from analysis.study.times import Times, reaction_times
@@ -37,7 +37,7 @@ def analyse_condition(
     one_sound: pd.DataFrame, data: PersonData, name: str, whole: FullRoc
 ) -> ConditionResult:
     """`whole` is the person's ROC, which is the condition's if it is the only one."""
-    trials = one_sound[one_sound["condition"] == name]
+    trials = one_sound[condition_places(one_sound, [name]) == 0]
     has_answers = data.protocol is not None or trials["said_yes"].notna().any()
     rates = stats.rates(*outcome_counts(trials)[:, 0].tolist()) if has_answers else None
     has_own_roc = len(data.conditions) > 1 and (trials["rating"].notna().any() or not has_answers)

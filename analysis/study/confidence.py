@@ -9,6 +9,7 @@ import pandas as pd
 from analysis import stats
 from analysis.stats.meta_d import MAX_STEPS
 from analysis.stats.metacognition import of_conditions
+from analysis.study.counts import condition_places
 from analysis.study.person_data import PersonData
 
 
@@ -54,6 +55,6 @@ def metacognition(
     if trials.empty or not 2 <= steps <= MAX_STEPS:
         return None
     counts = np.zeros((len(conditions), 2, 2 * steps))
-    condition = pd.Index(conditions).get_indexer(pd.Index(trials["condition"]))
+    condition = condition_places(trials, conditions)
     np.add.at(counts, (condition, trials["is_signal"].to_numpy(int), places), trials["count"])
     return of_conditions(counts[counts.any((1, 2))])

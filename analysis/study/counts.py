@@ -11,6 +11,12 @@ from analysis.stats.indices import outcome_codes
 Counts = NDArray[np.int_]
 
 
+def condition_places(trials: pd.DataFrame, conditions: Sequence[str]) -> Counts:
+    """Each trial's place among the conditions, or -1."""
+    places = {name: place for place, name in enumerate(conditions)}
+    return np.array([places.get(name, -1) for name in np.asarray(trials["condition"])], int)
+
+
 def outcome_counts(trials: pd.DataFrame, conditions: Sequence[str] | None = None) -> Counts:
     """Hits, misses, false alarms and correct rejections, as [outcome, condition].
 
@@ -19,7 +25,7 @@ def outcome_counts(trials: pd.DataFrame, conditions: Sequence[str] | None = None
     width, place = 1, np.zeros(len(trials), int)
     if conditions is not None:
         width = len(conditions)
-        place = pd.Index(conditions).get_indexer(pd.Index(trials["condition"]))
+        place = condition_places(trials, conditions)
     counted = trials["said_yes"].notna().to_numpy() & (place >= 0)
     said_yes = trials["said_yes"].to_numpy(bool, na_value=False)
     outcome = outcome_codes(trials["is_signal"].to_numpy(), said_yes)

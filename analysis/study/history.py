@@ -12,6 +12,7 @@ from analysis import stats
 from analysis.stats import probit
 from analysis.stats.inputs import Floats
 from analysis.stats.result import Z_95, Bounds, bounds
+from analysis.study.counts import condition_places
 from analysis.study.mixed_model import fit_counts
 from analysis.study.person_data import PersonData
 
@@ -42,7 +43,7 @@ def trial_history(people: Sequence[PersonData]) -> History | None:
     The last source is what feedback reveals. Both are coded -1 or 1 (Frund, Wichmann & Macke,
     2014). Several people get a hierarchical model. None: the trials' order is not known.
     """
-    conditions = pd.Index(dict.fromkeys(name for each in people for name in each.conditions))
+    conditions = list(dict.fromkeys(name for each in people for name in each.conditions))
     own = [_pairs(each.trials, conditions) for each in people]
     if sum(map(len, own)) < _MIN_PAIRS:
         return None
@@ -64,11 +65,11 @@ def trial_history(people: Sequence[PersonData]) -> History | None:
     return History(status=status, n=len(set(person)), n_trials=len(said_yes), pulls=pulls)
 
 
-def _pairs(trials: pd.DataFrame, conditions: pd.Index) -> NDArray[np.int_]:
+def _pairs(trials: pd.DataFrame, conditions: Sequence[str]) -> NDArray[np.int_]:
     """For each answer that follows an answer in its block: condition, source, last answer, last
     source, and answer."""
     places = trials[["participant_row", "session", "block", "trial"]].to_numpy(float, na_value=-1)
-    condition = conditions.get_indexer(pd.Index(trials["condition"]))
+    condition = condition_places(trials, conditions)
     is_signal = trials["is_signal"].to_numpy()
     said_yes = trials["said_yes"].to_numpy(bool, na_value=False)
     is_used = (trials["phase"] == "main") & trials["said_yes"].notna() & trials["trial"].notna()

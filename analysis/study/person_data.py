@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from analysis.data.tidy import ParticipantRow, Presentation, ProtocolSummary
@@ -85,12 +86,15 @@ class PersonData:
         is_planned = any(row.protocol and row.protocol.has_two_interval_block for row in self.rows)
         return is_planned and (self.is_like_pairs or not self.part.name)
 
-    @property
+    @cached_property
     def pairs_came_last(self) -> bool:
         """Whether every scored two-interval trial followed the others of its session."""
-        scored = self.trials[self.trials["phase"] == "main"]
-        intervals = scored.groupby("participant_row")["intervals"]
-        return scored["intervals"].nunique() > 1 and bool(intervals.is_monotonic_increasing.all())
+        is_scored = (self.trials["phase"] == "main").to_numpy(bool)
+        new_session, steps = (
+            np.diff(self.trials[name].to_numpy()[is_scored])
+            for name in ("participant_row", "intervals")
+        )
+        return bool(steps.any() and (steps[new_session == 0] >= 0).all())
 
     @property
     def group(self) -> str | None:

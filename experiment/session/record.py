@@ -217,6 +217,25 @@ class Manifest(_Stored):
     def row_type(self) -> type[TrialRecord]:
         return row_type_of(self.protocol)
 
+    def __getstate__(self) -> dict[Any, Any]:
+        """Without the cached values, which another process makes again."""
+        stored = {name: getattr(self, name) for name in type(self).model_fields}
+        return super().__getstate__() | {"__dict__": stored}
+
+
+def lean_records(manifest: Manifest, rows: Iterable[Iterable[Any]]) -> tuple[TrialRecord, ...]:
+    """From checked values, in the order of the fields.
+
+    They share pydantic's set of given fields, which is otherwise two thirds of a record's memory.
+    """
+    row_type, records = manifest.row_type, []
+    names = tuple(row_type.model_fields)
+    state = {"__pydantic_fields_set__": {*names}}
+    for values in rows:
+        records.append(record := row_type.__new__(row_type))
+        record.__setstate__(state | {"__dict__": dict(zip(names, values, strict=True))})
+    return tuple(records)
+
 
 class Event(_Stored):
     """One line of `events.jsonl`: whatever happened that was not a trial."""

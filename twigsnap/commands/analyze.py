@@ -1,3 +1,5 @@
+import gc
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -5,12 +7,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from experiment.session.layout import find_sessions
+from experiment.workers import Mapper, helpers
 from twigsnap.terminal import print_table, say, warn, with_progress
 
 if TYPE_CHECKING:
     from analysis.results import Results
 
 _MAX_DETAILED = 3
+_OBJECTS_PER_COLLECTION = 50_000  # Most objects here are trials, which last to the end.
 
 
 def _column(holds: str) -> Any:
@@ -52,34 +57,43 @@ def analyze(
     versus: Annotated[str | None, _column("other scores for the same cases, to compare")] = None,
 ) -> None:
     """Fit each listener's ROC and the group's, and write a report, tables and figures."""
-    from analysis.importers.foreign import Columns
-    from analysis.results import analyse
-    from analysis.sources import find_sources, read_sample
-    from analysis.study.as_json import json_text
+    # The matrices are small. Threads would only compete with the helpers, and vary the last digit.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    sessions = sum(len(find_sessions(path)) for path in paths if path.is_dir())
+    with helpers(sessions, "analysis", ["analysis.report.folder", "scipy.optimize"]) as mapper:
+        from analysis.importers.foreign import Columns
+        from analysis.results import analyse
+        from analysis.sources import find_sources, read_sample
+        from analysis.study.as_json import json_text
 
-    columns = Columns(
-        *(stimulus, signal, response, yes, no, condition, participant, level, rating),
-        where=tuple(where or ()),
-        sheet=sheet,
-        between=tuple(between or ()),
-        within=tuple(within or ()),
-        covariate=tuple(covariate or ()),
-        confidence=confidence,
-        rt=rt,
-        versus=versus,
-    )
-    results = analyse(read_sample(find_sources(paths), columns, pool, with_progress), with_progress)
-    report = write_and_warn(results, out, paths)
+        columns = Columns(
+            *(stimulus, signal, response, yes, no, condition, participant, level, rating),
+            where=tuple(where or ()),
+            sheet=sheet,
+            between=tuple(between or ()),
+            within=tuple(within or ()),
+            covariate=tuple(covariate or ()),
+            confidence=confidence,
+            rt=rt,
+            versus=versus,
+        )
+        sample = read_sample(find_sources(paths), columns, pool, with_progress, mapper)
+        results = analyse(sample, with_progress, mapper)
+        report = write_and_warn(results, out, paths, mapper)
+    gc.freeze()  # Or the exit spends half a second on tidying.
     if as_json:
         sys.stdout.write(json_text(results.to_json()))
     else:
         print_results(results, report)
 
 
-def write_and_warn(results: "Results", out: Path, inputs: Sequence[Path] = ()) -> Path:
+def write_and_warn(
+    results: "Results", out: Path, inputs: Sequence[Path] = (), mapper: Mapper = map
+) -> Path:
     from analysis.report.folder import REPORT_NAME, write_results
 
-    warn(*results.sample.warnings, *write_results(results, out, with_progress, inputs))
+    warn(*results.sample.warnings, *write_results(results, out, with_progress, inputs, mapper))
     return out / REPORT_NAME
 
 
