@@ -45,7 +45,7 @@ def learning(people: Sequence[Person]) -> dict[str, Learning]:
         points = {each.data.label: list(points_of(each)) for each in people}
         seen = in_order(visit for own in points.values() for visit, *_ in own)
         visits = [visit for visit in dict.fromkeys([*planned, *seen]) if visit in seen]
-        if 1 < len(visits) <= _MAX_VISITS and (own := _learning(points, visits)):
+        if 1 < len(visits) <= _MAX_VISITS and (own := slopes_over_visits(points, visits)):
             found[measure] = own
     return found
 
@@ -74,7 +74,7 @@ def _thresholds(person: Person) -> Iterator[_Point]:
             yield each.visit or str(each.session), "", each.threshold_db
 
 
-def _learning(points: dict[str, list[_Point]], visits: list[str]) -> Learning | None:
+def slopes_over_visits(points: dict[str, list[_Point]], visits: list[str]) -> Learning | None:
     """Each person's least-squares slope over visits, and the t test of their mean.
 
     Each task and set of sounds has a line of its own height. One person is tested by the scatter

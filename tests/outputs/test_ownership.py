@@ -92,7 +92,7 @@ def test_methods_that_were_filled_in_are_neither_replaced_nor_removed():
     Path("results/methods.txt").write_text("Approved by the ethics board.")
     with pytest.raises(ValueError, match=r"methods\.txt has been changed"):
         analyze("data").write("results")
-    assert run("analyze counts.csv")[0] == 0  # A table has no methods.
+    assert run("analyze counts.csv")[0] == 2
     assert Path("results/methods.txt").read_text() == "Approved by the ethics board."
 
 
@@ -100,7 +100,7 @@ def test_commands_share_a_folder_and_keep_each_others_files():
     for command in ("status --csv owed.csv", "analyze data --out .", "analyze counts.csv --out ."):
         assert run(command)[0] == 0
     assert Path("owed.csv").exists()
-    assert not Path("methods.txt").exists()
+    assert "Stimuli" not in Path("methods.txt").read_text("utf-8")
     assert_refused("theory --out report.html", "report.html")
     assert_refused("status --csv participants.csv", "participants.csv")
 

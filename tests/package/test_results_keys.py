@@ -20,7 +20,8 @@ from tests.studies import BRIEF, add, protocol_of
 pytestmark = pytest.mark.xdist_group("results_keys")
 LISTS = Path(__file__).with_name("results_keys")
 STORED = Path(__file__).parents[1] / "stored/format-2-studies"
-TABLES = "participants conditions levels staircases group_means group_tests trials parts confidence"
+TABLES = """participants conditions levels staircases group_means group_tests trials parts confidence
+factorial contrasts correlations auc_tests"""
 
 
 def studies(root):
@@ -50,6 +51,8 @@ def studies(root):
     evidence = level + row * 53 % 7
     trials = pd.DataFrame({"subject": row // 120, "cond": row // 60 % 2, "stimulus": is_signal})
     yield "answers", analyze(trials.assign(response=evidence > 10, level=level))
+    people = trials.assign(subject=row // 48, response=evidence > 10, age=row // 48 * 7 % 5)
+    yield "covariate", analyze(people, covariate="age")
     yield "scores", analyze(trials.assign(score=evidence))
     counts = {"hit": [40, 30], "miss": [8, 18], "fa": [19, 6], "cr": [29, 42]}
     yield "counts", analyze(pd.DataFrame(counts))

@@ -40,7 +40,7 @@ def test_findings_come_first_and_agree_with_the_results(browser, report):
         low, high = auc["mean_ci"]
         findings = page.inner_text("#findings")
         assert f"{auc['mean']:.3f} (95% CI {low:.3f} to {high:.3f})" in findings
-        assert page.locator(".finding").count() == 4
+        assert page.locator(".finding:visible").count() == 4
         assert [text[:9] for text in page.locator(".banner").all_inner_texts()] == [
             "Simulated",
             "Uncalibra",
@@ -100,7 +100,8 @@ def test_it_fits_a_phone_and_prints_every_listener(browser, report):
         assert not scrolls_sideways(page)
         page.screenshot(path=SCREENSHOTS / "report-phone.png", full_page=True)
         page.evaluate("dispatchEvent(new Event('beforeprint'))")
-        assert page.locator("details[open]").count() == 7
+        assert page.locator(".listener[open]").count() == 7
+        assert page.locator("details:not([open])").count() == 0
 
 
 @pytest.mark.filterwarnings("ignore:No installed font")

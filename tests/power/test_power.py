@@ -99,7 +99,7 @@ def test_the_command_takes_a_pilot_and_lets_options_overrule_it(tmp_path, monkey
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        (["--participants", "1"], "from 2 to 500"),
+        (["--participants", "501"], "from 1 to 500"),
         (["--participants", "12-36"], "such as 12,24,36"),
         (["--participants", "2,3,4,5,6,7,8,9,10"], "1 to 8 numbers"),
         (["--trials", "1,000"], "whole numbers above 0"),

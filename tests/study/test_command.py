@@ -62,7 +62,7 @@ def test_results_replace_earlier_results_and_nothing_else(tmp_path):
     (out / "figures" / "mine.svg").write_text("mine")
     assert twigsnap("analyze", tmp_path / "counts.csv", "--out", out)[0] == 0
     assert not (out / "levels.csv").exists()
-    assert not (out / "methods.txt").exists()
+    assert "Stimuli" not in (out / "methods.txt").read_text("utf-8")
     assert (out / "figures" / "mine.svg").read_text() == "mine"
     (tmp_path / "participants.csv").write_text("ages")
     code, _, message = twigsnap("analyze", tmp_path / "counts.csv", "--out", tmp_path)

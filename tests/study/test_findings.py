@@ -61,7 +61,7 @@ def test_unequal_spreads_with_ratings_use_the_fit_with_sigma_free(tmp_path):
     difference = means["auc_unequal_variance"] - means["two_interval_accuracy"]
     assert group["area_theorem"]["difference"] == pytest.approx(difference)
     assert abs(difference) < 0.03
-    assert "equal variance, which the data reject" in repr(study)
+    assert "The data reject equal variance." in repr(study)
 
 
 def test_a_level_that_noise_trials_share_is_a_strength_and_has_no_ideal_observer():
@@ -132,6 +132,8 @@ def test_quoted_means_are_of_the_people_in_the_difference():
     assert alone == with_third
 
 
-def test_a_design_between_people_says_why_it_is_not_tested():
+def test_conditions_between_people_are_tested_between_people():
     rows = [(who, "xy"[at % 2], 30 + at, 10, 10, 40) for at, who in enumerate("abcd")]
-    assert "Values are missing for 4 of 4 people" in repr(analyze(counts(*rows)))
+    study = analyze(counts(*rows))
+    assert study.to_dict()["group"]["factors"]["c"]["between"] == ["condition"]
+    assert "Not clearly. Mean c was 0.07 in “x”, 0.06 in “y”" in repr(study)

@@ -1,0 +1,29 @@
+"""Helper processes change no result."""
+
+import pytest
+
+from analysis.importers.foreign import Columns
+from analysis.report.page import report_html
+from analysis.results import analyse
+from analysis.sources import find_sources, no_progress, read_sample
+from experiment import workers
+from tests.studies import BRIEF, protocol_of, simulate
+
+
+def analysed(data, mapper):
+    sample = read_sample(find_sources([data]), Columns(), False, no_progress, mapper)
+    results = analyse(sample, no_progress, mapper)
+    return results.to_json(), report_html(results, [], no_progress, mapper)
+
+
+def test_a_study_is_the_same_from_other_processes(tmp_path):
+    if workers.cores() < 2:
+        pytest.skip("there is only one core")
+    *_, damaged = simulate(tmp_path, protocol_of("confidence", trials=BRIEF), 4)
+    damaged.trials.write_text("nothing")
+    # The first items always go to a helper, so each step crosses between processes.
+    with workers.helpers(100, "analysis", []) as mapper:
+        shared = analysed(tmp_path, mapper)
+        assert list(mapper(abs, range(-50, 0))) == list(range(50, 0, -1))
+    assert shared == analysed(tmp_path, map)
+    assert "could not be read" in shared[0]["warnings"][0]
