@@ -31,12 +31,16 @@ def with_progress(items: Iterable[Item], total: int, description: str) -> Iterat
 
 
 def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """At its full width: squeezed into a narrow terminal, its numbers would be cut."""
     table = Table(*headings, box=SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 1, 0, 0))
     for column in table.columns[1:]:
         column.justify = "right"
     for row in rows:
         table.add_row(*row)
-    table.width = out.measure(table, options=out.options.update(width=1000)).maximum
     say(f"\n{title}")
+    print_whole(table)
+
+
+def print_whole(table: Table) -> None:
+    """At its full width: squeezed into a narrow terminal, its numbers would be cut."""
+    table.width = out.measure(table, options=out.options.update(width=1000)).maximum
     out.print(table, crop=False)

@@ -104,9 +104,10 @@ def _others(group: Group, further: Further) -> Iterator[str]:
         )
     if further.history and further.history.pulls:
         model = "hierarchical probit" if further.history.n > 1 else "probit"
+        errors = ", with errors clustered by listener" if further.history.n > 1 else ""
         yield (
             f"The pull of the last answer and the last source came from a {model} regression over "
-            "successive trials of a block (Fründ et al., 2014)."
+            f"successive trials of a block (Fründ et al., 2014){errors}."
         )
     if further.learning:
         yield "Learning is each listener's least-squares slope over visits, with a t test."

@@ -138,6 +138,8 @@ def fit_rows(
     fixed_names: Sequence[str],
     random_names: Sequence[str],
     correlated: int | None = None,
+    *,
+    robust: bool = False,
 ) -> HierarchicalFit:
     """From design matrices. Random effects after the first `correlated` share one variance."""
     import pandas as pd
@@ -162,6 +164,8 @@ def fit_rows(
         return replace(blank, status=why)
     if not found.converged:
         return replace(blank, status="The fit did not converge.")
+    if robust:
+        errors = np.sqrt(found.robust_covariance.diagonal())
     return replace(
         blank,
         log_likelihood=found.log_likelihood,

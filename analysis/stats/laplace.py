@@ -37,6 +37,8 @@ class MixedFit(NamedTuple):
     coefficients: Floats
     covariance: Floats
     """Of the coefficients, given the random effects' covariance."""
+    robust_covariance: Floats
+    """The same from the scatter of people's gradients G, as V G'G V (Liang & Zeger, 1986)."""
     random_covariance: Floats
     log_likelihood: float
     converged: bool
@@ -101,7 +103,7 @@ class _People:
         return terms, np.asarray(inverse, float), best
 
     def evaluate(self, beta: Floats, root: Floats) -> tuple[float, Floats, Floats]:
-        """The log-likelihood, and its gradients in beta and in L."""
+        """The log-likelihood, and each person's gradient in beta, and the gradient in L."""
         loadings = self.random @ root
         terms, inverse, heights = self._find_modes(self.fixed @ beta, loadings)
         expected = self._curvature(loadings, terms.expected)
@@ -116,7 +118,7 @@ class _People:
             - (self.random.mT * terms.expected[:, None] @ solved).sum(0)
         )
         log_likelihood = heights.sum() - np.linalg.slogdet(expected).logabsdet.sum() / 2
-        return float(log_likelihood), np.tensordot(total, self.fixed, 2), by_root
+        return float(log_likelihood), _times(self.fixed.mT, total), by_root
 
     def information(self, beta: Floats, root: Floats) -> tuple[Floats, Floats]:
         """X'PX, and each person's Z'PZ, where P is the precision of the linearised model."""
@@ -182,6 +184,11 @@ def fit(rows: CountRows, correlated: int | None = None) -> MixedFit:
         parts = [each.information(*unpacked(parameters)) for each in batches]
         return sum(e[0] for e in parts), np.concatenate([e[1] for e in parts])  # type: ignore[return-value]
 
+    def evaluate(parameters: Floats) -> tuple[float, Floats, Floats]:
+        parts = [each.evaluate(*unpacked(parameters)) for each in batches]
+        heights, by_beta, by_root = zip(*parts, strict=True)
+        return sum(heights), np.concatenate(by_beta), np.sum(by_root, 0)
+
     start = np.r_[_starting_coefficients(rows), _STARTING_SD * basis.diagonal(0, 1, 2).any(1)]
     of_fixed, of_random = information(start)
     # Fisher's information in a covariance parameter: tr(P dV P dV) / 2.
@@ -190,17 +197,19 @@ def fit(rows: CountRows, correlated: int | None = None) -> MixedFit:
     scale = np.linalg.cholesky(block_diag(_inverse(of_fixed), _inverse(of_basis)))
 
     def objective(steps: Floats) -> tuple[float, Floats]:
-        parts = [each.evaluate(*unpacked(start + scale @ steps)) for each in batches]
-        height, by_beta, by_root = map(sum, zip(*parts, strict=True))
-        return -height, -np.r_[by_beta, np.tensordot(basis, by_root, 2)] @ scale
+        height, by_beta, by_root = evaluate(start + scale @ steps)
+        return -height, -np.r_[by_beta.sum(0), np.tensordot(basis, by_root, 2)] @ scale
 
     options = {"gtol": _TOLERANCE, "ftol": 0, "maxcor": 40, "maxiter": 2000}
     found: Any = minimize(objective, 0 * start, jac=True, method="L-BFGS-B", options=options)
     best = start + scale @ found.x
     beta, root = unpacked(best)
+    covariance = _inverse(information(best)[0])
+    influence = evaluate(best)[1] @ covariance / fixed_scale
     return MixedFit(
         beta / fixed_scale,
-        _inverse(information(best)[0]) / np.outer(fixed_scale, fixed_scale),
+        covariance / np.outer(fixed_scale, fixed_scale),
+        influence.T @ influence,
         root @ root.T / np.outer(random_scale, random_scale),
         -float(found.fun),
         bool(np.abs(found.jac).max() < _LOOSE_TOLERANCE),

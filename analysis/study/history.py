@@ -93,7 +93,8 @@ def _of_group(
     slopes: dict[str, Floats],
     answers: Floats,
 ) -> tuple[str, dict[str, Pull]]:
-    fit = fit_counts(person, condition, slopes, answers)
+    # People differ little in these pulls, and the model's own errors are then too wide.
+    fit = fit_counts(person, condition, slopes, answers, robust=True)
     if fit.coefficients is None:
         return fit.status, {}
     rows = fit.to_frame().to_dict("index")

@@ -17,6 +17,8 @@ def fit_counts(
     condition: NDArray[np.int_],
     slopes: dict[str, Floats],
     answers: Floats,
+    *,
+    robust: bool = False,
 ) -> stats.HierarchicalFit:
     """A criterion for each condition, and the `slopes`. All of them vary between people.
 
@@ -46,4 +48,4 @@ def fit_counts(
         [*slopes, *(f"criterion {n}" for n in range(1, e.shape[1] - len(slopes) + 1))]
         for e in (fixed, random)
     )
-    return fit_rows(rows, fixed_names, random_names, correlated)
+    return fit_rows(rows, fixed_names, random_names, correlated, robust=robust)

@@ -20,8 +20,8 @@ from tests.studies import BRIEF, add, protocol_of
 pytestmark = pytest.mark.xdist_group("results_keys")
 LISTS = Path(__file__).with_name("results_keys")
 STORED = Path(__file__).parents[1] / "stored/format-2-studies"
-TABLES = """participants conditions levels staircases group_means group_tests trials parts confidence
-factorial contrasts correlations auc_tests"""
+TABLES = """participants conditions levels staircases group_means group_tests trials parts
+confidence factorial contrasts correlations auc_tests"""
 
 
 def studies(root):

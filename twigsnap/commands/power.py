@@ -124,4 +124,6 @@ def _print(rows: list[dict[str, str]]) -> None:
     table = Table(*columns, box=SIMPLE_HEAD, padding=(0, 0, 0, 1), pad_edge=False, show_edge=False)
     for row in rows:
         table.add_row(*row.values())
-    terminal.out.print("", table, "")
+    say("")
+    terminal.print_whole(table)
+    say("")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from analysis import stats
-from analysis.plots.plot import INK, Axis, Plot, Style, styles_for
+from analysis.plots.plot import INK, Axis, Plot, Style, crossed_styles, styles_for
 from analysis.report.effects import anova_row_text, left_out_text
 from analysis.report.finding import Finding
 from analysis.report.measures import MEASURES
@@ -91,13 +91,15 @@ def _plot(measure: str, table: Factorial) -> Iterator[Plot]:
     """The last factor along the axis, and a line for each combination of the others."""
     *others, last = table.layout.levels
     series: dict[str, list[Estimate]] = {}
+    cells = {}
     for place, values in table.layout.cells():
         mean = mean_of(values.tolist())
         line = ", ".join(place[name] for name in others)
+        cells[line] = tuple(place[name] for name in others)
         series.setdefault(line, []).append((mean.mean, mean.mean_ci))
     levels, title = table.layout.levels[last], MEASURES[measure].title
     if len(series) <= _MAX_LINES and len(levels) <= _MAX_LEVELS:
         name = f"factors-{measure.replace('_', '-')}"
         axes = replace(Axis.of_names(levels), label=last), title
-        styles = styles_for(series) | {"": Style(INK, "D")}
+        styles = styles_for(series) | crossed_styles(cells) | {"": Style(INK, "D")}
         yield means_plot(name, f"{title}, by each factor", axes, series, styles)

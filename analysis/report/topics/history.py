@@ -13,7 +13,7 @@ _TITLE, _QUESTION = "The pull of the last trial", "Did the last trial pull the n
 _NAMES = {"last_answer": "Last answer", "last_source": "Last source"}
 _CLAIMS = {
     "last_answer": ("Answers tended to repeat.", "Answers tended to alternate."),
-    "last_source": ("Answers leaned to the last source.", "Answers leaned from the last source."),
+    "last_source": ("Answers leaned to the last source.", "Answers shunned the last source."),
 }
 
 

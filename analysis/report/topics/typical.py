@@ -15,7 +15,7 @@ def typical(results: Results) -> Topic | None:
     if found.auc is None:
         return None
     strata = results.strata if len(results.strata) > 1 else ()
-    mixes = " It mixes the rows of the table." if strata else ""
+    mixes = " It pools everything that the table below keeps apart." if strata else ""
     if group.needs_auc_each:
         mixes = " It mixes conditions that differ in sensitivity."
     evidence = (
