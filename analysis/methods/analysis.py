@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from analysis.data.identity import Who
 from analysis.data.presentations import presentations, repeats_conditions
 from analysis.data.sessions import Session, session_people
-from analysis.methods.wording import by_protocol, listed, number, paragraph
+from analysis.methods.wording import by_protocol, listed, number, one_each, paragraph
 from analysis.study.group import FEW_OBSERVERS
 from analysis.study.person import Person
 from analysis.study.roc import is_fitted_on_ratings
@@ -90,7 +90,8 @@ def analysis(sample: Sequence[Session]) -> str:
     elif has_contrasts and not is_group:
         sentences.append("Conditions were compared by Wald χ² tests (Marascuilo, 1970).")
     has_every_condition = _have_every_condition(sample)
-    if has_contrasts and sum(has_every_condition) > 1:
+    by_group = Counter(session.group for session in one_each(sample))
+    if has_contrasts and sum(has_every_condition) > 1 and max(by_group.values()) > 1:
         sentences.append(
             "Effects of condition on c and d′ were tested by repeated-measures ANOVA with the "
             "Greenhouse–Geisser correction, and by paired t tests with Holm's adjustment."

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from analysis.methods.wording import listed, paragraph
+from analysis.methods.wording import count, listed, paragraph
 from analysis.study.factorial import Factorial
 from analysis.study.further import Further
 from analysis.study.group import Group
@@ -41,15 +41,20 @@ def _factors(further: Further) -> Iterator[str]:
             designs.setdefault(_design(table), []).append(_MEASURES[measure])
     for design, measures in designs.items():
         yield f"Type III ANOVA tested {listed(measures)}, with {design}."
-    if designs:
+    tested = [each.layout for each in further.factorial.values() if each.effects]
+    if any(each.within for each in tested):
+        yield "Effects within listeners had the Greenhouse–Geisser correction."
+    if cells := next((each.cells_left_out for each in tested if each.cells_left_out), ()):
+        yield f"So that the factors were fully crossed, the ANOVA left out: {'; '.join(cells)}."
+    if tested:
+        welch = "Welch's (1947) correction and " * any(each.between for each in tested)
         yield (
-            "Effects within listeners had the Greenhouse–Geisser correction. Follow-up contrasts "
-            "were t tests, with Welch's (1947) correction between groups and Holm's adjustment "
-            "within each effect, and were checked by rank-based tests."
+            f"Follow-up contrasts were t tests, with {welch}Holm's adjustment within each effect, "
+            "and were checked by rank-based tests."
         )
     if further.own_effects:
         yield "Factors were tested within each listener by Wald χ² tests (Marascuilo, 1970)."
-    if any(len(e.layout.levels) > 1 or e.layout.between for e in further.factorial.values()):
+    if any(len(each.levels) > 1 or each.between for each in tested):
         yield (
             "Where one question was put to several measures, their tests had Holm's adjustment. "
             "An effect that is a single contrast was judged by its t test."
@@ -119,7 +124,8 @@ def _others(group: Group, further: Further) -> Iterator[str]:
 
 
 def _named(labels: Sequence[str]) -> str:
-    return listed(labels) if len(labels) <= _MAX_NAMED else f"{len(labels)} listeners"
+    named = f" ({'; '.join(labels)})" if len(labels) <= _MAX_NAMED else ""
+    return count(len(labels), "listener") + named
 
 
 def _who_left(group: Group, strata: Sequence[Stratum], further: Further) -> Iterator[str]:

@@ -59,7 +59,8 @@ def estimate_people(simulated: SimulatedCounts, protocol: Protocol) -> PersonEst
     if pairs := [each for each in simulated.blocks if TASKS[each.block.task].intervals == 2]:
         hits, misses, false_alarms, rejections = _outcome_counts(pairs)
         accuracy = (hits + rejections) / (hits + misses + false_alarms + rejections)
-    excluded, shifts = is_excluded(simulated, outcomes, protocol), _shifts(conditions, outcomes)
+    excluded = is_excluded(simulated, outcomes, protocol)
+    shifts = own_shifts(simulated, outcomes, protocol)
     estimates = batch.rates(*outcomes).c, fits.auc, fits.auc_se, accuracy, shifts
     for each in estimates:
         each[excluded] = np.nan
@@ -84,9 +85,9 @@ def estimate_studies(people: PersonEstimates, margin: float) -> dict[str, Floats
     }
 
 
-def _shifts(conditions: Sequence[Sequence[BlockCounts]], outcomes: Counts) -> Floats:
+def own_shifts(simulated: SimulatedCounts, outcomes: Counts, protocol: Protocol) -> Floats:
     """As the analysis judges one person: by their counts, and by any repeated blocks."""
-    if len(conditions) < 2:
+    if len(conditions := _by_condition(simulated.blocks, protocol)) < 2:
         return np.zeros(outcomes.shape[1])
     rates = batch.rates(*outcomes)
     p = wald_test(rates.c, rates.d_prime_se / 2, {"condition": len(conditions)}, ["condition"])[2]

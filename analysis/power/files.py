@@ -86,7 +86,9 @@ def hypothesis_panels(plan: Plan, table: pd.DataFrame, hypothesis: Hypothesis) -
     for (test, is_each), own in shown.groupby(["test", "is_each_person"]):
         title = f"Each person: {test}" if is_each else str(test)
         plot = _power_plot(own, "power", title, hypothesis.target_power)
-        plots.append(replace(plot, x=Axis.spanning("Participants", own["participants"], 0.1)))
+        x = Axis.spanning("Participants", own["participants"], 0.1)
+        ticks = {at: text for at, text in x.ticks.items() if at.is_integer()}
+        plots.append(replace(plot, x=replace(x, ticks=ticks)))
     effect = f"\n{fill(f'Effect: {hypothesis.typed}', 120)}" if hypothesis.typed else ""
     return Panels(
         _heading(plan) + effect, plots or [Placeholder("Power", "No size applies.")], _TRIALS

@@ -25,7 +25,7 @@ def rows(table: pd.DataFrame) -> list[dict[str, str]]:
 
 def notes(hypothesis: Hypothesis, table: pd.DataFrame) -> Iterator[str]:
     for test, of_test in table.groupby("test"):
-        yield f"The smallest study with {hypothesis.target_power:.0%} power for {test}:"
+        yield f"The smallest group study with {hypothesis.target_power:.0%} power for {test}:"
         for trials, own in of_test.groupby("trials"):
             size = f"none of up to {MAX_PARTICIPANTS} people"
             for count in own.loc[own["is_smallest"], "participants"]:
@@ -37,7 +37,7 @@ def notes(hypothesis: Hypothesis, table: pd.DataFrame) -> Iterator[str]:
         "min is the length of one visit."
     )
     if table["is_each_person"].any():
-        yield "each person: the chance that one observer shows it, when tested alone (Wald χ²)."
+        yield "each person: the chance that one observer shows it, when tested alone."
     if any("visit" in test.factors for test in hypothesis.tests):
         yield "Simulated listeners have no good or bad days, so a real study may need more people."
     if (share := table["excluded_share"].max()) >= WORTH_SAYING:

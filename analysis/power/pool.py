@@ -5,9 +5,10 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from analysis.power.block_counts import simulate_listeners
-from analysis.power.estimates import condition_outcomes, is_excluded
+from analysis.power.estimates import condition_outcomes, is_excluded, own_shifts
 from analysis.power.hypothesis import Hypothesis
 from analysis.power.plan import Plan, trials_per_condition
 from analysis.sources import Progress
@@ -56,14 +57,23 @@ def pools(plan: Plan, hypothesis: Hypothesis, progress: Progress) -> Iterator[Po
         for name in every[0]:
             values = np.concatenate([each[name] for each in every[start : start + per_variant]])
             values = values.reshape(len(distinct), visits, -1, values.shape[-1])
-            of = dict(zip(distinct, values, strict=True))
-            pool[name] = np.array(
-                [
-                    np.stack([np.vstack([*np.roll(of[e], at, 0)]) for at, e in enumerate(own)], 1)
-                    for own in hypothesis.populations
-                ]
-            )
+            pool[name] = _placed(dict(zip(distinct, values, strict=True)), hypothesis)
+            if name == "threshold_db" and visits > 1:
+                # A listener's sittings differ only by luck, which stands for the staircase's SD.
+                variances = pd.DataFrame(values.var(1, ddof=1)[..., 0].T).mean().to_numpy()
+                errors = np.broadcast_to(np.sqrt(variances)[:, None, None, None], values.shape)
+                pool[f"{name}_se"] = _placed(dict(zip(distinct, errors, strict=True)), hypothesis)
         yield pool
+
+
+def _placed(sittings: dict[Population, Floats], hypothesis: Hypothesis) -> Floats:
+    """From [sitting, listener, condition]. Each listener comes once for each turn of the luck."""
+    return np.array(
+        [
+            np.stack([np.vstack([*np.roll(sittings[e], at, 0)]) for at, e in enumerate(own)], 1)
+            for own in hypothesis.populations
+        ]
+    )
 
 
 def _run(seed: int, wanted: _Batch) -> dict[str, Floats]:
@@ -76,4 +86,5 @@ def _run(seed: int, wanted: _Batch) -> dict[str, Floats]:
     found = {"c": rates.c, "c_se": rates.d_prime_se / 2}
     found |= {"d_prime": rates.d_prime, "d_prime_se": rates.d_prime_se}
     found["threshold_db"] = simulated.thresholds_db[:, None]
+    found["shifts"] = own_shifts(simulated, outcomes, protocol)[:, None]
     return {name: np.where(excluded[:, None], np.nan, own) for name, own in found.items()}

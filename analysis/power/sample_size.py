@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.special import fdtrc
 
 from analysis.power.hypothesis import Hypothesis, PlannedTest
@@ -52,16 +53,26 @@ def _rows(
     sizes = range(2, MAX_PARTICIPANTS // groups + 1)
     place = bisect_left(sizes, hypothesis.target_power * plan.studies - 1e-9, key=passes)
     smallest = [groups * each for each in sizes[place : place + 1]]
-    within = dict(zip(("visit", "condition"), values.shape[2:], strict=True))
-    errors = None if groups > 1 else pool.get(f"{test.measure}_se")
-    for count in sorted({*plan.participants, *smallest}):
-        row = {"participants": count, "is_smallest": count in smallest, "is_each_person": False}
-        tally = (passes(count // groups), plan.studies) if count > 1 else (0, 0)
-        if count <= FEW_OBSERVERS and count not in smallest and errors is not None:
-            own = (each[is_kept].reshape(is_kept.sum(), -1) for each in (values, errors))
-            p = wald_test(next(own), next(own), within, test.factors)[2]
-            tally, row["is_each_person"] = (int((p < ALPHA).sum()), len(p)), True
+    is_alone = {count: groups == 1 and count <= FEW_OBSERVERS for count in plan.participants}
+    for count, is_each in sorted({*is_alone.items(), *((each, False) for each in smallest)}):
+        tally = _alone(pool, is_kept, test) if is_each else (passes(count // groups), plan.studies)
+        is_smallest = count in smallest and not is_each
+        row = {"participants": count, "is_smallest": is_smallest, "is_each_person": is_each}
         yield row | share_columns("power", *tally) | {"excluded_share": 1 - is_kept.mean()}
+
+
+def _alone(pool: Pool, is_kept: NDArray[np.bool_], test: PlannedTest) -> tuple[int, int]:
+    """How many people show the effect when the analysis tests them alone, and of how many."""
+    values = pool[test.measure][is_kept]
+    _, visits, conditions = values.shape
+    if test.factors == ("condition",):
+        shows = pool["shifts"][is_kept][:, 0, 0] > 0
+    else:
+        flat = (e.reshape(len(values), -1) for e in (values, pool[f"{test.measure}_se"][is_kept]))
+        sizes = {"visit": visits, "condition": conditions}
+        shows = wald_test(next(flat), next(flat), sizes, test.factors)[2] < ALPHA
+    # Each listener is in the pool once for each visit.
+    return round(shows.sum() / visits), round(len(shows) / visits)
 
 
 def _passes(plan: Plan, kept: list[Floats], test: PlannedTest, per_group: int) -> int:

@@ -191,5 +191,6 @@ def _area_theorem(group: Group, test: stats.Equivalence) -> Finding:
         f"accuracy was {stated(test.difference, test.difference_ci, 3)}. Its 90% interval, "
         f"{span(test.tost_ci, 3)}, {meaning} (equivalence {p_text(test.p_equivalence)})."
         f"{came_last}",
-        "Its block came last." if came_last and test.verdict != "equivalent" else "",
+        f"AUC minus accuracy was {stated(test.difference, test.difference_ci, 3)}."
+        + " Its block came last." * bool(came_last),
     )

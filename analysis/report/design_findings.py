@@ -6,13 +6,14 @@ from itertools import combinations
 
 from analysis import stats
 from analysis.methods.wording import listed
-from analysis.report.effects import effect_text, left_out_text
+from analysis.report.effects import effect_text, left_out_text, means_text, shift_text
 from analysis.report.finding import Finding
 from analysis.report.measures import MEASURES
 from analysis.report.numbers import fixed, p_text
 from analysis.results import Results
+from analysis.study.crossing import CONDITION
 from analysis.study.factorial import FactorEffect, Factorial
-from analysis.study.factors import CONDITION
+from analysis.study.factors import criterion_factor
 from analysis.study.own_factors import OwnEffect
 from analysis.study.sensitivity import ALPHA
 
@@ -21,8 +22,9 @@ _QUESTIONS = {
     ("visit",): "Did the results change between visits?",
     ("group", "visit"): "Did the groups change differently between visits?",
 }
-_MAX_CROSSED = 2
-"""With more factors than this, their interactions are left to the tables."""
+_HEADINGS = {"the criterion shift": "Criterion shift", "threshold": "Threshold (dB)"}
+_MAX_CROSSED = 3
+"""With more factors of one kind than this, their interactions are left to the tables."""
 
 
 def sensitivity_measure(tables: Mapping[str, Factorial]) -> str:
@@ -33,19 +35,23 @@ def condition_factor(results: Results) -> str | None:
     """The factor that only moves the criterion, if one does. It has questions of its own."""
     tables = results.further.factorial
     table = tables.get(sensitivity_measure(tables))
-    if table is None or any(each.part.task or each.part.sounds for each in results.strata):
-        return None
-    return table.layout.of_conditions[0] if len(table.layout.of_conditions) == 1 else None
+    return criterion_factor(table.layout, results.group.people) if table else None
 
 
 def design_findings(results: Results) -> list[Finding]:
-    every, inner = results.further.factorial, condition_factor(results)
+    every, shifting = results.further.factorial, condition_factor(results)
     wanted = (sensitivity_measure(every), "c", "threshold_db")
     tables = {measure: every[measure] for measure in wanted if measure in every}
-    names = [*dict.fromkeys(n for e in tables.values() for n in e.layout.levels if n != inner)]
-    asked = [(name,) for name in names] + [*combinations(names, 2)] * (len(names) <= _MAX_CROSSED)
+    names = [*dict.fromkeys(n for e in tables.values() for n in e.layout.levels if n != shifting)]
+    inner = [n for n in names if any(n in each.layout.of_conditions for each in tables.values())]
+    asked: list[tuple[str, ...]] = []
+    for alike in ([name for name in names if name not in inner], inner):
+        asked += [
+            *combinations(alike, 1),
+            *combinations(alike, 2 if len(alike) <= _MAX_CROSSED else 0),
+        ]
     has_unequal_spreads = results.group.has_unequal_spreads
-    found = {factors: _finding(factors, tables, inner, has_unequal_spreads) for factors in asked}
+    found = {e: _finding(e, tables, shifting, has_unequal_spreads) for e in asked if e}
     own = results.further.own_effects
     for name in dict.fromkeys(e.factors[0] for e in own if len(e.factors) == 1):
         found[name,] = _tested_alone(name, own, found.get((name,)))
@@ -69,7 +75,8 @@ def _tested_alone(factor: str, effects: Sequence[OwnEffect], of_group: Finding |
     tests = {name: own[0] for name, own in by_name.items()}
     adjusted = dict(zip(tests, stats.batch.holm([e.p for e in tests.values()]), strict=True))
     lines = (
-        f"\n{_heading(name)}: χ²({each.df}) = {fixed(each.chi_square)}, {p_text(adjusted[name])}."
+        f"\n{_heading(name)}: {means_text(each.measure, each.means)}{'; ' * bool(each.means)}"
+        f"χ²({each.df}) = {fixed(each.chi_square)}, {p_text(adjusted[name])}."
         for name, each in tests.items()
     )
     clear = [name for name, p in adjusted.items() if p < ALPHA]
@@ -82,7 +89,7 @@ def _tested_alone(factor: str, effects: Sequence[OwnEffect], of_group: Finding |
 
 
 def _heading(name: str) -> str:
-    return name.replace("the criterion", "Criterion").replace("threshold", "Threshold")
+    return _HEADINGS.get(name) or name.replace("the effect of", "Effect of", 1)
 
 
 def _question(factors: tuple[str, ...]) -> str:
@@ -101,6 +108,10 @@ def _tests(
         wanted = {MEASURES[measure].name: frozenset(factors)}
         if measure == "c" and inner:
             wanted[MEASURES["shift_fraction"].name] = frozenset([*factors, inner])
+        elif not inner and {*factors}.isdisjoint(table.layout.of_conditions):
+            for other in table.layout.of_conditions:
+                name = f"the effect of {other} on {MEASURES[measure].name}"
+                wanted[name] = frozenset([*factors, other])
         for name, key in wanted.items():
             if (effect := table.effects.get(key)) and effect.p is not None:
                 yield name, measure, effect
@@ -117,12 +128,15 @@ def _finding(
     if not tests:
         reasons = [each.anova.status for each in tables.values() if not each.effects]
         why = reasons[0] if reasons else "There is no variation to test against."
-        return Finding(_question(factors), "This cannot be tested.", why)
+        left_out = next(map(left_out_text, tables.values()))
+        return Finding(_question(factors), "This cannot be tested.", f"{why} {left_out}".strip())
     found: dict[str, list[str]] = {"Yes": [], "Perhaps": []}
     lines = []
     adjusted = stats.batch.holm([effect.p for *_, effect in tests])
     for (name, measure, effect), p_holm in zip(tests, adjusted, strict=True):
-        line = f"\n{_heading(name)}: {effect_text(measure, tables[measure], effect)}"
+        others = [each for each in effect.test.factors if each not in factors]
+        spans = shift_text(measure, tables[measure], factors, others[0]) if others else ""
+        line = f"\n{_heading(name)}: {spans}{effect_text(measure, tables[measure], effect)}"
         if effect.p is not None and effect.p < ALPHA:
             if p_holm >= ALPHA:
                 line += f", but {p_text(p_holm)} after allowing for {len(tests)} tests"

@@ -1,6 +1,7 @@
 """An effect of the factors, in a sentence."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from statistics import fmean
 
 from analysis import stats
 from analysis.report.measures import MEASURES
@@ -14,13 +15,7 @@ def effect_text(measure: str, table: Factorial, effect: FactorEffect) -> str:
     """The means, or the one contrast that is the effect, and its test. It has no full stop."""
     digits, factors, pieces = MEASURES[measure].digits, effect.test.factors, []
     if len(factors) == 1:
-        means = table.layout.means(factors[0])
-        if len(means) > _MAX_LEVELS:
-            low, *_, high = sorted(means, key=means.__getitem__)
-            ends = (f"{fixed(means[at], digits)} in “{at}”" for at in (low, high))
-            pieces.append("from {} to {}".format(*ends))
-        else:
-            pieces.append(", ".join(f"{fixed(e, digits)} in “{at}”" for at, e in means.items()))
+        pieces.append(means_text(measure, table.layout.means(factors[0])))
     tested = [each for each in effect.contrasts if each.test.p is not None]
     if len(tested) == len(effect.contrasts) == 1:
         name, test = tested[0].name, tested[0].test
@@ -28,6 +23,27 @@ def effect_text(measure: str, table: Factorial, effect: FactorEffect) -> str:
         pieces.append(f"{'a difference of' if pieces else f'{name} ='} {size}")
         return "; ".join([*pieces, _t_text(test)])
     return "; ".join([*pieces, anova_row_text(effect.test)])
+
+
+def means_text(measure: str, means: Mapping[str, float]) -> str:
+    said = {at: f"{fixed(mean, MEASURES[measure].digits)} in “{at}”" for at, mean in means.items()}
+    if len(means) <= _MAX_LEVELS:
+        return ", ".join(said.values())
+    low, *_, high = sorted(means, key=means.__getitem__)
+    return f"from {said[low]} to {said[high]}"
+
+
+def shift_text(measure: str, table: Factorial, factors: Sequence[str], moved_by: str) -> str:
+    """How far apart the two extreme levels of `moved_by` lie, at each level of the factors."""
+    overall = table.layout.means(moved_by)
+    low, *_, high = sorted(overall, key=overall.__getitem__)
+    signed: dict[str, list[float]] = {}
+    for place, values in table.layout.cells():
+        if sign := (place[moved_by] == high) - (place[moved_by] == low):
+            at = ", ".join(place[name] for name in factors)
+            signed.setdefault(at, []).append(2 * sign * values.mean())
+    gaps = means_text(measure, {at: fmean(own) for at, own in signed.items()})
+    return f"“{high}” minus “{low}” was {gaps}; "
 
 
 def anova_row_text(test: stats.AnovaEffect) -> str:
@@ -48,9 +64,12 @@ def main_effects(measure: str, table: Factorial | None) -> Iterator[str]:
 
 
 def left_out_text(table: Factorial) -> str:
-    """Empty if the ANOVA has everyone."""
-    if not table.left_out:
-        return ""
-    who = table.left_out
-    named = ", ".join(who) if len(who) <= _MAX_NAMED else f"{len(who)} listeners"
-    return f"Left out for lack of a value or a group: {named}."
+    """Empty if the ANOVA has everyone, and every cell."""
+    who, cells, sentences = table.left_out, table.layout.cells_left_out, []
+    if who:
+        named = ", ".join(who) if len(who) <= _MAX_NAMED else f"{len(who)} listeners"
+        sentences.append(f"Left out for lack of a value or a group: {named}.")
+    if cells:
+        named = "; ".join(cells) if len(cells) <= _MAX_NAMED else f"{len(cells)} combinations"
+        sentences.append(f"Left out so that the factors are fully crossed: {named}.")
+    return " ".join(sentences)

@@ -162,7 +162,8 @@ def factorial_anova(
     for own, count in zip(codes, counts.values(), strict=True):
         cells = cells * count + own[is_whole]
     if blank.n and len(np.unique(cells)) < prod(counts.values()):
-        return replace(blank, status="Some group, or combination of groups, has nobody in it.")
+        why = "In some group, or combination of groups, nobody has every value."
+        return replace(blank, status=why)
     if blank.n <= prod(counts.values()):
         return replace(blank, status="There must be more people with every value than groups.")
     return replace(blank, effects=_effects(terms(table[is_whole], cells, counts, sizes), between))

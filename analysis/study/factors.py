@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from math import prod
+from math import hypot
 from statistics import fmean
 
 import numpy as np
@@ -12,10 +12,11 @@ import numpy as np
 from analysis.data.writing import unused_name
 from analysis.stats.inputs import Floats
 from analysis.study.conditions import ConditionResult
+from analysis.study.crossing import CONDITION, cell_names, crossed
+from analysis.study.levels import StaircaseResult
 from analysis.study.means import OF_CONDITION, value_at
 from analysis.study.person import Person
 
-CONDITION = "condition"
 Place = Mapping[str, str]
 """A level of each factor."""
 
@@ -33,6 +34,8 @@ class Layout:
     """Of every factor, those between people first."""
     of_conditions: list[str]
     """The factors that make up the conditions, unlike a group or a visit."""
+    cells_left_out: tuple[str, ...]
+    """Those outside the fully crossed table."""
 
     @property
     def within(self) -> list[str]:
@@ -59,15 +62,23 @@ class Layout:
         return {at: fmean(mean for e, mean in cells if e == at) for at in self.levels[factor]}
 
 
+def criterion_factor(layout: Layout, people: Sequence[Person]) -> str | None:
+    """The one factor that should only move the criterion. It has questions of its own."""
+    if any(e.data.part.task or e.data.part.sounds for person in people for e in person.parts):
+        return None
+    return layout.of_conditions[0] if len(layout.of_conditions) == 1 else None
+
+
 def layouts(people: Sequence[Person]) -> dict[str, Layout]:
     """For each measure that someone has, and that has a factor to test."""
-    found = {name: layout_of(people, name) for name in _TESTED}
-    found["threshold_db"] = _layout(people, [list(_thresholds(person)) for person in people])
+    found = {name: layout_of(people, name) for name in (*_TESTED, "threshold_db")}
     return {name: each for name, each in found.items() if each is not None}
 
 
 def layout_of(people: Sequence[Person], measure: str) -> Layout | None:
-    """Of a condition's measure, or of a standard error such as `c_se`."""
+    """Of a measure, or of its standard error, such as `c_se`."""
+    if measure.startswith("threshold_db"):
+        return _layout(people, [list(_thresholds(e, measure.endswith("_se"))) for e in people])
     path = OF_CONDITION.get(measure, f"rates.{measure}")
     return _layout(people, [[(at, value_at(e, path)) for at, e in _conditions(p)] for p in people])
 
@@ -92,12 +103,14 @@ def _conditions(person: Person) -> Iterator[tuple[Place, ConditionResult]]:
             yield place, each
 
 
-def _thresholds(person: Person) -> Iterator[tuple[Place, float]]:
-    by_visit: dict[str, list[float]] = {}
+def _thresholds(person: Person, as_errors: bool) -> Iterator[tuple[Place, float]]:
+    by_visit: dict[str, list[StaircaseResult]] = {}
     for each in person.staircases:
         if each.threshold_db is not None:
-            by_visit.setdefault(each.visit or "", []).append(each.threshold_db)
-    return (({"visit": visit}, float(np.mean(own))) for visit, own in by_visit.items())
+            by_visit.setdefault(each.visit or "", []).append(each)
+    for visit, own in by_visit.items():
+        error_db = hypot(*(each.threshold_sd_db or np.nan for each in own)) / len(own)
+        yield {"visit": visit}, error_db if as_errors else fmean(e.threshold_db or 0 for e in own)
 
 
 def _layout(
@@ -114,24 +127,19 @@ def _layout(
             between.setdefault(name, (levels, [next(iter(each), None) for each in had]))
     keyed = [[(tuple(at.get(n, "") for n in within), v) for at, v in own] for own in placed]
     cells = list(dict.fromkeys(key for own in keyed for key, _ in own))
-    if len(cells) != prod(map(len, within.values())) or not all(map(all, cells)):
-        # The factors are not fully crossed, so their combinations are one factor's levels.
-        names = {key: ", ".join(filter(None, key)) for key in cells}
-        within = {CONDITION: list(names.values())}
-        keyed = [[((names[key],), value) for key, value in own] for own in keyed]
+    named = {CONDITION}.union(*(c.factors for e in people for c in e.data.presentations.values()))
+    within, kept = crossed(within, cells, named)
     values = np.full((len(people), *map(len, within.values())), np.nan)
     for person, own in enumerate(keyed):
         for key, value in own:
-            values[person, *map(list.index, within.values(), key)] = value
+            if key in kept:
+                values[person, *map(list.index, within.values(), kept[key])] = value
     between = {unused_name(name, within, "between"): own for name, own in between.items()}
     levels_of = {name: levels for name, (levels, _) in between.items()} | within
-    named = {
-        CONDITION,
-        *(n for e in people for c in e.data.presentations.values() for n in c.factors),
-    }
     own_levels = {name: own for name, (_, own) in between.items()}
     inner = [name for name in levels_of if name in named]
-    return Layout(values, own_levels, levels_of, inner) if levels_of else None
+    unused = cell_names([cell for cell in cells if cell not in kept])
+    return Layout(values, own_levels, levels_of, inner, unused) if levels_of else None
 
 
 def _between(people: Sequence[Person]) -> dict[str, tuple[list[str], list[str | None]]]:

@@ -68,6 +68,7 @@ def _design(own: Factorial) -> Json:
         "between": list(own.layout.between),
         "within": own.layout.within,
         "left_out": list(own.left_out),
+        "cells_left_out": list(own.layout.cells_left_out),
     }
 
 

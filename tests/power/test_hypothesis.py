@@ -10,6 +10,7 @@ from analysis.power.hypothesis import PlannedTest, make_hypothesis
 from analysis.power.plan import make_plan
 from analysis.power.pool import pools
 from analysis.power.sample_size import hypothesis_table, planned_p
+from analysis.power.studies import power_table
 from analysis.sources import no_progress
 from experiment.simulation.effects import parse_effect
 from experiment.simulation.listeners import Population
@@ -88,3 +89,10 @@ def test_a_hypothesis_that_cannot_be_planned_is_refused(tmp_path, flags, message
     code, _, err = twigsnap("power", *flags.split(), "--out", tmp_path)
     assert code == 2
     assert message in err
+
+
+def test_each_person_s_power_is_the_same_with_a_target_as_without():
+    plan = make_plan(protocol_of(), Population(), [2], [96], 300, seed=1)
+    table = hypothesis_table(plan, make_hypothesis(plan, [], 0.8)).query("is_each_person")
+    without = power_table(plan)["person_shift_power"].item()
+    assert table["power"].item() == pytest.approx(without, abs=0.07)

@@ -1,6 +1,7 @@
 """The analyses that run unasked, from a table to its findings, figures and files."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -10,8 +11,11 @@ from scipy import stats as scipy_stats
 from scipy.special import ndtr
 
 from analysis import analyze
+from experiment.protocol.loading import Materials
+from experiment.run.simulating import simulate_study
+from experiment.simulation.effects import parse_effect
 from tests.simulated import EXPECTED, FROM_R, mixed_balanced
-from tests.studies import twigsnap
+from tests.studies import BRIEF, protocol_of, simulate, twigsnap
 
 
 def listeners(people, trials, seed=0, d_prime=1.5, pull=0.0, feedback=0.0, gain=0.0, visits=1):
@@ -148,7 +152,9 @@ def test_people_without_a_fit_count_in_the_headline(tmp_path):
     assert "from a hierarchical model of 200 listeners" in str(study)
     study.write(tmp_path)
     methods = (tmp_path / "methods.txt").read_text("utf-8")
-    assert f"The mean AUC leaves out {200 - group['means']['auc']['n']} listeners. Noise" in methods
+    left = re.findall(r"The mean AUC leaves out (\d+) listener", methods)
+    assert sum(map(int, left)) == 200 - group["means"]["auc"]["n"]
+    assert "listeners. Noise and signal do not overlap" in methods
     assert "gave the headline AUC" in methods
 
 
@@ -232,3 +238,46 @@ def test_two_scores_for_the_same_cases_are_compared_from_the_command_line(tmp_pa
 def test_a_column_that_cannot_play_its_part_is_refused(flags, message):
     with pytest.raises(ValueError, match=message):
         analyze(listeners(2, 200, visits=2), **flags)
+
+
+def cells_of(people, cells):
+    """`cells` gives each one's hits of 100. False alarms mirror them, with a little scatter."""
+    rng = np.random.default_rng(0)
+    return pd.DataFrame(
+        {"participant": person, "visit": visit, "condition": condition, "group": "ab"[person % 2]}
+        | {"hit": hit, "miss": 100 - hit, "fa": 100 - cr, "cr": cr}
+        for person in range(people)
+        for (visit, condition), hits in cells.items()
+        for hit, cr in [rng.binomial(100, hits / 100, 2)]
+    )
+
+
+def test_a_visit_with_fewer_conditions_does_not_turn_a_change_into_a_condition_effect():
+    cells = {("pre", "x"): 85, ("pre", "y"): 85, ("post", "x"): 65, ("post", "y"): 65}
+    said = str(analyze(cells_of(8, cells | {("later", "x"): 85}), within="visit"))
+    assert "Did the results change between visits? Yes, in d′." in said
+    assert "fully crossed: x, later." in said
+    assert "No, it differed" not in said
+
+
+def test_a_group_in_which_nobody_has_every_visit_says_so():
+    table = cells_of(4, {("pre", "x"): 80, ("post", "x"): 80})
+    said = str(analyze(table.query("visit == 'pre' or participant == 0"), within="visit"))
+    assert "nobody has every value. Left out for lack of a value or a group: 1, 2, 3." in said
+
+
+def test_conditions_with_their_own_sounds_keep_the_question_of_group_by_visit(tmp_path):
+    paid = {"hit": 6, "correct_rejection": 6}
+    conditions = [{"name": "calm"} | paid, {"name": "windy", "signal_mean_db": 58} | paid]
+    settings = {"groups": ["a", "b"], "visits": ["pre", "post"], "coaching": {"stories": False}}
+    simulate(tmp_path, protocol_of(trials=BRIEF, conditions=conditions, **settings), 4)
+    said = str(analyze(tmp_path))
+    assert "Did the groups change differently between visits?" in said
+    assert "Effect of condition on d′: “calm” minus “windy” was" in said
+
+
+def test_one_person_s_threshold_is_compared_between_visits(tmp_path):
+    protocol = protocol_of("detection", trials=BRIEF, visits=["pre", "post"])
+    effects = [parse_effect("post:threshold=30", protocol)]
+    list(simulate_study(Materials.of(protocol), tmp_path, 1, effects=effects))
+    assert "Did the results change between visits? Perhaps, in threshold." in str(analyze(tmp_path))
