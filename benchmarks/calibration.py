@@ -37,7 +37,7 @@ def hierarchical(rng):
         "hierarchical d′, 24 people: interval": misses(
             fit.loc["signal", ["ci_low", "ci_high"]].tolist(), 1.6
         ),
-        "hierarchical d′ × condition: test": fit.loc["signal:condition", "p"] < 0.05,
+        "hierarchical d′ × condition: test": fit.loc["signal:condition[T.1]", "p"] < 0.05,
     }
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from analysis.importers.columns import TableReader
-from analysis.importers.ratings import MAX_RATING_STEPS
+from analysis.importers.columns import Columns, TableReader
+from analysis.importers.ratings import MAX_RATING_STEPS, require_no_stray_end
 from experiment.errors import TwigsnapError
 
 _LONGEST_MEDIAN_RT_S = 60
@@ -34,6 +34,13 @@ def _confidences(reader: TableReader, column: str) -> "pd.Series[float]":
             f"{reader.table.origin}: confidence needs 2 to {MAX_RATING_STEPS} different values, "
             f"and '{column}' has {values.nunique()}."
         )
+    require_no_stray_end(reader, values, column)
+    if values.min() < 0:
+        raise TwigsnapError(
+            f"{reader.table.origin}: '{column}' has {values.min():g}, but confidence is never "
+            "below 0. If that marks a missing answer, empty those cells. For a scale from sure no "
+            "to sure yes, give --rating."
+        )
     reader.notes.append(
         f"Confidence is in the column '{column}', from {values.min():g} to {values.max():g}; "
         "higher means surer of the answer given."
@@ -52,6 +59,20 @@ def _times_s(reader: TableReader, column: str) -> "pd.Series[float]":
     if count := int((times_s <= 0).sum()):
         reader.notes.append(f"Reaction times of 0 or less count as missing ({count}).")
     return times_s.where(times_s > 0)
+
+
+def require_flags_used(trials: pd.DataFrame, flags: Columns) -> None:
+    """Once all files are joined. A flag must not quietly do nothing."""
+    for flag, name in (("confidence", "confidence"), ("rt", "rt_s"), ("versus", "second_level")):
+        if getattr(flags, flag) and trials[name].isna().all():
+            raise TwigsnapError(
+                f"--{flag} finds no values in '{getattr(flags, flag)}'. It needs a table with a "
+                "row for each trial, and that column filled in."
+            )
+    if flags.versus and trials["rating"].isna().all() and trials["level"].isna().all():
+        raise TwigsnapError(
+            "--versus needs a first score to compare with. Give --level or --rating."
+        )
 
 
 def rated_by_confidence(trials: pd.DataFrame) -> pd.DataFrame:

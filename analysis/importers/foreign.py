@@ -13,7 +13,7 @@ from analysis.data.tidy import FACTOR_PREFIX, StudyData, with_columns
 from analysis.importers.coding import Spellings, listed
 from analysis.importers.columns import Columns, TableReader
 from analysis.importers.count_tables import OUTCOMES, outcome_rows, rating_rows
-from analysis.importers.follow_ups import rated_by_confidence
+from analysis.importers.follow_ups import rated_by_confidence, require_flags_used
 from analysis.importers.lone_log import is_lone_log, keep_scored_trials
 from analysis.importers.own_trials import (
     is_own_trial_table,
@@ -97,6 +97,7 @@ def _study_data(read: _FileTrials, columns: Columns) -> StudyData:
     trials = from_one(read.trials)
     if columns.confidence and not read.is_own:
         trials = rated_by_confidence(trials)
+    require_flags_used(trials, columns)
     for role, limit in (("condition", MAX_CONDITIONS), ("participant", MAX_PEOPLE)):
         if (count := trials[role].nunique()) > limit:
             raise TwigsnapError(

@@ -50,6 +50,8 @@ def describe_people(values: pd.DataFrame, notes: list[str], is_own: bool) -> pd.
         elif is_own or (groups.nunique() > 1 and sizes.max() > 1):
             people[FACTOR_PREFIX + "group"] = groups
             notes.append("Each person's group is named in the column 'group'.")
+    for column in people.columns[people.isna().all()]:
+        raise TwigsnapError(f"The column '{column.partition('_')[2]}' is empty. Fill it in.")
     for column in changes.columns[changes.any()]:
         who = changes[column].idxmax()
         own = values.loc[values["participant"] == who, column].dropna().map(str)

@@ -18,14 +18,7 @@ def read_ratings(
     ratings = reader.table.numbers(column, whole=True)
     if not may_be_empty:
         reader.require(ratings.notna(), f"{column} is empty")
-    used = np.unique(ratings.dropna())
-    for end, rest in ((used[:1], used[1:]), (used[-1:], used[:-1])) if len(used) > 3 else ():
-        if np.abs(rest - end).min() > np.ptp(rest):
-            raise TwigsnapError(
-                f"{reader.table.origin}: {column} runs from {rest[0]:g} to {rest[-1]:g}, but also "
-                f"has {end[0]:g}. If that marks a missing answer, give --where '{column}!="
-                f"{end[0]:g}'. If not, number the ratings in even steps."
-            )
+    require_no_stray_end(reader, ratings, column)
     if ratings.max() - min(ratings.min(), 1) >= MAX_RATING_STEPS:
         raise TwigsnapError(
             f"{reader.table.origin}: {column} runs from {ratings.min():g} to {ratings.max():g}, "
@@ -38,6 +31,18 @@ def read_ratings(
     return ratings
 
 
+def require_no_stray_end(reader: TableReader, values: "pd.Series[float]", column: str) -> None:
+    """A value far from the rest, such as 99, is likely a code for a missing answer."""
+    used = np.unique(values.dropna())
+    for end, rest in ((used[:1], used[1:]), (used[-1:], used[:-1])) if len(used) > 3 else ():
+        if np.abs(rest - end).min() > np.ptp(rest):
+            raise TwigsnapError(
+                f"{reader.table.origin}: {column} runs from {rest[0]:g} to {rest[-1]:g}, but also "
+                f"has {end[0]:g}. If that marks a missing answer, give --where '{column}!="
+                f"{end[0]:g}'. If not, number the ratings in even steps."
+            )
+
+
 def require_agreement(
     reader: TableReader, ratings: "pd.Series[float]", said: "pd.Series[Any]", column: str
 ) -> None:
@@ -46,7 +51,7 @@ def require_agreement(
         raise TwigsnapError(
             f"{reader.table.origin}: the same values of '{column}' go with both answers, so it is "
             "confidence in the answer, not a rating from sure noise to sure signal. Combine the "
-            "two into one such column, or rename it and analyse the answers alone."
+            "two into one such column, or rename it and give it as --confidence."
         )
     if yes and no and min(yes) < min(no) and max(yes) < max(no):
         raise TwigsnapError(

@@ -75,7 +75,7 @@ def _auc(group: Group) -> Finding:
         own = {name: each["auc"] for name, each in group.conditions.items() if "auc" in each}
         return _one_each({name: (e.mean, e.mean_ci) for name, e in own.items()}, first)
     if (headline := group.headline) is None:
-        return Finding(_AUC, "Nobody's has an estimate.", "Each person's says why.")
+        return Finding(_AUC, "There is no estimate.", "Each person's section says why.")
     sentences = [*_whose(group), _meaning(first), *_below_chance(group)]
     shows_sigma = first.roc.source == "ratings" or group.has_unequal_spreads
     if shows_sigma and (sigma := means.get("sigma")):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 
+from analysis.methods.wording import listed
 from analysis.report.design_findings import sensitivity_measure
 from analysis.report.effects import effect_text, left_out_text
 from analysis.report.finding import Finding
@@ -42,8 +43,15 @@ def of_factor(group: Group, tables: Mapping[str, Factorial], factor: str) -> Ite
             yield Finding(*_criterion(group, effect.p, evidence))
         elif group.has_unequal_spreads:
             yield _NO_D_PRIME
+        elif (found := table.sensitivity(factor)) and found.verdict == "differed":
+            yield _sensitivity(found, measure, evidence)
+        elif others := table.depends_on(factor):
+            hidden = "Those are means over everyone, and can hide a change in some."
+            yield Finding(
+                _SENSITIVITY, f"It may depend on {listed(others)}.", f"{evidence} {hidden}"
+            )
         else:
-            yield _sensitivity(table.sensitivity(factor), measure, evidence)
+            yield _sensitivity(found, measure, evidence)
 
 
 def of_one(person: Person) -> Iterator[Finding]:
@@ -116,8 +124,8 @@ def _sensitivity(found: Sensitivity | None, measure: str, evidence: str) -> Find
         ),
         "undecided": (
             "Undecided.",
-            "The test over all conditions shows no change, but the pairs' own intervals do not "
-            "all include 0.",
+            "The test over all conditions shows no change, but not every pair has an interval that "
+            "includes 0.",
         ),
         "no_change_found": ("No change was found.", ruled_out),
     }[found.verdict]

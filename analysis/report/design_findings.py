@@ -108,7 +108,7 @@ def _tests(
         wanted = {MEASURES[measure].name: frozenset(factors)}
         if measure == "c" and inner:
             wanted[MEASURES["shift_fraction"].name] = frozenset([*factors, inner])
-        elif not inner and {*factors}.isdisjoint(table.layout.of_conditions):
+        elif {*factors}.isdisjoint(table.layout.of_conditions):
             for other in table.layout.of_conditions:
                 name = f"the effect of {other} on {MEASURES[measure].name}"
                 wanted[name] = frozenset([*factors, other])

@@ -61,6 +61,8 @@ def main_effects(measure: str, table: Factorial | None) -> Iterator[str]:
     for effect in table.effects.values() if table else ():
         if table and len(effect.test.factors) == 1:
             yield f"\nBy {effect.test.effect}: {effect_text(measure, table, effect)}."
+    if table and table.effects and (left_out := left_out_text(table)):
+        yield f"\n{left_out}"
 
 
 def left_out_text(table: Factorial) -> str:

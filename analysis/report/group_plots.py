@@ -22,6 +22,7 @@ from analysis.study.typical import TypicalListener
 
 MEASURE_NAMES = {name: each.title for name, each in MEASURES.items()} | {"auc": "AUC by condition"}
 BARS = "Large marks are means, with 95% intervals"
+_FILE_NAMES = {"c": "c", "d_prime": "d-prime", "auc": "auc-by-condition"}
 _MAX_COURSES = 8
 
 
@@ -101,7 +102,7 @@ def _effects(group: Group, look: Look) -> Iterator[Plot]:
         title = MEASURE_NAMES[measure]
         y = Axis.spanning(title, [*values.ravel(), *ends])
         caption = f"Grey lines are listeners. {BARS}."
-        yield Plot(measure.replace("_", "-"), title, caption, Axis.of_names(names), y, layers, 1)
+        yield Plot(_FILE_NAMES[measure], title, caption, Axis.of_names(names), y, layers, 1)
 
 
 def _crossed(
@@ -125,8 +126,7 @@ def _crossed(
         ends += y
     title, x_axis = MEASURE_NAMES[measure], replace(Axis.of_names(levels), label=factor)
     caption = f"Means, with a line for each level of {other}. The table has their intervals."
-    name = measure.replace("_", "-")
-    return Plot(name, title, caption, x_axis, Axis.spanning(title, ends), layers, 1)
+    return Plot(_FILE_NAMES[measure], title, caption, x_axis, Axis.spanning(title, ends), layers, 1)
 
 
 def _beside_auc(

@@ -98,7 +98,26 @@ def fit_hierarchical(
     of_fixed, of_random = (inputs.numbers(each, "A formula's terms") for each in (x, z))
     rows = laplace.CountRows(cells["participant"].factorize()[0], of_fixed, of_random, yes, no)
     found = fit_rows(rows, x.model_spec.column_names, z.model_spec.column_names)
+    if lacking := _without_slopes(rows, x.model_spec.column_names, z.model_spec.column_names):
+        warnings += (
+            f"{', '.join(lacking)} can differ between people, but has no random effect. Its p may "
+            "then be too small.",
+        )
     return replace(found, warnings=warnings)
+
+
+def _without_slopes(
+    rows: laplace.CountRows, names: Sequence[str], random: Sequence[str]
+) -> list[str]:
+    """The fixed effects that a person's own trials tell from their random effects."""
+    own = rows.person == np.bincount(rows.person).argmax()
+    known, lacking = np.column_stack([np.ones(own.sum()), rows.random[own]]), []
+    for name, column in zip(names, rows.fixed[own].T, strict=True):
+        wider = np.column_stack([known, column])
+        if name not in random and np.linalg.matrix_rank(wider) > np.linalg.matrix_rank(known):
+            known = wider
+            lacking.append(name)
+    return lacking
 
 
 def _answered(trials: pd.DataFrame, named: Sequence[str]) -> tuple[pd.DataFrame, tuple[str, ...]]:
@@ -112,6 +131,8 @@ def _answered(trials: pd.DataFrame, named: Sequence[str]) -> tuple[pd.DataFrame,
         is_used = is_used & ~trials["task"].isin(["two_interval"]).to_numpy()
     table = trials.loc[is_used, columns]
     complete = table.dropna()
+    if "condition" in complete:  # Even if its names are numbers.
+        complete = complete.astype({"condition": "category"})
     lost = len(table) - len(complete)
     return complete.assign(
         signal=inputs.flags(complete["is_signal"], "is_signal") - 0.5,

@@ -118,7 +118,9 @@ def fit(counts: Floats) -> MetaDs:
     used = counts.sum(1) > 0
     varies = (used[:, :steps].sum(1) > 1) | (used[:, steps:].sum(1) > 1)
     has_both = used[:, :steps].any(1) & used[:, steps:].any(1) & np.all(counts.any(2), 1)
-    ok = has_both & varies & (d_prime > 1e-9)
+    # Without an error, the estimate would come from the padding alone.
+    has_errors = counts[:, 0, steps:].any(1) | counts[:, 1, :steps].any(1)
+    ok = has_both & has_errors & varies & (d_prime > 1e-9)
     shares = by_answer.sum(1)[..., ::-1].cumsum(-1)[..., ::-1]
     offsets = -ndtri(shares[..., 1:] / shares[..., :1] / 2).reshape(len(counts), 2 * steps - 2)
     start = np.column_stack([offsets, d_prime, relative])[ok]

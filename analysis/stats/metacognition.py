@@ -82,6 +82,8 @@ def _why_not(no: Floats, yes: Floats) -> str:
         return "Both noise and signal trials are needed."
     if not (no.any() and yes.any()):
         return "Only one answer was ever given."
+    if not (yes[0].any() or no[1].any()):
+        return "There were no errors for confidence to tell from right answers."
     if no.any(0).sum() == yes.any(0).sum() == 1:
         return "Each answer always had the same confidence."
     if np.diff(yes.sum(1) / totals) <= 0:

@@ -10,7 +10,7 @@ from analysis.stats.factorial import MAX_FACTORS
 from analysis.study.contrasts import FollowUp, follow_ups, rank_test
 from analysis.study.factors import Layout, layouts
 from analysis.study.person import Person
-from analysis.study.sensitivity import Sensitivity, judge_sensitivity, sigma_between_people
+from analysis.study.sensitivity import ALPHA, Sensitivity, judge_sensitivity, sigma_between_people
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,15 @@ class Factorial:
             return None
         intervals = [ends for each in effect.contrasts if (ends := each.test.difference_ci)]
         return judge_sensitivity(effect.p, intervals, [0], effect.sigma)
+
+    def depends_on(self, factor: str) -> list[str]:
+        """The factors that change its effect, with Holm's adjustment over the interactions."""
+        own = {key: each for key, each in self.effects.items() if {factor} < key}
+        adjusted = stats.batch.holm([each.p for each in own.values()])
+        clear = [k for k, p in zip(own, adjusted, strict=True) if p < ALPHA and not own[k].sigma]
+        return [
+            name for name in self.layout.levels if name != factor and any(name in e for e in clear)
+        ]
 
 
 def analyse_factors(people: Sequence[Person]) -> dict[str, Factorial]:

@@ -9,6 +9,7 @@ from statistics import fmean
 
 import numpy as np
 
+from analysis.data.level_order import in_order
 from analysis.data.writing import unused_name
 from analysis.stats.inputs import Floats
 from analysis.study.conditions import ConditionResult
@@ -162,7 +163,11 @@ def _levels(people: Sequence[Person], places: Iterable[Place]) -> dict[str, list
         name for e in people if e.data.protocol for name in e.data.protocol.groups_and_visits
     )
     return {
-        name: [e for e in (planned if name in ("group", "visit") else {}) | own if e in own]
+        name: [
+            e
+            for e in (planned if name in ("group", "visit") else {}) | dict.fromkeys(in_order(own))
+            if e in own
+        ]
         for name, own in found.items()
         if len(own) > 1
     }

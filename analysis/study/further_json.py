@@ -51,7 +51,7 @@ def further_json(further: Further) -> Json:
         ],
         "history": further.history and _history(further.history),
         "learning": {
-            measure: result_fields(own, "n visits slope slope_ci p slopes")
+            measure: result_fields(own, "n visits is_order_known slope slope_ci p slopes")
             for measure, own in further.learning.items()
         },
         "correlations": [

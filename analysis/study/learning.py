@@ -1,14 +1,15 @@
 """Whether d', or the threshold, changes from visit to visit."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
 from analysis import stats
-from analysis.data.level_order import in_order
+from analysis.data.level_order import by_number
 from analysis.data.tidy import FACTOR_PREFIX
 from analysis.stats.column_names import plain
 from analysis.stats.result import Bounds, bounds
@@ -35,6 +36,8 @@ class Learning(stats.Result):
     """By label."""
     values: list[list[float | None]]
     """[person][visit]."""
+    is_order_known: bool = True
+    """If not, it is that of the table's rows."""
 
 
 def learning(people: Sequence[Person]) -> dict[str, Learning]:
@@ -43,10 +46,13 @@ def learning(people: Sequence[Person]) -> dict[str, Learning]:
     found = {}
     for measure, points_of in (("d_prime", _d_primes), ("threshold_db", _thresholds)):
         points = {each.data.label: list(points_of(each)) for each in people}
-        seen = in_order(visit for own in points.values() for visit, *_ in own)
-        visits = [visit for visit in dict.fromkeys([*planned, *seen]) if visit in seen]
+        # Someone who missed the first visit must not set the order.
+        fullest_first = sorted(points.values(), key=len, reverse=True)
+        seen = dict.fromkeys(visit for own in fullest_first for visit, *_ in own)
+        known = [visit for visit in dict.fromkeys(planned) if visit in seen] or by_number(seen)
+        visits = list(dict.fromkeys([*(known or ()), *seen]))
         if 1 < len(visits) <= _MAX_VISITS and (own := slopes_over_visits(points, visits)):
-            found[measure] = own
+            found[measure] = replace(own, is_order_known=bool(known))
     return found
 
 
@@ -65,7 +71,9 @@ def _d_primes(person: Person) -> Iterator[_Point]:
         for visit, own in trials[trials["phase"] == "main"].groupby(column, sort=False):
             d_primes = pd.Series(stats.batch.rates(*outcome_counts(own, part.data.conditions))[1])
             if d_primes.notna().any():
-                yield str(visit), kind, d_primes.mean()
+                # Only visits with the same conditions can be compared.
+                names_had = compress(part.data.conditions, d_primes.notna())
+                yield str(visit), ", ".join([kind, *sorted(names_had)]), d_primes.mean()
 
 
 def _thresholds(person: Person) -> Iterator[_Point]:

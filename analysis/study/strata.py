@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from analysis.data.level_order import in_order
 from analysis.study.group import Group, analyse_group
 from analysis.study.person import Person
 from analysis.study.person_data import Part
@@ -33,19 +34,18 @@ def analyse_strata(sample: Sequence[Person]) -> tuple[Stratum, ...]:
         for each in person.parts or (person,):
             members.setdefault((group, each.data.part), []).append(each)
     planned = [n for e in sample if e.data.protocol for n in e.data.protocol.groups_and_visits]
-    found = [name for group, part in members for name in (group, part.visit)]
+    found = [*in_order(group for group, _ in members), *in_order(e.visit for _, e in members)]
     places = {name: place for place, name in enumerate(dict.fromkeys([*planned, *found]))}
-    in_order = sorted(members, key=lambda key: (places[key[0]], places[key[1].visit]))
-    return tuple(Stratum(*key, analyse_group(members[key])) for key in in_order)
+    keys = sorted(members, key=lambda key: (places[key[0]], places[key[1].visit]))
+    return tuple(Stratum(*key, analyse_group(members[key])) for key in keys)
 
 
 def kept_apart(strata: Sequence[Stratum]) -> list[str]:
     """In words, such as group and visit."""
     row = strata[0].results.people[0].data.rows[0]
-    kinds = {
-        **dict.fromkeys(row.between or ["group"], any(each.group for each in strata)),
-        **dict.fromkeys(row.within or ["visit"], any(each.part.visit for each in strata)),
-    }
-    kinds["task"] = kinds.get("task") or any(each.part.task for each in strata)
-    kinds["sounds"] = kinds.get("sounds") or any(each.part.sounds for each in strata)
-    return [kind for kind, is_so in kinds.items() if is_so]
+    kinds = [
+        *(row.between or ["group"] if any(each.group for each in strata) else ()),
+        *(row.within or ["visit"] if any(each.part.visit for each in strata) else ()),
+        *(name for name in ("task", "sounds") if any(getattr(e.part, name) for e in strata)),
+    ]
+    return list(dict.fromkeys(kinds))

@@ -88,6 +88,13 @@ def test_the_hierarchical_model_agrees_with_glmer(name, fixed, random):
     assert (fit.status, fit.singular) == ("ok", known["singular"])
 
 
+def test_a_term_without_its_random_slope_gets_a_warning():
+    trials = answers().replace({"condition": {"even": 50, "lax": 30, "strict": 70}})
+    fit = fit_hierarchical(trials.astype({"condition": int}))
+    assert "signal:condition[T.70] can differ between people" in fit.warnings[0]
+    assert not fit_hierarchical(trials, "signal * group", "signal").warnings
+
+
 def test_a_value_is_never_run_as_a_formula():
     trials = answers().replace({"condition": {"lax": "1/0", "strict": "I(exit())"}})
     known = EXPECTED["mixed_balanced"]["simple"]["glmer"]["loglik"]
@@ -125,6 +132,7 @@ def test_the_type_2_area_sets_confidence_when_right_against_confidence_when_wron
     [
         ([5, 5, 0, 0], [3, 7, 0, 0], "one answer"),
         ([9, 0, 0, 3], [2, 0, 0, 8], "same confidence"),
+        ([9, 4, 0, 0], [0, 0, 5, 8], "no errors"),
         ([1, 2, 5, 9], [8, 5, 2, 1], "below 0"),
     ],
 )

@@ -218,7 +218,7 @@ def test_two_scores_for_the_same_cases_are_compared_from_the_command_line(tmp_pa
     pd.DataFrame(table).to_csv(path := tmp_path / "scores.csv", index=False)
     code, out, _ = twigsnap("analyze", path, "--versus", "other", "--out", tmp_path / "out")
     assert code == 0
-    assert "Did the AUCs differ?" in out
+    assert "Did the AUCs of the scores and the other scores differ?" in out
     (test,) = json.loads((tmp_path / "out/results.json").read_text())["participants"][0][
         "auc_tests"
     ]
@@ -232,6 +232,7 @@ def test_two_scores_for_the_same_cases_are_compared_from_the_command_line(tmp_pa
         ({"between": "visit"}, "one value for each person"),
         ({"covariate": "time"}, "one value for each person"),
         ({"rt": "trial"}, "milliseconds"),
+        ({"versus": "score"}, "a first score"),
         ({"within": "vist"}, "visit"),
     ],
 )
@@ -281,3 +282,34 @@ def test_one_person_s_threshold_is_compared_between_visits(tmp_path):
     effects = [parse_effect("post:threshold=30", protocol)]
     list(simulate_study(Materials.of(protocol), tmp_path, 1, effects=effects))
     assert "Did the results change between visits? Perhaps, in threshold." in str(analyze(tmp_path))
+
+
+def test_opposite_changes_in_two_groups_are_not_called_no_change():
+    first, second = (cells_of(8, {("1", "x"): a, ("1", "y"): b}) for a, b in ((88, 65), (65, 88)))
+    table = pd.concat([first.query("group == 'a'"), second.query("group == 'b'")])
+    said = str(analyze(table))
+    assert "Did the groups differ? Yes, in the effect of condition on d′." in said
+    assert "Did sensitivity hold? It may depend on group." in said
+
+
+def test_learning_follows_the_visits_numbers_or_says_which_order_it_took():
+    table = cells_of(4, {("day 10", "x"): 90, ("day 1", "x"): 60, ("day 2", "x"): 75})
+    assert "from visit to visit? Yes. " in str(analyze(table, within="visit"))
+    named = table.replace({"visit": {"day 10": "pre", "day 1": "mid", "day 2": "post"}})[1:]
+    assert "The order is that of the rows: pre, mid, post." in str(analyze(named, within="visit"))
+
+
+def test_every_figure_has_a_name_of_its_own_whatever_the_factors_are_called():
+    table = listeners(4, 80).assign(condition=lambda t: t["trial"] // 40)
+    table["visit"] = table["participant"].isin(["p0", "p1"])
+    assert analyze(table, between="visit").figures
+    figures = analyze(table, confidence="sure").figures
+    assert len({*figures}) == len(figures)
+
+
+@pytest.mark.parametrize(("code", "message"), [(99, "also has 99"), (-1, "never below 0")])
+def test_a_code_for_missing_confidence_is_not_a_step(code, message):
+    table = listeners(1, 100)
+    table.loc[5, "sure"] = code
+    with pytest.raises(ValueError, match=message):
+        analyze(table, confidence="sure")

@@ -30,8 +30,9 @@ def learning(results: Results) -> Topic | None:
         [_finding(*each) for each in found.items()],
         [_plot(*each) for each in found.items()],
         list(table_of("Change from one visit to the next", rows)),
-        # With two visits, the factors' questions ask the same.
-        leads=any(len(each.visits) > 2 for each in found.values()),
+        # With two visits, the factors' questions ask the same. Bare sessions ask nothing.
+        leads=any(len(each.visits) > 2 for each in found.values())
+        and any(each.data.visits for each in results.group.people),
     )
 
 
@@ -40,10 +41,16 @@ def _finding(measure: str, found: Learning) -> Finding:
     answer = "This cannot be tested." if found.p is None else "Not clearly."
     if found.p is not None and found.p < ALPHA:
         answer = "Yes." if is_better else "No, it got worse."
+        if not found.is_order_known:
+            answer = f"{answer.removesuffix('.')}, if the visits came in this order."
     name, unit = ("the threshold", " dB") if measure == "threshold_db" else ("d′", "")
     whose = f", over {found.n} listeners" if found.n > 1 else ""
     test = f"; {p_text(found.p)}." if found.p is not None else f". {' '.join(found.warnings)}"
     evidence = f"It changed by {stated(found.slope, found.slope_ci)}{unit} a visit{whose}{test}"
+    if not found.is_order_known:
+        evidence += (
+            f" The order is that of the rows: {', '.join(found.visits)}. To set it, number them."
+        )
     return Finding(f"Did {name} improve from visit to visit?", answer, evidence)
 
 

@@ -27,6 +27,7 @@ def scores(results: Results) -> Topic | None:
         for each in clear or strongest[:1]
     )
     evidence = f"These are the strongest of {len(every)} correlations, with Holm's adjustment."
+    evidence = evidence if every[1:] else "There is one correlation to test."
     if any(each.data.group for each in results.group.people):
         evidence += " They pool the groups, so a difference between groups can make one."
     rows = (
