@@ -37,12 +37,13 @@ def from_sessions(listeners, population=None, **habits):
         return read_sample(find_sources([folder]), Columns(), False, no_progress).people
 
 
-def from_counts(listeners, trials, gains, criteria, sd):
+def from_counts(listeners, trials, gains, criteria, sd, criterion_noise=0):
     """`trials` of each class in each condition, whose d' is the listener's times its gain."""
     rng = np.random.default_rng(1)
     d_prime = rng.normal(D_PRIME, sd, (listeners, 1)) * gains
     c = rng.normal(0, 0.15, (listeners, 1)) + criteria
-    hits, alarms = (rng.binomial(trials, ndtr(side * d_prime / 2 - c)).ravel() for side in (1, -1))
+    rates = (ndtr((side * d_prime / 2 - c) / np.hypot(1, criterion_noise)) for side in (1, -1))
+    hits, alarms = (rng.binomial(trials, rate).ravel() for rate in rates)
     cells = pd.MultiIndex.from_product(
         [range(listeners), range(len(gains))], names=["participant", "condition"]
     )
@@ -89,6 +90,17 @@ CASES = {
     "5% lapses": (
         partial(from_sessions, population=Population(lapse_rate=0.05)),
         DIFFERED | NO_THEOREM,
+    ),
+    "criterion noise of SD 0.5": (
+        partial(
+            from_counts,
+            trials=48,
+            gains=[1] * 3,
+            criteria=[-0.3, 0, 0.3],
+            sd=0.25,
+            criterion_noise=0.5,
+        ),
+        DIFFERED,
     ),
     "d′ changes by 5%": (
         partial(from_counts, trials=48, gains=[1, 1.025, 1.05], criteria=[-0.3, 0, 0.3], sd=0.25),
