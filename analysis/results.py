@@ -1,6 +1,6 @@
 """From the two tables to a study's results."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from analysis.data.sessions import Session
 from analysis.sources import Progress, Sample
@@ -11,7 +11,7 @@ from analysis.study.further_json import further_json
 from analysis.study.group import Group, analyse_group
 from analysis.study.json_fields import Json
 from analysis.study.person import Person, analyse_person
-from analysis.study.person_data import all_known
+from analysis.study.person_data import PersonData, all_known
 from analysis.study.strata import Stratum, analyse_strata
 from experiment.workers import Mapper
 
@@ -57,7 +57,8 @@ class Results:
 
 
 def analyse(sample: Sample, progress: Progress, mapper: Mapper = map) -> Results:
-    people = tuple(progress(mapper(analyse_person, sample.people), len(sample.people), "Fitting"))
+    fitted = progress(mapper(analyse_person, sample.people), len(sample.people), "Fitting")
+    people = tuple(map(_with_data, fitted, sample.people))
     group = analyse_group([person for person in people if person.in_sample])
     strata = analyse_strata(group.people)
     shown = strata[0].results if strata else group
@@ -66,3 +67,8 @@ def analyse(sample: Sample, progress: Progress, mapper: Mapper = map) -> Results
     return Results(
         sample, people, group, evidence_model(shown), strata, analyse_further(group.people)
     )
+
+
+def _with_data(person: Person, data: PersonData) -> Person:
+    """Lets go of the copy of their trials that comes back from a helper."""
+    return replace(person, data=data, parts=tuple(map(_with_data, person.parts, data.parts)))

@@ -107,6 +107,7 @@ def _from_both_ends(
                 own.append(work(items[-1 - len(own)]))
             else:
                 yield waiting.popleft().result()
-        yield from reversed(own)
+        while own:
+            yield own.pop()
 
     return results()

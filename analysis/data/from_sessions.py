@@ -15,9 +15,7 @@ from experiment.protocol.loading import comparable_settings
 from experiment.session.judgements import undone_exclusions
 from experiment.tasks import TASKS
 
-_AT_ONCE = (
-    200  # Sessions in one frame. A frame for each is slow, and one for all needs more memory.
-)
+_AT_ONCE = 50  # Sessions in one frame. A frame for each is slow, and one for all needs more memory.
 
 
 def study_data(sessions: Sequence[Session]) -> StudyData:

@@ -1,10 +1,13 @@
 """Writing a table for a spreadsheet or a statistics program to open."""
 
+import codecs
 import re
 from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
+
+_ROWS_AT_ONCE = 20_000  # Made into text all at once, a table takes ten times its size in memory.
 
 
 def unused_name(name: str, taken: Iterable[str], kind: str = "answer") -> str:
@@ -24,6 +27,12 @@ def statistics_table_bytes(frame: pd.DataFrame) -> bytes:
     Some versions of R read a byte-order mark into the first column's name, so there is one only
     where Excel needs it.
     """
+    starts = range(0, max(len(frame), 1), _ROWS_AT_ONCE)
+    content = b"".join(_lines(frame.iloc[at : at + _ROWS_AT_ONCE], not at) for at in starts)
+    return content if content.isascii() else codecs.BOM_UTF8 + content
+
+
+def _lines(frame: pd.DataFrame, header: bool) -> bytes:
     columns = {}
     for name, values in frame.items():
         if pd.api.types.is_bool_dtype(values):
@@ -31,8 +40,7 @@ def statistics_table_bytes(frame: pd.DataFrame) -> bytes:
         elif not pd.api.types.is_numeric_dtype(values):
             values = values.map({each: _as_name(str(each)) for each in values.dropna().unique()})
         columns[as_text(name)] = values
-    text = pd.DataFrame(columns).to_csv(index=False, lineterminator="\r\n")
-    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
+    return pd.DataFrame(columns).to_csv(index=False, header=header, lineterminator="\r\n").encode()
 
 
 def _as_name(text: str) -> Any:

@@ -36,12 +36,10 @@ def write_results(
     # First, so that any helpers draw them while the rest is made.
     figures = study_figures(results)
     saved = mapper(partial(figure_bytes, stamp=stamp_of(results)), figures)
-    methods, as_json = _methods(results), results.to_json()
-    texts = {"results.json": json_text(as_json)}
+    methods, contents, warnings = _methods(results), _json_and_tables(results), []
     if methods:
-        texts["methods.txt"] = "\n".join(f"{heading}\n\n{text}\n" for heading, text in methods)
-    contents, warnings = {name: text.encode() for name, text in texts.items()}, []
-    contents |= {f"{name}.csv": table_bytes(each) for name, each in result_tables(as_json).items()}
+        sections = (f"{heading}\n\n{text}\n" for heading, text in methods)
+        contents["methods.txt"] = "\n".join(sections).encode()
     if _holds_trials_of_its_own(out):
         warnings.append(
             f"The trial table is not written, since {out / _TRIAL_TABLE_NAME} is your data. To get "
@@ -49,8 +47,9 @@ def write_results(
         )
     else:
         try:
-            trials = scored_trials(results.sample.data, results.sample.people)
-            contents[_TRIAL_TABLE_NAME] = statistics_table_bytes(trials)
+            contents[_TRIAL_TABLE_NAME] = statistics_table_bytes(
+                scored_trials(results.sample.data, results.sample.people)
+            )
         except TooManyTrialsError as error:
             warnings.append(f"{_TRIAL_TABLE_NAME} is not written. {error}")
     report, lacks_characters = report_html(results, methods, progress, mapper), False
@@ -60,8 +59,14 @@ def write_results(
         lacks_characters |= lacks
     if lacks_characters:
         warnings.append("No installed font has every character of the names. Use the SVG figures.")
-    write_folder(out, contents | {REPORT_NAME: report.encode()}, "analyze", inputs)
+    write_folder(out, contents | {REPORT_NAME: report}, "analyze", inputs)
     return warnings
+
+
+def _json_and_tables(results: Results) -> dict[str, bytes]:
+    as_json = results.to_json()
+    tables = {f"{name}.csv": table_bytes(each) for name, each in result_tables(as_json).items()}
+    return {"results.json": json_text(as_json).encode()} | tables
 
 
 def _holds_trials_of_its_own(out: Path) -> bool:

@@ -78,12 +78,13 @@ def report_html(
     methods: Sequence[tuple[str, str]],
     progress: Progress,
     mapper: Mapper = map,
-) -> str:
+) -> bytes:
+    """Encoded piece by piece, since as text a large study's page takes several times the memory."""
     look, group, people = look_of(results), results.group, results.people
     draw = partial(_section, look=look, may_open=len(people) <= _MAX_OPEN)
     is_group = len(group.people) > 1
     shown = group_tables(group, look) if is_group else ()
-    page = TEMPLATES.get_template("report.html").render(
+    pieces = TEMPLATES.get_template("report.html").generate(
         results=results,
         sample=results.sample,
         parts=_parts(),
@@ -106,10 +107,10 @@ def report_html(
             *(tables.overview(people) if len(people) > 1 else ()),
             *tables.answer_table(people),
         ],
-        listeners=list(progress(mapper(draw, people), len(people), "Drawing")),
+        listeners=progress(mapper(draw, people), len(people), "Drawing"),
         methods=methods,
     )
-    return printable(page)
+    return b"".join(printable(piece).encode() for piece in pieces)
 
 
 @cache

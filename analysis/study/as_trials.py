@@ -45,20 +45,22 @@ def participant_names(people: Sequence[PersonData]) -> list[str]:
 
 def scored_trials(data: StudyData, people: Sequence[PersonData]) -> pd.DataFrame:
     """A row for each scored trial, so a count table's rows are repeated."""
-    trials = data.trials[data.trials["phase"] == "main"]
-    if (total := sum(trials["count"].tolist())) > max(len(trials), MAX_ROWS_FROM_COUNTS):
+    scored = np.flatnonzero(data.trials["phase"] == "main")
+    counts = data.trials["count"].to_numpy()[scored]
+    if (total := sum(counts.tolist())) > max(len(scored), MAX_ROWS_FROM_COUNTS):
         raise TooManyTrialsError(
             f"The counts stand for {total:,} trials, and a trial table is made only up to "
             f"{MAX_ROWS_FROM_COUNTS:,}."
         )
-    trials = trials.take(np.repeat(np.arange(len(trials)), trials["count"]))
+    factors = [name for name in data.trials.columns if name.startswith(FACTOR_PREFIX)]
+    wanted = ["participant_row", *TRIAL_MEANINGS, *factors]
+    trials = data.trials.filter(wanted).take(np.repeat(scored, counts))
     places = {number: place for place, each in enumerate(people) for number in each.row_numbers}
     person = trials["participant_row"].map(places).to_numpy(int)
     table = trials.assign(
         participant=np.array(participant_names(people), dtype=object)[person],
         in_sample=np.array([each.in_sample for each in people])[person],
     )
-    factors = [name for name in trials.columns if name.startswith(FACTOR_PREFIX)]
     table = table[[*TRIAL_MEANINGS, *factors]].reset_index(drop=True)
     # As pandas itself reads text: a comparison with a missing name is False, and not missing.
     for name in ("participant", "task", "condition", *factors):

@@ -3,6 +3,7 @@
 import csv
 import datetime
 import io
+import sys
 from collections.abc import Iterable
 from functools import cache, cached_property
 from typing import Annotated, Any, Literal
@@ -226,14 +227,22 @@ class Manifest(_Stored):
 def lean_records(manifest: Manifest, rows: Iterable[Iterable[Any]]) -> tuple[TrialRecord, ...]:
     """From checked values, in the order of the fields.
 
-    They share pydantic's set of given fields, which is otherwise two thirds of a record's memory.
+    They share pydantic's set of given fields, their words, and the keys of their dictionaries, as
+    the instances of a plain class do (PEP 412). Otherwise those are most of a study's memory.
     """
     row_type, records = manifest.row_type, []
     names = tuple(row_type.model_fields)
-    state = {"__pydantic_fields_set__": {*names}}
+    state = dict.fromkeys(("__pydantic_extra__", "__pydantic_private__"))
+    state["__pydantic_fields_set__"] = {*names}
+    plain = type("Plain", (), {})()
+    for name in names:
+        setattr(plain, name, None)
     for values in rows:
+        own = vars(plain).copy()
+        for name, value in zip(names, values, strict=True):
+            own[name] = sys.intern(value) if type(value) is str else value
         records.append(record := row_type.__new__(row_type))
-        record.__setstate__(state | {"__dict__": dict(zip(names, values, strict=True))})
+        record.__setstate__(state | {"__dict__": own})
     return tuple(records)
 
 

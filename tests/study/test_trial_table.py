@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from analysis import analyze
+from analysis.data.writing import statistics_table_bytes
 from experiment.errors import TwigsnapError
 from experiment.tasks import TASKS
 from tests.example_tasks import EXAMPLE_TASKS
@@ -231,3 +232,11 @@ def test_other_people_s_sessions_blocks_and_times_are_carried(tmp_path):
         ["2", "", "", "0.75", "-3"],
         ["2", "", "", "", "-3"],
     ]
+
+
+@pytest.mark.parametrize("rows", [0, 45_000])
+def test_a_table_of_any_length_has_one_header_and_every_row(rows):
+    frame = pd.DataFrame({"trial": range(rows), "name": ["a"] * (rows - 1) + ["é"][:rows]})
+    lines = [f"{trial},{name}\r\n" for trial, name in frame.to_numpy()]
+    expected = "".join(["trial,name\r\n", *lines]).encode("utf-8-sig" if rows else "ascii")
+    assert statistics_table_bytes(frame) == expected
