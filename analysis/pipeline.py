@@ -108,6 +108,13 @@ def analyze(
     confidence: str | None = None,
     rt: str | None = None,
     versus: str | None = None,
+    correct: str | None = None,
+    count: str | None = None,
+    noise: object = None,
+    scale: str | Iterable[object] = (),
+    ignore: str | Iterable[str] = (),
+    two_interval: bool = False,
+    pool_people: bool = False,
 ) -> Study:
     """Analyse session folders, exports, table files or a DataFrame. Nothing is written.
 
@@ -131,6 +138,13 @@ def analyze(
         confidence=confidence,
         rt=rt,
         versus=versus,
+        correct=correct,
+        count=count,
+        noise=_as_text(noise),
+        scale=scale if isinstance(scale, str) and scale else tuple(map(str, scale or ())),
+        ignore=_several(ignore),
+        two_interval=two_interval,
+        pool_people=pool_people,
     )
     if isinstance(source, pd.DataFrame):
         return Study(analyse(sample_of_frame(source, columns), no_progress))

@@ -51,6 +51,7 @@ class Results:
             "warnings": list(self.sample.warnings),
             "notes": list(self.sample.data.notes),
             "rows_left_out": dict(self.sample.data.left_out),
+            "unused_columns": list(self.sample.data.unused_columns),
             "group": group_json(self.group, self.strata) | further_json(self.further),
             "participants": [person_json(person) for person in self.people],
         }

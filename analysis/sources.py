@@ -14,6 +14,8 @@ from analysis.data.from_sessions import study_data
 from analysis.data.participant_list import find_list, with_lists
 from analysis.data.sessions import Session, load_session
 from analysis.data.tidy import StudyData
+from analysis.importers.coding import listed
+from analysis.importers.folders import tables_in
 from analysis.importers.foreign import Columns, read_table, read_tables
 from analysis.importers.own_tables import is_own_table
 from analysis.study.person_data import PersonData
@@ -24,8 +26,6 @@ from experiment.workers import Mapper
 
 Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
 """Passes items through, given their number and what is being done to them."""
-
-_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 
 
 def no_progress(items: Iterable[Any], total: int, description: str) -> Iterable[Any]:
@@ -75,10 +75,10 @@ def read_sample(
     if sources.tables:
         title = sources.tables[0].name if len(sources.tables) == 1 else "Several tables"
         data = read_tables(sources.tables, columns)
-        return Sample(title, data, *people_of(data, pool))
-    if given := [name for name, value in vars(columns).items() if value]:
+        return _of_tables(title, data, sources.warnings)
+    if flag := next(columns.words(), None):
         raise TwigsnapError(
-            f"--{given[0]} is for other people's tables, and these are twigsnap sessions. Leave it "
+            f"{flag} is for other people's tables, and these are twigsnap sessions. Leave it "
             "out; to choose among sessions, give their folders."
         )
     sessions, of_simulated = without_simulated(sources.sessions(progress, mapper), pool)
@@ -91,8 +91,12 @@ def read_sample(
 
 
 def sample_of_frame(frame: pd.DataFrame, columns: Columns) -> Sample:
-    data = read_table(frame, columns)
-    return Sample("A table", data, *people_of(data, pool=False))
+    return _of_tables("A table", read_table(frame, columns))
+
+
+def _of_tables(title: str, data: StudyData, warnings: Iterable[str] = ()) -> Sample:
+    people, of_pooling = people_of(data, pool=False)
+    return Sample(title, data, people, [*warnings, *data.warnings, *of_pooling])
 
 
 def find_sources(paths: Sequence[Path]) -> Sources:
@@ -131,13 +135,12 @@ def _add_folder(sources: Sources, root: Path) -> None:
     if folders or exported:
         sources.warnings += [f"A session is left out. {each}" for each in orphans]
         return
-    tables = [
-        each
-        for each in sorted(root.iterdir())
-        if each.suffix.lower() in _TABLE_SUFFIXES
-        and not each.name.startswith((".", "~$"))
-        and not is_own_table(each)
-    ]
+    tables, passed_over = tables_in(root)
+    if passed_over:
+        sources.warnings.append(
+            f"Not read, since {root} has tables of another kind: "
+            f"{listed((each.name for each in passed_over), 8)}. To add such a file, name it."
+        )
     if not tables and is_own_table(root / TRIALS_NAME):
         raise TwigsnapError(
             f"{root} holds no sessions, only tables that twigsnap made. To analyse its trial table "
@@ -148,7 +151,7 @@ def _add_folder(sources: Sources, root: Path) -> None:
     if not tables:
         raise TwigsnapError(
             "\n".join(orphans[:10])
-            or f"{root} holds no sessions, and no CSV, TSV or xlsx files of data. twigsnap run and "
+            or f"{root} holds no sessions, and no tables of data. twigsnap run and "
             "twigsnap simulate make sessions."
         )
     sources.tables += tables

@@ -24,6 +24,8 @@ from twigsnap.commands.status import status
 from twigsnap.commands.theory import theory
 from twigsnap.terminal import err, say
 
+_TEXT_FLAGS = ("--signal", "--noise", "--yes", "--no")
+
 app = typer.Typer(
     help="Run signal-detection experiments in PsychoPy, and fit their ROC and AUC.",
     no_args_is_help=True,
@@ -53,7 +55,19 @@ def _options(
     pass
 
 
+def _with_values_attached(words: list[str]) -> list[str]:
+    """On Windows, typer turns a * that stands apart into the names of the folder's files."""
+    joined: list[str] = []
+    for word in words:
+        if "*" in word and joined and joined[-1] in _TEXT_FLAGS:
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
+
+
 def main() -> None:
+    sys.argv[1:] = _with_values_attached(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # Redirected output would be cp1252 on Windows, which has no minus sign or prime.

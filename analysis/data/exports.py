@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from analysis.data.rows import read_bytes
+from analysis.data.limits import read_bytes
 from analysis.data.sessions import Session, read_session
 from experiment.errors import TwigsnapError
 from experiment.session.form_answers import ANSWER

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from analysis.data.answers import AnswerColumn, answer_columns
-from analysis.data.rows import read_bytes
+from analysis.data.limits import read_bytes
 from analysis.data.text_table import MISSING, TextTable
 from analysis.stats.column_names import plain
 from experiment.errors import TwigsnapError

@@ -10,7 +10,7 @@ from typing import Any, Literal, get_args, get_origin
 import pandas as pd
 
 from analysis.data.identity import Source, Who, who_is_who
-from analysis.data.rows import read_bytes
+from analysis.data.limits import read_bytes
 from analysis.data.text_table import TextTable, parse_text_table
 from experiment.protocol.blocks import Block
 from experiment.protocol.forms import GROUP_ITEM, Value

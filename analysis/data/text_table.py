@@ -4,13 +4,14 @@ import math
 import re
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 
-from analysis.data.rows import cell_text, read_bytes, read_rows
+from analysis.data.limits import read_bytes
+from analysis.data.rows import Codes, frame_rows, read_rows
 from analysis.stats.column_names import plain
 from experiment.errors import TwigsnapError
 
@@ -27,6 +28,7 @@ class TextTable:
     frame: pd.DataFrame
     """Stripped text, "" where empty, indexed by line number."""
     left_out: dict[str, int]
+    codes: Codes = field(default_factory=dict)
 
     def column(self, name: str) -> str | None:
         """The column of that name, whatever its case, spaces or punctuation."""
@@ -40,6 +42,8 @@ class TextTable:
         """NaN where the cell is empty or marks a missing value."""
         texts = self.frame[self.column(name)]
         cells = texts.tolist()
+        if codes := self.codes.get(str(texts.name)):
+            cells = [codes.get(label, label) for label in cells]
         if not (whole or self._has_commas) and all(map(_PLAIN_NUMBER.fullmatch, cells)):
             return pd.Series([float(text or "nan") for text in cells], texts.index, float)
         values = {}
@@ -102,9 +106,9 @@ def read_text_table(
 def parse_text_table(
     content: bytes, path: Path, *, expected: Collection[str] = (), sheet: str | None = None
 ) -> TextTable:
-    rows, header_at = read_rows(content, path, expected, sheet)
+    rows, header_at, codes = read_rows(content, path, expected, sheet)
     header = rows[header_at][1]
-    while not header[-1]:
+    while header and not header[-1]:
         header = header[:-1]
     width, folded = len(header), [name.casefold() for name in header]
     names, order = set(folded) - {""}, None
@@ -120,20 +124,18 @@ def parse_text_table(
         elif any(cells[width:]):
             raise TwigsnapError(
                 f"{path}, line {line}: there are more cells than column names. Name every column; "
-                "and where commas part the cells, write decimals with a point."
+                "and in a comma-separated file, write decimals with a point."
             )
         else:
             kept[line] = row if order is None else [row[at] for at in order]
     frame = pd.DataFrame(list(kept.values()), index=list(kept), columns=header, dtype=object)
-    return TextTable(str(path), frame, dict(+left_out))
+    return TextTable(str(path), frame, dict(+left_out), codes)
 
 
 def as_text_table(frame: pd.DataFrame) -> TextTable:
     if any(name is not None for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
-    values = frame.astype(object).where(frame.notna(), "").to_numpy().tolist()
-    text = [[cell_text(value) for value in row] for row in values]
-    names = [cell_text(name) for name in frame.columns]
+    names, *text = (cells for _, cells in frame_rows(frame))
     return TextTable(
         "the table", pd.DataFrame(text, range(1, len(text) + 1), names, dtype=object), {}
     )

@@ -40,6 +40,7 @@ TRIAL_COLUMNS: dict[str, tuple[str, Any]] = {
 }
 FACTOR_PREFIX = "factor_"
 """Of the column for each factor but condition, whose own name could be any of the above."""
+MAX_ROWS_FROM_COUNTS = 1_000_000
 
 
 def tidy_frame(**columns: Any) -> pd.DataFrame:
@@ -154,6 +155,8 @@ class ParticipantRow:
     """In a table: the level of each factor that makes up `group`."""
     within: Mapping[str, str] = field(default_factory=dict)
     """Likewise for `visit`."""
+    is_two_interval: bool = False
+    """Whether its conditions' trials are choices between two intervals."""
 
     @property
     def source(self) -> Source:
@@ -171,8 +174,13 @@ class StudyData:
     """Rows of other people's tables that are not in `trials`, by reason."""
     notes: tuple[str, ...] = ()
     """What was assumed in reading them, for the user to check."""
+    warnings: tuple[str, ...] = ()
+    """Where that reading is in doubt."""
+    unused_columns: tuple[str, ...] = ()
 
     @property
     def remarks(self) -> list[str]:
         """The notes and the rows left out, as lines for the terminal."""
-        return [*self.notes, *(f"Rows left out, {why}: {n}" for why, n in self.left_out.items())]
+        rows = [f"Rows left out, {why}: {n}" for why, n in self.left_out.items()]
+        names = ", ".join(f"'{name}'" for name in self.unused_columns)
+        return [*self.notes, *rows, *([f"Columns not used: {names}."] if names else [])]

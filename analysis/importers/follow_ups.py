@@ -3,38 +3,42 @@
 import numpy as np
 import pandas as pd
 
-from analysis.importers.columns import Columns, TableReader
-from analysis.importers.ratings import MAX_RATING_STEPS, require_no_stray_end
+from analysis.importers.flags import Columns, FlagsNeededError, Remedy, typed
+from analysis.importers.names import hints_at
+from analysis.importers.ratings import MAX_RATING_STEPS, span_of, steps_of
+from analysis.importers.reader import TableReader
 from experiment.errors import TwigsnapError
 
 _LONGEST_MEDIAN_RT_S = 60
+_MAX_DECIMAL_STEPS, _SLIDER_STEPS = 11, 6
 
 
-def follow_ups(reader: TableReader, has_answers: bool) -> dict[str, "pd.Series[float]"]:
+def follow_ups(
+    reader: TableReader, has_answers: bool, has_ratings: bool
+) -> dict[str, "pd.Series[float]"]:
     """Columns of the trial table. Each needs its flag, since a name does not give a unit."""
     found = {}
-    if column := reader.find("confidence"):
+    if column := reader.take("confidence"):
         if not has_answers:
             raise TwigsnapError(
-                f"{reader.table.origin}: --confidence needs the answers too. Give --response."
+                f"{reader.table.origin}: --confidence needs the answers too. Give --response or "
+                "--correct."
             )
-        found["confidence"] = _confidences(reader, column)
-    if column := reader.find("rt"):
+        found["confidence"] = _confidences(reader, column, has_ratings)
+    if column := reader.take("rt"):
         found["rt_s"] = _times_s(reader, column)
-    if column := reader.find("versus"):
+    if column := reader.take("versus"):
         found["second_level"] = reader.table.numbers(column)
         reader.notes.append(f"The scores to compare with are in the column '{column}'.")
+    for flag, name in (("confidence", "confidence"), ("rt", "rt_s")) if has_answers else ():
+        spare = (each for each in reader.spare() if hints_at(each, flag))
+        if name not in found and (column := next(spare, None)):
+            reader.notes.append(f"To analyse '{column}' too, add {typed(['--' + flag, column])}.")
     return found
 
 
-def _confidences(reader: TableReader, column: str) -> "pd.Series[float]":
-    values = reader.table.numbers(column, whole=True)
-    if not 2 <= values.nunique() <= MAX_RATING_STEPS:
-        raise TwigsnapError(
-            f"{reader.table.origin}: confidence needs 2 to {MAX_RATING_STEPS} different values, "
-            f"and '{column}' has {values.nunique()}."
-        )
-    require_no_stray_end(reader, values, column)
+def _confidences(reader: TableReader, column: str, has_ratings: bool) -> "pd.Series[float]":
+    values = steps_of(reader, column, whole=False, may_use_scale=not has_ratings)
     if values.min() < 0:
         raise TwigsnapError(
             f"{reader.table.origin}: '{column}' has {values.min():g}, but confidence is never "
@@ -42,8 +46,8 @@ def _confidences(reader: TableReader, column: str) -> "pd.Series[float]":
             "to sure yes, give --rating."
         )
     reader.notes.append(
-        f"Confidence is in the column '{column}', from {values.min():g} to {values.max():g}; "
-        "higher means surer of the answer given."
+        f"Confidence is in the column '{column}', {span_of(reader, column, values)}; higher means "
+        "surer of the answer given."
     )
     return values
 
@@ -51,9 +55,10 @@ def _confidences(reader: TableReader, column: str) -> "pd.Series[float]":
 def _times_s(reader: TableReader, column: str) -> "pd.Series[float]":
     times_s = reader.table.numbers(column)
     if times_s.median() > _LONGEST_MEDIAN_RT_S:
-        raise TwigsnapError(
+        raise FlagsNeededError(
             f"{reader.table.origin}: --rt takes seconds, but the median of '{column}' is "
-            f"{times_s.median():g}. If those are milliseconds, divide the column by 1000."
+            f"{times_s.median():g}. If those are milliseconds, divide the column by 1000.",
+            Remedy("To do without reaction times", {"rt": None, "ignore": (column,)}),
         )
     reader.notes.append(f"Reaction times are in the column '{column}', in seconds.")
     if count := int((times_s <= 0).sum()):
@@ -69,17 +74,41 @@ def require_flags_used(trials: pd.DataFrame, flags: Columns) -> None:
                 f"--{flag} finds no values in '{getattr(flags, flag)}'. It needs a table with a "
                 "row for each trial, and that column filled in."
             )
+    if flags.confidence and trials["confidence"].nunique() < 2:
+        raise TwigsnapError(f"Confidence needs 2 different values, and '{flags.confidence}' has 1.")
     if flags.versus and trials["rating"].isna().all() and trials["level"].isna().all():
         raise TwigsnapError(
             "--versus needs a first score to compare with. Give --level or --rating."
         )
+    if flags.scale and trials["rating"].isna().all() and trials["confidence"].isna().all():
+        raise TwigsnapError("--scale needs a column of ratings. Name it with --rating.")
+    if flags.noise is not None and trials["is_signal"].nunique() < 2:
+        flag = "noise" if trials["is_signal"].all() else "signal"
+        raise TwigsnapError(f"No trial is left that --{flag} matches. The signal is matched first.")
 
 
-def rated_by_confidence(trials: pd.DataFrame) -> pd.DataFrame:
-    """Once all files are joined: an answer and its confidence, as one scale from sure no."""
-    if trials["rating"].notna().any():
+def with_confidence_steps(trials: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Once all files are joined: whole steps, and with the answer one scale from sure no."""
+    values = trials["confidence"].astype(float)
+    is_whole = not (values % 1).any() and not values.max() > 1e12
+    if values.nunique() > (MAX_RATING_STEPS if is_whole else _MAX_DECIMAL_STEPS):
+        shares = values.groupby(trials["participant"]).transform(
+            lambda e: (e.rank() - 0.5) / e.count()
+        )
+        values = np.floor(shares * _SLIDER_STEPS) + 1
+        notes.append(
+            f"Confidence is continuous, so each person's is cut into {_SLIDER_STEPS} steps of "
+            "about equally many trials."
+        )
+    elif not is_whole:
+        values = values.rank(method="dense")
+        notes.append("The values of confidence are numbered upward from 1.")
+    trials = trials.assign(confidence=values.astype("Int64"))
+    if values.isna().all() or trials["rating"].notna().any():
         return trials
-    steps = trials["confidence"].rank(method="dense").astype(float)
+    if lacking := int(values.isna().sum()):
+        notes.append(f"Answers with no confidence ({lacking}) are not in an ROC of ratings.")
+    steps = values.rank(method="dense")
     side = trials["said_yes"].map({True: 1, False: -1}).astype(float)
     ratings = steps.max() + 0.5 + side * (steps - 0.5)
     return trials.assign(rating=np.round(ratings).astype("Int64"))

@@ -1,158 +1,202 @@
-"""Other people's trial tables and count tables -> the trial and participant tables."""
+"""Other people's tables, joined -> the trial and participant tables."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
-from analysis.data.rows import read_bytes
-from analysis.data.text_table import as_text_table, read_text_table
-from analysis.data.tidy import FACTOR_PREFIX, StudyData, with_columns
+from analysis.data.limits import read_bytes
+from analysis.data.text_table import as_text_table, parse_text_table
+from analysis.data.tidy import FACTOR_PREFIX, StudyData
 from analysis.importers.coding import Spellings, listed
-from analysis.importers.columns import Columns, TableReader
-from analysis.importers.count_tables import OUTCOMES, outcome_rows, rating_rows
-from analysis.importers.follow_ups import rated_by_confidence, require_flags_used
-from analysis.importers.lone_log import is_lone_log, keep_scored_trials
-from analysis.importers.own_trials import (
-    is_own_trial_table,
-    is_simulated,
-    logged_columns,
-    own_trial_rows,
+from analysis.importers.file_names import (
+    OutsideColumns,
+    bids_person,
+    one_file_each_warnings,
+    person_of,
+    require_one_task,
 )
-from analysis.importers.people import PLAIN_GROUP, describe_people, participant_rows, person_values
+from analysis.importers.flags import Columns, FlagsNeededError, Remedy, combined
+from analysis.importers.follow_ups import require_flags_used, with_confidence_steps
+from analysis.importers.names import likely_names
+from analysis.importers.one_table import Source, TableTrials, read_one
+from analysis.importers.people import PLAIN_GROUP, describe_people, participant_rows
 from analysis.importers.ratings import from_one
-from analysis.importers.trials import trial_rows
-from analysis.printable import printable
+from analysis.importers.reader import NoRowsChosenError
 from experiment.errors import TwigsnapError
 
 __all__ = ["Columns", "read_table", "read_tables"]
 
 MAX_CONDITIONS, MAX_PEOPLE = 50, 10_000
 _NO_FLAGS = Columns()
+_MAX_NAMED, _MAX_FURTHER_REMEDIES = 3, 5
 
 
-@dataclass(frozen=True)
-class _FileTrials:
-    trials: pd.DataFrame
-    left_out: dict[str, int]
-    notes: tuple[str, ...]
-    simulated: bool | None
-    is_own: bool
-    """Whether it is twigsnap's own trial table."""
-    people: pd.DataFrame
-    within: tuple[str, ...]
+def read_table(source: Path | pd.DataFrame, flags: Columns = _NO_FLAGS) -> StudyData:
+    if isinstance(source, Path):
+        return read_tables([source], flags)
+    return _joined([_read(Source(as_text_table(source), source, {}, True), flags)], flags)
 
 
-def read_table(source: Path | pd.DataFrame, columns: Columns = _NO_FLAGS) -> StudyData:
-    return _study_data(_read_one(source, columns), columns)
-
-
-def read_tables(paths: Sequence[Path], columns: Columns = _NO_FLAGS) -> StudyData:
-    tables: list[_FileTrials] = []
-    files: dict[str, list[Path]] = {}
+def read_tables(paths: Sequence[Path], flags: Columns = _NO_FLAGS) -> StudyData:
+    require_one_task(paths, flags)
+    tables: dict[Path, TableTrials] = {}
+    unchosen: dict[Path, NoRowsChosenError] = {}
     seen: dict[bytes, Path] = {}
-    spellings: dict[str, Spellings] = defaultdict(Spellings)
+    outside = OutsideColumns(flags)
     for path in dict.fromkeys(paths):
-        twin = seen.setdefault(read_bytes(path), path)
-        if twin != path:
-            if twin.samefile(path):
-                continue
+        content = read_bytes(path)
+        if (twin := seen.get(content)) and twin.samefile(path):
+            continue
+        table = parse_text_table(content, path, expected=likely_names(flags), sheet=flags.sheet)
+        try:
+            tables[path] = _read(Source(table, path, outside.of(path), len(paths) == 1), flags)
+        except NoRowsChosenError as error:
+            unchosen[path] = error
+            continue
+        if seen.setdefault(content, path) != path:
             raise TwigsnapError(f"{path} is a copy of {twin}. Give only one of them.")
-        table = _read_one(path, columns)
-        trials, people = (_unified(each, spellings) for each in (table.trials, table.people))
-        tables.append(replace(table, trials=trials, people=people))
-        for person in tables[-1].trials["participant"].unique():
-            files.setdefault(person, []).append(path)
-    notes = [note for table in tables for note in table.notes]
+    if not tables:
+        raise next(iter(unchosen.values()))
+    tables = _spelt_alike(tables)
+    notes = _notes_on_files(tables)
+    if unchosen:
+        notes.append(f"--where left out all of {listed((each.name for each in unchosen), 8)}.")
+    ids = {path: each.likely_ids for path, each in tables.items() if each.likely_ids is not None}
+    return _joined(list(tables.values()), flags, notes, one_file_each_warnings(ids))
+
+
+def _read(source: Source, flags: Columns) -> TableTrials:
+    try:
+        return read_one(source, flags)
+    except FlagsNeededError as error:
+        remedies = (_completed(each, source, flags) for each in error.remedies)
+        raise FlagsNeededError(error.problem, *remedies) from None
+
+
+def _completed(remedy: Remedy, source: Source, flags: Columns) -> Remedy:
+    """With the flags that the table would ask for next, so that the command works at once."""
+    for _ in range(_MAX_FURTHER_REMEDIES):
+        try:
+            table = read_one(source, tried := flags.changed(remedy.changes))
+            if source.is_alone:
+                _joined([table], tried)
+        except TwigsnapError as error:
+            if isinstance(error, FlagsNeededError) and error.remedies:
+                remedy = Remedy(remedy.when, combined(remedy.changes, error.remedies[0].changes))
+                continue
+        break
+    return remedy
+
+
+def _spelt_alike(tables: dict[Path, TableTrials]) -> dict[Path, TableTrials]:
+    """Each file may spell a name in its own way."""
+    spellings: dict[str, Spellings] = defaultdict(Spellings)
+
+    def unified(table: pd.DataFrame) -> pd.DataFrame:
+        parts = ("participant", "condition", PLAIN_GROUP)
+        names = (e for e in table.columns if e in parts or e.startswith(FACTOR_PREFIX))
+        return table.assign(**{e: spellings[e].unify(table[e].dropna()) for e in names})
+
+    return {
+        path: replace(e, trials=unified(e.trials.reset_index(drop=True)), people=unified(e.people))
+        for path, e in tables.items()
+    }
+
+
+def _notes_on_files(tables: dict[Path, TableTrials]) -> list[str]:
+    files: dict[str, list[Path]] = defaultdict(list)
+    for path, table in tables.items():
+        for person in table.trials["participant"].unique():
+            files[person].append(path)
     for person, found in files.items():
-        if sum(_person_of(path) == person for path in found) > 1:
+        # BIDS names are meant to join a person's files, but no two of those are the same.
+        names = [e.stem if bids_person(e) else "" for e in found if person_of(e) == person]
+        if len(set(names)) < len(names):
             raise TwigsnapError(
                 f"{listed(map(str, found))} share a name, and would count as one person. Rename "
                 "them, or give --participant."
             )
-        if len(found) > 1:
-            notes.append(f"{person} is in {len(found)} files, whose trials are pooled.")
+    several = {person: len(found) for person, found in files.items() if len(found) > 1}
+    if len(several) > _MAX_NAMED:
+        return [f"{len(several)} people are each in several files, whose trials are pooled."]
+    return [
+        f"{who} is in {count} files, whose trials are pooled." for who, count in several.items()
+    ]
+
+
+def _joined(
+    tables: list[TableTrials],
+    flags: Columns,
+    notes: Iterable[str] = (),
+    warnings: Iterable[str] = (),
+) -> StudyData:
     kinds = {table.simulated for table in tables}
     if True in kinds and len(kinds) > 1:
         raise TwigsnapError("Some of these tables are simulated and some not. Give them apart.")
-    left_out = sum((Counter(table.left_out) for table in tables), Counter())
-    trials = pd.concat([table.trials for table in tables], ignore_index=True)
-    simulated = kinds.pop() if len(kinds) == 1 else None
-    is_own, notes = all(table.is_own for table in tables), list(dict.fromkeys(notes))
-    people, within = pd.concat([table.people for table in tables]), tables[0].within
-    joined = _FileTrials(trials, dict(left_out), tuple(notes), simulated, is_own, people, within)
-    return _study_data(joined, columns)
-
-
-def _unified(table: pd.DataFrame, spellings: dict[str, Spellings]) -> pd.DataFrame:
-    """Each file may spell a name in its own way."""
-    roles = ("participant", "condition", PLAIN_GROUP)
-    names = (e for e in table.columns if e in roles or e.startswith(FACTOR_PREFIX))
-    return table.assign(**{e: spellings[e].unify(table[e].dropna()) for e in names})
-
-
-def _study_data(read: _FileTrials, columns: Columns) -> StudyData:
-    trials = from_one(read.trials)
-    if columns.confidence and not read.is_own:
-        trials = rated_by_confidence(trials)
-    require_flags_used(trials, columns)
-    for role, limit in (("condition", MAX_CONDITIONS), ("participant", MAX_PEOPLE)):
-        if (count := trials[role].nunique()) > limit:
-            raise TwigsnapError(
-                f"The data have {count:,} {role}s, and the limit is {limit:,}. Check that "
-                f"--{role} names the right column, or choose rows with --where."
-            )
-    notes = list(read.notes)
-    people = describe_people(read.people, notes, read.is_own)
-    participants, rows = participant_rows(trials, people, read.within, read.is_own)
+    said = [*(note for table in tables for note in table.notes), *notes]
+    is_own = all(table.is_own for table in tables)
+    trials = from_one(pd.concat([table.trials for table in tables], ignore_index=True))
+    require_flags_used(trials, flags)
+    values = pd.concat([table.people for table in tables])
+    if flags.pool_people:
+        trials, values = _pooled(trials, flags, said), pd.DataFrame()
+    if not is_own:
+        trials = with_confidence_steps(trials, said)
+    _require_workable_people(trials)
+    people = describe_people(values, said, is_own)
+    participants, rows = participant_rows(trials, people, tables[0].within, is_own)
     groups = {
         name: trials["participant"].map(people[name]).astype("string")
         for name in people.columns
         if name.startswith(FACTOR_PREFIX)
     }
-    trials = trials.assign(participant_row=rows, **groups)
-    return StudyData(trials, participants, read.simulated, read.left_out, tuple(notes))
+    unused = [name for table in tables for name in table.unused]
+    if PLAIN_GROUP in values and FACTOR_PREFIX + "group" not in groups:
+        unused.append("group")
+    return StudyData(
+        trials.assign(participant_row=rows, **groups),
+        participants,
+        kinds.pop() if len(kinds) == 1 else None,
+        dict(sum((Counter(table.left_out) for table in tables), Counter())),
+        tuple(dict.fromkeys(said)),
+        tuple(dict.fromkeys([*(each for table in tables for each in table.warnings), *warnings])),
+        tuple(dict.fromkeys(unused)),
+    )
 
 
-def _person_of(path: Path) -> str:
-    """pandas refuses a name that is not valid Unicode, as when a Windows zip is opened on Linux."""
-    return printable(path.stem)
+def _pooled(trials: pd.DataFrame, flags: Columns, notes: list[str]) -> pd.DataFrame:
+    if flags.between or flags.covariate:
+        raise TwigsnapError(
+            "--pool-people makes one listener, so --between and --covariate have nobody to "
+            "compare. Give a group as --condition."
+        )
+    count = trials["participant"].nunique()
+    notes.append(
+        f"All rows count as one listener's{f', from {count} IDs' if count > 1 else ''}. The "
+        "intervals take every trial as independent, which holds if each person gave one."
+    )
+    if count == 1:
+        return trials
+    # One person's last trial does not come before another's first.
+    trials = trials.assign(participant="pooled", trial=None)
+    return trials.astype({"participant": "string", "trial": "Int64"})
 
 
-def _read_one(source: Path | pd.DataFrame, columns: Columns) -> _FileTrials:
-    if isinstance(source, pd.DataFrame):
-        table, person = as_text_table(source), "table"
-    else:
-        table = read_text_table(source, expected=columns.likely_names, sheet=columns.sheet)
-        person = _person_of(source)
-    if table.frame.empty:
-        raise TwigsnapError(f"{table.origin} has no rows under its header.")
-    reader, simulated = TableReader(table, columns), None
-    if is_lone_log(table):
-        simulated = keep_scored_trials(reader)
-        trials = _rows_of_any_kind(reader, person)
-        trials = with_columns(trials, logged_columns(reader))
-    elif is_own_trial_table(table):
-        simulated, trials = is_simulated(source), own_trial_rows(reader, person)
-    else:
-        trials = _rows_of_any_kind(reader, person)
-    if not trials["count"].sum():
-        reasons = "; ".join(f"{count} {why}" for why, count in (+reader.left_out).items())
-        raise TwigsnapError(f"{table.origin} holds no trials. Rows left out: {reasons or 'none'}.")
-    left_out, is_own = dict(+reader.left_out), is_own_trial_table(table)
-    people, within = person_values(reader, person), tuple(reader.flagged("within"))
-    if not is_own and (visit := reader.unflagged("visit")) and table.frame[visit].nunique() > 1:
-        reader.notes.append("Visits are pooled. To keep them apart, give --within visit.")
-    notes = tuple(dict.fromkeys(reader.notes))
-    return _FileTrials(trials, left_out, notes, simulated, is_own, people, within)
-
-
-def _rows_of_any_kind(reader: TableReader, person: str) -> pd.DataFrame:
-    is_per_trial = reader.find("stimulus") is not None
-    if not is_per_trial and all(map(reader.find, OUTCOMES)):
-        return outcome_rows(reader, person)
-    if not is_per_trial and all(map(reader.find, ("rating", "noise", "signal"))):
-        return rating_rows(reader, person)
-    return trial_rows(reader, person)
+def _require_workable_people(trials: pd.DataFrame) -> None:
+    by_person = trials.groupby("participant")["count"].sum()
+    classes = trials[trials["count"] > 0].groupby("participant")["is_signal"].nunique()
+    if len(by_person) > 2 and classes.max() < 2 and trials["is_signal"].nunique() == 2:
+        raise FlagsNeededError(
+            f"None of the {len(by_person):,} people had both a signal and a noise trial, so none "
+            "has an ROC. Give --pool-people.",
+            Remedy("To analyse all rows as one listener's", {"pool_people": True}),
+        )
+    for part, limit in (("condition", MAX_CONDITIONS), ("participant", MAX_PEOPLE)):
+        if (count := trials[part].nunique()) > limit:
+            raise TwigsnapError(
+                f"The data have {count:,} {part}s, and the limit is {limit:,}. Check that "
+                f"--{part} names the right column, or choose rows with --where."
+            )

@@ -7,8 +7,8 @@ import pandas as pd
 
 from analysis.data.sessions import checked_session
 from analysis.data.text_table import TextTable, read_text_table
-from analysis.importers.columns import TableReader
 from analysis.importers.own_trials import drop_two_interval_trials
+from analysis.importers.reader import TableReader
 from experiment.errors import TwigsnapError
 from experiment.session.layout import SessionFolder
 from experiment.session.reader import read_events, read_manifest
@@ -32,7 +32,13 @@ def is_lone_log(table: TextTable) -> bool:
 
 def keep_scored_trials(reader: TableReader) -> bool:
     """Returns whether they are simulated."""
-    is_checked = _check_if_in_a_session(Path(reader.table.origin), reader.columns.sheet)
+    if reader.flags.two_interval:
+        raise TwigsnapError(
+            f"{reader.table.origin} is a session's log. Its two-interval trials are analysed from "
+            "the session's folder, with no flag."
+        )
+    reader.use(*map(reader.table.column, ("phase", "outcome", "listener")))
+    is_checked = _check_if_in_a_session(Path(reader.table.origin), reader.flags.sheet)
     reader.drop(reader.values("phase") != "main", "not scored")
     drop_two_interval_trials(reader)
     reader.drop(reader.table.frame.duplicated(), "a copy of another row")

@@ -7,9 +7,10 @@ import pandas as pd
 
 from analysis.data.text_table import TextTable, read_text_table
 from analysis.data.tidy import FACTOR_PREFIX, tidy_frame
-from analysis.importers.columns import TableReader
+from analysis.importers.flags import FlagsNeededError, Remedy
 from analysis.importers.own_tables import TRIAL_TABLE_COLUMNS
 from analysis.importers.ratings import read_ratings
+from analysis.importers.reader import TableReader
 from analysis.importers.trials import carried_columns
 from experiment.errors import TwigsnapError
 from experiment.tasks import TASKS
@@ -27,7 +28,7 @@ _FLAG_VALUES = {
     "rating": ("rating",),
     "confidence": ("confidence",),
     "rt": ("rt_s",),
-    "versus": (),
+    **dict.fromkeys(("versus", "correct", "count", "noise"), ()),
 }
 
 
@@ -36,19 +37,23 @@ def is_own_trial_table(table: TextTable) -> bool:
 
 
 def drop_two_interval_trials(reader: TableReader) -> None:
-    names = [name for name, task in TASKS.items() if task.intervals == 2]
-    reader.drop(reader.values("task").isin(names), "a two-interval trial")
+    reader.drop(_is_two_interval(reader), "a two-interval trial")
+
+
+def _is_two_interval(reader: TableReader) -> "pd.Series[bool]":
+    return reader.values("task").isin([name for name, task in TASKS.items() if task.intervals == 2])
 
 
 def logged_columns(reader: TableReader) -> dict[str, pd.Series]:
     """Those whose meaning is known only in twigsnap's own files."""
     tasks = reader.values("task")
+    reader.use(reader.table.column("task"))
     return {"task": tasks.mask(tasks.isin(_EMPTY)), **carried_columns(reader, ["confidence"])}
 
 
 def _require_agreeing_flags(reader: TableReader) -> None:
     for role, known in _FLAG_VALUES.items():
-        given = getattr(reader.columns, role)
+        given = getattr(reader.flags, role)
         if given is not None and given.strip().casefold() not in known:
             raise TwigsnapError(
                 f"{reader.table.origin} is twigsnap's own trial table, whose columns are known. "
@@ -61,30 +66,39 @@ def _keep_group_trials(reader: TableReader) -> None:
     in_sample = _truths(reader, "in_sample")
     reader.require(in_sample.notna(), "in_sample is empty")
     reader.drop(~in_sample, "in_sample is FALSE")
-    drop_two_interval_trials(reader)
+    if reader.flags.two_interval:
+        reader.drop(~_is_two_interval(reader), "a one-sound trial")
+    elif len(in_sample) and _is_two_interval(reader).all():
+        raise FlagsNeededError(
+            f"{reader.table.origin} has only two-interval trials.",
+            Remedy("To analyse them", {"two_interval": True}),
+        )
+    else:
+        drop_two_interval_trials(reader)
     reader.notes.append(
         "This is twigsnap's trial table, which holds no protocol: the two-interval test, optimal "
         "criteria and thresholds need the sessions' folders."
     )
 
 
-def own_trial_rows(reader: TableReader, person: str) -> pd.DataFrame:
+def own_trial_rows(reader: TableReader) -> pd.DataFrame:
     """Unlike in other tables, one person may have ratings where another has only answers."""
     _require_agreeing_flags(reader)
     _keep_group_trials(reader)
     table = reader.table
     ratings = pd.Series(float("nan"), table.frame.index)
     if table.column("rating") and table.numbers("rating").notna().any():
-        ratings = read_ratings(reader, "rating", may_be_empty=True)
+        ratings = read_ratings(reader, str(table.column("rating")), may_be_empty=True)
     # Without a task these are scores, which have no answers.
     was_asked = ~reader.values("task").isin(_EMPTY)
     reader.drop(was_asked & _truths(reader, "said_yes").isna() & ratings.isna(), "no answer")
     is_signal = _truths(reader, "is_signal")
     reader.require(is_signal.notna(), "is_signal is empty")
     names = filter(table.column, ("group", "visit", "sounds"))
+    reader.use(*map(table.column, (*TRIAL_TABLE_COLUMNS, "rating", "level", "visit", "sounds")))
     factors = {FACTOR_PREFIX + name: _names(reader, name) for name in names}
     return tidy_frame(
-        **factors | dict(reader.who(person)),
+        **factors | dict(reader.who()),
         **logged_columns(reader),
         **carried_columns(reader),
         is_signal=is_signal,

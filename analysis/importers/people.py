@@ -8,7 +8,7 @@ import pandas as pd
 from analysis.data.level_order import in_order
 from analysis.data.tidy import FACTOR_PREFIX, ParticipantRow, Presentation
 from analysis.importers.coding import listed
-from analysis.importers.columns import TableReader
+from analysis.importers.reader import TableReader
 from experiment.errors import TwigsnapError
 
 SCORE_PREFIX = "score_"
@@ -18,18 +18,20 @@ PLAIN_GROUP = "plain_group"
 MAX_PARTS = 50
 
 
-def person_values(reader: TableReader, person: str) -> pd.DataFrame:
+def person_values(reader: TableReader) -> pd.DataFrame:
     """The different rows of the columns that describe a person, by participant."""
     frame = reader.table.frame
     found: dict[str, pd.Series[Any]] = {
         FACTOR_PREFIX + e: reader.labels(e) for e in reader.flagged("between")
     }
     found |= {SCORE_PREFIX + e: reader.table.numbers(e) for e in reader.flagged("covariate")}
-    if not reader.columns.between and (group := reader.unflagged("group")):
+    may_group = not (reader.flags.between or reader.flags.pool_people)
+    if may_group and (group := reader.unflagged("group")):
+        reader.use(group)
         found[PLAIN_GROUP] = reader.labels(group)
     if not found:
         return pd.DataFrame()
-    people = reader.who(person)["participant"]
+    people = reader.who()["participant"]
     return pd.DataFrame(found, frame.index).assign(participant=people).drop_duplicates()
 
 
@@ -74,6 +76,7 @@ def participant_rows(
     # A table does not state its scale, so the highest rating that anyone gave ends it.
     rating_steps = max(2, int(trials["rating"].max())) if trials["rating"].notna().any() else 0
     confidences = tuple(sorted(map(int, trials["confidence"].dropna().unique())))
+    is_two_interval = bool((trials["intervals"] == 2).all())
     visits = trials.get(FACTOR_PREFIX + "visit", blank).fillna("") if is_own else blank
     if not within and (visits.groupby(trials["condition"]).nunique() > 1).any():
         within = ["visit"]
@@ -108,6 +111,7 @@ def participant_rows(
             between=between,
             within=dict(zip(within, map(str, place), strict=True)),
             confidence_scale=confidences,
+            is_two_interval=is_two_interval,
         )
         rows.append(row)
     return tuple(rows), grouped.ngroup()

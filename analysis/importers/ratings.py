@@ -1,63 +1,128 @@
-"""A column of ratings, and the ways in which it may not be one."""
+"""A column of ratings, in numbers or in words."""
 
-from typing import Any
+import re
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from analysis.importers.columns import TableReader
+from analysis.importers.coding import NEGATIVE, NO_VALUE, POSITIVE, canonical, listed, real_values
+from analysis.importers.flags import FlagsNeededError, Remedy
+from analysis.importers.reader import TableReader
 from experiment.errors import TwigsnapError
 
 MAX_RATING_STEPS = 101
+_MAX_WORDS = 12
+_STRENGTHS = {
+    **dict.fromkeys(("guess", "unsure", "maybe", "perhaps", "possibly", "low"), 1),
+    **dict.fromkeys(("sure", "certain", "definitely", "confident", "high"), 3),
+}
 
 
 def read_ratings(
     reader: TableReader, column: str, may_be_empty: bool = False
 ) -> "pd.Series[float]":
-    """As they stand in the table."""
-    ratings = reader.table.numbers(column, whole=True)
+    """As they stand in the table, or as places on --scale."""
+    reader.use(column)
+    ratings = steps_of(reader, column, whole=True)
     if not may_be_empty:
         reader.require(ratings.notna(), f"{column} is empty")
-    require_no_stray_end(reader, ratings, column)
     if ratings.max() - min(ratings.min(), 1) >= MAX_RATING_STEPS:
-        raise TwigsnapError(
+        is_per_trial = bool(reader.find("stimulus"))
+        raise FlagsNeededError(
             f"{reader.table.origin}: {column} runs from {ratings.min():g} to {ratings.max():g}, "
-            f"over {MAX_RATING_STEPS} steps. For scores, give --level instead of --rating."
+            f"over {MAX_RATING_STEPS} steps. For scores, give --level instead of --rating.",
+            *[Remedy("If they are scores", {"level": column, "rating": None})] * is_per_trial,
         )
     reader.notes.append(
-        f"Ratings are in the column '{column}', from {ratings.min():g} to {ratings.max():g}; "
-        "higher means surer of a signal."
+        f"Ratings are in the column '{column}', {span_of(reader, column, ratings)}; higher means "
+        "surer of a signal."
     )
     return ratings
 
 
-def require_no_stray_end(reader: TableReader, values: "pd.Series[float]", column: str) -> None:
+def steps_of(
+    reader: TableReader, column: str, whole: bool, may_use_scale: bool = True
+) -> "pd.Series[float]":
+    """Of ratings or of confidence."""
+    values = reader.values(column)
+    if reader.flags.scale and may_use_scale:
+        words = [str(reader.meant(column, each)) for each in reader.flags.scale_words]
+        return values.map(places_on(words, real_values(values), reader.about(column))).astype(float)
+    words = real_values(values)
+    if may_use_scale and column not in reader.table.codes and _are_words(words):
+        raise FlagsNeededError(
+            f"{reader.about(column)} has words: {listed(words)}. List them with --scale, from "
+            "lowest to highest.",
+            Remedy("If this is their order", {"scale": ",".join(sorted(words, key=_likely_place))}),
+        )
+    steps = reader.table.numbers(column, whole=whole)
+    _require_no_stray_end(reader, steps, column)
+    return steps
+
+
+def span_of(reader: TableReader, column: str, steps: "pd.Series[float]") -> str:
+    """With the cells that stand at its ends, where those are words."""
+    if steps.isna().all():
+        return "and are all empty"
+    cells, has_words = (
+        reader.table.frame[column],
+        reader.flags.scale or column in reader.table.codes,
+    )
+    low, high = (
+        f"'{cells[steps == end].iloc[0]}' ({end:g})" if has_words else f"{end:g}"
+        for end in (steps.min(), steps.max())
+    )
+    return f"from {low} to {high}"
+
+
+def places_on(scale: Sequence[str], values: Sequence[str], where: str) -> dict[str, int]:
+    """Each word's step, from 1."""
+    places = {canonical(word): place for place, word in enumerate(scale, start=1)}
+    if len(places) < max(2, len(scale)) or "" in places:
+        raise TwigsnapError(
+            f"--scale takes two or more different values with commas between, not {listed(scale)}."
+        )
+    if others := [value for value in values if value not in places]:
+        raise TwigsnapError(
+            f"{where} has {listed(others)}, which --scale lacks. Add each in its place, or leave "
+            "its rows out with --where."
+        )
+    return places
+
+
+def has_no_rating(reader: TableReader, column: str) -> "pd.Series[bool]":
+    """A word such as "none" may be a step of the scale."""
+    return reader.values(column).isin(NO_VALUE - set(map(canonical, reader.flags.scale_words)))
+
+
+def looks_like_ratings(values: Sequence[str]) -> bool:
+    if all(re.fullmatch(r"-?\d+", value) for value in values):
+        return 2 < len(values) <= MAX_RATING_STEPS
+    return _are_words(values) and sum(abs(_likely_place(value)) % 2 for value in values) > 1
+
+
+def _are_words(values: Sequence[str]) -> bool:
+    return 1 < len(values) <= _MAX_WORDS and all(re.search(r"[^\W\de]", e) for e in values)
+
+
+def _likely_place(phrase: str) -> int:
+    """For a suggestion: sure new is -3, probably new -2, and maybe old 1."""
+    words = re.findall(r"[^\W\d_]+", phrase)
+    strength = next((_STRENGTHS[word] for word in words if word in _STRENGTHS), 2)
+    return -strength if NEGATIVE & set(words) and not POSITIVE & set(words) else strength
+
+
+def _require_no_stray_end(reader: TableReader, values: "pd.Series[float]", column: str) -> None:
     """A value far from the rest, such as 99, is likely a code for a missing answer."""
     used = np.unique(values.dropna())
     for end, rest in ((used[:1], used[1:]), (used[-1:], used[:-1])) if len(used) > 3 else ():
         if np.abs(rest - end).min() > np.ptp(rest):
-            raise TwigsnapError(
+            raise FlagsNeededError(
                 f"{reader.table.origin}: {column} runs from {rest[0]:g} to {rest[-1]:g}, but also "
-                f"has {end[0]:g}. If that marks a missing answer, give --where '{column}!="
-                f"{end[0]:g}'. If not, number the ratings in even steps."
+                f"has {end[0]:g}. If that is a step of the scale, number the steps evenly.",
+                Remedy("If it marks a missing answer", {"where": (f"{column}!={end[0]:g}",)}),
             )
-
-
-def require_agreement(
-    reader: TableReader, ratings: "pd.Series[float]", said: "pd.Series[Any]", column: str
-) -> None:
-    yes, no = (set(ratings[said.eq(each).fillna(False).astype(bool)]) for each in (True, False))
-    if len(yes & no) > 1:
-        raise TwigsnapError(
-            f"{reader.table.origin}: the same values of '{column}' go with both answers, so it is "
-            "confidence in the answer, not a rating from sure noise to sure signal. Combine the "
-            "two into one such column, or rename it and give it as --confidence."
-        )
-    if yes and no and min(yes) < min(no) and max(yes) < max(no):
-        raise TwigsnapError(
-            f"{reader.table.origin}: yes goes with the low values of '{column}', but ratings must "
-            "run upward to sure signal. Reverse that column, or check --yes."
-        )
 
 
 def from_one(trials: pd.DataFrame) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""Tables with a row for each trial."""
+"""Tables with a row for each trial, or for each kind of trial and its count."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -6,147 +6,134 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.data.tidy import tidy_frame, with_columns
-from analysis.importers.coding import NO_VALUE, Coding, response_coding, stimulus_coding
-from analysis.importers.columns import TableReader
+from analysis.data.tidy import MAX_ROWS_FROM_COUNTS, tidy_frame
+from analysis.importers.answers import answers_from_correct, read_answers
+from analysis.importers.coding import Coding
+from analysis.importers.flags import typed
 from analysis.importers.follow_ups import follow_ups
-from analysis.importers.ratings import read_ratings, require_agreement
-from analysis.stats.column_names import PERHAPS_PEOPLE
+from analysis.importers.ratings import has_no_rating, read_ratings
+from analysis.importers.reader import TableReader
+from analysis.importers.stimuli import read_stimuli
+from analysis.importers.suggestions import unclear_columns
 from experiment.errors import TwigsnapError
 
-_TALLIES = ("n", "counts", "freq", "frequency", "trials", "n trials")
 _MAX_LEVEL = 1e150
 
 
-def trial_rows(reader: TableReader, person: str) -> pd.DataFrame:
-    stimulus, response, rating, level = map(
-        reader.find, ("stimulus", "response", "rating", "level")
-    )
-    if not (response or rating):
-        # Beside answers, a score is more likely points than evidence.
-        level = level or reader.find("score")
-    elif level and not reader.columns.level and not reader.values(level).str.contains(r"\d").any():
-        level = None
-    if stimulus is None or not (response or rating or level):
-        wanted = "--stimulus and --response" if stimulus is None else "--response or --rating"
-        raise TwigsnapError(
-            f"{reader.table.origin}: it is not plain which columns hold the stimulus and the "
-            f"answer. Give {wanted}. {reader.all_columns()} A table of counts needs hit, miss, "
-            "fa, cr; or rating, noise, signal."
-        )
-    reader.drop(reader.values(stimulus) == "", "not a trial")
-    is_lone = (reader.table.frame != "").sum(axis=1) == 1
-    classes = reader.values(stimulus)[~is_lone].unique()
-    # With one class so far, lone cells are the other: no-go trials, on which no key was pressed.
-    if len(classes) > 1:
-        reader.drop(is_lone & ~reader.values(stimulus).isin(classes), "not a trial")
-    where = f"{reader.table.origin}: the column '{stimulus}'"
-    stimuli = stimulus_coding(list(reader.values(stimulus).unique()), reader.columns.signal, where)
-    reader.drop(~reader.values(stimulus).isin(vars(stimuli).values()), "no stimulus")
-    reader.notes.append(_describe(stimulus, stimuli, "signal", "noise"))
-    answers = _answers(reader, response, rating, stimuli)
-    if level is not None:
-        if not answers:
-            reader.drop(reader.table.numbers(level).isna(), "no score")
-        else:
-            _require_workable_scale(reader, level)
-        answers["level"] = reader.table.numbers(level)
-        reader.notes.append(f"Levels are in the column '{level}'.")
-    _require_people_named(reader, {stimulus, response, rating, level})
-    is_signal = reader.values(stimulus) == stimuli.positive
-    if "rating" in answers:
-        answers["task"] = "rating"
-    elif "said_yes" in answers:
-        answers["task"] = "yes_no"
-    trials = tidy_frame(**dict(reader.who(person)), is_signal=is_signal, **answers)
-    if is_signal.nunique() == 1:
-        absent = "noise" if is_signal.all() else "signal"
-        reader.notes.append(f"{reader.table.origin} has no {absent} trials. Check --stimulus.")
-    # Where no two rows are alike, an "n" or a "frequency" may well say how often each came.
-    is_tally = not trials.duplicated().any() and level is None
-    in_use = {None, stimulus, response, rating, *map(reader.find, ("condition", "participant"))}
-    names = map(reader.table.column, _TALLIES if is_tally else ())
-    tallies = (name for name in names if name not in in_use)
-    if count := reader.find("count") or next(tallies, None):
-        raise TwigsnapError(
-            f"{reader.table.origin}: with a column '{count}', a row may stand for many trials. "
-            "Give counts as hit, miss, fa, cr; or, if each row is one trial, rename that column."
-        )
+def has_trial_columns(reader: TableReader) -> bool:
+    parts = ("response", "correct", "rating", "level", "score")
+    return bool(reader.find("stimulus")) and any(map(reader.find, parts))
+
+
+def trial_rows(reader: TableReader) -> pd.DataFrame:
+    """Indexed by line number."""
+    if not has_trial_columns(reader):
+        raise unclear_columns(reader)
+    is_signal, stimuli = read_stimuli(reader, str(reader.take("stimulus")))
+    found = _answers(reader, is_signal, stimuli)
+    found |= _levels(reader, has_answers=bool(found))
+    found |= _carried(reader)
+    found |= follow_ups(reader, "said_yes" in found, "rating" in found)
+    if column := reader.take("count"):
+        found["count"] = _counts(reader, column)
     _note_practice(reader)
-    later = follow_ups(reader, has_answers="said_yes" in answers)
-    return with_columns(trials, carried_columns(reader) | later)
+    kept = reader.table.frame.index
+    found = {name: own[kept] for name, own in {"is_signal": is_signal, **found}.items()}
+    if found["is_signal"].nunique() == 1 and reader.flags.noise is None:
+        absent = "noise" if found["is_signal"].all() else "signal"
+        reader.notes.append(f"{reader.table.origin} has no {absent} trials. Check --stimulus.")
+    task = "rating" if "rating" in found else "yes_no" if "said_yes" in found else None
+    # It may have decimals until all files are joined.
+    confidence = found.pop("confidence", float("nan"))
+    trials = tidy_frame(**dict(reader.who()), task=task, **found).set_axis(kept)
+    return trials.assign(confidence=confidence)
+
+
+def _answers(reader: TableReader, is_signal: "pd.Series[bool]", stimuli: Coding) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    correct, rating = reader.take("correct"), reader.find("rating")
+    response = None if correct else reader.take("response")
+    if reader.flags.scale and not (rating or reader.flags.confidence):
+        rating, response = response, None
+    if rating and not ((response or correct) and has_no_rating(reader, rating).all()):
+        reader.drop(has_no_rating(reader, rating), "no answer")
+        found["rating"] = read_ratings(reader, rating)
+    if correct:
+        found["said_yes"] = answers_from_correct(reader, correct, is_signal)
+    elif response:
+        found["said_yes"] = read_answers(reader, response, is_signal, stimuli)
+    if set(found) == {"said_yes"}:
+        reader.drop(found["said_yes"].isna(), "no answer")
+    return found
+
+
+def _levels(reader: TableReader, has_answers: bool) -> dict[str, Any]:
+    # Beside answers, a score is more likely points than evidence.
+    column = reader.find("level") or (None if has_answers else reader.find("score"))
+    if column is None:
+        return {}
+    is_usable = reader.values(column).str.contains(r"\d").any() and not reader.flags.two_interval
+    if has_answers and not (reader.flags.level or is_usable):
+        return {}
+    levels = reader.table.numbers(column)
+    sizes = levels.abs()
+    if not has_answers:
+        reader.drop(levels.isna(), "no score")
+    # The fits square the levels, and divide by their spread.
+    elif sizes.max() > 0 and not 1 / _MAX_LEVEL <= sizes.max() <= _MAX_LEVEL:
+        raise TwigsnapError(
+            f"{reader.table.origin}, line {sizes.idxmax()}, column {column}: levels of the size "
+            f"{sizes.max():g} cannot be fitted. Give them in another unit, or as logarithms."
+        )
+    reader.use(column)
+    reader.notes.append(f"Levels are in the column '{column}'.")
+    return {"level": levels}
+
+
+def _carried(reader: TableReader) -> dict[str, Any]:
+    """A row that stands for many trials has no place in their order, and no one time."""
+    return carried_columns(reader, ["session"]) if reader.flags.count else carried_columns(reader)
 
 
 def carried_columns(
     reader: TableReader, names: Iterable[str] = ("session", "block", "trial", "rt_s")
 ) -> dict[str, "pd.Series[float]"]:
     """Those under the trial table's own names. The ROC needs none, so text empties one."""
-    found = {}
-    for name in filter(reader.table.column, names):
-        with suppress(TwigsnapError):
-            found[name] = reader.table.numbers(name, whole=name != "rt_s")
+    found, ignored = {}, set(map(reader.table.column, reader.flags.ignore))
+    for name in names:
+        if (column := reader.table.column(name)) and column not in ignored:
+            with suppress(TwigsnapError):
+                found[name] = reader.table.numbers(name, whole=name != "rt_s")
+                reader.use(column)
     return found
 
 
-def _answers(
-    reader: TableReader, response: str | None, rating: str | None, stimuli: Coding
-) -> dict[str, Any]:
-    answers: dict[str, Any] = {}
-    if rating is not None and not (response and reader.values(rating).isin(NO_VALUE).all()):
-        reader.drop(reader.values(rating).isin(NO_VALUE), "no answer")
-        answers["rating"] = read_ratings(reader, rating)
-    if response is not None:
-        flags, values = reader.columns, reader.values(response)
-        where = f"{reader.table.origin}: the column '{response}'"
-        coding = response_coding(list(values.unique()), flags.yes, flags.no, stimuli, where)
-        reader.notes.append(_describe(response, coding, "yes", "no"))
-        said = values.map({coding.positive: True, coding.negative: False}).astype("boolean")
-        if answers:
-            require_agreement(reader, answers["rating"], said, str(rating))
-        else:
-            reader.drop(said.isna(), "no answer")
-        answers["said_yes"] = said.loc[reader.table.frame.index]
-    return answers
+def _counts(reader: TableReader, column: str) -> "pd.Series[float]":
+    if reader.flags.rt:
+        raise TwigsnapError("--rt needs a row for each trial, so it cannot go with --count.")
+    reader.notes.append(f"Each row stands for as many trials as the column '{column}' says.")
+    return reader.counts(column)
 
 
-def _require_workable_scale(reader: TableReader, column: str) -> None:
-    """The fits square the levels, and divide by their spread."""
-    sizes = reader.table.numbers(column).abs()
-    if sizes.max() > 0 and not 1 / _MAX_LEVEL <= sizes.max() <= _MAX_LEVEL:
+def one_row_each(trials: pd.DataFrame, origin: str) -> pd.DataFrame:
+    """Where counted rows have levels or confidence, whose estimators take a row for a trial."""
+    if (trials["count"] == 1).all() or trials[["level", "confidence"]].isna().all(axis=None):
+        return trials
+    if (total := sum(trials["count"].tolist())) > MAX_ROWS_FROM_COUNTS:
         raise TwigsnapError(
-            f"{reader.table.origin}, line {sizes.idxmax()}, column {column}: levels of the size "
-            f"{sizes.max():g} cannot be fitted. Give them in another unit, or as logarithms."
+            f"{origin}: the counts stand for {total:,} trials. With levels or confidence, the "
+            f"limit is {MAX_ROWS_FROM_COUNTS:,}."
         )
-
-
-def _require_people_named(reader: TableReader, in_use: set[str | None]) -> None:
-    """Several people's trials must not pass for one person's."""
-    # In a table of counts, a "name" is more often a condition's.
-    doubtful = () if reader.find("participant") else (*PERHAPS_PEOPLE, "name")
-    for name in map(reader.table.column, doubtful):
-        if name not in {None, reader.find("condition"), *in_use}:
-            cells = reader.table.frame[name]
-            if 1 < cells.nunique() <= len(cells) / 4:
-                raise TwigsnapError(
-                    f"{reader.table.origin}: the column '{name}' may name people. If so, give "
-                    f"--participant '{name}'. If not, rename it."
-                )
+    return trials.loc[trials.index.repeat(trials["count"])].assign(count=1)
 
 
 def _note_practice(reader: TableReader) -> None:
     """Practice rows look like any others, so only the user can leave them out."""
-    frame = reader.table.frame
-    for at, name in enumerate(frame.columns):
-        cells = {cell.casefold() for cell in frame.iloc[:, at].unique()}
-        is_loop = name.casefold().startswith("prac") and name.endswith(".thisN") and cells != {""}
-        if is_loop or cells & {"practice", "warmup", "training"}:
-            test = f"{name}=" if is_loop else f"{name}!=VALUE"
+    for label, cells in reader.table.frame.items():
+        name, found = str(label), {cell.casefold() for cell in cells.unique()}
+        is_loop = name.casefold().startswith("prac") and name.endswith(".thisN") and found != {""}
+        if (words := found & {"practice", "warmup", "training"}) or is_loop:
+            test = f"{name}=" if is_loop else f"{name}!={min(words)}"
             reader.notes.append(
-                f"Practice trials seem to be included. Leave them out with --where '{test}'."
+                f"Practice trials seem to be included. Leave them out with --where {typed([test])}."
             )
-
-
-def _describe(column: str, coding: Coding, positive: str, negative: str) -> str:
-    sides = ((coding.positive, positive), (coding.negative, negative))
-    meanings = " and ".join(f"'{value}' is {side}" for value, side in sides if value is not None)
-    return f"In the column '{column}', {meanings}."

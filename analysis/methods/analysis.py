@@ -34,11 +34,15 @@ _LEVEL = "Intervals are 95% unless stated."
 def table_analysis(people: Sequence[Person]) -> str:
     """For other people's tables, which have no protocol to say what was done."""
     own = [part for each in people for part in each.parts or [each]]
-    sources = {each.roc.source for each in own}
+    is_two_interval = any(each.data.is_two_interval for each in own)
+    sources = set() if is_two_interval else {each.roc.source for each in own}
     models = {"conditions": _BINOMIALS, "ratings": _MULTINOMIALS}
     fitted = [model for source, model in models.items() if source in sources]
     applies = {
         _INDICES: any(each.rates for person in own for each in person.conditions),
+        "Trials were two-interval choices, so d′ was (z(H) − z(F))/√2, and c was the bias between "
+        "the intervals (Macmillan & Creelman, 2005). A listener's accuracy has Wilson's (1927) "
+        "interval.": is_two_interval,
         f"{_FITTED}, {listed(fitted or [''])}. {_AREA}": fitted,
         "The area under the ROC (AUC) of the scores is empirical, with the interval of DeLong et "
         "al. (1988).": "scores" in sources,

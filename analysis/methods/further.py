@@ -7,6 +7,7 @@ from analysis.study.factorial import Factorial
 from analysis.study.further import Further
 from analysis.study.group import Group
 from analysis.study.strata import Stratum
+from analysis.study.two_interval import NO_ROC
 
 _MEASURES = {
     "c": "c",
@@ -82,7 +83,7 @@ def _verdicts(group: Group) -> Iterator[str]:
             "One listener's criterion shift counted as clear only if it passed both a Wald χ² test "
             "and an ANOVA of c over their blocks."
         )
-    if any(each.sensitivity for each in own):
+    if any(each.sensitivity for each in own) and not group.is_two_interval:
         yield (
             "A difference in d′ was not put down to sensitivity if unequal variance, with σ from "
             "0.5 to 2, could explain it from the differences in c."
@@ -133,7 +134,7 @@ def _who_left(group: Group, strata: Sequence[Stratum], further: Further) -> Iter
     for own in [each.results for each in strata] or [group]:
         for person in own.people if len(own.people) > 1 else ():
             for mean, result in (("AUC", person.roc.headline), ("M-ratio", person.metacognition)):
-                if result is not None and result.status != "ok":
+                if result is not None and result.status not in ("ok", NO_ROC):
                     left.setdefault((mean, result.status), []).append(person.data.label)
     for (mean, why), labels in left.items():
         yield f"The mean {mean} leaves out {_named(labels)}. {why}"

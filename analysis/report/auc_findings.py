@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from analysis import stats
+from analysis.report import two_interval
 from analysis.report.finding import Finding
 from analysis.report.numbers import Ends, compact, fixed, p_text, percent, span, stated
 from analysis.study.group import Group
@@ -17,13 +18,13 @@ _MAX_LISTED = 8
 
 
 def of_group(group: Group) -> Iterator[Finding]:
-    yield _auc(group)
+    yield two_interval.group_finding(group) if group.is_two_interval else _auc(group)
     if group.area_theorem is not None:
         yield _area_theorem(group, group.area_theorem)
 
 
 def of_one(person: Person) -> Iterator[Finding]:
-    yield _own_auc(person)
+    yield two_interval.own_finding(person) if person.data.is_two_interval else _own_auc(person)
     if (pairs := person.two_interval) and person.comparable_accuracy is not None:
         accuracy = stated(pairs.accuracy, pairs.accuracy_ci, 3)
         evidence = f"Two-interval accuracy was {accuracy}, which should equal the true AUC."

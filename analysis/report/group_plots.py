@@ -7,6 +7,7 @@ import numpy as np
 
 from analysis import stats
 from analysis.plots.plot import FAINT, INK, SOFT, Area, Axis, Layer, Line, Plot, Points, Style
+from analysis.report import two_interval
 from analysis.report.look import Look
 from analysis.report.measures import MEASURES
 from analysis.report.numbers import compact, fixed
@@ -18,6 +19,7 @@ from analysis.report.person_plots import (
     step_name,
 )
 from analysis.study.group import Group
+from analysis.study.means import mean_curve
 from analysis.study.typical import TypicalListener
 
 MEASURE_NAMES = {name: each.title for name, each in MEASURES.items()} | {"auc": "AUC by condition"}
@@ -61,6 +63,12 @@ def _headline_layers(group: Group, look: Look) -> tuple[list[Layer], str]:
 
 
 def _roc(group: Group, look: Look) -> Iterator[Plot]:
+    if group.is_two_interval:
+        yield two_interval.group_plot(group, look)
+        return
+    if all(each.roc.source == "scores" for each in group.people):
+        yield from _roc_of_scores(group, look)
+        return
     layers, caption = _headline_layers(group, look)
     if not layers:
         return
@@ -81,6 +89,25 @@ def _roc(group: Group, look: Look) -> Iterator[Plot]:
             x, y = [means["false_alarm_rate"].mean], [means["hit_rate"].mean]
             layers.append(Points(x, y, look.styles[name], label=name))
     yield roc_plot("roc", "Group ROC", f"{caption} Small marks are listeners.", layers)
+
+
+def _roc_of_scores(group: Group, look: Look) -> Iterator[Plot]:
+    """Scores are not fitted, so these are means of the empirical curves."""
+    rocs = {"Mean": [each.roc.empirical for each in group.people]}
+    means = {"Mean": group.means}
+    if group.needs_auc_each:
+        every = [each for person in group.people for each in person.conditions]
+        means = group.conditions
+        rocs = {n: [e.roc.empirical for e in every if e.name == n and e.roc] for n in means}
+    layers: list[Layer] = []
+    for name, own in rocs.items():
+        if curve := mean_curve(own):
+            colour = look.styles[name].colour if group.needs_auc_each else INK
+            layers.append(
+                Line(*curve, colour, label=f"{name}, AUC {fixed(means[name]['auc'].mean, 3)}")
+            )
+    if layers:
+        yield roc_plot("roc", "Group ROC", "The mean of the listeners' empirical curves.", layers)
 
 
 def _effects(group: Group, look: Look) -> Iterator[Plot]:
@@ -172,7 +199,9 @@ def _against_ideal(group: Group, look: Look) -> Iterator[Plot]:
         layers.append(Points(beside, values, Style(INK, "D"), faint=True))
         layers.append(Points([place + 0.1], [mean.mean], Style(INK, "D"), False, [mean.mean_ci]))
         ends += [*values, *(mean.mean_ci or ())]
-    caption = f"{BARS}. The empirical area cuts the curve's corners, so it tends to read low."
+    caption = f"{BARS}."
+    if "Fitted" in shown:
+        caption += " The empirical area cuts the curve's corners, so it tends to read low."
     x, y = Axis.of_names(list(shown)), Axis.spanning("AUC", ends)
     yield Plot("auc", "Area under the ROC", caption, x, y, layers, aspect=1)
 

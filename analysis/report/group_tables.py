@@ -23,6 +23,7 @@ def group_condition_table(group: Group) -> Iterator[ReportTable]:
             "Condition": name,
             "Hit rate": fixed(mean(means, "hit_rate")),
             "FA rate": fixed(mean(means, "false_alarm_rate")),
+            "Accuracy (95% CI)": mean_text(means.get("accuracy"), 3),
             "d′ (95% CI)": mean_text(means.get("d_prime")),
             "c (95% CI)": mean_text(means.get("c")),
             "Criterion level": level_text(mean(means, "criterion_level")),

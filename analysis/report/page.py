@@ -121,7 +121,9 @@ def _parts() -> Any:
 
 def _section(person: Person, look: Look, may_open: bool) -> Markup:
     own, summary = person.parts or (person,), ""
-    if len(own) <= _MAX_OPEN:
+    if person.data.is_two_interval and (pairs := person.two_interval):
+        summary = f"Accuracy {bracketed(pairs.accuracy, pairs.accuracy_ci, 3)}"
+    elif len(own) <= _MAX_OPEN:
         fits = ((each.data.part.name, each.roc.headline) for each in own)
         aucs = (f"{name} {bracketed(fit.auc, fit.auc_ci, 3)}".strip() for name, fit in fits)
         summary = f"AUC {'; '.join(aucs)}"

@@ -7,6 +7,7 @@ from scipy.special import ndtr, ndtri
 
 from analysis import stats
 from analysis.plots.plot import FAINT, INK, SOFT, Area, Axis, Layer, Line, Plot, Points, Style
+from analysis.report import two_interval
 from analysis.report.look import Look
 from analysis.report.numbers import compact, digits_for, fixed
 from analysis.stats.inputs import Floats
@@ -46,6 +47,9 @@ def step_name(place: float, is_offset: bool, look: Look) -> str:
 def person_plots(person: Person, look: Look) -> Iterator[Plot]:
     if person.parts:  # Which have all the rest.
         yield from _staircases(person, look)
+        return
+    if person.data.is_two_interval:
+        yield two_interval.own_plot(person, look)
         return
     yield _roc(person, look)
     for each in (_z_roc(person, look), _psychometric(person, look), _roc_by_level(person, look)):

@@ -71,9 +71,8 @@ def overview(people: Sequence[Person]) -> Iterator[ReportTable]:
             "Marks": ", ".join(each for each in marks(person) if each != "simulated") or MISSING,
         }
 
-    return table_of(
-        "Each listener's AUC", (row(e) for each in people for e in each.parts or [each])
-    )
+    title = f"Each listener's {'accuracy' if people[0].data.is_two_interval else 'AUC'}"
+    return table_of(title, (row(e) for each in people for e in each.parts or [each]))
 
 
 def condition_tables(person: Person) -> Iterator[ReportTable]:
@@ -91,6 +90,7 @@ def condition_tables(person: Person) -> Iterator[ReportTable]:
             "Timeouts": compact(each.timeouts or None),
             "Hit rate": fixed(of(each.rates, "hit_rate")),
             "FA rate": fixed(of(each.rates, "false_alarm_rate")),
+            "Accuracy": fixed(each.two_interval.accuracy if each.two_interval else None, 3),
             "Points": compact(each.points),
         }
         for each in person.conditions
@@ -181,7 +181,7 @@ def _others(person: Person, look: Look) -> list[dict[str, str]]:
 def cautions(person: Person) -> list[str]:
     """Why an estimate is missing, and what to know about those that are not."""
     results: dict[str, stats.Result | None] = {
-        **fits_of(person.roc),
+        **({} if person.data.is_two_interval else fits_of(person.roc)),
         "Empirical ROC": person.roc.empirical,
         **{each.name: each.rates for each in person.conditions},
         "Two intervals": person.two_interval,

@@ -111,6 +111,9 @@ def _condition(condition: ConditionResult, levels: LevelUse | None) -> Json:
         "roc": condition.roc and _roc(condition.roc),
         **fields(condition.rates, "status warnings"),
         **fields(condition, "auc auc_ci"),
+        **(
+            fields(condition.two_interval, "accuracy accuracy_ci") if condition.two_interval else {}
+        ),
         **own_json(condition),
     }
 

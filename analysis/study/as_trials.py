@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from analysis.data.tidy import FACTOR_PREFIX, StudyData
+from analysis.data.tidy import FACTOR_PREFIX, MAX_ROWS_FROM_COUNTS, StudyData
 from analysis.study.person_data import PersonData
 from experiment.errors import TwigsnapError
 
@@ -28,7 +28,6 @@ TRIAL_MEANINGS = {
     "rt_s": "Seconds from the onset of the (first) sound to the key.",
     "in_sample": "Whether the trial is in the group results.",
 }
-MAX_ROWS_FROM_COUNTS = 1_000_000
 
 
 class TooManyTrialsError(TwigsnapError):

@@ -75,7 +75,7 @@ def own_sensitivity(
         tested = [e for e in areas if not e.test.paired and e.p_holm is not None]
         intervals = [each.test.difference_ci or () for each in tested]
         p = min((each.p_holm or 0 for each in tested), default=None)
-        return None if p is None else judge_sensitivity(p, intervals, aucs or [0], None)
+        return None if p is None else judge_sensitivity(p, intervals, aucs, None)
     if data.has_unequal_spreads:
         return None
     rates = _rates(conditions).values()
@@ -83,7 +83,8 @@ def own_sensitivity(
     first, second = np.triu_indices(len(c), 1)
     half_widths = Z_95 * np.hypot(se[first], se[second])
     ends = (d_prime[first] - d_prime[second])[:, None] + np.outer(half_widths, [-1, 1])
-    return judge_sensitivity(test.p, ends.tolist(), aucs, sigma_within_person(d_prime, c, se))
+    sigma = None if data.is_two_interval else sigma_within_person(d_prime, c, se)
+    return judge_sensitivity(test.p, ends.tolist(), aucs, sigma)
 
 
 def compare_conditions(

@@ -13,6 +13,7 @@ from analysis.study.counts import condition_places, outcome_counts
 from analysis.study.person_data import PersonData
 from analysis.study.roc import FullRoc, full_roc
 from analysis.study.times import Times, reaction_times
+from analysis.study.two_interval import accuracy_of, rescaled_rates
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class ConditionResult:
     points: float | None = None
     optimal_beta: float | None = None
     course: stats.CriterionCourse | None = None
+    two_interval: stats.TwoInterval | None = None
 
 
 def analyse_condition(
@@ -40,6 +42,15 @@ def analyse_condition(
     trials = one_sound[condition_places(one_sound, [name]) == 0]
     has_answers = data.protocol is not None or trials["said_yes"].notna().any()
     rates = stats.rates(*outcome_counts(trials)[:, 0].tolist()) if has_answers else None
+    if data.is_two_interval:
+        return ConditionResult(
+            name,
+            rates and rescaled_rates(rates),
+            roc=None,
+            times=reaction_times(trials),
+            metacognition=metacognition(trials, data, [name]),
+            two_interval=accuracy_of(trials),
+        )
     has_own_roc = len(data.conditions) > 1 and (trials["rating"].notna().any() or not has_answers)
     roc = full_roc(trials, [name], data.rating_steps) if has_own_roc else None
     found = name, rates, roc, *_auc(roc or whole, rates), reaction_times(trials)

@@ -11,6 +11,7 @@ from analysis.stats.meta_d import MAX_STEPS
 from analysis.stats.metacognition import of_conditions
 from analysis.study.counts import condition_places
 from analysis.study.person_data import PersonData
+from analysis.study.two_interval import rescaled_meta_d
 
 
 @dataclass(frozen=True)
@@ -57,4 +58,5 @@ def metacognition(
     counts = np.zeros((len(conditions), 2, 2 * steps))
     condition = condition_places(trials, conditions)
     np.add.at(counts, (condition, trials["is_signal"].to_numpy(int), places), trials["count"])
-    return of_conditions(counts[counts.any((1, 2))])
+    fit = of_conditions(counts[counts.any((1, 2))])
+    return rescaled_meta_d(fit) if data.is_two_interval else fit

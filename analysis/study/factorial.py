@@ -47,7 +47,7 @@ class Factorial:
         if effect is None or effect.p is None:
             return None
         intervals = [ends for each in effect.contrasts if (ends := each.test.difference_ci)]
-        return judge_sensitivity(effect.p, intervals, [0], effect.sigma)
+        return judge_sensitivity(effect.p, intervals, [], effect.sigma)
 
     def depends_on(self, factor: str) -> list[str]:
         """The factors that change its effect, with Holm's adjustment over the interactions."""
@@ -72,12 +72,13 @@ def _factorial(people: Sequence[Person], measure: str, every: Mapping[str, Layou
         anova = stats.factorial_anova(
             layout.values, layout.between, layout.within, drop_missing=True
         )
+    may_follow_c = measure in ("d_prime", "auc") and not people[0].data.is_two_interval
     effects = {
         frozenset(each.factors): FactorEffect(
             each,
             rank_test(layout, each.factors[0]) if len(each.factors) == 1 else None,
             follow_ups(layout, each.factors),
-            _sigma(every, each) if measure in ("d_prime", "auc") else None,
+            _sigma(every, each) if may_follow_c else None,
         )
         for each in anova.effects
     }

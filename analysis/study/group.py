@@ -17,6 +17,7 @@ from analysis.study.means import (
     OF_PERSON,
     Measures,
     any_known,
+    mean_curve,
     mean_of,
     mean_sigma,
     means_of,
@@ -125,6 +126,10 @@ class Group:
         return any(person.has_unequal_spreads for person in self.people)
 
     @property
+    def is_two_interval(self) -> bool:
+        return any(person.data.is_two_interval for person in self.people)
+
+    @property
     def has_offsets(self) -> bool:
         """Whether `levels` count from each person's threshold."""
         return any(level.offset_db is not None for each in self.people for level in each.levels)
@@ -175,7 +180,7 @@ def analyse_group(people: Sequence[Person]) -> Group:
         area_theorem=area_theorem,
         paired_accuracy=paired[1] if paired else None,
         below_chance=_below_chance(people),
-        ideal_curve=_ideal_curve(people),
+        ideal_curve=mean_curve([value_at(each, "level_use.ideal") for each in people]),
         levels={place: means_of(own, OF_LEVEL) for place, own in levels.items()},
         level_rocs={
             place: stats.group_roc(each.roc.equal_variance for each in own)
@@ -185,17 +190,19 @@ def analyse_group(people: Sequence[Person]) -> Group:
         confidence=_confidence(people),
         sensitivity=None
         if any(person.has_unequal_spreads for person in people)
-        else _sensitivity(effects, by_condition),
+        else _sensitivity(effects, by_condition, people),
         typical=typical_listener(people),
     )
 
 
-def _sensitivity(effects: dict[str, Effect], conditions: dict[str, Measures]) -> Sensitivity | None:
+def _sensitivity(
+    effects: dict[str, Effect], conditions: dict[str, Measures], people: Sequence[Person]
+) -> Sensitivity | None:
     """Judged on d' or, where there are only ratings or scores, on each condition's AUC."""
     effect, sigma = effects.get("d_prime") or effects.get("auc"), None
     if effect is None or effect.anova.p is None:
         return None
-    if "d_prime" in effects:
+    if "d_prime" in effects and not people[0].data.is_two_interval:
         tables = np.array([effects[name].values for name in ("d_prime", "c")], dtype=float)
         d_prime, c = tables[:, ~np.isnan(tables).any((0, 2))]
         cells, within = np.zeros(len(c), np.intp), {"condition": c.shape[1]}
@@ -248,17 +255,6 @@ def _below_chance(people: Sequence[Person]) -> BelowChance | None:
     aucs = [auc for person in people if (auc := person.roc.headline.auc) is not None]
     count = sum(auc < 0.5 for auc in aucs)
     return BelowChance(count, fmean(max(auc, 1 - auc) for auc in aucs)) if count else None
-
-
-def _ideal_curve(
-    people: Sequence[Person],
-) -> tuple[NDArray[np.float64], NDArray[np.float64]] | None:
-    ideals = [ideal for each in people if (ideal := value_at(each, "level_use.ideal"))]
-    if not ideals:
-        return None
-    rates = np.linspace(0, 1, 101) ** 2
-    hit_rates = np.mean([np.interp(rates, *ideal.curve()) for ideal in ideals], axis=0)
-    return np.r_[0, rates], np.r_[0, hit_rates]
 
 
 def _criterion(people: Sequence[Person], name: str) -> Measures:

@@ -15,6 +15,7 @@ from analysis.stats.column_names import plain
 from analysis.stats.result import Bounds, bounds
 from analysis.study.counts import outcome_counts
 from analysis.study.person import Person
+from analysis.study.two_interval import TO_ONE_SOUND
 
 _VISIT_NAMES = ("visit", "session", "day")
 _MAX_VISITS = 200
@@ -70,6 +71,7 @@ def _d_primes(person: Person) -> Iterator[_Point]:
         kind = ", ".join([part.data.part.task, part.data.part.sounds, *others])
         for visit, own in trials[trials["phase"] == "main"].groupby(column, sort=False):
             d_primes = pd.Series(stats.batch.rates(*outcome_counts(own, part.data.conditions))[1])
+            d_primes *= TO_ONE_SOUND if part.data.is_two_interval else 1
             if d_primes.notna().any():
                 # Only visits with the same conditions can be compared.
                 names_had = compress(part.data.conditions, d_primes.notna())

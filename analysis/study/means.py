@@ -6,6 +6,9 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from analysis import stats
 from analysis.study.person import Person
 from analysis.study.times import OUTCOMES
@@ -45,6 +48,7 @@ OF_CONDITION = {
     "d_prime": "rates.d_prime",
     "c": "rates.c",
     "auc": "auc",
+    "accuracy": "two_interval.accuracy",
     "points": "points",
     "rt_s": "times.median_s",
     **{f"{name}_rt_s": f"times.by_outcome_s.{name}" for name in OUTCOMES},
@@ -83,6 +87,15 @@ def means_of(items: Sequence[Any], paths: dict[str, str]) -> Measures:
             low, high = mean.mean_ci
             means[name] = replace(mean, mean_ci=(max(low, 0.0), min(high, 1.0)))
     return means
+
+
+def mean_curve(
+    rocs: Iterable[stats.EmpiricalRoc | None],
+) -> tuple[NDArray[np.float64], NDArray[np.float64]] | None:
+    """The mean hit rate at each false-alarm rate, whose area is the mean of their areas."""
+    rates = np.linspace(0, 1, 101) ** 2
+    hit_rates = [np.interp(rates, *roc.curve()) for roc in rocs if roc and roc.auc is not None]
+    return (np.r_[0, rates], np.r_[0, np.mean(hit_rates, axis=0)]) if hit_rates else None
 
 
 def mean_sigma(people: Sequence[Person]) -> Measures:

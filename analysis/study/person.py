@@ -4,14 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
-import pandas as pd
-
 from analysis import stats
 from analysis.study.auc_tests import AucTest, auc_tests
 from analysis.study.condition_tests import ConditionTest, condition_tests, own_sensitivity
 from analysis.study.conditions import ConditionResult, analyse_condition
 from analysis.study.confidence import ConfidenceStep, confidence_steps, metacognition
-from analysis.study.counts import outcome_counts
 from analysis.study.levels import (
     LevelResult,
     LevelUse,
@@ -24,6 +21,7 @@ from analysis.study.person_data import PersonData
 from analysis.study.roc import FullRoc, full_roc, no_roc
 from analysis.study.sensitivity import NO_ONE_AUC, Sensitivity
 from analysis.study.times import Times, reaction_times
+from analysis.study.two_interval import NO_ROC, accuracy_of
 
 _UNLIKE_SOUNDS = "The conditions differ in their sounds, so each part has an ROC of its own."
 
@@ -81,7 +79,8 @@ class Person:
     @property
     def comparable_accuracy(self) -> float | None:
         """On two-interval trials, if they played what the AUC comes from."""
-        return self.two_interval.accuracy if self.two_interval and self.data.is_like_pairs else None
+        is_comparable = self.data.is_like_pairs and not self.data.is_two_interval
+        return self.two_interval.accuracy if self.two_interval and is_comparable else None
 
     @property
     def comparable_auc(self) -> float | None:
@@ -96,12 +95,16 @@ class Person:
 
 def analyse_person(data: PersonData) -> Person:
     is_scored = data.trials["phase"] == "main"
-    trials = data.trials[is_scored & (data.trials["intervals"] == 1)]
+    trials = data.trials[
+        is_scored & (data.trials["intervals"] == (2 if data.is_two_interval else 1))
+    ]
     parts = tuple(map(analyse_person, data.parts))
     two_interval = None
-    if data.has_two_interval_block:
-        two_interval = _two_interval(data.trials[is_scored & (data.trials["intervals"] == 2)])
-    if len({part.data.part.sounds for part in parts}) > 1:
+    if data.has_two_interval_block or data.is_two_interval:
+        two_interval = accuracy_of(data.trials[is_scored & (data.trials["intervals"] == 2)])
+    if data.is_two_interval:
+        roc, use = no_roc(trials, data.conditions, NO_ROC), None
+    elif len({part.data.part.sounds for part in parts}) > 1:
         roc, use = no_roc(trials, data.conditions, _UNLIKE_SOUNDS), None
     else:
         roc, use = full_roc(trials, data.conditions, data.rating_steps), level_use(trials, data)
@@ -122,7 +125,7 @@ def analyse_person(data: PersonData) -> Person:
         two_interval=two_interval,
         shift=None if parts else _shift(conditions),
         level_use=use,
-        levels=() if use or parts else level_results(trials, data),
+        levels=() if use or parts or data.is_two_interval else level_results(trials, data),
         staircases=tuple(staircase_results(data)),
         notes=_notes(data),
         confidence=confidence_steps(trials),
@@ -142,11 +145,6 @@ def _of_parts(parts: Sequence[Person]) -> tuple[ConditionResult, ...]:
         for part in parts
         for each in part.conditions
     )
-
-
-def _two_interval(trials: pd.DataFrame) -> stats.TwoInterval:
-    hits, misses, false_alarms, rejections = outcome_counts(trials)[:, 0].tolist()
-    return stats.two_interval(hits + rejections, hits + misses + false_alarms + rejections)
 
 
 def _shift(conditions: Sequence[ConditionResult]) -> stats.CriterionShift | None:

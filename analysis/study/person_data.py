@@ -82,6 +82,11 @@ class PersonData:
         return all(each.is_like_pairs for each in self.presentations.values())
 
     @property
+    def is_two_interval(self) -> bool:
+        """Whether the conditions' own trials are, as in a table read with --two-interval."""
+        return self.rows[0].is_two_interval
+
+    @property
     def has_two_interval_block(self) -> bool:
         is_planned = any(row.protocol and row.protocol.has_two_interval_block for row in self.rows)
         return is_planned and (self.is_like_pairs or not self.part.name)

@@ -1,7 +1,8 @@
 """Whether sensitivity differed between conditions, or only seemed to.
 
 If the signal's spread is sigma times the noise's, d' rises by 2 (sigma - 1) / (sigma + 1) for each
-unit of c, though hearing stays the same (Macmillan & Creelman, 2005, chapter 3).
+unit of c, though hearing stays the same (Macmillan & Creelman, 2005, chapter 3). With two intervals
+both classes of trial have the same spread, so there it does not.
 """
 
 from collections.abc import Mapping, Sequence
@@ -40,8 +41,8 @@ def judge_sensitivity(
     if p < ALPHA and sigma:
         return Sensitivity("follows_criterion", sigma)
     if p < ALPHA:
-        is_plain = p < _PLAIN_P and max(aucs) - min(aucs) >= _PLAIN_AUC_GAP
-        return Sensitivity("differed", needs_auc_each=is_plain)
+        is_plain = p < _PLAIN_P and np.ptp(aucs or [0]) >= _PLAIN_AUC_GAP
+        return Sensitivity("differed", needs_auc_each=bool(is_plain))
     if not intervals or any(not low <= 0 <= high for low, high in intervals):
         return Sensitivity("undecided")
     return Sensitivity("no_change_found", ruled_out=float(np.abs(intervals).max()))

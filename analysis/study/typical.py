@@ -12,6 +12,7 @@ from analysis.stats.result import Bounds, bounds
 from analysis.study.counts import Counts
 from analysis.study.mixed_model import fit_counts
 from analysis.study.person import Person
+from analysis.study.two_interval import NO_ROC
 
 SPLIT_RATINGS = "The ratings were split into no and yes, where that made the two most nearly equal."
 
@@ -34,6 +35,8 @@ def typical_listener(people: Sequence[Person]) -> TypicalListener:
     """The equal-variance ROC of everyone at once, in which those without a fit count too."""
     if len(people) < 2:
         return TypicalListener(status="At least two people are needed.")
+    if people[0].data.is_two_interval:
+        return TypicalListener(status=NO_ROC)
     if any(len({part.data.part.sounds for part in each.parts}) > 1 for each in people):
         return TypicalListener(status="The conditions differ in their sounds.")
     tables = _tables(people)

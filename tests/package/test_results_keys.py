@@ -54,6 +54,8 @@ def studies(root):
     people = trials.assign(subject=row // 48, response=evidence > 10, age=row // 48 * 7 % 5)
     yield "covariate", analyze(people, covariate="age")
     yield "scores", analyze(trials.assign(score=evidence))
+    answered = trials.assign(response=evidence > 10)
+    yield "two_interval", analyze(answered, two_interval=True)
     counts = {"hit": [40, 30], "miss": [8, 18], "fa": [19, 6], "cr": [29, 42]}
     yield "counts", analyze(pd.DataFrame(counts))
     ratings = {"rating": range(1, 6), "noise": [33, 6, 6, 11, 2], "signal": [3, 2, 2, 11, 33]}

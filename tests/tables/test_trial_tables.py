@@ -7,7 +7,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from analysis.data import rows
+from analysis.data import limits
 from analysis.data.writing import table_bytes
 from analysis.importers.foreign import Columns, read_table, read_tables
 from experiment.errors import TwigsnapError
@@ -115,7 +115,7 @@ def test_builder_output(read):
     )
     assert outcomes(table.trials) == [3, 0, 0, 1]
     assert table.left_out == {"not a trial": 1, "no answer": 2}
-    assert any("--where 'prac.thisN='" in note for note in table.notes)
+    assert any("--where prac.thisN=" in note for note in table.notes)
 
 
 @pytest.mark.parametrize(
@@ -162,7 +162,7 @@ def test_pooling_and_a_missing_class_are_noted(read):
 @pytest.mark.parametrize(
     ("text", "flags", "message"),
     [
-        ("a,b\nx,y\n", {}, "Give --stimulus and --response. Its columns are: 'a', 'b'"),
+        ("a,b\nx,y\nz,w\n", {}, "Give --stimulus and --response. Its columns are: 'a', 'b'"),
         ("a,b,c\nsignal,yes,hit\n", {}, "Its columns are: 'a', 'b', 'c'"),
         ("stim,resp\n1,1\n2,2\n", {}, "has '1', '2'. Say which is the signal with --signal"),
         ("stim,resp\ntarget,y\nNone,n\n", {}, "has 'target', 'none'. Say which is the signal"),
@@ -198,7 +198,7 @@ def test_what_is_ambiguous_gets_a_message(read, caplog, text, flags, message):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"\xd0\xcf\x11\xe0", "old or locked"),
+        (b"\xd0\xcf\x11\xe0", "not a readable workbook.*no password"),
         (b"PK\x03\x04x", "not a readable"),
         (b"\x89P\0", "not a"),
     ],
@@ -214,7 +214,7 @@ def test_the_size_limits(tmp_path, read, monkeypatch):
         file.truncate(100_000_001)
     with pytest.raises(TwigsnapError, match="over 100 MB"):
         read_table(tmp_path / "large.csv")
-    monkeypatch.setattr(rows, "MAX_CELLS", 29)
+    monkeypatch.setattr(limits, "MAX_CELLS", 29)
     with pytest.raises(TwigsnapError, match="over 29 cells"):
         read(CLEAN)
 

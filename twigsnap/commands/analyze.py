@@ -14,6 +14,7 @@ from twigsnap.terminal import print_table, say, warn, with_progress
 if TYPE_CHECKING:
     from analysis.results import Results
 
+_RESULTS = Path("results")
 _MAX_DETAILED = 3
 _OBJECTS_PER_COLLECTION = 50_000  # Most objects here are trials, which last to the end.
 
@@ -30,7 +31,7 @@ def analyze(
     paths: Annotated[
         list[Path], Argument(metavar="PATH...", help="Folders of sessions, exports, or tables.")
     ],
-    out: Annotated[Path, Option(help="The folder to write to.")] = Path("results"),
+    out: Annotated[Path, Option(help="The folder to write to.")] = _RESULTS,
     as_json: Annotated[bool, Option("--json", help="Print results.json, and no more.")] = False,
     pool: Annotated[
         bool, Option("--pool", help="Pool different protocols, and simulated with real sessions.")
@@ -55,6 +56,20 @@ def analyze(
     confidence: Annotated[str | None, _column("confidence in the answer given, upward")] = None,
     rt: Annotated[str | None, _column("reaction times, in seconds")] = None,
     versus: Annotated[str | None, _column("other scores for the same cases, to compare")] = None,
+    correct: Annotated[str | None, _column("whether each answer was right")] = None,
+    count: Annotated[str | None, _column("how many trials each row stands for")] = None,
+    noise: Annotated[str | None, _value("noise. * is any text, here and in --signal")] = None,
+    scale: Annotated[
+        str | None,
+        Option(metavar="A,B,C", help="In a table: the ratings' words, upward from sure noise."),
+    ] = None,
+    ignore: Annotated[list[str] | None, _column("something that plays no part. Repeats")] = None,
+    two_interval: Annotated[
+        bool, Option("--two-interval", help="In a table: stimulus and answer name an interval.")
+    ] = False,
+    pool_people: Annotated[
+        bool, Option("--pool-people", help="In a table: count all rows as one listener's.")
+    ] = False,
 ) -> None:
     """Fit each listener's ROC and the group's, and write a report, tables and figures."""
     # The matrices are small. Threads would only compete with the helpers, and vary the last digit.
@@ -62,13 +77,26 @@ def analyze(
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     sessions = sum(len(find_sessions(path)) for path in paths if path.is_dir())
     with helpers(sessions, "analysis", ["analysis.report.folder", "scipy.optimize"]) as mapper:
-        from analysis.importers.foreign import Columns
+        from analysis.importers.flags import Columns, FlagsNeededError
         from analysis.results import analyse
         from analysis.sources import find_sources, read_sample
         from analysis.study.as_json import json_text
 
         columns = Columns(
-            *(stimulus, signal, response, yes, no, condition, participant, level, rating),
+            stimulus=stimulus,
+            signal=signal,
+            noise=noise,
+            response=response,
+            yes=yes,
+            no=no,
+            correct=correct,
+            rating=rating,
+            scale=scale or (),
+            level=level,
+            count=count,
+            condition=condition,
+            participant=participant,
+            ignore=tuple(ignore or ()),
             where=tuple(where or ()),
             sheet=sheet,
             between=tuple(between or ()),
@@ -77,8 +105,15 @@ def analyze(
             confidence=confidence,
             rt=rt,
             versus=versus,
+            two_interval=two_interval,
+            pool_people=pool_people,
         )
-        sample = read_sample(find_sources(paths), columns, pool, with_progress, mapper)
+        try:
+            sample = read_sample(find_sources(paths), columns, pool, with_progress, mapper)
+        except FlagsNeededError as error:
+            kept = ["--out", str(out)] * (out != _RESULTS) + ["--json"] * as_json
+            command = ["twigsnap", "analyze", *map(str, paths), *kept]
+            raise error.with_commands(command, columns) from None
         results = analyse(sample, with_progress, mapper)
         report = write_and_warn(results, out, paths, mapper)
     gc.freeze()  # Or the exit spends half a second on tidying.
@@ -120,7 +155,7 @@ def print_results(results: "Results", report: Path) -> None:
     for person in people:
         if person.data.left_out_because:
             say(f"{person.data.label} is not in the group. {person.data.left_out_because}")
-        for part in person.parts or [person]:
+        for part in () if person.data.is_two_interval else person.parts or [person]:
             headline = part.roc.headline
             lines = headline.warnings if headline.auc is not None else (headline.status,)
             for line in dict.fromkeys(lines) if len(parts) > 1 else ():

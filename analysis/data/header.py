@@ -1,0 +1,49 @@
+"""Which of a file's first rows names the columns, and which of its sheets holds the table."""
+
+from collections.abc import Iterable, Mapping
+from itertools import islice
+from pathlib import Path
+
+from analysis.data.limits import Row
+from analysis.stats.column_names import plain
+from experiment.errors import TwigsnapError
+
+HEADER_WITHIN = 50
+# These head a count table's columns, but are values in a trial table.
+_ALSO_VALUES = {"signal", "noise", "hit", "miss", "fa", "cr", "falsealarm", "correctrejection"}
+
+
+def _score(cells: list[str], names: set[str]) -> tuple[int, int]:
+    """How many of the cells are among the expected plain names, and how many are words."""
+    known = {plain(cell) for cell in cells} & names
+    is_telling = len(known) > (3 if known <= _ALSO_VALUES else 1)
+    words = {cell for cell in cells if cell[:1].isalpha()}
+    return len(known) if is_telling else 0, len(words)
+
+
+def header_scores(rows: Iterable[Row], names: set[str]) -> list[tuple[int, int]]:
+    """Of each row that could be the header. The first of the best is."""
+    return [_score(cells, names) for _, cells in islice(rows, HEADER_WITHIN)] or [(0, 0)]
+
+
+def is_chosen(title: str, sheet: str | None) -> bool:
+    return sheet is None or plain(title) == plain(sheet)
+
+
+def only_table(
+    sheets: Mapping[str, list[Row]], path: Path, sheet: str | None, names: set[str], kind: str
+) -> list[Row]:
+    """Beside a sheet with known columns, a narrower one with none holds notes, and not data."""
+    filled = {title: rows for title, rows in sheets.items() if any(any(c) for _, c in rows)}
+    widths = {
+        title: max(sum(map(bool, cells)) for _, cells in rows[:HEADER_WITHIN])
+        for title, rows in filled.items()
+    }
+    known = [title for title, rows in filled.items() if max(header_scores(rows, names))[0]]
+    narrowest = min((widths[title] for title in known), default=0)
+    tables = [title for title in filled if widths[title] >= narrowest]
+    if len(tables) > 1 or (sheet is not None and not tables):
+        raise TwigsnapError(
+            f"{path} has these {kind}: {', '.join(tables or sheets)}. Name one with --sheet."
+        )
+    return filled[tables[0]] if tables else []

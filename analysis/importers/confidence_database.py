@@ -1,0 +1,37 @@
+"""The layout of the Confidence Database (Rahnev et al., 2020), as the flags that read it."""
+
+from dataclasses import replace
+
+from analysis.data.text_table import TextTable
+from analysis.importers.coding import NO_VALUE, canonical
+from analysis.importers.flags import Columns
+from analysis.stats.column_names import plain
+
+_COLUMNS = ("Subj_idx", "Stimulus", "Response", "Confidence")
+_TIMES = ("RT_dec", "RT_decision", "RT_decConf")
+
+
+def database_flags(table: TextTable, flags: Columns) -> Columns:
+    """Only with its codes of 1 and 2, and no flag for the answers. Flags that are given stand."""
+    has_own_answers = flags.yes is not None or flags.no is not None or flags.correct or flags.rating
+    if has_own_answers or flags.response or flags.stimulus or not all(map(table.column, _COLUMNS)):
+        return flags
+    for name in _COLUMNS[1:3]:
+        codes = set(map(canonical, table.frame[table.column(name)].unique()))
+        if {each for each in codes - NO_VALUE if " " not in each} != {"1", "2"}:
+            return flags
+    taken = set(map(plain, flags.given_names))
+
+    def first(*names: str) -> str | None:
+        """The database keeps a column that a study lacks, and fills it with NaN."""
+        columns = filter(None, (table.column(name) for name in names if plain(name) not in taken))
+        return next((e for e in columns if table.frame[e].str.contains(r"\d").any()), None)
+
+    signal = flags.signal or ("1" if flags.two_interval or flags.noise == "2" else "2")
+    return replace(
+        flags,
+        signal=signal,
+        yes=signal,
+        confidence=flags.confidence or first("Confidence"),
+        rt=flags.rt or first(*_TIMES),
+    )

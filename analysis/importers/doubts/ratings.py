@@ -1,0 +1,141 @@
+"""Confidence that would pass for a rating, and accuracy that would pass for an answer."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from analysis import stats
+from analysis.importers.coding import IS_RIGHT, real_values
+from analysis.importers.flags import FlagsNeededError, Remedy
+from analysis.importers.names import hints_at
+from analysis.importers.reader import TableReader
+
+_CLEAR_Z = 2.5
+_RISES_WITH_ANSWER, _FIXED_BY_ANSWER = 0.75, 0.9
+_ABOVE_CHANCE, _FEWEST_TO_JUDGE = 0.55, 40
+
+
+class _Rise(NamedTuple):
+    """How far ratings rise from one set of trials to another: an AUC, and its z against 0.5."""
+
+    auc: float
+    z: float
+
+
+def _rise(ratings: "pd.Series[Any]", is_high: "pd.Series[Any]", counts: "pd.Series[int]") -> _Rise:
+    """z is by the variance of Mann and Whitney's (1947) U with no ties, and so is cautious."""
+    known = is_high.index[is_high.notna() & ratings[is_high.index].notna()]
+    step = pd.factorize(ratings[known].to_numpy(float), sort=True)[0]
+    low, high = (
+        np.bincount(step, counts[known] * (is_high[known] == e).astype(int)) for e in (0, 1)
+    )
+    if not (pairs := low.sum() * high.sum()):
+        return _Rise(0.5, 0)
+    auc = stats.empirical_rating_roc(low, high).auc or 0
+    return _Rise(auc, (auc - 0.5) / math.sqrt((low.sum() + high.sum() + 1) / (12 * pairs)))
+
+
+def require_true_ratings(reader: TableReader, trials: pd.DataFrame) -> None:
+    """Confidence in the answer is high at both ends of the evidence, and a rating at one."""
+    has_answers, is_rated = trials["said_yes"].notna().any(), trials["rating"].notna().any()
+    if has_answers and is_rated:
+        _require_agreement(reader, trials)
+    elif has_answers:
+        _note_answers_like_accuracy(reader, trials)
+    else:
+        _require_not_confidence(reader, trials, "rating" if is_rated else "level")
+
+
+def _is_confidence(
+    ratings: "pd.Series[Any]", said_yes: "pd.Series[Any]", trials: pd.DataFrame
+) -> bool:
+    """Among noes, a higher rating makes a signal likelier, and higher confidence less likely."""
+    no, yes = (said_yes.eq(each).fillna(False) & trials["count"].gt(0) for each in (0, 1))
+    if len(set(ratings[yes]) & set(ratings[no])) < 2:
+        return False
+    with_answer = _rise(ratings, said_yes, trials["count"]).auc
+    among_noes = _rise(ratings, trials["is_signal"][no], trials["count"]).z
+    if with_answer < _RISES_WITH_ANSWER:
+        return among_noes < _CLEAR_Z
+    return with_answer < _FIXED_BY_ANSWER and among_noes < -_CLEAR_Z
+
+
+def _require_agreement(reader: TableReader, trials: pd.DataFrame) -> None:
+    column, ratings, said_yes = str(reader.find("rating")), trials["rating"], trials["said_yes"]
+    if _rise(ratings, said_yes, trials["count"]).auc < 1 - _RISES_WITH_ANSWER:
+        steps = reader.values(column).groupby(ratings).first()
+        raise FlagsNeededError(
+            f"{reader.table.origin}: yes goes with the low values of '{column}', but ratings must "
+            "run upward to sure signal. Reverse them with --scale, or check --yes.",
+            Remedy("If the scale runs downward", {"scale": ",".join(steps[::-1])}),
+        )
+    if _is_confidence(ratings, said_yes, trials):
+        raise FlagsNeededError(
+            f"{reader.about(column)} does not rise from no to yes, so it is confidence in the "
+            "answer, and not a rating from sure noise to sure signal. Give it as --confidence.",
+            Remedy("If it is confidence", {"confidence": column, "rating": None}),
+            Remedy("To analyse the answers alone", {"ignore": (column,), "rating": None}),
+        )
+
+
+def _require_not_confidence(reader: TableReader, trials: pd.DataFrame, part: str) -> None:
+    """With no answers read, another column may hold them, or whether they were right."""
+    ratings, is_signal, counts = trials[part], trials["is_signal"], trials["count"]
+    column = reader.find(part) or reader.find("score" if part == "level" else "response")
+    unset = {part: None, "response": None}
+    with_stimulus = _rise(ratings, is_signal, counts)
+    for name, flag, is_right in _accuracies(reader, is_signal):
+        rises = [_rise(ratings, is_right[is_signal == side], counts) for side in (False, True)]
+        auc, z = np.mean([e.auc for e in rises]), sum(e.z for e in rises) / math.sqrt(2)
+        follows = min(e.z for e in rises) > 0 and z > _CLEAR_Z and with_stimulus.auc < auc + 0.1
+        is_named = hints_at(name, flag) and _is_confidence(ratings, is_right == is_signal, trials)
+        if follows or is_named:
+            raise FlagsNeededError(
+                f"{reader.about(str(column))} does not rise with the answers that '{name}' "
+                "implies, so it looks like confidence in the answer, and not a rating from sure "
+                f"noise to sure signal. Give --{flag} and --confidence.",
+                Remedy("If it is confidence", unset | {flag: name, "confidence": column}),
+                Remedy(f"If '{name}' has nothing to do with the answers", {"ignore": (name,)}),
+            )
+    if part == "rating" and counts.sum() >= _FEWEST_TO_JUDGE and abs(with_stimulus.z) < 2:
+        reader.warnings.append(
+            f"The ratings in {reader.table.origin} hardly tell signal from noise. If they are "
+            "confidence in an answer, give --confidence, with --response or --correct."
+        )
+
+
+def _accuracies(
+    reader: TableReader, is_signal: "pd.Series[bool]"
+) -> Iterator[tuple[str, str, "pd.Series[bool]"]]:
+    """Each two-valued column that puts the listener above chance, its flag, and what was right."""
+    for name in reader.spare():
+        if reader.table.frame[name].nunique() > 10:
+            continue
+        values = reader.values(name)
+        if len(real := real_values(values)) != 2:
+            continue
+        first = values.map({real[0]: True, real[1]: False}).astype("boolean")
+        readings = [("correct", first), ("correct", ~first)]
+        readings += [("response", first == is_signal), ("response", first != is_signal)]
+        shares = [own.astype(float).groupby(is_signal).mean().mean() for _, own in readings]
+        flag, is_right = readings[int(np.argmax(shares))]
+        is_plain = flag == "response" or values.map(IS_RIGHT).astype("boolean").equals(is_right)
+        if _ABOVE_CHANCE <= max(shares) < 1 and (is_plain or not set(real) <= set(IS_RIGHT)):
+            yield name, flag, is_right
+
+
+def _note_answers_like_accuracy(reader: TableReader, trials: pd.DataFrame) -> None:
+    """A column of right and wrong, taken for answers, says yes to most trials of both classes."""
+    answered = trials[trials["said_yes"].notna()]
+    totals = answered["count"].groupby(answered["is_signal"]).sum()
+    rates = (answered["count"] * answered["said_yes"]).groupby(answered["is_signal"]).sum() / totals
+    if reader.flags.correct or len(rates) < 2 or totals.sum() < _FEWEST_TO_JUDGE:
+        return
+    if rates.min() > 0.6 and rates.max() - rates.min() < 0.15:
+        reader.warnings.append(
+            f"{reader.about(str(reader.find('response')))} says yes to most trials of both "
+            "classes. If it says whether the answer was right, give it as --correct."
+        )

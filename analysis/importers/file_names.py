@@ -1,0 +1,113 @@
+"""What a file's name says of its rows: whose they are, and from which task or session."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from analysis.data.text_table import read_text_table
+from analysis.importers.coding import listed
+from analysis.importers.flags import Columns, FlagsNeededError, Remedy, Where
+from analysis.printable import printable
+from analysis.stats.column_names import plain
+
+BIDS_LIST = "participants.tsv"
+_BIDS_NAME = re.compile(r"(sub-[^\W_]+)((?:_[a-z]+-[^_]+)*)(_[^\W_]+)?")
+_RUN = re.compile(r"(run|ses|sess|session|block|day|visit|part)\W?\d+", re.IGNORECASE)
+_PART = re.compile(
+    r"(?:(?:run|ses|sess|session|block|day|visit|part)[-_ ])?[^-_\s]+", re.IGNORECASE
+)
+
+
+def bids_person(path: Path) -> str | None:
+    found = _BIDS_NAME.fullmatch(path.stem)
+    return found[1] if found and (found[2] or found[3] in (None, "_events", "_beh")) else None
+
+
+def person_of(path: Path) -> str:
+    """pandas refuses a name that is not valid Unicode, as when a Windows zip is opened on Linux."""
+    return printable(bids_person(path) or path.stem)
+
+
+def _entities(path: Path) -> dict[str, str]:
+    pairs = re.findall(r"_([a-z]+)-([^_]+)", path.stem) if bids_person(path) else []
+    return {"session" if key == "ses" else key: value for key, value in pairs}
+
+
+def _flagged(flags: Columns) -> set[str]:
+    return set(map(plain, [*flags.given_names, *(Where.parse(e).column for e in flags.where)]))
+
+
+class OutsideColumns:
+    """Columns that a table lacks and its file gives: from its name, and from a BIDS list."""
+
+    def __init__(self, flags: Columns) -> None:
+        self._wanted = _flagged(flags) | {"session", "group"}
+        self._lists: dict[Path, dict[str, dict[str, str]]] = {}
+
+    def of(self, path: Path) -> dict[str, str]:
+        parts = {f"file_{n}": part for n, part in enumerate(_PART.findall(path.stem), start=1)}
+        found = self._listed(path) | _entities(path) | parts | {"file": path.stem}
+        return {name: printable(e) for name, e in found.items() if plain(name) in self._wanted}
+
+    def _listed(self, path: Path) -> dict[str, str]:
+        if not (person := bids_person(path)):
+            return {}
+        folders = path.absolute().parents
+        root = next((each.parent for each in folders[:3] if each.name == person), folders[0])
+        if root not in self._lists:
+            self._lists[root] = {}
+            if (root / BIDS_LIST).is_file():
+                table = read_text_table(root / BIDS_LIST, expected=("participant_id", "age", "sex"))
+                for row in table.frame.to_dict("records"):
+                    own = {str(name): cell for name, cell in row.items()}
+                    self._lists[root][own.pop("participant_id", "")] = own
+        return self._lists[root].get(person, {})
+
+
+def require_one_task(paths: Sequence[Path], flags: Columns) -> None:
+    tasks = sorted({task for path in paths if (task := _entities(path).get("task"))})
+    if len(tasks) > 1 and "task" not in _flagged(flags):
+        raise FlagsNeededError(
+            f"The files' names have the tasks {listed(tasks)}, which would be pooled.",
+            *(Remedy(f"To analyse '{e}' alone", {"where": (f"task={e}",)}) for e in tasks[:5]),
+            Remedy("To compare them", {"within": ("task",)}),
+        )
+
+
+def one_file_each_warnings(ids: Mapping[Path, Mapping[str, str]]) -> list[str]:
+    """For files that each count as a person, with their columns that hold one likely ID."""
+    apart = Remedy("If each file is another person", {"participant": "file"})
+    for column in next(iter(ids.values()), {}):
+        values = {own.get(column) for own in ids.values()}
+        if None not in values and 1 < len(values) < len(ids):
+            raise FlagsNeededError(
+                f"Some files share a value of '{column}', so they may be one person's.",
+                Remedy("If it names people", {"participant": column}),
+                apart,
+            )
+    names = [_PART.findall(path.stem) for path in ids]
+    if len(set(map(len, names))) != 1:
+        return []
+    columns = dict(enumerate(map(set, zip(*names, strict=True)), start=1))
+    varying = [place for place, parts in columns.items() if len(parts) > 1]
+    runs = [place for place in varying if all(map(_RUN.fullmatch, columns[place]))]
+    repeating = [e for e in varying if e not in runs and len(columns[e]) < len(names)]
+    place = max(repeating, key=lambda each: len(columns[each]), default=None)
+    shown = listed((path.name for path in ids), 4)
+    if runs and place:
+        raise FlagsNeededError(
+            f"The files {shown} look like runs, but each would count as a person.",
+            Remedy(
+                f"If {listed(sorted(columns[place]), 4)} are the people",
+                {"participant": f"file_{place}"},
+            ),
+            apart,
+        )
+    if runs:
+        return [f"Each of {shown} counts as a person. If they are one person's, add --pool-people."]
+    if place and len(repeating) > 1:
+        return [
+            f"Each of {shown} counts as a person. If {listed(sorted(columns[place]), 4)} are the "
+            f"people, add --participant file_{place}."
+        ]
+    return []

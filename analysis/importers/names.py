@@ -1,0 +1,47 @@
+"""The names by which a column is found without its flag, and those that only hint at its part."""
+
+import re
+
+from analysis.importers.flags import Columns
+from analysis.stats.column_names import COLUMN_NAMES, PERHAPS_PEOPLE, plain
+
+PLAIN_NAMES = {
+    **COLUMN_NAMES,
+    "stimulus": ("stimulus", "stim", "truth", "is signal", "signal present"),
+    "response": ("response", "resp", "answer", "said yes"),
+    "level": ("level", "level db"),
+    "score": ("score",),
+}
+_PERSON_ID = re.compile(
+    r"(participant(private|public)?|subject|subj?|sbj|observer|listener|person|ppt?|prolific|worker)"
+    r"(p?id|idx|index|no|nr|num|number|code|name)"
+)
+# A hint orders suggestions, or raises or settles a doubt. It never gives a column a part.
+_HINTS = {
+    "stimulus": r"stim|truth|true|signal|target|^is|corr(ect)?(ans|resp|key)|cresp|type|lineup",
+    "response": r"(?<!corr)(?<!correct)(?<!c)(resp|key|ans)|sa(y|id)|choice|chose|decision|button",
+    "correct": r"(corr|correct|acc|accuracy|right)$",
+    "rating": r"rat|conf|sure",
+    "confidence": r"^conf",
+    "rt": r"^(rt|rtdec.*|reactiontime|responsetime)$",
+    "count": r"^(n|counts?|freq|frequency|trials|ntrials|tally)$",
+    "participant": rf"^({'|'.join(map(plain, PERHAPS_PEOPLE))}|name)$|^{_PERSON_ID.pattern}$",
+    "within a person": (
+        r"block|blk|run|sess|trial|phase|visit|day|week|half|round|cycle|rep|list|stage|loop|"
+        r"^part\d*$|this(n|index)|onset|level|difficult|contrast|coherence|snr|volume|prior|payoff"
+    ),
+}
+
+
+def likely_names(flags: Columns) -> list[str]:
+    """Those that a header may have."""
+    return [*flags.given_names, "count", *(e for names in PLAIN_NAMES.values() for e in names)]
+
+
+def is_person_id(name: str) -> bool:
+    """Such as subno, or Gorilla's Participant Private ID."""
+    return bool(_PERSON_ID.fullmatch(plain(name)))
+
+
+def hints_at(name: str, part: str) -> bool:
+    return bool(re.search(_HINTS[part], plain(name)))

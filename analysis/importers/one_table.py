@@ -1,0 +1,125 @@
+"""One table -> its trials, and what to tell the user of how it was read."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from analysis.data.text_table import TextTable
+from analysis.data.tidy import with_columns
+from analysis.importers.confidence_database import database_flags
+from analysis.importers.count_tables import count_rows
+from analysis.importers.doubts.people import require_one_person
+from analysis.importers.doubts.ratings import require_true_ratings
+from analysis.importers.doubts.tally import require_no_tally
+from analysis.importers.file_names import bids_person, person_of
+from analysis.importers.flags import Columns, FlagsNeededError, Remedy
+from analysis.importers.lone_log import is_lone_log, keep_scored_trials
+from analysis.importers.names import hints_at
+from analysis.importers.own_trials import (
+    is_own_trial_table,
+    is_simulated,
+    logged_columns,
+    own_trial_rows,
+)
+from analysis.importers.people import person_values
+from analysis.importers.reader import TableReader
+from analysis.importers.suggestions import require_header
+from analysis.importers.trials import has_trial_columns, one_row_each, trial_rows
+from experiment.errors import TwigsnapError
+
+
+@dataclass(frozen=True)
+class Source:
+    table: TextTable
+    given: Path | pd.DataFrame
+    outside_columns: dict[str, str]
+    is_alone: bool
+    """Whether it is the only table."""
+
+
+@dataclass(frozen=True)
+class TableTrials:
+    trials: pd.DataFrame
+    people: pd.DataFrame
+    within: tuple[str, ...]
+    left_out: dict[str, int]
+    notes: list[str]
+    warnings: list[str]
+    unused: list[str]
+    simulated: bool | None
+    is_own: bool
+    """Whether it is twigsnap's own trial table."""
+    likely_ids: dict[str, str] | None
+    """Where the file's name is the only ID: the columns that hold one value and may be another."""
+
+
+def read_one(source: Source, flags: Columns) -> TableTrials:
+    table, path = source.table, source.given if isinstance(source.given, Path) else None
+    if path and not any(map(table.column, flags.given_names)):
+        require_header(table.origin, table.frame)
+    if table.frame.empty:
+        raise TwigsnapError(f"{table.origin} has no rows under its header.")
+    flags, is_own, simulated = database_flags(table, flags), is_own_trial_table(table), None
+    reader = TableReader(table, flags, person_of(path) if path else "table", source.outside_columns)
+    is_named = bool(reader.find("participant") or flags.pool_people or (path and bids_person(path)))
+    if is_lone_log(table):
+        simulated = keep_scored_trials(reader)
+        trials = with_columns(trial_rows(reader), logged_columns(reader))
+    elif is_own:
+        simulated, trials = is_simulated(source.given), own_trial_rows(reader)
+    else:
+        trials = _other_peoples_rows(reader, is_named, source.is_alone)
+    if not trials["count"].sum():
+        reasons = "; ".join(f"{count} {why}" for why, count in (+reader.left_out).items())
+        raise TwigsnapError(f"{table.origin} holds no trials. Rows left out: {reasons or 'none'}.")
+    if flags.two_interval:
+        trials = _as_two_interval(trials, reader)
+    people, within = person_values(reader), tuple(reader.flagged("within"))
+    if not is_own and (visit := reader.unflagged("visit")) and table.frame[visit].nunique() > 1:
+        reader.notes.append("Visits are pooled. To keep them apart, give --within visit.")
+    if path and bids_person(path) and not reader.find("participant"):
+        reader.notes.append("Each participant is named in the BIDS name of the file.")
+    elif not flags.pool_people and (trials["participant"] == reader.person).all():
+        reader.notes.append("No column names the participant, so a table is one person.")
+    return TableTrials(
+        *(trials, people, within, dict(+reader.left_out), reader.notes, reader.warnings),
+        *(reader.unused(), simulated, is_own, None if is_named else _likely_ids(reader)),
+    )
+
+
+def _other_peoples_rows(reader: TableReader, is_named: bool, is_alone: bool) -> pd.DataFrame:
+    is_per_trial = reader.flags.stimulus or has_trial_columns(reader)
+    if not is_per_trial and (counted := count_rows(reader)) is not None:
+        return counted
+    trials = trial_rows(reader)
+    if trials["count"].any():
+        require_no_tally(reader, trials)
+        if not is_named:
+            require_one_person(reader, trials, is_alone)
+        require_true_ratings(reader, trials)
+    return one_row_each(trials, reader.table.origin)
+
+
+def _as_two_interval(trials: pd.DataFrame, reader: TableReader) -> pd.DataFrame:
+    if trials["said_yes"].isna().all():
+        raise TwigsnapError(
+            f"{reader.table.origin}: --two-interval needs the interval that was chosen. Give "
+            "--response or --correct."
+        )
+    if reader.flags.level:
+        raise FlagsNeededError(
+            "With --two-interval, levels are analysed as conditions.",
+            Remedy("For that", {"within": (reader.flags.level,), "level": None}),
+        )
+    reader.notes.append(
+        "Each trial is a choice between two intervals. “Signal” and “yes” only name one of them, "
+        "and c is the bias against it."
+    )
+    return trials.assign(intervals=2, task=pd.array(["two_interval"] * len(trials), "string"))
+
+
+def _likely_ids(reader: TableReader) -> dict[str, str]:
+    names = (name for name in reader.spare() if hints_at(name, "participant"))
+    values = {name: reader.labels(name).dropna().unique() for name in names}
+    return {name: own[0] for name, own in values.items() if len(own) == 1}

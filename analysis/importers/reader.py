@@ -1,0 +1,198 @@
+"""One table being read: its columns' parts, the rows left, and what to tell the user."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+
+import pandas as pd
+
+from analysis.data.text_table import TextTable
+from analysis.data.tidy import FACTOR_PREFIX
+from analysis.importers.coding import Spellings, canonical, listed
+from analysis.importers.flags import COLUMN_FLAGS, Columns, FlagsNeededError, Remedy, Where
+from analysis.importers.names import PLAIN_NAMES, is_person_id
+from analysis.stats.column_names import plain
+from experiment.errors import TwigsnapError, near_match
+
+# "None" is missing elsewhere, but is a fair name for a control group.
+_NO_LABEL = ("", "na", "n/a", "#n/a", "nan", "<na>")
+
+
+class NoRowsChosenError(TwigsnapError):
+    pass
+
+
+class TableReader:
+    """`person` is the ID where no column has one. `extras` are columns from outside the table."""
+
+    def __init__(
+        self, table: TextTable, flags: Columns, person: str, extras: Mapping[str, str]
+    ) -> None:
+        self._own_columns = list(table.frame.columns)
+        self._used: set[str | None] = set()
+        added = {name: value for name, value in extras.items() if table.column(name) is None}
+        self.table = replace(table, frame=table.frame.assign(**added)) if added else table
+        self.flags, self.person = flags, person
+        self.left_out = Counter(table.left_out)
+        self.notes: list[str] = []
+        self.warnings: list[str] = []
+        # A file that its name rules out need not have the other tests' columns.
+        outside = set(map(plain, added))
+        for test in sorted(flags.where, key=lambda e: plain(Where.parse(e).column) not in outside):
+            self._keep(test)
+        for name in flags.ignore:
+            self._named(name, "ignore")
+
+    def find(self, part: str) -> str | None:
+        """The column that a flag, or else a plain name, gives that part."""
+        if part in COLUMN_FLAGS and (name := getattr(self.flags, part)) is not None:
+            return self._named(name, part)
+        # Conditions lie within people or between them as the data say, so a flag changes nothing.
+        lookup = self._perhaps_factor if part == "condition" else self.unflagged
+        found = [name for name in map(lookup, PLAIN_NAMES.get(part, ())) if name is not None]
+        if len(found) > 1:
+            raise FlagsNeededError(
+                f"{self.table.origin}: {listed(found)} could each be the {part}. "
+                f"Name one with --{part}.",
+                *(Remedy(f"If it is '{name}'", {part: name}) for name in found),
+            )
+        return next(iter(found), None) or (self._person_id() if part == "participant" else None)
+
+    def take(self, part: str) -> str | None:
+        """Finds it, and counts it as used."""
+        self.use(column := self.find(part))
+        return column
+
+    def use(self, *columns: str | None) -> None:
+        self._used.update(columns)
+
+    def unused(self) -> list[str]:
+        """The table's own columns that nothing was taken from."""
+        cells = self.own_cells()
+        return [
+            name or f"column {place + 1}, which has no name"
+            for place, name in enumerate(self._own_columns)
+            if name not in self._used and (name or (cells.iloc[:, place] != "").any())
+        ]
+
+    def free(self) -> list[str]:
+        """The named columns that no flag gives a part."""
+        taken = set(map(self.table.column, self.flags.given_names))
+        return [name for name in self._own_columns if plain(name) and name not in taken]
+
+    def spare(self) -> list[str]:
+        """Of those, the unused ones that a flag could still name."""
+        names = Counter(self.free())
+        return [name for name, times in names.items() if times == 1 and name not in self._used]
+
+    def unflagged(self, name: str) -> str | None:
+        column = self.table.column(name)
+        return None if column in map(self.table.column, self.flags.given_names) else column
+
+    def flagged(self, flag: str) -> list[str]:
+        """The columns of --between, --within or --covariate, without that of the conditions."""
+        names = dict.fromkeys(self._named(each, flag) for each in getattr(self.flags, flag))
+        self.use(*names)
+        return [name for name in names if flag == "covariate" or name != self.find("condition")]
+
+    def own_cells(self) -> pd.DataFrame:
+        return self.table.frame.iloc[:, : len(self._own_columns)]
+
+    def is_lone_cell(self) -> "pd.Series[bool]":
+        """For each row. Notes below a table are such rows."""
+        return (self.own_cells() != "").sum(axis=1) == 1
+
+    def labels(self, column: str) -> "pd.Series[str]":
+        """Names as first spelt, and missing where the cell is empty."""
+        cells = self.table.frame[column]
+        return Spellings().unify(cells).mask(cells.str.casefold().isin(_NO_LABEL))
+
+    def values(self, column: str) -> "pd.Series[str]":
+        cells = self.table.frame[self.table.column(column)]
+        return cells.map({value: canonical(value) for value in cells.unique()})
+
+    def counts(self, column: str, rows: "pd.Index[int] | None" = None) -> "pd.Series[float]":
+        counts = self.table.numbers(column, whole=True)
+        counts = counts if rows is None else counts[rows]
+        self.require(counts >= 0, f"{column} must be a count, 0 or more")
+        return counts
+
+    def meant(self, column: str, value: str | None) -> str | None:
+        """A flag's value as `values` has it. In an SPSS file, it may be the code of a label."""
+        codes = self.table.codes.get(column, {})
+        labels = {code: canonical(label) for label, code in codes.items()}
+        if value is None or (value := canonical(value)) in labels.values():
+            return value
+        return labels.get(value, value)
+
+    def drop(self, rows: "pd.Series[bool]", reason: str) -> None:
+        self.left_out[reason] += int(rows.sum())
+        self.table = replace(self.table, frame=self.table.frame[~rows.astype(bool)])
+
+    def require(self, is_good: "pd.Series[bool]", problem: str) -> None:
+        if not is_good.all():
+            raise TwigsnapError(f"{self.table.origin}, line {is_good.idxmin()}: {problem}.")
+
+    def who(self) -> pd.DataFrame:
+        """Each row's participant, condition and factors within."""
+        names = {"participant": self.person, "condition": "all"}
+        found = {part: self._names(part, default) for part, default in names.items()}
+        found |= {FACTOR_PREFIX + name: self._filled(name) for name in self.flagged("within")}
+        return pd.DataFrame(found)
+
+    def about(self, column: str) -> str:
+        return f"{self.table.origin}: the column '{column}'"
+
+    def all_columns(self) -> str:
+        return f"Its columns are: {listed(filter(None, self._own_columns))}."
+
+    def _perhaps_factor(self, name: str) -> str | None:
+        factors = map(self.table.column, (*self.flags.between, *self.flags.within))
+        return column if (column := self.table.column(name)) in factors else self.unflagged(name)
+
+    def _person_id(self) -> str | None:
+        """The one that tells most people apart, since Gorilla can blind its public ID."""
+        names = filter(self.unflagged, filter(is_person_id, self._own_columns))
+        counts = {name: self.labels(name).nunique() for name in names}
+        best = max(counts, key=counts.__getitem__, default=None)
+        return best if best and counts[best] > 1 else None
+
+    def _names(self, part: str, default: str) -> "pd.Series[str]":
+        column = self.take(part)
+        # PsychoPy writes a participant column even when its dialog was left empty.
+        if column is None or (self.table.frame[column] == "").all():
+            return pd.Series(default, index=self.table.frame.index)
+        self.notes.append(f"Each {part} is named in the column '{column}'.")
+        return self._filled(column)
+
+    def _filled(self, column: str) -> "pd.Series[str]":
+        cells = self.table.frame[column]
+        if (cells == "").any():
+            raise FlagsNeededError(
+                f"{self.table.origin}, line {cells.index[cells == ''][0]}: {column} is empty. Fill "
+                "it in on every row, as merged cells need.",
+                Remedy("To leave such rows out instead", {"where": (f"{column}!=",)}),
+            )
+        return Spellings().unify(cells)
+
+    def _named(self, name: str, flag: str) -> str:
+        if (column := self.table.column(name)) is None:
+            raise TwigsnapError(
+                f"{self.table.origin} has no column '{name}' (--{flag})."
+                f"{near_match(name, self.table.frame.columns)} {self.all_columns()}"
+            )
+        return column
+
+    def _keep(self, test: str) -> None:
+        name, is_equal, value = Where.parse(test)
+        self.use(column := self._named(name, "where"))
+        values = self.values(column)
+        unwanted = (values == self.meant(column, value)) != is_equal
+        if unwanted.all():
+            raise NoRowsChosenError(
+                f"{self.table.origin}: --where {test} leaves no rows. The values there are "
+                f"{listed(values)}."
+            )
+        if not unwanted.any() and column in self._own_columns:
+            self.notes.append(f"--where {test} left out no rows of {self.table.origin}.")
+        self.drop(unwanted, f"not chosen by --where {test}")
