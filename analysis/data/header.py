@@ -1,5 +1,6 @@
 """Which of a file's first rows names the columns, and which of its sheets holds the table."""
 
+import re
 from collections.abc import Iterable, Mapping
 from itertools import islice
 from pathlib import Path
@@ -8,7 +9,7 @@ from analysis.data.limits import Row
 from analysis.stats.column_names import plain
 from experiment.errors import TwigsnapError
 
-HEADER_WITHIN = 50
+HEADER_WITHIN, _ROWS_COMPARED = 50, 200
 # These head a count table's columns, but are values in a trial table.
 _ALSO_VALUES = {"signal", "noise", "hit", "miss", "fa", "cr", "falsealarm", "correctrejection"}
 
@@ -24,6 +25,28 @@ def _score(cells: list[str], names: set[str]) -> tuple[int, int]:
 def header_scores(rows: Iterable[Row], names: set[str]) -> list[tuple[int, int]]:
     """Of each row that could be the header. The first of the best is."""
     return [_score(cells, names) for _, cells in islice(rows, HEADER_WITHIN)] or [(0, 0)]
+
+
+def header_place(rows: list[Row], path: Path, names: set[str]) -> int:
+    """With no header, a row of values scores best. Those are numbers, or come again below it."""
+    scores = header_scores(rows, names)
+    place = scores.index(max(scores))
+    header = rows[place][1]
+    below = [cells for _, cells in rows[place + 1 :][:_ROWS_COMPARED] if cells != header]
+    are_values = [
+        bool(re.fullmatch(r"[-−\d.,\s]+", name)) or any([name] == e[at : at + 1] for e in below)
+        for at, name in enumerate(header)
+        if name
+    ]
+    if (
+        not set(map(plain, header)) & (names - _ALSO_VALUES)
+        and sum(are_values) > len(are_values) / 2
+    ):
+        raise TwigsnapError(
+            f"{path} has no header. Add a first line that names each column, such as "
+            "participant,stimulus,response for trials, or hit,miss,fa,cr for counts."
+        )
+    return place
 
 
 def is_chosen(title: str, sheet: str | None) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from analysis.data.delimited import text_rows
-from analysis.data.header import header_scores, is_chosen, only_table
+from analysis.data.header import header_place, is_chosen, only_table
 from analysis.data.limits import Row
 from analysis.data.saved_frames import CODES, SAVED_FRAME_SUFFIXES, saved_frames
 from analysis.data.workbooks import cell_text, is_workbook, sheet_rows
@@ -52,8 +52,9 @@ def read_rows(content: bytes, path: Path, expected: Collection[str], sheet: str 
         rows = text_rows(content, path, names)
     if not any(any(cells) for _, cells in rows):
         raise TwigsnapError(f"{path} is empty.")
-    scores = header_scores(rows[:1] if suffix in SAVED_FRAME_SUFFIXES else rows, names)
-    return Rows(rows, scores.index(max(scores)), codes)
+    return Rows(
+        rows, 0 if suffix in SAVED_FRAME_SUFFIXES else header_place(rows, path, names), codes
+    )
 
 
 def frame_rows(frame: pd.DataFrame) -> list[Row]:

@@ -63,7 +63,7 @@ def _export_tables(path: Path, out: Path, progress: Progress) -> Exported:
         if not (sources.tables and " --" in str(error)):
             raise
         raise TwigsnapError(
-            f"{error} Those are flags of twigsnap analyze, which writes the same trials.csv."
+            f"{error}\nThose are flags of twigsnap analyze, which writes the same trials.csv."
         ) from error
     files, trials = flat_files(sample, out)
     write_new(files)

@@ -28,13 +28,18 @@ def read_answers(
     real = [value for value in values.unique() if value not in NO_VALUE or value in (yes, no)]
     if len(real) > 2 or (None not in (yes, no) and set(real) - {yes, no}):
         raise _many_answers(reader, column, real, [e for e in (yes, no) if e is not None])
+    coding = _coding(real, yes, no, stimuli)
     if reader.flags.two_interval and yes is no is None:
-        coding = stimuli if set(real) <= set(stimuli) else None
-    else:
-        coding = _coding(real, yes, no, stimuli)
+        # Beside intervals 1 and 2, an answer of 1 may be either.
+        is_plain = stimuli.positive in POSITIVE and stimuli.negative in NEGATIVE
+        coding = stimuli if set(real) <= set(stimuli) else coding if is_plain else None
     if coding is None:
         shares = is_signal[values.index].groupby(values).mean()
-        likely = max(real, key=lambda e: (e == stimuli.positive, shares[e]), default="")
+        likely = max(
+            real,
+            key=lambda e: (set(real) == set(stimuli) and e == stimuli.positive, shares[e]),
+            default="",
+        )
         raise FlagsNeededError(
             f"{reader.about(column)} has {listed(values)}. Say which means yes with --yes.",
             Remedy(f"If '{likely}' means yes", {"yes": likely}),

@@ -24,7 +24,6 @@ from analysis.importers.own_trials import (
 )
 from analysis.importers.people import person_values
 from analysis.importers.reader import TableReader
-from analysis.importers.suggestions import require_header
 from analysis.importers.trials import has_trial_columns, one_row_each, trial_rows
 from experiment.errors import TwigsnapError
 
@@ -56,8 +55,6 @@ class TableTrials:
 
 def read_one(source: Source, flags: Columns) -> TableTrials:
     table, path = source.table, source.given if isinstance(source.given, Path) else None
-    if path and not any(map(table.column, flags.given_names)):
-        require_header(table.origin, table.frame)
     if table.frame.empty:
         raise TwigsnapError(f"{table.origin} has no rows under its header.")
     flags, is_own, simulated = database_flags(table, flags), is_own_trial_table(table), None

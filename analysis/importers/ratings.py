@@ -27,6 +27,20 @@ def read_ratings(
     ratings = steps_of(reader, column, whole=True)
     if not may_be_empty:
         reader.require(ratings.notna(), f"{column} is empty")
+    labels = (
+        list(reader.values(column).groupby(ratings).first()) if column in reader.table.codes else []
+    )
+    if (
+        labels
+        and not reader.flags.scale
+        and _likely_place(labels[0]) > 0 > _likely_place(labels[-1])
+    ):
+        raise FlagsNeededError(
+            f"{reader.about(column)} is numbered from '{labels[0]}' up to '{labels[-1]}', but "
+            "ratings must run upward to sure signal.",
+            Remedy("If that is the wrong way", {"scale": ",".join(labels[::-1])}),
+            Remedy("If it is the right way", {"scale": ",".join(labels)}),
+        )
     if ratings.max() - min(ratings.min(), 1) >= MAX_RATING_STEPS:
         is_per_trial = bool(reader.find("stimulus"))
         raise FlagsNeededError(

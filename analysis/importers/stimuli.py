@@ -57,7 +57,7 @@ def _two_classes(reader: TableReader, column: str, signal: str | None) -> Coding
     if len(real) > 2:
         raise _many_values(reader, column, signal)
     if reader.flags.two_interval:
-        signal = signal or min(real, default=None)
+        signal = signal or (None if plain_coding(real) else min(real))
     elif real and all(map(_INTERVAL.fullmatch, real)):
         raise FlagsNeededError(
             f"{reader.about(column)} has {listed(real)}. Intervals need --two-interval.",

@@ -25,17 +25,6 @@ _COUNT_LAYOUTS = (
 )
 
 
-def require_header(origin: str, frame: pd.DataFrame) -> None:
-    """With no header, a row of values was taken for one, and those come again below it."""
-    names = [(str(name), cells) for name, cells in frame.head(_ROWS_LOOKED_AT).items() if name]
-    are_values = [re.fullmatch(r"[-−\d.,\s]+", n) or (cells == n).any() for n, cells in names]
-    if sum(map(bool, are_values)) > len(names) / 2:
-        raise TwigsnapError(
-            f"{origin} has no header. Add a first line that names each column, such as "
-            "participant,stimulus,response for trials, or hit,miss,fa,cr for counts."
-        )
-
-
 def unclear_columns(reader: TableReader) -> TwigsnapError:
     origin = reader.table.origin
     taken = {reader.find(part) for part in ("participant", "condition")}

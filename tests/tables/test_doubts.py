@@ -1,0 +1,131 @@
+"""A reading that the table's shape puts in doubt is refused, whatever its columns are called."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from analysis import analyze
+from analysis.importers.flags import Columns, FlagsNeededError, typed
+from analysis.importers.foreign import read_table
+from tests.tables.support import counts, outcomes_of, simulated
+
+ANSWERS = ["participant", "stimulus", "response"]
+
+
+def remedy_for(table, **flags):
+    with pytest.raises(FlagsNeededError) as raised:
+        read_table(table, Columns(**flags))
+    return {flag: value for flag, value in raised.value.remedies[0].changes.items() if value}
+
+
+@pytest.mark.parametrize("criterion", [-0.5, 0, 0.5])
+@pytest.mark.parametrize(("kept", "flag"), [("correct", "correct"), ("response", "response")])
+def test_confidence_beside_a_column_of_any_name_is_no_rating(criterion, kept, flag):
+    table = simulated(trials=150, criterion=criterion)
+    table = table[["participant", "stimulus", kept, "confidence"]]
+    table = table.rename(columns={kept: "v4", "confidence": "rating"})
+    assert remedy_for(table) == {flag: "v4", "confidence": "rating"}
+
+
+def test_confidence_that_knows_nothing_is_still_no_rating():
+    table = simulated(noise_sd=30)[["participant", "stimulus", "correct", "confidence"]]
+    assert remedy_for(table, rating="confidence")["correct"] == "correct"
+    assert (
+        "hardly tell signal"
+        in read_table(table.iloc[:, [0, 1, 3]], Columns(rating="confidence")).warnings[0]
+    )
+
+
+@pytest.mark.parametrize("criterion", [-0.8, 0, 0.8])
+@pytest.mark.parametrize("noise_sd", [0, 0.4, 1])
+def test_a_rating_may_overlap_the_answer_and_confidence_may_not_pass_for_one(criterion, noise_sd):
+    table = simulated(trials=150, criterion=criterion, noise_sd=noise_sd)
+    unnamed = table.drop(columns="confidence").rename(columns={"response": "v3"})
+    for valid in (table, unnamed):
+        assert read_table(valid).trials["rating"].tolist() == table["rating"].tolist()
+    assert remedy_for(table[ANSWERS].assign(rating=table["confidence"])) == {"confidence": "rating"}
+
+
+def test_a_scale_that_runs_downward_is_turned_by_its_remedy():
+    table = simulated()
+    downward = table[ANSWERS].assign(rating=7 - table["rating"])
+    assert remedy_for(downward) == {"scale": "6,5,4,3,2,1"}
+    read = read_table(downward, Columns(scale="6,5,4,3,2,1"))
+    assert read.trials["rating"].tolist() == table["rating"].tolist()
+
+
+def test_accuracy_taken_for_the_answer_gets_a_warning():
+    table = simulated(trials=200)
+    assert "--correct" in read_table(table[ANSWERS].assign(response=table["correct"])).warnings[0]
+    assert not read_table(table[ANSWERS]).warnings
+
+
+@pytest.mark.parametrize("keys", [ANSWERS, ["participant", "stimulus", "rating"]])
+@pytest.mark.parametrize("person", ["participant", "kid"])
+def test_a_tally_of_any_name_even_with_its_empty_cells_left_out(keys, person):
+    table = simulated(people=6, trials=40)
+    tally = table.groupby(keys).size().reset_index(name="k").rename(columns={"participant": person})
+    flags = remedy_for(tally)
+    assert flags == {"count": "k"} | ({"participant": "kid"} if person == "kid" else {})
+    pd.testing.assert_frame_equal(
+        analyze(tally, **flags).to_frame().filter(like="auc"),
+        analyze(table[keys]).to_frame().filter(like="auc"),
+    )
+
+
+def test_a_tally_with_levels_and_confidence_counts_every_trial():
+    table = simulated(people=1, trials=400)[[*ANSWERS, "confidence"]]
+    table["level"] = np.arange(400) % 3
+    tally = table.groupby(list(table)).size().reset_index(name="k")
+    counted, listed = (
+        analyze(each, confidence="confidence", **flags).to_dict()["participants"]
+        for each, flags in ((tally, {"count": "k"}), (table, {}))
+    )
+    assert counted == listed
+
+
+@pytest.mark.parametrize("order", [["participant"], ["stimulus", "participant"], ["trial"]])
+def test_people_under_any_name_in_any_order(order):
+    table = simulated()[ANSWERS].assign(trial=np.arange(180) % 60)
+    unnamed = table.sort_values(order, kind="stable").rename(columns={"participant": "Kind"})
+    assert remedy_for(unnamed) == {"participant": "Kind"}
+    assert counts(analyze(unnamed, participant="Kind").to_dict()) == outcomes_of(table)
+    pooled = analyze(unnamed, pool_people=True).to_dict()
+    assert counts(pooled) == [np.sum(outcomes_of(table), 0).tolist()]
+
+
+def test_two_stretches_get_a_warning():
+    table = simulated(people=2)[ANSWERS].rename(columns={"participant": "ear"})
+    assert "--participant ear" in analyze(table).to_dict()["warnings"][0]
+
+
+def test_gorilla_s_private_id_names_the_people():
+    table = simulated()[ANSWERS]
+    gorilla = table.rename(columns={"participant": "Participant Private ID"})
+    gorilla.insert(0, "Participant Public ID", "BLINDED")
+    assert counts(analyze(gorilla).to_dict()) == outcomes_of(table)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_one_listener_s_ordinary_columns_raise_no_doubt(seed):
+    rng, table = np.random.default_rng(seed), simulated(1, 240, d_prime=seed / 4, seed=seed)
+    row = np.arange(240)
+    table = table[["stimulus", "response"]].assign(
+        **{"Block No": row // 40, "trials.thisN": row % 40, "item": rng.permutation(240) % 30},
+        rt_ms=rng.integers(300, 900, 240),
+        side=rng.integers(0, 2, 240),
+        errors=(1 - table["correct"]).cumsum(),
+        age=31,
+    )
+    read = read_table(table)
+    assert (len(read.trials), read.warnings) == (240, ())
+    assert read.unused_columns == tuple(table.columns[2:])
+
+
+def test_a_name_stays_text_in_a_printed_command():
+    words = ["--signal", 'a"; $(rm x) %PATH%', "--noise", "*", "--no=", "C:\\data\\a.csv"]
+    assert (
+        typed(words, on_windows=True)
+        == '--signal "a*; *(rm x) *PATH*" --noise "*" --no= C:\\data\\a.csv'
+    )
+    assert typed(words[:4], on_windows=False) == "--signal 'a\"; $(rm x) %PATH%' --noise '*'"

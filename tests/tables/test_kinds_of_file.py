@@ -1,0 +1,130 @@
+"""One table, as R, SPSS, Octave and LibreOffice saved it; and the limits on each kind of file."""
+
+import shutil
+
+import pandas as pd
+import pyreadstat
+import pytest
+from scipy.io import savemat
+
+from analysis import analyze
+from analysis.data import limits
+from analysis.importers.foreign import Columns, read_table
+from experiment.errors import TwigsnapError
+from tests.tables.support import FILES
+
+SAVED = FILES / "saved"
+MEANT = [
+    ["Zoë", True, True, 4, 60.5],
+    ["Zoë", True, False, 2, 58],
+    ["Zoë", False, False, 1, 0],
+    ["007", True, True, 3, 61],
+    ["007", False, True, 3, 55],
+    ["007", False, False, 1, 50],
+]
+READABLE = {
+    **dict.fromkeys(("book.xls", "book.ods", "labelled.sav", "numbered.txt", "tibble.rds")),
+    **dict.fromkeys(("workspace.RData", "vectors.mat")),
+    "two.rda": "d",
+    "structs.mat": "trials",
+}
+
+
+def listed(path, **flags):
+    trials = read_table(path, Columns(**flags)).trials.fillna({"level": 0})
+    return trials[["participant", "is_signal", "said_yes", "rating", "level"]].to_numpy().tolist()
+
+
+@pytest.mark.parametrize("name", READABLE)
+def test_each_kind_gives_the_same_trials(name):
+    assert listed(SAVED / name, sheet=READABLE[name]) == MEANT
+
+
+@pytest.mark.parametrize("name", READABLE)
+def test_each_kind_has_the_limit_on_cells(name, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_CELLS", 30)
+    with pytest.raises(TwigsnapError, match="over 30 cells"):
+        listed(SAVED / name, sheet=READABLE[name])
+
+
+@pytest.mark.parametrize("name", ["book.ods", "tibble.rds", "workspace.RData", "vectors.mat"])
+def test_the_limit_on_size_holds_once_unpacked(name, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_FILE_BYTES", (SAVED / name).stat().st_size)
+    with pytest.raises(TwigsnapError, match="holds over"):
+        listed(SAVED / name)
+
+
+@pytest.mark.parametrize("name", [name for name in READABLE if name != "numbered.txt"])
+def test_a_file_that_was_cut_short_gets_a_message(tmp_path, name):
+    content = (SAVED / name).read_bytes()
+    (tmp_path / name).write_bytes(
+        content[: len(content) * 7 // 8 if "sav" in name else len(content) // 2]
+    )
+    with pytest.raises(TwigsnapError, match="not a readable"):
+        listed(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("error.xls", "line 2, column level: '#DIV/0!' is not a number"),
+        ("error.ods", "cells with errors"),
+        ("two.rda", "these tables: d, first. Name one with --sheet"),
+        ("structs.mat", "--sheet with one of: trials, settings"),
+        ("unequal.mat", r"stimulus \(7\), response \(6\)"),
+        ("sequence.rds", "over 20,000,000 cells"),
+    ],
+)
+def test_what_is_not_one_clean_table(name, message):
+    with pytest.raises(TwigsnapError, match=message):
+        listed(SAVED / name)
+
+
+def test_a_matlab_matrix_has_no_names(tmp_path):
+    savemat(tmp_path / "t.mat", {"data": [[1, 0], [0, 0], [1, 1]]})
+    with pytest.raises(TwigsnapError, match=r"data \(3×2\)"):
+        listed(tmp_path / "t.mat")
+
+
+def test_a_flag_takes_an_spss_code_or_its_label():
+    by_code, by_label = (
+        listed(SAVED / "labelled.sav", where=(f"rating!={e}",)) for e in (4, "Sure old")
+    )
+    assert by_code == by_label == MEANT[1:]
+
+
+def test_spss_labels_that_run_downward_are_noticed(tmp_path):
+    labels = {"rating": {1: "sure old", 2: "unsure", 3: "sure new"}}
+    table = pd.DataFrame({"stimulus": [1, 1, 0], "rating": [1, 2, 3]})
+    pyreadstat.write_sav(table, tmp_path / "t.sav", variable_value_labels=labels)
+    with pytest.raises(TwigsnapError, match="sure new,unsure,sure old"):
+        read_table(tmp_path / "t.sav")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "stim resp level\n1 1 0.5\n0 1 2\n",
+        "Study 2, by lab 4\r\n\r\n  stim   resp  level \r\n     1      1    0,5 \r\n 0\t1 2\r\n",
+    ],
+)
+def test_spaces_between_cells(tmp_path, text):
+    (tmp_path / "t.dat").write_bytes(text.encode())
+    trials = read_table(tmp_path / "t.dat").trials
+    assert trials[["is_signal", "level"]].to_numpy().tolist() == [[True, 0.5], [False, 2]]
+
+
+def test_an_empty_cell_between_spaces_is_refused(tmp_path):
+    (tmp_path / "t.txt").write_text("stim resp level\n1 1 0\n0   1\n")
+    with pytest.raises(TwigsnapError, match="line 3: spaces separate 2 cells"):
+        read_table(tmp_path / "t.txt")
+
+
+def test_a_folder_s_second_form_of_the_data_is_not_counted_again(tmp_path):
+    shutil.copy(SAVED / "vectors.mat", tmp_path)
+    (tmp_path / "README.txt").write_text("About the data")
+    assert len(analyze(tmp_path).to_frame("trials")) == 6
+    shutil.copy(SAVED / "trials.csv", tmp_path / "all.csv")
+    study = analyze(tmp_path)
+    assert len(study.to_frame("trials")) == 6
+    assert "'vectors.mat'. To add such a file, name it." in study.to_dict()["warnings"][0]

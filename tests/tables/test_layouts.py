@@ -1,0 +1,207 @@
+"""The same trials, laid out as other labs lay them out."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from typer._click.utils import _expand_args
+
+from analysis import analyze, fit_meta_d
+from analysis.importers.foreign import Columns, read_table
+from experiment.errors import TwigsnapError
+from tests.tables.support import analysed, counts, followed, outcomes_of, refusal, simulated
+from twigsnap.cli import _with_values_attached
+
+TABLE = simulated(people=4)
+ANSWERS = TABLE[["participant", "stimulus", "response"]]
+RIGHT = outcomes_of(TABLE)
+
+
+def counted(table, **flags):
+    return counts(analyze(table, **flags).to_dict())
+
+
+def test_a_timeout_that_was_logged_as_wrong_is_left_out():
+    table = pd.DataFrame(
+        {
+            "stimulus": [1, 1, 1, 0, 0],
+            "key.keys": ["j", "f", None, "f", "j"],
+            "key.corr": [1, 0, 0, 1, 0],
+        }
+    )
+    assert counted(table, correct="key.corr") == [[1, 1, 1, 1]]
+    go_no_go = table.assign(**{"key.keys": ["j", None, None, None, "j"]})
+    assert counted(go_no_go, correct="key.corr") == [[1, 2, 1, 1]]
+    with pytest.raises(TwigsnapError, match="'-1', but --correct takes"):
+        analyze(table.assign(acc=[1, 0, -1, 1, 0]), correct="acc")
+
+
+def test_the_signal_may_be_part_of_a_sound_file_s_name(tmp_path):
+    kinds = ANSWERS["stimulus"].map({1: "Tone", 0: "hiss"})
+    names = [f"snd\\[a]_{kind}_{row}.wav" for row, kind in enumerate(kinds)]
+    table = ANSWERS.assign(stimulus=names)
+    assert counted(table, signal="*[a]_tone*", noise="*") == RIGHT
+    table.to_csv(tmp_path / "t.csv", index=False)
+    assert counts(followed(refusal(tmp_path / "t.csv", tmp_path / "out"))) == RIGHT
+    for flags in ({"signal": "*beep*", "noise": "*"}, {"signal": "*", "noise": "*hiss*"}):
+        with pytest.raises(TwigsnapError, match="matches"):
+            analyze(table, **flags)
+
+
+def test_a_third_class_is_left_out_only_by_name_and_with_a_warning():
+    table = pd.DataFrame({"stimulus": ["old", "new", "similar"], "response": [1, 0, 1]})
+    results = analyze(table, signal="old", noise="new").to_dict()
+    assert counts(results) == [[1, 0, 0, 1]]
+    assert "'similar'" in results["warnings"][0]
+
+
+def test_a_note_is_no_trial_but_a_last_no_go_is(tmp_path):
+    (tmp_path / "t.csv").write_text("stim,resp\nX,1\nK,1\nM,\nQ,\nEnd of run,\n\nChecked,\n")
+    assert counted(tmp_path / "t.csv", signal="X", noise="*", no="") == [[1, 0, 1, 2]]
+
+
+def test_windows_does_not_turn_a_wildcard_into_file_names(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.csv").touch()
+    words = _expand_args(_with_values_attached(["*.csv", "--noise", "*", "--signal", "a*"]))
+    assert words == ["a.csv", "--noise=*", "--signal=a*"]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "lax_hit,lax_miss,lax_fa,lax_cr,strict_hit,strict_miss,strict_fa,strict_cr",
+        "Hit (lax),Miss (lax),FA (lax),CR (lax),Hit (strict),Miss (strict),FA (strict),CR (strict)",
+        "laxHit,laxMiss,laxFalseAlarm,laxCR,strictHit,strictMiss,strictFalseAlarm,strictCR",
+        "n_hit.lax,n_miss.lax,n_fa.lax,n_cr.lax,n_hit.strict,n_miss.strict,n_fa.strict,n_cr.strict",
+    ],
+)
+def test_several_conditions_on_a_row(tmp_path, header):
+    (tmp_path / "t.csv").write_text(
+        f"subject,{header},hit_rt,miss_rt,fa_rt,cr_rt,all_hit,all_miss,all_fa,all_cr\n"
+        "a,9,1,4,6,5,5,1,9,500,600,700,800,14,6,5,15\nb,8,2,3,7,,,,,510,610,710,810,8,2,3,7\n"
+    )
+    results = analyze(tmp_path / "t.csv").to_dict()
+    assert counts(results) == [[9, 1, 4, 6], [5, 5, 1, 9], [8, 2, 3, 7]]
+    assert [each["name"] for each in results["group"]["conditions"]] == ["lax", "strict"]
+    assert len(results["unused_columns"]) == 8
+
+
+def test_totals():
+    table = pd.DataFrame({"hits": [8], "fa": [3], "n_old": [10], "new trials": [20]})
+    assert counted(table) == [[8, 2, 3, 17]]
+    with pytest.raises(TwigsnapError, match="line 1: hits is more than n_old"):
+        analyze(table.assign(hits=80))
+    with pytest.raises(TwigsnapError, match="looks like a table of counts"):
+        analyze(table.set_axis(["hits", "fa", "signal", "noise"], axis=1))
+
+
+def test_the_counts_of_a_meta_d_toolbox():
+    noise, signal = [50, 30, 20, 10, 6, 2], [3, 7, 12, 22, 31, 44]
+    wide = {
+        f"nR_S{n}_{at}": [k] for n, own in ((1, noise), (2, signal)) for at, k in enumerate(own, 1)
+    }
+    for table in (wide, {"nR_S1": noise, "nR_S2": signal}):
+        results = analyze(pd.DataFrame(table)).to_dict()
+        assert counts(results) == [[97, 22, 18, 100]]
+        found = results["participants"][0]["metacognition"]["meta_d_prime"]
+        assert found == pytest.approx(fit_meta_d(noise, signal).meta_d_prime)
+
+
+@pytest.mark.parametrize("highest", [1, 6])
+def test_a_column_for_each_item_is_not_a_count_of_ratings(highest):
+    names = [f"{side}_{item}" for side in ("old", "new") for item in range(1, 9)]
+    answers = np.random.default_rng(0).integers(highest > 1, highest + 1, (10, 16))
+    with pytest.raises(TwigsnapError, match="the answer to one item"):
+        analyze(pd.DataFrame(answers, columns=names).assign(subject=range(10)))
+
+
+def test_a_wide_table_that_lacks_a_rating_is_refused():
+    names = ["old_1", "old_2", "old_3", "new_1", "new_2"]
+    with pytest.raises(TwigsnapError, match="no column for 'noise 3'"):
+        analyze(pd.DataFrame([[1, 5, 20, 20, 5]], columns=names))
+
+
+def test_pooled_counts_are_summed():
+    table = pd.DataFrame({"subject": ["a", "b"], "hit": 2, "miss": 1, "fa": [0, 1], "cr": [3, 2]})
+    for each in (table, table.drop(columns="subject")):
+        assert counted(each, pool_people=True) == [[4, 2, 1, 5]]
+
+
+def test_a_word_that_the_scale_lacks_is_refused():
+    table = pd.DataFrame({"stimulus": [0, 0, 1, 1], "response": ["None", "some", "Lots", "lost"]})
+    with pytest.raises(TwigsnapError, match="'lost', which --scale lacks"):
+        analyze(table, scale="none,some,lots")
+    read = read_table(table[:3], Columns(scale="none, some, lots"))
+    assert read.trials["rating"].tolist() == [1, 2, 3]
+
+
+def database(**changes):
+    columns = {
+        "Subj_idx": TABLE["participant"],
+        "Stimulus": TABLE["stimulus"] + 1,
+        "Response": TABLE["response"] + 1,
+        "Confidence": TABLE["confidence"],
+        "RT_dec": 0.75,
+        "RT_conf": 0.25,
+        "Group": TABLE["participant"] % 2,
+    }
+    return pd.DataFrame(columns | changes)
+
+
+@pytest.mark.parametrize("scale", [1, 0.25])
+def test_the_confidence_database_needs_no_flag(scale):
+    results = analyze(database(Confidence=TABLE["confidence"] * scale)).to_dict()
+    flagged = analyze(TABLE.drop(columns="rating"), confidence="confidence").to_dict()
+    assert (counts(results), results["unused_columns"]) == (RIGHT, ["RT_conf"])
+    for own, other in zip(results["participants"], flagged["participants"], strict=True):
+        assert (own["roc"], own["metacognition"]) == (other["roc"], other["metacognition"])
+        assert own["reaction_times"]["median_s"] == 0.75
+    assert [each["group"] for each in results["participants"]] == ["1", "0", "1", "0"]
+
+
+def test_a_slider_of_confidence_is_cut_into_steps_for_each_person():
+    slider = np.random.default_rng(0).random(len(TABLE)) / 10 + TABLE["participant"] / 20
+    trials = read_table(database(Confidence=slider)).trials
+    assert set(trials.groupby(["participant", "confidence"]).size()) == {10}
+    in_order = trials.assign(slider=slider).sort_values("slider").groupby("participant")
+    assert in_order["confidence"].is_monotonic_increasing.all()
+
+
+@pytest.fixture
+def bids(tmp_path):
+    """Each person has two sessions of the task, and a run of another."""
+    for (person, half), own in ANSWERS.groupby(["participant", ANSWERS.index % 2 + 1]):
+        folder = tmp_path / f"bids/sub-{person}/ses-{half}/func"
+        folder.mkdir(parents=True)
+        name = f"sub-{person}_ses-{half}_task-{{}}_run-1_events.tsv"
+        own.iloc[:, 1:].to_csv(folder / name.format("tone"), sep="\t", index=False)
+        (folder / name.format("rest")).write_text("onset\tduration\n0\t300\n")
+    people = "".join(f"sub-{n}\t{'ab'[n % 2]}\t{n + 9}\n" for n in range(11, 15))
+    (tmp_path / "bids/participants.tsv").write_text(f"participant_id\tgroup\tage\n{people}")
+    return tmp_path / "bids"
+
+
+def test_a_bids_dataset(bids, tmp_path):
+    results = followed(refusal(bids, tmp_path / "out"), remedy=1)
+    assert counts(results) == RIGHT
+    people = [(each["id"], each["group"]) for each in results["participants"]]
+    assert people == [("sub-11", "b"), ("sub-12", "a"), ("sub-13", "b"), ("sub-14", "a")]
+    apart = analyze(bids, where="task=tone", within="session", covariate="age").to_dict()
+    assert counts(apart)[:2] == [outcomes_of(ANSWERS[half::2])[0] for half in (0, 1)]
+    assert apart["participants"][0]["answers"] == {"age": 20}
+
+
+@pytest.mark.parametrize("name", ["exp_p{0}_run{1}.csv", "{1}x{0}.csv"])
+def test_runs_under_other_names_are_not_people(tmp_path, name):
+    for (person, half), own in ANSWERS.groupby(["participant", ANSWERS.index % 2]):
+        kept = own.iloc[:, 1:] if "run" in name else own.rename(columns={"participant": "subno"})
+        kept.to_csv(tmp_path / name.format(person, half), index=False)
+    assert counts(followed(refusal(tmp_path, tmp_path / "out"))) == RIGHT
+
+
+def test_the_class_may_be_in_the_name_of_the_table(tmp_path):
+    for (person, is_signal), own in ANSWERS.groupby(["participant", "stimulus"]):
+        name = f"{person}_{'tones' if is_signal else 'hiss'}.csv"
+        own[["participant", "response"]].to_csv(tmp_path / name, index=False)
+    flags = "--stimulus", "file", "--signal", "*tones", "--noise", "*"
+    assert counts(analysed(tmp_path, tmp_path / "out", *flags)) == RIGHT
