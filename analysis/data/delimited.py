@@ -37,9 +37,9 @@ def text_rows(content: bytes, path: Path, names: set[str]) -> list[Row]:
             f"{path}, after line {len(rows)}: {error}. Look for a quotation mark left open."
         ) from error
     _require_closed_quotes(rows, path)
-    # R's write.table numbers the rows, and gives that column no name.
-    if re.match(r'"[^\n]*\n"\d+"', text) and {len(e) for _, e in rows[1:]} == {len(rows[0][1]) + 1}:
-        rows[0][1].insert(0, "")
+    # R's write.table names or numbers the rows, and gives that column no name.
+    if re.match(r'"[^\n]*\n"', text) and {len(e) for _, e in rows[1:]} == {len(rows[0][1]) + 1}:
+        rows[0][1].insert(0, "" if rows[1][1][0].isdigit() else "row name")
     if delimiter == " ":
         _require_no_gaps(rows, path, names)
     return rows
@@ -98,6 +98,6 @@ def _require_no_gaps(rows: list[Row], path: Path, names: set[str]) -> None:
         if cells and len(cells) != len(header[1]):
             raise TwigsnapError(
                 f"{path}, line {line}: spaces separate {len(cells)} cells here, and "
-                f"{len(header[1])} column names on line {header[0]}. Write NA in each empty cell, "
-                "put quotation marks round text with a space, and remove any notes."
+                f"{len(header[1])} column names on line {header[0]}. Name every column, write NA "
+                "in each empty cell, put text with a space in quotation marks, and remove notes."
             )

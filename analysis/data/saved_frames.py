@@ -76,15 +76,32 @@ def _r(content: bytes, path: Path, sheet: str | None) -> _Frames:
 
         return expand
 
+    def data_frame(columns: Mapping[str, Any], attributes: Mapping[str, Any]) -> Any:
+        """scale() leaves a matrix of one column. Rows with names of their own may be people."""
+        flat = {k: np.ravel(e) if np.shape(e)[1:] == (1,) else e for k, e in columns.items()}
+        frame = defaults["data.frame"](flat, attributes)
+        is_numbered = all(str(each).isdigit() for each in frame.index)
+        return frame if is_numbered else frame.reset_index(names="row name")
+
+    defaults = rdata.conversion.DEFAULT_CLASS_MAP
     if unpacker := _UNPACKERS.get(content[:2]):
         content = unpacker(io.BytesIO(content)).read(limits.MAX_FILE_BYTES + 1)
         require_size(path, len(content))
     bounded = {name: sequence(name) for name in (b"compact_intseq", b"compact_realseq")}
     found = rdata.read_rda(
-        io.BytesIO(content), altrep_constructor_dict={**rdata.parser.DEFAULT_ALTREP_MAP, **bounded}
+        io.BytesIO(content),
+        altrep_constructor_dict={**rdata.parser.DEFAULT_ALTREP_MAP, **bounded},
+        constructor_dict={**defaults, "data.frame": data_frame, "haven_labelled": _r_labels},
     )
     objects = found if isinstance(found, Mapping) else {path.stem: found}
     return {str(name): each for name, each in objects.items() if isinstance(each, pd.DataFrame)}
+
+
+def _r_labels(codes: Any, attributes: Mapping[str, Any]) -> Any:
+    """As in an SPSS file, which is where such a column comes from."""
+    named, values = attributes["labels"], pd.Series(codes)
+    labels = dict(zip(named.to_numpy().tolist(), named[named.dims[0]].to_numpy(), strict=True))
+    return values.map(labels).to_numpy() if values.dropna().isin(labels).all() else codes
 
 
 def _matlab(content: bytes, path: Path, sheet: str | None) -> _Frames:
@@ -94,7 +111,7 @@ def _matlab(content: bytes, path: Path, sheet: str | None) -> _Frames:
     require_size(path, sum(_unpacked_sizes(content)))
     loaded = loadmat(io.BytesIO(content), simplify_cells=True)
     variables = {name: each for name, each in loaded.items() if not name.startswith("__")}
-    tables = {name: own for name, own in _structs(path.stem, variables) if _lengths(own)}
+    tables = {name or path.name: own for name, own in _structs("", variables) if _lengths(own)}
     for name, columns in tables.items():
         sizes = _lengths(columns)
         if is_chosen(name, sheet) and (
@@ -134,7 +151,7 @@ def _structs(name: str, fields: Mapping[str, Any]) -> Iterator[tuple[str, dict[s
         if isinstance(value, list) and all(isinstance(each, dict) for each in value):
             value = {key: pd.Series([each[key] for each in value]) for key in value[0]}
         if isinstance(value, dict):
-            yield from _structs(field, value)
+            yield from _structs(f"{name}.{field}".lstrip("."), value)
         elif np.size(value) and not getattr(getattr(value, "dtype", None), "names", None):
             own[field] = value
     yield name, own

@@ -27,7 +27,7 @@ def read_answers(
     yes, no = (reader.meant(column, each) for each in (reader.flags.yes, reader.flags.no))
     real = [value for value in values.unique() if value not in NO_VALUE or value in (yes, no)]
     if len(real) > 2 or (None not in (yes, no) and set(real) - {yes, no}):
-        raise _many_answers(reader, column, real, [e for e in (yes, no) if e is not None])
+        raise _many_answers(reader, column, real, [e for e in (yes, no) if e is not None], stimuli)
     coding = _coding(real, yes, no, stimuli)
     if reader.flags.two_interval and yes is no is None:
         # Beside intervals 1 and 2, an answer of 1 may be either.
@@ -70,16 +70,18 @@ def _coding(real: list[str], yes: str | None, no: str | None, stimuli: Coding) -
 
 
 def _many_answers(
-    reader: TableReader, column: str, real: list[str], given: list[str]
+    reader: TableReader, column: str, real: list[str], given: list[str], stimuli: Coding
 ) -> FlagsNeededError:
     counts = reader.values(column).value_counts()
-    is_plain = {value: value in POSITIVE | NEGATIVE for value in real}
-    ranked = sorted(real, key=lambda e: (e not in given, not is_plain[e], -counts[e]))
+    likely = set(stimuli) if set(stimuli) <= set(real) else POSITIVE | NEGATIVE
+    ranked = sorted(real, key=lambda e: (e not in given, e not in likely, -counts[e]))
     others = [value for value in ranked if value not in given][2 - len(given) :]
     remedies = _without(column, others)
     if not given and not reader.find("rating") and looks_like_ratings(real):
         as_ratings = Remedy("If they are ratings", {"rating": column, "response": None})
-        are_strays = counts[others].sum() < counts[real].sum() / 10
+        are_strays = (
+            counts[others].sum() < counts[real].sum() / 10 or len(set(real) - set(stimuli)) == 1
+        )
         remedies.insert(len(remedies) if are_strays else 0, as_ratings)
     return FlagsNeededError(
         f"{reader.about(column)} has {listed(real)}, but only a yes and a no can be scored. Leave "
@@ -99,6 +101,8 @@ def answers_from_correct(
 ) -> "pd.Series[bool]":
     """A right answer names the stimulus, and a wrong one the other class."""
     values = reader.values(column)
+    if column in reader.table.codes and not set(real_values(values)) <= set(IS_RIGHT):
+        values = reader.table.frame[column].replace(reader.table.codes[column])
     if others := [value for value in real_values(values) if value not in IS_RIGHT]:
         raise FlagsNeededError(
             f"{reader.about(column)} has {listed(others)}, but --correct takes 1 for right and 0 "

@@ -12,6 +12,7 @@ from analysis.data.text_table import MISSING
 POSITIVE = {"1", "true", "yes", "y", "signal", "s", "present", "target", "old", "tiger"}
 NEGATIVE = {"0", "false", "no", "n", "noise", "absent", "lure", "new", "prairie", "catch"}
 NO_VALUE = MISSING | {"[]", "timeout"}
+TOTALS = {"total", "totals", "grand total"}
 IS_RIGHT = {
     **dict.fromkeys(("1", "true", "yes", "y", "correct", "right", "hit", "cr"), True),
     **dict.fromkeys(("0", "false", "no", "n", "incorrect", "wrong", "error", "miss", "fa"), False),

@@ -18,7 +18,9 @@ def database_flags(table: TextTable, flags: Columns) -> Columns:
         return flags
     for name in _COLUMNS[1:3]:
         codes = set(map(canonical, table.frame[table.column(name)].unique()))
-        if {each for each in codes - NO_VALUE if " " not in each} != {"1", "2"}:
+        # A timeout often has a code of its own.
+        strays = {"0", "-1"} if name == "Response" else set()
+        if {each for each in codes - NO_VALUE - strays if " " not in each} != {"1", "2"}:
             return flags
     taken = set(map(plain, flags.given_names))
 

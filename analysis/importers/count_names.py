@@ -33,7 +33,8 @@ _TOTAL_PATTERNS = {
 }
 _BETWEEN_WORDS = r"[\W_]+|(?<=[a-z])(?=[A-Z\d])|(?<=[A-Z])(?=\d)|(?<=\d)(?=[A-Za-z])"
 _NOT_COUNTS = re.compile(
-    r"\b(rates?|pct|perc\w*|prop\w*|prob|p|z|rts?|ms|time|mean|median|sd|conf\w*)\b"
+    r"\b(rates?|pct|perc(ent(age)?)?|prop(ortion)?|rts?|time|mean|median|sd|conf(idence)?)\b|"
+    r"^\D*\b(p|prob|z|ms)\b\D*$"
 )
 
 

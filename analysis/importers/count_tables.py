@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.data.tidy import tidy_frame
-from analysis.importers.coding import listed
+from analysis.importers.coding import TOTALS, listed
 from analysis.importers.count_names import (
     OUTCOMES,
     SIDES,
@@ -20,7 +20,6 @@ from analysis.importers.reader import TableReader
 from analysis.stats.column_names import plain
 from experiment.errors import TwigsnapError
 
-_TOTALS = {"total", "totals", "grand total"}
 _MEANS = {"mean", "average"}
 # With fewer trials, one row could be the sum of the others by chance.
 _MIN_TOTAL_TRIALS = 40
@@ -144,7 +143,7 @@ def _counts(reader: TableReader, layout: Layout, may_be_sum: bool = True) -> _Co
         if getattr(reader.flags, flag) is not None:
             raise TwigsnapError(f"{reader.table.origin} is a table of counts. Leave out --{flag}.")
     names = [name for own in layout.values() for name in own.values()]
-    reader.drop(_has_word(reader, _TOTALS), "a total")
+    reader.drop(reader.has_word(TOTALS), "a total")
     reader.drop((reader.table.frame[names] == "").all(axis=1), "no counts")
     reader.drop(reader.is_lone_cell(), "a note")
     _drop_summaries(reader, names, may_be_sum)
@@ -159,7 +158,7 @@ def _counts(reader: TableReader, layout: Layout, may_be_sum: bool = True) -> _Co
         is_sum = len(others) > 1 and pd.concat(others).groupby(level=0).sum().eq(
             counts[condition]
         ).all(axis=None)
-        if is_sum or (others and condition.casefold() in _TOTALS):
+        if is_sum or (others and condition.casefold() in TOTALS):
             names = [name for name in names if name not in layout[condition].values()]
             del counts[condition]
     reader.use(*names)
@@ -170,7 +169,7 @@ def _counts(reader: TableReader, layout: Layout, may_be_sum: bool = True) -> _Co
 def _drop_summaries(reader: TableReader, names: list[str], may_be_sum: bool) -> None:
     """A condition can be called "average" or "sum" too, so the numbers must bear the word out."""
     cells = pd.DataFrame({name: reader.table.numbers(name) for name in names})
-    says_mean, says_sum = _has_word(reader, _MEANS), _has_word(reader, {"sum"})
+    says_mean, says_sum = reader.has_word(_MEANS), reader.has_word({"sum"})
     others, trials = cells[~says_mean & ~says_sum], cells.sum(axis=1)
     is_near = (cells - others.mean()).abs().le(0.5).all(axis=1)
     is_mean = says_mean & (is_near | cells.mod(1).gt(0).any(axis=1))
@@ -180,10 +179,6 @@ def _drop_summaries(reader: TableReader, names: list[str], may_be_sum: bool) -> 
         is_total |= adds_up & (trials >= _MIN_TOTAL_TRIALS)
     reader.drop(is_mean, "a mean")
     reader.drop(is_total[~is_mean], "a total")
-
-
-def _has_word(reader: TableReader, words: set[str]) -> "pd.Series[bool]":
-    return reader.own_cells().map(lambda cell: cell.casefold().rstrip(":") in words).any(axis=1)
 
 
 def _require_distinct(reader: TableReader, keys: pd.DataFrame, what: str) -> None:

@@ -12,10 +12,9 @@ from analysis.stats.column_names import plain
 
 BIDS_LIST = "participants.tsv"
 _BIDS_NAME = re.compile(r"(sub-[^\W_]+)((?:_[a-z]+-[^_]+)*)(_[^\W_]+)?")
-_RUN = re.compile(r"(run|ses|sess|session|block|day|visit|part)\W?\d+", re.IGNORECASE)
-_PART = re.compile(
-    r"(?:(?:run|ses|sess|session|block|day|visit|part)[-_ ])?[^-_\s]+", re.IGNORECASE
-)
+_RUNS = "run|ses|sess|session|block|day|visit|part"
+_RUN = re.compile(rf"({_RUNS})[-_ ]?\d+", re.IGNORECASE)
+_PART = re.compile(rf"(?:{_RUNS}|sub)[-_ ]\d+|[^\W\d_]*\d+|[^\W\d_]+", re.IGNORECASE)
 
 
 def bids_person(path: Path) -> str | None:

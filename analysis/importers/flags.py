@@ -70,7 +70,8 @@ class Columns:
         return tuple(self.scale.split(",")) if isinstance(self.scale, str) else self.scale
 
     def changed(self, changes: Mapping[str, Any]) -> "Columns":
-        return Columns(**combined(vars(self), changes))
+        """None takes a flag away."""
+        return Columns(**{k: v for k, v in combined(vars(self), changes).items() if v is not None})
 
     def words(self) -> Iterator[str]:
         """As they would be typed."""
@@ -87,7 +88,7 @@ class Columns:
 
 def combined(flags: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """A flag that repeats is added to."""
-    added = {k: flags.get(k, ()) + v for k, v in changes.items() if isinstance(v, tuple)}
+    added = {k: (flags.get(k) or ()) + v for k, v in changes.items() if isinstance(v, tuple)}
     return {**flags, **changes, **added}
 
 

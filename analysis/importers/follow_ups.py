@@ -87,7 +87,9 @@ def require_flags_used(trials: pd.DataFrame, flags: Columns) -> None:
         raise TwigsnapError(f"No trial is left that --{flag} matches. The signal is matched first.")
 
 
-def with_confidence_steps(trials: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+def with_confidence_steps(
+    trials: pd.DataFrame, notes: list[str], warnings: list[str]
+) -> pd.DataFrame:
     """Once all files are joined: whole steps, and with the answer one scale from sure no."""
     values = trials["confidence"].astype(float)
     is_whole = not (values % 1).any() and not values.max() > 1e12
@@ -106,9 +108,16 @@ def with_confidence_steps(trials: pd.DataFrame, notes: list[str]) -> pd.DataFram
     trials = trials.assign(confidence=values.astype("Int64"))
     if values.isna().all() or trials["rating"].notna().any():
         return trials
-    if lacking := int(values.isna().sum()):
-        notes.append(f"Answers with no confidence ({lacking}) are not in an ROC of ratings.")
-    steps = values.rank(method="dense")
-    side = trials["said_yes"].map({True: 1, False: -1}).astype(float)
-    ratings = steps.max() + 0.5 + side * (steps - 0.5)
+    steps, said_yes = values.rank(method="dense"), trials["said_yes"].astype(float)
+    # An answer that is never asked for its confidence, such as a rejected line-up, is one step.
+    for answer, own in steps.groupby(said_yes):
+        if own.isna().all():
+            steps = steps.mask(said_yes == answer, 1)
+            notes.append(f"No “{'yes' if answer else 'no'}” has a confidence, so it is one step.")
+    if lacking := int(steps.isna().sum()):
+        (warnings if lacking > len(steps) / 10 else notes).append(
+            f"Answers with no confidence ({lacking}) are not in the ROC, which can bias it."
+        )
+    no_steps = steps.max() if values[said_yes == 0].notna().any() else 1
+    ratings = no_steps + 0.5 + (2 * said_yes - 1) * (steps - 0.5)
     return trials.assign(rating=np.round(ratings).astype("Int64"))

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -72,23 +73,26 @@ def _read(source: Source, flags: Columns) -> TableTrials:
     try:
         return read_one(source, flags)
     except FlagsNeededError as error:
-        remedies = (_completed(each, source, flags) for each in error.remedies)
-        raise FlagsNeededError(error.problem, *remedies) from None
+        tried = [_completed(each, source, flags) for each in error.remedies]
+        # The likeliest stands even if a cell must be mended first.
+        working = [remedy for place, (remedy, works) in enumerate(tried) if works or not place]
+        raise FlagsNeededError(error.problem, *working) from None
 
 
-def _completed(remedy: Remedy, source: Source, flags: Columns) -> Remedy:
-    """With the flags that the table would ask for next, so that the command works at once."""
+def _completed(remedy: Remedy, source: Source, flags: Columns) -> tuple[Remedy, bool]:
+    """With the flags that the table would ask for next; and whether it is then read."""
     for _ in range(_MAX_FURTHER_REMEDIES):
         try:
             table = read_one(source, tried := flags.changed(remedy.changes))
             if source.is_alone:
                 _joined([table], tried)
         except TwigsnapError as error:
-            if isinstance(error, FlagsNeededError) and error.remedies:
-                remedy = Remedy(remedy.when, combined(remedy.changes, error.remedies[0].changes))
-                continue
-        break
-    return remedy
+            if not (isinstance(error, FlagsNeededError) and error.remedies):
+                break
+            remedy = Remedy(remedy.when, combined(remedy.changes, error.remedies[0].changes))
+        else:
+            return remedy, table.trials["is_signal"].nunique() == 2
+    return remedy, False
 
 
 def _spelt_alike(tables: dict[Path, TableTrials]) -> dict[Path, TableTrials]:
@@ -137,15 +141,16 @@ def _joined(
     if True in kinds and len(kinds) > 1:
         raise TwigsnapError("Some of these tables are simulated and some not. Give them apart.")
     said = [*(note for table in tables for note in table.notes), *notes]
+    doubts = [*(each for table in tables for each in table.warnings), *warnings]
     is_own = all(table.is_own for table in tables)
     trials = from_one(pd.concat([table.trials for table in tables], ignore_index=True))
     require_flags_used(trials, flags)
     values = pd.concat([table.people for table in tables])
     if flags.pool_people:
-        trials, values = _pooled(trials, flags, said), pd.DataFrame()
+        trials, values = _pooled(trials, flags, said, doubts), pd.DataFrame()
     if not is_own:
-        trials = with_confidence_steps(trials, said)
-    _require_workable_people(trials)
+        trials = with_confidence_steps(trials, said, doubts)
+    _require_workable_people(trials, flags)
     people = describe_people(values, said, is_own)
     participants, rows = participant_rows(trials, people, tables[0].within, is_own)
     groups = {
@@ -162,37 +167,49 @@ def _joined(
         kinds.pop() if len(kinds) == 1 else None,
         dict(sum((Counter(table.left_out) for table in tables), Counter())),
         tuple(dict.fromkeys(said)),
-        tuple(dict.fromkeys([*(each for table in tables for each in table.warnings), *warnings])),
+        tuple(dict.fromkeys(doubts)),
         tuple(dict.fromkeys(unused)),
     )
 
 
-def _pooled(trials: pd.DataFrame, flags: Columns, notes: list[str]) -> pd.DataFrame:
+def _pooled(
+    trials: pd.DataFrame, flags: Columns, notes: list[str], warnings: list[str]
+) -> pd.DataFrame:
     if flags.between or flags.covariate:
-        raise TwigsnapError(
-            "--pool-people makes one listener, so --between and --covariate have nobody to "
-            "compare. Give a group as --condition."
+        raise FlagsNeededError(
+            "--pool-people makes one listener, so --between and --covariate compare nobody.",
+            Remedy("With any group as the condition", _without_between(flags)),
         )
     count = trials["participant"].nunique()
-    notes.append(
-        f"All rows count as one listener's{f', from {count} IDs' if count > 1 else ''}. The "
-        "intervals take every trial as independent, which holds if each person gave one."
-    )
+    notes.append(f"All rows count as one listener's{f', from {count} IDs' if count > 1 else ''}.")
+    if 1 < count < trials["count"].sum():
+        warnings.append(
+            "Some people gave several trials. Pooled, their differences tend to lower the AUC, and "
+            "the intervals are too narrow."
+        )
     if count == 1:
         return trials
     # One person's last trial does not come before another's first.
-    trials = trials.assign(participant="pooled", trial=None)
+    trials = trials.assign(participant="everyone", trial=None)
     return trials.astype({"participant": "string", "trial": "Int64"})
 
 
-def _require_workable_people(trials: pd.DataFrame) -> None:
+def _without_between(flags: Columns) -> dict[str, Any]:
+    group = next(iter(flags.between), None)
+    return {"between": None, "covariate": None, "condition": flags.condition or group}
+
+
+def _require_workable_people(trials: pd.DataFrame, flags: Columns) -> None:
     by_person = trials.groupby("participant")["count"].sum()
     classes = trials[trials["count"] > 0].groupby("participant")["is_signal"].nunique()
     if len(by_person) > 2 and classes.max() < 2 and trials["is_signal"].nunique() == 2:
         raise FlagsNeededError(
             f"None of the {len(by_person):,} people had both a signal and a noise trial, so none "
             "has an ROC. Give --pool-people.",
-            Remedy("To analyse all rows as one listener's", {"pool_people": True}),
+            Remedy(
+                "To analyse all rows as one listener's",
+                {"pool_people": True} | _without_between(flags),
+            ),
         )
     for part, limit in (("condition", MAX_CONDITIONS), ("participant", MAX_PEOPLE)):
         if (count := trials[part].nunique()) > limit:

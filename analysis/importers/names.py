@@ -24,11 +24,17 @@ _HINTS = {
     "rating": r"rat|conf|sure",
     "confidence": r"^conf",
     "rt": r"^(rt|rtdec.*|reactiontime|responsetime)$",
-    "count": r"^(n|counts?|freq|frequency|trials|ntrials|tally)$",
+    "count": r"^(counts?|freq|frequency|trials|tally|total|n(trials|yes|no|total|obs)?)$",
     "participant": rf"^({'|'.join(map(plain, PERHAPS_PEOPLE))}|name)$|^{_PERSON_ID.pattern}$",
-    "within a person": (
-        r"block|blk|run|sess|trial|phase|visit|day|week|half|round|cycle|rep|list|stage|loop|"
-        r"^part\d*$|this(n|index)|onset|level|difficult|contrast|coherence|snr|volume|prior|payoff"
+    "order": (
+        r"^(?!(run|session)u*id$).*(block|blk|run|sess|trial|phase|visit|day|week|half|round|cycle|"
+        r"list(?!en)|stage|loop|^part\d*$|^rep(s|eat|etition)?$|this(n|index|rep)|onset)"
+    ),
+    "item": r"^(case|item|word|image|picture|face|sound)(id|no|nr|num|number)?$",
+    "setting": (
+        r"level|difficult|contrast|coheren|snr|volume|intensit|prior|payoff|reward|bias|mask|freq|"
+        r"speaker|talker|size|load|cue|side|modalit|duration|task|instruct|type|date|"
+        r"^(ears?|hand|isi|soa|iti|mode|db)$"
     ),
 }
 

@@ -55,10 +55,10 @@ class TableTrials:
 
 def read_one(source: Source, flags: Columns) -> TableTrials:
     table, path = source.table, source.given if isinstance(source.given, Path) else None
-    if table.frame.empty:
-        raise TwigsnapError(f"{table.origin} has no rows under its header.")
     flags, is_own, simulated = database_flags(table, flags), is_own_trial_table(table), None
     reader = TableReader(table, flags, person_of(path) if path else "table", source.outside_columns)
+    if table.frame.empty:
+        raise TwigsnapError(f"{table.origin} has no rows under its header.")
     is_named = bool(reader.find("participant") or flags.pool_people or (path and bids_person(path)))
     if is_lone_log(table):
         simulated = keep_scored_trials(reader)
@@ -106,7 +106,7 @@ def _as_two_interval(trials: pd.DataFrame, reader: TableReader) -> pd.DataFrame:
         )
     if reader.flags.level:
         raise FlagsNeededError(
-            "With --two-interval, levels are analysed as conditions.",
+            "With --two-interval, levels are analysed as a factor within people.",
             Remedy("For that", {"within": (reader.flags.level,), "level": None}),
         )
     reader.notes.append(

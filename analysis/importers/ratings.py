@@ -1,13 +1,13 @@
 """A column of ratings, in numbers or in words."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 
 from analysis.importers.coding import NEGATIVE, NO_VALUE, POSITIVE, canonical, listed, real_values
-from analysis.importers.flags import FlagsNeededError, Remedy
+from analysis.importers.flags import FlagsNeededError, Remedy, typed
 from analysis.importers.reader import TableReader
 from experiment.errors import TwigsnapError
 
@@ -38,8 +38,8 @@ def read_ratings(
         raise FlagsNeededError(
             f"{reader.about(column)} is numbered from '{labels[0]}' up to '{labels[-1]}', but "
             "ratings must run upward to sure signal.",
-            Remedy("If that is the wrong way", {"scale": ",".join(labels[::-1])}),
-            Remedy("If it is the right way", {"scale": ",".join(labels)}),
+            Remedy("If that is the wrong way", {"scale": as_scale(labels[::-1])}),
+            Remedy("If it is the right way", {"scale": as_scale(labels)}),
         )
     if ratings.max() - min(ratings.min(), 1) >= MAX_RATING_STEPS:
         is_per_trial = bool(reader.find("stimulus"))
@@ -62,13 +62,15 @@ def steps_of(
     values = reader.values(column)
     if reader.flags.scale and may_use_scale:
         words = [str(reader.meant(column, each)) for each in reader.flags.scale_words]
+        # --scale has commas between its words, and so none within them.
+        values = values.str.replace(",", "")
         return values.map(places_on(words, real_values(values), reader.about(column))).astype(float)
     words = real_values(values)
     if may_use_scale and column not in reader.table.codes and _are_words(words):
         raise FlagsNeededError(
             f"{reader.about(column)} has words: {listed(words)}. List them with --scale, from "
             "lowest to highest.",
-            Remedy("If this is their order", {"scale": ",".join(sorted(words, key=_likely_place))}),
+            Remedy("If this is their order", {"scale": as_scale(sorted(words, key=_likely_place))}),
         )
     steps = reader.table.numbers(column, whole=whole)
     _require_no_stray_end(reader, steps, column)
@@ -105,6 +107,10 @@ def places_on(scale: Sequence[str], values: Sequence[str], where: str) -> dict[s
     return places
 
 
+def as_scale(words: Iterable[str]) -> str:
+    return ",".join(word.replace(",", "") for word in words)
+
+
 def has_no_rating(reader: TableReader, column: str) -> "pd.Series[bool]":
     """A word such as "none" may be a step of the scale."""
     return reader.values(column).isin(NO_VALUE - set(map(canonical, reader.flags.scale_words)))
@@ -122,9 +128,10 @@ def _are_words(values: Sequence[str]) -> bool:
 
 def _likely_place(phrase: str) -> int:
     """For a suggestion: sure new is -3, probably new -2, and maybe old 1."""
-    words = re.findall(r"[^\W\d_]+", phrase)
+    words = re.findall(r"[^\W\d_]+", phrase.replace("not sure", "unsure"))
     strength = next((_STRENGTHS[word] for word in words if word in _STRENGTHS), 2)
-    return -strength if NEGATIVE & set(words) and not POSITIVE & set(words) else strength
+    is_no = {"no", "not"} & set(words) or (NEGATIVE & set(words) and not POSITIVE & set(words))
+    return -strength if is_no else strength
 
 
 def _require_no_stray_end(reader: TableReader, values: "pd.Series[float]", column: str) -> None:
@@ -137,6 +144,11 @@ def _require_no_stray_end(reader: TableReader, values: "pd.Series[float]", colum
                 f"has {end[0]:g}. If that is a step of the scale, number the steps evenly.",
                 Remedy("If it marks a missing answer", {"where": (f"{column}!={end[0]:g}",)}),
             )
+    if len(used) > 3 and used[-1] == 9 and used[-2] < 8 and (np.diff(used[:-1]) == 1).all():
+        reader.warnings.append(
+            f"'{column}' runs from {used[0]:g} to {used[-2]:g}, and then has {used[-1]:g}. If that "
+            f"marks a missing answer, add --where {typed([f'{column}!={used[-1]:g}'])}."
+        )
 
 
 def from_one(trials: pd.DataFrame) -> pd.DataFrame:

@@ -51,9 +51,15 @@ class TableReader:
         lookup = self._perhaps_factor if part == "condition" else self.unflagged
         found = [name for name in map(lookup, PLAIN_NAMES.get(part, ())) if name is not None]
         if len(found) > 1:
+            # In Gorilla's files, and many others, ANSWER is the right answer.
+            truths = [e for e in found if plain(e) == "answer" and not self.find("stimulus")]
             raise FlagsNeededError(
                 f"{self.table.origin}: {listed(found)} could each be the {part}. "
                 f"Name one with --{part}.",
+                *(
+                    Remedy(f"If '{name}' is the right answer", {"stimulus": name})
+                    for name in truths
+                ),
                 *(Remedy(f"If it is '{name}'", {part: name}) for name in found),
             )
         return next(iter(found), None) or (self._person_id() if part == "participant" else None)
@@ -101,6 +107,9 @@ class TableReader:
     def is_lone_cell(self) -> "pd.Series[bool]":
         """For each row. Notes below a table are such rows."""
         return (self.own_cells() != "").sum(axis=1) == 1
+
+    def has_word(self, words: set[str]) -> "pd.Series[bool]":
+        return self.own_cells().map(lambda cell: cell.casefold().rstrip(":") in words).any(axis=1)
 
     def labels(self, column: str) -> "pd.Series[str]":
         """Names as first spelt, and missing where the cell is empty."""

@@ -9,6 +9,7 @@ from analysis.importers.coding import (
     NEGATIVE,
     NO_VALUE,
     POSITIVE,
+    TOTALS,
     Coding,
     canonical,
     coding_with,
@@ -31,6 +32,8 @@ _AS_INTERVALS = Remedy(
 def read_stimuli(reader: TableReader, column: str) -> tuple["pd.Series[bool]", Coding]:
     """Whether each trial had the signal; and the two classes, as values or as patterns."""
     reader.drop(reader.values(column) == "", "not a trial")
+    if reader.flags.count:
+        reader.drop(reader.has_word(TOTALS), "a total")
     signal, noise = (reader.meant(column, e) for e in (reader.flags.signal, reader.flags.noise))
     is_pattern = signal and "*" in signal and not (reader.values(column) == signal).any()
     if noise is not None or is_pattern:
@@ -57,7 +60,7 @@ def _two_classes(reader: TableReader, column: str, signal: str | None) -> Coding
     if len(real) > 2:
         raise _many_values(reader, column, signal)
     if reader.flags.two_interval:
-        signal = signal or (None if plain_coding(real) else min(real))
+        signal = signal or _named_interval(reader, real)
     elif real and all(map(_INTERVAL.fullmatch, real)):
         raise FlagsNeededError(
             f"{reader.about(column)} has {listed(real)}. Intervals need --two-interval.",
@@ -65,9 +68,9 @@ def _two_classes(reader: TableReader, column: str, signal: str | None) -> Coding
         )
     may_be_intervals = set(real) in _PERHAPS_INTERVALS and not reader.flags.two_interval
     if (coding := coding_with(real, signal)) is None:
-        likely = max(
-            real, key=lambda e: (e in POSITIVE - {"1"}, e not in NEGATIVE | NO_VALUE, e), default=""
-        )
+        ranks = {e: (e in POSITIVE - {"1"}, e not in NEGATIVE | NO_VALUE, e) for e in real}
+        likely = reader.meant(column, "1") if column in reader.table.codes else None
+        likely = likely if likely in real else max(real, key=ranks.__getitem__, default="")
         raise FlagsNeededError(
             f"{reader.about(column)} has {listed(real)}. Say which is the signal with --signal.",
             Remedy(f"If the signal is '{likely}'", {"signal": likely}),
@@ -81,6 +84,17 @@ def _two_classes(reader: TableReader, column: str, signal: str | None) -> Coding
     return coding
 
 
+def _named_interval(reader: TableReader, intervals: list[str]) -> str | None:
+    """Either may be called the signal, so long as yes names the same one."""
+    flags, response = reader.flags, reader.find("response")
+    if flags.yes is flags.no is None or response is None:
+        return None if plain_coding(intervals) else max(intervals)
+    if set(real_values(reader.values(response))) - set(intervals):
+        return None
+    yes, no = (reader.meant(response, each) for each in (flags.yes, flags.no))
+    return yes or next((each for each in intervals if each != no), None)
+
+
 def _many_values(reader: TableReader, column: str, signal: str | None) -> FlagsNeededError:
     values = reader.values(column)
     real = list(values[~values.isin(NO_VALUE)].value_counts().index)
@@ -88,6 +102,14 @@ def _many_values(reader: TableReader, column: str, signal: str | None) -> FlagsN
     remedies = [
         Remedy(f"If '{likely}' is the signal and all else noise", {"signal": likely, "noise": "*"})
     ]
+    if (
+        signal is None
+        and (noise := next((e for e in real if e in NEGATIVE), None))
+        and not set(real) & POSITIVE - {"1"}
+    ):
+        remedies.insert(
+            0, Remedy(f"If '{noise}' is the noise and all else signal", {"noise": noise})
+        )
     if signal is None and len(real) == 3 and plain_coding(real[:2]):
         remedies.insert(
             0, Remedy(f"To leave out '{real[2]}'", {"where": (f"{column}!={real[2]}",)})
@@ -113,7 +135,7 @@ def _likely_signal(values: list[str]) -> str:
 def _by_patterns(
     reader: TableReader, column: str, signal: str | None, noise: str | None
 ) -> "pd.Series[bool]":
-    """Missing where a cell matches neither. Given one side alone, the other must be one value."""
+    """Missing where a cell matches neither. With --noise alone, all else is signal."""
     if noise == "":
         raise TwigsnapError("A row with no stimulus is not a trial. Fill in the noise class there.")
     _drop_notes(reader, column)
@@ -123,7 +145,7 @@ def _by_patterns(
     noises = _matching([each for each in spelt if each not in signals], noise)
     rest = [e for e in spelt if not (e in signals or e in noises or canonical(e) in NO_VALUE)]
     if signal is None or noise is None:
-        if len(set(map(canonical, rest))) > 1:
+        if noise is None and len(set(map(canonical, rest))) > 1:
             raise _many_values(reader, column, signal)
         (signals if signal is None else noises).update(dict.fromkeys(rest))
         rest = []

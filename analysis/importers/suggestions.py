@@ -32,6 +32,11 @@ def unclear_columns(reader: TableReader) -> TwigsnapError:
     values = {name: own for name, own in values.items() if real_values(own)}
     flags = _likely_flags(reader, values)
     numeric = [real for own in values.values() if _are_numbers(real := real_values(own))]
+    if not flags and not reader.find("stimulus") and any(map(reader.find, _ANSWER_PARTS[:2])):
+        return TwigsnapError(
+            f"{origin} has answers, but no column that looks like each trial's true class or "
+            f"interval. Add one, and name it with --stimulus. {reader.all_columns()}"
+        )
     if not flags and len(numeric) > 3 and not reader.find("stimulus"):
         are_whole = all(value.isdigit() for real in numeric for value in real)
         kind = "counts" if are_whole else "counts or rates. Rates will not do"

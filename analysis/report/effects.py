@@ -37,6 +37,8 @@ def shift_text(measure: str, table: Factorial, factors: Sequence[str], moved_by:
     """How far apart the two extreme levels of `moved_by` lie, at each level of the factors."""
     overall = table.layout.means(moved_by)
     low, *_, high = sorted(overall, key=overall.__getitem__)
+    if len(overall) == 2:  # As in the contrast that follows.
+        high, low = overall
     signed: dict[str, list[float]] = {}
     for place, values in table.layout.cells():
         if sign := (place[moved_by] == high) - (place[moved_by] == low):

@@ -23,7 +23,12 @@ def group_finding(group: Group) -> Finding:
         if "d_prime" in m
     }
     evidence = f"That is the mean over {mean.n} listeners. {_MEANING} {_d_prime(d_primes)}"
-    return Finding(_QUESTION, f"{stated(mean.mean, mean.mean_ci, 3)}.", evidence)
+    below = sum(
+        (each.two_interval.accuracy or 0) < 0.5 for each in group.people if each.two_interval
+    )
+    doubt = f"For {below} of them it is under 0.5, so keys or labels may be reversed." * bool(below)
+    answer = f"{stated(mean.mean, mean.mean_ci, 3)}."
+    return Finding(_QUESTION, answer, f"{evidence} {doubt}".strip(), doubt)
 
 
 def own_finding(person: Person) -> Finding:

@@ -129,3 +129,62 @@ def test_a_name_stays_text_in_a_printed_command():
         == '--signal "a*; *(rm x) *PATH*" --noise "*" --no= C:\\data\\a.csv'
     )
     assert typed(words[:4], on_windows=False) == "--signal 'a\"; $(rm x) %PATH%' --noise '*'"
+
+
+def test_a_tally_of_scores_or_of_merged_stimuli():
+    scores = pd.DataFrame(
+        {"truth": [0] * 3 + [1] * 3, "score": [1, 2, 3] * 2, "k": [9, 4, 2, 1, 5, 8]}
+    )
+    assert remedy_for(scores) == {"count": "k"}
+    # Of 15 x 14 pairs, the signal wins 5 x 9 + 8 x 13, and ties 9 + 20 + 16.
+    found = analyze(scores, count="k").to_dict()["participants"][0]["roc"]["auc_empirical"]
+    assert found == pytest.approx((149 + 45 / 2) / 210)
+    kinds = np.repeat(["old", "related", "new", "Total"], 2)
+    merged = pd.DataFrame(
+        {"stimulus": kinds, "response": [1, 0] * 4, "k": [8, 2, 4, 6, 1, 9, 13, 17]}
+    )
+    assert remedy_for(merged, signal="old", noise="*") == {"count": "k"}
+    assert counts(analyze(merged, signal="old", noise="*", count="k").to_dict()) == [[8, 2, 5, 15]]
+
+
+def test_shares_in_place_of_a_tally_get_a_warning():
+    table = pd.DataFrame({"stim": [1, 1, 0, 0], "resp": [1, 0, 1, 0], "p": [0.8, 0.2, 0.1, 0.9]})
+    assert "--count" in read_table(table).warnings[0]
+
+
+@pytest.mark.parametrize("name", ["run_id", "ListenerInitials", "Proband"])
+def test_a_name_does_not_hide_the_people(name):
+    table = simulated()[ANSWERS].rename(columns={"participant": name})
+    table.loc[70, name] = None
+    assert remedy_for(table)["participant"] == name
+
+
+@pytest.mark.parametrize(("name", "values"), [("ear", ["L", "R", "both"]), ("gap", [50, 100, 200])])
+def test_one_listener_s_blocked_setting_is_read_with_a_warning(name, values):
+    table = simulated(1, 180)[["stimulus", "response"]].assign(**{name: np.repeat(values, 60)})
+    assert f"--condition {name}" in read_table(table).warnings[0]
+
+
+def test_readers_are_told_from_their_cases():
+    cases = np.repeat(np.arange(40), 4)
+    table = pd.DataFrame({"case": cases, "reader": list("wxyz") * 40, "truth": cases % 2})
+    assert remedy_for(table.assign(rating=cases % 2 * 2 + cases % 3)) == {"participant": "reader"}
+
+
+def test_confidence_that_is_a_rating_or_runs_downward():
+    table = simulated(trials=150, noise_sd=0).rename(columns={"rating": "v5"})
+    assert remedy_for(table, confidence="v5") == {"rating": "v5"}
+    downward = read_table(
+        table.assign(confidence=5 - table["confidence"]), Columns(confidence="confidence")
+    )
+    assert "--scale" in downward.warnings[0]
+
+
+def test_a_9_past_a_short_scale_gets_a_warning():
+    table = simulated()[["participant", "stimulus", "rating"]]
+    table.loc[3, "rating"] = 9
+    assert "rating!=9" in read_table(table).warnings[0]
+
+
+def test_pooling_people_with_several_trials_gets_a_warning():
+    assert "too narrow" in read_table(simulated()[ANSWERS], Columns(pool_people=True)).warnings[0]

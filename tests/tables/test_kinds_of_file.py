@@ -24,7 +24,7 @@ MEANT = [
 ]
 READABLE = {
     **dict.fromkeys(("book.xls", "book.ods", "labelled.sav", "numbered.txt", "tibble.rds")),
-    **dict.fromkeys(("workspace.RData", "vectors.mat")),
+    **dict.fromkeys(("workspace.RData", "vectors.mat", "labelled.rds")),
     "two.rda": "d",
     "structs.mat": "trials",
 }
@@ -128,3 +128,17 @@ def test_a_folder_s_second_form_of_the_data_is_not_counted_again(tmp_path):
     study = analyze(tmp_path)
     assert len(study.to_frame("trials")) == 6
     assert "'vectors.mat'. To add such a file, name it." in study.to_dict()["warnings"][0]
+
+
+def test_matlab_structs_that_share_a_name_stay_apart(tmp_path):
+    people = {f"s{n}": {"trials": {"stimulus": [1, 0], "response": [n, 0]}} for n in (0, 1)}
+    savemat(tmp_path / "t.mat", {"all": people})
+    with pytest.raises(TwigsnapError, match=r"all.s0.trials, all.s1.trials"):
+        read_table(tmp_path / "t.mat")
+    chosen = read_table(tmp_path / "t.mat", Columns(sheet="all.s1.trials"))
+    assert chosen.trials["said_yes"].tolist() == [True, False]
+
+
+def test_r_s_row_names_may_name_the_people():
+    trials = read_table(SAVED / "named-rows.rds", Columns(participant="row name")).trials
+    assert trials.groupby("participant")["count"].sum().to_dict() == {"ann": 20, "bob": 40}

@@ -175,7 +175,7 @@ def bids(tmp_path):
         folder.mkdir(parents=True)
         name = f"sub-{person}_ses-{half}_task-{{}}_run-1_events.tsv"
         own.iloc[:, 1:].to_csv(folder / name.format("tone"), sep="\t", index=False)
-        (folder / name.format("rest")).write_text("onset\tduration\n0\t300\n")
+        (folder / name.format("rest")).write_text("onset\tduration\n")
     people = "".join(f"sub-{n}\t{'ab'[n % 2]}\t{n + 9}\n" for n in range(11, 15))
     (tmp_path / "bids/participants.tsv").write_text(f"participant_id\tgroup\tage\n{people}")
     return tmp_path / "bids"
@@ -191,7 +191,7 @@ def test_a_bids_dataset(bids, tmp_path):
     assert apart["participants"][0]["answers"] == {"age": 20}
 
 
-@pytest.mark.parametrize("name", ["exp_p{0}_run{1}.csv", "{1}x{0}.csv"])
+@pytest.mark.parametrize("name", ["exp_p{0}_run{1}.csv", "sub{0}run{1}.csv", "{1}x{0}.csv"])
 def test_runs_under_other_names_are_not_people(tmp_path, name):
     for (person, half), own in ANSWERS.groupby(["participant", ANSWERS.index % 2]):
         kept = own.iloc[:, 1:] if "run" in name else own.rename(columns={"participant": "subno"})
@@ -205,3 +205,44 @@ def test_the_class_may_be_in_the_name_of_the_table(tmp_path):
         own[["participant", "response"]].to_csv(tmp_path / name, index=False)
     flags = "--stimulus", "file", "--signal", "*tones", "--noise", "*"
     assert counts(analysed(tmp_path, tmp_path / "out", *flags)) == RIGHT
+
+
+def test_noes_that_were_not_asked_for_confidence_are_the_lowest_step():
+    table = ANSWERS.assign(sure=TABLE["confidence"].where(TABLE["response"] == 1))
+    ratings = read_table(table, Columns(confidence="sure")).trials["rating"]
+    assert ratings.tolist() == (table["sure"].fillna(0) + 1).tolist()
+
+
+def test_noise_alone_makes_all_else_the_signal():
+    levels = ANSWERS["stimulus"] * (5 + ANSWERS.index % 3 * 5)
+    assert counted(ANSWERS.assign(stimulus=levels), noise=0) == RIGHT
+
+
+def test_a_condition_may_be_a_time_or_a_prior():
+    names = [f"{part}_{name}" for name in ("100ms", "p25") for part in ("hit", "miss", "fa", "cr")]
+    assert counted(pd.DataFrame([range(1, 9)], columns=names)) == [[1, 2, 3, 4], [5, 6, 7, 8]]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["No, sure", "No, unsure", "Yes, unsure", "Yes, sure"],
+        ["definitely not", "probably not", "probably yes", "definitely yes"],
+    ],
+)
+def test_the_suggested_scale(tmp_path, words):
+    rating = TABLE["confidence"].map(dict(enumerate(words, start=1)))
+    TABLE[["participant", "stimulus"]].assign(rating=rating).to_csv(tmp_path / "t.csv", index=False)
+    followed(refusal(tmp_path / "t.csv", tmp_path / "out"))
+    assert pd.read_csv(tmp_path / "out/trials.csv")["rating"].equals(TABLE["confidence"])
+
+
+def test_gorilla_s_answer_is_offered_as_the_stimulus(tmp_path):
+    ANSWERS.rename(columns={"stimulus": "ANSWER"}).to_csv(tmp_path / "t.csv", index=False)
+    assert counts(followed(refusal(tmp_path / "t.csv", tmp_path / "out"))) == RIGHT
+
+
+def test_the_database_s_code_for_a_timeout_is_no_rating(tmp_path):
+    timeouts = database()[:30].assign(Response=0)
+    pd.concat([database(), timeouts]).to_csv(tmp_path / "t.csv", index=False)
+    assert counts(followed(refusal(tmp_path / "t.csv", tmp_path / "out"))) == RIGHT

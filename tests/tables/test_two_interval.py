@@ -28,7 +28,9 @@ def choices(people=8, trials=2000, bias=0.0):
     )
 
 
-@pytest.mark.parametrize("flags", [[], ["--signal", "2", "--yes", "2"]])
+@pytest.mark.parametrize(
+    "flags", [[], ["--signal", "2", "--yes", "2"], ["--yes", "1"], ["--no", "2"]]
+)
 def test_accuracy_and_d_prime(tmp_path, flags):
     results = analysed(FILES / "two-interval.csv", tmp_path, "--two-interval", *flags)
     (person,) = results["participants"]
@@ -69,5 +71,5 @@ def test_words_for_intervals_are_never_scored_as_yes_and_no():
 
 def test_an_answer_of_1_is_not_matched_to_interval_1_by_guess():
     table = choices(1, 200).assign(response=lambda e: e["response"] - 1)
-    with pytest.raises(TwigsnapError, match="add: --yes 0"):
+    with pytest.raises(TwigsnapError, match="add: --signal 2 --yes 1"):
         analyze(table, two_interval=True)

@@ -11,10 +11,12 @@ from analysis import stats
 from analysis.importers.coding import IS_RIGHT, real_values
 from analysis.importers.flags import FlagsNeededError, Remedy
 from analysis.importers.names import hints_at
+from analysis.importers.ratings import as_scale
 from analysis.importers.reader import TableReader
 
 _CLEAR_Z = 2.5
 _RISES_WITH_ANSWER, _FIXED_BY_ANSWER = 0.75, 0.9
+_NEARLY_FIXED = 0.95
 _ABOVE_CHANCE, _FEWEST_TO_JUDGE = 0.55, 40
 
 
@@ -45,6 +47,8 @@ def require_true_ratings(reader: TableReader, trials: pd.DataFrame) -> None:
         _require_agreement(reader, trials)
     elif has_answers:
         _note_answers_like_accuracy(reader, trials)
+        if column := reader.find("confidence"):
+            _require_true_confidence(reader, trials, column)
     else:
         _require_not_confidence(reader, trials, "rating" if is_rated else "level")
 
@@ -70,7 +74,7 @@ def _require_agreement(reader: TableReader, trials: pd.DataFrame) -> None:
         raise FlagsNeededError(
             f"{reader.table.origin}: yes goes with the low values of '{column}', but ratings must "
             "run upward to sure signal. Reverse them with --scale, or check --yes.",
-            Remedy("If the scale runs downward", {"scale": ",".join(steps[::-1])}),
+            Remedy("If the scale runs downward", {"scale": as_scale(steps[::-1])}),
         )
     if _is_confidence(ratings, said_yes, trials):
         raise FlagsNeededError(
@@ -78,6 +82,22 @@ def _require_agreement(reader: TableReader, trials: pd.DataFrame) -> None:
             "answer, and not a rating from sure noise to sure signal. Give it as --confidence.",
             Remedy("If it is confidence", {"confidence": column, "rating": None}),
             Remedy("To analyse the answers alone", {"ignore": (column,), "rating": None}),
+        )
+
+
+def _require_true_confidence(reader: TableReader, trials: pd.DataFrame, column: str) -> None:
+    confidence, said_yes, counts = trials["confidence"], trials["said_yes"], trials["count"]
+    with_answer = _rise(confidence, said_yes, counts)
+    if abs(with_answer.auc - 0.5) > _NEARLY_FIXED - 0.5 and abs(with_answer.z) > _CLEAR_Z:
+        raise FlagsNeededError(
+            f"{reader.about(column)} runs from one answer to the other, so it is a rating, and "
+            "not confidence in the answer given.",
+            Remedy("If it is a rating", {"rating": column, "confidence": None}),
+        )
+    if _rise(confidence, said_yes == trials["is_signal"], counts).z < -_CLEAR_Z:
+        reader.warnings.append(
+            f"Right answers have lower values of '{column}' than wrong ones. If low means sure, "
+            "list the values with --scale, from least to most sure."
         )
 
 
@@ -92,6 +112,12 @@ def _require_not_confidence(reader: TableReader, trials: pd.DataFrame, part: str
         auc, z = np.mean([e.auc for e in rises]), sum(e.z for e in rises) / math.sqrt(2)
         follows = min(e.z for e in rises) > 0 and z > _CLEAR_Z and with_stimulus.auc < auc + 0.1
         is_named = hints_at(name, flag) and _is_confidence(ratings, is_right == is_signal, trials)
+        if (follows or is_named) and part == "level" and hints_at(str(column), "setting"):
+            raise FlagsNeededError(
+                f"{reader.about(name)} may hold the answers. Without any, the levels are scores.",
+                Remedy("If it does", {flag: name}),
+                Remedy("If it does not", {"ignore": (name,)}),
+            )
         if follows or is_named:
             raise FlagsNeededError(
                 f"{reader.about(str(column))} does not rise with the answers that '{name}' "
@@ -100,10 +126,11 @@ def _require_not_confidence(reader: TableReader, trials: pd.DataFrame, part: str
                 Remedy("If it is confidence", unset | {flag: name, "confidence": column}),
                 Remedy(f"If '{name}' has nothing to do with the answers", {"ignore": (name,)}),
             )
-    if part == "rating" and counts.sum() >= _FEWEST_TO_JUDGE and abs(with_stimulus.z) < 2:
+    is_stepped = part == "rating" or ratings.nunique() == 2
+    if is_stepped and counts.sum() >= _FEWEST_TO_JUDGE and abs(with_stimulus.z) < 2:
         reader.warnings.append(
-            f"The ratings in {reader.table.origin} hardly tell signal from noise. If they are "
-            "confidence in an answer, give --confidence, with --response or --correct."
+            f"The values of '{column}' hardly tell signal from noise. If they are confidence in an "
+            "answer, give --confidence; if whether it was right, --correct."
         )
 
 

@@ -1,6 +1,7 @@
 """A table of counts that would pass for one trial a row."""
 
 import re
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,27 +15,57 @@ from analysis.importers.reader import TableReader
 _FULL_GRID = 0.7
 """The share of a tally's cells that have a row, since those with no trials may be left out."""
 _Numbers = NDArray[np.integer]
+_WHOLE = re.compile(r"(\d{1,12}|[1-9]\d{0,2}(?:[, ]\d{3})+)(?:[.,]0{1,2})?")
+
+
+class _Grid(NamedTuple):
+    """Of stimuli by answers."""
+
+    cell: _Numbers
+    """Each row's."""
+    size: int
 
 
 def require_no_tally(reader: TableReader, trials: pd.DataFrame) -> None:
     """Each stimulus and answer has one row, beside a column of whole numbers."""
-    answers = [e for e in ("said_yes", "rating", "confidence") if trials[e].notna().any()]
-    if reader.flags.count or not answers:
+    if reader.flags.count or not (spare := reader.spare()):
         return
-    factors = [name for name in trials.columns if name.startswith(FACTOR_PREFIX)]
-    place = row_kinds(trials[["participant", "condition", "level", *factors]])
-    cell, frame = row_kinds(trials[["is_signal", *answers]]), reader.table.frame
-    numbers = [name for name in reader.spare() if _may_count(frame[name])]
+    frame = reader.table.frame
+    answers = [e for e in ("said_yes", "rating", "confidence") if trials[e].notna().any()]
+    places = ["participant", "condition", *(e for e in trials if str(e).startswith(FACTOR_PREFIX))]
+    place = row_kinds(trials[[*places, "level"] if answers else places])
+    answer = row_kinds(trials[answers or ["level"]])
+    # With wildcards, several stimulus values make one class.
+    stimulus = pd.factorize(reader.values(str(reader.find("stimulus"))))[0]
+    grid = _Grid(
+        stimulus * (answer.max() + 1) + answer, max(4, (stimulus.max() + 1) * (answer.max() + 1))
+    )
+    is_once_each = _is_once_each(2 * answer + trials["is_signal"].to_numpy(), place)
+    is_small_tally = is_once_each and (bool(answers) or trials["level"].duplicated().any())
+    numbers = [name for name in spare if _may_count(frame[name])]
     named = [name for name in numbers if hints_at(name, "count")]
     for name in [*named, *numbers]:
-        is_named = name in named and (name.casefold() == "count" or _is_once_each(cell, place))
-        if is_named or _is_full_grid(reader, cell, place, name):
-            raise FlagsNeededError(
-                f"{reader.about(name)} may be a tally: a row may stand for many trials. Give "
-                "--count if so, and --ignore if not.",
-                Remedy("If it says how many trials each row stands for", {"count": name}),
-                Remedy("If each row is one trial", {"ignore": tuple(numbers)}),
-            )
+        is_named = name in named and (name.casefold() == "count" or is_small_tally)
+        if is_named or _is_full(grid, place, reader, name):
+            has_totals = not answers and sum(hints_at(each, "count") for each in spare) > 1
+            raise _as_tally(reader, name, numbers, has_totals)
+    if answers and is_once_each and len(trials) >= 2 * (place.max() + 1):
+        reader.warnings.append(
+            "No stimulus and answer come twice, and each row counts as one trial. If the rows are "
+            "summaries, give the numbers of trials with --count; shares will not do."
+        )
+
+
+def _as_tally(
+    reader: TableReader, name: str, numbers: list[str], has_totals: bool
+) -> FlagsNeededError:
+    problem = f"{reader.about(name)} may be a tally: a row may stand for many trials."
+    as_trials = Remedy("If each row is one trial", {"ignore": tuple(numbers)})
+    if has_totals:
+        layout = "Give the yeses and the noes a row each, and their number with --count."
+        return FlagsNeededError(f"{problem} {layout}", as_trials)
+    as_tally = Remedy("If it says how many trials each row stands for", {"count": name})
+    return FlagsNeededError(problem, as_tally, as_trials)
 
 
 def row_kinds(columns: pd.DataFrame) -> _Numbers:
@@ -44,9 +75,10 @@ def row_kinds(columns: pd.DataFrame) -> _Numbers:
 
 def _may_count(cells: "pd.Series[str]") -> bool:
     """Whole numbers that do more than number the rows, or mark some with 1."""
-    if not all(re.fullmatch(r"(\d{1,12}([.,]0+)?|NA)?", cell) for cell in cells.unique()):
+    found = {cell: _WHOLE.fullmatch(cell) for cell in cells.unique() if cell not in ("", "NA")}
+    if not all(found.values()):
         return False
-    values = {e: float(e.replace(",", ".")) for e in cells.unique() if e[:1].isdigit()}
+    values = {cell: float(re.sub(r"\D", "", each[1])) for cell, each in found.items() if each}
     numbers = cells.map(values).dropna().to_numpy(float)
     steps = set(np.diff(numbers))
     return numbers.max(initial=0) > 1 and steps != {1} and steps != {0}
@@ -56,11 +88,11 @@ def _is_once_each(cell: _Numbers, group: _Numbers) -> bool:
     return len(np.unique(group * (cell.max() + 1) + cell)) == len(cell)
 
 
-def _is_full_grid(reader: TableReader, cell: _Numbers, place: _Numbers, tally: str) -> bool:
+def _is_full(grid: _Grid, place: _Numbers, reader: TableReader, tally: str) -> bool:
     """Within each place, or within the parts that unused columns split it into."""
-    most_groups = len(cell) / (_FULL_GRID * max(4, cell.max() + 1))
+    cell, most_groups = grid.cell, len(grid.cell) / (_FULL_GRID * grid.size)
     # Among real trials, right answers outnumber wrong ones too far for any split to do.
-    if max(np.bincount(cell).max(), place.max() + 1) > most_groups:
+    if place.max() + 1 > most_groups or np.bincount(cell).max() > most_groups:
         return False
     frame = reader.table.frame
     others = [*reader.spare(), *filter(None, map(reader.table.column, ("session", "block")))]
