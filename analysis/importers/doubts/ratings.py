@@ -1,22 +1,22 @@
 """Confidence that would pass for a rating, and accuracy that would pass for an answer."""
 
 import math
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from analysis import stats
-from analysis.importers.coding import IS_RIGHT, real_values
+from analysis.importers.coding import IS_RIGHT, NO_VALUE, real_values
 from analysis.importers.flags import FlagsNeededError, Remedy
 from analysis.importers.names import hints_at
 from analysis.importers.ratings import as_scale
 from analysis.importers.reader import TableReader
 
 _CLEAR_Z = 2.5
-_RISES_WITH_ANSWER, _FIXED_BY_ANSWER = 0.75, 0.9
-_NEARLY_FIXED = 0.95
+# Of the AUC with which values tell a yes from a no.
+_RISES_WITH_ANSWER, _PLAINLY_A_RATING, _FIXED_BY_ANSWER = 0.75, 0.85, 0.95
+_NEARLY_AS_WELL = 0.1
 _ABOVE_CHANCE, _FEWEST_TO_JUDGE = 0.55, 40
 
 
@@ -64,7 +64,7 @@ def _is_confidence(
     among_noes = _rise(ratings, trials["is_signal"][no], trials["count"]).z
     if with_answer < _RISES_WITH_ANSWER:
         return among_noes < _CLEAR_Z
-    return with_answer < _FIXED_BY_ANSWER and among_noes < -_CLEAR_Z
+    return with_answer < _PLAINLY_A_RATING and among_noes < -_CLEAR_Z
 
 
 def _require_agreement(reader: TableReader, trials: pd.DataFrame) -> None:
@@ -88,7 +88,7 @@ def _require_agreement(reader: TableReader, trials: pd.DataFrame) -> None:
 def _require_true_confidence(reader: TableReader, trials: pd.DataFrame, column: str) -> None:
     confidence, said_yes, counts = trials["confidence"], trials["said_yes"], trials["count"]
     with_answer = _rise(confidence, said_yes, counts)
-    if abs(with_answer.auc - 0.5) > _NEARLY_FIXED - 0.5 and abs(with_answer.z) > _CLEAR_Z:
+    if abs(with_answer.auc - 0.5) > _FIXED_BY_ANSWER - 0.5 and abs(with_answer.z) > _CLEAR_Z:
         raise FlagsNeededError(
             f"{reader.about(column)} runs from one answer to the other, so it is a rating, and "
             "not confidence in the answer given.",
@@ -104,28 +104,20 @@ def _require_true_confidence(reader: TableReader, trials: pd.DataFrame, column: 
 def _require_not_confidence(reader: TableReader, trials: pd.DataFrame, part: str) -> None:
     """With no answers read, another column may hold them, or whether they were right."""
     ratings, is_signal, counts = trials[part], trials["is_signal"], trials["count"]
-    column = reader.find(part) or reader.find("score" if part == "level" else "response")
-    unset = {part: None, "response": None}
+    column = str(reader.find(part) or reader.find("score" if part == "level" else "response"))
     with_stimulus = _rise(ratings, is_signal, counts)
-    for name, flag, is_right in _accuracies(reader, is_signal):
-        rises = [_rise(ratings, is_right[is_signal == side], counts) for side in (False, True)]
-        auc, z = np.mean([e.auc for e in rises]), sum(e.z for e in rises) / math.sqrt(2)
-        follows = min(e.z for e in rises) > 0 and z > _CLEAR_Z and with_stimulus.auc < auc + 0.1
-        is_named = hints_at(name, flag) and _is_confidence(ratings, is_right == is_signal, trials)
-        if (follows or is_named) and part == "level" and hints_at(str(column), "setting"):
-            raise FlagsNeededError(
-                f"{reader.about(name)} may hold the answers. Without any, the levels are scores.",
-                Remedy("If it does", {flag: name}),
-                Remedy("If it does not", {"ignore": (name,)}),
-            )
-        if follows or is_named:
-            raise FlagsNeededError(
-                f"{reader.about(str(column))} does not rise with the answers that '{name}' "
-                "implies, so it looks like confidence in the answer, and not a rating from sure "
-                f"noise to sure signal. Give --{flag} and --confidence.",
-                Remedy("If it is confidence", unset | {flag: name, "confidence": column}),
-                Remedy(f"If '{name}' has nothing to do with the answers", {"ignore": (name,)}),
-            )
+    for name in reader.spare():
+        readings = _readings(reader, name, is_signal)
+        answers = {flag: is_right == is_signal for flag, is_right in readings.items()}
+        if any(_rise(ratings, each, counts).auc > _PLAINLY_A_RATING for each in answers.values()):
+            continue
+        for flag, is_right in readings.items():
+            if not _is_confidence(ratings, answers[flag], trials):
+                continue
+            rises = [_rise(ratings, is_right[is_signal == side], counts) for side in (False, True)]
+            auc, z = np.mean([e.auc for e in rises]), sum(e.z for e in rises) / math.sqrt(2)
+            if hints_at(name, flag) or (z > _CLEAR_Z and with_stimulus.auc < auc + _NEARLY_AS_WELL):
+                raise _as_confidence(reader, column, part, name, flag)
     is_stepped = part == "rating" or ratings.nunique() == 2
     if is_stepped and counts.sum() >= _FEWEST_TO_JUDGE and abs(with_stimulus.z) < 2:
         reader.warnings.append(
@@ -134,24 +126,41 @@ def _require_not_confidence(reader: TableReader, trials: pd.DataFrame, part: str
         )
 
 
-def _accuracies(
-    reader: TableReader, is_signal: "pd.Series[bool]"
-) -> Iterator[tuple[str, str, "pd.Series[bool]"]]:
-    """Each two-valued column that puts the listener above chance, its flag, and what was right."""
-    for name in reader.spare():
-        if reader.table.frame[name].nunique() > 10:
-            continue
-        values = reader.values(name)
-        if len(real := real_values(values)) != 2:
-            continue
-        first = values.map({real[0]: True, real[1]: False}).astype("boolean")
-        readings = [("correct", first), ("correct", ~first)]
-        readings += [("response", first == is_signal), ("response", first != is_signal)]
-        shares = [own.astype(float).groupby(is_signal).mean().mean() for _, own in readings]
-        flag, is_right = readings[int(np.argmax(shares))]
-        is_plain = flag == "response" or values.map(IS_RIGHT).astype("boolean").equals(is_right)
-        if _ABOVE_CHANCE <= max(shares) < 1 and (is_plain or not set(real) <= set(IS_RIGHT)):
-            yield name, flag, is_right
+def _readings(
+    reader: TableReader, name: str, is_signal: "pd.Series[bool]"
+) -> dict[str, "pd.Series[bool]"]:
+    """By flag: which trials were right, in each way that a two-valued column beats chance."""
+    if reader.table.frame[name].nunique() > len(NO_VALUE):
+        return {}
+    values = reader.values(name)
+    if len(real := real_values(values)) != 2:
+        return {}
+    first = values.map({real[0]: True, real[1]: False}).astype("boolean")
+    ways = [("correct", first if IS_RIGHT.get(real[0], first.mean() > 0.5) else ~first)]
+    ways += [("response", first == is_signal), ("response", first != is_signal)]
+    shares = [own.astype(float).groupby(is_signal).mean().mean() for _, own in ways]
+    likeliest = sorted(range(len(ways)), key=lambda e: (not hints_at(name, ways[e][0]), -shares[e]))
+    return dict(ways[at] for at in likeliest if _ABOVE_CHANCE <= shares[at] < 1)
+
+
+def _as_confidence(
+    reader: TableReader, column: str, part: str, name: str, flag: str
+) -> FlagsNeededError:
+    unrelated = Remedy(f"If '{name}' has nothing to do with the answers", {"ignore": (name,)})
+    if part == "level" and hints_at(column, "setting"):
+        return FlagsNeededError(
+            f"{reader.about(name)} may hold the answers. Without any, the levels are scores.",
+            Remedy("If it does", {flag: name}),
+            unrelated,
+        )
+    changes = {part: None, "response": None} | {flag: name, "confidence": column}
+    return FlagsNeededError(
+        f"{reader.about(column)} does not rise with the answers that '{name}' implies, so it looks "
+        "like confidence in the answer, and not a rating from sure noise to sure signal. Give "
+        f"--{flag} and --confidence.",
+        Remedy("If it is confidence", changes),
+        unrelated,
+    )
 
 
 def _note_answers_like_accuracy(reader: TableReader, trials: pd.DataFrame) -> None:
