@@ -37,7 +37,7 @@ class Coding(NamedTuple):
 
 
 def folded(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text.casefold()).split())
+    return " ".join(unicodedata.normalize("NFKC", text.casefold()).split())
 
 
 class Spellings:

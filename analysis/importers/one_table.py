@@ -68,8 +68,7 @@ def read_one(source: Source, flags: Columns) -> TableTrials:
     else:
         trials = _other_peoples_rows(reader, is_named, source.is_alone)
     if not trials["count"].sum():
-        reasons = "; ".join(f"{count} {why}" for why, count in (+reader.left_out).items())
-        raise TwigsnapError(f"{table.origin} holds no trials. Rows left out: {reasons or 'none'}.")
+        raise reader.no_trials()
     if flags.two_interval:
         trials = _as_two_interval(trials, reader)
     people, within = person_values(reader), tuple(reader.flagged("within"))

@@ -68,7 +68,7 @@ def _keep_group_trials(reader: TableReader) -> None:
     reader.drop(~in_sample, "in_sample is FALSE")
     if reader.flags.two_interval:
         reader.drop(~_is_two_interval(reader), "a one-sound trial")
-    elif len(in_sample) and _is_two_interval(reader).all():
+    elif _is_two_interval(reader).all():
         raise FlagsNeededError(
             f"{reader.table.origin} has only two-interval trials.",
             Remedy("To analyse them", {"two_interval": True}),

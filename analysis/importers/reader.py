@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.data.text_table import TextTable
 from analysis.data.tidy import FACTOR_PREFIX
 from analysis.importers.coding import Spellings, canonical, listed
-from analysis.importers.flags import COLUMN_FLAGS, Columns, FlagsNeededError, Remedy, Where
+from analysis.importers.flags import COLUMN_FLAGS, Columns, FlagsNeededError, Remedy, Where, typed
 from analysis.importers.names import PLAIN_NAMES, is_person_id
 from analysis.stats.column_names import plain
 from experiment.errors import TwigsnapError, near_match
@@ -137,6 +137,14 @@ class TableReader:
     def drop(self, rows: "pd.Series[bool]", reason: str) -> None:
         self.left_out[reason] += int(rows.sum())
         self.table = replace(self.table, frame=self.table.frame[~rows.astype(bool)])
+        if self.table.frame.empty:
+            raise self.no_trials()
+
+    def no_trials(self) -> TwigsnapError:
+        reasons = "; ".join(f"{count} {why}" for why, count in (+self.left_out).items())
+        return TwigsnapError(
+            f"{self.table.origin} holds no trials. Rows left out: {reasons or 'none'}."
+        )
 
     def require(self, is_good: "pd.Series[bool]", problem: str) -> None:
         if not is_good.all():
@@ -172,6 +180,13 @@ class TableReader:
         if column is None or (self.table.frame[column] == "").all():
             return pd.Series(default, index=self.table.frame.index)
         self.notes.append(f"Each {part} is named in the column '{column}'.")
+        if marks := [
+            e for e in self.table.frame[column].unique() if e and e.casefold() in _NO_LABEL
+        ]:
+            self.warnings.append(
+                f"'{marks[0]}' in the column '{column}' counts as a {part}. If it marks an empty "
+                f"cell, fill it in, or add --where {typed([f'{column}!={marks[0]}'])}."
+            )
         return self._filled(column)
 
     def _filled(self, column: str) -> "pd.Series[str]":

@@ -183,5 +183,6 @@ def _drop_notes(reader: TableReader, column: str) -> None:
     cells, is_lone = reader.table.frame[column], reader.is_lone_cell()
     is_below = is_lone[::-1].cummin()[::-1] & ~cells.isin(cells[~is_lone])
     is_apart = (cells.index.to_series().diff().gt(1) & is_below).cummax()
-    is_phrase = cells.str.contains(" ") & (not cells[~is_lone].str.contains(" ").any())
-    reader.drop(is_below & (is_apart | is_phrase), "not a trial")
+    is_remark = cells.str.contains(r" |^\W+$")
+    is_unlike = is_remark & (not is_remark[~is_lone].any())
+    reader.drop(is_below & (is_apart | is_unlike), "not a trial")

@@ -246,3 +246,14 @@ def test_the_database_s_code_for_a_timeout_is_no_rating(tmp_path):
     timeouts = database()[:30].assign(Response=0)
     pd.concat([database(), timeouts]).to_csv(tmp_path / "t.csv", index=False)
     assert counts(followed(refusal(tmp_path / "t.csv", tmp_path / "out"))) == RIGHT
+
+
+def test_an_id_is_one_person_in_any_width_of_digit_and_a_missing_one_gets_a_warning():
+    read = read_table(pd.DataFrame({"subject": ["1", "１", "NA"], "stim": [1, 0, 1], "resp": 1}))
+    assert read.trials["participant"].tolist() == ["1", "1", "NA"]
+    assert "subject!=NA" in read.warnings[0]
+
+
+def test_a_table_whose_every_row_is_left_out_gets_a_message():
+    with pytest.raises(TwigsnapError, match=r"holds no trials. Rows left out: 2 no answer"):
+        read_table(pd.DataFrame({"stim": [1, 0], "rating": None}), Columns(scale="low,high"))
