@@ -62,6 +62,7 @@ def _usual_width(rows: list[Row]) -> int:
 def _split(text: str, delimiter: str) -> Iterator[Row]:
     if delimiter == " ":
         text = re.sub(r"(?<! ) +(?=[\r\n]|$)", "", re.sub("[\t\u00a0]", " ", text))
+        text = text.removeprefix("# ")  # NumPy marks its header so.
     lines = io.StringIO(text, newline="")
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     line = 1

@@ -57,7 +57,7 @@ def canonical(value: str) -> str:
     keys = set(re.findall(r"""['"](.*?)['"]""", value)) if value[:1] + value[-1:] == "[]" else set()
     if len(keys) == 1:
         value = keys.pop()
-    if re.fullmatch(r"[+-]?\d+([.,]\d+)?", value):
+    if re.fullmatch(r"[+-]?\d+([.,]\d+)?(e[+-]\d\d)?", value):
         return f"{float(value.replace(',', '.')):.15g}"
     return value
 

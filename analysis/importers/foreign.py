@@ -1,10 +1,9 @@
-"""Other people's tables, joined -> the trial and participant tables."""
+"""Other people's files, or a DataFrame -> a study, or the flags that would give one."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -20,17 +19,15 @@ from analysis.importers.file_names import (
     require_one_task,
 )
 from analysis.importers.flags import Columns, FlagsNeededError, Remedy, combined
-from analysis.importers.follow_ups import require_flags_used, with_confidence_steps
+from analysis.importers.joining import joined
 from analysis.importers.names import likely_names
 from analysis.importers.one_table import Source, TableTrials, read_one
-from analysis.importers.people import PLAIN_GROUP, describe_people, participant_rows
-from analysis.importers.ratings import from_one
+from analysis.importers.people import PLAIN_GROUP
 from analysis.importers.reader import NoRowsChosenError
 from experiment.errors import TwigsnapError
 
 __all__ = ["Columns", "read_table", "read_tables"]
 
-MAX_CONDITIONS, MAX_PEOPLE = 50, 10_000
 _NO_FLAGS = Columns()
 _MAX_NAMED, _MAX_FURTHER_REMEDIES = 3, 5
 
@@ -38,7 +35,7 @@ _MAX_NAMED, _MAX_FURTHER_REMEDIES = 3, 5
 def read_table(source: Path | pd.DataFrame, flags: Columns = _NO_FLAGS) -> StudyData:
     if isinstance(source, Path):
         return read_tables([source], flags)
-    return _joined([_read(Source(as_text_table(source), source, {}, True), flags)], flags)
+    return joined([_read(Source(as_text_table(source), source, {}, True), flags)], flags)
 
 
 def read_tables(paths: Sequence[Path], flags: Columns = _NO_FLAGS) -> StudyData:
@@ -66,7 +63,7 @@ def read_tables(paths: Sequence[Path], flags: Columns = _NO_FLAGS) -> StudyData:
     if unchosen:
         notes.append(f"--where left out all of {listed((each.name for each in unchosen), 8)}.")
     ids = {path: each.likely_ids for path, each in tables.items() if each.likely_ids is not None}
-    return _joined(list(tables.values()), flags, notes, one_file_each_warnings(ids))
+    return joined(list(tables.values()), flags, notes, one_file_each_warnings(ids))
 
 
 def _read(source: Source, flags: Columns) -> TableTrials:
@@ -85,7 +82,7 @@ def _completed(remedy: Remedy, source: Source, flags: Columns) -> tuple[Remedy, 
         try:
             table = read_one(source, tried := flags.changed(remedy.changes))
             if source.is_alone:
-                _joined([table], tried)
+                joined([table], tried)
         except TwigsnapError as error:
             if not (isinstance(error, FlagsNeededError) and error.remedies):
                 break
@@ -129,91 +126,3 @@ def _notes_on_files(tables: dict[Path, TableTrials]) -> list[str]:
     return [
         f"{who} is in {count} files, whose trials are pooled." for who, count in several.items()
     ]
-
-
-def _joined(
-    tables: list[TableTrials],
-    flags: Columns,
-    notes: Iterable[str] = (),
-    warnings: Iterable[str] = (),
-) -> StudyData:
-    kinds = {table.simulated for table in tables}
-    if True in kinds and len(kinds) > 1:
-        raise TwigsnapError("Some of these tables are simulated and some not. Give them apart.")
-    said = [*(note for table in tables for note in table.notes), *notes]
-    doubts = [*(each for table in tables for each in table.warnings), *warnings]
-    is_own = all(table.is_own for table in tables)
-    trials = from_one(pd.concat([table.trials for table in tables], ignore_index=True))
-    require_flags_used(trials, flags)
-    values = pd.concat([table.people for table in tables])
-    if flags.pool_people:
-        trials, values = _pooled(trials, flags, said, doubts), pd.DataFrame()
-    if not is_own:
-        trials = with_confidence_steps(trials, said, doubts)
-    _require_workable_people(trials, flags)
-    people = describe_people(values, said, is_own)
-    participants, rows = participant_rows(trials, people, tables[0].within, is_own)
-    groups = {
-        name: trials["participant"].map(people[name]).astype("string")
-        for name in people.columns
-        if name.startswith(FACTOR_PREFIX)
-    }
-    unused = [name for table in tables for name in table.unused]
-    if PLAIN_GROUP in values and FACTOR_PREFIX + "group" not in groups:
-        unused.append("group")
-    return StudyData(
-        trials.assign(participant_row=rows, **groups),
-        participants,
-        kinds.pop() if len(kinds) == 1 else None,
-        dict(sum((Counter(table.left_out) for table in tables), Counter())),
-        tuple(dict.fromkeys(said)),
-        tuple(dict.fromkeys(doubts)),
-        tuple(dict.fromkeys(unused)),
-    )
-
-
-def _pooled(
-    trials: pd.DataFrame, flags: Columns, notes: list[str], warnings: list[str]
-) -> pd.DataFrame:
-    if flags.between or flags.covariate:
-        raise FlagsNeededError(
-            "--pool-people makes one listener, so --between and --covariate compare nobody.",
-            Remedy("With any group as the condition", _without_between(flags)),
-        )
-    count = trials["participant"].nunique()
-    notes.append(f"All rows count as one listener's{f', from {count} IDs' if count > 1 else ''}.")
-    if 1 < count < trials["count"].sum():
-        warnings.append(
-            "Some people gave several trials. Pooled, their differences tend to lower the AUC, and "
-            "the intervals are too narrow."
-        )
-    if count == 1:
-        return trials
-    # One person's last trial does not come before another's first.
-    trials = trials.assign(participant="everyone", trial=None)
-    return trials.astype({"participant": "string", "trial": "Int64"})
-
-
-def _without_between(flags: Columns) -> dict[str, Any]:
-    group = next(iter(flags.between), None)
-    return {"between": None, "covariate": None, "condition": flags.condition or group}
-
-
-def _require_workable_people(trials: pd.DataFrame, flags: Columns) -> None:
-    by_person = trials.groupby("participant")["count"].sum()
-    classes = trials[trials["count"] > 0].groupby("participant")["is_signal"].nunique()
-    if len(by_person) > 2 and classes.max() < 2 and trials["is_signal"].nunique() == 2:
-        raise FlagsNeededError(
-            f"None of the {len(by_person):,} people had both a signal and a noise trial, so none "
-            "has an ROC. Give --pool-people.",
-            Remedy(
-                "To analyse all rows as one listener's",
-                {"pool_people": True} | _without_between(flags),
-            ),
-        )
-    for part, limit in (("condition", MAX_CONDITIONS), ("participant", MAX_PEOPLE)):
-        if (count := trials[part].nunique()) > limit:
-            raise TwigsnapError(
-                f"The data have {count:,} {part}s, and the limit is {limit:,}. Check that "
-                f"--{part} names the right column, or choose rows with --where."
-            )

@@ -79,8 +79,16 @@ def read_one(source: Source, flags: Columns) -> TableTrials:
     elif not flags.pool_people and (trials["participant"] == reader.person).all():
         reader.notes.append("No column names the participant, so a table is one person.")
     return TableTrials(
-        *(trials, people, within, dict(+reader.left_out), reader.notes, reader.warnings),
-        *(reader.unused(), simulated, is_own, None if is_named else _likely_ids(reader)),
+        trials=trials,
+        people=people,
+        within=within,
+        left_out=dict(+reader.left_out),
+        notes=reader.notes,
+        warnings=reader.warnings,
+        unused=reader.unused(),
+        simulated=simulated,
+        is_own=is_own,
+        likely_ids=None if is_named else _likely_ids(reader),
     )
 
 

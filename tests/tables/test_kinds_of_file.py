@@ -105,6 +105,7 @@ def test_spss_labels_that_run_downward_are_noticed(tmp_path):
     "text",
     [
         "stim resp level\n1 1 0.5\n0 1 2\n",
+        "# stim resp level\n1.000e+00 1.000e+00 5.000e-01\n0.000e+00 1.000e+00 2.000e+00\n",
         "Study 2, by lab 4\r\n\r\n  stim   resp  level \r\n     1      1    0,5 \r\n 0\t1 2\r\n",
     ],
 )
