@@ -47,12 +47,19 @@ def text_rows(content: bytes, path: Path, names: set[str]) -> list[Row]:
 
 def _delimiter(start: str, names: set[str]) -> str:
     """Titles and cells hold spaces too, so those count only where nothing else makes columns."""
-    rows = {each: list(islice(_split(start, each), HEADER_WITHIN)) for each in ",;\t| "}
+
+    def start_of(delimiter: str) -> list[Row]:
+        return list(islice(_split(start, delimiter), HEADER_WITHIN))
+
+    rows = {each: start_of(each) for each in ",;\t|"}
     scores = {each: max(header_scores(own, names)) for each, own in rows.items()}
-    best = max(",;\t|", key=scores.__getitem__)
+    best = max(scores, key=scores.__getitem__)
     known, words = scores[best]
-    has_columns = known or (words > 1 and _usual_width(rows[best]) > 1)
-    return " " if not has_columns and scores[" "][1] > 1 and _usual_width(rows[" "]) > 1 else best
+    if known or (words > 1 and _usual_width(rows[best]) > 1):
+        return best
+    spaced = start_of(" ")
+    _, words = max(header_scores(spaced, names))
+    return " " if words > 1 and _usual_width(spaced) > 1 else best
 
 
 def _usual_width(rows: list[Row]) -> int:

@@ -143,3 +143,8 @@ def test_matlab_structs_that_share_a_name_stay_apart(tmp_path):
 def test_r_s_row_names_may_name_the_people():
     trials = read_table(SAVED / "named-rows.rds", Columns(participant="row name")).trials
     assert trials.groupby("participant")["count"].sum().to_dict() == {"ann": 20, "bob": 40}
+
+
+def test_a_quotation_mark_after_a_space_does_not_trouble_a_long_csv_file(tmp_path):
+    (tmp_path / "t.csv").write_text('stim,resp,screen\n1,1,24 "wide\n' + "0,0,small\n" * 20_000)
+    assert len(read_table(tmp_path / "t.csv").trials) == 20_001
