@@ -15,6 +15,10 @@ from analysis.data.limits import Row, bounded
 from experiment.errors import TwigsnapError
 
 _START_CHARACTERS = 200_000
+FROM_E_PRIME = (
+    "Open the .edat file in E-DataAid, export it as tab-delimited text (File, Export), and give "
+    "that file."
+)
 
 
 def text_rows(content: bytes, path: Path, names: set[str]) -> list[Row]:
@@ -24,10 +28,7 @@ def text_rows(content: bytes, path: Path, names: set[str]) -> list[Row]:
     # Joined files leave byte-order marks in the middle.
     text = text.replace("\ufeff", "").removesuffix("\x1a")
     if text.lstrip().startswith("*** Header Start ***"):
-        raise TwigsnapError(
-            f"{path} is an E-Prime log, and not a table. Open its .edat file in E-DataAid, export "
-            "it as tab-delimited text (File, Export), and give that file."
-        )
+        raise TwigsnapError(f"{path} is an E-Prime log, and not a table. {FROM_E_PRIME}")
     rows: list[Row] = []
     try:
         delimiter = _delimiter(text[:_START_CHARACTERS], names)

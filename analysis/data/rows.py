@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from analysis.data.delimited import text_rows
+from analysis.data.delimited import FROM_E_PRIME, text_rows
 from analysis.data.header import header_place, is_chosen, only_table
 from analysis.data.limits import Row
 from analysis.data.saved_frames import CODES, SAVED_FRAME_SUFFIXES, saved_frames
@@ -15,9 +15,8 @@ from analysis.data.workbooks import cell_text, is_workbook, sheet_rows
 from analysis.stats.column_names import plain
 from experiment.errors import TwigsnapError
 
-_E_DATAAID = "Open it in E-DataAid, export it as tab-delimited text (File, Export), and give that."
 _NOT_TABLES = {
-    **dict.fromkeys((".edat", ".edat2", ".edat3", ".emrg", ".emrg2", ".emrg3"), _E_DATAAID),
+    **dict.fromkeys((".edat", ".edat2", ".edat3", ".emrg", ".emrg2", ".emrg3"), FROM_E_PRIME),
     ".psydat": "Give the .csv file that PsychoPy saved beside it.",
     ".dta": "In Stata, export it as CSV.",
 }

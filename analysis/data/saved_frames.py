@@ -112,25 +112,21 @@ def _matlab(content: bytes, path: Path, sheet: str | None) -> _Frames:
     loaded = loadmat(io.BytesIO(content), simplify_cells=True)
     variables = {name: each for name, each in loaded.items() if not name.startswith("__")}
     tables = {name or path.name: own for name, own in _structs("", variables) if _lengths(own)}
-    for name, columns in tables.items():
-        sizes = _lengths(columns)
-        if is_chosen(name, sheet) and (
-            len(set(sizes.values())) > 1 or "×" in "".join(sizes.values())
-        ):
-            other = f" To read another struct, give --sheet with one of: {', '.join(tables)}."
+    frames = {name: pd.DataFrame() for name in tables}
+    for name in (each for each in tables if is_chosen(each, sheet)):
+        sizes = _lengths(tables[name])
+        length, *others = set(sizes.values())
+        if others or "×" in length:
+            hint = f" To read another struct, give --sheet with one of: {', '.join(tables)}."
             raise TwigsnapError(
                 f"{path}: '{name}' is not a set of equally long vectors. It has "
                 f"{', '.join(f'{each} ({size})' for each, size in sizes.items())}. Save only the "
                 "vectors with one value a trial, as in save('trials.mat', 'stimulus', 'response')."
-                + other
-                * (len(tables) > 1)
+                f"{hint if len(tables) > 1 else ''}"
             )
-        if is_chosen(name, sheet):
-            require_cells(path, len(columns) * int(next(iter(sizes.values()))))
-    return {
-        name: pd.DataFrame(own if is_chosen(name, sheet) else {}).map(_cell)
-        for name, own in tables.items()
-    }
+        require_cells(path, len(tables[name]) * int(length))
+        frames[name] = pd.DataFrame(tables[name]).map(_cell)
+    return frames
 
 
 def _unpacked_sizes(content: bytes) -> Iterator[int]:

@@ -12,11 +12,9 @@ from analysis.importers.coding import (
     listed,
     real_values,
 )
-from analysis.importers.flags import FlagsNeededError, Remedy
+from analysis.importers.flags import FlagsNeededError, Remedy, leaving_out
 from analysis.importers.ratings import looks_like_ratings
 from analysis.importers.reader import TableReader
-
-_MAX_SUGGESTED_TESTS = 8
 
 
 def read_answers(
@@ -76,7 +74,7 @@ def _many_answers(
     likely = set(stimuli) if set(stimuli) <= set(real) else POSITIVE | NEGATIVE
     ranked = sorted(real, key=lambda e: (e not in given, e not in likely, -counts[e]))
     others = [value for value in ranked if value not in given][2 - len(given) :]
-    remedies = _without(column, others)
+    remedies = leaving_out(column, others)
     if not given and not reader.find("rating") and looks_like_ratings(real):
         as_ratings = Remedy("If they are ratings", {"rating": column, "response": None})
         are_strays = (
@@ -90,12 +88,6 @@ def _many_answers(
     )
 
 
-def _without(column: str, values: list[str]) -> list[Remedy]:
-    tests = tuple(f"{column}!={value}" for value in values)
-    remedy = Remedy(f"To leave out {listed(values)}", {"where": tests})
-    return [remedy] if 0 < len(tests) <= _MAX_SUGGESTED_TESTS else []
-
-
 def answers_from_correct(
     reader: TableReader, column: str, is_signal: "pd.Series[bool]"
 ) -> "pd.Series[bool]":
@@ -107,7 +99,7 @@ def answers_from_correct(
         raise FlagsNeededError(
             f"{reader.about(column)} has {listed(others)}, but --correct takes 1 for right and 0 "
             "for wrong, or words such as true and false.",
-            *(_without(column, others) if values.isin(others).mean() < 0.25 else ()),
+            *(leaving_out(column, others) if values.isin(others).mean() < 0.25 else ()),
         )
     is_right = values.map(IS_RIGHT).astype("boolean")
     reader.notes.append(f"The answers are worked out from whether they were right, in '{column}'.")

@@ -117,7 +117,7 @@ def _is_meta_d(layout: Layout) -> bool:
 def _with_meta_d_answers(trials: pd.DataFrame, layout: Layout) -> pd.DataFrame:
     """In nR_S1 and nR_S2, the upper half of the steps answered S2 (Maniscalco & Lau, 2012)."""
     steps = trials["rating"].rank(method="dense")
-    if not _is_meta_d(layout) or trials.empty or steps.max() % 2:
+    if not _is_meta_d(layout) or steps.max() % 2:
         return trials
     return trials.assign(said_yes=(steps > steps.max() / 2).astype("boolean"))
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from analysis.importers.coding import listed
 from analysis.printable import printable
 from experiment.errors import TwigsnapError
 
@@ -15,6 +16,7 @@ COLUMN_FLAGS = (
     *("count", "condition", "participant"),
 )
 """Each names the one column that plays a part."""
+_MAX_SUGGESTED_TESTS = 8
 
 
 class Where(NamedTuple):
@@ -95,6 +97,13 @@ def combined(flags: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, 
 class Remedy(NamedTuple):
     when: str
     changes: Mapping[str, Any]
+
+
+def leaving_out(column: str, values: Sequence[str]) -> list[Remedy]:
+    """None, where that would take too many tests."""
+    tests = tuple(f"{column}!={value}" for value in values)
+    remedy = Remedy(f"To leave out {listed(values)}", {"where": tests})
+    return [remedy] if 0 < len(tests) <= _MAX_SUGGESTED_TESTS else []
 
 
 class FlagsNeededError(TwigsnapError):

@@ -18,7 +18,7 @@ from analysis.importers.coding import (
     plain_coding,
     real_values,
 )
-from analysis.importers.flags import FlagsNeededError, Remedy
+from analysis.importers.flags import FlagsNeededError, Remedy, leaving_out
 from analysis.importers.reader import TableReader
 from experiment.errors import TwigsnapError
 
@@ -98,22 +98,16 @@ def _named_interval(reader: TableReader, intervals: list[str]) -> str | None:
 def _many_values(reader: TableReader, column: str, signal: str | None) -> FlagsNeededError:
     values = reader.values(column)
     real = list(values[~values.isin(NO_VALUE)].value_counts().index)
-    likely = signal or _likely_signal(real)
-    remedies = [
-        Remedy(f"If '{likely}' is the signal and all else noise", {"signal": likely, "noise": "*"})
-    ]
-    if (
-        signal is None
-        and (noise := next((e for e in real if e in NEGATIVE), None))
-        and not set(real) & POSITIVE - {"1"}
-    ):
-        remedies.insert(
-            0, Remedy(f"If '{noise}' is the noise and all else signal", {"noise": noise})
-        )
+    remedies = []
     if signal is None and len(real) == 3 and plain_coding(real[:2]):
-        remedies.insert(
-            0, Remedy(f"To leave out '{real[2]}'", {"where": (f"{column}!={real[2]}",)})
-        )
+        remedies += leaving_out(column, real[2:])
+    noise = next((each for each in real if each in NEGATIVE), None)
+    if signal is None and noise and not set(real) & (POSITIVE - {"1"}):
+        remedies.append(Remedy(f"If '{noise}' is the noise and all else signal", {"noise": noise}))
+    likely = signal or _likely_signal(real)
+    remedies.append(
+        Remedy(f"If '{likely}' is the signal and all else noise", {"signal": likely, "noise": "*"})
+    )
     return FlagsNeededError(
         f"{reader.about(column)} has more than two values: {listed(real_values(values))}. Say "
         "which are which with --signal and --noise, in which * stands for any text; or name "

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis import stats
-from analysis.importers.coding import IS_RIGHT, NO_VALUE, real_values
+from analysis.importers.coding import IS_RIGHT, NO_VALUE, Coding, real_values
 from analysis.importers.flags import FlagsNeededError, Remedy
 from analysis.importers.names import hints_at
 from analysis.importers.ratings import as_scale
@@ -135,7 +135,7 @@ def _readings(
     values = reader.values(name)
     if len(real := real_values(values)) != 2:
         return {}
-    first = values.map({real[0]: True, real[1]: False}).astype("boolean")
+    first = Coding(*real).sides(values)
     ways = [("correct", first if IS_RIGHT.get(real[0], first.mean() > 0.5) else ~first)]
     ways += [("response", first == is_signal), ("response", first != is_signal)]
     shares = [own.astype(float).groupby(is_signal).mean().mean() for _, own in ways]

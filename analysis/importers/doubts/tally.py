@@ -1,7 +1,6 @@
 """A table of counts that would pass for one trial a row."""
 
 import re
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,14 +17,6 @@ _Numbers = NDArray[np.integer]
 _WHOLE = re.compile(r"(\d{1,12}|[1-9]\d{0,2}(?:[, ]\d{3})+)(?:[.,]0{1,2})?")
 
 
-class _Grid(NamedTuple):
-    """Of stimuli by answers."""
-
-    cell: _Numbers
-    """Each row's."""
-    size: int
-
-
 def require_no_tally(reader: TableReader, trials: pd.DataFrame) -> None:
     """Each stimulus and answer has one row, beside a column of whole numbers."""
     if reader.flags.count or not (spare := reader.spare()):
@@ -37,16 +28,18 @@ def require_no_tally(reader: TableReader, trials: pd.DataFrame) -> None:
     answer = row_kinds(trials[answers or ["level"]])
     # With wildcards, several stimulus values make one class.
     stimulus = pd.factorize(reader.values(str(reader.find("stimulus"))))[0]
-    grid = _Grid(
-        stimulus * (answer.max() + 1) + answer, max(4, (stimulus.max() + 1) * (answer.max() + 1))
-    )
+    cell = pd.factorize(stimulus * (answer.max() + 1) + answer)[0]
     is_once_each = _is_once_each(2 * answer + trials["is_signal"].to_numpy(), place)
     is_small_tally = is_once_each and (bool(answers) or trials["level"].duplicated().any())
-    numbers = [name for name in spare if _may_count(frame[name])]
+    most_groups = len(trials) / (_FULL_GRID * max(4, (stimulus.max() + 1) * (answer.max() + 1)))
+    # Among real trials, right answers outnumber wrong ones too far for any split to fill the grid.
+    may_be_full = max(place.max() + 1, np.bincount(cell).max()) <= most_groups
+    is_suspect = may_be_full or any(hints_at(name, "count") for name in spare)
+    numbers = [name for name in spare if is_suspect and _may_count(frame[name])]
     named = [name for name in numbers if hints_at(name, "count")]
-    for name in [*named, *numbers]:
+    for name in dict.fromkeys([*named, *numbers]):
         is_named = name in named and (name.casefold() == "count" or is_small_tally)
-        if is_named or _is_full(grid, place, reader, name):
+        if is_named or (may_be_full and _is_full(reader, name, cell, place, most_groups)):
             has_totals = not answers and sum(hints_at(each, "count") for each in spare) > 1
             raise _as_tally(reader, name, numbers, has_totals)
     if answers and is_once_each and len(trials) >= 2 * (place.max() + 1):
@@ -88,12 +81,10 @@ def _is_once_each(cell: _Numbers, group: _Numbers) -> bool:
     return len(np.unique(group * (cell.max() + 1) + cell)) == len(cell)
 
 
-def _is_full(grid: _Grid, place: _Numbers, reader: TableReader, tally: str) -> bool:
-    """Within each place, or within the parts that unused columns split it into."""
-    cell, most_groups = grid.cell, len(grid.cell) / (_FULL_GRID * grid.size)
-    # Among real trials, right answers outnumber wrong ones too far for any split to do.
-    if place.max() + 1 > most_groups or np.bincount(cell).max() > most_groups:
-        return False
+def _is_full(
+    reader: TableReader, tally: str, cell: _Numbers, place: _Numbers, most_groups: float
+) -> bool:
+    """The grid of stimuli by answers, in each place or in the parts that unused columns make."""
     frame = reader.table.frame
     others = [*reader.spare(), *filter(None, map(reader.table.column, ("session", "block")))]
     labels = [e for e in dict.fromkeys(others) if e != tally and frame[e].nunique() <= most_groups]
