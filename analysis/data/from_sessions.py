@@ -115,7 +115,7 @@ def _participant_row(session: Session, answers: dict[str, Value]) -> Participant
         finished=session.is_finished,
         calibrated=stored.calibration is not None,
         points=session.points,
-        staircase_failed=session.staircase_failed,
+        staircase_failure=session.staircase_failure,
         threshold_db=threshold.get("level_db"),
         threshold_sd_db=threshold.get("sd_db"),
         true_parameters=stored.true_parameters,
@@ -169,8 +169,6 @@ def _event_notes(session: Session) -> Iterator[str]:
             yield f"The experimenter overrode the {event.details['check']} check."
         elif event.kind == "stopped" and event.details["cause"] == "sound_device":
             yield f"The sound device failed after trial {event.after_trial}."
-        elif event.kind == "stopped" and event.details["cause"] == "staircase":
-            yield "The staircase found no usable threshold."
         elif event.kind == "paused" and event.details["during"] == "trial":
             yield f"Trial {event.after_trial + 1} was interrupted, and started again."
         elif event.kind == "paused" and event.details["during"] == "audio_faults":

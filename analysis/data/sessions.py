@@ -102,8 +102,14 @@ class Session:
         return bool(self.records) and self.records[-1].trial == self.manifest.planned_trials
 
     @property
+    def staircase_failure(self) -> str | None:
+        """What went wrong, without the advice that followed it on the terminal."""
+        stops = (e.details for e in self.events if e.details.get("cause") == "staircase")
+        return next((str(e.get("message", "")).partition(" Its trials")[0] for e in stops), None)
+
+    @property
     def staircase_failed(self) -> bool:
-        return any(event.details.get("cause") == "staircase" for event in self.events)
+        return self.staircase_failure is not None
 
     @property
     def points(self) -> float:

@@ -127,7 +127,7 @@ class ParticipantRow:
     finished: bool | None = None
     calibrated: bool | None = None
     points: float | None = None
-    staircase_failed: bool = False
+    staircase_failure: str | None = None
     threshold_db: float | None = None
     threshold_sd_db: float | None = None
     true_parameters: Mapping[str, Any] | None = None

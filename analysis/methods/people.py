@@ -137,7 +137,8 @@ def _special_listeners(sessions: Sequence[Session]) -> Iterator[str]:
 
 
 def exclusion_rules(sessions: Sequence[Session]) -> str:
-    rules = sessions[0].manifest.protocol.exclusions
+    protocol = sessions[0].manifest.protocol
+    rules, has_staircase = protocol.exclusions, bool(protocol.levels.staircase_trials)
     allowed = rules.max_one_key_blocks
     blocks = f"more than {count(allowed, 'block')}" if allowed else "any block"
     tests = (
@@ -149,6 +150,7 @@ def exclusion_rules(sessions: Sequence[Session]) -> str:
         f"more than {percent(rules.max_timeout_fraction)} of trials went unanswered",
         f"more than {percent(rules.max_audio_fault_fraction)} of trials had an audio fault",
         f"fewer than {percent(rules.min_completed_fraction)} of trials were completed",
+        *["the staircase found no usable threshold"] * has_staircase,
     )
     return (
         "The rules were stored with each session before it began, and apply to scored trials. "

@@ -22,6 +22,7 @@ FaultKind = Literal[
     "too_fast",
     "timeouts",
     "audio",
+    "staircase",
     "incomplete",
     "experimenter",
 ]
@@ -88,7 +89,7 @@ def judge_trials(trials: pd.DataFrame, row: ParticipantRow) -> Verdict:
     rules, planned = row.protocol.exclusions, row.protocol.scored_trials
     scored = trials[trials["phase"] == "main"]
     # A failed staircase ends the session, and only its own trials can say why.
-    judged = trials if row.staircase_failed else scored
+    judged = scored if row.staircase_failure is None else trials
     answered = judged[~judged["timed_out"]]
     faults, notes = [], list(row.event_notes)
     if row.exclusion is not None:
@@ -111,7 +112,9 @@ def judge_trials(trials: pd.DataFrame, row: ParticipantRow) -> Verdict:
             notes.append(sentence)
     if not is_too_fast:
         faults += _sensitivity_faults(_d_prime(answered, row), rules)
-    if row.staircase_failed or len(scored) < rules.min_completed_fraction * planned:
+    if row.staircase_failure is not None:
+        faults.append(Fault("staircase", f"No usable threshold. {row.staircase_failure}".strip()))
+    elif len(scored) < rules.min_completed_fraction * planned:
         faults.append(Fault("incomplete", f"Incomplete: {len(scored)} of {planned} scored trials."))
     elif len(scored) < planned:
         notes.append(f"Unfinished: {len(scored)} of {planned} scored trials.")
@@ -139,7 +142,7 @@ def _one_key_block_numbers(answered: pd.DataFrame) -> list[int]:
 
 
 def _d_prime(answered: pd.DataFrame, row: ParticipantRow) -> float:
-    if not row.staircase_failed:
+    if row.staircase_failure is None:
         one_sound = answered[answered["intervals"] == 1]
         return float(mean_d_prime(outcome_counts(one_sound, row.conditions)))
     # Two intervals give sqrt(2) times the d' of one (Green & Swets, 1966).

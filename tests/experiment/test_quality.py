@@ -67,8 +67,10 @@ def test_each_fault_is_named_and_no_other(tmp_path, name, behaviour):
 @pytest.mark.parametrize("behaviour", ["random", "reversed", "one_key", "too_fast"])
 def test_a_failed_staircase_is_explained(tmp_path, behaviour):
     session = simulated(tmp_path, preset("detection"), behaviour)
-    assert kinds(session) == [FAULTS[behaviour], "incomplete"]
-    assert "The staircase found no usable threshold." in judge(session).notes
+    assert kinds(session) == [FAULTS[behaviour], "staircase"]
+    reason = judge(session).faults[-1].reason
+    assert reason.startswith("No usable threshold. The staircase put the threshold at")
+    assert "run again" not in reason
 
 
 def test_under_two_percent_of_attentive_listeners_are_excluded(tmp_path):

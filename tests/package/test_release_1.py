@@ -19,6 +19,14 @@ from tests.experiment.support import sit
 
 STORED = Path(__file__).parents[1] / "stored"
 RESULTS = json.loads((STORED / "results-1.json").read_text())
+# That release gave a failed staircase's symptom as the reason, and its cause as a note.
+RESULTS["format-1-stopped/sub-halted"]["participants"][0] |= {
+    "faults": ["chance", "staircase"],
+    "left_out_because": "Chance responding: d' is 0.00, under the 0.4 needed. No usable threshold. "
+    "The staircase put the threshold at 64.5 dB (SD 1.37), but its trials would pass the limit of "
+    "60 dB (max_db).",
+    "notes": [],
+}
 
 
 def leaves(value, path=()):
