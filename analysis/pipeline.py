@@ -53,6 +53,8 @@ class Study:
         from analysis.report.figures import stamp_of, study_figures
 
         plots = {plot.name: plot for plot in study_figures(self._results)}
+        if not plots:
+            raise TwigsnapError("These results have no figure. The findings say why.")
         if figure and figure not in plots:
             raise TwigsnapError(
                 f"There is no figure '{figure}'.{near_match(figure, plots)} These results have: "

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from analysis.data.sessions import Session
 from analysis.sources import Progress, Sample
 from analysis.study.as_json import group_json, person_json
-from analysis.study.evidence import EvidenceModel, evidence_model
 from analysis.study.further import Further, analyse_further
 from analysis.study.further_json import further_json
 from analysis.study.group import Group, analyse_group
@@ -25,8 +24,6 @@ class Results:
     sample: Sample
     people: tuple[Person, ...]
     group: Group
-    evidence_model: EvidenceModel | None
-    """The group's or its first stratum's, or the first person's if nobody is in it."""
     strata: tuple[Stratum, ...]
     further: Further
 
@@ -62,12 +59,7 @@ def analyse(sample: Sample, progress: Progress, mapper: Mapper = map) -> Results
     people = tuple(map(_with_data, fitted, sample.people))
     group = analyse_group([person for person in people if person.in_sample])
     strata = analyse_strata(group.people)
-    shown = strata[0].results if strata else group
-    if not shown.people:
-        shown = analyse_group((people[0].parts or people)[:1])
-    return Results(
-        sample, people, group, evidence_model(shown), strata, analyse_further(group.people)
-    )
+    return Results(sample, people, group, strata, analyse_further(group.people))
 
 
 def _with_data(person: Person, data: PersonData) -> Person:

@@ -69,7 +69,8 @@ def draw_whole(plot: Plot, stamp: str, axes: Axes | None) -> Axes:
 
 
 def _single(plot: Plot, stamp: str) -> Figure:
-    figure = Figure(figsize=(3.3, 3.3 * plot.aspect))
+    width_inches = 3.3 * plot.enlargement
+    figure = Figure(figsize=(width_inches, width_inches * plot.aspect))
     _titled(figure.add_axes((0, 0, 1, 1)), plot, stamp)
     return figure
 
@@ -110,9 +111,11 @@ def _row(panels: Panels, stamp: str) -> Figure:
 def _draw(axes: Axes, plot: Plot) -> list[tuple[Any, str]]:
     """Draw on Axes that show nothing else. Returns the legend's handles with their labels."""
     handles = draw_layers(plot, axes)
-    for axis, wanted in ((axes.xaxis, plot.x), (axes.yaxis, plot.y)):
-        axis.set_ticks(list(wanted.ticks), list(map(printable, wanted.ticks.values())))
-        axis.set_label_text(printable(wanted.label))
+    lines, is_upright = plot.x.tick_lines()
+    names = ["\n".join(map(printable, each)) for each in lines]
+    axes.set_xticks(list(plot.x.ticks), names, rotation=90 * is_upright)
+    axes.set_yticks(list(plot.y.ticks), list(map(printable, plot.y.ticks.values())))
+    axes.set(xlabel=printable(plot.x.label), ylabel=printable(plot.y.label))
     axes.set(xlim=(plot.x.low, plot.x.high), ylim=(plot.y.low, plot.y.high))
     if plot.equal_scales:
         axes.set_aspect("equal")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from textwrap import wrap
 
 import numpy as np
 from markupsafe import Markup, escape
@@ -12,7 +13,8 @@ from numpy.typing import NDArray
 
 from analysis.plots.plot import SOFT, Area, Axis, Guide, Layer, Line, Numbers, Plot, Points
 
-_WIDTH, _LEFT, _RIGHT, _TOP, _BOTTOM = 340, 50, 12, 10, 42
+_WIDTH, _LEFT, _RIGHT, _TOP = 340, 50, 12, 10
+_LINE, _CHARACTER, _LABEL_LENGTH = 14, 7, 44
 _SIDE = _WIDTH - _LEFT - _RIGHT
 _UNIT = Axis("", 0, 1, {})
 _MARKER_PX = 11
@@ -51,22 +53,25 @@ class _Pixels:
 
 
 def plot_svg(plot: Plot) -> Markup:
-    height = round(_SIDE * plot.aspect)
-    pixels, base = _Pixels(plot.x, plot.y, _LEFT, _TOP, _SIDE, height), _TOP + height
+    side = round(_SIDE * plot.enlargement)
+    height = round(side * plot.aspect)
+    pixels, base = _Pixels(plot.x, plot.y, _LEFT, _TOP, side, height), _TOP + height
     across = pixels.place(list(plot.x.ticks), plot.y.low)[:, 0].round(1)
     down = pixels.place(plot.x.low, list(plot.y.ticks))[:, 1].round(1)
-    rules = f"M{_LEFT} {_TOP}V{base}h{_SIDE}" + "".join(f"M{at} {base}v4" for at in across)
+    rules = f"M{_LEFT} {_TOP}V{base}h{side}" + "".join(f"M{at} {base}v4" for at in across)
     rules += "".join(f"M{_LEFT} {at}h-4" for at in down)
+    ticks, below = _x_ticks(plot.x, across, base)
+    label = wrap(plot.x.label, _LABEL_LENGTH) or [""]
     parts = [
         Markup('<path class="axis" d="{}"/>').format(rules),
-        *(_text(at, base + 18, t) for at, t in zip(across, plot.x.ticks.values(), strict=True)),
+        *ticks,
         Markup('<g text-anchor="end">'),
         *(
             _text(_LEFT - 7, f"{at + 4:g}", t)
             for at, t in zip(down, plot.y.ticks.values(), strict=True)
         ),
         Markup("</g>"),
-        _text(_LEFT + _SIDE / 2, base + 36, plot.x.label),
+        *(_text(_LEFT + side / 2, below + 18 + _LINE * at, line) for at, line in enumerate(label)),
         Markup('<g transform="rotate(-90)">{}</g>').format(
             _text(-_TOP - height / 2, 12, plot.y.label)
         ),
@@ -74,7 +79,29 @@ def plot_svg(plot: Plot) -> Markup:
     ]
     return Markup(
         '<svg class="plot" viewBox="0 0 {} {}" role="img" aria-label="{}">{}</svg>'
-    ).format(_WIDTH, base + _BOTTOM, plot.title, Markup().join(parts))
+    ).format(
+        _LEFT + side + _RIGHT, below + 10 + _LINE * len(label), plot.title, Markup().join(parts)
+    )
+
+
+def _x_ticks(axis: Axis, places: Numbers, base: int) -> tuple[list[Markup], int]:
+    """With how far down they reach."""
+    names, is_upright = axis.tick_lines()
+    lines = [
+        (place, at, line, len(name))
+        for place, name in zip(places, names, strict=True)
+        for at, line in enumerate(name)
+    ]
+    if not is_upright:
+        flat = [_text(place, base + 18 + _LINE * at, line) for place, at, line, _ in lines]
+        return flat, base + 4 + _LINE * max([1, *map(len, names)])
+    upright = (
+        _text(-base - 8, f"{place + 4 + _LINE * (at - (count - 1) / 2):g}", line)
+        for place, at, line, count in lines
+    )
+    turned = Markup('<g transform="rotate(-90)" text-anchor="end">{}</g>')
+    longest = max(len(line) for _, _, line, _ in lines)
+    return [turned.format(Markup().join(upright))], base + 8 + _CHARACTER * longest
 
 
 def _text(x: object, y: object, words: str) -> Markup:
@@ -116,7 +143,7 @@ def _layer(layer: Layer, pixels: _Pixels) -> Markup:
     if isinstance(layer, Line):
         return _stroke(pixels.path(layer.x, layer.y), layer.colour, layer.width, layer.dashes)
     if isinstance(layer, Guide):
-        return _stroke(pixels.path(*pixels.ends(layer)), SOFT, 1, (1, 2))
+        return _stroke(pixels.path(*pixels.ends(layer)), SOFT, 1.2, (1.2, 3))
     if isinstance(layer, Area):
         x, low, high = np.broadcast_arrays(layer.x, layer.low, layer.high)
         outline = pixels.path(np.r_[x, x[::-1]], np.r_[high, low[::-1]])

@@ -8,6 +8,8 @@ so it imports matplotlib only when a plot is made.
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import cycle
+from math import ceil
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -22,6 +24,9 @@ _COLOURS = ("#D55E00", "#009E73", "#0072B2", "#CC79A7", "#E69F00", "#56B4E9", "#
 _MARKERS = ("^", "o", "s", "D", "v", "P", "X", "p")
 # Not the markers of the first three conditions, since these series are not conditions.
 _ORDERED_MARKERS = "vDP<X>*h"
+# What fits along a plot: text lying flat, and lines of it standing upright.
+_CHARACTERS_ACROSS, _LINES_ACROSS = 42, 19
+_MAX_FLAT_LINES, _UPRIGHT_LENGTH = 3, 16
 
 Numbers = Any
 """A sequence or an array of numbers. None and NaN are not drawn."""
@@ -125,15 +130,20 @@ class Axis:
 
     @classmethod
     def of_names(cls, names: Sequence[str]) -> "Axis":
-        """Long names are cut to fit. The key under the plot has them whole."""
-        ticks = {float(at): _cut(name, 42 // len(names)) for at, name in enumerate(names)}
-        return cls("", -0.5, len(names) - 0.5, ticks)
+        return cls("", -0.5, len(names) - 0.5, {float(at): name for at, name in enumerate(names)})
 
-
-def _cut(name: str, length: int) -> str:
-    if len(name) <= length:
-        return name
-    return f"{name[: length - 1]}…" if length > 3 else ""
+    def tick_lines(self) -> tuple[list[list[str]], bool]:
+        """Each tick's whole text in lines that fit along x, and whether they must stand upright."""
+        names, count = self.ticks.values(), max(1, len(self.ticks))
+        room = max(1, _CHARACTERS_ACROSS // count)
+        flat = [wrap(name, room, break_long_words=False) for name in names]
+        if all(
+            len(each) <= _MAX_FLAT_LINES and len(line) <= room for each in flat for line in each
+        ):
+            return flat, False
+        # Two lines are spare: one for a gap, and one for the room that wrapping wastes.
+        lines = max(1, _LINES_ACROSS // count - 2)
+        return [wrap(name, max(_UPRIGHT_LENGTH, ceil(len(name) / lines))) for name in names], True
 
 
 Layer = Line | Area | Points | Guide
@@ -152,6 +162,11 @@ class Plot:
     """The plotting area's height over its width."""
     equal_scales: bool = False
     """Whether a unit must be as long on x as on y, when matplotlib draws it."""
+
+    @property
+    def enlargement(self) -> float:
+        """Beside its text, so that every tick has room for a line."""
+        return max(1, len(self.x.ticks) / _LINES_ACROSS)
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from analysis import stats
 from analysis.report import two_interval
 from analysis.report.finding import Finding
+from analysis.report.measures import MEASURES, are_in_db
 from analysis.report.numbers import Ends, compact, fixed, p_text, percent, span, stated
 from analysis.study.group import Group
 from analysis.study.person import Person
+from analysis.study.ratings import free_variance
 from analysis.study.roc import POOLED
 from analysis.study.sensitivity import NO_ONE_AUC
 
@@ -53,8 +55,7 @@ def _own_auc(person: Person) -> Finding:
         return _one_each({e.name: (e.auc, e.auc_ci) for e in person.conditions}, person)
     headline: stats.RocFit | stats.EmpiricalRoc = person.roc.headline
     sentences = [headline.status if headline.auc is None else _meaning(person)]
-    if person.roc.source == "ratings" and (free := person.roc.unequal_variance).auc is not None:
-        sentences.append(_unequal(free.auc, free.auc_ci, free.sigma, free.sigma_ci))
+    sentences += _unequal([person])
     if person.roc.source != "scores" and person.roc.auc_empirical is not None:
         sentences.append(
             f"The empirical area, which tends to read low, is {fixed(person.roc.auc_empirical, 3)}."
@@ -78,10 +79,7 @@ def _auc(group: Group) -> Finding:
     if (headline := group.headline) is None:
         return Finding(_AUC, "There is no estimate.", "Each person's section says why.")
     sentences = [*_whose(group), _meaning(first), *_below_chance(group)]
-    shows_sigma = first.roc.source == "ratings" or group.has_unequal_spreads
-    if shows_sigma and (sigma := means.get("sigma")):
-        unequal = means["auc_unequal_variance"]
-        sentences.append(_unequal(unequal.mean, unequal.mean_ci, sigma.mean, sigma.mean_ci))
+    sentences += _unequal(group.people)
     sentences += _beside_ideal(group)
     sentences += dict.fromkeys(note for each in group.people for note in _ceiling_notes(each))
     if POOLED in first.roc.headline.warnings:
@@ -90,7 +88,8 @@ def _auc(group: Group) -> Finding:
     if cue and cue.mean_ci and not cue.mean_ci[0] <= 0 <= cue.mean_ci[1]:
         sentences.append(
             "Something besides level may have been used: at one level, a signal seemed louder "
-            f"than a noise by {stated(cue.mean, cue.mean_ci)}."
+            f"than a noise by {MEASURES['other_cue'].stated(cue.mean, cue.mean_ci)}"
+            f"{' dB' * are_in_db(group.people)}."
         )
     if efficiencies := [m["efficiency"].mean for m in group.levels.values() if "efficiency" in m]:
         shares = ", ".join(map(percent, efficiencies))
@@ -138,13 +137,14 @@ def _beside_ideal(group: Group) -> Iterator[str]:
         yield f"{who}{model} differ from their ideal by {difference}."
 
 
-def _unequal(auc: float | None, auc_ci: Ends, sigma: float | None, sigma_ci: Ends) -> str:
-    """Only ratings, or spreads that are unequal by design, make sigma worth a sentence."""
-    low, high = sigma_ci or (None, None)
-    verdict = "The data reject equal variance. " if (low or 0) > 1 or (high or 1) < 1 else ""
-    return (
-        f"{verdict}With σ free it is {stated(auc, auc_ci, 3)}, and σ is {stated(sigma, sigma_ci)}."
-    )
+def _unequal(people: Sequence[Person]) -> Iterator[str]:
+    if people[0].speaks_of_sigma and (free := free_variance([each.roc for each in people])):
+        if free.rejects_equal_variance:
+            yield "The data reject equal variance."
+        yield (
+            f"With σ free it is {stated(free.auc, free.auc_ci, 3)}, and σ is "
+            f"{stated(free.sigma, free.sigma_ci)}."
+        )
 
 
 def _below_chance(group: Group) -> list[str]:

@@ -8,7 +8,7 @@ from analysis.report.design_findings import sensitivity_measure
 from analysis.report.effects import effect_text, left_out_text
 from analysis.report.finding import Finding
 from analysis.report.measures import MEASURES
-from analysis.report.numbers import Ends, anova_text, f_text, fixed, p_text, percent, span, stated
+from analysis.report.numbers import Ends, anova_text, f_text, fixed, p_text, percent, stated
 from analysis.study.condition_tests import D_PRIME_FOLLOWS_CRITERION, ConditionTest
 from analysis.study.factorial import Factorial
 from analysis.study.group import FEW_OBSERVERS, Extremes, Group
@@ -112,7 +112,7 @@ def _criterion(group: Group, p: float | None, evidence: str) -> tuple[str, str, 
 def _sensitivity(found: Sensitivity | None, measure: str, evidence: str) -> Finding:
     if found is None:
         return Finding(_SENSITIVITY, "Not testable.", evidence)
-    name, _, digits = MEASURES[measure]
+    name, digits = MEASURES[measure].name, MEASURES[measure].digits
     limit = fixed(math.ceil((found.ruled_out or 0) * 10**digits) / 10**digits, digits)
     ruled_out = f"A change in {name} of more than {limit} is ruled out."
     answer, meaning = {
@@ -137,10 +137,9 @@ def _gap(name: str, ends: Extremes | ConditionTest | None) -> str:
     return f"{name} spans {fixed(ends.difference)}." if ends else ""
 
 
-def _widest(difference: float, interval: Ends, conditions: int) -> str:
-    if conditions < 3:
-        return stated(difference, interval)
-    return f"{fixed(difference)} (95% CI {span(interval)}, unadjusted for picking the extremes)"
+def _widest(difference: float, interval: Ends, conditions: int, digits: int = 2) -> str:
+    said = stated(difference, interval, digits)
+    return said if conditions < 3 else said.replace(")", ", unadjusted for picking the extremes)")
 
 
 def _effect(group: Group, measure: str) -> str:
@@ -148,10 +147,11 @@ def _effect(group: Group, measure: str) -> str:
     anova, ends = group.effects[measure].anova, group.effects[measure].extremes
     if anova.p is None or ends is None:
         return anova.status
+    form = MEASURES[measure]
     return (
-        f"Mean {MEASURES[measure].name} ran from {fixed(ends.lowest_mean)} in “{ends.lowest}” to "
-        f"{fixed(ends.highest_mean)} in “{ends.highest}”, a difference of "
-        f"{_widest(ends.difference, ends.difference_ci, len(group.conditions))}; "
+        f"Mean {form.name} ran from {form.text(ends.lowest_mean)} in “{ends.lowest}” to "
+        f"{form.text(ends.highest_mean)} in “{ends.highest}”, a difference of "
+        f"{_widest(ends.difference, ends.difference_ci, len(group.conditions), form.digits)}; "
         f"{anova_text(anova)}. {' '.join(anova.warnings)}"
     ).rstrip()
 

@@ -21,10 +21,19 @@ def main_figures(results: Results, look: Look) -> list[Plot]:
 
 
 def study_figures(results: Results) -> list[Plot]:
-    look, first = look_of(results), (results.group.people or results.people)[0]
+    look = look_of(results)
     figures = [*main_figures(results, look), *_stratum_rocs(results.strata, look)]
-    figures = figures or list(person_plots((first.parts or [first])[0], look))
+    figures = figures or list(_of_lone_listener(results, look))
     return [*figures, *(plot for topic in topics(results) for plot in topic.plots)]
+
+
+def _of_lone_listener(results: Results, look: Look) -> Iterator[Plot]:
+    """Named, so that they cannot pass for a group's. Nobody stands in for an empty sample."""
+    first, *others = results.group.people or results.people
+    own = (first.parts or [first])[0]
+    whose = own.data.label + ", not in the sample" * (not first.in_sample)
+    for plot in () if others else person_plots(own, look):
+        yield replace(plot, title=f"{plot.title}: {whose}")
 
 
 def stamp_of(results: Results) -> str:

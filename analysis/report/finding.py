@@ -36,6 +36,8 @@ def side_by_side(by_name: Mapping[str, Sequence[Finding]]) -> list[Finding]:
         if len(lines) > _MAX_LISTED:
             lines = [f"The report has each of the {len(lines)}."]
         scope = "each" if len(own_answers) == len(by_name) else " and in ".join(own_answers)
-        answer = f"{first.removesuffix('.')}, in {scope}." if is_alike else "One by one:"
+        answer = (
+            f"{first.removesuffix('.')}, in {scope}." if is_alike else "Each has its own answer."
+        )
         merged.append(Finding(question, answer, "".join(f"\n{line}" for line in lines)))
     return merged

@@ -8,6 +8,7 @@ from analysis.results import Results
 from analysis.study.group import Group
 from analysis.study.person import Person
 
+_GROUP, _NOBODY = "What did the group show?", "Nobody is in the sample."
 _NOT_TESTED = Finding(
     "Do they differ from each other?",
     "That is not tested.",
@@ -30,13 +31,22 @@ def group_findings(group: Group) -> list[Finding]:
 def _main_findings(results: Results) -> list[Finding]:
     if results.group.people:
         return _of_sample(results)
-    if len(results.people) == 1 and (parts := results.people[0].parts):
-        return [*side_by_side({each.data.part.name: _of_one(each) for each in parts}), _NOT_TESTED]
     if len(results.people) == 1:
-        return _of_one(results.people[0])
+        return _of_one_left_out(results.people[0])
     kinds = "a pilot or practice," if any(e.data.is_practice for e in results.people) else "a pilot"
-    why = f"Every session is {kinds} or was excluded. Each person's own results follow."
-    return [Finding("What did the group show?", "Nobody is in the sample.", why)]
+    why = f"Every session is {kinds} or was excluded. Each person still has their own results."
+    return [Finding(_GROUP, _NOBODY, why)]
+
+
+def _of_one_left_out(person: Person) -> list[Finding]:
+    """A pilot is run for its results, so they are given, after saying that they do not count."""
+    own = _of_one(person)
+    if person.parts:
+        by_part = {each.data.part.name: _of_one(each) for each in person.parts}
+        own = [*side_by_side(by_part), _NOT_TESTED]
+    rest = f" What follows is {person.data.label}'s alone." * person.has_scored_trials
+    why = f"{person.data.left_out_because}{rest}"
+    return [Finding(_GROUP, _NOBODY, why), *own]
 
 
 def _of_sample(results: Results) -> list[Finding]:
@@ -53,4 +63,6 @@ def _of_sample(results: Results) -> list[Finding]:
 
 
 def _of_one(person: Person) -> list[Finding]:
+    if not person.has_scored_trials:
+        return [Finding("What is the AUC?", "There is none.", "No trial was scored.")]
     return [*condition_findings.of_one(person), *auc_findings.of_one(person)]

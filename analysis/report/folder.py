@@ -11,6 +11,7 @@ from analysis.methods.further import further_analyses
 from analysis.methods.text import methods_text
 from analysis.plots.figure_files import figure_bytes
 from analysis.report.figures import stamp_of, study_figures
+from analysis.report.files import CAPTIONS_NAME, captions_text, described
 from analysis.report.page import report_html
 from analysis.results import Results
 from analysis.sources import Progress
@@ -52,7 +53,10 @@ def write_results(
             )
         except TooManyTrialsError as error:
             warnings.append(f"{_TRIAL_TABLE_NAME} is not written. {error}")
-    report, lacks_characters = report_html(results, methods, progress, mapper), False
+    if figures:
+        contents[CAPTIONS_NAME] = captions_text(figures, stamp_of(results)).encode()
+    report = report_html(results, methods, described(contents, figures), progress, mapper)
+    lacks_characters = False
     drawn = progress(saved, len(figures), "Saving figures")
     for (files, lacks), plot in zip(drawn, figures, strict=True):
         contents |= {f"figures/{plot.name}.{suffix}": data for suffix, data in files.items()}

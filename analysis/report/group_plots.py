@@ -5,22 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from analysis import stats
 from analysis.plots.plot import FAINT, INK, SOFT, Area, Axis, Layer, Line, Plot, Points, Style
-from analysis.report import two_interval
+from analysis.report.curves import DASHED, level_line, roc_plot, step_name, with_area
+from analysis.report.group_rocs import band, group_rocs
 from analysis.report.look import Look
 from analysis.report.measures import MEASURES
-from analysis.report.numbers import compact, fixed
-from analysis.report.person_plots import (
-    DASHED,
-    equal_variance_curve,
-    level_line,
-    roc_plot,
-    step_name,
-)
+from analysis.report.numbers import compact
 from analysis.study.group import Group
-from analysis.study.means import mean_curve
-from analysis.study.typical import TypicalListener
 
 MEASURE_NAMES = {name: each.title for name, each in MEASURES.items()} | {"auc": "AUC by condition"}
 BARS = "Large marks are means, with 95% intervals"
@@ -29,85 +20,9 @@ _MAX_COURSES = 8
 
 
 def group_plots(group: Group, look: Look) -> Iterator[Plot]:
-    makers = (_roc, _effects, _area_theorem, _against_ideal, _by_level, _course, _confidence)
+    makers = (group_rocs, _effects, _area_theorem, _against_ideal, _by_level, _course, _confidence)
     for make in makers if len(group.people) > 1 else ():
         yield from make(group, look)
-
-
-def _band(roc: stats.GroupRoc) -> Area:
-    return Area(roc.false_alarm_rates, roc.hit_rates_low, roc.hit_rates_high, SOFT)
-
-
-def typical_layers(typical: TypicalListener) -> list[Layer]:
-    (x, low), (_, high) = map(equal_variance_curve, typical.auc_ci or (None, None))
-    label = f"Typical listener, AUC {fixed(typical.auc, 3)}"
-    return [Area(x, low, high, SOFT), Line(*equal_variance_curve(typical.auc), label=label)]
-
-
-def _headline_layers(group: Group, look: Look) -> tuple[list[Layer], str]:
-    """The curves whose areas the findings give, and what to say of them."""
-    if group.headline_source == "hierarchical":
-        return typical_layers(group.typical), "The hierarchical model's curve, with its 95% band."
-    if group.needs_auc_each:
-        aucs = {name: each["auc"].mean for name, each in group.conditions.items() if "auc" in each}
-        return [
-            Line(
-                *equal_variance_curve(auc), look.styles[n].colour, label=f"{n}, AUC {fixed(auc, 3)}"
-            )
-            for n, auc in aucs.items()
-        ], "For each condition, the equal-variance curve with its mean AUC."
-    if (roc := group.roc).auc is None:
-        return [], ""
-    mean = Line(roc.false_alarm_rates, roc.hit_rates, label=f"Mean fit, AUC {fixed(roc.auc, 3)}")
-    return [_band(roc), mean], "The mean of each listener's fitted curve, with its 95% band."
-
-
-def _roc(group: Group, look: Look) -> Iterator[Plot]:
-    if group.is_two_interval:
-        yield two_interval.group_plot(group, look)
-        return
-    if all(each.roc.source == "scores" for each in group.people):
-        yield from _roc_of_scores(group, look)
-        return
-    layers, caption = _headline_layers(group, look)
-    if not layers:
-        return
-    if group.ideal_curve is not None:
-        label = f"Ideal observer, AUC {fixed(group.means['auc_ideal'].mean, 3)}"
-        layers.append(Line(*group.ideal_curve, SOFT, 1.4, DASHED, label))
-    rated = [each.roc.equal_variance for each in group.people if each.roc.source == "ratings"]
-    if rated:
-        boundaries = np.hstack([fit.points() for fit in rated])
-        label = "Boundaries between ratings"
-        layers.append(Points(boundaries[0], boundaries[1], Style(INK, "D"), True, label=label))
-    for name in () if rated else group.conditions:
-        own = [e.rates for p in group.people for e in p.conditions if e.name == name and e.rates]
-        x, y = [each.false_alarm_rate for each in own], [each.hit_rate for each in own]
-        layers.append(Points(x, y, look.styles[name], faint=True))
-    for name, means in group.conditions.items():
-        if "hit_rate" in means and "false_alarm_rate" in means:
-            x, y = [means["false_alarm_rate"].mean], [means["hit_rate"].mean]
-            layers.append(Points(x, y, look.styles[name], label=name))
-    yield roc_plot("roc", "Group ROC", f"{caption} Small marks are listeners.", layers)
-
-
-def _roc_of_scores(group: Group, look: Look) -> Iterator[Plot]:
-    """Scores are not fitted, so these are means of the empirical curves."""
-    rocs = {"Mean": [each.roc.empirical for each in group.people]}
-    means = {"Mean": group.means}
-    if group.needs_auc_each:
-        every = [each for person in group.people for each in person.conditions]
-        means = group.conditions
-        rocs = {n: [e.roc.empirical for e in every if e.name == n and e.roc] for n in means}
-    layers: list[Layer] = []
-    for name, own in rocs.items():
-        if curve := mean_curve(own):
-            colour = look.styles[name].colour if group.needs_auc_each else INK
-            layers.append(
-                Line(*curve, colour, label=f"{name}, AUC {fixed(means[name]['auc'].mean, 3)}")
-            )
-    if layers:
-        yield roc_plot("roc", "Group ROC", "The mean of the listeners' empirical curves.", layers)
 
 
 def _effects(group: Group, look: Look) -> Iterator[Plot]:
@@ -161,12 +76,16 @@ def _beside_auc(
 ) -> tuple[Axis, Axis, list[Layer]]:
     aucs = [person.comparable_auc for person in group.people]
     both = np.array([*aucs, *others], dtype=float)
-    x, y = Axis.spanning(label, both, 0.1), Axis.spanning("Listener's fitted AUC", both, 0.1)
+    model = ", σ free" if group.has_unequal_spreads else ""
+    x, y = (
+        Axis.spanning(label, both, 0.1),
+        Axis.spanning(f"Listener's fitted AUC{model}", both, 0.1),
+    )
     layers: list[Layer] = [Line([x.low, x.high], [x.low, x.high], INK, 1, label="Equal")]
     if margin is not None:
         along = np.linspace(x.low, x.high, 60)
         layers.append(
-            Area(along, along - margin, along + margin, SOFT, label=f"±{compact(margin)}")
+            Area(along, along - margin, along + margin, SOFT, label=f"Margin, ±{compact(margin)}")
         )
     return x, y, [*layers, Points(others, aucs, Style(INK, "D"), faint=True)]
 
@@ -180,6 +99,8 @@ def _area_theorem(group: Group, look: Look) -> Iterator[Plot]:
 
 
 def _against_ideal(group: Group, look: Look) -> Iterator[Plot]:
+    if group.needs_auc_each or group.is_two_interval:
+        return
     columns = {
         "Empirical": ("auc_empirical", [p.roc.auc_empirical for p in group.people]),
         "Fitted": ("auc", [p.roc.equal_variance.auc for p in group.people]),
@@ -199,7 +120,9 @@ def _against_ideal(group: Group, look: Look) -> Iterator[Plot]:
         layers.append(Points(beside, values, Style(INK, "D"), faint=True))
         layers.append(Points([place + 0.1], [mean.mean], Style(INK, "D"), False, [mean.mean_ci]))
         ends += [*values, *(mean.mean_ci or ())]
-    caption = f"{BARS}."
+    caption = f"Small marks are listeners. {BARS}."
+    if group.headline_source == "hierarchical":
+        caption += " “Fitted” lacks those with no fit, so it is not the AUC of the findings."
     if "Fitted" in shown:
         caption += " The empirical area cuts the curve's corners, so it tends to read low."
     x, y = Axis.of_names(list(shown)), Axis.spanning("AUC", ends)
@@ -227,10 +150,13 @@ def _by_level(group: Group, look: Look) -> Iterator[Plot]:
     yield Plot("d-prime-by-level", "Sensitivity at each level", f"{BARS}.", x, y, layers, 1)
     layers = []
     for place, (at, roc) in enumerate(group.level_rocs.items()):
-        label = f"{step_name(at, group.has_offsets, look)}, AUC {fixed(roc.auc, 3)}"
+        label = with_area(step_name(at, group.has_offsets, look), roc.auc)
         curve = roc.false_alarm_rates, roc.hit_rates
-        layers += [_band(roc), level_line(place, len(group.level_rocs), *curve, label)]
-    caption = "A mix of levels bends the overall ROC, so each level is also fitted alone."
+        layers += [band(roc), level_line(place, len(group.level_rocs), *curve, label)]
+    caption = (
+        "A mix of levels bends the overall ROC, so each level is also fitted alone. These are the "
+        "means of the listeners' curves, with 95% bands."
+    )
     yield roc_plot("roc-by-level", "ROC at each level", caption, layers)
 
 

@@ -3,20 +3,27 @@
 from collections.abc import Iterator
 
 from analysis import stats
+from analysis.report.curves import step_name
 from analysis.report.group_plots import MEASURE_NAMES
 from analysis.report.look import Look
-from analysis.report.numbers import anova_text, bracketed, compact, fixed, mean_text, p_value
-from analysis.report.person_plots import step_name
-from analysis.report.tables import ReportTable, level_text, table_of
+from analysis.report.measures import MEASURES
+from analysis.report.numbers import anova_text, compact, fixed, mean_text, p_value
+from analysis.report.tables import ReportTable, rating_tables, table_of
 from analysis.study.group import Group
 
 _MAX_CONTRASTED = 12
+_OF_ONE_ROC = ("auc", "auc_unequal_variance", "sigma", "auc_empirical")
+_OTHERS = (
+    *("auc_ideal", "two_interval_accuracy", "shift_fraction", "internal_noise", "lapse_rate"),
+    *("efficiency", "other_cue", "threshold_db"),
+)
 
 
 def group_condition_table(group: Group) -> Iterator[ReportTable]:
     def mean(means: dict[str, stats.GroupMean], name: str) -> float | None:
         return means[name].mean if name in means else None
 
+    level = MEASURES["criterion_level"]
     shows_auc = "auc" in group.effects or group.needs_auc_each
     rows = (
         {
@@ -26,7 +33,7 @@ def group_condition_table(group: Group) -> Iterator[ReportTable]:
             "Accuracy (95% CI)": mean_text(means.get("accuracy"), 3),
             "d′ (95% CI)": mean_text(means.get("d_prime")),
             "c (95% CI)": mean_text(means.get("c")),
-            "Criterion level": level_text(mean(means, "criterion_level")),
+            level.heading(group.people): level.text(mean(means, "criterion_level")),
             "AUC (95% CI)": mean_text(means.get("auc") if shows_auc else None, 3),
         }
         for name, means in group.conditions.items()
@@ -38,7 +45,7 @@ def confidence_table(group: Group) -> Iterator[ReportTable]:
     rows = (
         {
             "Confidence": str(step),
-            "Share right (95% CI)": mean_text(means["accuracy"]),
+            "Share right (95% CI)": mean_text(means["accuracy"], 3),
             "Listeners": compact(means["accuracy"].n),
         }
         for step, means in group.confidence.items()
@@ -48,12 +55,13 @@ def confidence_table(group: Group) -> Iterator[ReportTable]:
 
 def group_tables(group: Group, look: Look) -> Iterator[ReportTable]:
     yield from group_condition_table(group)
+    yield from rating_tables(group.people)
     yield from confidence_table(group)
     for measure, effect in group.effects.items():
         contrasts = (
             {
                 "Contrast": f"{each.first} − {each.second}",
-                "Difference (95% CI)": bracketed(each.difference, each.difference_ci),
+                "Difference (95% CI)": MEASURES[measure].text(each.difference, each.difference_ci),
                 "t": fixed(each.t),
                 "df": compact(each.df),
                 "p (Holm)": p_value(each.p_holm),
@@ -74,29 +82,27 @@ def group_tables(group: Group, look: Look) -> Iterator[ReportTable]:
             "AUC (95% CI)": mean_text(means.get("auc"), 3),
             "E/N₀ (dB)": mean_text(means.get("e_over_n0_db"), 1),
             "Ideal d′": mean_text(means.get("ideal_d_prime")),
-            "Efficiency": mean_text(means.get("efficiency")),
+            "Efficiency": MEASURES["efficiency"].mean_text(means.get("efficiency")),
         }
         for place, means in group.levels.items()
     )
     yield from table_of("Means at each level", levels)
-    unit = " (dB)" if look.unit else ""
-    names = {
-        "auc": "AUC",
-        "auc_unequal_variance": "AUC with unequal variance",
-        "sigma": "σ (geometric mean)",
-        "auc_empirical": "Empirical AUC",
-        "auc_ideal": "Ideal observer's AUC",
-        "two_interval_accuracy": "Two-interval accuracy",
-        "shift_fraction": "Share of the optimal shift",
-        "internal_noise": f"Internal noise{unit}",
-        "lapse_rate": "Lapse rate",
-        "efficiency": "Efficiency",
-        "other_cue": f"Cue other than level{unit}",
-        "threshold_db": "Threshold (dB)",
-    }
-    others = (
-        {"Measure": name, "Mean (95% CI)": mean_text(mean, 3), "Listeners": compact(mean.n)}
-        for key, name in names.items()
-        if (mean := group.means.get(key))
-    )
-    yield from table_of("Means over listeners", others)
+    yield from table_of("Means over listeners", _means(group))
+
+
+def _means(group: Group) -> Iterator[dict[str, str]]:
+    def row(name: str, text: str, count: int | None) -> dict[str, str]:
+        return {"Measure": name, "Mean (95% CI)": text, "Listeners": compact(count)}
+
+    if group.headline_source == "hierarchical":
+        typical = group.typical
+        area = MEASURES["auc"].text(typical.auc, typical.auc_ci)
+        yield row("Typical listener's AUC", area, typical.n)
+    # Where each condition has its own AUC, one pooled over them describes none.
+    names = [*(() if group.needs_auc_each else _OF_ONE_ROC), *_OTHERS]
+    if all(each.roc.source == "scores" for each in group.people):
+        names = [name for name in names if name != "auc"]  # It is the empirical one.
+    for name in names:
+        if mean := group.means.get(name):
+            measure = MEASURES[name]
+            yield row(measure.heading(group.people), measure.mean_text(mean), mean.n)

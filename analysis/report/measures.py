@@ -1,21 +1,80 @@
-"""What each measure is called, and how finely it is shown."""
+"""What each measure is called, and the one form in which it is shown."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from analysis import stats
+from analysis.plots.plot import Axis, Numbers
+from analysis.report.numbers import MISSING, Ends, bracketed, digits_for, percent, stated
+from analysis.study.person import Person
 
 
-class Measure(NamedTuple):
+@dataclass(frozen=True)
+class Measure:
     name: str
     """In a sentence."""
     title: str
     digits: int = 2
+    is_percent: bool = False
+    is_level: bool = False
+    """In dB, or in a table's unknown unit, and so to three significant figures."""
+
+    def text(self, value: float | None, interval: Ends = None) -> str:
+        """For a table."""
+        if self.is_percent:
+            return percent(value) + (
+                f" ({' to '.join(map(percent, interval))})" if interval else ""
+            )
+        return bracketed(value, interval, self._digits(value, interval))
+
+    def stated(self, value: float | None, interval: Ends) -> str:
+        if self.is_percent:
+            return self.text(value, interval).replace("(", "(95% CI ")
+        return stated(value, interval, self._digits(value, interval))
+
+    def mean_text(self, mean: stats.GroupMean | None) -> str:
+        return MISSING if mean is None else self.text(mean.mean, mean.mean_ci)
+
+    def heading(self, people: Iterable[Person]) -> str:
+        return f"{self.title} (dB)" if self.is_level and are_in_db(people) else self.title
+
+    def axis(self, values: Numbers) -> Axis:
+        axis = Axis.spanning(self.title, values)
+        if not self.is_percent:
+            return axis
+        return replace(axis, ticks={at: f"{100 * at:g}%".replace("-", "−") for at in axis.ticks})
+
+    def _digits(self, value: float | None, interval: Ends) -> int:
+        if not self.is_level:
+            return self.digits
+        return digits_for(max(abs(each or 0) for each in (value, *(interval or ()))))
+
+
+def are_in_db(people: Iterable[Person]) -> bool:
+    """Whether their levels are. Other labs' tables do not say."""
+    return all(each.data.calibrated is not None for each in people)
+
+
+def _titled(title: str, digits: int = 2, **form: bool) -> Measure:
+    return Measure(title.lower(), title, digits, **form)
 
 
 MEASURES = {
     "c": Measure("c", "Criterion c"),
     "d_prime": Measure("d′", "Sensitivity d′"),
     "auc": Measure("AUC", "AUC", 3),
+    "auc_unequal_variance": Measure("AUC with σ free", "AUC with σ free", 3),
+    "sigma": Measure("σ", "σ (geometric mean)"),
+    "auc_empirical": Measure("empirical AUC", "Empirical AUC", 3),
+    "auc_ideal": Measure("the ideal observer's AUC", "Ideal observer's AUC", 3),
+    "two_interval_accuracy": _titled("Two-interval accuracy", 3),
+    "shift_fraction": Measure("the criterion shift", "Share of the optimal shift", is_percent=True),
+    "criterion_level": _titled("Criterion level", is_level=True),
+    "internal_noise": _titled("Internal noise", is_level=True),
+    "lapse_rate": _titled("Lapse rate", 3),
+    "efficiency": _titled("Efficiency", is_percent=True),
+    "other_cue": _titled("Cue other than level", is_level=True),
+    "threshold_db": Measure("threshold", "Threshold (dB)", 1),
     "rt_s": Measure("RT", "Median RT (s)", 3),
     "m_ratio": Measure("M-ratio", "M-ratio"),
-    "threshold_db": Measure("threshold", "Threshold (dB)", 1),
-    "shift_fraction": Measure("the criterion shift", "Share of the optimal shift"),
 }

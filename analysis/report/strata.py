@@ -36,14 +36,14 @@ def strata_table(strata: Sequence[Stratum]) -> Iterator[ReportTable]:
             "Whose trials": f"{place}. {stratum.name}",
             "Listeners": compact(len(group.people)),
             "AUC (95% CI)": _headline(group),
-            "With σ free": mean_text(group.means.get("auc_unequal_variance"), 3)
+            "AUC with σ free": mean_text(group.means.get("auc_unequal_variance"), 3)
             if has_ratings
             else MISSING,
             "Threshold (dB)": mean_text(group.means.get("threshold_db"), 1),
             "Mean d′": fixed(float(np.mean(d_primes)) if d_primes else None),
             "Span of c": fixed(max(criteria) - min(criteria) if len(criteria) > 1 else None),
-            "Optimal shift made": percent(shift.mean if shift else None),
-            "Two-interval": fixed(accuracy.mean if accuracy else None, 3),
+            "Share of the optimal shift": percent(shift.mean if shift else None),
+            "Two-interval accuracy": fixed(accuracy.mean if accuracy else None, 3),
         }
 
     if strata:
@@ -61,7 +61,6 @@ def strata_plots(strata: Sequence[Stratum], look: Look) -> Iterator[Plot]:
         x = Axis("", x.low, x.high, {float(at): e.name for at, e in enumerate(strata, start=1)})
     # In the key and not the caption, which a figure's own file lacks.
     key = [Line([], [], "none", label=f"{at}: {e.name}") for at, e in enumerate(strata, start=1)]
-    caption = f"{BARS}."
     drawn = {"auc": _aucs(strata), **{e: _by_condition(strata, e, look) for e in ("c", "d_prime")}}
     for measure, layers in drawn.items():
         if layers:
@@ -71,6 +70,7 @@ def strata_plots(strata: Sequence[Stratum], look: Look) -> Iterator[Plot]:
             ]
             file_name, y = f"strata-{measure.replace('_', '-')}", Axis.spanning(name, ends)
             shown: list[Layer] = [*layers, *(key if x.label else ())]
+            caption = f"{'Small marks are listeners. ' * (measure == 'auc')}{BARS}."
             yield Plot(file_name, f"{name}, {by}", caption, x, y, shown, aspect=1)
 
 

@@ -3,20 +3,16 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from analysis import stats
-from analysis.data.writing import unused_name
+from analysis.report.curves import step_name
 from analysis.report.look import Look
-from analysis.report.numbers import (
-    MISSING,
-    bracketed,
-    compact,
-    digits_for,
-    fixed,
-    p_value,
-    percent,
-)
-from analysis.report.person_plots import step_name
+from analysis.report.measures import MEASURES
+from analysis.report.numbers import MISSING, Ends, bracketed, compact, fixed, p_value, percent
+from analysis.study.evidence import MAX_BOUNDARIES, by_condition
 from analysis.study.person import Person
+from analysis.study.ratings import counts_by_rating, rates_by_rating
 from analysis.study.roc import FullRoc
 
 
@@ -35,51 +31,13 @@ def table_of(title: str, rows: Iterable[dict[str, str]]) -> Iterator[ReportTable
         yield ReportTable(title, names, [[row[name] for name in names] for row in listed])
 
 
-def level_text(level: float | None) -> str:
-    return fixed(level, digits_for(level))
-
-
-def marks(person: Person) -> list[str]:
-    data = person.data
-    is_pilot = any(row.pilot for row in data.rows)
-    is_planned = is_pilot or data.is_practice
-    is_excluded = not is_planned and any(verdict.excluded for verdict in data.verdicts)
-    applies = {
-        "simulated": any(row.simulated for row in data.rows),
-        "pilot": is_pilot,
-        "practice": data.is_practice,
-        "excluded": is_excluded,
-        "not in the group": not (person.in_sample or is_planned or is_excluded),
-        "unfinished": data.finished is False,
-    }
-    return [mark for mark, is_so in applies.items() if is_so]
-
-
-def overview(people: Sequence[Person]) -> Iterator[ReportTable]:
-    def row(person: Person) -> dict[str, str]:
-        fit, pairs = person.roc.equal_variance, person.two_interval
-        is_split = person.needs_auc_each and len(people) == 1
-        return {
-            "ID": person.data.label,
-            "Group": person.data.group or MISSING,
-            "Fitted AUC (95% CI)": "by condition"
-            if is_split
-            else bracketed(fit.auc, fit.auc_ci, 3),
-            "Empirical": fixed(None if is_split else person.roc.auc_empirical, 3),
-            "Ideal": fixed(person.ideal_auc, 3),
-            "Two-interval": fixed(pairs.accuracy if pairs else None, 3),
-            "Marks": ", ".join(each for each in marks(person) if each != "simulated") or MISSING,
-        }
-
-    title = f"Each listener's {'accuracy' if people[0].data.is_two_interval else 'AUC'}"
-    return table_of(title, (row(e) for each in people for e in each.parts or [each]))
-
-
 def condition_tables(person: Person) -> Iterator[ReportTable]:
     def of(rates: stats.Rates | None, name: str) -> float | None:
         return None if rates is None else getattr(rates, name)
 
-    use = person.level_use
+    if not person.has_scored_trials:
+        return
+    use, level = person.level_use, MEASURES["criterion_level"]
     counts = (
         {
             "Condition": each.name,
@@ -103,7 +61,7 @@ def condition_tables(person: Person) -> Iterator[ReportTable]:
             "c": fixed(of(each.rates, "c")),
             "β": fixed(of(each.rates, "beta")),
             "Optimal β": fixed(each.optimal_beta),
-            "Criterion level": level_text(use.fitted_criterion(each.name) if use else None),
+            level.heading([person]): level.text(use.fitted_criterion(each.name) if use else None),
             "AUC": fixed(each.auc if each.roc or person.needs_auc_each else None, 3),
         }
         for each in person.conditions
@@ -112,11 +70,39 @@ def condition_tables(person: Person) -> Iterator[ReportTable]:
 
 
 def fits_of(roc: FullRoc) -> dict[str, stats.RocFit]:
-    return {"Equal variance": roc.equal_variance, "Unequal variance": roc.unequal_variance}
+    if roc.source == "scores":
+        return {}
+    return {"Equal variance": roc.equal_variance, "With σ free": roc.unequal_variance}
+
+
+def rating_tables(people: Sequence[Person]) -> Iterator[ReportTable]:
+    """One for each condition that was rated. Counts are sums, and rates are means."""
+    rocs = {name: [roc for _, roc in own] for name, own in by_condition(people).items()}
+    mean = "Mean " * (len(people) > 1)
+    for name, own in rocs.items():
+        if (counts := counts_by_rating(own)) is None:
+            continue
+        noise, signal = counts.sum(0)
+        false_alarm_rates, hit_rates = np.where(np.isnan(e := rates_by_rating(counts)), None, e)
+        rows = (
+            {
+                "Step (1 is sure noise)": str(at + 1),
+                "Signal trials": f"{signal[at]:.0f}",
+                "Noise trials": f"{noise[at]:.0f}",
+                f"{mean}hit rate from here up".capitalize(): fixed(hit_rates[at]),
+                f"{mean}FA rate from here up": fixed(false_alarm_rates[at]),
+            }
+            for at in range(len(noise))
+            if signal[at] or noise[at] or len(noise) <= MAX_BOUNDARIES
+        )
+        yield from table_of("Counts by rating" + f": {name}" * (len(rocs) > 1), rows)
 
 
 def person_tables(person: Person, look: Look) -> Iterator[ReportTable]:
+    if not person.has_scored_trials:
+        return
     yield from condition_tables(person)
+    yield from rating_tables([person])
     fits = (
         {
             "Model": name,
@@ -132,11 +118,11 @@ def person_tables(person: Person, look: Look) -> Iterator[ReportTable]:
         }
         for name, fit in fits_of(person.roc).items()
     )
-    yield from table_of("Fitted ROCs", fits)
+    yield from table_of("Fitted ROCs" + ", conditions pooled" * person.needs_auc_each, fits)
     levels = (
         {
             "Signal level": step_name(level.place, level.offset_db is not None, look),
-            "Played": compact(None if level.offset_db is None else level.level),
+            f"Played ({look.unit})": fixed(None if level.offset_db is None else level.level, 1),
             "Signal trials": compact(level.signal_trials),
             "d′": fixed(level.d_prime),
             "AUC (95% CI)": bracketed(level.roc.headline.auc, level.roc.headline.auc_ci, 3),
@@ -151,35 +137,40 @@ def person_tables(person: Person, look: Look) -> Iterator[ReportTable]:
         {
             "Confidence": str(each.confidence),
             "Trials": compact(each.trials),
-            "Share": percent(each.share),
-            "Right": percent(each.accuracy),
+            "Share of trials": percent(each.share),
+            "Share right": fixed(each.accuracy, 3),
         }
         for each in person.confidence
     )
     yield from table_of("Accuracy by confidence", steps)
-    yield from table_of("Other estimates", _others(person, look))
+    yield from table_of("Other estimates", _others(person))
 
 
-def _others(person: Person, look: Look) -> list[dict[str, str]]:
-    values = {}
+def _others(person: Person) -> Iterator[dict[str, str]]:
+    found: dict[str, tuple[float | None, Ends]] = {}
+    if (empirical := person.roc.empirical) and not person.needs_auc_each:
+        found["auc_empirical"] = empirical.auc, empirical.auc_ci
     if pairs := person.two_interval:
-        values["Two-interval accuracy"] = bracketed(pairs.accuracy, pairs.accuracy_ci, 3)
+        found["two_interval_accuracy"] = pairs.accuracy, pairs.accuracy_ci
     if person.shift:
-        values["Share of the optimal shift"] = percent(person.shift.fraction)
+        found["shift_fraction"] = person.shift.fraction, None
     if use := person.level_use:
-        fit, unit = use.psychometric, " (dB)" if look.unit else ""
-        values[f"Internal noise{unit}"] = bracketed(
-            fit.spread, fit.spread_ci, digits_for(fit.spread)
-        )
-        values["Lapse rate"] = fixed(fit.lapse_rate, 3)
-        values["Efficiency"] = percent(use.efficiency)
+        fit = use.psychometric
+        found["internal_noise"] = fit.spread, fit.spread_ci
+        found["lapse_rate"] = fit.lapse_rate, None
+        found["efficiency"] = use.efficiency, None
         if fit.cue:
-            values[f"Cue other than level{unit}"] = bracketed(fit.cue.shift, fit.cue.shift_ci)
-    return [{"Measure": k, "Estimate (95% CI)": v} for k, v in values.items() if v != MISSING]
+            found["other_cue"] = fit.cue.shift, fit.cue.shift_ci
+    for name, (value, interval) in found.items():
+        if value is not None:
+            heading, text = MEASURES[name].heading([person]), MEASURES[name].text(value, interval)
+            yield {"Measure": heading, "Estimate (95% CI)": text}
 
 
 def cautions(person: Person) -> list[str]:
     """Why an estimate is missing, and what to know about those that are not."""
+    if not person.has_scored_trials:
+        return []
     results: dict[str, stats.Result | None] = {
         **({} if person.data.is_two_interval else fits_of(person.roc)),
         "Empirical ROC": person.roc.empirical,
@@ -194,19 +185,3 @@ def cautions(person: Person) -> list[str]:
         for line in (result.warnings if result.status == "ok" else (result.status,))
     ]
     return list(dict.fromkeys(lines))
-
-
-def answer_table(people: Sequence[Person]) -> Iterator[ReportTable]:
-    """One row for each person, whose left-out sessions have the same answers."""
-    answers = {(e.data.id, e.data.rows[0].folder): e.data.rows[0].answers for e in people}
-    names = list(dict.fromkeys(name for own in answers.values() for name in own))
-
-    def shown(value: str | float | None) -> str:
-        return value if isinstance(value, str) else compact(value)
-
-    rows = (
-        {"ID": who, **{unused_name(name, ["ID"]): shown(own.get(name)) for name in names}}
-        for (who, _), own in answers.items()
-    )
-    title = "Intake, debrief and the lab's list" if people[0].data.protocol else "People's scores"
-    return table_of(title, rows)

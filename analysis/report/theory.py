@@ -1,24 +1,67 @@
 """The teaching page: one offline file that needs no data."""
 
+import math
 from pathlib import Path
 
-from analysis.plots.plot import styles_for
-from analysis.report.explorer import TEMPLATES, Mark, explorer_html
+import numpy as np
+from scipy.special import ndtr
+
+from analysis.plots.plot import Layer, Line, Plot, Points, styles_for
+from analysis.report.curves import model_curve, roc_plot
+from analysis.report.distributions import bells
+from analysis.report.explorer import mark
+from analysis.report.numbers import fixed
+from analysis.report.templates import TEMPLATES, parts
+from analysis.study.evidence import Spread
 from experiment.errors import TwigsnapError
 from experiment.outputs.ownership import write_file
+from stimuli.snap import snap
 
-_SEPARATION = 2.0
-_CRITERIA = {"jumpy": -2, "even-keeled": 1, "hungry": 3}
-_HUNTERS = tuple(
-    Mark(name, _CRITERIA[name], style.colour, style.marker)
-    for name, style in styles_for(_CRITERIA).items()
-)
+_SEPARATION, _WIDEST, _STEP = 2.0, 5, 0.1
+_SNAP_RATE_HZ = 48_000
 
 
 def write_theory(path: Path) -> None:
     if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
         raise TwigsnapError(f"{path} is not a name for a page. Give a file that ends in .html.")
+    criteria = _criteria(_SEPARATION)
+    view = {
+        "noise": vars(Spread(0, 1)),
+        "signal": vars(Spread(_SEPARATION, 1)),
+        "marks": [
+            mark(name, criteria[name], style) for name, style in styles_for(criteria).items()
+        ],
+    }
+    separations = np.arange(-_WIDEST, _WIDEST + _STEP / 2, _STEP).tolist()
+    wave = snap(_SNAP_RATE_HZ, seed=0)
     page = TEMPLATES.get_template("theory.html").render(
-        explorer=explorer_html(0, 1, _SEPARATION, 1, _HUNTERS, unit=""), separation=_SEPARATION
+        parts=parts(),
+        view=view,
+        slider={"min": -_WIDEST, "max": _WIDEST, "step": _STEP, "value": _SEPARATION},
+        criteria=[[round(at, 2) for at in _criteria(each).values()] for each in separations],
+        snap={"rateHz": _SNAP_RATE_HZ, "samples": (wave / abs(wave).max()).round(4).tolist()},
+        still_figures=_still_figures(criteria),
     )
     write_file(path, page.encode(), "theory", "--out")
+
+
+def _criteria(separation: float) -> dict[str, float]:
+    """Jumpy lies below both means and hungry above both, so the names hold at any separation."""
+    low, high = sorted((0, separation))
+    return {"jumpy": low - 2, "even-keeled": separation / 2, "hungry": high + 1}
+
+
+def _still_figures(criteria: dict[str, float]) -> list[Plot]:
+    """The worked case, for a browser that runs no scripts."""
+    styles, auc = styles_for(criteria), float(ndtr(_SEPARATION / math.sqrt(2)))
+    cuts = [([at], styles[name], name) for name, at in criteria.items()]
+    sources = Spread(0, 1), Spread(_SEPARATION, 1)
+    layers: list[Layer] = [Line(*model_curve(auc), label=f"ROC, AUC {fixed(auc, 4)}")]
+    for name, at in criteria.items():
+        false_alarms, hits = ndtr([-at, _SEPARATION - at])
+        label = f"{name}: hit rate {fixed(hits, 3)}, false-alarm rate {fixed(false_alarms, 3)}"
+        layers.append(Points([false_alarms], [hits], styles[name], label=label))
+    return [
+        bells("", "Three hunters' criteria", "", sources, cuts, "Level, in standard deviations"),
+        roc_plot("", "Their ROC", "", layers),
+    ]

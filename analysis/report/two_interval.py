@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from analysis.plots.plot import FAINT, Axis, Layer, Line, Plot, Points
+from analysis.plots.plot import Axis, Guide, Layer, Plot, Points
 from analysis.report.finding import Finding
 from analysis.report.look import Look
 from analysis.report.numbers import fixed, stated
@@ -70,7 +70,7 @@ def _accuracies(person: Person) -> dict[str, _Mark]:
 
 def _plot(marks: dict[str, _Mark], people: Sequence[Person], caption: str, look: Look) -> Plot:
     x, each_person = Axis.of_names(list(marks)), list(map(_accuracies, people))
-    layers: list[Layer] = [Line([x.low, x.high], [0.5, 0.5], FAINT, 1, label="Guessing")]
+    layers: list[Layer] = [Guide((0, 0.5), (1, 0.5), "Chance")]
     ends: list[float | None] = [0.5, 1]
     for place, (name, (accuracy, interval)) in enumerate(marks.items()):
         own = [each[name][0] for each in each_person if name in each]

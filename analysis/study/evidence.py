@@ -1,37 +1,135 @@
-"""The two distributions and each condition's criterion, averaged over people."""
+"""The two distributions that give listeners' own ROC, and where they put their criteria."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import NormalDist, fmean
+from statistics import NormalDist
 
+import numpy as np
+
+from analysis import stats
+from analysis.study.conditions import ConditionResult
+from analysis.study.counts import Counts
 from analysis.study.group import Group
-from analysis.study.levels import Spread
 from analysis.study.means import mean_of
+from analysis.study.person import Person
+from analysis.study.ratings import counts_by_rating, free_variance, rates_by_rating
+from analysis.study.roc import FullRoc
+
+MAX_BOUNDARIES = 12
+
+
+@dataclass(frozen=True)
+class Spread:
+    mean: float
+    sd: float
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """A condition's, or a boundary between ratings. The figures are means, as in the tables."""
+
+    name: str
+    c: float
+    d_prime: float
+    hit_rate: float
+    false_alarm_rate: float
 
 
 @dataclass(frozen=True)
 class EvidenceModel:
-    noise: Spread
-    signal: Spread
-    criteria: dict[str, float]
-    on_levels: bool
+    """Noise N(0, 1) and signal N(mu, sigma), moved onto the scale of c.
+
+    A cut at k has c = -(z(H) + z(F)) / 2 = k (1 + 1/sigma) / 2 - mu / (2 sigma), so each
+    criterion lies at the c that the tables give it (Macmillan & Creelman, 2005).
+    """
+
+    auc: float
+    sigma: float
+    criteria: Sequence[Criterion]
+    is_rated: bool = False
+    """Whether the criteria are boundaries between ratings."""
+    condition: str = ""
+    """Empty for the model of all conditions."""
+
+    @property
+    def mu(self) -> float:
+        area = min(max(self.auc, 1e-12), 1 - 1e-12)
+        return NormalDist().inv_cdf(area) * math.hypot(1, self.sigma)
+
+    @property
+    def noise(self) -> Spread:
+        return Spread(-self.mu / (2 * self.sigma), (1 + 1 / self.sigma) / 2)
+
+    @property
+    def signal(self) -> Spread:
+        return Spread(self.mu / 2, (self.sigma + 1) / 2)
 
 
-def evidence_model(group: Group) -> EvidenceModel | None:
-    """On the levels played where both classes vary in level; otherwise as the fits imply."""
-    if uses := [each.level_use for each in group.people if each.level_use]:
-        noise, signal = _mean([e.noise for e in uses]), _mean([e.signal for e in uses])
-        levels = {n: mean_of([use.criterion(n) for use in uses]).mean for n in group.conditions}
-        criteria = {name: level for name, level in levels.items() if level is not None}
-        return EvidenceModel(noise, signal, criteria, on_levels=True)
-    if auc := mean_of([each.roc.equal_variance.auc for each in group.people]).mean:
-        mu = math.sqrt(2) * NormalDist().inv_cdf(min(auc, 1 - 1e-12))
-        known = {name: means["c"].mean for name, means in group.conditions.items() if "c" in means}
-        criteria = {name: mu / 2 + (c or 0) for name, c in known.items()}
-        return EvidenceModel(Spread(0, 1), Spread(mu, 1), criteria, on_levels=False)
-    return None
+def group_models(group: Group) -> list[EvidenceModel]:
+    return _models(group.people, group.headline.auc if group.headline else None)
 
 
-def _mean(spreads: Sequence[Spread]) -> Spread:
-    return Spread(fmean(each.mean for each in spreads), fmean(each.sd for each in spreads))
+def person_models(person: Person) -> list[EvidenceModel]:
+    return _models([person], None if person.needs_auc_each else person.roc.headline.auc)
+
+
+def _models(people: Sequence[Person], auc: float | None) -> list[EvidenceModel]:
+    """One with the headline AUC. Without one, or where each was rated, one for each condition."""
+    if all(each.data.is_two_interval or each.roc.source == "scores" for each in people):
+        return []
+    answered = answer_criteria(people)
+    if auc is not None and not any(each.roc for person in people for each in person.conditions):
+        return [_model(auc, [e.roc for e in people], people[0].speaks_of_sigma, answered, "")]
+    models = []
+    for name, own in by_condition(people).items():
+        if (area := mean_of([each.auc for each, _ in own]).mean) is not None:
+            rocs = [roc for _, roc in own if roc.source == "ratings"]
+            criteria = [each for each in answered if each.name == name]
+            models.append(_model(area, rocs, bool(rocs), criteria, name))
+    return models
+
+
+def by_condition(people: Sequence[Person]) -> dict[str, list[tuple[ConditionResult, FullRoc]]]:
+    """Each one's results, with the condition's own ROC or else the person's."""
+    found: dict[str, list[tuple[ConditionResult, FullRoc]]] = {}
+    for person in people:
+        for each in person.conditions:
+            found.setdefault(each.name, []).append((each, each.roc or person.roc))
+    return found
+
+
+def _model(
+    auc: float, rocs: Sequence[FullRoc], may_free: bool, answered: list[Criterion], condition: str
+) -> EvidenceModel:
+    sigma, counts = 1.0, counts_by_rating(rocs)
+    if may_free and (free := free_variance(rocs)) and free.rejects_equal_variance:
+        auc, sigma = free.auc, free.sigma
+    criteria = answered if counts is None else boundaries(counts)
+    return EvidenceModel(auc, sigma, criteria, counts is not None, condition)
+
+
+def answer_criteria(people: Sequence[Person]) -> list[Criterion]:
+    """One for each condition that has yes and no answers to both kinds of trial."""
+    criteria, fields = [], ("c", "d_prime", "hit_rate", "false_alarm_rate")
+    for name, own in by_condition(people).items():
+        rates = [each.rates for each, _ in own if each.rates]
+        means = [mean_of([getattr(each, field) for each in rates]).mean for field in fields]
+        if (known := [each for each in means if each is not None]) == means:
+            criteria.append(Criterion(name, *known))
+    return criteria
+
+
+def boundaries(counts: Counts) -> list[Criterion]:
+    """Each boundary taken as a yes/no criterion. A long scale gives an even spread of them."""
+    counts = counts[counts.sum(2).all(1)]
+    if not len(counts):
+        return []
+    totals, no = counts.sum(2, keepdims=True), counts.cumsum(2)[..., :-1]
+    yes = totals - no
+    indices = stats.batch.rates(yes[:, 1], no[:, 1], yes[:, 0], no[:, 0])
+    false_alarm_rates, hit_rates = rates_by_rating(counts)[:, 1:]
+    means = np.array([indices.c.mean(0), indices.d_prime.mean(0), hit_rates, false_alarm_rates])
+    steps = means.shape[1]
+    shown = np.linspace(0, steps - 1, min(steps, MAX_BOUNDARIES)).round().astype(int)
+    return [Criterion(f"{at + 2} and up", *means[:, at].tolist()) for at in shown]

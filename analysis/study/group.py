@@ -172,7 +172,7 @@ def analyse_group(people: Sequence[Person]) -> Group:
     paired = _paired_means(aucs, accuracies)
     return Group(
         people=tuple(people),
-        means=means_of(people, OF_PERSON) | mean_sigma(people),
+        means=means_of(people, OF_PERSON) | mean_sigma(e.roc.unequal_variance for e in people),
         conditions=by_condition,
         effects=effects,
         roc=stats.group_roc(person.roc.equal_variance for person in people),

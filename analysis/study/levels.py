@@ -26,34 +26,19 @@ _TWO_SOUNDS = (
 
 
 @dataclass(frozen=True)
-class Spread:
-    mean: float
-    sd: float
-
-
-@dataclass(frozen=True)
 class LevelUse:
     """Where both classes vary in level."""
 
-    noise: Spread
-    signal: Spread
     ideal: stats.EmpiricalRoc | None
     no_ideal_because: str | None
     psychometric: stats.PsychometricFit
     efficiency: float | None
-    matching_levels: dict[str, float]
-    """By condition: the level that as many sounds passed as were called signals."""
     binned_answers: dict[str, tuple[list[float], list[float]]]
     """By condition: the mean level and the share of yes, in sixths of the trials by level."""
 
     def fitted_criterion(self, condition: str) -> float | None:
         fit = self.psychometric
         return dict(zip(fit.conditions, fit.criteria or (), strict=False)).get(condition)
-
-    def criterion(self, condition: str) -> float | None:
-        """For drawing, also where the psychometric fit has no estimate."""
-        fitted = self.fitted_criterion(condition)
-        return self.matching_levels.get(condition) if fitted is None else fitted
 
 
 def _auc_within_conditions(trials: pd.DataFrame) -> tuple[float, float]:
@@ -88,23 +73,21 @@ def level_use(one_sound: pd.DataFrame, data: PersonData) -> LevelUse | None:
             no_ideal_because = _UNLIKE_LEVELS
     elif not data.protocol.has_one_sound:
         no_ideal_because = _TWO_SOUNDS
-    spreads = [Spread(float(each.mean()), float(each.std(ddof=1))) for each in (noise, signal)]
     fit = stats.fit_psychometric(
         answered["level"].to_numpy(),
         answered["said_yes"].to_numpy(bool),
         condition=answered["condition"].tolist(),
         is_signal=answered["is_signal"].to_numpy(),
     )
-    matching, binned = {}, {}
+    binned = {}
     for name, own in answered.groupby("condition", sort=False):
         levels, said_yes = own["level"].to_numpy(), own["said_yes"].to_numpy(bool)
-        matching[str(name)] = float(np.quantile(levels, 1 - said_yes.mean()))
         bins = np.array_split(levels.argsort(), min(6, len(levels)))
         binned[str(name)] = [levels[at].mean() for at in bins], [said_yes[at].mean() for at in bins]
     if no_ideal_because:
-        return LevelUse(spreads[0], spreads[1], None, no_ideal_because, fit, None, matching, binned)
-    efficiency = fit.efficiency(float(np.sqrt(fmean(each.sd**2 for each in spreads))))
-    return LevelUse(spreads[0], spreads[1], ideal, None, fit, efficiency, matching, binned)
+        return LevelUse(None, no_ideal_because, fit, None, binned)
+    efficiency = fit.efficiency(float(np.sqrt(fmean(each.var(ddof=1) for each in (noise, signal)))))
+    return LevelUse(ideal, None, fit, efficiency, binned)
 
 
 @dataclass(frozen=True)

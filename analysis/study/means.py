@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis import stats
-from analysis.study.person import Person
 from analysis.study.times import OUTCOMES
 
 Measures = dict[str, stats.GroupMean]
@@ -98,9 +97,9 @@ def mean_curve(
     return (np.r_[0, rates], np.r_[0, np.mean(hit_rates, axis=0)]) if hit_rates else None
 
 
-def mean_sigma(people: Sequence[Person]) -> Measures:
+def mean_sigma(fits: Iterable[stats.RocFit]) -> Measures:
     """A ratio, so its mean is geometric: that of 2 and 1/2 is 1."""
-    logs = [math.log(sigma) for each in people if (sigma := each.roc.unequal_variance.sigma)]
+    logs = [math.log(sigma) for each in fits if (sigma := each.sigma)]
     found = mean_of(logs)
     if found.mean is None:
         return {}

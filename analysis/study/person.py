@@ -69,12 +69,21 @@ class Person:
         return self.data.in_sample
 
     @property
+    def has_scored_trials(self) -> bool:
+        return bool((self.data.trials["phase"] == "main").any())
+
+    @property
     def ideal_auc(self) -> float | None:
         return self.level_use.ideal.auc if self.level_use and self.level_use.ideal else None
 
     @property
     def has_unequal_spreads(self) -> bool:
         return self.data.has_unequal_spreads
+
+    @property
+    def speaks_of_sigma(self) -> bool:
+        """Only ratings, or spreads that are unequal by design, make sigma worth a claim."""
+        return self.roc.source == "ratings" or self.has_unequal_spreads
 
     @property
     def comparable_accuracy(self) -> float | None:

@@ -137,6 +137,7 @@ def print_results(results: "Results", report: Path) -> None:
     from analysis.report.findings import findings
     from analysis.report.group_tables import confidence_table, group_condition_table
     from analysis.report.page import banners
+    from analysis.report.people import overview
     from analysis.report.strata import strata_table
     from analysis.report.topics.every import topics
 
@@ -145,7 +146,7 @@ def print_results(results: "Results", report: Path) -> None:
         say(line)
     parts = [part for person in people for part in person.parts or [person]]
     shown = [t for e in parts if len(parts) <= _MAX_DETAILED for t in tables.condition_tables(e)]
-    shown += tables.overview(people)
+    shown += overview(results)
     shown += strata_table(results.strata)
     if len(results.group.people) > 1 and not results.strata:
         shown += group_condition_table(results.group)

@@ -8,7 +8,7 @@ from analysis.plots.plot import INK, Axis, Plot, Style, crossed_styles, styles_f
 from analysis.report.effects import anova_row_text, left_out_text
 from analysis.report.finding import Finding
 from analysis.report.measures import MEASURES
-from analysis.report.numbers import MISSING, bracketed, fixed, p_value
+from analysis.report.numbers import MISSING, fixed, p_value
 from analysis.report.tables import ReportTable, table_of
 from analysis.report.topics.topic import Estimate, Topic, means_plot
 from analysis.results import Results
@@ -58,7 +58,7 @@ def _ranks(test: stats.RankTest | None) -> str:
 
 
 def _sheets(measure: str, table: Factorial) -> Iterator[ReportTable]:
-    _, title, digits = MEASURES[measure]
+    title, shown = MEASURES[measure].title, MEASURES[measure].text
     effects = (
         {
             "Effect": " × ".join(each.test.factors),
@@ -76,7 +76,7 @@ def _sheets(measure: str, table: Factorial) -> Iterator[ReportTable]:
     contrasts = (
         {
             "Contrast": f"{each.name}, in {each.at}" if each.at else each.name,
-            "Difference (95% CI)": bracketed(each.test.difference, each.test.difference_ci, digits),
+            "Difference (95% CI)": shown(each.test.difference, each.test.difference_ci),
             "t": fixed(each.test.t),
             "df": fixed(each.test.df, 1),
             "p (Holm)": p_value(each.p_holm),

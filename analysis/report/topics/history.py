@@ -33,7 +33,7 @@ def history(results: Results) -> Topic | None:
     rows = (
         {
             "Pull toward": _NAMES[name],
-            "Shift of c (95% CI)": bracketed(each.estimate, each.estimate_ci, 3),
+            "Shift of c (95% CI)": bracketed(each.estimate, each.estimate_ci),
             "p (Holm)": p_value(adjusted[name]),
         }
         for name, each in pulls.items()

@@ -22,7 +22,7 @@ def learning(results: Results) -> Topic | None:
         return None
     rows = (
         {"ID": label}
-        | {MEASURES[name].title: fixed(each.slopes.get(label), 3) for name, each in found.items()}
+        | {MEASURES[n].title: fixed(e.slopes.get(label), _digits(n)) for n, e in found.items()}
         for label in dict.fromkeys(label for each in found.values() for label in each.slopes)
     )
     return Topic(
@@ -36,6 +36,11 @@ def learning(results: Results) -> Topic | None:
     )
 
 
+def _digits(measure: str) -> int:
+    """One more than the measure has, since a visit's share of the change is small."""
+    return MEASURES[measure].digits + 1
+
+
 def _finding(measure: str, found: Learning) -> Finding:
     is_better = ((found.slope or 0) < 0) == (measure == "threshold_db")
     answer = "This cannot be tested." if found.p is None else "Not clearly."
@@ -46,7 +51,8 @@ def _finding(measure: str, found: Learning) -> Finding:
     name, unit = ("the threshold", " dB") if measure == "threshold_db" else ("d′", "")
     whose = f", over {found.n} listeners" if found.n > 1 else ""
     test = f"; {p_text(found.p)}." if found.p is not None else f". {' '.join(found.warnings)}"
-    evidence = f"It changed by {stated(found.slope, found.slope_ci)}{unit} a visit{whose}{test}"
+    size = stated(found.slope, found.slope_ci, _digits(measure))
+    evidence = f"It changed by {size}{unit} a visit{whose}{test}"
     if not found.is_order_known:
         evidence += (
             f" The order is that of the rows: {', '.join(found.visits)}. To set it, number them."

@@ -7,6 +7,7 @@ import numpy as np
 
 from analysis import stats
 from analysis.plots.plot import FAINT, INK, Axis, Layer, Line, Plot, Points, Style
+from analysis.report.curves import CHANCE
 from analysis.report.effects import main_effects
 from analysis.report.finding import Finding
 from analysis.report.numbers import bracketed, fixed, mean_text, stated
@@ -90,7 +91,6 @@ def _of_group(results: Results, fits: Sequence[stats.MetaD]) -> Finding:
 
 
 def _plots(fits: Sequence[stats.MetaD]) -> Iterator[Plot]:
-    equal = Line([0, 1], [0, 1], FAINT, 1)
     layers: list[Layer]
     if known := [each for each in fits if each.m_ratio is not None]:
         x, y = [each.d_prime for each in known], [each.meta_d_prime for each in known]
@@ -106,12 +106,12 @@ def _plots(fits: Sequence[stats.MetaD]) -> Iterator[Plot]:
     if rocs := [each.type2_roc for each in fits if each.type2_auc is not None]:
         curves, rates = [each.curve() for each in rocs], np.linspace(0, 1, 101)
         mean = np.mean([np.interp(rates, *each) for each in curves], 0)
-        label = f"{'Mean ' * (len(rocs) > 1)}AUC {fixed(fmean(e.auc or 0 for e in rocs), 3)}"
+        label = f"Type-2 AUC {fixed(fmean(e.auc or 0 for e in rocs), 3)}"
         layers = [
-            equal,
             *(Line(*each, FAINT, 0.8) for each in curves),
             Line(np.r_[0, rates], np.r_[0, mean], label=label),
+            CHANCE,
         ]
         axes = Axis.of_rate("Confident when wrong"), Axis.of_rate("Confident when right")
-        caption = "Grey lines are listeners." if len(rocs) > 1 else ""
+        caption = "Grey lines are listeners, around their mean." if len(rocs) > 1 else ""
         yield Plot("type2-roc", "Type-2 ROC", caption, *axes, layers, 1)

@@ -62,6 +62,6 @@ def _plot(place: int, found: ScoreCorrelation) -> Plot:
         Points(x, y, Style(INK, "D"), faint=True),
     ]
     title = MEASURES[found.measure].title
-    axes = Axis.spanning(found.score, x), Axis.spanning(title, [*y, *line])
+    axes = Axis.spanning(found.score, x), MEASURES[found.measure].axis([*y, *line])
     caption = "One mark a listener."
     return Plot(f"correlation-{place}", f"{title} against {found.score}", caption, *axes, layers, 1)

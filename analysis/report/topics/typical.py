@@ -1,10 +1,10 @@
 """The hierarchical model's typical listener."""
 
 from analysis.plots.plot import INK, SOFT, Line, Points, Style
+from analysis.report.curves import DASHED, roc_plot, with_area
 from analysis.report.finding import Finding
-from analysis.report.group_plots import typical_layers
+from analysis.report.group_rocs import typical_layers
 from analysis.report.numbers import bracketed, compact, fixed, stated
-from analysis.report.person_plots import DASHED, roc_plot
 from analysis.report.tables import table_of
 from analysis.report.topics.topic import Topic
 from analysis.results import Results
@@ -36,12 +36,12 @@ def typical(results: Results) -> Topic | None:
     )
     layers = typical_layers(found)
     if (roc := group.roc).auc is not None:
-        label = f"Mean of own fits, AUC {fixed(roc.auc, 3)}"
+        label = with_area("Mean of own fits", roc.auc)
         layers.append(Line(roc.false_alarm_rates, roc.hit_rates, SOFT, 1.4, DASHED, label))
     rates = [e.rates for person in group.people for e in person.conditions if e.rates]
     x, y = [e.false_alarm_rate for e in rates], [e.hit_rate for e in rates]
     layers.append(Points(x, y, Style(INK, "D"), faint=True))
-    caption = "With its 95% band. Each small mark is one listener in one condition."
+    caption = "With its 95% band." + " Each small mark is one listener in one condition." * bool(x)
     answer = f"{stated(found.auc, found.auc_ci, 3)}."
     return Topic(
         "The hierarchical model",
