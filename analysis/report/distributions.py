@@ -55,7 +55,7 @@ def bells(
 
 
 def _density(source: Spread, at: Floats) -> Floats:
-    return np.exp(-(((at - source.mean) / source.sd) ** 2) / 2) / source.sd
+    return np.asarray(np.exp(-(((at - source.mean) / source.sd) ** 2) / 2) / source.sd)
 
 
 def _of_answers(name: str, title: str, rates: stats.Rates, style: Style) -> Plot:

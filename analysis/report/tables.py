@@ -1,9 +1,8 @@
 """Tables for reading, in the report and on the terminal, and those of each person."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-
-import numpy as np
 
 from analysis import stats
 from analysis.report.curves import step_name
@@ -83,14 +82,17 @@ def rating_tables(people: Sequence[Person]) -> Iterator[ReportTable]:
         if (counts := counts_by_rating(own)) is None:
             continue
         noise, signal = counts.sum(0)
-        false_alarm_rates, hit_rates = np.where(np.isnan(e := rates_by_rating(counts)), None, e)
+        false_alarm_rates, hit_rates = (
+            [MISSING if math.isnan(rate) else fixed(rate) for rate in row]
+            for row in rates_by_rating(counts).tolist()
+        )
         rows = (
             {
                 "Step (1 is sure noise)": str(at + 1),
                 "Signal trials": f"{signal[at]:.0f}",
                 "Noise trials": f"{noise[at]:.0f}",
-                f"{mean}hit rate from here up".capitalize(): fixed(hit_rates[at]),
-                f"{mean}FA rate from here up": fixed(false_alarm_rates[at]),
+                f"{mean}hit rate from here up".capitalize(): hit_rates[at],
+                f"{mean}FA rate from here up": false_alarm_rates[at],
             }
             for at in range(len(noise))
             if signal[at] or noise[at] or len(noise) <= MAX_BOUNDARIES

@@ -98,7 +98,7 @@ function explore(root, form) {
       label(roc, left - 12, y(rate) + 4, rate, "end");
     }
     label(roc, x(0.5), base + 40, "False-alarm rate");
-    label(roc, -y(0.5), 8, "Hit rate", "middle", { transform: "rotate(-90)" });
+    label(roc, -y(0.5), 10, "Hit rate", "middle", { transform: "rotate(-90)" });
     if (view.ideal) add(roc, "path", { class: "beside dashed", d: line(view.ideal.curve.map(place)) });
     add(roc, "path", { class: "curve", d: curve });
     for (const mark of marks) drawMark(roc, mark, ...place(mark.rates ?? rates(mark.criterion)));

@@ -3,8 +3,11 @@
   const FORM = { quantity: "Evidence, on the scale of c", start: 0, step: 0.05, digits: { criterion: 2, rate: 2, auc: 3 } };
   const page = document.documentElement, prepared = new Set();
   const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
-  const widths = new ResizeObserver((changed) => requestAnimationFrame(() => {
-    for (const { target } of changed) target.parentElement.classList.toggle("wide", target.scrollWidth > target.clientWidth + 1);
+  const sizes = new ResizeObserver((changed) => requestAnimationFrame(() => {
+    for (const { target } of changed) {
+      target.parentElement.classList.toggle("wide", target.scrollWidth > target.clientWidth + 1);
+      target.parentElement.classList.toggle("tall", target.scrollHeight > target.clientHeight + 1);
+    }
   }));
 
   function saveButtons(figure) {
@@ -22,7 +25,7 @@
     prepared.add(section);
     for (const each of section.querySelectorAll(".explorer")) explore(each, FORM);
     for (const each of section.querySelectorAll("figure")) each.querySelector("figcaption").append(saveButtons(each));
-    for (const each of section.querySelectorAll(".scrolls")) widths.observe(each);
+    for (const each of section.querySelectorAll(".scrolls")) sizes.observe(each);
   }
 
   const prepareListener = () => prepare(document.getElementById(location.hash.slice(1))?.closest(".listener"));
