@@ -17,6 +17,7 @@ from analysis.study.roc import Roc
 
 DASHED, DOTTED, DASH_DOT = (6, 4), (2, 3), (10, 3, 2, 3)
 BOUNDARIES, BOUNDARY_STYLE = "Boundaries between ratings", Style(INK, "D")
+STRAIGHT = "Normal evidence gives a straight line, with a slope of 1/σ."
 CHANCE = Guide((0, 0), (1, 1), "Chance")
 
 
@@ -45,6 +46,12 @@ def z_lines(auc: float | None, free: FreeVariance | None) -> Iterator[tuple[Evid
     if free:
         label = f"With σ free, σ {fixed(free.sigma)}"
         yield EvidenceModel(free.auc, free.sigma, ()), Line((), (), INK, 1.4, DASH_DOT, label)
+
+
+def condition_z_lines(
+    models: Sequence[EvidenceModel], look: Look
+) -> list[tuple[EvidenceModel, Line]]:
+    return [(e, Line((), (), look.styles[e.condition].colour, label=e.condition)) for e in models]
 
 
 def free_line(free: FreeVariance) -> Line:

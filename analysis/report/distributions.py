@@ -8,7 +8,7 @@ from scipy.special import ndtri
 
 from analysis import stats
 from analysis.plots.plot import INK, Area, Axis, Layer, Line, Plot, Points, Style
-from analysis.report.curves import BOUNDARIES, DASHED
+from analysis.report.curves import BOUNDARIES, BOUNDARY_STYLE, DASHED
 from analysis.report.look import Look
 from analysis.report.numbers import fixed
 from analysis.stats.inputs import Floats
@@ -27,7 +27,7 @@ def distributions(person: Person, look: Look) -> Iterator[Plot]:
         title = "Evidence" + f": {each.name}" * (len(person.conditions) > 1)
         model, rates = models.get(each.name, models.get("")), each.rates
         if model and model.criteria:
-            yield _of_ratings(name, title, model, style)
+            yield _of_ratings(name, title, model, style if model.condition else BOUNDARY_STYLE)
         elif rates and rates.d_prime is not None:
             yield _of_answers(name, title, rates, style)
 

@@ -38,8 +38,7 @@ def study_views(results: Results, look: Look) -> list[View]:
 def person_views(person: Person, look: Look, name: str = "") -> list[View]:
     ideal = person.level_use.ideal if person.level_use else None
     beside = (ideal.curve(), ideal.auc) if ideal else None
-    models = person_models(person)
-    return [_view(name, each, look, beside, "Fitted AUC", "Observed") for each in models]
+    return [_view(name, each, look, beside, "AUC", "Observed") for each in person_models(person)]
 
 
 def _group_views(name: str, group: Group, look: Look) -> Iterator[View]:

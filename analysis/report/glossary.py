@@ -50,7 +50,7 @@ def glossary(results: Results) -> Iterator[tuple[str, str]]:
         )
     if any(each.level_use and each.level_use.psychometric.spread for each in people):
         yield "Criterion level", "The level at which the fitted share of “yes” is one half."
-    if any(each.level_use.efficiency if each.level_use else each.levels for each in people):
+    if any(e and e.efficiency for each in people for e in (each.level_use, *each.levels)):
         yield "Efficiency", "The square of the listener's d′ over the ideal observer's."
     if len(group.people) > 1 and tables:
         yield (

@@ -137,7 +137,7 @@ def _by_level(group: Group, look: Look) -> Iterator[Plot]:
     intervals = [mean.mean_ci for mean in measured.values()]
     layers: list[Layer] = [
         Line(places, d_primes),
-        Points(places, d_primes, Style(INK, "D"), False, intervals, "Listeners"),
+        Points(places, d_primes, Style(INK, "D"), False, intervals, "Listeners' mean"),
     ]
     ideals = [m.mean if (m := group.levels[at].get("ideal_d_prime")) else None for at in places]
     if any(ideals):

@@ -11,7 +11,9 @@ from analysis.report import two_interval
 from analysis.report.curves import (
     BOUNDARIES,
     BOUNDARY_STYLE,
+    STRAIGHT,
     condition_curve,
+    condition_z_lines,
     free_line,
     headline_curve,
     ideal_line,
@@ -150,14 +152,8 @@ def _z_roc(
     ]
     lines = list(z_lines(group.headline.auc if group.headline else None, free))
     if group.needs_auc_each:
-        lines = [
-            (each, Line((), (), look.styles[each.condition].colour, label=each.condition))
-            for each in group_models(group)
-        ]
-    caption = (
-        "Marks are means of the listeners' z, from corrected rates. Normal evidence gives a "
-        "straight line, with a slope of 1/σ."
-    )
+        lines = condition_z_lines(group_models(group), look)
+    caption = f"Marks are means of the listeners' z, from corrected rates. {STRAIGHT}"
     yield z_roc_plot("Group zROC", caption, lines, marks)
 
 
@@ -171,10 +167,10 @@ def _everyone(group: Group, look: Look, curves: Sequence[Line]) -> Iterator[Plot
         colour = SOFT if len(people) <= _MAX_DARK_LINES else FAINT
         rocs = [each.roc for each in people if each.roc.headline.auc is not None]
         own = [(headline_curve(each, _POINTS_EACH), colour) for each in rocs]
-        lacking = len(group.without_fit)
-        caption = (
-            f"A thin line for each listener{f', but for {lacking} with no fit' * bool(lacking)}."
-        )
+        is_fitted = any(each.source != "scores" for each in rocs)
+        caption = f"A thin line for each listener{', fitted with equal variance' * is_fitted}."
+        if lacking := len(group.without_fit):
+            caption += f" Those with no AUC of their own are missing: {lacking} of {len(people)}."
     layers = [Line(*curve, colour, 0.5) for curve, colour in own]
     if layers:
         bold = [replace(each, width=2.6) for each in curves]

@@ -12,7 +12,9 @@ from analysis.report.curves import (
     BOUNDARY_STYLE,
     DASHED,
     DOTTED,
+    STRAIGHT,
     condition_curve,
+    condition_z_lines,
     free_line,
     ideal_line,
     level_line,
@@ -26,7 +28,7 @@ from analysis.report.curves import (
 from analysis.report.distributions import distributions
 from analysis.report.look import Look
 from analysis.report.measures import MEASURES
-from analysis.study.evidence import MAX_BOUNDARIES
+from analysis.study.evidence import MAX_BOUNDARIES, person_models
 from analysis.study.person import Person
 from analysis.study.ratings import free_variance
 
@@ -50,12 +52,10 @@ def _observed(person: Person, look: Look, fit: stats.RocFit, z: bool) -> list[Po
     x, y = fit.z_points() if z else fit.points()
     names = person.data.conditions
     if fit.design == "ratings":
-        style = look.styles[names[0]] if len(names) == 1 else BOUNDARY_STYLE
-        return [Points(x, y, style, len(x) > MAX_BOUNDARIES, label=BOUNDARIES)]
+        return [Points(x, y, BOUNDARY_STYLE, len(x) > MAX_BOUNDARIES, label=BOUNDARIES)]
     return [
-        Points(x[[at]], y[[at]], look.styles[name], label=name)
+        Points(x[[at]], y[[at]], look.styles[name], label="" if np.isnan(x[at] + y[at]) else name)
         for at, name in enumerate(names)
-        if not np.isnan(x[at] + y[at])
     ]
 
 
@@ -102,14 +102,19 @@ def _roc_of_each(person: Person, look: Look) -> Plot:
 
 def _z_roc(person: Person, look: Look) -> Plot | None:
     equal = person.roc.equal_variance
-    is_shown = ~np.isnan(np.sum(equal.z_points(), 0))
-    if person.needs_auc_each or is_shown.sum() < 2:
+    marks = _observed(person, look, equal, z=True)
+    lines = list(z_lines(equal.auc, free_variance([person.roc])))
+    if person.needs_auc_each:
+        rated = {e.name: e.roc for e in person.conditions if e.roc and e.roc.source == "ratings"}
+        marks = [Points(*e.equal_variance.z_points(), look.styles[n]) for n, e in rated.items()]
+        lines = condition_z_lines(person_models(person), look)
+    is_shown = ~np.isnan([x + y for each in marks for x, y in zip(each.x, each.y, strict=True)])
+    if is_shown.sum() < 2:
         return None
-    caption = "Normal evidence gives a straight line, with a slope of 1/σ."
+    caption = STRAIGHT
     if not is_shown.all():
         caption += " A rate of 0 or 1 has no z, so its mark is missing."
-    lines = list(z_lines(equal.auc, free_variance([person.roc])))
-    return z_roc_plot("zROC", caption, lines, _observed(person, look, equal, z=True))
+    return z_roc_plot("zROC", caption, lines, marks)
 
 
 def _psychometric(person: Person, look: Look) -> Plot | None:

@@ -65,7 +65,9 @@ def condition_tables(person: Person) -> Iterator[ReportTable]:
         }
         for each in person.conditions
     )
-    yield from table_of(f"Sensitivity and criterion of {person.data.label}", rows)
+    has_criterion = any(each.rates for each in person.conditions)
+    title = f"Sensitivity{' and criterion' * has_criterion} of {person.data.label}"
+    yield from table_of(title, rows)
 
 
 def fits_of(roc: FullRoc) -> dict[str, stats.RocFit]:
@@ -92,7 +94,7 @@ def rating_tables(people: Sequence[Person]) -> Iterator[ReportTable]:
                 "Signal trials": f"{signal[at]:.0f}",
                 "Noise trials": f"{noise[at]:.0f}",
                 f"{mean}hit rate from here up".capitalize(): hit_rates[at],
-                f"{mean}FA rate from here up": false_alarm_rates[at],
+                f"{mean}false-alarm rate from here up".capitalize(): false_alarm_rates[at],
             }
             for at in range(len(noise))
             if signal[at] or noise[at] or len(noise) <= MAX_BOUNDARIES
@@ -119,6 +121,7 @@ def person_tables(person: Person, look: Look) -> Iterator[ReportTable]:
             "p of σ = 1": p_value(None if fit.equal_variance else person.roc.variance_test.p),
         }
         for name, fit in fits_of(person.roc).items()
+        if fit.auc is not None
     )
     yield from table_of("Fitted ROCs" + ", conditions pooled" * person.needs_auc_each, fits)
     levels = (
@@ -145,7 +148,7 @@ def person_tables(person: Person, look: Look) -> Iterator[ReportTable]:
         for each in person.confidence
     )
     yield from table_of("Accuracy by confidence", steps)
-    yield from table_of("Other estimates", _others(person))
+    yield from table_of("Estimates", _others(person))
 
 
 def _others(person: Person) -> Iterator[dict[str, str]]:
