@@ -2,11 +2,13 @@
 
 import shutil
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
+SCREENSHOTS = Path(__file__).parents[1] / "screenshots"
 DESKTOP = {"viewport": {"width": 1200, "height": 900}}
-PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
+PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
 _OFFLINE = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -17,23 +19,23 @@ _OFFLINE = [
 
 
 @contextmanager
-def chromium():
+def chromium(*flags):
     """Hold it in a module-scoped fixture: only one can be open at a time."""
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if program is None:
         pytest.skip("Chromium is not on PATH")
     api = pytest.importorskip("playwright.sync_api")
     with api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=_OFFLINE)
+        yield playwright.chromium.launch(executable_path=program, args=[*_OFFLINE, *flags])
 
 
 @contextmanager
-def visit(browser, path, device=DESKTOP, **options):
+def visit(browser, path, device=DESKTOP, script="", **options):
     """The open page. Leaving fails if it logged an error or asked for any other file."""
     address, problems = path.resolve().as_uri(), []
 
     def admit(route):
-        if route.request.url == address:
+        if route.request.url.partition("?")[0] == address:
             route.continue_()
         else:
             problems.append(f"asked for {route.request.url}")
@@ -41,6 +43,7 @@ def visit(browser, path, device=DESKTOP, **options):
 
     with browser.new_context(**device, **options) as context:
         context.route("**/*", admit)
+        context.add_init_script(script)
         page = context.new_page()
         page.on("pageerror", lambda error: problems.append(str(error)))
         page.on("console", lambda line: line.type == "error" and problems.append(line.text))
@@ -51,3 +54,33 @@ def visit(browser, path, device=DESKTOP, **options):
 
 def scrolls_sideways(page):
     return page.evaluate("document.documentElement.scrollWidth") > page.viewport_size["width"]
+
+
+def swipe(page, target, across, down, start=0.3):
+    """A finger, as the browser takes one from a screen. It starts at that share of the width."""
+    target.evaluate("each => each.scrollIntoView({block: 'center'})")
+    box, session = target.bounding_box(), page.context.new_cdp_session(page)
+    x, y = box["x"] + start * box["width"], box["y"] + box["height"] / 2
+    for step in range(11):
+        point = {"x": x + across * step / 10, "y": y + down * step / 10}
+        kind = "touchMove" if step else "touchStart"
+        session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [point]})
+    # At rest before it lifts, or the page would glide on.
+    page.wait_for_timeout(150)
+    session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+
+def number(text):
+    return float(text.replace("−", "-").replace(",", ""))
+
+
+def shown(part, name):
+    return number(part.locator(f'[data-shows="{name}"]').inner_text())
+
+
+def rows_of(table):
+    return [row.split("\t") for row in map(tidy, table.locator("tbody tr").all_inner_texts())]
+
+
+def tidy(row):
+    return row.replace("\n", "").replace("\xa0", " ")

@@ -118,6 +118,8 @@ class ParticipantRow:
     rating_steps: int
     """The scale's length. 0: there are no ratings."""
     protocol: ProtocolSummary | None = None
+    first_rating: int = 1
+    """What the source called the step that is 1 here."""
     session: int | None = None
     folder: str | None = None
     """Tells apart two people who were given one ID."""

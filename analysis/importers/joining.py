@@ -29,7 +29,8 @@ def joined(
     said = [*(note for table in tables for note in table.notes), *notes]
     doubts = [*(each for table in tables for each in table.warnings), *warnings]
     is_own = all(table.is_own for table in tables)
-    trials = from_one(pd.concat([table.trials for table in tables], ignore_index=True))
+    joined = pd.concat([table.trials for table in tables], ignore_index=True)
+    trials, first_rating = from_one(joined, said)
     require_flags_used(trials, flags)
     values = pd.concat([table.people for table in tables])
     if flags.pool_people:
@@ -38,7 +39,7 @@ def joined(
         trials = with_confidence_steps(trials, said, doubts)
     _require_workable_people(trials, flags)
     people = describe_people(values, said, is_own)
-    participants, rows = participant_rows(trials, people, tables[0].within, is_own)
+    participants, rows = participant_rows(trials, people, tables[0].within, is_own, first_rating)
     groups = {
         name: trials["participant"].map(people[name]).astype("string")
         for name in people.columns

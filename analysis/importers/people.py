@@ -66,7 +66,11 @@ def describe_people(values: pd.DataFrame, notes: list[str], is_own: bool) -> pd.
 
 
 def participant_rows(
-    trials: pd.DataFrame, people: pd.DataFrame, within: Sequence[str], is_own: bool
+    trials: pd.DataFrame,
+    people: pd.DataFrame,
+    within: Sequence[str],
+    is_own: bool,
+    first_rating: int,
 ) -> tuple[tuple[ParticipantRow, ...], "pd.Series[int]"]:
     """A row for each person and each part of their trials that stays apart; and each trial's row.
 
@@ -112,6 +116,7 @@ def participant_rows(
             within=dict(zip(within, map(str, place), strict=True)),
             confidence_scale=confidences,
             is_two_interval=is_two_interval,
+            first_rating=first_rating,
         )
         rows.append(row)
     return tuple(rows), grouped.ngroup()

@@ -151,7 +151,9 @@ def _require_no_stray_end(reader: TableReader, values: "pd.Series[float]", colum
         )
 
 
-def from_one(trials: pd.DataFrame) -> pd.DataFrame:
-    """Once all files are joined, since one file may lack the scale's lowest step."""
-    ratings = trials["rating"]
-    return trials.assign(rating=ratings + max(0, 1 - min(ratings.dropna().unique(), default=1)))
+def from_one(trials: pd.DataFrame, notes: list[str]) -> tuple[pd.DataFrame, int]:
+    """With the rating that became 1. Once all files are joined, since one may lack that step."""
+    first = int(min([1, *trials["rating"].dropna().unique()]))
+    if first < 1:
+        notes.append(f"In the result files and in warnings, the rating {first} is position 1.")
+    return trials.assign(rating=trials["rating"] + 1 - first), first

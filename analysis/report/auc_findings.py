@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from analysis import stats
 from analysis.report import two_interval
 from analysis.report.finding import Finding
-from analysis.report.measures import MEASURES, are_in_db
+from analysis.report.measures import MEASURES
 from analysis.report.numbers import Ends, compact, fixed, p_text, percent, span, stated
+from analysis.study.evidence import by_condition
 from analysis.study.group import Group
 from analysis.study.person import Person
-from analysis.study.ratings import free_variance
+from analysis.study.ratings import FreeVariance, free_variance
 from analysis.study.roc import POOLED
 from analysis.study.sensitivity import NO_ONE_AUC
 
@@ -42,17 +43,21 @@ def _meaning(person: Person, subject: str = "It") -> str:
     )
 
 
-def _one_each(aucs: Mapping[str, tuple[float | None, Ends]], person: Person) -> Finding:
-    each = [f"{name}: {stated(*own, 3)}." for name, own in aucs.items()]
+def _one_each(aucs: Mapping[str, tuple[float | None, Ends]], people: Sequence[Person]) -> Finding:
+    each = []
+    for name, own in by_condition(people).items():
+        free = free_variance([roc for _, roc in own if roc.source == "ratings"])
+        doubt = f" {_with_sigma_free(free)}" if free and free.rejects_equal_variance else ""
+        each += [f"{name}: {stated(*aucs[name], 3)}.{doubt}"] if name in aucs else []
     if len(each) > _MAX_LISTED:
         each = [f"The table has each of the {len(each)}."]
-    evidence = "\n".join([f"{NO_ONE_AUC} {_meaning(person, 'Each')}", *each])
+    evidence = "\n".join([f"{NO_ONE_AUC} {_meaning(people[0], 'Each')}", *each])
     return Finding(_AUC, "Each condition has its own.", evidence, " ".join(each))
 
 
 def _own_auc(person: Person) -> Finding:
     if person.needs_auc_each:
-        return _one_each({e.name: (e.auc, e.auc_ci) for e in person.conditions}, person)
+        return _one_each({e.name: (e.auc, e.auc_ci) for e in person.conditions}, [person])
     headline: stats.RocFit | stats.EmpiricalRoc = person.roc.headline
     sentences = [headline.status if headline.auc is None else _meaning(person)]
     sentences += _unequal([person])
@@ -75,7 +80,7 @@ def _auc(group: Group) -> Finding:
     means, first = group.means, group.people[0]
     if group.needs_auc_each:
         own = {name: each["auc"] for name, each in group.conditions.items() if "auc" in each}
-        return _one_each({name: (e.mean, e.mean_ci) for name, e in own.items()}, first)
+        return _one_each({name: (e.mean, e.mean_ci) for name, e in own.items()}, group.people)
     if (headline := group.headline) is None:
         return Finding(_AUC, "There is no estimate.", "Each person's section says why.")
     sentences = [*_whose(group), _meaning(first), *_below_chance(group)]
@@ -86,10 +91,10 @@ def _auc(group: Group) -> Finding:
         sentences.append(POOLED)
     cue = means.get("other_cue")
     if cue and cue.mean_ci and not cue.mean_ci[0] <= 0 <= cue.mean_ci[1]:
+        size = MEASURES["other_cue"].of(group.people).stated(cue.mean, cue.mean_ci)
         sentences.append(
             "Something besides level may have been used: at one level, a signal seemed louder "
-            f"than a noise by {MEASURES['other_cue'].stated(cue.mean, cue.mean_ci)}"
-            f"{' dB' * are_in_db(group.people)}."
+            f"than a noise by {size}."
         )
     if efficiencies := [m["efficiency"].mean for m in group.levels.values() if "efficiency" in m]:
         shares = ", ".join(map(percent, efficiencies))
@@ -139,12 +144,14 @@ def _beside_ideal(group: Group) -> Iterator[str]:
 
 def _unequal(people: Sequence[Person]) -> Iterator[str]:
     if people[0].speaks_of_sigma and (free := free_variance([each.roc for each in people])):
-        if free.rejects_equal_variance:
-            yield "The data reject equal variance."
-        yield (
-            f"With σ free it is {stated(free.auc, free.auc_ci, 3)}, and σ is "
-            f"{stated(free.sigma, free.sigma_ci)}."
-        )
+        yield _with_sigma_free(free)
+
+
+def _with_sigma_free(free: FreeVariance) -> str:
+    return (
+        f"{'The data reject equal variance. ' * free.rejects_equal_variance}With σ free it is "
+        f"{stated(free.auc, free.auc_ci, 3)}, and σ is {stated(free.sigma, free.sigma_ci)}."
+    )
 
 
 def _below_chance(group: Group) -> list[str]:

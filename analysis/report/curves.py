@@ -51,7 +51,23 @@ def z_lines(auc: float | None, free: FreeVariance | None) -> Iterator[tuple[Evid
 def condition_z_lines(
     models: Sequence[EvidenceModel], look: Look
 ) -> list[tuple[EvidenceModel, Line]]:
-    return [(e, Line((), (), look.styles[e.condition].colour, label=e.condition)) for e in models]
+    lines = []
+    for each in models:
+        colour, free = (
+            look.styles[each.condition].colour,
+            f"{each.condition}, σ {fixed(each.sigma)}",
+        )
+        dashes, label = ((), each.condition) if each.sigma == 1 else (DASH_DOT, free)
+        lines.append((each, Line((), (), colour, dashes=dashes, label=label)))
+    return lines
+
+
+def condition_free_lines(models: Sequence[EvidenceModel], look: Look) -> Iterator[Line]:
+    """For the conditions whose ratings reject equal variance."""
+    for each in filter(lambda model: model.sigma != 1, models):
+        label = with_area(f"{each.condition} with σ free", each.auc)
+        colour = look.styles[each.condition].colour
+        yield Line(*model_curve(each.auc, each.sigma), colour, 1.4, DASH_DOT, label)
 
 
 def free_line(free: FreeVariance) -> Line:

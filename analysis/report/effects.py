@@ -5,7 +5,7 @@ from statistics import fmean
 
 from analysis import stats
 from analysis.report.measures import MEASURES
-from analysis.report.numbers import f_text, fixed, p_text, stated
+from analysis.report.numbers import f_text, fixed, p_text
 from analysis.study.factorial import FactorEffect, Factorial
 
 _MAX_LEVELS, _MAX_NAMED = 4, 5
@@ -13,20 +13,20 @@ _MAX_LEVELS, _MAX_NAMED = 4, 5
 
 def effect_text(measure: str, table: Factorial, effect: FactorEffect) -> str:
     """The means, or the one contrast that is the effect, and its test. It has no full stop."""
-    digits, factors, pieces = MEASURES[measure].digits, effect.test.factors, []
+    factors, pieces = effect.test.factors, []
     if len(factors) == 1:
         pieces.append(means_text(measure, table.layout.means(factors[0])))
     tested = [each for each in effect.contrasts if each.test.p is not None]
     if len(tested) == len(effect.contrasts) == 1:
         name, test = tested[0].name, tested[0].test
-        size = stated(test.difference, test.difference_ci, digits)
+        size = MEASURES[measure].stated(test.difference, test.difference_ci)
         pieces.append(f"{'a difference of' if pieces else f'{name} ='} {size}")
         return "; ".join([*pieces, _t_text(test)])
     return "; ".join([*pieces, anova_row_text(effect.test)])
 
 
 def means_text(measure: str, means: Mapping[str, float]) -> str:
-    said = {at: f"{fixed(mean, MEASURES[measure].digits)} in “{at}”" for at, mean in means.items()}
+    said = {at: f"{MEASURES[measure].stated(mean, None)} in “{at}”" for at, mean in means.items()}
     if len(means) <= _MAX_LEVELS:
         return ", ".join(said.values())
     low, *_, high = sorted(means, key=means.__getitem__)

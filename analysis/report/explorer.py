@@ -69,8 +69,8 @@ def _view(
             }
             for each, style in zip(model.criteria, styles, strict=True)
         ],
-        "observed": f"{observed} at step" if model.is_rated else observed,
-        "area": area + ", σ free" * (model.sigma != 1),
+        "observed": f"{observed}, by rating" if model.is_rated else observed,
+        "area": area + ", σ free" * (model.sigma != 1) + " from d′" * (not model.is_fitted),
         "note": _note(model),
     }
     if ideal:
@@ -87,7 +87,12 @@ def _styles(model: EvidenceModel, look: Look) -> Sequence[Style]:
 
 def _note(model: EvidenceModel) -> str:
     variance = "The curves are normal, with equal variance, and give the AUC shown."
-    if model.sigma != 1:
+    if not model.is_fitted:
+        variance = (
+            "Nothing is fitted here: the curves lie d′ apart. Since d′ comes from corrected rates, "
+            "it is finite even for a perfect listener."
+        )
+    elif model.sigma != 1:
         variance = (
             "The data reject equal variance, so the signal's spread is "
             f"{fixed(model.sigma)} times the noise's."

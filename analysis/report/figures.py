@@ -22,7 +22,7 @@ def main_figures(results: Results, look: Look) -> list[Plot]:
 
 def study_figures(results: Results) -> list[Plot]:
     look = look_of(results)
-    figures = [*main_figures(results, look), *_stratum_rocs(results.strata, look)]
+    figures = [*main_figures(results, look), *stratum_rocs(results.strata, look)]
     figures = figures or list(_of_lone_listener(results, look))
     return [*figures, *(plot for topic in topics(results) for plot in topic.plots)]
 
@@ -40,10 +40,14 @@ def stamp_of(results: Results) -> str:
     return "Simulated data" if results.simulated else ""
 
 
-def _stratum_rocs(strata: Sequence[Stratum], look: Look) -> Iterator[Plot]:
+def stratum_plots(stratum: Stratum, look: Look) -> Iterator[Plot]:
+    """Of a stratum of one, only that listener's first figure."""
+    first, *others = stratum.results.people
+    return group_plots(stratum.results, look) if others else islice(person_plots(first, look), 1)
+
+
+def stratum_rocs(strata: Sequence[Stratum], look: Look) -> Iterator[Plot]:
     """Numbered as in the report, since a name may not be fit for a file."""
     for place, each in enumerate(strata, start=1):
-        people = each.results.people
-        plots = group_plots(each.results, look) if people[1:] else person_plots(people[0], look)
-        for plot in islice(plots, 1):
+        for plot in islice(stratum_plots(each, look), 1):
             yield replace(plot, name=f"{plot.name}-{place}", title=f"{plot.title}: {each.name}")

@@ -33,8 +33,7 @@ def _main_findings(results: Results) -> list[Finding]:
         return _of_sample(results)
     if len(results.people) == 1:
         return _of_one_left_out(results.people[0])
-    kinds = "a pilot or practice," if any(e.data.is_practice for e in results.people) else "a pilot"
-    why = f"Every session is {kinds} or was excluded. Each person still has their own results."
+    why = "“Exclusions” in the report says why. Each person still has their own results."
     return [Finding(_GROUP, _NOBODY, why)]
 
 

@@ -10,7 +10,7 @@ def glossary(results: Results) -> Iterator[tuple[str, str]]:
     with_roc = [each for each in people if not each.data.is_two_interval]
     fitted = [each for each in with_roc if each.roc.source != "scores"]
     group = results.group
-    tables = [*group.effects.values(), *results.further.factorial.values()]
+    tables = [each for each in results.further.factorial.values() if each.effects]
     if with_roc:
         yield "AUC", "The area under the ROC: 0.5 for guessing, and 1 for perfect performance."
     if fitted:
@@ -41,7 +41,14 @@ def glossary(results: Results) -> Iterator[tuple[str, str]]:
             "A threshold swept over the levels played. It describes the sounds, and a good "
             "listener can top it by chance.",
         )
-    if any(each.rates for person in people for each in person.conditions):
+    if len(with_roc) < len(people):
+        yield (
+            "d′, c",
+            "Sensitivity, divided by √2 to put it on the scale of one sound; and the bias toward "
+            "one interval. A hit is a right choice of the interval that counts as signal, and a c "
+            "above 0 is reluctance to choose it. FA is a false alarm, and CR a correct rejection.",
+        )
+    if any(each.rates for person in with_roc for each in person.conditions):
         yield (
             "d′, c, β",
             "Sensitivity, criterion and likelihood ratio, from rates corrected as "
@@ -52,9 +59,11 @@ def glossary(results: Results) -> Iterator[tuple[str, str]]:
         yield "Criterion level", "The level at which the fitted share of “yes” is one half."
     if any(e and e.efficiency for each in people for e in (each.level_use, *each.levels)):
         yield "Efficiency", "The square of the listener's d′ over the ideal observer's."
-    if len(group.people) > 1 and tables:
+    if len(group.people) > 1 and (group.effects or tables):
+        is_within = bool(group.effects) or any(each.layout.within for each in tables)
+        within = ", and within listeners with the Greenhouse–Geisser correction" * is_within
         yield (
             "F tests",
-            "Type III, and within listeners with the Greenhouse–Geisser correction. Finding no "
-            "change does not show that there is none: read the interval.",
+            f"Type III{within}. Finding no change does not show that there is none: read the "
+            "interval.",
         )

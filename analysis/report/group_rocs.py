@@ -13,6 +13,7 @@ from analysis.report.curves import (
     BOUNDARY_STYLE,
     STRAIGHT,
     condition_curve,
+    condition_free_lines,
     condition_z_lines,
     free_line,
     headline_curve,
@@ -53,6 +54,8 @@ def group_rocs(group: Group, look: Look) -> Iterator[Plot]:
     layers, means = list(curves), [] if has_scores else _means(group, look)
     if free := _free_variance(group):
         layers.append(free_line(free))
+    if group.needs_auc_each:
+        layers += condition_free_lines(group_models(group), look)
     if group.ideal_curve is not None:
         layers.append(ideal_line(group.ideal_curve, group.means["auc_ideal"].mean))
     small = list(_each_listener(group, look)) if means else []

@@ -23,17 +23,25 @@ def group_condition_table(group: Group) -> Iterator[ReportTable]:
     def mean(means: dict[str, stats.GroupMean], name: str) -> float | None:
         return means[name].mean if name in means else None
 
-    level = MEASURES["criterion_level"]
+    level = MEASURES["criterion_level"].of(group.people)
+    sizes = {
+        name: means[key].n
+        for name, means in group.conditions.items()
+        for key in ("auc", "d_prime")
+        if key in means
+    }
+    lacks_people = any(size != len(group.people) for size in sizes.values())
     shows_auc = "auc" in group.effects or group.needs_auc_each
     rows = (
         {
             "Condition": name,
+            "Listeners": compact(sizes.get(name) if lacks_people else None),
             "Hit rate": fixed(mean(means, "hit_rate")),
             "FA rate": fixed(mean(means, "false_alarm_rate")),
             "Accuracy (95% CI)": mean_text(means.get("accuracy"), 3),
             "d′ (95% CI)": mean_text(means.get("d_prime")),
             "c (95% CI)": mean_text(means.get("c")),
-            level.heading(group.people): level.text(mean(means, "criterion_level")),
+            level.title: level.text(mean(means, "criterion_level")),
             "AUC (95% CI)": mean_text(means.get("auc") if shows_auc else None, 3),
         }
         for name, means in group.conditions.items()
@@ -104,5 +112,5 @@ def _means(group: Group) -> Iterator[dict[str, str]]:
         names = [name for name in names if name != "auc"]  # It is the empirical one.
     for name in names:
         if mean := group.means.get(name):
-            measure = MEASURES[name]
-            yield row(measure.heading(group.people), measure.mean_text(mean), mean.n)
+            measure = MEASURES[name].of(group.people)
+            yield row(measure.title, measure.mean_text(mean), mean.n)

@@ -18,16 +18,19 @@ class Look:
         return f"Level ({self.unit})" if self.unit else "Level"
 
 
+def level_unit(calibrated: bool | None) -> str:
+    return {None: "", True: "dB SPL", False: "nominal dB"}[calibrated]
+
+
 def look_of(results: Results) -> Look:
     people = (*results.group.people, *results.people)
     names = dict.fromkeys(
         n for each in people for e in each.parts or [each] for n in e.data.conditions
     )
-    unit = {None: "", True: "dB SPL", False: "nominal dB"}[results.calibrated]
     factors = {
         name: tuple(own.factors.values())
         for each in people
         for part in each.parts or [each]
         for name, own in part.data.presentations.items()
     }
-    return Look(styles_for(names) | crossed_styles(factors), unit)
+    return Look(styles_for(names) | crossed_styles(factors), level_unit(results.calibrated))

@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 
 from analysis import stats
 from analysis.plots.plot import Axis, Numbers
+from analysis.report.look import level_unit
 from analysis.report.numbers import MISSING, Ends, bracketed, digits_for, percent, stated
 from analysis.study.person import Person
+from analysis.study.person_data import all_known
 
 
 @dataclass(frozen=True)
@@ -17,7 +19,18 @@ class Measure:
     digits: int = 2
     is_percent: bool = False
     is_level: bool = False
-    """In dB, or in a table's unknown unit, and so to three significant figures."""
+    """In a table's unknown unit, and so to three significant figures, until `of` knows better."""
+    unit: str = ""
+    """After a value in a sentence."""
+
+    def of(self, people: Iterable[Person]) -> "Measure":
+        """In dB, if these people's levels are. Other labs' tables do not say."""
+        calibrated = all_known([each.data.calibrated for each in people])
+        if not self.is_level or calibrated is None:
+            return self
+        # A difference between levels is true even where the levels are nominal.
+        unit = level_unit(calibrated) if self.name == "criterion level" else "dB"
+        return Measure(self.name, f"{self.title} ({unit})", 1, unit=" dB")
 
     def text(self, value: float | None, interval: Ends = None) -> str:
         """For a table."""
@@ -30,13 +43,10 @@ class Measure:
     def stated(self, value: float | None, interval: Ends) -> str:
         if self.is_percent:
             return self.text(value, interval).replace("(", "(95% CI ")
-        return stated(value, interval, self._digits(value, interval))
+        return stated(value, interval, self._digits(value, interval), self.unit)
 
     def mean_text(self, mean: stats.GroupMean | None) -> str:
         return MISSING if mean is None else self.text(mean.mean, mean.mean_ci)
-
-    def heading(self, people: Iterable[Person]) -> str:
-        return f"{self.title} (dB)" if self.is_level and are_in_db(people) else self.title
 
     def axis(self, values: Numbers) -> Axis:
         axis = Axis.spanning(self.title, values)
@@ -50,13 +60,10 @@ class Measure:
         return digits_for(max(abs(each or 0) for each in (value, *(interval or ()))))
 
 
-def are_in_db(people: Iterable[Person]) -> bool:
-    """Whether their levels are. Other labs' tables do not say."""
-    return all(each.data.calibrated is not None for each in people)
-
-
-def _titled(title: str, digits: int = 2, **form: bool) -> Measure:
-    return Measure(title.lower(), title, digits, **form)
+def _titled(
+    title: str, digits: int = 2, is_percent: bool = False, is_level: bool = False
+) -> Measure:
+    return Measure(title.lower(), title, digits, is_percent, is_level)
 
 
 MEASURES = {
@@ -74,7 +81,7 @@ MEASURES = {
     "lapse_rate": _titled("Lapse rate", 3),
     "efficiency": _titled("Efficiency", is_percent=True),
     "other_cue": _titled("Cue other than level", is_level=True),
-    "threshold_db": Measure("threshold", "Threshold (dB)", 1),
-    "rt_s": Measure("RT", "Median RT (s)", 3),
+    "threshold_db": Measure("threshold", "Threshold (dB)", 1, unit=" dB"),
+    "rt_s": Measure("RT", "Median RT (s)", 3, unit=" s"),
     "m_ratio": Measure("M-ratio", "M-ratio"),
 }

@@ -37,9 +37,9 @@ def bracketed(value: float | None, interval: Ends, digits: int = 2) -> str:
     return fixed(value, digits) + (f" ({span(interval, digits)})" if interval else "")
 
 
-def stated(value: float | None, interval: Ends, digits: int = 2) -> str:
+def stated(value: float | None, interval: Ends, digits: int = 2, unit: str = "") -> str:
     """For a sentence, which must say what the interval is."""
-    return fixed(value, digits) + (f" (95% CI {span(interval, digits)})" if interval else "")
+    return fixed(value, digits) + unit + (f" (95% CI {span(interval, digits)})" if interval else "")
 
 
 def mean_text(mean: stats.GroupMean | None, digits: int = 2) -> str:

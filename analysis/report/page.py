@@ -6,11 +6,10 @@ from importlib import metadata
 
 from analysis.printable import printable
 from analysis.report.explorer import study_views
-from analysis.report.figures import main_figures
+from analysis.report.figures import main_figures, stratum_plots, stratum_rocs
 from analysis.report.finding import Finding
 from analysis.report.findings import findings, group_findings
 from analysis.report.glossary import glossary
-from analysis.report.group_plots import group_plots
 from analysis.report.group_tables import group_tables
 from analysis.report.listener import Panel, listener_html
 from analysis.report.look import Look, look_of
@@ -27,6 +26,8 @@ from experiment.workers import Mapper
 SIMULATED = "Simulated data: these listeners are models, not people."
 PARTLY_SIMULATED = "Partly simulated data: some of these listeners are models, not people."
 NOMINAL = "Uncalibrated: levels are nominal dB, not dB SPL. Only their differences are true."
+_MAX_ROCS_ABOVE = 6
+"""With more strata, each one's ROC is only in its folded section."""
 
 
 def banners(results: Results) -> list[str]:
@@ -63,6 +64,7 @@ def report_html(
     look, group, people = look_of(results), results.group, results.people
     draw, ids = partial(listener_html, look=look), addresses(people)
     placed = list(zip(people, ids, strict=True))
+    side_by_side = results.strata if 1 < len(results.strata) <= _MAX_ROCS_ABOVE else ()
     is_group = len(group.people) > 1
     shown = group_tables(group, look) if is_group else ()
     pieces = TEMPLATES.get_template("report.html").generate(
@@ -72,7 +74,7 @@ def report_html(
         version=metadata.version("twigsnap"),
         banners=banners(results),
         findings=findings(results),
-        group_figures=main_figures(results, look),
+        group_figures=[*main_figures(results, look), *stratum_rocs(side_by_side, look)],
         topics=topics(results),
         group_tables=list(strata_table(results.strata) if results.strata else shown),
         strata=[_stratum(each, look) for each in results.strata],
@@ -101,7 +103,7 @@ def _ids(people: Iterable[Person]) -> set[tuple[str, str | None]]:
 def _stratum(stratum: Stratum, look: Look) -> tuple[list[Finding], Panel]:
     group = stratum.results
     shown = list(group_tables(group, look)) if len(group.people) > 1 else []
-    return group_findings(group), Panel(stratum.name, list(group_plots(group, look)), shown)
+    return group_findings(group), Panel(stratum.name, list(stratum_plots(stratum, look)), shown)
 
 
 def _experimenter_notes(people: Sequence[Person]) -> list[tuple[str, str]]:

@@ -14,6 +14,7 @@ from analysis.report.curves import (
     DOTTED,
     STRAIGHT,
     condition_curve,
+    condition_free_lines,
     condition_z_lines,
     free_line,
     ideal_line,
@@ -96,6 +97,7 @@ def _roc_of_each(person: Person, look: Look) -> Plot:
             layers.append(Points(x, y, style, len(x) > MAX_BOUNDARIES))
         elif each.rates:
             layers.append(Points([each.rates.false_alarm_rate], [each.rates.hit_rate], style))
+    layers += condition_free_lines(person_models(person), look)
     caption = "" if person.roc.source == "scores" else "Marks are the observed rates."
     return roc_plot("roc", "ROC of each condition", caption, layers)
 

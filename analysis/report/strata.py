@@ -21,6 +21,9 @@ def strata_title(strata: Sequence[Stratum]) -> str:
 def _headline(group: Group) -> str:
     if group.headline is None:
         return "by condition" if group.needs_auc_each else MISSING
+    if len(group.people) == 1:
+        own = group.people[0].roc.headline
+        return bracketed(own.auc, own.auc_ci, 3)
     source = ", hierarchical" if group.headline_source == "hierarchical" else ""
     return bracketed(group.headline.auc, group.headline.auc_ci, 3) + source
 

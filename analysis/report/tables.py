@@ -36,7 +36,7 @@ def condition_tables(person: Person) -> Iterator[ReportTable]:
 
     if not person.has_scored_trials:
         return
-    use, level = person.level_use, MEASURES["criterion_level"]
+    use, level = person.level_use, MEASURES["criterion_level"].of([person])
     counts = (
         {
             "Condition": each.name,
@@ -58,9 +58,10 @@ def condition_tables(person: Person) -> Iterator[ReportTable]:
             "Condition": each.name,
             "d′": fixed(of(each.rates, "d_prime")),
             "c": fixed(of(each.rates, "c")),
-            "β": fixed(of(each.rates, "beta")),
+            # With two intervals, d′ is rescaled and β is not, so the two would seem to disagree.
+            "β": fixed(None if person.data.is_two_interval else of(each.rates, "beta")),
             "Optimal β": fixed(each.optimal_beta),
-            level.heading([person]): level.text(use.fitted_criterion(each.name) if use else None),
+            level.title: level.text(use.fitted_criterion(each.name) if use else None),
             "AUC": fixed(each.auc if each.roc or person.needs_auc_each else None, 3),
         }
         for each in person.conditions
@@ -90,7 +91,7 @@ def rating_tables(people: Sequence[Person]) -> Iterator[ReportTable]:
         )
         rows = (
             {
-                "Step (1 is sure noise)": str(at + 1),
+                "Rating, up from sure noise": compact(people[0].data.first_rating + at),
                 "Signal trials": f"{signal[at]:.0f}",
                 "Noise trials": f"{noise[at]:.0f}",
                 f"{mean}hit rate from here up".capitalize(): hit_rates[at],
@@ -168,8 +169,8 @@ def _others(person: Person) -> Iterator[dict[str, str]]:
             found["other_cue"] = fit.cue.shift, fit.cue.shift_ci
     for name, (value, interval) in found.items():
         if value is not None:
-            heading, text = MEASURES[name].heading([person]), MEASURES[name].text(value, interval)
-            yield {"Measure": heading, "Estimate (95% CI)": text}
+            measure = MEASURES[name].of([person])
+            yield {"Measure": measure.title, "Estimate (95% CI)": measure.text(value, interval)}
 
 
 def cautions(person: Person) -> list[str]:

@@ -165,7 +165,7 @@ def factorial_anova(
         why = "In some group, or combination of groups, nobody has every value."
         return replace(blank, status=why)
     if blank.n <= prod(counts.values()):
-        return replace(blank, status="There must be more people with every value than groups.")
+        return replace(blank, status="Too few people have a value in every cell of the design.")
     return replace(blank, effects=_effects(terms(table[is_whole], cells, counts, sizes), between))
 
 

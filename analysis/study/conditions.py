@@ -1,6 +1,7 @@
 """One person's estimates in one condition."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -33,6 +34,11 @@ class ConditionResult:
     optimal_beta: float | None = None
     course: stats.CriterionCourse | None = None
     two_interval: stats.TwoInterval | None = None
+
+
+def with_both_rates(results: Sequence[ConditionResult]) -> list[ConditionResult]:
+    """A mean hit rate and a mean false-alarm rate make a point only over the same people."""
+    return [each for each in results if each.rates and each.rates.d_prime is not None]
 
 
 def analyse_condition(

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
 
 from analysis import stats
-from analysis.study.conditions import ConditionResult
+from analysis.study.conditions import ConditionResult, with_both_rates
 from analysis.study.counts import Counts
 from analysis.study.group import Group
 from analysis.study.means import mean_of
@@ -51,6 +51,8 @@ class EvidenceModel:
     """Whether the criteria are boundaries between ratings."""
     condition: str = ""
     """Empty for the model of all conditions."""
+    is_fitted: bool = True
+    """If not, the AUC is Phi(d' / sqrt 2), from corrected rates."""
 
     @property
     def mu(self) -> float:
@@ -78,15 +80,18 @@ def _models(people: Sequence[Person], auc: float | None) -> list[EvidenceModel]:
     """One with the headline AUC. Without one, or where each was rated, one for each condition."""
     if all(each.data.is_two_interval or each.roc.source == "scores" for each in people):
         return []
-    answered = answer_criteria(people)
+    answered, first_rating = answer_criteria(people), people[0].data.first_rating
     if auc is not None and not any(each.roc for person in people for each in person.conditions):
-        return [_model(auc, [e.roc for e in people], people[0].speaks_of_sigma, answered, "")]
+        rocs = [each.roc for each in people]
+        return [_model(auc, rocs, people[0].speaks_of_sigma, answered, first_rating)]
     models = []
     for name, own in by_condition(people).items():
         if (area := mean_of([each.auc for each, _ in own]).mean) is not None:
             rocs = [roc for _, roc in own if roc.source == "ratings"]
             criteria = [each for each in answered if each.name == name]
-            models.append(_model(area, rocs, bool(rocs), criteria, name))
+            model = _model(area, rocs, bool(rocs), criteria, first_rating)
+            is_fitted = any(each.headline.auc is not None for each in rocs)
+            models.append(replace(model, condition=name, is_fitted=is_fitted))
     return models
 
 
@@ -100,27 +105,31 @@ def by_condition(people: Sequence[Person]) -> dict[str, list[tuple[ConditionResu
 
 
 def _model(
-    auc: float, rocs: Sequence[FullRoc], may_free: bool, answered: list[Criterion], condition: str
+    auc: float,
+    rocs: Sequence[FullRoc],
+    may_free: bool,
+    answered: list[Criterion],
+    first_rating: int,
 ) -> EvidenceModel:
     sigma, counts = 1.0, counts_by_rating(rocs)
     if may_free and (free := free_variance(rocs)) and free.rejects_equal_variance:
         auc, sigma = free.auc, free.sigma
-    criteria = answered if counts is None else boundaries(counts)
-    return EvidenceModel(auc, sigma, criteria, counts is not None, condition)
+    criteria = answered if counts is None else boundaries(counts, first_rating)
+    return EvidenceModel(auc, sigma, criteria, counts is not None)
 
 
 def answer_criteria(people: Sequence[Person]) -> list[Criterion]:
     """One for each condition that has yes and no answers to both kinds of trial."""
     criteria, fields = [], ("c", "d_prime", "hit_rate", "false_alarm_rate")
     for name, own in by_condition(people).items():
-        rates = [each.rates for each, _ in own if each.rates]
+        rates = [each.rates for each in with_both_rates([each for each, _ in own])]
         means = [mean_of([getattr(each, field) for each in rates]).mean for field in fields]
         if (known := [each for each in means if each is not None]) == means:
             criteria.append(Criterion(name, *known))
     return criteria
 
 
-def boundaries(counts: Counts) -> list[Criterion]:
+def boundaries(counts: Counts, first_rating: int = 1) -> list[Criterion]:
     """Each boundary taken as a yes/no criterion. A long scale gives an even spread of them."""
     counts = counts[counts.sum(2).all(1)]
     if not len(counts):
@@ -132,4 +141,4 @@ def boundaries(counts: Counts) -> list[Criterion]:
     means = np.array([indices.c.mean(0), indices.d_prime.mean(0), hit_rates, false_alarm_rates])
     steps = means.shape[1]
     shown = np.linspace(0, steps - 1, min(steps, MAX_BOUNDARIES)).round().astype(int)
-    return [Criterion(f"{at + 2} and up", *means[:, at].tolist()) for at in shown]
+    return [Criterion(f"{first_rating + at + 1} and up", *means[:, at].tolist()) for at in shown]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis import stats
-from analysis.study.conditions import ConditionResult
+from analysis.study.conditions import ConditionResult, with_both_rates
 from analysis.study.levels import MAX_LEVELS, LevelResult
 from analysis.study.means import (
     OF_CONDITION,
@@ -32,6 +32,7 @@ FEW_OBSERVERS = 5
 
 
 _TESTED = {"c": "rates.c", "d_prime": "rates.d_prime", "auc": "roc.headline.auc"}
+_RATES = {name: OF_CONDITION[name] for name in ("hit_rate", "false_alarm_rate")}
 _NO_COMPARISON = (
     "The two sources have unequal spreads, which biases the equal-variance AUC, and only ratings "
     "in a single condition measure σ well enough to do without it."
@@ -166,7 +167,9 @@ def analyse_group(people: Sequence[Person]) -> Group:
             area_theorem = replace(area_theorem, status=_NO_COMPARISON, warnings=())
     levels = _by_level(people)
     by_condition = {
-        name: means_of(own, OF_CONDITION) | _criterion(people, name)
+        name: means_of(own, OF_CONDITION)
+        | means_of(with_both_rates(own), _RATES)
+        | _criterion(people, name)
         for name, own in conditions.items()
     }
     paired = _paired_means(aucs, accuracies)

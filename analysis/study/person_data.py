@@ -114,6 +114,10 @@ class PersonData:
         return all(row.is_practice and not row.pilot for row in self.rows)
 
     @property
+    def first_rating(self) -> int:
+        return self.rows[0].first_rating
+
+    @property
     def rating_steps(self) -> int:
         return max(row.rating_steps for row in self.rows)
 

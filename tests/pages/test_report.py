@@ -1,35 +1,53 @@
-"""The report in a real browser."""
+"""Using the report, in a real browser."""
 
+import re
+import shutil
+import subprocess
 import xml.etree.ElementTree as ET
-from pathlib import Path
 
 import pandas as pd
 import pytest
-from scipy.stats import norm
+from PIL import Image
 
 from analysis import analyze
-from tests.browser import PHONE, chromium, scrolls_sideways, visit
-from tests.studies import add, protocol_of, simulate
+from tests.browser import PHONE, SCREENSHOTS, number, rows_of, scrolls_sideways, shown, swipe, visit
+from tests.tables.support import simulated
 
 pytestmark = pytest.mark.xdist_group("report")
-SCREENSHOTS = Path(__file__).parents[2] / "screenshots"
-HOSTILE = ["</script><img src=x onerror=alert(1)>", "=1+1", "$x^{$", "_hidden", "{{ 7*7 }} 虎"]
+HOSTILE = ["</script><img src=x onerror=alert(1)>", "=1+1", "$x^{$", "_hidden", "{{ 7*7 }} 虎'"]
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with chromium() as opened:
-        yield opened
+def crowd(tmp_path_factory):
+    """Forty simulated listeners, whose IDs run from 71 to 110."""
+    out = tmp_path_factory.mktemp("crowd")
+    table = simulated(40)[["participant", "stimulus", "response"]]
+    analyze(table.assign(participant=table.participant + 60)).write(out)
+    return out / "report.html"
 
 
-@pytest.fixture(scope="module")
-def report(tmp_path_factory):
-    root = tmp_path_factory.mktemp("report")
-    simulate(root / "data", protocol_of(), 6)
-    add(root / "data", "sim-reversed", protocol_of(), behaviour="reversed")
-    study = analyze(root / "data")
-    study.write(root / "out")
-    return root / "out" / "report.html", study.to_dict()
+def saved(page, figure, button, folder):
+    with page.expect_download() as download:
+        figure.get_by_role("button", name=button).click()
+    path = folder / download.value.suggested_filename
+    download.value.save_as(path)
+    return path
+
+
+def words_in(svg):
+    return " ".join(" ".join(ET.parse(svg).getroot().itertext()).split())
+
+
+def printed(page, folder, button=None):
+    """The text of each page. Headless, a print dialog never opens, so the PDF stands in for it."""
+    if not shutil.which("pdftotext"):
+        pytest.skip("pdftotext is not on PATH")
+    if button:
+        page.evaluate("() => { window.print = () => {}; }")
+        page.get_by_role("button", name=button).click()
+    page.pdf(path=folder / "printed.pdf", format="Letter")
+    command = ["pdftotext", "-layout", folder / "printed.pdf", "-"]
+    return subprocess.check_output(command, encoding="utf-8").split("\f")[:-1]
 
 
 def test_findings_come_first_and_agree_with_the_results(browser, report):
@@ -41,86 +59,176 @@ def test_findings_come_first_and_agree_with_the_results(browser, report):
         findings = page.inner_text("#findings")
         assert f"{auc['mean']:.3f} (95% CI {low:.3f} to {high:.3f})" in findings
         assert page.locator(".finding:visible").count() == 4
-        assert [text[:9] for text in page.locator(".banner").all_inner_texts()] == [
-            "Simulated",
-            "Uncalibra",
-        ]
+        banners = page.locator(".banner").all_inner_texts()
+        assert [text[:9] for text in banners] == ["Simulated", "Uncalibra"]
         assert "sim-reversed: Reversed keys" in page.inner_text("#exclusions")
-        page.click(".listener summary")
-        titles = page.locator(".listener").first.locator("figure h4").all_inner_texts()
-        assert {"ROC", "jumpy", "even-keeled", "hungry"} <= set(titles)
+        page.click("#exclusions a")
+        assert "Reversed keys" in page.inner_text(".listener:visible")
         page.screenshot(path=SCREENSHOTS / "report.png", full_page=True)
 
 
 def test_a_condition_has_one_colour_and_marker_throughout(browser, report):
     with visit(browser, report[0]) as page:
-        signs = (
-            page.locator(".keys li", has_text="hungry")
-            .locator("svg")
-            .evaluate_all("signs => signs.map(each => each.innerHTML)")
-        )
+        keys = page.locator(".keys li", has_text="hungry").locator("svg")
+        signs = keys.evaluate_all("signs => signs.map(each => each.innerHTML)")
         assert len(signs) > 10
         assert len(set(signs)) == 1
-        colour = (
-            page.locator(".explorer-marks button", has_text="hungry")
-            .locator("path")
-            .get_attribute("fill")
-        )
-        assert colour.upper() in signs[0]
+        mark = page.locator("#criterion button", has_text="hungry").locator("path")
+        assert mark.get_attribute("fill") in signs[0]
 
 
-def test_a_point_is_drawn_where_its_rates_say(browser, report):
-    path, results = report
-    with visit(browser, path) as page:
-        plot = page.locator("#group .plot").first
-        chance = plot.locator("path[stroke='#c9ced2']").bounding_box()
-        mark = plot.locator("g[fill='#009E73'][opacity='1'] path").bounding_box()
-    means = results["group"]["conditions"][1]
-    across = (mark["x"] + mark["width"] / 2 - chance["x"]) / chance["width"]
-    up = 1 - (mark["y"] + mark["height"] / 2 - chance["y"]) / chance["height"]
-    wanted = means["false_alarm_rate"]["mean"], means["hit_rate"]["mean"]
-    assert (across, up) == pytest.approx(wanted, abs=0.01)
-
-
-def test_the_criterion_moves_by_keyboard_over_the_studys_own_levels(browser, report):
-    with visit(browser, report[0]) as page:
-        page.focus(".explorer-slider")
+def test_the_table_filters_sorts_and_links_at_an_address_that_survives_a_reload(browser, crowd):
+    with visit(browser, crowd) as page:
+        table, names = page.locator("#people table"), page.locator("#people tbody th:visible")
+        assert page.locator("#listeners").bounding_box()["height"] < 1000
+        assert page.locator(".listener:visible").count() == 0
+        table.get_by_role("button", name="ID").click()
+        assert names.all_inner_texts() == [str(each) for each in range(71, 111)]
         for _ in range(2):
-            page.keyboard.press("ArrowRight")
-        level = float(page.inner_text("[data-shows=criterion]").split()[0])
-        assert 56 < level < 59
-        hits = float(page.inner_text("[data-shows=hits]"))
-        assert hits == pytest.approx(norm.sf(level, 60, 4), abs=0.01)
-        assert page.locator(".explorer-marks tbody tr").count() == 3
+            table.get_by_role("button", name="Fitted AUC").click()
+        aucs = [number(row[1].split()[0]) for row in rows_of(table)]
+        assert aucs == sorted(aucs, reverse=True) != sorted(aucs)
+        page.get_by_label("Find").fill("10")
+        found = names.all_inner_texts()
+        assert sorted(found) == [str(each) for each in range(100, 111)]
+        table.get_by_role("link", name="104").click()
+        page.reload()
+        assert page.url.endswith("#listener-104")
+        heading = page.locator(".listener:visible h2")
+        assert heading.inner_text() == "Listener 104"
+        assert 0 <= heading.bounding_box()["y"] < 200
+        assert page.locator(".listener:visible .explorer-slider").count() == 1
+        page.get_by_role("link", name="All listeners").click()
+        assert names.all_inner_texts() == found
+        page.get_by_label("Find").fill("nobody")
+        assert page.inner_text("#listeners [role=status]") == "0 of 40 rows"
+        page.go_back()
+        assert names.all_inner_texts() == found
 
 
-def test_it_fits_a_phone_and_prints_every_listener(browser, report):
+def test_on_a_phone_the_status_is_in_view_and_hidden_columns_are_announced(browser, report):
     with visit(browser, report[0], PHONE) as page:
-        page.click(".listener summary")
+        status = page.locator("#people td", has_text="excluded").bounding_box()
+        assert status["x"] + status["width"] < 360
+        page.click("#people a")
+        page.wait_for_selector(".listener .wide")
+        sheets = page.locator(".sheet:visible").evaluate_all("""sheets => sheets.map(sheet => [
+            sheet.querySelector("table").offsetWidth > sheet.offsetWidth + 1,
+            getComputedStyle(sheet.querySelector("h4"), "::after").content.includes("Scroll")])""")
+        assert {tuple(each) for each in sheets} == {(True, True), (False, False)}
         assert not scrolls_sideways(page)
         page.screenshot(path=SCREENSHOTS / "report-phone.png", full_page=True)
-        page.evaluate("dispatchEvent(new Event('beforeprint'))")
-        assert page.locator(".listener[open]").count() == 7
-        assert page.locator("details:not([open])").count() == 0
+
+
+def test_a_finger_drags_a_listeners_criterion_and_a_scroll_leaves_it(browser, report):
+    with visit(browser, report[0], PHONE) as page:
+        page.tap("#people a")
+        own = page.locator(".listener:visible .explorer")
+        swipe(page, own.locator(".explorer-densities"), 3, -120)
+        assert shown(own, "criterion") == 0
+        swipe(page, own.locator(".explorer-densities"), 130, 4)
+        assert shown(own, "criterion") > 1
+        assert shown(page.locator("#criterion"), "criterion") == 0
+
+
+def test_a_saved_figure_stands_alone_in_the_light_theme(browser, report, tmp_path):
+    with visit(browser, report[0], color_scheme="dark") as page:
+        svg = saved(page, page.locator("#group figure").first, "Save SVG", tmp_path)
+        auc = report[1]["group"]["means"]["auc"]["mean"]
+        for part in ("Group ROC", "Simulated data", f"AUC {auc:.3f}", "even-keeled", "95% band"):
+            assert part in words_in(svg)
+        assert 'stroke="rgb(31, 37, 41)"' in svg.read_text("utf-8")
+        page.click("#exclusions a")
+        own = page.locator(".listener:visible")
+        svg = saved(page, own.locator(".explorer"), "Save SVG", tmp_path)
+        assert svg.name == "The-criterion-sim-reversed-excluded.svg"
+        assert "Ideal observer" in words_in(svg)
+        png = saved(page, own.locator("figure", has_text="Evidence: jumpy"), "Save PNG", tmp_path)
+        with Image.open(png) as picture:
+            assert picture.width > 1200
+            assert picture.convert("L").getpixel((1, 1)) == 255
+            assert picture.convert("L").getextrema()[0] < 60
+        shutil.copy(png, SCREENSHOTS / "saved-figure.png")
+        assert page.evaluate("getComputedStyle(document.body).color") == "rgb(236, 239, 241)"
+
+
+def test_the_methods_are_copied_as_their_file_has_them(browser, report):
+    with visit(browser, report[0], permissions=["clipboard-read", "clipboard-write"]) as page:
+        page.get_by_role("button", name="Copy the methods").click()
+        page.get_by_text("Copied.").wait_for()
+        copied = page.evaluate("navigator.clipboard.readText()")
+    assert copied == report[0].with_name("methods.txt").read_text("utf-8")
+
+
+def test_it_names_every_file_beside_it(browser, report):
+    out = report[0].parent
+    with visit(browser, report[0]) as page:
+        named = page.locator("#files a").evaluate_all("all => all.map(e => e.getAttribute('href'))")
+    files = {each.relative_to(out).as_posix() for each in out.rglob("[!.]*") if each.is_file()}
+    assert set(named) == files - {"report.html"}
+    assert {"figures/zroc.svg", "figures/every-roc.pdf"} <= files
+    assert "roc: Group ROC. The mean of" in (out / "figures/captions.txt").read_text("utf-8")
+
+
+def test_paper_gets_the_summary_and_listeners_on_request(browser, report, tmp_path):
+    def listeners(pages):
+        return re.findall(r"Listener (sim\S+)", "".join(pages))
+
+    with visit(browser, report[0]) as page:
+        page.get_by_label("Find").fill("sim001")
+        summary = printed(page, tmp_path)
+        assert "What is the AUC" in summary[0]
+        assert "Methods" in "".join(summary[:5])
+        assert "sim006" in "".join(summary)
+        assert (len(summary) <= 7, listeners(summary)) == (True, [])
+        everything = printed(page, tmp_path, "Print everything")
+        assert len(listeners(everything)) == 7
+        assert "The pull of the last trial" in "".join(everything)
+        page.click("#people a")
+        one = printed(page, tmp_path, "Print this listener")
+        assert listeners(one) == ["sim001"]
+        assert "Simulated data" in one[0]
+        assert "Methods" not in "".join(one)
+
+
+def test_without_scripts_each_listener_still_opens(browser, report):
+    with visit(browser, report[0], java_script_enabled=False) as page:
+        page.click("#people a >> nth=1")
+        assert page.locator(".listener:visible figure:visible").count() == 6
+        assert page.locator("button:visible, input:visible").count() == 0
 
 
 @pytest.mark.filterwarnings("ignore:No installed font")
 def test_names_stay_text_in_the_page_the_figures_and_the_tables(browser, tmp_path):
     rows = [
         (person, name, 8 + i + j % 2, 3 + j, 4, 9 + i * j)
-        for i, person in enumerate(HOSTILE[:3])
+        for i, person in enumerate(HOSTILE[::2])
         for j, name in enumerate(HOSTILE)
     ]
+    rows += [("=1+1", name, 8, 3, 4, 9) for name in HOSTILE]
     table = pd.DataFrame(rows, columns=["subject", "condition", "hit", "miss", "fa", "cr"])
     analyze(table).write(tmp_path)
     with visit(browser, tmp_path / "report.html", PHONE) as page:
         keys = page.locator("#group .keys").first.locator("bdi").all_inner_texts()
-        assert keys[1:] == HOSTILE
+        assert keys[1:-1] == page.locator("#criterion bdi").all_inner_texts() == HOSTILE
+        for link in page.locator("#people a").all():
+            link.click()
+            assert page.inner_text(".listener:visible h2 bdi") == link.inner_text()
+        figure = page.locator(".listener:visible figure").first
+        assert HOSTILE[0] in words_in(saved(page, figure, "Save SVG", tmp_path))
         assert page.locator("img").count() == 0
         assert not scrolls_sideways(page)
-    drawn = {
-        text.strip() for text in ET.parse(tmp_path / "figures" / "roc.svg").getroot().itertext()
-    }
-    assert set(HOSTILE) <= drawn
+    assert all(name in words_in(tmp_path / "figures/roc.svg") for name in HOSTILE)
     written = pd.read_csv(tmp_path / "conditions.csv")
     assert "'=1+1" in set(written["name"]) & set(written["id"])
+
+
+def test_exported_figures_keep_whole_labels(tmp_path):
+    names = [f"the long name of a condition whose end is {end}" for end in ("first", "second")]
+    tables = (
+        simulated(criterion=at / 2, seed=at).assign(condition=e) for at, e in enumerate(names)
+    )
+    table = pd.concat(tables)[["participant", "condition", "stimulus", "response"]]
+    analyze(table).write(tmp_path)
+    # Once under the axis, and once in the key.
+    assert [words_in(tmp_path / "figures/c.svg").count(name) for name in names] == [2, 2]

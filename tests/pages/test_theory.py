@@ -1,54 +1,76 @@
 """The teaching page and its interactive criterion, in a real browser, against SciPy."""
 
+import itertools
 import os
+import re
 import subprocess
 import sys
-from pathlib import Path
 
+import numpy as np
 import pytest
 from scipy.stats import binomtest, norm
 
-from analysis.report.explorer import Mark, explorer_html
 from analysis.report.theory import write_theory
 from experiment.errors import TwigsnapError
-from tests.browser import DESKTOP, PHONE, chromium, scrolls_sideways, visit
+from tests.browser import (
+    DESKTOP,
+    PHONE,
+    SCREENSHOTS,
+    number,
+    rows_of,
+    scrolls_sideways,
+    shown,
+    swipe,
+    visit,
+)
 
-pytestmark = pytest.mark.xdist_group("theory")
-SCREENSHOTS = Path(__file__).parents[2] / "screenshots"
+pytestmark = pytest.mark.xdist_group("report")
+PROJECTOR = {"viewport": {"width": 1920, "height": 1080}}
+SMALL_PROJECTOR = {"viewport": {"width": 1024, "height": 768}}
 # Park and Miller's generator in place of the browser's, which cannot be seeded.
-SEED = """() => {
+SEED = """{
     let state = 20240607;
     Math.random = () => (state = state * 48271 % 2147483647) / 2147483647;
 }"""
+# Keeps the peak of each block of samples that the page sends to the loudspeaker.
+RECORD = """
+window.peaks = [];
+window.AudioContext = class extends AudioContext {
+    get destination() {
+        if (!this.tap) {
+            this.tap = this.createScriptProcessor(4096, 1, 1);
+            this.tap.onaudioprocess = ({ inputBuffer }) =>
+                peaks.push(Math.max(...inputBuffer.getChannelData(0).map(Math.abs)));
+            this.tap.connect(super.destination);
+        }
+        return this.tap;
+    }
+};"""
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as opened:
-        yield opened
-
-
-@pytest.fixture(scope="module")
-def theory(tmp_path_factory):
-    path = tmp_path_factory.mktemp("theory") / "theory.html"
-    write_theory(path)
-    return path
-
-
-def shown(page, name):
-    text = page.inner_text(f'[data-shows="{name}"]')
-    return float(text.replace("−", "-").replace(",", "").removesuffix(" dB"))
-
-
-def assert_rates(page, criterion, signal, noise=(0, 1)):
-    assert shown(page, "criterion") == pytest.approx(criterion)
-    assert shown(page, "hits") == round(norm.sf(criterion, *signal), 3)
-    assert shown(page, "false-alarms") == round(norm.sf(criterion, *noise), 3)
+def assert_rates(part, criterion, separation):
+    assert shown(part, "criterion") == pytest.approx(criterion)
+    assert shown(part, "hits") == round(norm.sf(criterion, separation), 3)
+    assert shown(part, "false-alarms") == round(norm.sf(criterion), 3)
 
 
 def draw(page, button, total):
     page.get_by_role("button", name=button, exact=True).press("Enter")
-    page.locator('[data-shows="pairs"]').get_by_text(f"{total:,}", exact=True).wait_for()
+    page.locator('#pairs [data-shows="pairs"]').get_by_text(f"{total:,}", exact=True).wait_for()
+
+
+def separate(part, separation):
+    part.locator(".separation input").fill(str(separation))
+
+
+def heard_dbfs(page, button):
+    """The peak of each snap that the button plays."""
+    page.evaluate("peaks.length = 0")
+    page.get_by_role("button", name=button).click()
+    page.wait_for_function("""document.querySelector(".verdict").textContent !== "Listen…"
+        && peaks.some(Boolean) && !peaks.slice(-2).some(Boolean)""")
+    runs = itertools.groupby(page.evaluate("peaks"), bool)
+    return [20 * np.log10(max(run)) for sounds, run in runs if sounds]
 
 
 def test_the_command_writes_the_page_and_prints_its_path(tmp_path):
@@ -70,26 +92,27 @@ def test_another_kind_of_file_is_never_replaced(tmp_path):
 
 def test_it_starts_at_the_worked_case_and_follows_the_mouse(browser, theory):
     with visit(browser, theory) as page:
-        assert shown(page, "auc") == shown(page, "area") == 0.9214
-        rows = page.locator(".explorer-marks tbody tr").all_inner_texts()
-        assert [row.split() for row in rows] == [
-            ["jumpy", "−2.0", "1.000", "0.977"],
-            ["even-keeled", "1.0", "0.841", "0.159"],
-            ["hungry", "3.0", "0.159", "0.001"],
+        part = page.locator("#criterion")
+        assert shown(part, "auc") == 0.9214
+        assert rows_of(part) == [
+            ["jumpy", "−2.00", "1.000", "0.977"],
+            ["even-keeled", "1.00", "0.841", "0.159"],
+            ["hungry", "3.00", "0.159", "0.001"],
         ]
-        marks = page.locator(".explorer-densities .explorer-mark").all()
+        part.locator(".explorer-slider").scroll_into_view_if_needed()
+        marks = part.locator(".explorer-densities .explorer-mark").all()
         jumpy, even, hungry = (b["x"] + b["width"] / 2 for b in (m.bounding_box() for m in marks))
         height = marks[0].bounding_box()["y"] + 80
         page.mouse.move(even, height)
         page.mouse.down()
         for across, criterion in ((hungry, 3), ((jumpy + even) / 2, -0.5), (0, -4)):
             page.mouse.move(across, height, steps=3)
-            assert_rates(page, criterion, (2, 1))
+            assert_rates(part, criterion, 2)
         page.mouse.move((even + hungry) / 2, height)
         page.mouse.up()
         page.mouse.move(jumpy, height)
-        assert_rates(page, 2, (2, 1))
-        frame, ring = page.locator(".explorer-roc rect"), page.locator(".explorer-roc circle")
+        assert_rates(part, 2, 2)
+        frame, ring = part.locator(".explorer-roc rect"), part.locator(".explorer-roc circle")
         left, top, side = (float(frame.get_attribute(name)) for name in ("x", "y", "width"))
         assert float(ring.get_attribute("cx")) == pytest.approx(left + side * norm.sf(2))
         assert float(ring.get_attribute("cy")) == pytest.approx(top + side / 2)
@@ -97,64 +120,139 @@ def test_it_starts_at_the_worked_case_and_follows_the_mouse(browser, theory):
 
 def test_the_keyboard_alone_works_it(browser, theory):
     with visit(browser, theory) as page:
-        for key in ("Tab", "ArrowLeft", "ArrowLeft", "Tab", "PageDown", "ArrowRight"):
+        for key in ("Tab", "PageDown", "ArrowRight"):
             page.keyboard.press(key)
-        assert_rates(page, 0.1, (1.8, 1))
-        assert shown(page, "auc") == shown(page, "area") == round(norm.cdf(1.8 / 2**0.5), 4)
-        assert page.locator(".separation b").all_inner_texts() == ["1.8", "1.8"]
-        for key in ("Tab", "Enter"):
+        assert_rates(page.locator("#criterion"), 0.1, 2)
+        for key in (*["Tab"] * 4, "ArrowLeft", "ArrowLeft", "Tab", "Tab", "Enter"):
             page.keyboard.press(key)
-        assert_rates(page, -2, (1.8, 1))
-        for key in ("Tab", "Tab", "Tab", "Home", "Tab", "Space"):
-            page.keyboard.press(key)
-        assert (shown(page, "auc"), shown(page, "pairs")) == (0.5, 1)
+        assert_rates(page.locator("#separation"), -2, 1.8)
+
+
+@pytest.mark.parametrize("separation", [-5, -2, 0, 0.3, 5])
+def test_the_hunters_names_hold_at_any_separation(browser, theory, separation):
+    with visit(browser, theory) as page:
+        part = page.locator("#separation")
+        separate(part, separation)
+        assert shown(part, "auc") == round(norm.cdf(separation / 2**0.5), 4)
+        jumpy, even, hungry = ([*map(number, row[2:])] for row in rows_of(part))
+        assert min(jumpy) > 0.97
+        assert sum(even) == pytest.approx(1, abs=0.0011)
+        assert max(hungry) < 0.16
+        assert_rates(part, separation / 2, separation)
+        assert shown(page.locator("#criterion"), "auc") == 0.9214
+
+
+def test_a_student_hears_the_pair_that_the_page_scores_and_it_starts_quietly(browser, theory):
+    with visit(browser, theory, script=SEED + RECORD) as page:
+        part, right = page.locator("#listening"), 0
+        page.locator("[data-pick='0']").click(force=True)
+        assert (page.evaluate("peaks"), shown(part, "pairs")) == ([], 0)
+        assert heard_dbfs(page, "Test snap") == pytest.approx([-30], abs=1)
+        separate(part, 0.5)
+        for _ in range(5):
+            first, second = heard_dbfs(page, "Play a pair")
+            page.click(f"[data-pick='{int(second > first)}']")
+            verdict = page.inner_text(".verdict")
+            assert verdict.startswith("Right") == ("louder" in verdict)
+            gap_db = float(re.search(r"([\d.]+) dB", verdict)[1])
+            assert gap_db == pytest.approx(abs(first - second), abs=0.5)
+            right += verdict.startswith("Right")
+        assert 0 < right < 5
+        assert shown(part, "share") == shown(part, "louder") == right / 5
+        assert shown(part, "area") == round(norm.cdf(0.5 / 2**0.5), 4)
+        # The loudest that it can get: full volume, the widest separation, and a freak draw.
+        separate(part, 5)
+        page.get_by_label("Volume").fill("12")
+        page.evaluate(
+            "() => { const draws = [1 - 1e-15, 0.25]; Math.random = () => draws.shift() ?? 0; }"
+        )
+        assert max(heard_dbfs(page, "Play a pair")) == pytest.approx(-4, abs=1)
 
 
 def test_picking_the_louder_converges_on_the_area(browser, theory):
-    with visit(browser, theory, reduced_motion="reduce") as page:
-        page.evaluate(SEED)
-        for separation in (0, 0.7, 2):
-            page.locator(".pairs .separation input").fill(str(separation))
-            assert shown(page, "pairs") == 0
+    with visit(browser, theory, script=SEED, reduced_motion="reduce") as page:
+        part = page.locator("#pairs")
+        for separation in (-1, 0, 2):
+            separate(part, separation)
+            assert shown(part, "pairs") == 0
             for total in (10_000, 20_000, 30_000):
                 draw(page, "Draw 10,000", total)
-            right = int(shown(page, "right"))
+            right = int(shown(part, "right"))
             assert binomtest(right, 30_000, norm.cdf(separation / 2**0.5)).pvalue > 0.001
-            assert shown(page, "share") == pytest.approx(right / 30_000, abs=5.1e-5)
+            assert shown(part, "share") == pytest.approx(right / 30_000, abs=5.1e-5)
             end = float(page.get_attribute(".course circle", "cy"))
             truth = page.locator(".course .truth").evaluate("line => line.getBBox().y")
             assert end == pytest.approx(truth, abs=3)
-        page.get_by_role("button", name="Start again").click()
-        assert shown(page, "pairs") == 0
+        part.get_by_role("button", name="Start again").click()
+        assert shown(part, "pairs") == 0
+        separate(part, -1)
+        assert shown(part, "pairs") == 30_000
 
 
-@pytest.mark.parametrize(("name", "device"), [("desktop", DESKTOP), ("phone", PHONE)])
-def test_it_fits_the_screen(browser, theory, name, device):
-    with visit(browser, theory, device) as page:
-        page.evaluate(SEED)
+def test_a_scroll_changes_nothing_and_a_drag_or_a_tap_does(browser, theory):
+    def values():
+        return page.locator("input").evaluate_all("all => all.map(each => each.value)")
+
+    with visit(browser, theory, PHONE, reduced_motion="reduce") as page:
         draw(page, "Draw 100", 100)
-        assert not scrolls_sideways(page)
-        page.emulate_media(reduced_motion="reduce")
-        draw(page, "Draw 10,000", 10_100)
-        page.screenshot(path=SCREENSHOTS / f"theory-{name}.png", full_page=True)
-        for separation in ("0", "5"):
-            page.locator(".separation input").first.fill(separation)
+        before = values()
+        for each in page.locator("input, .explorer-densities").all():
+            swipe(page, each, 6, -100)
+            assert each.bounding_box()["y"] + each.bounding_box()["height"] / 2 < 280
+        assert values() == before
+        assert shown(page.locator("#pairs"), "pairs") == 100
+        for each in page.locator("input").all():
+            was = float(each.input_value())
+            swipe(page, each, -70, 3, start=0.6)
+            dragged = float(each.input_value())
+            box = each.bounding_box()
+            page.touchscreen.tap(box["x"] + 0.85 * box["width"], box["y"] + box["height"] / 2)
+            assert dragged < was < float(each.input_value())
+
+
+@pytest.mark.parametrize(
+    ("name", "device", "roc_px", "label_px"),
+    [
+        ("phone", PHONE, 190, 13),
+        ("desktop", DESKTOP, 400, 16),
+        ("small-projector", SMALL_PROJECTOR, 380, 15),
+        ("projector", PROJECTOR, 520, 21),
+    ],
+)
+def test_each_exercise_fits_the_screen_and_no_labels_collide(
+    browser, theory, name, device, roc_px, label_px
+):
+    collisions = """plots => plots.flatMap(plot => {
+        const texts = [...plot.querySelectorAll("text:not([display=none])")];
+        const meet = (a, b) => a.left < b.right && b.left < a.right && a.top + 3 < b.bottom && b.top + 3 < a.bottom;
+        return texts.filter(one => {
+            const box = one.getBoundingClientRect();
+            return box.left < 0 || box.right > innerWidth
+                || texts.some(other => other !== one && meet(box, other.getBoundingClientRect()));
+        }).map(each => each.textContent);
+    })"""
+    with visit(browser, theory, device, script=SEED, reduced_motion="reduce") as page:
+        roc = page.locator(".explorer-roc").first
+        assert roc.bounding_box()["width"] > roc_px
+        size = "text => parseFloat(getComputedStyle(text).fontSize) * text.getScreenCTM().a"
+        assert roc.locator("text").first.evaluate(size) > label_px
+        for separation, key in itertools.product((-5, 0, 5), ("Home", "End")):
+            for part in page.locator("#separation, #listening, #pairs").all():
+                separate(part, separation)
+            page.locator("#separation .explorer-slider").press(key)
+            page.get_by_role("button", name="Draw 10,000").click()
+            assert page.locator(".plot.live").evaluate_all(collisions) == []
             assert not scrolls_sideways(page)
+            for each in page.locator("#separation > div, .game").all():
+                assert each.bounding_box()["height"] <= device["viewport"]["height"]
+        page.screenshot(path=SCREENSHOTS / f"theory-{name}.png", full_page=True)
 
 
-def test_a_study_s_own_levels_and_names_on_a_phone(browser, tmp_path):
-    names = ["</script><img src=x onerror=alert(1)>", "\"'{{ 7 * 7 }}&amp;", "W" * 40]
-    marks = [Mark(name, 53 + 3 * place, "C0", "D") for place, name in enumerate(names)]
-    path = tmp_path / "explorer.html"
-    head = (
-        '<!doctype html><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
-    )
-    path.write_text(head + str(explorer_html(52, 4, 60, 5, marks)), encoding="utf-8")
-    with visit(browser, path, PHONE) as page:
-        assert page.locator("bdi").all_inner_texts() == names
-        assert page.locator(".explorer-roc title").all_text_contents() == names
-        assert page.locator("img").count() == 0
-        assert not scrolls_sideways(page)
-        page.locator("button").last.tap()
-        assert_rates(page, 59, (60, 5), (52, 4))
-        assert shown(page, "auc") == round(norm.cdf(8 / 41**0.5), 4)
+def test_without_scripts_it_has_the_worked_case_and_nothing_dead(browser, theory):
+    with visit(browser, theory, java_script_enabled=False) as page:
+        assert page.locator("button:visible, input:visible").count() == 0
+        assert page.locator(".plot:visible").count() == 2
+        text = page.inner_text("main")
+        assert "hungry: hit rate 0.159, false-alarm rate 0.001" in text
+        assert "AUC 0.9214" in text
+        page.screenshot(path=SCREENSHOTS / "theory-no-scripts.png", full_page=True)

@@ -13,7 +13,7 @@ from tests.studies import BRIEF, protocol_of, simulate
 def analysed(data, mapper):
     sample = read_sample(find_sources([data]), Columns(), False, no_progress, mapper)
     results = analyse(sample, no_progress, mapper)
-    return results.to_json(), report_html(results, [], no_progress, mapper)
+    return results.to_json(), report_html(results, [], {}, no_progress, mapper)
 
 
 def test_a_study_is_the_same_from_other_processes(tmp_path):

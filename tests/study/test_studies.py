@@ -230,7 +230,7 @@ def test_the_report_of_groups_and_visits_works_on_a_desk_and_on_a_phone(study):
             assert "Listeners made" in page.inner_text("details.stratum:last-of-type")
             assert "4. treatment, post" in page.inner_text("#group table")
         with visit(browser, report, PHONE) as page:
-            page.click("details.listener summary")
+            page.click("#people a")
             assert not scrolls_sideways(page)
 
 

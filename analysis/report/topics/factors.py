@@ -78,7 +78,7 @@ def _sheets(measure: str, table: Factorial) -> Iterator[ReportTable]:
             "Contrast": f"{each.name}, in {each.at}" if each.at else each.name,
             "Difference (95% CI)": shown(each.test.difference, each.test.difference_ci),
             "t": fixed(each.test.t),
-            "df": fixed(each.test.df, 1),
+            "df": fixed(each.test.df, 1).removesuffix(".0"),
             "p (Holm)": p_value(each.p_holm),
             "p by ranks": _ranks(each.ranks),
         }

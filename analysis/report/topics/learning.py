@@ -48,11 +48,11 @@ def _finding(measure: str, found: Learning) -> Finding:
         answer = "Yes." if is_better else "No, it got worse."
         if not found.is_order_known:
             answer = f"{answer.removesuffix('.')}, if the visits came in this order."
-    name, unit = ("the threshold", " dB") if measure == "threshold_db" else ("d′", "")
+    name = "the threshold" if measure == "threshold_db" else "d′"
     whose = f", over {found.n} listeners" if found.n > 1 else ""
     test = f"; {p_text(found.p)}." if found.p is not None else f". {' '.join(found.warnings)}"
-    size = stated(found.slope, found.slope_ci, _digits(measure))
-    evidence = f"It changed by {size}{unit} a visit{whose}{test}"
+    size = stated(found.slope, found.slope_ci, _digits(measure), MEASURES[measure].unit)
+    evidence = f"It changed by {size} a visit{whose}{test}"
     if not found.is_order_known:
         evidence += (
             f" The order is that of the rows: {', '.join(found.visits)}. To set it, number them."

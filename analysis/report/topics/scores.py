@@ -4,7 +4,7 @@ import numpy as np
 
 from analysis.plots.plot import INK, Axis, Layer, Line, Plot, Points, Style
 from analysis.report.finding import Finding
-from analysis.report.measures import MEASURES
+from analysis.report.measures import MEASURES, Measure
 from analysis.report.numbers import bracketed, compact, fixed, p_text, p_value, stated
 from analysis.report.tables import table_of
 from analysis.report.topics.topic import Topic
@@ -18,6 +18,7 @@ _MAX_SHOWN = 4
 def scores(results: Results) -> Topic | None:
     if not (every := results.further.correlations):
         return None
+    measures = {e.measure: MEASURES[e.measure].of(results.group.people) for e in every}
     strongest = sorted(every, key=lambda each: each.test.p or 0)[:_MAX_SHOWN]
     clear = [each for each in strongest if each.p_holm < ALPHA]
     lines = (
@@ -26,14 +27,15 @@ def scores(results: Results) -> Topic | None:
         f"{p_text(each.p_holm)}."
         for each in clear or strongest[:1]
     )
-    evidence = f"These are the strongest of {len(every)} correlations, with Holm's adjustment."
+    these = "These are" if clear[1:] else "This is"
+    evidence = f"{these} the strongest of {len(every)} correlations, with Holm's adjustment."
     evidence = evidence if every[1:] else "There is one correlation to test."
     if any(each.data.group for each in results.group.people):
         evidence += " They pool the groups, so a difference between groups can make one."
     rows = (
         {
             "Score": each.score,
-            "Measure": MEASURES[each.measure].title,
+            "Measure": measures[each.measure].title,
             "Listeners": compact(each.test.n),
             "r (95% CI)": bracketed(each.test.r, each.test.r_ci),
             "p (Holm)": p_value(each.p_holm),
@@ -45,14 +47,14 @@ def scores(results: Results) -> Topic | None:
     return Topic(
         "Scores and results",
         [Finding("Did people's scores go with their results?", answer, evidence + "".join(lines))],
-        [_plot(*each) for each in enumerate(clear or strongest[:1], start=1)],
+        [_plot(at, e, measures[e.measure]) for at, e in enumerate(clear or strongest[:1], start=1)],
         list(table_of("Correlations", rows)),
         # A questionnaire or a named column is a question. An age on an intake form is not.
         leads=bool(row.summed_items) or row.protocol is None,
     )
 
 
-def _plot(place: int, found: ScoreCorrelation) -> Plot:
+def _plot(place: int, found: ScoreCorrelation, measure: Measure) -> Plot:
     points = np.array(found.points, dtype=float)
     x, y = points[:, ~np.isnan(points).any(0)]
     ends = np.array([x.min(), x.max()])
@@ -61,7 +63,7 @@ def _plot(place: int, found: ScoreCorrelation) -> Plot:
         Line(ends, line, label=f"r = {fixed(found.test.r)}"),
         Points(x, y, Style(INK, "D"), faint=True),
     ]
-    title = MEASURES[found.measure].title
-    axes = Axis.spanning(found.score, x), MEASURES[found.measure].axis([*y, *line])
+    title = measure.title
+    axes = Axis.spanning(found.score, x), measure.axis([*y, *line])
     caption = "One mark a listener."
     return Plot(f"correlation-{place}", f"{title} against {found.score}", caption, *axes, layers, 1)

@@ -7,7 +7,7 @@ from analysis.report.effects import main_effects
 from analysis.report.finding import Finding
 from analysis.report.look import look_of
 from analysis.report.measures import MEASURES
-from analysis.report.numbers import bracketed, fixed, stated
+from analysis.report.numbers import bracketed, stated
 from analysis.report.tables import table_of
 from analysis.report.topics.topic import Estimate, Topic, means_plot
 from analysis.results import Results
@@ -41,7 +41,7 @@ def times(results: Results) -> Topic | None:
         size = stated(math.exp(ratio.mean), ends)
         evidence += f" Wrong answers took {size} times as long as right ones."
     evidence += "".join(main_effects("rt_s", results.further.factorial.get("rt_s")))
-    answer = f"{fixed(mean.mean, 3)} s{stated(None, mean.mean_ci, 3)[1:]}."
+    answer = f"{MEASURES['rt_s'].stated(mean.mean, mean.mean_ci)}."
     axes, styles = (Axis.of_names(_NAMES), MEASURES["rt_s"].title), look_of(results).styles
     if not styles.keys() >= series.keys():  # Each visit's conditions have names of their own.
         styles = styles_for(series)

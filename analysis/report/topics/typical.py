@@ -33,6 +33,7 @@ def typical(results: Results) -> Topic | None:
             "SD of d′": fixed(own.d_prime_sd),
         }
         for name, own in [("All", found), *((e.name, e.results.typical) for e in strata)]
+        if own.auc is not None
     )
     layers = typical_layers(found)
     if (roc := group.roc).auc is not None:

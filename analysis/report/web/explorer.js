@@ -169,7 +169,7 @@ function explore(root, form) {
   });
   dragsSlider(slider.parentElement);
   choice.append(...views.map((each) => new Option(each.name)));
-  choice.parentElement.hidden = !views[0].name;
+  choice.parentElement.hidden = views.length < 2;
   choice.addEventListener("change", () => show(views[choice.selectedIndex]));
   show(views[0]);
   onWidthChange(densities, draw);

@@ -32,7 +32,7 @@ function listen(root, drawPair, snap) {
   }
 
   function update(verdict) {
-    const share = (count) => tally.pairs ? fixed(count / tally.pairs, 2) : "–";
+    const share = (count) => tally.pairs ? fixed(count / tally.pairs, 4) : "–";
     root.querySelector(".verdict").textContent = verdict;
     play.textContent = pair ? "Play it again" : "Play a pair";
     for (const each of picks) each.setAttribute("aria-disabled", !pair || isPlaying);

@@ -4,7 +4,7 @@ function arrangePeople(table, finder, count) {
   const rows = [...body.rows].map((row) => ({ row, cells: [...row.cells].map((cell) => cell.textContent) }));
   const texts = names.filter((name) => ["ID", "Status", "Group"].includes(name)).length;
   const byText = new Intl.Collator(undefined, { numeric: true }).compare;
-  const asked = new URLSearchParams(location.search);
+  let asked;
 
   // A row with no value goes last, either way.
   function order(column, sign) {
@@ -18,12 +18,20 @@ function arrangePeople(table, finder, count) {
     const column = names.indexOf(asked.get("sort")), isDown = asked.has("down");
     for (const { row, cells } of rows) {
       const text = cells.slice(0, texts).join(" ").toLowerCase();
-      row.hidden = !words.every((word) => text.includes(word));
+      row.classList.toggle("unmatched", !words.every((word) => text.includes(word)));
     }
     body.append(...(column < 0 ? rows : [...rows].sort(order(column, isDown ? -1 : 1))).map((each) => each.row));
     headings.forEach((each, at) => at === column
       ? each.setAttribute("aria-sort", isDown ? "descending" : "ascending") : each.removeAttribute("aria-sort"));
-    count.textContent = `${rows.filter((each) => !each.row.hidden).length} of ${rows.length} rows`;
+    count.textContent = `${body.querySelectorAll("tr:not(.unmatched)").length} of ${rows.length} rows`;
+  }
+
+  function followAddress() {
+    const now = new URLSearchParams(location.search);
+    if (`${now}` === `${asked}`) return;
+    asked = now;
+    finder.value = asked.get("find") ?? "";
+    arrange();
   }
 
   function ask(changes) {
@@ -37,7 +45,7 @@ function arrangePeople(table, finder, count) {
     button.addEventListener("click", () => ask({ sort: names[at], down: heading.getAttribute("aria-sort") === "ascending" }));
     heading.replaceChildren(button);
   });
-  finder.value = asked.get("find") ?? "";
   finder.addEventListener("input", () => ask({ find: finder.value }));
-  arrange();
+  addEventListener("popstate", followAddress);
+  followAddress();
 }

@@ -52,9 +52,8 @@
     page.dataset.print = target.dataset.print;
     print();
   });
-  // A closed section would be missing from paper.
   addEventListener("beforeprint", () => {
-    const closed = [...document.querySelectorAll("details:not([open])")];
+    const closed = page.dataset.print === "everything" ? document.querySelectorAll("details:not([open])") : [];
     for (const each of closed) each.open = true;
     addEventListener("afterprint", () => {
       for (const each of closed) each.open = false;

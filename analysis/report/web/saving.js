@@ -89,7 +89,7 @@ const saveFigure = (() => {
     const within = (section, part) => figure.closest(section)?.querySelector(part)?.textContent;
     const standing = [...figure.closest(".listener")?.querySelectorAll("h2 .mark") ?? []].map((each) => each.textContent);
     const whose = [within(".listener", "h2 bdi"), within(".panel", "h3"), within(".stratum", "summary bdi"),
-      figure.querySelector("select")?.value, ...standing.filter((mark) => mark !== "simulated")].filter(Boolean);
+      figure.querySelector("label:not([hidden]) select")?.value, ...standing.filter((mark) => mark !== "simulated")].filter(Boolean);
     return (figure.querySelector("h4")?.textContent ?? "The criterion") + (whose.length ? ` (${whose.join(", ")})` : "");
   }
 
