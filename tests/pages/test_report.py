@@ -184,7 +184,7 @@ def test_paper_gets_the_summary_and_listeners_on_request(browser, report, tmp_pa
         everything = printed(page, tmp_path, "Print everything")
         assert len(listeners(everything)) == 7
         assert "The pull of the last trial" in "".join(everything)
-        page.click("#people a")
+        page.click("#people a:visible")
         one = printed(page, tmp_path, "Print this listener")
         assert listeners(one) == ["sim001"]
         assert "Simulated data" in one[0]

@@ -15,7 +15,7 @@ MODES = {
     "light": ([], {}, False),
     "dark": ([], DARK, True),
     "darkened": (DARKENS, DARK, True),
-    "darkened-on-a-light-system": (DARKENS, {}, None),
+    "darkened-on-a-light-system": (DARKENS, {}, True),
     "forced-dark": ([], DARK | FORCED, True),
     "forced-light": ([], FORCED, False),
 }
@@ -53,4 +53,4 @@ def test_the_roc_stands_out_and_chance_does_not(report, theory, mode):
                 page.screenshot(path=SCREENSHOTS / f"{path.stem}-{mode}.png")
             assert fit > 10
             assert 1.5 < chance < fit / 1.3
-            assert is_dark in (None, paper < 0.05)
+            assert is_dark == (paper < 0.05)

@@ -224,7 +224,8 @@ def test_each_exercise_fits_the_screen_and_no_labels_collide(
 ):
     collisions = """plots => plots.flatMap(plot => {
         const texts = [...plot.querySelectorAll("text:not([display=none])")];
-        const meet = (a, b) => a.left < b.right && b.left < a.right && a.top + 3 < b.bottom && b.top + 3 < a.bottom;
+        const meet = (a, b) => a.left < b.right && b.left < a.right
+            && a.top + 3 < b.bottom && b.top + 3 < a.bottom;
         return texts.filter(one => {
             const box = one.getBoundingClientRect();
             return box.left < 0 || box.right > innerWidth

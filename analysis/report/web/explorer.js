@@ -84,7 +84,7 @@ function explore(root, form) {
   }
 
   function drawRoc() {
-    const width = clear(roc, (each) => each - 4), left = 46, side = width - left - 12, base = 12 + side;
+    const width = clear(roc, (each) => each), left = 46, side = width - left - 12, base = 12 + side;
     const x = scale(0, 1, left, left + side), y = scale(0, 1, base, 12);
     const place = ([falseAlarms, hits]) => [x(falseAlarms), y(hits)];
     const levels = [...levelsOf(noise), ...levelsOf(signal)].sort((a, b) => b - a);
@@ -97,7 +97,7 @@ function explore(root, form) {
       label(roc, x(rate), base + 24, rate);
       label(roc, left - 12, y(rate) + 4, rate, "end");
     }
-    label(roc, x(0.5), base + 40, "False-alarm rate");
+    label(roc, x(0.5), base + 42, "False-alarm rate");
     label(roc, -y(0.5), 10, "Hit rate", "middle", { transform: "rotate(-90)" });
     if (view.ideal) add(roc, "path", { class: "beside dashed", d: line(view.ideal.curve.map(place)) });
     add(roc, "path", { class: "curve", d: curve });
