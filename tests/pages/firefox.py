@@ -57,7 +57,10 @@ class Firefox:
     def press(self, selector, start=0.5, end=None):
         """The mouse goes down at that share of the element's width, and up there or at `end`."""
         element = f"$({json.dumps(selector)})"
-        self.value(f"{element}.scrollIntoView({{block: 'center'}})")
+        # On a busy machine, a page can still move for a few frames after it loads.
+        for _ in range(4):
+            self.value(f"{element}.scrollIntoView({{block: 'center'}})")
+            self.value("new Promise(requestAnimationFrame)")
         box = self.value(f"{element}.getBoundingClientRect()")
         y = round(box["y"] + box["height"] / 2)
         to_start, to_end = (
