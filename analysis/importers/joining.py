@@ -29,8 +29,8 @@ def joined(
     said = [*(note for table in tables for note in table.notes), *notes]
     doubts = [*(each for table in tables for each in table.warnings), *warnings]
     is_own = all(table.is_own for table in tables)
-    joined = pd.concat([table.trials for table in tables], ignore_index=True)
-    trials, first_rating = from_one(joined, said)
+    trials = pd.concat([table.trials for table in tables], ignore_index=True)
+    trials, first_rating = from_one(trials, said)
     require_flags_used(trials, flags)
     values = pd.concat([table.people for table in tables])
     if flags.pool_people:

@@ -33,7 +33,7 @@ _LEVEL = "Intervals are 95% unless stated."
 
 def table_analysis(people: Sequence[Person]) -> str:
     """For other people's tables, which have no protocol to say what was done."""
-    own = [part for each in people for part in each.parts or [each]]
+    own = [part for each in people for part in each.parts_or_whole]
     is_two_interval = any(each.data.is_two_interval for each in own)
     sources = set() if is_two_interval else {each.roc.source for each in own}
     models = {"conditions": _BINOMIALS, "ratings": _MULTINOMIALS}

@@ -77,7 +77,7 @@ def _hierarchical(group: Group, strata: Sequence[Stratum]) -> Iterator[str]:
 
 
 def _verdicts(group: Group) -> Iterator[str]:
-    own = [part for each in group.people for part in each.parts or [each]]
+    own = [part for each in group.people for part in each.parts_or_whole]
     if any((test := each.condition_tests.get("c")) and test.blocks for each in own):
         yield (
             "One listener's criterion shift counted as clear only if it passed both a Wald χ² test "
@@ -93,7 +93,7 @@ def _verdicts(group: Group) -> Iterator[str]:
 
 
 def _others(group: Group, further: Further) -> Iterator[str]:
-    own = [part for each in group.people for part in each.parts or [each]]
+    own = [part for each in group.people for part in each.parts_or_whole]
     if any(each.metacognition for each in own):
         yield (
             "Meta-d′ was fitted by maximum likelihood in each condition (Maniscalco & Lau, 2012), "

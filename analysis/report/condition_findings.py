@@ -98,7 +98,7 @@ def _criterion(group: Group, p: float | None, evidence: str) -> tuple[str, str, 
         )
         if answer == "Yes." and high < 0:
             answer = _WRONG_WAY
-    own = (part for each in group.people for part in each.parts or [each])
+    own = (part for each in group.people for part in each.parts_or_whole)
     tests = [test for each in own if (test := each.condition_tests.get("c"))]
     if tests and len(group.people) <= FEW_OBSERVERS and group.people[0].data.visits:
         whose = " listeners' visits" if any(each.parts for each in group.people) else ""

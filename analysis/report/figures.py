@@ -30,7 +30,7 @@ def study_figures(results: Results) -> list[Plot]:
 def _of_lone_listener(results: Results, look: Look) -> Iterator[Plot]:
     """Named, so that they cannot pass for a group's. Nobody stands in for an empty sample."""
     first, *others = results.group.people or results.people
-    own = (first.parts or [first])[0]
+    own = first.parts_or_whole[0]
     whose = own.data.label + ", not in the sample" * (not first.in_sample)
     for plot in () if others else person_plots(own, look):
         yield replace(plot, title=f"{plot.title}: {whose}")

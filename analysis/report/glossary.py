@@ -6,7 +6,7 @@ from analysis.results import Results
 
 
 def glossary(results: Results) -> Iterator[tuple[str, str]]:
-    people = [e for each in results.people for e in each.parts or [each] if e.has_scored_trials]
+    people = [e for each in results.people for e in each.parts_or_whole if e.has_scored_trials]
     with_roc = [each for each in people if not each.data.is_two_interval]
     fitted = [each for each in with_roc if each.roc.source != "scores"]
     group = results.group

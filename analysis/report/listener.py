@@ -41,7 +41,7 @@ def listener_html(person: Person, look: Look) -> Markup:
 
 
 def _summary(person: Person) -> str:
-    own = person.parts or (person,)
+    own = person.parts_or_whole
     if not person.has_scored_trials:
         return "No trial was scored."
     if person.data.is_two_interval and (pairs := person.two_interval):

@@ -25,12 +25,12 @@ def level_unit(calibrated: bool | None) -> str:
 def look_of(results: Results) -> Look:
     people = (*results.group.people, *results.people)
     names = dict.fromkeys(
-        n for each in people for e in each.parts or [each] for n in e.data.conditions
+        n for each in people for e in each.parts_or_whole for n in e.data.conditions
     )
     factors = {
         name: tuple(own.factors.values())
         for each in people
-        for part in each.parts or [each]
+        for part in each.parts_or_whole
         for name, own in part.data.presentations.items()
     }
     return Look(styles_for(names) | crossed_styles(factors), level_unit(results.calibrated))

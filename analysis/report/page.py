@@ -85,7 +85,7 @@ def report_html(
         people_left_out=len(_ids(e for e in people if not e.data.is_practice) - _ids(group.people)),
         judged=_experimenter_notes(people),
         overview=next(overview(results), None) if len(people) > 1 else None,
-        row_addresses=[at for person, at in placed for _ in person.parts or [person]],
+        row_addresses=[at for person, at in placed for _ in person.parts_or_whole],
         answers=list(answer_table(people)),
         addresses=ids,
         listeners=progress(mapper(draw, people), len(people), "Drawing"),

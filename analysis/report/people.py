@@ -42,7 +42,7 @@ def marks(person: Person) -> list[str]:
 
 def overview(results: Results) -> Iterator[ReportTable]:
     """A row for each person, or for each of their parts."""
-    people = [part for each in results.people for part in each.parts or [each]]
+    people = [part for each in results.people for part in each.parts_or_whole]
     is_split = results.group.needs_auc_each or all(each.needs_auc_each for each in people)
     names = dict.fromkeys(e.name for person in people for e in person.conditions if is_split)
     columns = list(names) if len(names) <= _MAX_CONDITION_COLUMNS else []

@@ -85,7 +85,7 @@ def layout_of(people: Sequence[Person], measure: str) -> Layout | None:
 
 
 def _conditions(person: Person) -> Iterator[tuple[Place, ConditionResult]]:
-    for own in person.parts or (person,):
+    for own in person.parts_or_whole:
         part, row = own.data.part, own.data.rows[0]
         for each in own.conditions:
             shown = own.data.presentations.get(each.name)

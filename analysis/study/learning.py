@@ -59,7 +59,7 @@ def learning(people: Sequence[Person]) -> dict[str, Learning]:
 
 def _d_primes(person: Person) -> Iterator[_Point]:
     """The mean over each visit's conditions."""
-    for part in person.parts or (person,):
+    for part in person.parts_or_whole:
         trials = part.data.trials
         factors = (FACTOR_PREFIX + name for name in part.data.rows[0].within or ["visit"])
         names = (e for e in factors if plain(e.removeprefix(FACTOR_PREFIX)) in _VISIT_NAMES)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from statistics import fmean
 
 from analysis import stats
@@ -60,7 +61,7 @@ class Person:
     @property
     def shift_fraction(self) -> float | None:
         """The mean over their parts, if they have any."""
-        shifts = (each.shift for each in self.parts or (self,))
+        shifts = (each.shift for each in self.parts_or_whole)
         found = [each.fraction for each in shifts if each and each.fraction is not None]
         return fmean(found) if found else None
 
@@ -69,6 +70,10 @@ class Person:
         return self.data.in_sample
 
     @property
+    def parts_or_whole(self) -> tuple["Person", ...]:
+        return self.parts or (self,)
+
+    @cached_property
     def has_scored_trials(self) -> bool:
         return bool((self.data.trials["phase"] == "main").any())
 

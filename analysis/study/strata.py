@@ -31,7 +31,7 @@ def analyse_strata(sample: Sequence[Person]) -> tuple[Stratum, ...]:
     members: dict[tuple[str, Part], list[Person]] = {}
     for person in sample:
         group = (person.data.group or _NO_GROUP) if has_groups else ""
-        for each in person.parts or (person,):
+        for each in person.parts_or_whole:
             members.setdefault((group, each.data.part), []).append(each)
     planned = [n for e in sample if e.data.protocol for n in e.data.protocol.groups_and_visits]
     found = [*in_order(group for group, _ in members), *in_order(e.visit for _, e in members)]

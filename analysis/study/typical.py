@@ -69,7 +69,7 @@ def _tables(people: Sequence[Person]) -> list[tuple[int, str, Counts]]:
     """For each person and condition: [noise or signal, no or yes]."""
     answered, rated = [], []
     for place, person in enumerate(people):
-        for part in person.parts or (person,):
+        for part in person.parts_or_whole:
             for each in part.conditions:
                 name, roc = part.data.whole_names.get(each.name, each.name), each.roc or part.roc
                 if own := each.rates:

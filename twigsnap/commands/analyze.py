@@ -144,7 +144,7 @@ def print_results(results: "Results", report: Path) -> None:
     people = results.people
     for line in (*banners(results), *results.sample.data.remarks):
         say(line)
-    parts = [part for person in people for part in person.parts or [person]]
+    parts = [part for person in people for part in person.parts_or_whole]
     shown = [t for e in parts if len(parts) <= _MAX_DETAILED for t in tables.condition_tables(e)]
     shown += overview(results)
     shown += strata_table(results.strata)
@@ -156,7 +156,7 @@ def print_results(results: "Results", report: Path) -> None:
     for person in people:
         if person.data.left_out_because:
             say(f"{person.data.label} is not in the group. {person.data.left_out_because}")
-        for part in () if person.data.is_two_interval else person.parts or [person]:
+        for part in () if person.data.is_two_interval else person.parts_or_whole:
             headline = part.roc.headline
             lines = headline.warnings if headline.auc is not None else (headline.status,)
             for line in dict.fromkeys(lines) if len(parts) > 1 else ():

@@ -18,7 +18,7 @@ _MAX_LISTED = 6
 
 
 def areas(results: Results) -> Topic | None:
-    own = [part for each in results.group.people for part in each.parts or [each]]
+    own = [part for each in results.group.people for part in each.parts_or_whole]
     tests = [(each.data.label, test) for each in own for test in each.auc_tests]
     if not tests:
         return None
