@@ -31,6 +31,7 @@ Screen = Annotated[
     int | None,
     Option("--screen", help="The participant's monitor, from 1. Default: rig.yaml's, or 1."),
 ]
+Lsl = Annotated[bool, Option("--lsl", help="Send markers over Lab Streaming Layer.")]
 InternalNoise = Annotated[
     float, Option("--internal-noise", help="Simulated listeners' internal noise, in dB.")
 ]

@@ -51,6 +51,10 @@ def _anonymous(values: dict[str, Any]) -> dict[str, Any]:
     kept = {key: value for key, value in values.items() if key != "message"}
     if kept.get("device"):
         kept["device"] = kept["device"] | {"name": "", "output": None}
+    if kept.get("equipment"):
+        # A port's name can hold the box's serial number.
+        sections = kept["equipment"].items()
+        kept["equipment"] = {k: own | {"port": own["port"] and "serial"} for k, own in sections}
     if kept.get("calibration"):
         undated = {key: value for key, value in kept["calibration"].items() if key != "date"}
         kept["calibration"] = undated | {"device": "", "output": None}

@@ -12,6 +12,7 @@ from analysis.data.sessions import Session, session_people
 from analysis.data.tidy import FACTOR_PREFIX, ParticipantRow, ProtocolSummary, StudyData, tidy_frame
 from experiment.protocol.forms import Value
 from experiment.protocol.loading import comparable_settings
+from experiment.session.event_rules import lost_devices
 from experiment.session.judgements import undone_exclusions
 from experiment.tasks import TASKS
 
@@ -164,15 +165,19 @@ def experimenter_notes(session: Session) -> Iterator[str]:
 def _event_notes(session: Session) -> Iterator[str]:
     if (sittings := sum(event.kind == "sitting" for event in session.events)) > 1:
         yield f"Resumed: it took {sittings} sittings."
+    for device, count in session.device_faults.items():
+        yield f"Trials marked as without the {device}: {count}."
     for event in session.events:
+        if event.kind == "paused" and event.details["during"] == "trial":
+            yield f"Trial {event.after_trial + 1} was interrupted, and started again."
         if event.kind == "override":
             yield f"The experimenter overrode the {event.details['check']} check."
         elif event.kind == "stopped" and event.details["cause"] == "sound_device":
             yield f"The sound device failed after trial {event.after_trial}."
-        elif event.kind == "paused" and event.details["during"] == "trial":
-            yield f"Trial {event.after_trial + 1} was interrupted, and started again."
         elif event.kind == "paused" and event.details["during"] == "audio_faults":
             yield f"It paused after trial {event.after_trial}, for gaps in the sound."
+        elif lost := lost_devices(event):
+            yield f"The {lost} was lost after trial {event.after_trial}, and the session paused."
         elif event.kind == "observer_failed":
             yield f"A live display or marker stream failed after trial {event.after_trial}."
         elif event.kind == "log_restored":

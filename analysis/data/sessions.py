@@ -1,5 +1,6 @@
 """Session folders -> checked trials, whether or not a spreadsheet has re-saved the log."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cache, cached_property
@@ -30,8 +31,8 @@ from experiment.session.record import (
     Manifest,
     TrialRecord,
     csv_line,
-    in_log_order,
     lean_records,
+    log_columns,
 )
 from experiment.session.scoring import total_points
 
@@ -87,7 +88,7 @@ class Session:
     def trials(self) -> pd.DataFrame:
         """The records as a table. Empty numbers are NaN."""
         row_type = self.manifest.row_type
-        columns = list(in_log_order(row_type.model_fields))
+        columns = list(log_columns(row_type, self.manifest.equipment is not None))
         frame = pd.DataFrame([vars(record) for record in self.records], columns=columns)
         numbers = (name for name in columns if _kind(row_type, name) == "number")
         return frame.astype({name: float for name in numbers if frame[name].dtype == object})
@@ -110,6 +111,11 @@ class Session:
     @property
     def staircase_failed(self) -> bool:
         return self.staircase_failure is not None
+
+    @property
+    def device_faults(self) -> Counter[str]:
+        """The number of trials that are marked, by device."""
+        return Counter(each.device_fault for each in self.records if each.device_fault)
 
     @property
     def points(self) -> float:

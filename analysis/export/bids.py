@@ -5,9 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from analysis.data.exports import BIDS_SUFFIX, RECORD_KEY, record_path, shared_record
+from analysis.data.sessions import Session
 from analysis.export.dataset import LEVELS, Dataset, json_text, table_text, trial_rows, unit_of
 from analysis.export.people import people_table
+from analysis.methods.apparatus import equipment_used
+from analysis.methods.equipment import input_words, marker_words
 from experiment.run.screens import opening_story
+from experiment.session.equipment import MarkerCodes
 
 _BIDS_VERSION = "1.10.0"
 _SESSION_COLUMNS = {
@@ -42,11 +46,29 @@ def bids_files(dataset: Dataset, root: Path) -> dict[Path, str]:
                 "TaskName": "twigsnap",
                 "TaskDescription": "Auditory signal detection: did the signal source sound?",
                 "Instructions": opening_story(stored.protocol, stored.screen_texts),
+                **_equipment(session),
                 **{name: columns[name] for name in stored.columns},
                 RECORD_KEY: shared_record(session),
             }
         )
     return files | _session_lists(dataset, root)
+
+
+def _equipment(session: Session) -> dict[str, Any]:
+    used = [each.lab for each in equipment_used(session) if each.lab.is_used]
+    if not used:
+        return {}
+    about: dict[str, Any] = {"ResponseDevice": " or ".join(dict.fromkeys(map(input_words, used)))}
+    if marked := [each.markers for each in used if each.markers.is_used]:
+        about["Markers"] = {
+            "Description": " ".join(dict.fromkeys(map(marker_words, marked))),
+            "Codes": {
+                str(code): {"Name": name, "Description": MarkerCodes.model_fields[name].description}
+                for name, code in marked[0].codes
+                if code
+            },
+        }
+    return about
 
 
 def _session_lists(dataset: Dataset, root: Path) -> dict[Path, str]:

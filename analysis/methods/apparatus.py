@@ -8,7 +8,9 @@ from importlib import metadata
 from typing import Any
 
 from analysis.data.sessions import Session
+from analysis.methods.equipment import equipment_sentences, input_words
 from analysis.methods.wording import gap, listed, named, number, of_people, paragraph
+from experiment.session.equipment import LabEquipment
 
 _PROGRAMS = {
     "twigsnap": "twigsnap",
@@ -29,14 +31,20 @@ class Equipment:
     device: str
     calibration: str
     versions: Mapping[str, str]
+    lab: LabEquipment
 
 
 def equipment_used(session: Session) -> list[Equipment]:
     """The manifest's, then that of each sitting that logged one."""
-    first = session.manifest.model_dump(include={"device", "calibration", "versions"})
+    first = session.manifest.model_dump(include={"device", "calibration", "versions", "equipment"})
     later = [first | event.details for event in session.events if event.kind == "sitting"]
     return [
-        Equipment(_device(each["device"]), _calibration(each["calibration"]), each["versions"])
+        Equipment(
+            _device(each["device"]),
+            _calibration(each["calibration"]),
+            each["versions"],
+            LabEquipment.model_validate(each["equipment"] or {}),
+        )
         for each in (first, *later)
     ]
 
@@ -78,8 +86,9 @@ def apparatus(sessions: Sequence[Session]) -> str:
     ]
     is_diotic = all(e.sounds.is_diotic for each in people for e in each.manifest.protocol.variants)
     noun = "devices" if len(devices) > 1 else "device"
+    inputs = dict.fromkeys(input_words(each.lab) for each in used)
     sentences = [
-        "The task ran in PsychoPy, and answers were given on a keyboard. "
+        f"The task ran in PsychoPy, and answers were given on {listed(inputs, 'or')}. "
         + ("The same signal was sent to both ears," if is_diotic else "Sounds were played")
         + f" through the sound {noun} {listed(devices)}."
     ]
@@ -98,6 +107,7 @@ def apparatus(sessions: Sequence[Session]) -> str:
             "pressure at the ear is unknown.",
             gap("the headphones, and how the volume was set"),
         ]
+    sentences += equipment_sentences([each.lab for each in used])
     sentences.append(gap("the room, computer and display"))
     return paragraph(*sentences, simulated if len(people) < len(sessions) else "")
 

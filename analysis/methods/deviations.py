@@ -7,6 +7,7 @@ from itertools import pairwise
 from analysis.data.sessions import Session
 from analysis.methods.apparatus import equipment_used
 from analysis.methods.wording import count, gap, listed, name_of, named, of_people, paragraph
+from experiment.session.event_rules import lost_devices
 from experiment.session.form_answers import unanswered
 
 _STOPS = {
@@ -45,8 +46,12 @@ def deviations(sample: Sequence[Session], left_out: Sequence[Session]) -> str:
 
 
 def _course(session: Session) -> Iterator[str]:
-    overridden, restarted = [], 0
+    overridden, restarted, paused = [], 0, 0
     for event in session.events:
+        if lost := lost_devices(event):
+            yield f"the {lost} was lost after trial {event.after_trial}"
+        elif event.kind == "paused" and "by" in event.details:
+            paused += 1
         if event.kind == "override":
             overridden.append(_CHECKS.get(event.details["check"], event.details["check"]))
         elif event.kind == "stopped":
@@ -67,6 +72,8 @@ def _course(session: Session) -> Iterator[str]:
         yield "the closing questions were left unfinished"
     if overridden:
         yield f"the experimenter overrode the {listed(dict.fromkeys(overridden))}"
+    if paused:
+        yield f"the experimenter paused the session ({count(paused, 'time')})"
     if restarted:
         yield f"a trial was interrupted and started again ({count(restarted, 'time')})"
 
@@ -78,6 +85,8 @@ def _changes(session: Session) -> Iterator[str]:
         if before.calibration != after.calibration:
             old, new = (each.calibration or "none" for each in (before, after))
             yield f"the calibration changed from ({old}) to ({new})"
+        if before.lab != after.lab:
+            yield "the markers' or the response box's settings changed"
         changed = [
             f"{name} {version} to {after.versions[name]}"
             for name, version in before.versions.items()
@@ -92,6 +101,8 @@ def _losses(session: Session) -> Iterator[str]:
         yield (
             f"the sound had a gap on {count(stuttered.total(), 'trial')} ({stuttered[True]} scored)"
         )
+    for device, trials in session.device_faults.items():
+        yield f"the {device} was away on {count(trials, 'trial')}"
     if any(event.kind == "torn_row_set_aside" for event in session.events):
         yield "a partly written trial was discarded and run again"
     if session.left_out:

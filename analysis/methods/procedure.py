@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from analysis.data.sessions import Session
+from analysis.methods.apparatus import equipment_used
 from analysis.methods.wording import count, gap, listed, named, number, of_people, paragraph, quoted
 from experiment.protocol.interval_timing import MARK_LEAD_S, IntervalTiming
 from experiment.protocol.model import Protocol
@@ -144,6 +145,7 @@ def trials(sessions: Sequence[Session]) -> str:
     if not of_people(sessions):
         no_learning = "Simulated listeners do not learn, so feedback played no part."
         return paragraph(*_tasks(protocol, has_keys=False), no_learning)
+    used = [equipment for session in sessions for equipment in equipment_used(session)]
     waits = listed(dict.fromkeys(map(number, (timing.wait_min_s, timing.wait_max_s))), "to")
     # A long recording stretches the interval, and its length is not in the session's record.
     at_least = "at least " if {"signal", "noise"} & sessions[0].manifest.recordings.keys() else ""
@@ -154,7 +156,7 @@ def trials(sessions: Sequence[Session]) -> str:
         f"After a pause of {waits} s, a circle on the screen marked a listening interval of "
         f"{at_least}{listed(map(number, listens_s), 'or')} s, with sound onset "
         f"{number(MARK_LEAD_S)} s into it.",
-        *_tasks(protocol, has_keys=True),
+        *_tasks(protocol, has_keys=not any(e.lab.response_box.buttons for e in used)),
         f"On two-interval trials the intervals were {number(timing.gap_s)} s apart{limit}."
         if protocol.has_pairs
         else "",

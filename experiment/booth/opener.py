@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cached_property
 
+from experiment.booth.equipment import NO_RECORDER, EquipmentOpener, box_warnings
 from experiment.booth.settings import (
     BoothSettings,
     bluetooth_warning,
@@ -13,12 +15,15 @@ from experiment.booth.settings import (
     one_ear_warning,
 )
 from experiment.protocol.loading import Materials
+from experiment.rigs.lab.box_rig import BoxRig, require_enough_buttons
+from experiment.rigs.lab.controls import Controls
 from experiment.rigs.lab.display import Display
 from experiment.rigs.lab.keyboard import Keyboard
 from experiment.rigs.lab.requirements import require_display, require_psychopy
 from experiment.rigs.lab.rig import LabRig
 from experiment.rigs.lab.speaker import Speaker
 from experiment.rigs.lab.typesetter import Typesetter
+from experiment.session.equipment import LabEquipment
 from experiment.session.record import Calibration, Device
 from experiment.sound.safety import require_within_limits, safe_sounds
 from experiment.sound.sound_set import SoundSet
@@ -31,6 +36,7 @@ class DeviceFlags:
     device: str | None = None
     screen: int | None = None
     windowed: bool = False
+    lsl: bool = False
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,7 @@ class OpenBooth:
     device: Device
     calibration: Calibration | None
     warnings: tuple[str, ...]
+    equipment: LabEquipment | None
 
 
 class Opener(ExitStack):
@@ -62,16 +69,37 @@ class Opener(ExitStack):
     def screen(self) -> int:
         return self._settings.screen if self._flags.screen is None else self._flags.screen
 
-    def open_all(self, materials: Materials) -> OpenBooth:
+    @cached_property
+    def equipment(self) -> LabEquipment:
+        markers, box = self._settings.markers, self._settings.response_box
+        markers = markers.model_copy(update={"lsl": markers.lsl or self._flags.lsl})
+        return LabEquipment(markers=markers, response_box=box)
+
+    @cached_property
+    def equipment_opener(self) -> EquipmentOpener:
+        return EquipmentOpener(self.equipment, self)
+
+    def open_all(self, materials: Materials, controls: Controls) -> OpenBooth:
         """What needs no device is refused first, and the window, which hides the terminal, last."""
         self.check_materials(materials)
+        equipment, box = self.equipment, self.equipment.response_box
+        require_enough_buttons(box, materials.protocol)
         require_psychopy()
         require_display()
+        peripherals = self.equipment_opener.open_all()
         speaker = self.open_speaker()
         sounds, calibration_warning = self.prepare_sounds(materials, speaker.device)
-        rig = LabRig(self.open_display(materials), self.open_keyboard(), speaker, sounds)
-        warnings = filter(None, (calibration_warning, bluetooth_warning(speaker.device.name)))
-        return OpenBooth(rig, speaker.device, self.calibration, tuple(warnings))
+        display, keyboard = self.open_display(materials), self.open_keyboard()
+        devices = display, keyboard, speaker, sounds, peripherals, controls
+        rig = BoxRig(box, materials.texts, *devices) if box.buttons else LabRig(*devices)
+        lsl = peripherals.markers.lsl
+        warnings = (
+            *(calibration_warning, bluetooth_warning(speaker.device.name)),
+            *box_warnings(equipment, materials.texts),
+            NO_RECORDER if lsl and not lsl.has_recorder else "",
+        )
+        used = equipment if equipment.is_used else None
+        return OpenBooth(rig, speaker.device, self.calibration, tuple(filter(None, warnings)), used)
 
     def check_materials(self, materials: Materials) -> None:
         """The levels keep the limits, and this computer has fonts for the texts."""
@@ -104,7 +132,7 @@ class Opener(ExitStack):
 
     def open_keyboard(self) -> Keyboard:
         """After the display: on Linux, keys come from the same X server."""
-        return self.enter_context(Keyboard())
+        return self.enter_context(Keyboard(self.equipment.response_box.keys))
 
     @property
     def _settings(self) -> BoothSettings:

@@ -3,28 +3,30 @@
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
+from experiment.booth.equipment import BUTTON_WAIT_S, ask_for_buttons, box_warnings
+from experiment.booth.ethics import ethics_facts, span
 from experiment.booth.opener import DeviceFlags, Opener
 from experiment.booth.settings import alias_warning, bluetooth_warning
 from experiment.errors import TwigsnapError
-from experiment.protocol.bonus import bonus_amount, points_range
 from experiment.protocol.loading import Materials, load_materials
-from experiment.protocol.model import Protocol
 from experiment.protocol.optional_texts import optional_texts
 from experiment.rigs.lab import shapes
+from experiment.rigs.lab.box_rig import require_enough_buttons
 from experiment.rigs.lab.display import Display
+from experiment.rigs.lab.keyboard import Keyboard, now_s
+from experiment.rigs.lab.peripherals import Peripherals
+from experiment.rigs.lab.requirements import require_psychopy
 from experiment.rigs.lab.speaker import Speaker
-from experiment.run.duration import session_minutes
-from experiment.sound.safety import highest_exposure
-from experiment.sound.sound_set import SoundSet
+from experiment.session.equipment import LSL_NAME, LSL_TYPE
 from experiment.tasks import TASKS
-from stimuli.tone import TONE_HZ
 
 Grade = Literal["pass", "warning", "failure"]
 _Graded = tuple[Grade, str]
@@ -52,6 +54,7 @@ class Preflight:
         self._materials: Materials | None = None
         self._speaker: Speaker | None = None
         self._display: Display | None = None
+        self._keyboard: Keyboard | None = None
 
     def results(self) -> Iterator[CheckResult]:
         checks: dict[str, Callable[[], _Graded]] = {
@@ -62,6 +65,7 @@ class Preflight:
             "bluetooth": self._check_bluetooth,
             "display": self._check_display,
             "keys": self._check_keys,
+            **self._equipment_checks(),
             "data folder": self._check_data,
         }
         with self._opener:
@@ -77,28 +81,7 @@ class Preflight:
         """Empty where the protocol could not be read."""
         if self._materials is None:
             return {}
-        protocol = self._materials.protocol
-        sounds = SoundSet(protocol, self._materials.recording_paths)
-        exposure = highest_exposure(sounds)
-        unit = "dB SPL" if self._opener.calibration else "dB (nominal: not calibrated)"
-        visits = protocol.visit_names or (None,)
-        each_visit = " at each visit" if len(visits) > 1 else ""
-        minutes = _span(
-            f"{each:.0f}" for each in sorted(session_minutes(sounds, v) for v in visits)
-        )
-        points = [end for visit in visits for end in points_range(protocol.at_visit(visit))]
-        least, most = (bonus_amount(end(points), protocol.bonus) for end in (min, max))
-        facts = {
-            "Duration": f"about {minutes} minutes"
-            + (each_visit and f" at each of {len(visits)} visits"),
-            "Highest RMS level": f"{exposure.rms_db:.1f} {unit}, over 150 ms",
-            "Highest peak level": f"{exposure.peak_db:.1f} {unit}",
-            "Background level": _background(protocol, unit),
-            "Bonus": f"{least} to {most} {protocol.bonus.currency}{each_visit}",
-        }
-        if any(each.plays_tone and each.sounds.tone_hz != TONE_HZ for each in protocol.variants):
-            facts["Tones"] = "levels assume that the headphones are as strong there as at 1 kHz"
-        return facts
+        return ethics_facts(self._materials, self._opener.calibration is not None)
 
     def _check_protocol(self) -> _Graded:
         materials = self._materials = load_materials(self._config, self._preset)
@@ -120,7 +103,7 @@ class Preflight:
         if warnings:
             return "warning", " ".join(warnings) + note
         sizes = sorted(protocol.at_visit(v).scored_trials for v in protocol.visit_names or (None,))
-        trials = _span(map(str, sizes))
+        trials = span(map(str, sizes))
         each_visit = " at each visit" if len(sizes) > 1 else ""
         return (
             "pass",
@@ -177,12 +160,66 @@ class Preflight:
         if self._display is None:
             raise _BlockedError("display")
         protocol = self._loaded_materials().protocol
-        self._opener.open_keyboard().presses()
+        self._keyboard = self._opener.open_keyboard()
+        self._keyboard.presses()
+        if self._opener.equipment.response_box.buttons:
+            return "pass", "The keyboard opens. The response box will give the answers."
         tasks = (TASKS[protocol.under(each).task] for each in protocol.conditions)
         keys = ", ".join(dict.fromkeys(k for task in tasks for k in task.keys(protocol, "right")))
         if not protocol.checks.keys:
             return "warning", f"The keyboard opens, but nobody will test {keys}. Set checks.keys."
         return "pass", f"The keyboard opens. The participant will test {keys}."
+
+    def _equipment_checks(self) -> dict[str, Callable[[], _Graded]]:
+        """None for a booth without any. An unreadable rig.yaml fails the device's check."""
+        checks: dict[str, Callable[[], _Graded]] = {}
+        with suppress(TwigsnapError):
+            equipment = self._opener.equipment
+            checks |= {"response box": self._check_box} if equipment.response_box.buttons else {}
+            checks |= {"trigger box": self._check_triggers} if equipment.markers.port else {}
+            checks |= {"LSL": self._check_lsl} if equipment.markers.lsl else {}
+        return checks
+
+    def _check_box(self) -> _Graded:
+        materials, box = self._loaded_materials(), self._opener.equipment.response_box
+        require_enough_buttons(box, materials.protocol)
+        if self._display is None or self._keyboard is None:
+            raise _BlockedError("keys")
+        peripherals = Peripherals(buttons=self._opener.equipment_opener.open_buttons())
+        passed, others = ask_for_buttons(box.buttons, self._display, self._keyboard, peripherals)
+        if passed == box.buttons:
+            warnings = list(box_warnings(self._opener.equipment, materials.texts))
+            message = " ".join([f"All {passed} buttons work.", *warnings])
+            return "warning" if warnings else "pass", message
+        missed = f"Button {passed + 1} did not come within {BUTTON_WAIT_S} s"
+        if others:
+            came = ", ".join(others[:12])
+            return "failure", f"{missed}, but these did: {came}. Correct response_box in rig.yaml."
+        return "warning", f"{missed}. If you pressed it, check the box's cable and its settings."
+
+    def _check_triggers(self) -> _Graded:
+        require_psychopy()
+        triggers = self._opener.equipment_opener.open_triggers()
+        assert triggers is not None
+        codes = [code for _, code in self._opener.equipment.markers.codes if code]
+        for code in codes:
+            triggers.send(code, now_s())
+        triggers.flush()
+        if triggers.line.is_lost:
+            return "failure", f"{triggers.line.name} opens, but takes no bytes. Plug it in again."
+        sent = ", ".join(map(str, codes))
+        return "pass", f"Sent {sent} to {triggers.line.name}. See that the recording shows them."
+
+    def _check_lsl(self) -> _Graded:
+        require_psychopy()
+        stream = self._opener.equipment_opener.open_lsl()
+        assert stream is not None
+        if not stream.reaches_an_inlet():
+            return (
+                "failure",
+                "The stream opens, but cannot be read. Let Python through the firewall.",
+            )
+        return "pass", f"A test marker was read back from '{LSL_NAME}', of type {LSL_TYPE}."
 
     def _check_data(self) -> _Graded:
         folder = next(
@@ -208,17 +245,3 @@ class Preflight:
         if self._materials is None:
             raise _BlockedError("protocol")
         return self._materials
-
-
-def _span(ordered: Iterable[str]) -> str:
-    values = list(ordered)
-    return " to ".join(dict.fromkeys([values[0], values[-1]]))
-
-
-def _background(protocol: Protocol, unit: str) -> str:
-    heard = [each.sounds for each in protocol.variants if each.sounds.masker != "absent"]
-    if not heard:
-        return "none"
-    levels = _span(f"{level_db:.1f}" for level_db in sorted(each.background_db for each in heard))
-    is_steady = all(each.sounds.masker == "steady" for each in protocol.variants)
-    return f"{levels} {unit}, {'throughout' if is_steady else 'for part of the time'}"

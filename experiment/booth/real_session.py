@@ -2,8 +2,8 @@
 
 import signal
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from experiment.booth.opener import DeviceFlags, OpenBooth, Opener
@@ -12,6 +12,7 @@ from experiment.errors import TwigsnapError
 from experiment.protocol.forms import GROUP_ITEM
 from experiment.protocol.loading import Materials, Recording, file_sha256
 from experiment.rigs.base import CONTINUE_KEY, ESCAPE_KEY, EscapePressed, Page, Stopped
+from experiment.rigs.lab.controls import Controls
 from experiment.run.enrolment import Enrolment, new_manifest, software_versions
 from experiment.run.forms import ask_consent, ask_item
 from experiment.run.loop import Sitting
@@ -28,6 +29,10 @@ _STORED_CALIBRATION = (
     "There is no calibration in rig.yaml here, so the session's own is used. It holds only if no "
     "volume control has moved."
 )
+_OTHER_EQUIPMENT = (
+    "This session began with other markers, or another response box, than rig.yaml and --lsl now "
+    "give."
+)
 _OTHER_OUTPUT = "This session began on '{output}', and the sound now goes to another output."
 
 
@@ -37,6 +42,7 @@ class SittingOptions:
     flags: DeviceFlags
     tell: Callable[[str], None]
     warn: Callable[[str], None]
+    controls: Controls = field(default_factory=Controls)
 
 
 class CancelledError(TwigsnapError):
@@ -73,7 +79,11 @@ def start_session(
             booth = replace(booth, warnings=())
             enrolment = _admitted(booth, materials, enrolment, enrol_in)
         manifest = new_manifest(
-            materials, enrolment, device=booth.device, calibration=booth.calibration
+            materials,
+            enrolment,
+            device=booth.device,
+            calibration=booth.calibration,
+            equipment=booth.equipment,
         )
         create_session(folder, manifest, materials.recording_paths)
         place = {"cell": enrolment.cell.name, "group": enrolment.group, "visit": enrolment.visit}
@@ -94,7 +104,7 @@ def _admitted(
     enrol_in: Callable[[str], Enrolment] | None,
 ) -> Enrolment:
     """What is asked before the session exists, so that a refusal leaves nothing on the disk."""
-    protocol, say = materials.protocol, materials.texts
+    protocol, say = materials.protocol, booth.rig.worded(materials.texts)
     try:
         is_due = protocol.consent and not enrolment.has_consented
         if is_due and not ask_consent(booth.rig, say, protocol.consent):
@@ -131,6 +141,9 @@ def resume_session(
                     raise TwigsnapError(f"{moved} Choose the first again, or calibrate this one.")
                 options.warn(moved)
                 booth = replace(booth, warnings=(*booth.warnings, moved))
+            if manifest.equipment not in (None, booth.equipment):
+                options.warn(_OTHER_EQUIPMENT)
+                booth = replace(booth, warnings=(*booth.warnings, _OTHER_EQUIPMENT))
             options.tell(f"Resuming {folder.path} {_resuming_point(writer)}.")
             _sit(writer, booth, observers)
 
@@ -209,7 +222,7 @@ def _open_booth(
     materials: Materials, options: SittingOptions, warnings: Sequence[str]
 ) -> Iterator[OpenBooth]:
     with Opener(options.flags, options.settings) as opener:
-        booth = opener.open_all(materials)
+        booth = opener.open_all(materials, options.controls)
         booth = replace(booth, warnings=(*warnings, *booth.warnings))
         options.tell(f"Sound: {booth.device.label} at {booth.device.rate_hz} Hz.")
         for each in booth.warnings:
@@ -220,9 +233,11 @@ def _open_booth(
 def _confirm_warnings(booth: OpenBooth) -> None:
     """On the screen too, because the window covers the terminal."""
     footer, keys = "Press the space bar to go on, or Esc to cancel", (CONTINUE_KEY, ESCAPE_KEY)
-    page = Page(FOR_EXPERIMENTER, "\n".join(booth.warnings), footer, keys=keys)
-    if booth.warnings and booth.rig.show(page) == ESCAPE_KEY:
-        raise CancelledError("Cancelled before it began. Mend what was warned of, and run again.")
+    page = Page(FOR_EXPERIMENTER, "\n".join(booth.warnings), footer, keys=keys, calls="warnings")
+    with suppress(Stopped):
+        if not booth.warnings or booth.rig.show(page) != ESCAPE_KEY:
+            return
+    raise CancelledError("Cancelled before it began. Mend what was warned of, and run again.")
 
 
 def _sit(writer: SessionWriter, booth: OpenBooth, observers: Iterable[Observer]) -> None:
@@ -232,7 +247,7 @@ def _sit(writer: SessionWriter, booth: OpenBooth, observers: Iterable[Observer])
         getattr(signal, name): cause for name, cause in causes.items() if hasattr(signal, name)
     }
     before = {
-        number: signal.signal(number, lambda number, _: booth.rig.request_stop(known[number]))
+        number: signal.signal(number, lambda number, _: booth.rig.controls.stop(known[number]))
         for number in known
     }
     try:
@@ -242,6 +257,7 @@ def _sit(writer: SessionWriter, booth: OpenBooth, observers: Iterable[Observer])
             device=booth.device,
             calibration=booth.calibration,
             versions=software_versions(in_booth=True),
+            equipment=booth.equipment,
         )
         sitting.run(booth.device.name)
     finally:

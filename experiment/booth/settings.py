@@ -1,4 +1,4 @@
-"""`rig.yaml`: this computer's screen, its sound device, and that device's calibration."""
+"""`rig.yaml`: this computer's screen, sound device and calibration, and any other equipment."""
 
 import datetime
 import re
@@ -18,10 +18,10 @@ from experiment.booth.calibration import (
 from experiment.disk import replace
 from experiment.errors import TwigsnapError
 from experiment.protocol.commented import commented_yaml
-from experiment.protocol.fields import Section
 from experiment.protocol.model import Protocol
 from experiment.protocol.sections import Safety
 from experiment.protocol.yaml_file import read_yaml
+from experiment.session.equipment import LabEquipment
 from experiment.session.record import Calibration, Device
 from experiment.sound.sound_set import NOMINAL_FULL_SCALE_DB
 
@@ -33,7 +33,7 @@ _HEADING = """\
 """
 
 
-class BoothSettings(Section):
+class BoothSettings(LabEquipment):
     device: str | None = None
     """The sound device to use, by name. twigsnap check lists them."""
     screen: Annotated[int, Field(ge=1)] = 1
@@ -60,10 +60,14 @@ def load_booth(path: Path = RIG_FILE) -> BoothSettings:
 
 def booth_to_calibrate() -> BoothSettings:
     """Every setting but the calibration, which may no longer be readable."""
-    with suppress(TwigsnapError):
+    try:
         file = read_yaml(RIG_FILE)
         file.values.pop("calibration", None)
         return file.validated(BoothSettings)
+    except TwigsnapError:
+        # Writing the file afresh would drop these, and sessions would then run with no markers.
+        if RIG_FILE.is_file() and re.search(b"markers|response_box", RIG_FILE.read_bytes()):
+            raise
     return BoothSettings()
 
 
@@ -72,10 +76,10 @@ def withdraw_calibration() -> bool:
     with suppress(TwigsnapError):
         if load_booth().calibration is None:
             return False
-    kept = booth_to_calibrate()
+    kept = booth_to_calibrate().model_copy(update={"device": None})
     RIG_FILE.replace(WITHDRAWN_FILE)
-    if kept.screen != BoothSettings().screen:
-        _write(BoothSettings(screen=kept.screen), RIG_FILE)
+    if kept != BoothSettings():
+        _write(kept, RIG_FILE)
     return True
 
 
@@ -101,8 +105,8 @@ def save_calibration(
         right_full_scale_db=right_db,
         right_readings_db=tuple(right_readings_db),
     )
-    screen = booth_to_calibrate().screen
-    save_booth(BoothSettings(device=device.name, screen=screen, calibration=calibration))
+    changed = {"device": device.name, "calibration": calibration}
+    save_booth(booth_to_calibrate().model_copy(update=changed))
     return calibration
 
 
@@ -112,7 +116,8 @@ def save_booth(booth: BoothSettings, path: Path = RIG_FILE) -> None:
 
 
 def _write(booth: BoothSettings, path: Path) -> None:
-    replace(path, commented_yaml(booth, _HEADING).encode())
+    unused = {name for name, default in LabEquipment() if getattr(booth, name) == default}
+    replace(path, commented_yaml(booth, _HEADING, unused).encode())
 
 
 def full_scale_db(calibration: Calibration | None) -> float:

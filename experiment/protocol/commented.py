@@ -23,10 +23,12 @@ _PROTOCOL_ENDING = """
 """
 
 
-def commented_yaml(settings: BaseModel, heading: str | None = None) -> str:
+def commented_yaml(
+    settings: BaseModel, heading: str | None = None, left_out: set[str] | None = None
+) -> str:
     """With no heading it is a protocol, less the added settings that it does not use."""
     if heading is not None:
-        return heading + yaml_text(_commented(settings, settings.model_dump(), 0))
+        return heading + yaml_text(_commented(settings, settings.model_dump(exclude=left_out), 0))
     shown = without_idle_additions(settings)
     return _PROTOCOL_HEADING + yaml_text(_commented(settings, shown, 0)) + _PROTOCOL_ENDING
 

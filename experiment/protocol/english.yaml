@@ -171,6 +171,20 @@ end_title: Thank you!
 end: You have finished, with {points} points. Please tell the experimenter.
 end_bonus: Your bonus is {amount}.
 close: Press the space bar to close
+paused_title: A short pause
+paused: Please wait. The experimenter will go on in a moment.
+
+# With a response box, each of these takes the place of the text above without box_ in its name.
+box_continue: Press any button to go on
+box_begin: Put the headphones on, then press any button
+box_choose: Press the button for your answer. They are numbered from the left
+box_replay: Press the left button to hear it again, or the right button to go on
+box_key_test: Press the button shown below. They are numbered from the left.
+box_form_choose: Choose with the left button, then confirm with the right button
+box_form_arrows: Choose with the left button, then confirm with the right button
+box_form_type: The left button steps through the characters, and the right takes one. Take ✓ to finish
+box_check_retry: Any button to try again. The experimenter can press F9 to go on without it
+box_close: Press any button to close
 
 # Texts that take the place of those above in other kinds of study. You may delete the kinds
 # that your study does not use.

@@ -10,6 +10,10 @@ consent_question consent_yes consent_no consent_again declined_title declined
 _FORMS = """
 form_title form_arrows form_type form_skip form_optional form_needed form_number form_min form_max
 """
+BOX_TEXTS = """
+box_continue box_begin box_choose box_replay box_key_test box_form_choose box_form_arrows
+box_form_type box_check_retry box_close
+"""
 
 
 def optional_texts(protocol: Protocol) -> dict[str, bool]:
@@ -17,6 +21,8 @@ def optional_texts(protocol: Protocol) -> dict[str, bool]:
     sounds = [each.sounds for each in protocol.variants]
     maskers = {each.masker for each in sounds} if protocol.design == "detection" else set()
     features = {
+        # These depend on the booth, and not on the protocol.
+        f"{BOX_TEXTS} paused_title paused": False,
         _CONSENT: bool(protocol.consent),
         "consent_title": bool(protocol.consent)
         or any(e.name == GROUP_ITEM for e in protocol.intake),

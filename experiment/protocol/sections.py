@@ -140,7 +140,10 @@ class Timing(Section):
 
 def _known_key(name: str) -> str:
     if name not in ANSWER_KEYS:
-        raise ValueError(f"'{name}' is not a usable key. Use a to z, 0 to 9, left, right, up, down")
+        raise ValueError(
+            f"'{name}' is not a usable key. Use a to z, 0 to 9, left, right, up, down. A response "
+            "box's keys go under response_box in rig.yaml"
+        )
     return name
 
 

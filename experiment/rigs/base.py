@@ -1,17 +1,30 @@
 """What the trial loop asks of a rig, and the screens that it describes to one."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from typing import Literal
 
 from experiment.errors import TwigsnapError
 from experiment.protocol.forms import Item
 from experiment.protocol.payoffs import Condition
 from experiment.protocol.schedule import Trial
+from experiment.protocol.texts import Texts
 from experiment.sound.sound_set import Cue
 from experiment.tasks.base import Answer
 from experiment.tasks.follow_up import Choice, FollowUp
 
 CONTINUE_KEY, ESCAPE_KEY, REPLAY_KEY, OVERRIDE_KEY = "space", "escape", "r", "f9"
+BUTTON_PREFIX, BYTE_PREFIX = "button ", "byte "
+
+Call = Literal["warnings", "check", "timeouts", "audio_faults", "device", "paused", "stop", "halt"]
+"""Why a page wants the experimenter."""
+
+
+def button_key(place: int) -> str:
+    """The name of a response box's button, by its place from the left."""
+    return f"{BUTTON_PREFIX}{place + 1}"
 
 
 class EscapePressed(BaseException):
@@ -22,8 +35,21 @@ class Stopped(BaseException):
     """The session was stopped on purpose. The argument says how."""
 
 
+class Held(BaseException):
+    """The session must wait: for the devices that are `lost`, or else for the experimenter."""
+
+    def __init__(self, lost: tuple[str, ...], interrupts: bool) -> None:
+        self.lost, self.interrupts = lost, interrupts
+
+
 class SoundError(TwigsnapError):
     """The sound device cannot be opened, or has stopped working."""
+
+
+@dataclass(frozen=True)
+class Press:
+    key: str
+    time_s: float
 
 
 @dataclass(frozen=True)
@@ -57,6 +83,16 @@ class Page:
     """The keys that end it. None: any."""
     expected_key: str = CONTINUE_KEY
     """What an attentive listener presses, for a simulated one to follow."""
+    calls: Call | None = None
+
+    def takes(self, key: str) -> bool:
+        """A serial box's other bytes, such as for a release, are not keys."""
+        return not key.startswith(BYTE_PREFIX) if self.keys is None else key in self.keys
+
+    @property
+    def override_key(self) -> str | None:
+        """Where it is a check that the experimenter may skip."""
+        return OVERRIDE_KEY if self.takes(OVERRIDE_KEY) and self.calls != "paused" else None
 
 
 @dataclass(frozen=True)
@@ -70,6 +106,8 @@ class Question:
     """One with no key is reached with the arrows."""
     item: Item | None = None
     """What it stands for, for a simulated listener to answer."""
+    buttons: tuple[str, str] | None = None
+    """A response box's: one moves on through the options or characters, and one confirms."""
 
 
 @dataclass(frozen=True)
@@ -145,3 +183,22 @@ class Rig(ABC):
     @abstractmethod
     def use_sounds(self, condition: Condition | None) -> None:
         """For the background and for pages from now on. None: the protocol's own."""
+
+    def holdable(self) -> AbstractContextManager[None]:
+        """Within it, a method may also raise `Held`."""
+        return nullcontext()
+
+    def missing_devices(self) -> Sequence[str]:
+        return ()
+
+    def reconnect(self) -> None:
+        """Raises a `TwigsnapError` if a lost device is still away."""
+        return
+
+    def worded(self, texts: Texts) -> Texts:
+        """The texts as they suit this rig's keys or buttons."""
+        return texts
+
+    def keys_to_test(self, keys: Sequence[str]) -> Sequence[str]:
+        """What the listener will press in place of these."""
+        return keys

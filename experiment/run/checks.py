@@ -100,6 +100,7 @@ class Checker:
                 say("check_swapped" if result.get("swapped") else "check_failed"),
                 say("check_retry"),
                 keys=(CONTINUE_KEY, OVERRIDE_KEY),
+                calls="check",
             )
             if self.show(failed) == OVERRIDE_KEY:
                 self.log("override", check=check)

@@ -10,7 +10,8 @@ from experiment.protocol.cells import Cell
 from experiment.protocol.loading import Materials, protocol_hash
 from experiment.protocol.schedule import draw_blocks
 from experiment.protocol.visits import GroupSource
-from experiment.session.record import Calibration, Device, Manifest, in_log_order, row_type_of
+from experiment.session.equipment import LabEquipment
+from experiment.session.record import Calibration, Device, Manifest, log_columns, row_type_of
 from experiment.session.stored_schedule import schedule_hash
 from experiment.session.writer import now
 
@@ -46,6 +47,7 @@ def new_manifest(
     device: Device | None = None,
     calibration: Calibration | None = None,
     true_parameters: dict[str, Any] | None = None,
+    equipment: LabEquipment | None = None,
 ) -> Manifest:
     protocol, simulated = materials.protocol, true_parameters is not None
     draws = draw_blocks(protocol.at_visit(enrolment.visit), enrolment.cell, enrolment.seed)
@@ -67,11 +69,12 @@ def new_manifest(
         calibration=calibration,
         versions=software_versions(in_booth=not simulated),
         texts=materials.texts,
-        columns=in_log_order(row_type_of(protocol).model_fields),
+        columns=log_columns(row_type_of(protocol), equipment is not None),
         schedule_hash=schedule_hash(enrolment.cell.name, enrolment.seed, draws),
         schedule=draws,
         group=enrolment.group,
         group_source=enrolment.group_source,
         visit=enrolment.visit,
         consented=enrolment.has_consented,
+        equipment=equipment,
     )

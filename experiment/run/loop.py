@@ -1,10 +1,10 @@
 """The one trial loop. Real sessions, simulations and tests differ only in the rig it is handed."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 from operator import methodcaller
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from experiment.protocol.forms import Item
 from experiment.protocol.schedule import Trial
 from experiment.protocol.staircase import StaircaseError, ThresholdTracker
 from experiment.rigs.base import (
-    ESCAPE_KEY,
     REPLAY_KEY,
     EscapePressed,
     Page,
@@ -27,8 +26,9 @@ from experiment.run.audio_faults import AudioFaultWatch
 from experiment.run.checks import Checker
 from experiment.run.forms import ask_item
 from experiment.run.observers import Observer, Observers
+from experiment.run.pauses import Pauses
 from experiment.run.screens import Screens
-from experiment.run.trial_row import record_of, with_follow_up
+from experiment.run.trial_row import record_of, with_device_faults, with_follow_up
 from experiment.session.event_rules import standing_events
 from experiment.session.form_answers import ANSWER, unanswered
 from experiment.session.record import Cause, TrialRecord
@@ -37,7 +37,6 @@ from experiment.session.stored_schedule import planned_schedule
 from experiment.session.writer import DiskError, SessionWriter
 from experiment.tasks import TASKS
 
-_Returned = TypeVar("_Returned")
 _TIMEOUTS_BEFORE_WAITING = 3
 _CAUSES: dict[type[BaseException], Cause] = {
     Stopped: "request",
@@ -57,7 +56,7 @@ class Sitting:
         self._blocks, self._schedule = manifest.blocks, planned_schedule(manifest)
         self._screens = Screens(
             manifest.protocol,
-            manifest.screen_texts,
+            rig.worded(manifest.screen_texts),
             manifest.signal_side,
             len(self._blocks),
             manifest.visit,
@@ -68,6 +67,7 @@ class Sitting:
         self._events_told = sum(event.sitting < writer.sitting for event in writer.events)
         rng = np.random.default_rng([manifest.seed, 1, writer.sitting])
         self._checker = Checker(self._screens, self._show, self._log, rng)
+        self._pauses = Pauses(rig, self._screens, self._log, lambda: self._has_background)
         self._staircase_end = max(
             (
                 each.number
@@ -87,6 +87,9 @@ class Sitting:
 
     def run(self, device: str) -> None:
         try:
+            self._observers.tell(
+                methodcaller("before_sitting", self._writer.manifest, self._writer.records)
+            )
             self._tell_events()
             self._settle_threshold()
             if len(self._writer.records) < self._writer.manifest.planned_trials:
@@ -145,7 +148,7 @@ class Sitting:
                 self._rig.set_background(False)
             title = say("form_title", number=asked.index(item) + 1, total=len(asked))
             self._observers.tell(methodcaller("before_page", Page(title, say.question(item))))
-            value = self._pausable(partial(ask_item, self._rig, say, item, title), "page")
+            value = self._pauses.around(partial(ask_item, self._rig, say, item, title), "page")
             self._log(ANSWER, name=item.name, value=value)
 
     def _open(self, device: str) -> None:
@@ -155,7 +158,7 @@ class Sitting:
         if checks.keys:
             tasks = (TASKS[block.task] for block in self._blocks)
             keys = (key for task in tasks for key in task.keys(self._protocol, screens.signal_side))
-            self._checker.test_keys(list(dict.fromkeys(keys)))
+            self._checker.test_keys(self._rig.keys_to_test(list(dict.fromkeys(keys))))
         # First of all sounds, also after a break: a restart may have reset the volume.
         self._rig.use_sounds(screens.loudest_sound()[2])
         for page in screens.volume_steps():
@@ -208,14 +211,14 @@ class Sitting:
         view = self._screens.trial_view(trial, progress, shown_score)
         answers = self._screens.answers(trial.task)
         self._observers.tell(lambda each: each.before_trial(trial))
-        reply = self._pausable(partial(self._rig.present, trial, answers, view), "trial")
+        reply = self._pauses.around(partial(self._rig.present, trial, answers, view), "trial")
         self._finish_trial(record_of(self._writer, trial, reply), view)
         stimulus = trial.intervals[0].stimulus
         outcome, points = outcome_and_payoff(trial.task, stimulus, reply.answer, trial.condition)
         if feedback := self._screens.feedback(trial, outcome, points):
             if self._protocol.feedback == "trial":
                 view = self._screens.trial_view(trial, progress, self._score)
-            self._pausable(partial(self._rig.give_feedback, view, feedback), "feedback")
+            self._pauses.around(partial(self._rig.give_feedback, view, feedback), "feedback")
 
     def _finish_trial(self, record: TrialRecord, view: TrialView) -> None:
         """Asks the task's follow-ups, and saves the row however they end."""
@@ -225,9 +228,13 @@ class Sitting:
                 self._writer.hold(record)
                 self._tell_events()
                 ask = partial(self._rig.ask, follow_up, self._screens.asking(view, follow_up))
-                if reply := self._pausable(ask, "follow_up"):
+                if reply := self._pauses.around(ask, "follow_up"):
                     record = with_follow_up(record, follow_up, reply)
         finally:
+            record = with_device_faults(
+                record, [*self._pauses.lost_in_trial, *self._rig.missing_devices()]
+            )
+            self._pauses.lost_in_trial.clear()
             self._writer.append(record)
             self._count(record)
             self._observers.tell(lambda each: each.after_trial(record))
@@ -248,22 +255,9 @@ class Sitting:
     def _show(self, page: Page) -> str:
         self._observers.tell(lambda each: each.before_page(page))
         while True:
-            key = self._pausable(partial(self._rig.show, page), "page")
+            key = self._pauses.around(partial(self._rig.show, page), "page")
             if not (page.cues and key == REPLAY_KEY):
                 return key
-
-    def _pausable(self, step: Callable[[], _Returned], during: str) -> _Returned:
-        """Escape asks whether to stop. If not, the step starts again."""
-        while True:
-            try:
-                return step()
-            except EscapePressed:
-                # The sound itself may be why they pressed it.
-                self._rig.set_background(False)
-                if self._rig.show(self._screens.confirm_stop()) == ESCAPE_KEY:
-                    raise Stopped("Escape") from None
-                self._log("paused", during=during)
-                self._rig.set_background(self._has_background)
 
     def _close(self, page: Page) -> None:
         self._observers.tell(lambda each: each.before_page(page))

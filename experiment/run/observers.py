@@ -1,14 +1,17 @@
 """Watching a sitting, with no say in it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from experiment.protocol.schedule import Trial
 from experiment.rigs.base import Page
-from experiment.session.record import Event, TrialRecord
+from experiment.session.record import Event, Manifest, TrialRecord
 
 
 class Observer:
     """Override what you need, and return quickly: the sitting waits, though never in a sound."""
+
+    def before_sitting(self, manifest: Manifest, records: Sequence[TrialRecord]) -> None:
+        """`records` is the session's log, which grows."""
 
     def before_page(self, page: Page) -> None:
         """A screen that is not a trial is about to be shown."""

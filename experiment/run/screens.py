@@ -1,6 +1,7 @@
 """What each screen says. How it is drawn is the rig's business."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
@@ -12,6 +13,7 @@ from experiment.protocol.texts import Texts
 from experiment.rigs.base import (
     CONTINUE_KEY,
     ESCAPE_KEY,
+    OVERRIDE_KEY,
     REPLAY_KEY,
     Feedback,
     KeyLabel,
@@ -215,20 +217,34 @@ class Screens:
         )
 
     def still_there(self) -> Page:
-        return self.page(self.texts("waiting_title"), self.texts("waiting"))
+        return replace(
+            self.page(self.texts("waiting_title"), self.texts("waiting")), calls="timeouts"
+        )
 
     def audio_faults(self, faults: int, trials: int) -> Page:
         say, limit = self.texts, number(100 * self.protocol.exclusions.max_audio_fault_fraction)
         body = say("audio_faults", faults=faults, trials=trials, percent=limit)
-        return Page(say("halt_title"), body, say("audio_faults_keys"))
+        return Page(say("halt_title"), body, say("audio_faults_keys"), calls="audio_faults")
+
+    def paused(self) -> Page:
+        """Not for the space bar: the experimenter may be typing a note."""
+        say, footer = self.texts, f"{FOR_EXPERIMENTER}: carry on from the desk, or press F9"
+        return Page(
+            say("paused_title"), say("paused"), footer, keys=(OVERRIDE_KEY,), calls="paused"
+        )
+
+    def device_lost(self, devices: Sequence[str], problem: str) -> Page:
+        remedy = problem or "Connect it again. If that fails, stop, mend rig.yaml, and resume."
+        body = f"The {' and the '.join(devices)} can no longer be reached.\n{remedy}"
+        return Page(self.texts("halt_title"), body, self.texts("audio_faults_keys"), calls="device")
 
     def confirm_stop(self) -> Page:
         say = self.texts
         keys = (CONTINUE_KEY, ESCAPE_KEY)
-        return Page(say("stop_title"), say("stop"), say("stop_keys"), keys=keys)
+        return Page(say("stop_title"), say("stop"), say("stop_keys"), keys=keys, calls="stop")
 
     def halt(self) -> Page:
-        return self._last_page("halt_title", self.texts("halt"))
+        return replace(self._last_page("halt_title", self.texts("halt")), calls="halt")
 
     def end(self, score: float) -> Page:
         body = self.texts("end", points=number(score))

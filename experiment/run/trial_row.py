@@ -1,5 +1,7 @@
 """A trial and the rig's replies -> its row in the log."""
 
+from collections.abc import Sequence
+
 from experiment.protocol.schedule import Trial
 from experiment.rigs.base import FollowUpReply, Reply
 from experiment.session.record import TrialRecord
@@ -39,6 +41,11 @@ def record_of(writer: SessionWriter, trial: Trial, reply: Reply) -> TrialRecord:
         sitting=writer.sitting,
         listener="simulated" if manifest.simulated else "human",
     )
+
+
+def with_device_faults(record: TrialRecord, devices: Sequence[str]) -> TrialRecord:
+    named = " and ".join(dict.fromkeys(devices))
+    return record.model_copy(update={"device_fault": named}) if named else record
 
 
 def with_follow_up(record: TrialRecord, follow_up: FollowUp, reply: FollowUpReply) -> TrialRecord:

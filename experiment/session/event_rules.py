@@ -8,6 +8,7 @@ from experiment.session.form_answers import ANSWER, answer_problems
 from experiment.session.record import Event, Manifest, TrialRecord
 from experiment.session.scoring import total_points
 
+EXPERIMENTER = "experimenter"
 # What readers of these events rely on.
 _DETAILS: dict[str, dict[str, type | UnionType]] = {
     "finished": {"score": int | float},
@@ -27,6 +28,12 @@ def standing_events(events: Sequence[Event]) -> list[Event]:
             standing = [each for each in standing if each.after_trial <= event.after_trial]
         standing.append(event)
     return standing
+
+
+def lost_devices(event: Event) -> str:
+    """In words, where it is a pause for any."""
+    causes = event.details.get("by", ()) if event.kind == "paused" else ()
+    return " and the ".join(each for each in causes if each != EXPERIMENTER)
 
 
 def unlogged_sittings(records: Sequence[TrialRecord], events: Sequence[Event]) -> set[int]:

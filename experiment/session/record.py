@@ -19,6 +19,7 @@ from experiment.protocol.model import Protocol
 from experiment.protocol.schedule import Draws
 from experiment.protocol.texts import Texts, with_added_texts
 from experiment.protocol.visits import GroupSource
+from experiment.session.equipment import LabEquipment
 from experiment.tasks.base import MAX_RATING_STEPS, Outcome, Response, Stimulus
 from experiment.tasks.follow_up import FollowUp
 
@@ -115,6 +116,8 @@ class TrialRecord(_Stored):
     """1, and one more after each resume."""
     listener: Literal["human", "simulated"]
     """Who answered."""
+    device_fault: str | None = None
+    """The response box, trigger box or LSL recorder that was away during the trial, if any."""
 
     @property
     def signal_db(self) -> float | None:
@@ -148,7 +151,11 @@ def in_log_order(columns: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted(columns, key=lambda name: name == "listener"))
 
 
-COLUMNS = in_log_order(TrialRecord.model_fields)
+def log_columns(row_type: type[TrialRecord], has_equipment: bool = False) -> tuple[str, ...]:
+    return in_log_order(e for e in row_type.model_fields if has_equipment or e != "device_fault")
+
+
+COLUMNS = log_columns(TrialRecord)
 
 
 class Manifest(_Stored):
@@ -188,6 +195,8 @@ class Manifest(_Stored):
     visit: str | None = None
     consented: bool = False
     """Whether the person agreed to the protocol's consent pages, now or at an earlier session."""
+    equipment: LabEquipment | None = None
+    """Any markers, with their codes, and any response box."""
 
     @field_serializer("protocol")
     def _without_unused_additions(self, protocol: Protocol) -> Any:

@@ -22,6 +22,13 @@ from experiment.protocol.presets import PRESETS
 RATE_HZ = 44_100
 # A rewind would take back samples that the recording already has.
 _SINK_OPTIONS = "channels=2 format=float32le norewinds=1"
+_LSL_ON_LOOPBACK = """\
+[ports]
+IPv6 = disable
+[multicast]
+ResolveScope = machine
+ListenAddress = 127.0.0.1
+"""
 PROGRAMS = ("Xvfb", "pulseaudio", "parec", "pactl", "xdotool")
 TWIGSNAP = str(Path(sysconfig.get_path("scripts")) / "twigsnap")
 SCREENSHOTS = Path(__file__).parents[2] / "screenshots"
@@ -69,6 +76,8 @@ class Booth(ExitStack):
         self.env = os.environ | {"HOME": home, "XDG_RUNTIME_DIR": home}
         # Font lists and shaders are slow to build afresh.
         self.env.setdefault("XDG_CACHE_HOME", str(Path.home() / ".cache"))
+        self.env["LSLAPICFG"] = str(lsl_config := Path(home) / "lsl_api.cfg")
+        lsl_config.write_text(f"{_LSL_ON_LOOPBACK}[lab]\nSessionID = {Path(home).name}\n")
         self.x_server = self.start(
             *("Xvfb", "-displayfd", "1", "-screen", "0", f"{self._screen}x24"),
             *("-nolisten", "tcp", "-noreset"),
@@ -156,6 +165,9 @@ class Booth(ExitStack):
             for key, value in layer.items():
                 config[key] = config.get(key, {}) | value if isinstance(value, dict) else value
         (self.folder / "config.yaml").write_text(json.dumps(config))
+
+    def equip(self, **sections):
+        (self.folder / "rig.yaml").write_text(json.dumps(sections))
 
     def session(self, participant="007"):
         return self.folder / "data" / f"sub-{participant}" / "ses-01"

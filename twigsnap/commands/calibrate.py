@@ -29,6 +29,7 @@ def calibrate(
     from experiment.booth.calibration import take_readings
     from experiment.booth.opener import DeviceFlags, Opener
 
+    booth.booth_to_calibrate()
     # With empty settings, because rig.yaml may be unreadable, or name the last headphones' device.
     with Opener(DeviceFlags(device), booth.BoothSettings()) as opener:
         speaker = opener.open_speaker(_ask_device)

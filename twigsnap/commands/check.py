@@ -12,12 +12,14 @@ def check(
     data: options.Data = options.DEFAULT_DATA,
     device: options.DeviceName = None,
     screen: options.Screen = None,
+    lsl: options.Lsl = False,
 ) -> None:
     """Check the protocol and the booth, and print what an ethics form asks for."""
     from experiment.booth.opener import DeviceFlags
     from experiment.booth.preflight import Preflight
 
-    preflight, has_failed = Preflight(config, preset, data, DeviceFlags(device, screen)), False
+    flags = DeviceFlags(device, screen, lsl=lsl)
+    preflight, has_failed = Preflight(config, preset, data, flags), False
     for result in preflight.results():
         out.print(f"{result.grade.upper():8}", style=_STYLES[result.grade], end="")
         say(f"{result.topic:13}{result.message}")

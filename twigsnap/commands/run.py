@@ -35,8 +35,13 @@ def run(
     any_order: Annotated[
         bool, Option("--any-order", help="Run a visit that is out of order.")
     ] = False,
+    lsl: options.Lsl = False,
 ) -> None:
     """Take a participant through the experiment."""
+    from experiment.booth.live import BY_THE_DESK, Broadcast
+
+    # Before the slow imports, so that a desk soon sees that a session has begun.
+    broadcast = context.with_resource(Broadcast(data))
     from analysis.roster import Roster
     from experiment.booth.opener import DeviceFlags
     from experiment.booth.real_session import (
@@ -52,11 +57,13 @@ def run(
     from experiment.session.layout import SessionFolder
     from experiment.session.reader import latest_of_visit
     from experiment.session.writer import ALL_SAVED
+    from twigsnap.progress import TerminalProgress
 
     folder = SessionFolder.of(data, participant, session)
     source: Any = context.get_parameter_source("session")
     typed_session = None if source.name == "DEFAULT" else session
-    sitting = SittingOptions(load_booth(), DeviceFlags(device, screen, windowed), say, warn)
+    flags = DeviceFlags(device, screen, windowed, lsl)
+    sitting = SittingOptions(load_booth(), flags, say, warn, broadcast.controls)
     go_on = f"{ALL_SAVED} To go on, give the same command with --resume."
     try:
         if resume:
@@ -64,7 +71,8 @@ def run(
                 warn("A resumed session keeps its own protocol, seed, cell, group and pilot mark.")
             if visit is not None and typed_session is None:
                 folder = latest_of_visit(data, participant, visit)
-            resume_session(folder, sitting)
+            with TerminalProgress() as progress:
+                resume_session(folder, sitting, [broadcast, progress])
         else:
             materials, roster = load_materials(config, preset), Roster.read(data).of_people()
             warn(*roster.problems)
@@ -81,17 +89,18 @@ def run(
             warnings = roster.enrolment_warnings(materials, enrolment)
             if not (config or preset or DEFAULT_CONFIG.exists()):
                 warnings.append(f"There is no {DEFAULT_CONFIG} here, so the default protocol runs.")
-            start_session(
-                *(materials, enrolment, data, sitting, warnings),
-                enrol_in=lambda answer: enrol(group=answer, group_source="intake"),
-            )
+            with TerminalProgress() as progress:
+                start_session(
+                    *(materials, enrolment, data, sitting, warnings, [broadcast, progress]),
+                    enrol_in=lambda answer: enrol(group=answer, group_source="intake"),
+                )
     except DeclinedError as refusal:
         say(str(refusal))
         return
     except Stopped as stop:
         say(f"Stopped by {stop}. {go_on}")
         _print_verdict(data, folder, can_resume=True)
-        raise Exit(0 if str(stop) == "Escape" else 130) from None
+        raise Exit(0 if str(stop) in ("Escape", BY_THE_DESK) else 130) from None
     except StaircaseError:
         _print_verdict(data, folder)
         raise

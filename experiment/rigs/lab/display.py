@@ -86,6 +86,10 @@ class Display:
         # On Linux, PsychoPy's own dispatchEvents asks an X display that does not hold this window.
         self._window.winHandle.dispatch_events()
 
+    def take_focus(self) -> None:
+        """The experimenter may have clicked on the desk, which would then get the typing."""
+        self._window.winHandle.activate()
+
     @contextmanager
     def typing(self) -> Iterator[deque[str]]:
         r"""`read_events` adds each character typed, with \b for a backspace.
@@ -101,6 +105,7 @@ class Display:
         self.read_events()
         characters: deque[str] = deque()
         handle = self._window.winHandle
+        self.take_focus()
         handle.push_handlers(on_text=characters.extend, on_text_motion=on_text_motion)
         try:
             yield characters

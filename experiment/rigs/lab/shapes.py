@@ -5,7 +5,15 @@ No meaning rests on colour alone: right and wrong also differ in sign and in wor
 
 from dataclasses import dataclass, replace
 
-from experiment.rigs.base import Feedback, KeyLabel, Page, PayoffTable, Question, TrialView
+from experiment.rigs.base import (
+    BUTTON_PREFIX,
+    Feedback,
+    KeyLabel,
+    Page,
+    PayoffTable,
+    Question,
+    TrialView,
+)
 
 WIDTH, HEIGHT = 1024, 768
 MIDDLE = WIDTH / 2
@@ -86,7 +94,7 @@ def text_box_shapes(question: Question, typed: str) -> list[Shape]:
     return [
         *_question(question, 380),
         Box(MIDDLE, y, width, height, 12, PANEL, RULE),
-        Text(f"{typed}|", MIDDLE, y, width - 40, height - 20, size),
+        Text(typed, MIDDLE, y, width - 40, height - 20, size),
     ]
 
 
@@ -177,7 +185,7 @@ def _keys(labels: tuple[KeyLabel, ...], top: float) -> list[Shape]:
     label_width, label_size = (slot - 10, 26) if len(labels) < 5 else (98, 19)
     for place, each in enumerate(labels):
         x = MIDDLE + (place - (len(labels) - 1) / 2) * slot
-        name = _ARROWS.get(each.key, each.key.upper())
+        name = _ARROWS.get(each.key, each.key.removeprefix(BUTTON_PREFIX).upper())
         shapes += [
             Box(x, top + 28, 60, 56, 10, INK),
             Text(name, x, top + 28, 52, 50, 30, BACKGROUND, bold=True),

@@ -101,6 +101,10 @@ class Streams:
             return float(self._cue.status["StartTime"])
         return self._samples.heard_at_s(self._onset_sample / self._rate_hz)
 
+    def coming_onset_s(self) -> float | None:
+        """Known from when the sound enters the buffer, which is before it is heard."""
+        return None if self._onset_sample is None else self.onset_s()
+
     def read_clock(self) -> None:
         if self._master is None:
             return

@@ -105,6 +105,11 @@ class Speaker:
             self._wait_until(deadline)
         return float(self._call("onset_s"))
 
+    def coming_onset_s(self) -> float | None:
+        """When the last sound will begin, once the device has taken its first sample."""
+        onset_s: float | None = self._call("coming_onset_s")
+        return onset_s
+
     def require_running(self) -> None:
         deadline, before = time.monotonic() + _STALL_LIMIT_S, self.playback().callbacks
         while self.playback().callbacks == before:

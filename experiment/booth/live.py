@@ -1,0 +1,193 @@
+"""A running `twigsnap run`, as another process on this computer can watch and steer it.
+
+They share a small folder in the user's cache, so neither needs the other to be alive, and the data
+folder holds only data.
+"""
+
+import dataclasses
+import hashlib
+import json
+import os
+import platform
+import shutil
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, Self
+
+from filelock import BaseFileLock, FileLock, Timeout
+from platformdirs import user_cache_path
+from pydantic import BaseModel, ValidationError
+
+from experiment.rigs.base import Call
+from experiment.rigs.lab.controls import Controls
+from experiment.rigs.lab.shapes import Shape
+from experiment.run.observers import Observer
+from experiment.session.record import Manifest, TrialRecord
+
+FOLDER_VARIABLE = "TWIGSNAP_LIVE_FOLDER"
+"""How a desk hands a session the folder that it has made for it."""
+BY_THE_DESK = "the desk"
+Order = Literal["pause", "carry-on", "override", "stop"]
+_TICK_S, _KEEP_S, _IDLE_STEP_S = 0.1, 24 * 3600, 10
+# Or one of the desk's threads would take another's probe for a session.
+_PROBING = threading.Lock()
+_HELD_TO_THE_END: list[BaseFileLock] = []
+
+
+class LiveState(BaseModel):
+    participant: str | None = None
+    """None until the session's first screen: nothing names a person who does not consent."""
+    session: int = 1
+    shapes: list[Shape] = []
+    calls: Call | None = None
+    can_override: bool = False
+    is_pausing: bool = False
+    idle_s: int = 0
+
+
+@dataclasses.dataclass(frozen=True)
+class LiveFolder:
+    path: Path
+
+    @classmethod
+    def create(cls, data: Path) -> "LiveFolder":
+        for path in _home().glob("*-*"):
+            with suppress(OSError):
+                if time.time() - path.stat().st_mtime > _KEEP_S and not cls(path).is_running:
+                    shutil.rmtree(path)
+        path = _home() / f"{_study_mark(data)}-{time.time_ns()}-{os.getpid()}"
+        path.mkdir(mode=0o700, parents=True)
+        return cls(path)
+
+    @classmethod
+    def latest(cls, data: Path) -> "LiveFolder | None":
+        """The one that is running, or else the last to have run."""
+        found = [cls(path) for path in sorted(_home().glob(f"{_study_mark(data)}-*"), reverse=True)]
+        return next((each for each in found if each.is_running), found[0] if found else None)
+
+    @property
+    def lock(self) -> Path:
+        return self.path / "lock"
+
+    @property
+    def state_file(self) -> Path:
+        return self.path / "state.json"
+
+    @property
+    def orders(self) -> Path:
+        return self.path / "orders.txt"
+
+    @property
+    def output(self) -> Path:
+        """What the command printed, if a desk started it."""
+        return self.path / "output.txt"
+
+    @property
+    def is_running(self) -> bool:
+        """The system frees the lock however the process ends."""
+        if not self.state_file.exists():
+            return False
+        try:
+            with _PROBING, FileLock(self.lock, blocking=False):
+                return False
+        except Timeout:
+            return True
+
+    def state(self) -> LiveState:
+        # Windows refuses to open a file in the instant that it is being replaced.
+        for _ in range(5):
+            with suppress(OSError, ValidationError):
+                return LiveState.model_validate_json(self.state_file.read_bytes())
+            time.sleep(0.01)
+        return LiveState()
+
+    def order(self, order: Order) -> None:
+        with self.orders.open("ab") as file:
+            file.write(f"{order}\n".encode())
+
+
+def start_lock(data: Path) -> BaseFileLock:
+    """Held by a desk from asking whether a session runs until its own has begun."""
+    return FileLock(_home() / f"{_study_mark(data)}.lock")
+
+
+def _home() -> Path:
+    return user_cache_path("twigsnap", appauthor=False) / "sittings"
+
+
+def _study_mark(data: Path) -> str:
+    """Booths can share both a data folder and a home folder."""
+    place = json.dumps([platform.node(), os.path.normcase(data.resolve())])
+    return hashlib.sha256(place.encode()).hexdigest()[:16]
+
+
+class Broadcast(Observer):
+    """A thread does all the reading and writing, and no failure of it reaches the session."""
+
+    def __init__(self, data: Path) -> None:
+        self.controls = Controls()
+        self._data, self._named = data, LiveState()
+        self._ending, self._written, self._orders_done = threading.Event(), "", 0
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+
+    def __enter__(self) -> Self:
+        with suppress(OSError):
+            given = os.environ.pop(FOLDER_VARIABLE, None)
+            self._folder = LiveFolder(Path(given)) if given else LiveFolder.create(self._data)
+            self._lock = FileLock(self._folder.lock, timeout=5)
+            self._lock.acquire()
+            self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """The lock stays until the process ends, by when it has printed its last message."""
+        self._ending.set()
+        if self._thread.is_alive():
+            self._thread.join(2)
+            _HELD_TO_THE_END.append(self._lock)
+
+    def before_sitting(self, manifest: Manifest, records: Sequence[TrialRecord]) -> None:
+        self._named = LiveState(participant=manifest.participant, session=manifest.session)
+
+    def _serve(self) -> None:
+        is_last = False
+        while True:
+            with suppress(OSError):
+                self._publish()
+                self._obey()
+            if is_last:
+                return
+            is_last = self._ending.wait(_TICK_S)
+
+    def _publish(self) -> None:
+        controls, page = self.controls, self.controls.page
+        idle_s = time.monotonic() - controls.active_s
+        now = {
+            "shapes": controls.shapes,
+            "calls": page.calls if page else None,
+            "can_override": bool(page and page.override_key),
+            "is_pausing": controls.pause_asked_s is not None,
+            "idle_s": int(idle_s // _IDLE_STEP_S * _IDLE_STEP_S),
+        }
+        if (text := self._named.model_copy(update=now).model_dump_json()) != self._written:
+            draft = self._folder.state_file.with_suffix(".new")
+            draft.write_text(text, encoding="utf-8")
+            draft.replace(self._folder.state_file)
+            self._written = text
+
+    def _obey(self) -> None:
+        controls = self.controls
+        actions: dict[str, Callable[[], None]] = {
+            "pause": controls.pause,
+            "carry-on": controls.carry_on,
+            "override": controls.override,
+            "stop": lambda: controls.stop(BY_THE_DESK),
+        }
+        orders = self._folder.orders.read_text(encoding="utf-8").split("\n")[:-1]
+        for order in orders[self._orders_done :]:
+            self._orders_done += 1
+            if order in actions:
+                actions[order]()
