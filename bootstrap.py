@@ -144,6 +144,7 @@ def run(task: str, named: str | None) -> None:
     if testing:
         test(environment)
         return
+    call(environment.program("python"), "-m", "twigsnap.launcher", "studies", cwd=ROOT)
     if task == "demo":
         call(environment.program("twigsnap"), "demo", cwd=ROOT)
     if note:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from analysis.data.from_sessions import study_data
 from analysis.data.sessions import Session
 from analysis.study.exclusions import Verdict, judge_trials
+from experiment.session.form_answers import unanswered
 from experiment.session.record import Manifest
 
 Judge = Callable[[Session], Verdict]
@@ -14,6 +15,19 @@ Judge = Callable[[Session], Verdict]
 def judge(session: Session) -> Verdict:
     data = study_data([session])
     return judge_trials(data.trials, data.participants[0])
+
+
+def standing(session: Session, verdict: Verdict, can_resume: bool = False) -> str:
+    words = "EXCLUDED by the protocol." if verdict.excluded else "usable."
+    if session.exclusion is not None:
+        words = "EXCLUDED by the experimenter."
+    elif can_resume and verdict.excluded:
+        words = "not yet usable. Resume it, or the protocol will exclude it."
+    if session.manifest.is_practice:
+        words += " A practice visit stays out of the results."
+    if session.manifest.pilot:
+        words += " A pilot stays out of the sample."
+    return words
 
 
 @dataclass(frozen=True)
@@ -38,6 +52,14 @@ class JudgedSession:
     def is_abandoned(self) -> bool:
         """Resuming it would be no use."""
         return self.session.exclusion is not None or self.session.staircase_failed
+
+    @property
+    def can_resume(self) -> bool:
+        if self.is_running or self.is_abandoned or self.manifest.simulated:
+            return False
+        debrief = self.manifest.protocol.debrief
+        is_due = unanswered(self.manifest, self.session.events, debrief)
+        return not self.session.is_finished or bool(is_due)
 
     @property
     def state(self) -> str:

@@ -1,11 +1,13 @@
 """Who has run, which counterbalancing cells they fill, and what each is owed."""
 
 import datetime
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -32,6 +34,13 @@ STATUS_COLUMNS = (
     *("participant", "session", "cell", "state", "trials", "planned_trials"),
     *("points", "bonus", "currency", "simulated", "remarks"),
 )
+UNFINISHED = "unfinished"
+
+
+class DueVisit(NamedTuple):
+    participant: str
+    visit: str
+    when: str
 
 
 @dataclass(frozen=True)
@@ -82,21 +91,38 @@ class Roster:
             warnings += visit_warnings(materials.protocol, who, enrolment.visit, own)
         return [] if enrolment.pilot else warnings
 
-    def due(self, materials: Materials) -> dict[str, list[str]]:
-        """For each visit in order, who is due for it, and from when."""
-        protocol, places = materials.protocol, Places(self.entries, materials)
-        due: dict[str, list[str]] = {name: [] for name in protocol.visit_names}
+    def due_visits(self, materials: Materials) -> list[DueVisit]:
+        protocol, places, found = materials.protocol, Places(self.entries, materials), []
         busy = {e.manifest.participant for e in self.entries if e.is_running} | {*self._withdrawn()}
-        for who in dict.fromkeys(e.manifest.participant for e in places.sample if due):
+        for who in dict.fromkeys(e.manifest.participant for e in places.sample if protocol.visits):
             own = places.attendance(who)
             if who not in busy and (visit := due_visit(protocol, own)):
                 date, when = due_date(visit, own), ""
                 if any(each.visit == visit.name for each in own):
-                    when = " (unfinished)"
+                    when = UNFINISHED
                 elif date is not None:
-                    when = f" ({'from' if date > datetime.date.today() else 'since'} {date})"
-                due[visit.name].append(who + when)
+                    when = f"{'from' if date > datetime.date.today() else 'since'} {date}"
+                found.append(DueVisit(who, visit.name, when))
+        return found
+
+    def due(self, materials: Materials) -> dict[str, list[str]]:
+        """For each visit in order, who is due for it, and from when."""
+        due: dict[str, list[str]] = {name: [] for name in materials.protocol.visit_names}
+        for who, visit, when in self.due_visits(materials):
+            due[visit].append(f"{who} ({when})" if when else who)
         return {name: people for name, people in due.items() if people}
+
+    def next_id(self, pilot: bool = False) -> str:
+        """The latest ID, counted on to the first that is free."""
+        latest = sorted(self.entries, key=lambda each: each.manifest.started, reverse=True)
+        ids = (e.manifest.participant for e in latest if e.manifest.pilot == pilot)
+        numbered = (re.fullmatch(r"(.*?)([0-9]+)", each) for each in ids)
+        last = next(filter(None, numbered), None)
+        stem, digits = last.groups() if last else ("pilot", "0") if pilot else ("", "000")
+        taken = {e.manifest.participant.lower() for e in latest}
+        taken |= {path.parent.name.removeprefix("sub-").lower() for path, _ in self.unread}
+        offers = (f"{stem}{number:0{len(digits)}d}" for number in count(int(digits) + 1))
+        return next(each for each in offers if each.lower() not in taken)
 
     def latest_design(self) -> Materials | None:
         """The last session's protocol, if it has groups or visits."""

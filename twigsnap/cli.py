@@ -7,11 +7,12 @@ from typing import Annotated
 
 import typer
 
-from experiment.errors import TwigsnapError
+from experiment.errors import TwigsnapError, explained
 from twigsnap.commands.analyze import analyze
 from twigsnap.commands.calibrate import calibrate
 from twigsnap.commands.check import check
 from twigsnap.commands.demo import demo
+from twigsnap.commands.desk import desk
 from twigsnap.commands.exclude import exclude
 from twigsnap.commands.export import export
 from twigsnap.commands.init import init
@@ -34,7 +35,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    *(demo, theory, init, sounds, power, simulate),
+    *(desk, demo, theory, init, sounds, power, simulate),
     *(calibrate, check, run, status, note, exclude, analyze, export),
 ):
     app.command()(command)
@@ -75,11 +76,5 @@ def main() -> None:
     try:
         app()
     except (TwigsnapError, OSError) as error:
-        message = str(error)
-        if isinstance(error, OSError) and error.filename:
-            message = (
-                f"{error.filename}: {error.strerror}. Check the name, that you may write there, "
-                "and that no other program has it open."
-            )
-        err.print(f"Error: {message}", style="red", soft_wrap=True)
+        err.print(f"Error: {explained(error)}", style="red", soft_wrap=True)
         sys.exit(2)

@@ -7,6 +7,7 @@ from itertools import pairwise
 from analysis.data.sessions import Session
 from analysis.methods.apparatus import equipment_used
 from analysis.methods.wording import count, gap, listed, name_of, named, of_people, paragraph
+from experiment.run.checks import CHECK_NAMES
 from experiment.session.event_rules import lost_devices
 from experiment.session.form_answers import unanswered
 
@@ -15,12 +16,6 @@ _STOPS = {
     "sound_device": "the sound device failed",
     "disk": "the disk could not be written",
     "staircase": "the staircase found no usable threshold",
-}
-_CHECKS = {
-    "keys": "key check",
-    "listening": "listening check",
-    "headphones": "headphone test",
-    "quiz": "payoff quiz",
 }
 
 
@@ -53,7 +48,7 @@ def _course(session: Session) -> Iterator[str]:
         elif event.kind == "paused" and "by" in event.details:
             paused += 1
         if event.kind == "override":
-            overridden.append(_CHECKS.get(event.details["check"], event.details["check"]))
+            overridden.append(CHECK_NAMES.get(event.details["check"], event.details["check"]))
         elif event.kind == "stopped":
             what = _STOPS.get(event.details["cause"], "the program stopped with an error")
             when = f"after trial {event.after_trial}" if event.after_trial else "before any trial"

@@ -21,7 +21,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from platformdirs import user_cache_path
 from pydantic import BaseModel, ValidationError
 
-from experiment.rigs.base import Call
+from experiment.rigs.base import ESCAPE_KEY, Call, Page
 from experiment.rigs.lab.controls import Controls
 from experiment.rigs.lab.shapes import Shape
 from experiment.run.observers import Observer
@@ -44,6 +44,7 @@ class LiveState(BaseModel):
     shapes: list[Shape] = []
     calls: Call | None = None
     can_override: bool = False
+    can_pause: bool = False
     is_pausing: bool = False
     idle_s: int = 0
 
@@ -129,7 +130,7 @@ class Broadcast(Observer):
 
     def __init__(self, data: Path) -> None:
         self.controls = Controls()
-        self._data, self._named = data, LiveState()
+        self._data, self._named, self._is_closing = data, LiveState(), False
         self._ending, self._written, self._orders_done = threading.Event(), "", 0
         self._thread = threading.Thread(target=self._serve, daemon=True)
 
@@ -152,6 +153,9 @@ class Broadcast(Observer):
     def before_sitting(self, manifest: Manifest, records: Sequence[TrialRecord]) -> None:
         self._named = LiveState(participant=manifest.participant, session=manifest.session)
 
+    def before_page(self, page: Page) -> None:
+        self._is_closing = ESCAPE_KEY in (page.keys or ())
+
     def _serve(self) -> None:
         is_last = False
         while True:
@@ -169,6 +173,7 @@ class Broadcast(Observer):
             "shapes": controls.shapes,
             "calls": page.calls if page else None,
             "can_override": bool(page and page.override_key),
+            "can_pause": self._named.participant is not None and not self._is_closing,
             "is_pausing": controls.pause_asked_s is not None,
             "idle_s": int(idle_s // _IDLE_STEP_S * _IDLE_STEP_S),
         }

@@ -20,7 +20,7 @@ from experiment.errors import TwigsnapError
 from experiment.protocol.commented import commented_yaml
 from experiment.protocol.model import Protocol
 from experiment.protocol.sections import Safety
-from experiment.protocol.yaml_file import read_yaml
+from experiment.protocol.yaml_file import YamlFile, read_yaml
 from experiment.session.equipment import LabEquipment
 from experiment.session.record import Calibration, Device
 from experiment.sound.sound_set import NOMINAL_FULL_SCALE_DB
@@ -42,7 +42,11 @@ class BoothSettings(LabEquipment):
 
 
 def load_booth(path: Path = RIG_FILE) -> BoothSettings:
-    booth = read_yaml(path).validated(BoothSettings) if path.exists() else BoothSettings()
+    return booth_in(read_yaml(path)) if path.exists() else BoothSettings()
+
+
+def booth_in(file: YamlFile) -> BoothSettings:
+    booth, path = file.validated(BoothSettings), file.path
     for ear in ("", "right_") if booth.calibration else ():
         stated_db, readings_db = (
             getattr(booth.calibration, ear + name) for name in ("full_scale_db", "readings_db")
@@ -130,7 +134,7 @@ def calibration_for(
     """The calibration to use on this device, if any, and a warning about it, if any."""
     calibration = booth.calibration
     if calibration is None:
-        cause = f"The sound device '{device}' has not been calibrated"
+        cause = f"The sound device '{device}' has not been calibrated".replace(" '' ", " ")
     # Windows cuts long names short, often after a space, which rig.yaml does not keep.
     elif calibration.device.strip() != device.strip():
         cause = f"The calibration is for '{calibration.device}', not '{device}', and is not used"

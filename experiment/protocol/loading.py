@@ -89,7 +89,10 @@ def load_materials(config: Path | None = None, preset_name: str | None = None) -
         raise TwigsnapError("Give --config or --preset, not both.")
     if config is None and (preset_name is not None or not DEFAULT_CONFIG.exists()):
         return Materials.of(preset("default" if preset_name is None else preset_name))
-    file = read_yaml(config or DEFAULT_CONFIG)
+    return materials_in(read_yaml(config or DEFAULT_CONFIG))
+
+
+def materials_in(file: YamlFile) -> Materials:
     expand_crossed(file)
     protocol, recordings = _with_sounds_found(file, file.validated(Protocol))
     texts_path = _beside(file, protocol.texts) if protocol.texts else None

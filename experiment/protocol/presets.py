@@ -103,6 +103,17 @@ PRESETS: dict[str, dict[str, Any]] = {
         ],
     },
 }
+PURPOSES = {
+    "default": "Three tables of payoffs move the criterion, and pairs test the area theorem.",
+    "quick": "A try-out of a few minutes, with no checks.",
+    "detection": "A faint snap in the wind, set to each listener's threshold.",
+    "tone": "A tone in white noise, at three fixed levels.",
+    "ratings": "A whole ROC from one six-step scale.",
+    "priors": "The signal is common, even or rare, and the payoffs stay the same.",
+    "confidence": "Yes or no, and then how sure, for meta-d′.",
+    "area-theorem": "More pairs, split before and after the conditions.",
+    "two-groups": "Two random groups at two visits, with consent and questions.",
+}
 
 
 def preset(name: str) -> Protocol:

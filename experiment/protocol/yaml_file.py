@@ -69,7 +69,15 @@ def read_yaml(path: Path) -> YamlFile:
         raise TwigsnapError(f"There is no file {path}. Check the name and the folder.")
     if path.stat().st_size > MAX_BYTES:
         raise TwigsnapError(f"{path} is over {MAX_BYTES // 1000} kB, so it is not a settings file.")
-    root = _composed(path)
+    return parse_yaml(path.read_bytes(), path)
+
+
+def with_plain_indents(content: bytes) -> bytes:
+    return _LINE_START.sub(lambda start: start[0].replace(b"\xc2\xa0", b" "), content)
+
+
+def parse_yaml(content: bytes, path: Path) -> YamlFile:
+    root = _composed(with_plain_indents(content), path)
     if not isinstance(root, MappingNode):
         raise TwigsnapError(f"{path} holds no `key: value` lines. twigsnap init writes an example.")
     file = YamlFile(path)
@@ -77,8 +85,7 @@ def read_yaml(path: Path) -> YamlFile:
     return file
 
 
-def _composed(path: Path) -> Any:
-    content = _LINE_START.sub(lambda start: start[0].replace(b"\xc2\xa0", b" "), path.read_bytes())
+def _composed(content: bytes, path: Path) -> Any:
     yaml = YAML(typ="safe", pure=True)
     try:
         return yaml.compose(content)

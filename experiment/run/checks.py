@@ -13,6 +13,12 @@ from experiment.sound.sound_set import Cue
 
 LISTENING_ROUNDS, MAX_BURSTS = 4, 4
 HEADPHONE_ROUNDS, HEADPHONE_PASS_MARK = 6, 5
+CHECK_NAMES = {
+    "keys": "key check",
+    "listening": "listening check",
+    "headphones": "headphone test",
+    "quiz": "payoff quiz",
+}
 
 
 @dataclass

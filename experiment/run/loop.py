@@ -37,7 +37,7 @@ from experiment.session.stored_schedule import planned_schedule
 from experiment.session.writer import DiskError, SessionWriter
 from experiment.tasks import TASKS
 
-_TIMEOUTS_BEFORE_WAITING = 3
+TIMEOUTS_BEFORE_WAITING = 3
 _CAUSES: dict[type[BaseException], Cause] = {
     Stopped: "request",
     KeyboardInterrupt: "request",
@@ -191,7 +191,7 @@ class Sitting:
         timeouts = 0
         for place, trial in enumerate(trials[done:], start=done):
             # An unplugged keyboard or an empty chair must not use the block up.
-            if timeouts == _TIMEOUTS_BEFORE_WAITING:
+            if timeouts == TIMEOUTS_BEFORE_WAITING:
                 self._log("paused", during="timeouts")
                 self._show(self._screens.still_there())
                 timeouts = 0

@@ -1,6 +1,7 @@
 """A protocol's sounds as files to listen to and a picture to look at."""
 
 import io
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,8 @@ from scipy.signal import ShortTimeFFT
 
 from experiment.outputs.ownership import write_folder
 from experiment.protocol.loading import Materials
+from experiment.protocol.model import Protocol
+from experiment.protocol.payoffs import Condition
 from experiment.sound.safety import safe_sounds
 from experiment.sound.sound_set import Cue, SoundSet, Stereo
 from stimuli.levels import Wave
@@ -27,10 +30,9 @@ def write_sounds(materials: Materials, out: Path) -> list[Path]:
         levels_db |= {"background": protocol.sounds.background_db}
     files = {role: sounds.render([Cue(role, db)], 0) for role, db in levels_db.items()}
     waves = {role: wave[:, int(not wave[:, 0].any())] for role, wave in files.items()}
-    files["scene"] = _scene(sounds)
-    for place, condition in enumerate(protocol.conditions, start=1):
-        if protocol.under(condition).stimuli != protocol.stimuli:
-            files[f"scene-{place}"] = _scene(sounds.under(condition))
+    files["scene"] = scene(sounds)
+    for place, condition in conditions_with_own_sounds(protocol).items():
+        files[f"scene-{place}"] = scene(sounds.under(condition))
     if all(each.sounds.is_diotic for each in protocol.variants):
         files = {name: wave[:, 0] for name, wave in files.items()}
     contents = {}
@@ -51,15 +53,21 @@ def write_sounds(materials: Materials, out: Path) -> list[Path]:
     return [out / name for name in contents]
 
 
-def _scene(sounds: SoundSet) -> Stereo:
-    """Noise and signal in turn, with the masker."""
+def conditions_with_own_sounds(protocol: Protocol) -> dict[int, Condition]:
+    """By their places in the list, from 1."""
+    listed = enumerate(protocol.conditions, start=1)
+    return {n: each for n, each in listed if protocol.under(each).stimuli != protocol.stimuli}
+
+
+def scene(sounds: SoundSet, roles: Sequence[str] = ("noise", "signal") * 3) -> Stereo:
+    """The sources in turn, with the masker."""
     levels_db, rate_hz = sounds.protocol.levels.typical_db, sounds.rate_hz
-    cues = [Cue(role, levels_db.get(role)) for role in ("noise", "signal") * 3]
+    cues = [Cue(role, levels_db.get(role)) for role in roles]
     brief = sounds.render(cues, sounds.interval_timing.listen_s + 1, masker_seed=[0])
-    scene = np.pad(brief, ((rate_hz, rate_hz), (0, 0)))
+    samples = np.pad(brief, ((rate_hz, rate_hz), (0, 0)))
     if sounds.protocol.sounds.masker == "steady":
-        scene += np.resize(sounds.background(), scene.shape)
-    return scene
+        samples += np.resize(sounds.background(), samples.shape)
+    return samples
 
 
 def _draw(wave: Wave, rate_hz: int, waveform: Axes, spectrogram: Axes) -> None:

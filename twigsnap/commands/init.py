@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Argument
 
 from twigsnap import options
+from twigsnap.launcher import write_launcher
 from twigsnap.terminal import say
 
 
@@ -17,4 +18,5 @@ def init(
 
     config, texts = create_study_folder(folder, presets.preset(preset or "default"))
     say(f"Wrote {config} (the protocol) and {texts} (what participants read).")
+    say(f"To run it without a terminal, double-click {write_launcher(folder)}.")
     say(f"Next, inside {folder.resolve().name}: twigsnap check")

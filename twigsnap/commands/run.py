@@ -112,7 +112,7 @@ def run(
 
 def _print_verdict(data: Path, folder: "SessionFolder", can_resume: bool = False) -> None:
     from analysis.data.counting import load_with_person
-    from analysis.quality import judge
+    from analysis.quality import judge, standing
     from experiment.protocol.bonus import bonus_amount
 
     session = load_with_person(folder, data)
@@ -121,16 +121,7 @@ def _print_verdict(data: Path, folder: "SessionFolder", can_resume: bool = False
         f"{manifest.participant}: {len(session.records)} of {manifest.planned_trials} trials, "
         f"{session.points:.10g} points, bonus {bonus_amount(session.points, rule)} {rule.currency}."
     )
-    standing = "EXCLUDED by the protocol." if verdict.excluded else "usable."
-    if session.exclusion is not None:
-        standing = "EXCLUDED by the experimenter."
-    elif can_resume and verdict.excluded:
-        standing = "not yet usable. Resume it, or the protocol will exclude it."
     so_far = "" if session.is_finished else " so far"
-    if manifest.is_practice:
-        standing += " A practice visit stays out of the results."
-    if manifest.pilot:
-        standing += " A pilot stays out of the sample."
-    say(f"Quality{so_far}: {standing}")
+    say(f"Quality{so_far}: {standing(session, verdict, can_resume)}")
     for line in (*(fault.reason for fault in verdict.faults), *verdict.notes):
         say(f"  {line}")

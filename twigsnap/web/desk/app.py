@@ -1,0 +1,92 @@
+"""The desk's app: its pages, and the rules that hold on all of them."""
+
+import re
+import threading
+from pathlib import Path
+from typing import Any
+
+from flask import Flask, Response, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from jinja2 import StrictUndefined
+
+from analysis.data.limits import MAX_FILE_BYTES
+from analysis.report.templates import TEMPLATES, parts
+from experiment.errors import TwigsnapError, explained
+from twigsnap.web.desk import booth, people, results, running, setup, studies, tables, watch
+from twigsnap.web.desk.state import Desk, the_desk
+
+# The commands' messages name flags, where the desk has a button.
+_IN_DESK_WORDS = {
+    r"([Rr])un twigsnap calibrate( --each-ear)?": r"\1un a calibration, under Booth",
+    r"Name one with --device, or ": "Choose one under Booth, or ",
+    r" To go on, give the same command with --resume\.": "",
+    r"Add --resume to go on with it, .*": "Resume it, or change the ID or the session.",
+    r"Give (.*)'s group with --group": r"Choose \1's group",
+    r"--resume asks them": "resuming asks them",
+    r'Say why, as in --reason "fire alarm"': "Say why",
+}
+
+
+def create_desk(root: Path) -> tuple[Flask, Desk]:
+    app = Flask(__name__, template_folder="pages")
+    desk = app.extensions["desk"] = Desk(root)
+    # A little over a table's limit, so that one just past it gets the importers' own message.
+    app.config["MAX_CONTENT_LENGTH"] = MAX_FILE_BYTES + 1_000_000
+    app.jinja_env.undefined = StrictUndefined
+    app.jinja_env.globals |= {"desk": desk, "parts": parts(), "take_messages": _take_messages}
+    app.add_template_filter(_in_desk_words, "desk_words")
+    for page in (studies, setup, booth, running, watch, people, results, tables):
+        app.register_blueprint(page.pages)
+    app.add_url_rule("/", "home", lambda: redirect(url_for("running.page")))
+    app.add_url_rule("/theme.css", "theme", _theme)
+    app.add_url_rule("/close", "close", _close, methods=["POST"])
+    app.before_request(_admit)
+    for kind in (TwigsnapError, OSError):
+        app.register_error_handler(kind, _explain)
+    return app, desk
+
+
+def _admit() -> ResponseReturnValue | None:
+    desk, is_post = the_desk(), request.method == "POST"
+    if request.blueprint is None:
+        return None
+    if is_post and request.form.get("study", str(desk.study)) != str(desk.study):
+        raise TwigsnapError("That page was of another study than is open now. Nothing was done.")
+    if desk.study is None and request.blueprint != "studies":
+        return redirect(url_for("studies.page"), 303)
+    # Typing would answer trials, a sound would reach the listener, and analysis could cause gaps.
+    if request.blueprint != "watch" and desk.is_in_session:
+        if is_post and request.blueprint != "running":
+            desk.tell("error", "Nothing was done, because a session is running.")
+        return redirect(url_for("watch.page"), 303)
+    return None
+
+
+def _explain(error: Exception) -> ResponseReturnValue:
+    the_desk().tell("error", explained(error))
+    if request.method == "POST":
+        is_ours = (request.referrer or "").startswith(request.root_url)
+        return redirect(request.referrer if is_ours else url_for("home"), 303)
+    return render_template("base.html"), 400
+
+
+def _take_messages() -> list[Any]:
+    desk = the_desk()
+    messages, desk.messages = desk.messages, []
+    return messages
+
+
+def _in_desk_words(text: str) -> str:
+    for pattern, words in _IN_DESK_WORDS.items():
+        text = re.sub(pattern, words, text)
+    return text
+
+
+def _theme() -> Response:
+    sheets = (TEMPLATES.get_template(name).render() for name in ("theme.css", "report.css"))
+    return Response("\n".join(sheets), mimetype="text/css")
+
+
+def _close() -> str:
+    threading.Timer(1, the_desk().is_closing.set).start()
+    return render_template("closed.html")

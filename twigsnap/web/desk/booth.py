@@ -1,0 +1,156 @@
+"""The booth: its devices, its calibration and its check."""
+
+import multiprocessing
+from collections.abc import Mapping
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from dataclasses import replace
+
+from flask import Blueprint, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from experiment import disk
+from experiment.booth import settings
+from experiment.booth.calibration import parse_reading
+from experiment.booth.meter_run import MeterRun
+from experiment.booth.opener import DeviceFlags
+from experiment.booth.preflight import CheckResult, Preflight
+from experiment.booth.settings import RIG_FILE, BoothSettings
+from experiment.errors import TwigsnapError
+from experiment.protocol.yaml_file import parse_yaml
+from experiment.rigs.base import SoundError
+from experiment.rigs.lab.requirements import require_psychopy
+from experiment.rigs.lab.serial_line import port_names
+from experiment.rigs.lab.speaker import Speaker
+from twigsnap.web.desk.fields import FormField, changed_content, version_of
+from twigsnap.web.desk.state import DATA, the_desk
+
+pages = Blueprint("booth", __name__, url_prefix="/booth")
+
+_SETTINGS = {
+    "Sound and screen": {"device": "Sound device", "screen": "Participant's monitor"},
+    "Markers": {
+        "markers.lsl": "Lab Streaming Layer",
+        "markers.port": "Trigger box's port",
+        "markers.baud": "Its baud rate",
+    },
+    "Response box": {
+        "response_box.keys": "Its keys, if it acts as a keyboard",
+        "response_box.port": "Or its serial port",
+        "response_box.baud": "Its baud rate",
+        "response_box.bytes": "Its buttons' bytes",
+    },
+}
+
+
+def _fields(booth: BoothSettings) -> dict[str, list[FormField]]:
+    return {
+        heading: [FormField.of(booth, *each) for each in own.items()]
+        for heading, own in _SETTINGS.items()
+    }
+
+
+def _sound_devices() -> list[str]:
+    try:
+        require_psychopy()
+        with Speaker() as speaker:
+            return speaker.names
+    except TwigsnapError as error:
+        the_desk().tell("warning", str(error))
+        return []
+
+
+def _back(anchor: str | None = None) -> ResponseReturnValue:
+    return redirect(url_for(".page", _anchor=anchor), 303)
+
+
+@pages.get("")
+def page(typed: Mapping[str, str] | None = None) -> str:
+    desk = the_desk()
+    if desk.is_calibrating:
+        return render_template("calibrating.html", run=desk.meter_run)
+    try:
+        booth = settings.load_booth()
+    except TwigsnapError as error:
+        booth = settings.booth_to_calibrate()
+        desk.tell("error", str(error))
+    sections = _fields(booth)
+    devices = list(dict.fromkeys([booth.device or "", *_sound_devices()]))
+    first = sections["Sound and screen"]
+    first[0] = replace(first[0], choices=devices, about="")
+    return render_template(
+        "booth.html",
+        booth=booth,
+        devices=devices,
+        ports=port_names(),
+        sections=sections,
+        typed=typed or {},
+        version=version_of(RIG_FILE),
+    )
+
+
+@pages.post("")
+def save() -> ResponseReturnValue:
+    desk = the_desk()
+    fields = [field for row in _fields(settings.load_booth()).values() for field in row]
+    try:
+        if content := changed_content(RIG_FILE, fields, request.form):
+            settings.booth_in(parse_yaml(content, RIG_FILE))
+            disk.replace(RIG_FILE, content)
+            desk.checked = []
+    except TwigsnapError as error:
+        desk.tell("error", f"Nothing was saved. {error}")
+        return page(request.form), 400
+    desk.tell("done", f"Saved {RIG_FILE}. Check the booth." if content else "Nothing was changed.")
+    return _back()
+
+
+def _preflight() -> list[CheckResult]:
+    return list(Preflight(None, None, DATA, DeviceFlags()).results())
+
+
+@pages.post("/check")
+def check() -> ResponseReturnValue:
+    desk, spawn = the_desk(), multiprocessing.get_context("spawn")
+    # A window needs a main thread, and a driver may crash whatever opens one.
+    with desk.busy("checking the booth"), ProcessPoolExecutor(1, spawn) as apart:
+        try:
+            desk.checked = apart.submit(_preflight).result()
+        except BrokenProcessPool as error:
+            raise TwigsnapError("A driver crashed the check. Restart the computer.") from error
+    return _back()
+
+
+@pages.post("/calibration")
+def begin() -> ResponseReturnValue:
+    desk, form = the_desk(), request.form
+    with desk.busy("calibrating"):
+        if not desk.is_calibrating:
+            named = form.get("headphones", ""), form.get("meter", "")
+            run = desk.meter_run = MeterRun(form.get("device") or None, *named, "each_ear" in form)
+            name, output = run.device.name, run.device.output
+            doubts = settings.bluetooth_warning(name), settings.alias_warning(name, output)
+            desk.tell("warning", *doubts)
+    return _back()
+
+
+@pages.post("/calibration/step")
+def step() -> ResponseReturnValue:
+    desk, form = the_desk(), request.form
+    with desk.busy("calibrating", wait_s=5):
+        run, desk.checked = desk.meter_run, []
+        if run is None or not run.is_open:
+            raise TwigsnapError("That calibration has ended. If it was not saved, begin again.")
+        try:
+            if "cancel" in form:
+                run.close()
+            elif not run.is_playing and "reading" not in form:
+                run.play()
+            # A form sent twice must not count as the next step's reading.
+            elif run.is_playing and form.get("taken") == str(len(run.readings_db)):
+                if run.take(parse_reading(form["reading"])):
+                    desk.tell("done", "The calibration is saved. Now check the booth.")
+        except SoundError:
+            run.close()
+            raise
+    return _back()

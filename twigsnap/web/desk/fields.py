@@ -1,0 +1,78 @@
+"""Some settings of a YAML file as a form, and the changes that come back from it."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+from pydantic import BaseModel
+
+from experiment.errors import TwigsnapError
+from experiment.protocol.editing import Typed, edited
+from experiment.protocol.yaml_file import KeyPath
+
+
+@dataclass(frozen=True)
+class FormField:
+    keys: KeyPath
+    label: str
+    value: Any
+    about: str
+    choices: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, settings: BaseModel, name: str, label: str) -> "FormField":
+        """`name` is dotted. Its help is the comment that the setting has in the file."""
+        keys = tuple(int(key) if key.isdigit() else key for key in name.split("."))
+        section: Any = settings
+        for key in keys[:-1]:
+            section = section[key] if isinstance(key, int) else getattr(section, key)
+        info = type(section).model_fields[keys[-1]]
+        choices = get_args(info.annotation) if get_origin(info.annotation) is Literal else ()
+        about = " ".join((info.description or "").split())
+        return cls(keys, label, getattr(section, str(keys[-1])), about, choices)
+
+    @property
+    def name(self) -> str:
+        return ".".join(map(str, self.keys))
+
+    @property
+    def text(self) -> str:
+        values = self.value if isinstance(self.value, tuple) else [self.value]
+        return ", ".join(map(_as_text, values))
+
+    def typed(self, text: str) -> Typed:
+        if not isinstance(self.value, tuple):
+            return text or None
+        # A bare comma is left for the file's reader to refuse, since it may be a decimal one.
+        return [each for each in re.split(r",?\s+|,$", text) if each]
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return f"{value:.12g}" if isinstance(value, float) else "" if value is None else str(value)
+
+
+def content_of(path: Path) -> bytes:
+    return path.read_bytes() if path.exists() else b""
+
+
+def version_of(path: Path) -> str:
+    return hashlib.sha256(content_of(path)).hexdigest()
+
+
+def changed_content(
+    path: Path, fields: Iterable[FormField], form: Mapping[str, str]
+) -> bytes | None:
+    """The file with the form's changes, unchecked and unsaved. None if there are none."""
+    if form.get("version") != version_of(path):
+        raise TwigsnapError(
+            f"{path} has changed since this page was opened, so nothing was saved. Check every "
+            "value, and save again."
+        )
+    typed = {each: form[each.name].strip() for each in fields if each.name in form}
+    changes = {each.keys: each.typed(text) for each, text in typed.items() if text != each.text}
+    return edited(content_of(path), path, changes) if changes else None

@@ -1,0 +1,156 @@
+"""The protocol: in plain words, its common settings, and its sounds."""
+
+from collections.abc import Mapping
+
+from flask import Blueprint, abort, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from analysis.enrolling import Places
+from experiment.booth.ethics import ethics_facts
+from experiment.booth.listening import play_scene
+from experiment.booth.settings import load_booth
+from experiment.disk import replace
+from experiment.errors import TwigsnapError
+from experiment.protocol.loading import (
+    DEFAULT_CONFIG,
+    Materials,
+    load_materials,
+    materials_in,
+    protocol_hash,
+)
+from experiment.protocol.model import Protocol
+from experiment.protocol.plain_words import plain_words
+from experiment.protocol.yaml_file import parse_yaml, read_yaml
+from experiment.sound.audition import conditions_with_own_sounds
+from experiment.sound.safety import require_within_limits
+from twigsnap.web.desk.fields import FormField, changed_content, version_of
+from twigsnap.web.desk.state import the_desk
+
+pages = Blueprint("setup", __name__, url_prefix="/protocol")
+
+PAYOFFS = {
+    "hit": "Hit",
+    "miss": "Miss",
+    "false_alarm": "False alarm",
+    "correct_rejection": "Correct rejection",
+    "signal_probability": "Share of signals",
+}
+_SCENES = {"noise": ("noise",) * 2, "signal": ("signal",) * 2, "both": ("noise", "signal") * 3}
+
+
+def _common_settings(protocol: Protocol) -> dict[str, dict[str, str]]:
+    levels = {
+        "loudness.noise.mean_db": "Noise, mean (dB)",
+        "loudness.noise.sd_db": "Noise, SD (dB)",
+        "loudness.signal.mean_db": "Signal, mean (dB)",
+        "loudness.signal.sd_db": "Signal, SD (dB)",
+    }
+    if protocol.design == "detection":
+        levels = {"detection.offsets_db": "Signal, from threshold (dB)"}
+        levels = {"detection.fixed_db": "Signal (dB)"} if protocol.detection.fixed_db else levels
+    return {
+        "Study": {
+            "name": "Name",
+            "feedback": "Feedback",
+            "timing.answer_limit_s": "Time to answer (s)",
+            "keys.left": "Left key",
+            "keys.right": "Right key",
+        },
+        "Trials": {
+            "trials.practice": "Practice",
+            "trials.blocks_per_condition": "Blocks per condition",
+            "trials.warmup_per_block": "Warm-up per block",
+            "trials.scored_per_block": "Scored per block",
+            "trials.two_interval": "Two-interval trials",
+        },
+        "Levels": levels | {"sounds.background_db": "Background (dB)"},
+        "Bonus": {
+            "bonus.per_point": "Per point",
+            "bonus.floor": "At least",
+            "bonus.cap": "At most",
+            "bonus.currency": "Currency",
+            "bonus.announce": "Tell participants",
+        },
+        "Checks": {
+            "checks.keys": "Keys",
+            "checks.listening": "Listening",
+            "checks.headphones": "Headphones",
+            "checks.quiz": "Payoff quiz",
+            "safety.require_calibration": "Require a calibration",
+        },
+    }
+
+
+def _fields(protocol: Protocol) -> tuple[dict[str, list[FormField]], list[list[FormField]]]:
+    """By heading; and a row for each condition, where the file lists them one by one."""
+    if not DEFAULT_CONFIG.exists():
+        return {}, []
+    sections = {
+        heading: [FormField.of(protocol, *each) for each in own.items()]
+        for heading, own in _common_settings(protocol).items()
+    }
+    values = read_yaml(DEFAULT_CONFIG).values
+    is_listed = isinstance(values.get("conditions"), list) and "crossed" not in values
+    return sections, [
+        [FormField.of(protocol, f"conditions.{place}.{n}", label) for n, label in PAYOFFS.items()]
+        for place in range(len(protocol.conditions) if is_listed else 0)
+    ]
+
+
+def _people_under(materials: Materials) -> int:
+    sample = Places(the_desk().roster().of_people().entries, materials).sample
+    return len({each.manifest.participant for each in sample})
+
+
+@pages.get("")
+def page(typed: Mapping[str, str] | None = None, would_split: int = 0) -> str:
+    materials = load_materials()
+    protocol, (sections, payoffs) = materials.protocol, _fields(materials.protocol)
+    return render_template(
+        "setup.html",
+        materials=materials,
+        words=plain_words(protocol),
+        facts=ethics_facts(materials, load_booth().calibration is not None),
+        own_sounds=conditions_with_own_sounds(protocol),
+        sections=sections,
+        payoffs=payoffs,
+        payoff_names=PAYOFFS,
+        typed=typed or {},
+        would_split=would_split,
+        version=version_of(DEFAULT_CONFIG),
+    )
+
+
+@pages.post("")
+def save() -> ResponseReturnValue:
+    desk, before = the_desk(), load_materials()
+    sections, payoffs = _fields(before.protocol)
+    fields = [field for row in (*sections.values(), *payoffs) for field in row]
+    try:
+        if (content := changed_content(DEFAULT_CONFIG, fields, request.form)) is None:
+            desk.tell("done", "Nothing was changed.")
+            return redirect(url_for(".page"), 303)
+        after = materials_in(parse_yaml(content, DEFAULT_CONFIG))
+        require_within_limits(after)
+    except TwigsnapError as error:
+        desk.tell("error", f"Nothing was saved. {error}")
+        return page(request.form), 400
+    hashes = {protocol_hash(each.protocol, each.recording_hashes) for each in (before, after)}
+    if len(hashes) > 1 and "split" not in request.form and (people := _people_under(before)):
+        return page(request.form, people), 409
+    replace(DEFAULT_CONFIG, content)
+    desk.checked = []
+    desk.tell("done", f"Saved {DEFAULT_CONFIG}.")
+    return redirect(url_for(".page"), 303)
+
+
+@pages.post("/listen")
+def listen() -> ResponseReturnValue:
+    desk, materials, which = the_desk(), load_materials(), request.form["scene"]
+    own = {str(n): each for n, each in conditions_with_own_sounds(materials.protocol).items()}
+    if which not in (*_SCENES, *own):
+        abort(400)
+    with desk.busy("playing a sound"):
+        warning = play_scene(materials, _SCENES.get(which, _SCENES["both"]), own.get(which))
+    desk.tell("warning", warning)
+    return redirect(url_for(".page"), 303)

@@ -1,0 +1,107 @@
+"""What the desk holds between requests. All that matters is on the disk."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal, cast
+
+from flask import current_app
+
+from analysis.roster import Roster
+from experiment.booth.live import LiveFolder
+from experiment.booth.meter_run import MeterRun
+from experiment.booth.preflight import CheckResult
+from experiment.errors import TwigsnapError
+from experiment.protocol.loading import DEFAULT_CONFIG
+from experiment.session.layout import find_sessions
+from experiment.session.writer import is_running
+from twigsnap.options import DEFAULT_DATA
+
+DATA = DEFAULT_DATA
+_SHELF_NAME = "studies"
+
+
+class Desk:
+    """It works inside the open study's folder, as the commands do."""
+
+    def __init__(self, root: Path) -> None:
+        if root.exists() and not root.is_dir():
+            raise TwigsnapError(f"{root} is a file. Give the study's folder.")
+        self.root, self.is_closing = root.resolve(), threading.Event()
+        self.study: Path | None = None
+        self.messages: list[tuple[str, str]] = []
+        self.checked: list[CheckResult] = []
+        self.meter_run: MeterRun | None = None
+        self._busy, self._busy_with = threading.Lock(), ""
+        self._roster: tuple[object, Roster] | None = None
+        if (self.root / DEFAULT_CONFIG).exists() or (self.root / DATA).is_dir():
+            self.open(self.root)
+        for study in self.shelved():
+            if (live := LiveFolder.latest(study / DATA)) and live.is_running:
+                self.open(study)
+
+    @property
+    def is_shelf(self) -> bool:
+        """Whether studies go into folders of their own. An empty folder becomes one itself."""
+        if self.study == self.root:
+            return False
+        return self.root.name == _SHELF_NAME or any(self.root.glob("[!.]*"))
+
+    def shelved(self) -> list[Path]:
+        configs = sorted(self.root.glob(f"*/{DEFAULT_CONFIG}")) if self.is_shelf else []
+        return [each.parent for each in configs if not each.parent.is_symlink()]
+
+    def open(self, study: Path) -> None:
+        os.chdir(study)
+        self.study, self.checked, self._roster = study, [], None
+
+    def tell(self, kind: Literal["done", "warning", "error"], *texts: str) -> None:
+        self.messages += [(kind, text) for text in texts if text]
+
+    @property
+    def live(self) -> LiveFolder | None:
+        return LiveFolder.latest(DATA) if self.study else None
+
+    @property
+    def is_in_session(self) -> bool:
+        return bool((live := self.live) and live.is_running)
+
+    @property
+    def is_calibrating(self) -> bool:
+        return bool(self.meter_run and self.meter_run.is_open)
+
+    @contextmanager
+    def busy(self, doing: str, wait_s: float = 0) -> Iterator[None]:
+        """One thing at a time has the headphones, the screen or the processor."""
+        if not self._busy.acquire(timeout=wait_s):
+            raise TwigsnapError(f"The desk is still {self._busy_with}. Wait, and try again.")
+        self._busy_with = doing
+        try:
+            if self.is_calibrating and doing != "calibrating":
+                raise TwigsnapError("A calibration is under way. Finish or cancel it, under Booth.")
+            yield
+        finally:
+            self._busy.release()
+
+    def roster(self) -> Roster:
+        """Read again only when something has changed."""
+        files = [*DATA.rglob("*"), *Path().glob("participants.*")]
+        stamps = [(e, e.stat().st_mtime_ns, e.stat().st_size) for e in files if e.is_file()]
+        signature = stamps, [is_running(each) for each in find_sessions(DATA)]
+        if self._roster is None or self._roster[0] != signature:
+            self._roster = signature, Roster.read(DATA)
+        return self._roster[1]
+
+
+def the_desk() -> Desk:
+    return cast(Desk, current_app.extensions["desk"])
+
+
+def inside(folder: Path, name: str) -> Path:
+    """Neither dots nor a link may lead out of a folder of the study."""
+    path = folder / name
+    if "\0" in name or not path.resolve().is_relative_to(Path.cwd().resolve() / folder):
+        raise TwigsnapError(f"That is not in the study's folder {folder}.")
+    return path

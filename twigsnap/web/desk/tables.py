@@ -1,0 +1,145 @@
+"""Another lab's table: its columns picked from lists, and the command that they amount to."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import fields
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from flask import Blueprint, abort, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from werkzeug.datastructures import MultiDict
+from werkzeug.utils import secure_filename
+
+from analysis.data.limits import MAX_FILE_MB, read_bytes, require_size
+from analysis.data.text_table import TextTable, read_text_table
+from analysis.data.workbooks import is_workbook, sheet_rows
+from analysis.importers.flags import Columns, FlagsNeededError, typed
+from analysis.importers.foreign import read_table
+from analysis.importers.names import likely_names
+from analysis.report.folder import REPORT_NAME
+from experiment.errors import TwigsnapError
+from experiment.outputs.ownership import write_new
+from twigsnap.web.desk.commands import run_command
+from twigsnap.web.desk.results import send_result
+from twigsnap.web.desk.state import inside, the_desk
+
+pages = Blueprint("tables", __name__, url_prefix="/tables")
+
+_IMPORTS, _RESULTS = Path("imports"), "results"
+_ROWS_SHOWN, _MAX_VALUES, _MAX_COLUMNS = 5, 60, 2000
+
+
+def _table_path(mark: str) -> Path:
+    """Each upload has a folder named by its content, so none replaces another."""
+    found = [each for each in inside(_IMPORTS, mark).glob("[!.]*") if each.is_file()]
+    return inside(_IMPORTS, f"{mark}/{found[0].name}") if found else abort(404)
+
+
+def _flags(form: MultiDict[str, str]) -> Columns:
+    given: dict[str, Any] = {}
+    for each in fields(Columns):
+        if values := tuple(value for value in form.getlist(each.name) if value):
+            is_list = each.default == () and each.name != "scale"
+            given[each.name] = values if is_list else True if each.default is False else values[0]
+    if (column := form.get("where_column")) and (value := form.get("where_value")):
+        test = f"{column}{'!=' if form.get('where_test') == '!=' else '='}{value}"
+        given["where"] = (*given.get("where", ()), test)
+    if any("\0" in word for word in Columns(**given).words()):
+        abort(400)
+    return Columns(**given)
+
+
+def _address(mark: str, flags: Columns) -> str:
+    given: dict[str, Any] = {name: value for name, value in vars(flags).items() if value}
+    return url_for(".table", mark=mark, **given)
+
+
+def _command(path: Path, flags: Columns) -> list[str]:
+    return ["analyze", str(path), *flags.words(), "--out", str(path.with_name(_RESULTS))]
+
+
+@lru_cache(maxsize=1)
+def _cells(path: Path, expected: frozenset[str], sheet: str | None) -> TextTable:
+    return read_text_table(path, expected=expected, sheet=sheet)
+
+
+def _values(table: TextTable | None, columns: Iterable[str | None]) -> list[str]:
+    """Those of the first of these columns that the table has."""
+    for name in columns:
+        if table and name and (column := table.column(name)):
+            return [each for each in table.frame[column].unique()[:_MAX_VALUES] if each]
+    return []
+
+
+@pages.get("")
+def page() -> str:
+    earlier = [each for each in sorted(_IMPORTS.glob("*/[!.]*")) if each.is_file()]
+    return render_template("tables.html", earlier=earlier, limit_mb=MAX_FILE_MB)
+
+
+@pages.post("")
+def upload() -> ResponseReturnValue:
+    file = request.files["table"]
+    content, given = file.read(), Path((file.filename or "").replace("\\", "/"))
+    require_size(Path(given.name), len(content))
+    if not content:
+        raise TwigsnapError("Choose a file that is not empty.")
+    stem, suffix = (secure_filename(part)[:80] for part in (given.stem, given.suffix))
+    name = ".".join(filter(None, [stem.lstrip("-") or "table", suffix or "txt"]))
+    mark = hashlib.sha256(name.encode() + content).hexdigest()[:10]
+    if not (path := inside(_IMPORTS, f"{mark}/{name}")).exists():
+        write_new({path: content})
+    return redirect(url_for(".table", mark=mark), 303)
+
+
+@pages.get("/<mark>")
+def table(mark: str) -> str:
+    path, flags, cells = _table_path(mark), _flags(request.args), None
+    shown: dict[str, Any] = {"data": None, "problem": "", "remedies": [], "sheets": []}
+    try:
+        if is_workbook(content := read_bytes(path)):
+            shown["sheets"] = list(sheet_rows(content, path, "\0"))
+        cells = _cells(path.absolute(), frozenset(likely_names(flags)), flags.sheet)
+        shown["data"] = read_table(path, flags)
+    except FlagsNeededError as error:
+        shown["problem"] = error.problem
+        shown["remedies"] = [
+            (
+                e.when,
+                typed(Columns().changed(e.changes).words()),
+                _address(mark, flags.changed(e.changes)),
+            )
+            for e in error.remedies
+        ]
+    except TwigsnapError as error:
+        shown["problem"] = str(error)
+    where_column = request.args.get("where_column", "")
+    return render_template(
+        "table.html",
+        mark=mark,
+        path=path,
+        flags=flags,
+        columns=list(filter(None, cells.frame.columns))[:_MAX_COLUMNS] if cells else [],
+        head=cells.frame.iloc[:_ROWS_SHOWN, :_MAX_COLUMNS] if cells else None,
+        stimuli=_values(cells, [flags.stimulus, "stimulus"]),
+        answers=_values(cells, [flags.response, "response"]),
+        where_column="" if request.args.get("where_value") else where_column,
+        where_values=[] if request.args.get("where_value") else _values(cells, [where_column]),
+        command=typed(["twigsnap", *_command(path, flags)]),
+        **shown,
+    )
+
+
+@pages.post("/<mark>")
+def analyse(mark: str) -> ResponseReturnValue:
+    with the_desk().busy("analysing"):
+        inside(_IMPORTS, f"{mark}/{_RESULTS}")
+        run_command(_command(_table_path(mark), _flags(request.form)))
+    return redirect(url_for(".file", mark=mark, name=REPORT_NAME), 303)
+
+
+@pages.get("/<mark>/results/<path:name>")
+def file(mark: str, name: str) -> ResponseReturnValue:
+    return send_result(_IMPORTS, f"{mark}/{_RESULTS}/{name}")
