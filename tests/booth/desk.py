@@ -19,7 +19,7 @@ def at_desk(browser, **options):
     """Leaving fails if a page raised an error, broke its policy, or asked for any other host."""
     problems = []
     with browser.new_context(**(DESKTOP | options)) as context:
-        context.set_default_timeout(60_000)
+        context.set_default_timeout(30_000)
         context.on(
             "request",
             lambda sent: sent.url.startswith("http://127.0.0.1:") or problems.append(sent.url),

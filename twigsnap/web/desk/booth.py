@@ -141,15 +141,15 @@ def step() -> ResponseReturnValue:
         run, desk.checked = desk.meter_run, []
         if run is None or not run.is_open:
             raise TwigsnapError("That calibration has ended. If it was not saved, begin again.")
+        # A form sent twice must not count as the next step's reading.
+        is_awaited = run.is_playing and form.get("taken") == str(len(run.readings_db))
         try:
             if "cancel" in form:
                 run.close()
             elif not run.is_playing and "reading" not in form:
                 run.play()
-            # A form sent twice must not count as the next step's reading.
-            elif run.is_playing and form.get("taken") == str(len(run.readings_db)):
-                if run.take(parse_reading(form["reading"])):
-                    desk.tell("done", "The calibration is saved. Now check the booth.")
+            elif is_awaited and "reading" in form and run.take(parse_reading(form["reading"])):
+                desk.tell("done", "The calibration is saved. Now check the booth.")
         except SoundError:
             run.close()
             raise
