@@ -9,13 +9,17 @@ import re
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from experiment.protocol.sections import Timing
 from stimuli.snap import snap
+from tests.booth.desk import OpenDesk, at_desk
 from tests.booth.robot import find_sounds, mash
 from tests.booth.virtual import RATE_HZ, Booth, finish
+from tests.booth.wires import Recorder, SerialBox
+from tests.browser import chromium
 
 LEVEL_TARGET_DB, JITTER_TARGET_MS = 0.05, 0.1
 # The null sink's clock runs some hundreds of ppm off the system's, and wanders.
@@ -31,7 +35,14 @@ def resident_mb(pid: int) -> float:
     return own_kb / 1024 + sum(resident_mb(int(child)) for child in children)
 
 
-def sit(booth: Booth, trials: int, timing: dict) -> dict[int, float]:
+def watch_from_desk(booth: Booth) -> Any:
+    page = booth.enter_context(at_desk(booth.enter_context(chromium())))
+    page.goto(OpenDesk(booth).address)
+    page.locator("#watch").wait_for()
+    return page
+
+
+def sit(booth: Booth, trials: int, timing: dict, desk: bool) -> dict[int, float]:
     """Returns the memory in use after each tenth of the trials."""
     booth.configure(
         conditions=[{"name": "even-keeled", "hit": 6, "correct_rejection": 6}],
@@ -41,6 +52,7 @@ def sit(booth: Booth, trials: int, timing: dict) -> dict[int, float]:
         timing=timing,
     )
     process, memory_mb = booth.twigsnap("run", "007"), {}
+    page = watch_from_desk(booth) if desk else None
     log = booth.session() / "trials.csv"
     for tenth in range(1, 11):
         done = trials * tenth // 10
@@ -52,6 +64,8 @@ def sit(booth: Booth, trials: int, timing: dict) -> dict[int, float]:
             limit_s=120 + 3 * trials,
         )
         memory_mb[done] = resident_mb(process.pid)
+    if page:
+        page.get_by_text(f"All {trials} trials are done").or_(page.locator("#verdict")).wait_for()
     mash(booth, process, "fj")
     finish(process)
     return memory_mb
@@ -136,19 +150,46 @@ def report(
     print("memory in MB, by trial:", ", ".join(f"{n}: {mb:.1f}" for n, mb in memory_mb.items()))
 
 
+def report_markers(
+    rows: list[dict], heard_s: np.ndarray, arrivals: np.ndarray, box: SerialBox, recorder: Recorder
+) -> None:
+    logged_s = np.array([float(row["onset_s"]) for row in rows])
+    heard_s = heard_s[matched(logged_s, heard_s)]
+    stamps_s = np.array([each["wall_s"] for each in recorder.markers("onset")])
+    bytes_s = np.array([time_s for byte, time_s in box.received() if byte in (20, 21)])
+    print(f"onset markers: {len(stamps_s)} over LSL, {len(bytes_s)} as bytes")
+    for name, times_s in {"LSL": stamps_s - stamps_s[0], "serial": bytes_s - bytes_s[0]}.items():
+        errors_ms = {
+            "the recording, detrended": detrended_ms(times_s, heard_s),
+            "the recording, on the system's clock": against_clock_ms(times_s, heard_s, arrivals),
+            "the log": 1000 * (times_s - logged_s - np.median(times_s - logged_s)),
+        }
+        for what, each in errors_ms.items():
+            print(f"{name} against {what}: SD {each.std():.3f} ms, largest {abs(each).max():.3f}")
+    print(f"bytes arrive {1000 * np.median(bytes_s - stamps_s):.3f} ms after the stamp (median)")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=2000)
     parser.add_argument("--busy", action="store_true", help="keep one core busy throughout")
     parser.add_argument("--paced", action="store_true", help="use the default protocol's timing")
+    parser.add_argument("--desk", action="store_true", help="watch from the desk, in Chromium")
+    parser.add_argument("--markers", action="store_true", help="send LSL and serial markers")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, Booth(folder) as booth:
         if options.busy:
             booth.start(sys.executable, "-c", "while True: pass")
-        memory_mb = sit(booth, options.trials, Timing().model_dump() if options.paced else {})
+        if options.markers:
+            box, recorder = SerialBox(booth, "trigger"), Recorder(booth)
+            booth.equip(markers={"lsl": True, "port": box.port})
+        timing = Timing().model_dump() if options.paced else {}
+        memory_mb = sit(booth, options.trials, timing, options.desk)
         rows, arrivals = booth.trials(), np.array(booth.arrivals)
         heard_s, heard_db = heard_snaps(booth)
-    report(memory_mb, rows, heard_s, heard_db, arrivals)
+        report(memory_mb, rows, heard_s, heard_db, arrivals)
+        if options.markers:
+            report_markers(rows, heard_s, arrivals, box, recorder)
 
 
 if __name__ == "__main__":

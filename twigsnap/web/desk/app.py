@@ -22,6 +22,7 @@ _IN_DESK_WORDS = {
     r" To go on, give the same command with --resume\.": "",
     r"Add --resume to go on with it, .*": "Resume it, or change the ID or the session.",
     r"Give (.*)'s group with --group": r"Choose \1's group",
+    r"twigsnap check lists them": "Checking the booth lists them",
     r"--resume asks them": "resuming asks them",
     r'Say why, as in --reason "fire alarm"': "Say why",
 }

@@ -31,7 +31,9 @@ class FormField:
             section = section[key] if isinstance(key, int) else getattr(section, key)
         info = type(section).model_fields[keys[-1]]
         choices = get_args(info.annotation) if get_origin(info.annotation) is Literal else ()
-        about = " ".join((info.description or "").split())
+        about = re.sub(r"^true\b", "Yes", " ".join((info.description or "").split()))
+        # So short a comment only repeats the label.
+        about = about if about.count(" ") > 3 else ""
         return cls(keys, label, getattr(section, str(keys[-1])), about, choices)
 
     @property
@@ -47,7 +49,7 @@ class FormField:
         if not isinstance(self.value, tuple):
             return text or None
         # A bare comma is left for the file's reader to refuse, since it may be a decimal one.
-        return [each for each in re.split(r",?\s+|,$", text) if each]
+        return [each for each in re.split(r",?\s+|,$", text.strip("[] ")) if each]
 
 
 def _as_text(value: Any) -> str:

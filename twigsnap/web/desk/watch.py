@@ -59,7 +59,7 @@ def _seen(path: Path, _sizes: tuple[int, ...]) -> _Seen:
         )
         for each in found.rates
     ]
-    roc = roc_plot("live", "ROC points so far", "Scored trials, with no correction.", layers)
+    roc = roc_plot("live", "ROC points", "Scored trials, with no correction.", layers)
     return _Seen(session, found, ProgressMeter(session.manifest).after(session.records), roc)
 
 
