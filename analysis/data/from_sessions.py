@@ -177,7 +177,7 @@ def _event_notes(session: Session) -> Iterator[str]:
         elif event.kind == "paused" and event.details["during"] == "audio_faults":
             yield f"It paused after trial {event.after_trial}, for gaps in the sound."
         elif lost := lost_devices(event):
-            yield f"The {lost} was lost after trial {event.after_trial}, and the session paused."
+            yield f"It paused after trial {event.after_trial}, on losing the {lost}."
         elif event.kind == "observer_failed":
             yield f"A live display or marker stream failed after trial {event.after_trial}."
         elif event.kind == "log_restored":

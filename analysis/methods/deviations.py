@@ -44,7 +44,7 @@ def _course(session: Session) -> Iterator[str]:
     overridden, restarted, paused = [], 0, 0
     for event in session.events:
         if lost := lost_devices(event):
-            yield f"the {lost} was lost after trial {event.after_trial}"
+            yield f"the session paused after trial {event.after_trial}, on losing the {lost}"
         elif event.kind == "paused" and "by" in event.details:
             paused += 1
         if event.kind == "override":

@@ -38,7 +38,7 @@ def equipment_sentences(used: Sequence[LabEquipment]) -> Iterator[str]:
     marked = [each.markers for each in used if each.markers.is_used]
     yield from dict.fromkeys(map(marker_words, marked))
     for codes in dict.fromkeys(each.codes for each in marked if each.port):
-        named = (f"{code} ({name.replace('_', ' ')})" for name, code in codes if code)
+        named = (f"{code} ({name})" for name, code in codes if code)
         yield f"The codes were {listed(named)}."
     if 0 < len(marked) < len(used):
         yield "Some sittings had no markers."

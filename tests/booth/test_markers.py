@@ -97,7 +97,7 @@ def test_a_lost_device_pauses_the_session_and_marks_its_trials(booth):
 
     recorder.process.kill()
     mash(booth, process, "fj")
-    assert "The trigger box was lost after trial 2" in finish(process)
+    assert "It paused after trial 2, on losing the trigger box" in finish(process)
     marks = [row["device_fault"] for row in booth.trials()]
     assert (marks[:3], marks[-2:]) == (["", "trigger box", ""], ["LSL recorder"] * 2)
     assert [each["by"] for each in booth.events("paused")] == [["trigger box"], ["LSL recorder"]]

@@ -1,6 +1,6 @@
 """Stored sessions of the larger designs still open. The counts were tallied with awk.
 
-In `ears` a script pressed the keys of the virtual booth. The other listeners are simulated.
+In `ears`, and with the equipment, a script sat in the virtual booth. The other listeners are simulated.
 """
 
 import shutil
@@ -61,3 +61,21 @@ def test_one_cut_short_resumes_on_its_schedule(tmp_path, name, session):
     sit(cut)
     planned = ["trial", "block", "task", "condition", "stimulus", "level_db", "level2_db"]
     assert load_session(cut).trials[planned].equals(load_session(whole).trials[planned])
+
+
+def test_a_session_with_equipment_keeps_its_codes_and_its_marked_trial(tmp_path):
+    stored = STORED.with_name("format-2-equipment")
+    session, booth = (
+        load_session(SessionFolder.of(stored, "007", 1)),
+        load_booth(stored / "rig.yaml"),
+    )
+    assert session.manifest.equipment.markers == booth.markers
+    assert (booth.markers.codes.block, booth.response_box.bytes) == (99, (49, 50))
+    assert [each.trial for each in session.records if each.device_fault] == [3]
+    study = analyze(stored)
+    outcomes = ["hits", "misses", "false_alarms", "correct_rejections"]
+    assert study.to_frame("conditions")[outcomes].to_numpy().tolist() == [[3, 1, 2, 2]]
+    study.write(tmp_path)
+    methods = (tmp_path / "methods.txt").read_text("utf-8")
+    for words in ("a response box with 2 buttons", "Lab Streaming Layer", "99 (block)"):
+        assert words in methods

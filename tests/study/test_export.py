@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from analysis import analyze
+from analysis.export import export_data
 from experiment.session.record import COLUMNS
 from experiment.session.writer import SessionWriter
 from tests.studies import BRIEF, add, disguise_as_real, protocol_of, stop_after, twigsnap
@@ -79,6 +80,19 @@ def validate(folder):
     done = subprocess.run([program, folder, "--json"], capture_output=True, text=True, check=False)
     issues = json.loads(done.stdout)["issues"]["issues"]
     return [issue for issue in issues if issue["severity"] == "error" or "COLUMN" in issue["code"]]
+
+
+def test_bids_describes_markers_and_boxes_without_their_ports(tmp_path):
+    stored = Path(__file__).parents[1] / "stored/format-2-equipment"
+    export_data(stored, "bids", tmp_path / "bids")
+    assert validate(tmp_path / "bids") == []
+    text = next((tmp_path / "bids").rglob("*_beh.json")).read_text("utf-8")
+    sidecar = json.loads(text)
+    assert sidecar["ResponseDevice"].startswith("a response box with 2 buttons")
+    assert sidecar["Markers"]["Codes"]["99"]["Name"] == "block"
+    assert "trigger box" in sidecar["device_fault"]["Description"]
+    assert '"trigger"' not in text
+    assert analyze(tmp_path / "bids").to_frame("trials").equals(analyze(stored).to_frame("trials"))
 
 
 def test_bids_passes_the_official_validator(root):

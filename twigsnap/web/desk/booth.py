@@ -22,7 +22,7 @@ from experiment.rigs.base import SoundError
 from experiment.rigs.lab.requirements import require_psychopy
 from experiment.rigs.lab.serial_line import port_names
 from experiment.rigs.lab.speaker import Speaker
-from twigsnap.web.desk.fields import FormField, changed_content, version_of
+from twigsnap.web.desk.fields import FormField, changed_content, require_current, version_of
 from twigsnap.web.desk.state import DATA, the_desk
 
 pages = Blueprint("booth", __name__, url_prefix="/booth")
@@ -91,6 +91,7 @@ def page(typed: Mapping[str, str] | None = None) -> str:
 
 @pages.post("")
 def save() -> ResponseReturnValue:
+    require_current(RIG_FILE, request.form)
     desk = the_desk()
     fields = [field for row in _fields(settings.load_booth()).values() for field in row]
     try:

@@ -66,15 +66,19 @@ def version_of(path: Path) -> str:
     return hashlib.sha256(content_of(path)).hexdigest()
 
 
+def require_current(path: Path, form: Mapping[str, str]) -> None:
+    """Or a page's old values would undo what was changed in the file since."""
+    if form.get("version") != version_of(path):
+        raise TwigsnapError(
+            f"{path} has changed since that page was opened, so nothing was saved. These are its "
+            "values now. Make your change again."
+        )
+
+
 def changed_content(
     path: Path, fields: Iterable[FormField], form: Mapping[str, str]
 ) -> bytes | None:
     """The file with the form's changes, unchecked and unsaved. None if there are none."""
-    if form.get("version") != version_of(path):
-        raise TwigsnapError(
-            f"{path} has changed since this page was opened, so nothing was saved. Check every "
-            "value, and save again."
-        )
     typed = {each: form[each.name].strip() for each in fields if each.name in form}
     changes = {each.keys: each.typed(text) for each, text in typed.items() if text != each.text}
     return edited(content_of(path), path, changes) if changes else None

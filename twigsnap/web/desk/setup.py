@@ -23,7 +23,7 @@ from experiment.protocol.plain_words import plain_words
 from experiment.protocol.yaml_file import parse_yaml, read_yaml
 from experiment.sound.audition import conditions_with_own_sounds
 from experiment.sound.safety import require_within_limits
-from twigsnap.web.desk.fields import FormField, changed_content, version_of
+from twigsnap.web.desk.fields import FormField, changed_content, require_current, version_of
 from twigsnap.web.desk.state import the_desk
 
 pages = Blueprint("setup", __name__, url_prefix="/protocol")
@@ -123,6 +123,7 @@ def page(typed: Mapping[str, str] | None = None, would_split: int = 0) -> str:
 
 @pages.post("")
 def save() -> ResponseReturnValue:
+    require_current(DEFAULT_CONFIG, request.form)
     desk, before = the_desk(), load_materials()
     sections, payoffs = _fields(before.protocol)
     fields = [field for row in (*sections.values(), *payoffs) for field in row]

@@ -28,6 +28,8 @@ from twigsnap.web.desk.state import inside, the_desk
 pages = Blueprint("tables", __name__, url_prefix="/tables")
 
 _IMPORTS, _RESULTS = Path("imports"), "results"
+# In a form, an empty value means that nothing was chosen.
+_EMPTY_CELL = "(empty)"
 _ROWS_SHOWN, _MAX_VALUES, _MAX_COLUMNS = 5, 60, 2000
 
 
@@ -37,14 +39,23 @@ def _table_path(mark: str) -> Path:
     return inside(_IMPORTS, f"{mark}/{found[0].name}") if found else abort(404)
 
 
+def _meant(value: str) -> str:
+    return "" if value == _EMPTY_CELL else value
+
+
+def _as_form(flags: Columns) -> dict[str, Any]:
+    chosen = {name: _EMPTY_CELL if value == "" else value for name, value in vars(flags).items()}
+    return chosen | {"scale": ",".join(flags.scale_words)}
+
+
 def _flags(form: MultiDict[str, str]) -> Columns:
     given: dict[str, Any] = {}
     for each in fields(Columns):
-        if values := tuple(value for value in form.getlist(each.name) if value):
+        if values := tuple(map(_meant, filter(None, form.getlist(each.name)))):
             is_list = each.default == () and each.name != "scale"
             given[each.name] = values if is_list else True if each.default is False else values[0]
     if (column := form.get("where_column")) and (value := form.get("where_value")):
-        test = f"{column}{'!=' if form.get('where_test') == '!=' else '='}{value}"
+        test = f"{column}{'!=' if form.get('where_test') == '!=' else '='}{_meant(value)}"
         given["where"] = (*given.get("where", ()), test)
     if any("\0" in word for word in Columns(**given).words()):
         abort(400)
@@ -52,7 +63,7 @@ def _flags(form: MultiDict[str, str]) -> Columns:
 
 
 def _address(mark: str, flags: Columns) -> str:
-    given: dict[str, Any] = {name: value for name, value in vars(flags).items() if value}
+    given: dict[str, Any] = {name: value for name, value in _as_form(flags).items() if value}
     return url_for(".table", mark=mark, **given)
 
 
@@ -69,7 +80,7 @@ def _values(table: TextTable | None, columns: Iterable[str | None]) -> list[str]
     """Those of the first of these columns that the table has."""
     for name in columns:
         if table and name and (column := table.column(name)):
-            return [each for each in table.frame[column].unique()[:_MAX_VALUES] if each]
+            return [each or _EMPTY_CELL for each in table.frame[column].unique()[:_MAX_VALUES]]
     return []
 
 
@@ -120,7 +131,7 @@ def table(mark: str) -> str:
         "table.html",
         mark=mark,
         path=path,
-        flags=flags,
+        flags=_as_form(flags),
         columns=list(filter(None, cells.frame.columns))[:_MAX_COLUMNS] if cells else [],
         head=cells.frame.iloc[:_ROWS_SHOWN, :_MAX_COLUMNS] if cells else None,
         stimuli=_values(cells, [flags.stimulus, "stimulus"]),

@@ -1,0 +1,85 @@
+"""rig.yaml's markers and response box, and changing a settings file in place."""
+
+from pathlib import Path
+
+import pytest
+
+from experiment.booth import settings
+from experiment.errors import TwigsnapError
+from experiment.protocol.commented import commented_yaml
+from experiment.protocol.editing import edited
+from experiment.protocol.presets import PRESETS, preset
+from experiment.protocol.yaml_file import parse_yaml
+from experiment.session.record import Device
+from tests.studies import documented
+
+CONFIG, DEVICE = Path("config.yaml"), Device(name="USB", host_api="ALSA", rate_hz=48_000)
+
+
+@pytest.fixture
+def rig_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return settings.RIG_FILE
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("lsl: true", "belongs under markers"),
+        ("markers: {codes: {block: 20}}", "block and onset_noise are both 20"),
+        ("markers: {codes: {block: 256}}", "less than or equal to 255"),
+        ("markers: {pulse_s: 10}", "less than or equal to 0.05"),
+        ("response_box: {keys: [f1]}", "from 2 to 12 buttons"),
+        ("response_box: {keys: [f1 f2]}", "with a comma between them"),
+        ("response_box: {keys: [f1, F1]}", "two buttons send the same"),
+        ("response_box: {keys: [a, Escape]}", "escape stops a session"),
+        ("response_box: {port: COM4}", "both its port and its bytes"),
+        ("response_box: {port: COM4, bytes: [a, b]}", "should be a whole number"),
+        ("response_box: {port: COM4, keys: [a, b]}", "but not both"),
+        ("markers: {port: C}\nresponse_box: {port: C, baud: 9600, bytes: [1, 2]}", "one baud"),
+    ],
+)
+def test_a_mistake_is_named(rig_file, text, message):
+    rig_file.write_text(text)
+    with pytest.raises(TwigsnapError, match=message):
+        settings.load_booth()
+
+
+def test_calibrating_keeps_the_equipment_and_adds_none(rig_file):
+    settings.save_calibration(DEVICE, [70, 60, 50], "a", "b")
+    assert "markers" not in rig_file.read_text()
+    rig_file.write_text(rig_file.read_text() + documented(None, "equipment.md"))
+    assert settings.withdraw_calibration()
+    settings.save_calibration(DEVICE, [71, 61, 51], "a", "b")
+    booth = settings.load_booth()
+    assert (booth.markers.port, booth.response_box.keys[-1]) == ("COM3", "f4")
+    assert booth.calibration.full_scale_db == 101
+
+
+def test_calibrating_does_not_drop_mistyped_equipment(rig_file):
+    rig_file.write_text("markers: {lls: true}")
+    with pytest.raises(TwigsnapError, match="lls"):
+        settings.save_calibration(DEVICE, [70, 60, 50], "a", "b")
+    assert rig_file.read_text() == "markers: {lls: true}"
+
+
+@pytest.mark.parametrize("name", PRESETS)
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_an_edit_changes_its_own_line_and_no_other(name, ending):
+    text = commented_yaml(preset(name)).replace("  cap: 5\n", "  cap: 5  # Zoë agreed\n")
+    before = text.replace("\n", ending).encode()
+    after = edited(before, CONFIG, {("bonus", "cap"): "7.50"})
+    assert after == before.replace(b"  cap: 5  # ", b"  cap: 7.50 # ")
+
+
+@pytest.mark.parametrize("typed", ["007", "no", "null", "a: b # c", "1e3", "5,5", "[x]", "*a", "é"])
+@pytest.mark.parametrize("content", [b"", b"seed: 010\n", b'{"seed": 10}', b"\xef\xbb\xbfbonus:\n"])
+def test_typed_text_reaches_the_reader_as_it_was_typed(content, typed):
+    after = parse_yaml(edited(content, CONFIG, {("bonus", "currency"): typed}), CONFIG)
+    assert after.values["bonus"] == {"currency": typed}
+
+
+def test_an_edit_that_an_anchor_would_spread_is_refused():
+    content = b"loudness:\n  noise: &both {mean_db: 50}\n  signal: *both\n"
+    with pytest.raises(TwigsnapError, match="more than you asked"):
+        edited(content, CONFIG, {("loudness", "signal", "mean_db"): "60"})

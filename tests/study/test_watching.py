@@ -1,0 +1,71 @@
+"""What the desk makes of a session in progress, for simulated listeners whose habits are known."""
+
+import csv
+from collections import Counter
+
+import pytest
+
+from analysis.data.sessions import load_session
+from analysis.roster import Roster
+from analysis.watching import so_far
+from experiment.run.progress import ProgressMeter
+from tests.studies import BRIEF, add, protocol_of, stop_after
+
+
+def part_way(data, trials, name="a", **options):
+    return load_session(stop_after(add(data, name, **options), trials))
+
+
+@pytest.mark.parametrize(
+    ("behaviour", "reason"),
+    [
+        ("reversed", "Reversed keys"),
+        ("one_key", "One key"),
+        ("too_fast", "Too fast"),
+        ("absent", "Timeouts"),
+    ],
+)
+def test_a_coming_exclusion_is_seen_in_the_first_block(tmp_path, behaviour, reason):
+    alarms = so_far(part_way(tmp_path, 40, behaviour=behaviour)).alarms
+    assert reason in next(e.detail for e in alarms if e.title == "On course to be excluded")
+    early = so_far(part_way(tmp_path, 10, "b", behaviour=behaviour)).alarms
+    assert all(each.title != "On course to be excluded" for each in early)
+
+
+def test_attentive_listeners_raise_no_alarm(tmp_path):
+    alarms = [so_far(part_way(tmp_path, 60, f"p{n}", seed=n)).alarms for n in range(10)]
+    assert alarms == [()] * 10
+
+
+@pytest.mark.parametrize("name", ["default", "ratings"])
+def test_the_points_are_the_log_s_own_shares(tmp_path, name):
+    session = part_way(tmp_path, 40, protocol=protocol_of(name, trials=BRIEF))
+    rows = list(csv.DictReader((session.origin / "trials.csv").read_text().splitlines()))
+    said = Counter((e["stimulus"], int(e["rating"] or (e["response"] == "yes") + 1)) for e in rows)
+    steps, totals = 6 if name == "ratings" else 2, Counter(each["stimulus"] for each in rows)
+    wanted = [
+        tuple(sum(said[e, r] for r in range(cut, 7)) / totals[e] for e in ("noise", "signal"))
+        for cut in range(steps, 1, -1)
+    ]
+    (begun,) = [each for each in so_far(session).rates if each.points]
+    assert (begun.condition, list(begun.points)) == (rows[0]["condition"], wanted)
+
+
+def test_the_time_left_follows_the_listener_s_pace(tmp_path):
+    one_block = protocol_of("ratings", trials=BRIEF | {"two_interval": 0})
+    session = load_session(add(tmp_path, "a", one_block))
+    slow = [e.model_copy(update={"onset_s": 6.0 * e.trial}) for e in session.records[:36]]
+    progress = ProgressMeter(session.manifest).after(slow)
+    assert progress.minutes_left == pytest.approx(6 * 12 / 60, rel=0.03)
+
+
+@pytest.mark.parametrize(
+    ("names", "offered"),
+    [([], "001"), (["b07", "b08"], "b09"), (["p9", "P10"], "P11"), (["099", "anna"], "100")],
+)
+def test_the_next_id_counts_on(tmp_path, names, offered):
+    for name in names:
+        add(tmp_path, name)
+    add(tmp_path, "try7", pilot=True)
+    roster = Roster.read(tmp_path)
+    assert (roster.next_id().upper(), roster.next_id(pilot=True)) == (offered.upper(), "try8")
