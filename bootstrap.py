@@ -18,6 +18,7 @@ from tools import pythons
 from tools.environment import Environment, call
 from tools.pythons import Python
 from tools.support import Ability, remedy
+from twigsnap.launcher import write_launcher
 
 ROOT = Path(__file__).resolve().parent
 DEBIAN_PACKAGES_FOR_TESTS = (
@@ -144,13 +145,14 @@ def run(task: str, named: str | None) -> None:
     if testing:
         test(environment)
         return
-    call(environment.program("python"), "-m", "twigsnap.launcher", "studies", cwd=ROOT)
+    desk = write_launcher(ROOT, environment.program("python"), "studies")
     if task == "demo":
         call(environment.program("twigsnap"), "demo", cwd=ROOT)
     if note:
         print(f"\n{note}")  # By now the first has scrolled away.
     activate = environment.program("python").with_name("activate")
-    print("\nTo use twigsnap in a terminal, first enter:")
+    print(f"\nTo run a study from your browser, double-click {desk}")
+    print("To use twigsnap in a terminal, first enter:")
     print(f'  "{activate}"' if os.name == "nt" else f'  source "{activate}"')
 
 

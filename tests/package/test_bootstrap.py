@@ -130,7 +130,11 @@ def test_a_real_python_is_found_behind_stubs(tmp_path, monkeypatch, place):
 
 def test_it_parses_on_old_pythons():
     names = ["environment", "probe", "pythons", "support"]
-    for path in [ROOT / "bootstrap.py", *(ROOT / f"tools/{name}.py" for name in names)]:
+    for path in [
+        ROOT / "bootstrap.py",
+        ROOT / "twigsnap/launcher.py",
+        *(ROOT / f"tools/{name}.py" for name in names),
+    ]:
         ast.parse(path.read_text("utf-8"), feature_version=(3, 7))
 
 
@@ -141,7 +145,8 @@ def test_a_real_old_python_names_a_better_one(tmp_path, monkeypatch, version):
     if old is None:
         pytest.skip(f"This computer has no Python {version}.")
     shutil.copy(ROOT / "bootstrap.py", tmp_path)
-    shutil.copytree(ROOT / "tools", tmp_path / "tools")
+    for package in ("tools", "twigsnap"):
+        shutil.copytree(ROOT / package, tmp_path / package)
     command = [old.path, tmp_path / "bootstrap.py", "demo", "--python", old.path]
     env = os.environ | {"PATH": str(Path(sys.executable).parent)}
     done = subprocess.run(command, env=env, capture_output=True, text=True)
@@ -187,6 +192,19 @@ def test_every_install_is_pinned_and_compiles_nothing(environment, monkeypatch, 
     assert installs[-1][-2:] == ["--editable", "."]
     for call in installs:
         assert {"--constraint=constraints.txt", "--only-binary=:all:"} <= set(call)
+
+
+def test_it_leaves_a_launcher_and_spares_a_user_s_file_of_that_name(
+    tmp_path, environment, monkeypatch, pip_calls
+):
+    has_only(monkeypatch, THIS)
+    (tmp_path / "desk.sh").write_text("mine")
+    bootstrap.run("install", None)
+    assert (tmp_path / "desk.sh").read_text() == "mine"
+    (python_inside := environment.program("python")).unlink()
+    python_inside.symlink_to(shutil.which("echo"))
+    started = subprocess.check_output([tmp_path / "twigsnap-desk.sh"], text=True)
+    assert started == f"-P -m twigsnap desk {tmp_path}/studies\n"
 
 
 def test_a_working_environment_is_kept_whoever_made_it(environment, monkeypatch, pip_calls):

@@ -1,6 +1,7 @@
 """Stored sessions of the larger designs still open. The counts were tallied with awk.
 
-In `ears`, and with the equipment, a script sat in the virtual booth. The other listeners are simulated.
+In `ears`, and with the equipment, a script sat in the virtual booth. The other listeners are
+simulated.
 """
 
 import shutil
