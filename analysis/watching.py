@@ -44,12 +44,16 @@ class SoFar:
 def so_far(session: Session) -> SoFar:
     data, plan = study_data([session]), session.manifest.plan
     trials, scored = data.trials, data.trials[data.trials["phase"] == "main"]
-    alarms = [*_failed_check(session.events), *_empty_chair(session)]
+    alarms = [*_failed_check(session.events), *_empty_chair(session), *_missing_device(session)]
     # One timeout in the first five trials is over any limit, and means nothing yet.
     if len(scored) >= min(MIN_ANSWERS, plan.scored_trials / 2):
         faults = judge_trials(trials, data.participants[0]).faults
         if reasons := [e.reason for e in faults if e.kind not in ("incomplete", "experimenter")]:
             alarms.append(Alarm("On course to be excluded", " ".join(reasons)))
+    elif len(trials) >= MIN_ANSWERS:
+        faults = judge_trials(trials.assign(phase="main"), data.participants[0]).faults
+        if reasons := [e.reason for e in faults if e.kind in ("one_key", "too_fast")]:
+            alarms.append(Alarm("Has the task been understood?", " ".join(reasons)))
     one_sound, rates = scored[scored["intervals"] == 1], []
     for each in plan.conditions:
         steps = TASKS[plan.under(each).task].rating_steps(plan)
@@ -88,3 +92,10 @@ def _empty_chair(session: Session) -> list[Alarm]:
         return []
     detail = f"The last {missed} trials went unanswered. Look in on the listener."
     return [Alarm("Is the chair empty?", detail)]
+
+
+def _missing_device(session: Session) -> list[Alarm]:
+    last = session.records[-1] if session.records else None
+    if last is None or not last.device_fault:
+        return []
+    return [Alarm("Equipment was missing", f"The last trial lacked the {last.device_fault}.")]

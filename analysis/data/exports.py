@@ -54,7 +54,7 @@ def _anonymous(values: dict[str, Any]) -> dict[str, Any]:
     if kept.get("equipment"):
         # A port's name can hold the box's serial number.
         sections = kept["equipment"].items()
-        kept["equipment"] = {k: own | {"port": own["port"] and "serial"} for k, own in sections}
+        kept["equipment"] = {k: own | {"port": own.get("port") and "serial"} for k, own in sections}
     if kept.get("calibration"):
         undated = {key: value for key, value in kept["calibration"].items() if key != "date"}
         kept["calibration"] = undated | {"device": "", "output": None}

@@ -115,7 +115,9 @@ class Session:
     @property
     def device_faults(self) -> Counter[str]:
         """The number of trials that are marked, by device."""
-        return Counter(each.device_fault for each in self.records if each.device_fault)
+        return Counter(
+            d for e in self.records if e.device_fault for d in e.device_fault.split(" and ")
+        )
 
     @property
     def points(self) -> float:

@@ -11,7 +11,7 @@ from analysis.export.people import people_table
 from analysis.methods.apparatus import equipment_used
 from analysis.methods.equipment import input_words, marker_words
 from experiment.run.screens import opening_story
-from experiment.session.equipment import MarkerCodes
+from experiment.session.equipment import LabEquipment, MarkerCodes
 
 _BIDS_VERSION = "1.10.0"
 _SESSION_COLUMNS = {
@@ -55,16 +55,22 @@ def bids_files(dataset: Dataset, root: Path) -> dict[Path, str]:
 
 
 def _equipment(session: Session) -> dict[str, Any]:
-    used = [each.lab for each in equipment_used(session) if each.lab.is_used]
-    if not used:
-        return {}
-    about: dict[str, Any] = {"ResponseDevice": " or ".join(dict.fromkeys(map(input_words, used)))}
-    if marked := [each.markers for each in used if each.markers.is_used]:
+    """As the session began, and for each later sitting that differed from that."""
+    began, *sittings = (_about(each.lab) for each in equipment_used(session))
+    others = {str(n): own for n, own in enumerate(sittings, start=1) if own != began}
+    if not others:
+        return began if session.manifest.equipment else {}
+    return began | {"EquipmentInOtherSittings": others}
+
+
+def _about(equipment: LabEquipment) -> dict[str, Any]:
+    about: dict[str, Any] = {"ResponseDevice": input_words(equipment)}
+    if equipment.markers.is_used:
         about["Markers"] = {
-            "Description": " ".join(dict.fromkeys(map(marker_words, marked))),
+            "Description": marker_words(equipment.markers),
             "Codes": {
                 str(code): {"Name": name, "Description": MarkerCodes.model_fields[name].description}
-                for name, code in marked[0].codes
+                for name, code in equipment.markers.codes
                 if code
             },
         }

@@ -15,6 +15,10 @@ def input_words(equipment: LabEquipment) -> str:
 
 
 def marker_words(markers: MarkerSettings) -> str:
+    return f"Markers for blocks, sound onsets, answers and feedback were sent {_routes(markers)}."
+
+
+def _routes(markers: MarkerSettings) -> str:
     routes = []
     if markers.lsl:
         routes.append(
@@ -23,9 +27,7 @@ def marker_words(markers: MarkerSettings) -> str:
     if markers.port:
         reset = f", each reset after {number(1000 * markers.pulse_s)} ms" if markers.pulse_s else ""
         routes.append(f"as bytes to a serial trigger box ({markers.baud} baud{reset})")
-    return (
-        f"Markers for blocks, sound onsets, answers and feedback were sent {', and '.join(routes)}."
-    )
+    return ", and ".join(routes)
 
 
 def equipment_sentences(used: Sequence[LabEquipment]) -> Iterator[str]:
@@ -36,10 +38,12 @@ def equipment_sentences(used: Sequence[LabEquipment]) -> Iterator[str]:
         )
         yield gap("the response box's make and model")
     marked = [each.markers for each in used if each.markers.is_used]
-    yield from dict.fromkeys(map(marker_words, marked))
-    for codes in dict.fromkeys(each.codes for each in marked if each.port):
+    for place, routes in enumerate(dict.fromkeys(map(_routes, marked))):
+        yield f"In some sittings they were sent {routes}." if place else marker_words(marked[0])
+    for codes in dict.fromkeys(each.codes for each in marked):
         named = (f"{code} ({name})" for name, code in codes if code)
-        yield f"The codes were {listed(named)}."
+        which = "The codes were" if codes == marked[0].codes else "In some sittings they were"
+        yield f"{which} {listed(named)}."
     if 0 < len(marked) < len(used):
         yield "Some sittings had no markers."
     if marked:

@@ -4,6 +4,7 @@ import signal
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from experiment.booth.opener import DeviceFlags, OpenBooth, Opener
@@ -17,7 +18,8 @@ from experiment.run.enrolment import Enrolment, new_manifest, software_versions
 from experiment.run.forms import ask_consent, ask_item
 from experiment.run.loop import Sitting
 from experiment.run.observers import Observer
-from experiment.run.screens import FOR_EXPERIMENTER
+from experiment.run.pauses import Pauses
+from experiment.run.screens import FOR_EXPERIMENTER, Screens
 from experiment.session.form_answers import unanswered
 from experiment.session.judgements import read_judgements, standing_exclusions
 from experiment.session.layout import SessionFolder, find_sessions
@@ -105,13 +107,18 @@ def _admitted(
 ) -> Enrolment:
     """What is asked before the session exists, so that a refusal leaves nothing on the disk."""
     protocol, say = materials.protocol, booth.rig.worded(materials.texts)
+    pauses = Pauses(
+        booth.rig, Screens(protocol, say, "right", 0), lambda *_, **__: None, lambda: False
+    )
     try:
         is_due = protocol.consent and not enrolment.has_consented
-        if is_due and not ask_consent(booth.rig, say, protocol.consent):
+        consent = partial(ask_consent, booth.rig, say, protocol.consent)
+        if is_due and not pauses.through_holds(consent, "page"):
             raise DeclinedError("The participant did not consent. Nothing was stored.")
         if enrol_in:
             item = next(each for each in protocol.intake if each.name == GROUP_ITEM)
-            enrolment = enrol_in(str(ask_item(booth.rig, say, item, say("consent_title"))))
+            ask = partial(ask_item, booth.rig, say, item, say("consent_title"))
+            enrolment = enrol_in(str(pauses.through_holds(ask, "page")))
     except (EscapePressed, Stopped, KeyboardInterrupt):
         raise CancelledError("Cancelled before it began. Nothing was stored.") from None
     return replace(enrolment, has_consented=bool(protocol.consent))

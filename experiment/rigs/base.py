@@ -184,8 +184,8 @@ class Rig(ABC):
     def use_sounds(self, condition: Condition | None) -> None:
         """For the background and for pages from now on. None: the protocol's own."""
 
-    def holdable(self) -> AbstractContextManager[None]:
-        """Within it, a method may also raise `Held`."""
+    def holdable(self, by_devices: bool = True) -> AbstractContextManager[None]:
+        """Within it, a method may also raise `Held`: for the experimenter, or `by_devices` too."""
         return nullcontext()
 
     def missing_devices(self) -> Sequence[str]:

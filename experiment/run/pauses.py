@@ -1,6 +1,6 @@
 """What breaks into a sitting without ending it: Escape, the experimenter, or a lost device."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -25,27 +25,34 @@ class Pauses:
         """After a pause, the step starts again."""
         while True:
             try:
-                with self.rig.holdable():
-                    return step()
+                return self.through_holds(step, during)
             except EscapePressed:
                 # The sound itself may be why they pressed it.
                 self.rig.set_background(False)
                 self._confirm_stop()
                 self.log("paused", during=during)
+                self.rig.set_background(self.has_background())
+
+    def through_holds(self, step: Callable[[], _Returned], during: str) -> _Returned:
+        while True:
+            try:
+                with self.rig.holdable():
+                    return step()
             except Held as held:
                 self.rig.set_background(False)
-                self._hold(held, during if held.interrupts or during == "page" else "gap")
-            self.rig.set_background(self.has_background())
+                when = during if held.interrupts or during == "page" else "gap"
+                self.lost_in_trial += held.lost if held.interrupts else ()
+                self.log("paused", during=when, by=list(held.lost) or [EXPERIMENTER])
+                if held.lost:
+                    self._wait_for(held.lost)
+                else:
+                    self._wait(self.screens.paused())
+                self.rig.set_background(self.has_background())
 
-    def _hold(self, held: Held, during: str) -> None:
-        self.log("paused", during=during, by=list(held.lost) or [EXPERIMENTER])
-        if not held.lost:
-            self._wait(self.screens.paused())
-            return None
-        self.lost_in_trial += held.lost if held.interrupts else ()
+    def _wait_for(self, devices: Sequence[str]) -> None:
         problem = ""
         while True:
-            self._wait(self.screens.device_lost(held.lost, problem))
+            self._wait(self.screens.device_lost(devices, problem))
             try:
                 return self.rig.reconnect()
             except TwigsnapError as error:
@@ -54,11 +61,21 @@ class Pauses:
     def _wait(self, page: Page) -> None:
         while True:
             try:
-                self.rig.show(page)
+                self._show(page)
                 return
             except EscapePressed:
                 self._confirm_stop()
 
     def _confirm_stop(self) -> None:
-        if self.rig.show(self.screens.confirm_stop()) == ESCAPE_KEY:
+        if self._show(self.screens.confirm_stop()) == ESCAPE_KEY:
             raise Stopped("Escape") from None
+
+    def _show(self, page: Page) -> str:
+        """The session stands still already, but a note can be typed only on the paused page."""
+        while True:
+            try:
+                with self.rig.holdable(by_devices=False):
+                    return self.rig.show(page)
+            except Held:
+                if page.calls != "paused":
+                    self._wait(self.screens.paused())

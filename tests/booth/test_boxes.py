@@ -47,6 +47,11 @@ def test_two_serial_buttons_pass_consent_forms_checks_and_trials(booth):
             wait_for(lambda picture=picture: booth.look() != picture, "the screen to change")
 
     turn_to(title="Before you begin", footer=STEP)
+    box.unplug()
+    eye.wait(title="Please call the experimenter")
+    box.plug_in()
+    booth.press("space")
+    turn_to(title="Before you begin", footer=STEP)
     step(LEFT, RIGHT)
     eye.wait(title="Question 1 of 1")
     step(*[LEFT] * 4, RIGHT, LEFT, LEFT)

@@ -206,15 +206,30 @@ def test_alarms_override_stop_and_resume(booth, page):
 
 
 def test_a_pilot_is_stored_as_one_and_a_session_from_the_terminal_is_watched(booth, page):
-    booth.configure(conditions=JUMPY)
+    age = {"name": "age", "type": "number", "question": "Your age?", "min": 16}
+    booth.configure(conditions=JUMPY, intake=[age])
     sittings = Sittings(booth)
     page.goto(OpenDesk(booth).address)
     click(page, "Start a pilot")
     click(page, "Carry on")
+    sees(page, "Your age?", "#screen")
+    booth.press("3", "Return")
+    sees(page, "The lowest is 16", "#screen")
+    assert "3" not in page.inner_text("#screen")
+    booth.press("Escape")
+    sees(page, "Escape was pressed", "#alarms")
+    click(page, "Pause")
+    for screen in ("A short pause", "Stop the session?"):
+        sees(page, screen, "#screen")
+        click(page, "Carry on")
+    sees(page, "Your age?", "#screen")
+    booth.press("5", "Return")
     mash(booth, sittings, "fj")
     sees(page, "A pilot stays out of the sample.")
     assert json.loads((booth.session("pilot1") / "session.json").read_text())["pilot"]
+    assert booth.events("answer", "pilot1") == [{"name": "age", "value": 35}]
 
+    booth.configure(conditions=JUMPY)
     process = booth.twigsnap("run", "007")
     answer_until(booth, process, 1)
     page.reload()

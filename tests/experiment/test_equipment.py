@@ -83,3 +83,11 @@ def test_an_edit_that_an_anchor_would_spread_is_refused():
     content = b"loudness:\n  noise: &both {mean_db: 50}\n  signal: *both\n"
     with pytest.raises(TwigsnapError, match="more than you asked"):
         edited(content, CONFIG, {("loudness", "signal", "mean_db"): "60"})
+
+
+@pytest.mark.parametrize("keys", [["a"], ["a", "b"], ["a", "b", "c"]])
+def test_a_list_s_comments_and_those_after_it_are_kept(keys):
+    content = b"box:\n  keys:\n    - f1  # red\n    - f2  # blue\n\n# On loan\nlsl: TRUE\n"
+    after = edited(content, CONFIG, {("box", "keys"): keys})
+    assert parse_yaml(after, CONFIG).values["box"]["keys"] == keys
+    assert all(each in after for each in (b"# red", b"# blue", b"\n# On loan\nlsl"))

@@ -73,7 +73,7 @@ def save(page, name, value):
 
 
 def test_the_next_person_group_and_visit_are_offered(page):
-    sees(page, "002 will sit session 1, the visit “pre”, in the group", "#offer")
+    sees(page, "002 will sit session 1, the visit “pre”, in a group drawn at random", "#offer")
     page.get_by_label("Group").select_option("treatment")
     sees(page, "in the group “treatment”", "#offer")
     click(page, "Choose 001")
@@ -102,7 +102,7 @@ def test_settings_are_checked_as_in_the_file_and_a_split_is_asked_about(page, de
     config.write_text(before)
     save(page, "name", "<i>Zoë</i>")
     sees(page, "has changed since that page was opened")
-    click(page, "Protocol")
+    assert page.locator('[name="loudness.signal.mean_db"]').input_value() == "60"
     save(page, "name", "<i>Zoë</i>")
     sees(page, "Protocol “<i>Zoë</i>”")
     click(page, "Run")

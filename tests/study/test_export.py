@@ -95,6 +95,16 @@ def test_bids_describes_markers_and_boxes_without_their_ports(tmp_path):
     assert analyze(tmp_path / "bids").to_frame("trials").equals(analyze(stored).to_frame("trials"))
 
 
+def test_codes_that_changed_at_a_resume_are_given_for_that_sitting(tmp_path):
+    folder = add(tmp_path / "data", "007", protocol_of(trials=BRIEF))
+    with SessionWriter(folder) as writer:
+        writer.begin_sitting(equipment={"markers": {"lsl": True, "codes": {"block": 77}}})
+    export_data(tmp_path / "data", "bids", tmp_path / "bids")
+    sidecar = json.loads(next((tmp_path / "bids").rglob("*_beh.json")).read_text("utf-8"))
+    assert "Markers" not in sidecar
+    assert sidecar["EquipmentInOtherSittings"]["2"]["Markers"]["Codes"]["77"]["Name"] == "block"
+
+
 def test_bids_passes_the_official_validator(root):
     assert validate(root / "bids") == []
     sidecar = json.loads(next((root / "bids").rglob("*_beh.json")).read_text())

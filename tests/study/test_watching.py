@@ -32,6 +32,11 @@ def test_a_coming_exclusion_is_seen_in_the_first_block(tmp_path, behaviour, reas
     assert all(each.title != "On course to be excluded" for each in early)
 
 
+def test_mashing_is_seen_before_any_trial_is_scored(tmp_path):
+    session = part_way(tmp_path, 30, protocol=protocol_of(), behaviour="one_key")
+    assert [each.title for each in so_far(session).alarms] == ["Has the task been understood?"]
+
+
 def test_attentive_listeners_raise_no_alarm(tmp_path):
     alarms = [so_far(part_way(tmp_path, 60, f"p{n}", seed=n)).alarms for n in range(10)]
     assert alarms == [()] * 10

@@ -1,6 +1,7 @@
 """Serving an app to this computer's own browser, and to no other page or person."""
 
 import logging
+import mimetypes
 import secrets
 import threading
 from collections.abc import Iterable
@@ -30,6 +31,9 @@ class Server:
         app.config["TRUSTED_HOSTS"] = [_HOST, "localhost"]
         app.before_request_funcs.setdefault(None, []).insert(0, _refuse_other_pages)
         app.after_request(_sealed)
+        # Python asks Windows' registry, where some programs leave .js as text that will not run.
+        for suffix, kind in {".js": "javascript", ".css": "css", ".html": "html"}.items():
+            mimetypes.add_type(f"text/{kind}", suffix)
         logging.getLogger("waitress").setLevel(logging.ERROR)
         try:
             self._server: Any = create_server(

@@ -58,7 +58,8 @@ class BoxRig(LabRig):
         return self._buttons
 
     def show(self, page: Page) -> str:
-        if page.keys is None:
+        # A stray press must not decide to go on without a recorder.
+        if page.keys is None or page.calls == "device":
             return super().show(page)
         is_choice = bool(page.labels) and CONTINUE_KEY not in page.keys
         if is_choice and len(page.labels) > len(self._buttons):

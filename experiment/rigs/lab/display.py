@@ -1,6 +1,8 @@
 """The lab rig's display: a PsychoPy window that draws shapes."""
 
+import ctypes
 import sys
+import threading
 from collections import OrderedDict, deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -58,8 +60,10 @@ class Display:
         self.size_px = width_px, height_px = tuple(int(side) for side in self._window.size)
         self._scale = min(width_px / WIDTH, height_px / HEIGHT)
         self._stimuli: OrderedDict[Shape, Any] = OrderedDict()
-        self.is_closed = self.is_hidden = False
+        self.is_closed = self.is_hidden = self.is_behind = False
         self._track_window_state()
+        if sys.platform == "win32":
+            self.take_focus()
 
     def __enter__(self) -> Self:
         return self
@@ -87,8 +91,16 @@ class Display:
         self._window.winHandle.dispatch_events()
 
     def take_focus(self) -> None:
-        """The experimenter may have clicked on the desk, which would then get the typing."""
+        """Typed characters go to the window in front, which may be the desk."""
+        if sys.platform != "win32":
+            self._window.winHandle.activate()
+            return
+        # Windows gives the front only to a thread that shares the input of whoever has it.
+        user32, own = ctypes.windll.user32, threading.get_native_id()
+        theirs = user32.GetWindowThreadProcessId(user32.GetForegroundWindow(), None)
+        user32.AttachThreadInput(own, theirs, True)
         self._window.winHandle.activate()
+        user32.AttachThreadInput(own, theirs, False)
 
     @contextmanager
     def typing(self) -> Iterator[deque[str]]:
@@ -128,6 +140,8 @@ class Display:
             on_close=lambda: setattr(self, "is_closed", True),
             on_hide=lambda: setattr(self, "is_hidden", True),
             on_show=lambda: setattr(self, "is_hidden", False),
+            on_deactivate=lambda: setattr(self, "is_behind", True),
+            on_activate=lambda: setattr(self, "is_behind", False),
         )
         if sys.platform == "linux":
             from pyglet.libs.x11.xlib import DestroyNotify

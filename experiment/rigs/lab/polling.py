@@ -47,19 +47,22 @@ class Poller:
         self._display, self._keyboard, self._peripherals = display, keyboard, peripherals
         self._controls, self._silence = controls, silence
         self._escape_pending = False
-        self.may_hold = False
+        self.may_hold = self.minds_devices = False
 
     def draw(self, shapes: list[Shape]) -> None:
         self._display.draw(shapes)
         self._controls.shapes = shapes
 
     def showing(
-        self, shapes: Callable[[], list[Shape]], takes_escape: bool = False
+        self, shapes: Callable[[], list[Shape]], public: list[Shape], takes_escape: bool = False
     ) -> Iterator[list[Press]]:
-        """Keeps a screen up to date, and yields each poll's presses since it appeared."""
+        """Keeps a screen up to date, and yields each poll's presses since it appeared.
+
+        The experimenter is shown `public`, which has no answer to a form in it.
+        """
         shown_s = self._keyboard.now_s()
-        self.draw(drawn := shapes())
-        drawn_s = shown_s
+        self._display.draw(drawn := shapes())
+        self._controls.shapes, drawn_s = public, shown_s
         while True:
             presses = self.poll()
             if takes_escape and self._escape_pending:
@@ -119,7 +122,8 @@ class Poller:
         """A trial is broken off only where it cannot be answered, or a pause has waited long."""
         if not self.may_hold:
             return
-        lost = [e for e in self._peripherals.lost() if e == RESPONSE_BOX or not interrupts]
+        lost = self._peripherals.lost() if self.minds_devices else []
+        lost = [e for e in lost if e == RESPONSE_BOX or not interrupts]
         asked_s, patience_s = self._controls.pause_asked_s, _PAUSE_PATIENCE_S * interrupts
         if lost or (asked_s is not None and time.monotonic() >= asked_s + patience_s):
             if not lost:

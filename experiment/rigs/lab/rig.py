@@ -54,6 +54,7 @@ class LabRig(Rig):
         self._poller = Poller(display, keyboard, peripherals, controls, speaker.stop)
         self._has_background, self._pages_played = False, count_up()
         self._trial: Trial | None = None
+        self._half_typed: TextBox | None = None
         self._zero_s = keyboard.now_s()
         if not self._zero_s <= speaker.clock_s() <= keyboard.now_s():
             raise SoundError(
@@ -110,23 +111,26 @@ class LabRig(Rig):
 
     def choose(self, question: Question) -> int:
         options = OptionList(question)
-        for presses in self._poller.showing(options.shapes):
+        for presses in self._poller.showing(options.shapes, options.shapes()):
             if options.press(each.key for each in presses):
                 break
         assert options.chosen is not None
         return options.chosen
 
     def type_in(self, question: Question, typed: str) -> str:
-        box = TextBox(question, typed)
+        if self._half_typed and self._half_typed.question.item == question.item:
+            typed = self._half_typed.typed
+        box = self._half_typed = TextBox(question, typed)
         with self._display.typing() as characters:
-            for presses in self._poller.showing(box.shapes):
-                if presses:
+            for presses in self._poller.showing(box.shapes, TextBox(question, "").shapes()):
+                if self._display.is_behind and not self._display.is_hidden:
                     self._display.take_focus()
                 if not self._takes_typing:
                     characters.clear()
                 characters.extend(box.spelt(each.key for each in presses))
                 if box.take(characters):
                     break
+        self._half_typed = None
         return box.typed
 
     def set_background(self, playing: bool) -> None:
@@ -140,8 +144,8 @@ class LabRig(Rig):
             self.set_background(True)
 
     @contextmanager
-    def holdable(self) -> Iterator[None]:
-        self._poller.may_hold = True
+    def holdable(self, by_devices: bool = True) -> Iterator[None]:
+        self._poller.may_hold, self._poller.minds_devices = True, by_devices
         try:
             yield
         finally:
@@ -164,7 +168,7 @@ class LabRig(Rig):
             self._play_page(page)
         controls.asked_key, controls.page = None, page
         shown_s = self._keyboard.now_s()
-        screen = self._poller.showing(lambda: shapes, ESCAPE_KEY in (page.keys or ()))
+        screen = self._poller.showing(lambda: shapes, shapes, ESCAPE_KEY in (page.keys or ()))
         try:
             while True:
                 for press in next(screen):

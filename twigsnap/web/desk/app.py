@@ -23,6 +23,9 @@ _IN_DESK_WORDS = {
     r"Add --resume to go on with it, .*": "Resume it, or change the ID or the session.",
     r"Give (.*)'s group with --group": r"Choose \1's group",
     r"twigsnap check lists them": "Checking the booth lists them",
+    r"a new --session number": "a new session number, under More",
+    r"Give one, or remove the line": "Give one",
+    r"(rig\.yaml holds no .* lines\.) twigsnap init writes an example": r"\1 Delete that file",
     r"--resume asks them": "resuming asks them",
     r'Say why, as in --reason "fire alarm"': "Say why",
 }

@@ -48,8 +48,9 @@ class FormField:
     def typed(self, text: str) -> Typed:
         if not isinstance(self.value, tuple):
             return text or None
-        # A bare comma is left for the file's reader to refuse, since it may be a decimal one.
-        return [each for each in re.split(r",?\s+|,$", text.strip("[] ")) if each]
+        # Among levels, a bare comma may be a decimal one, which the file's reader refuses.
+        between = r",?\s+|,$" if self.name.endswith("_db") else r"[,\s]+"
+        return [each for each in re.split(between, text.strip("[] ")) if each]
 
 
 def _as_text(value: Any) -> str:

@@ -88,7 +88,12 @@ def offer() -> str:
     of_everyone = roster.protocol_warnings(materials)
     own = [e for e in roster.enrolment_warnings(materials, enrolment) if e not in of_everyone]
     asks_group = bool(materials.protocol.groups)
-    return render_template("offer.html", enrolment=enrolment, warnings=own, asks_group=asks_group)
+    # Whoever saw the draw beforehand could choose it, by trying other IDs.
+    is_new = all(each.manifest.participant != enrolment.participant for each in roster.entries)
+    is_drawn = is_new and enrolment.group_source == "random"
+    return render_template(
+        "offer.html", enrolment=enrolment, warnings=own, asks_group=asks_group, is_drawn=is_drawn
+    )
 
 
 @pages.post("")

@@ -97,6 +97,14 @@ def _fields(protocol: Protocol) -> tuple[dict[str, list[FormField]], list[list[F
     ]
 
 
+def _is_calibrated() -> bool:
+    try:
+        return load_booth().calibration is not None
+    except TwigsnapError as error:
+        the_desk().tell("warning", str(error))
+        return False
+
+
 def _people_under(materials: Materials) -> int:
     sample = Places(the_desk().roster().of_people().entries, materials).sample
     return len({each.manifest.participant for each in sample})
@@ -110,7 +118,7 @@ def page(typed: Mapping[str, str] | None = None, would_split: int = 0) -> str:
         "setup.html",
         materials=materials,
         words=plain_words(protocol),
-        facts=ethics_facts(materials, load_booth().calibration is not None),
+        facts=ethics_facts(materials, _is_calibrated()),
         own_sounds=conditions_with_own_sounds(protocol),
         sections=sections,
         payoffs=payoffs,
