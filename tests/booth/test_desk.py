@@ -118,6 +118,7 @@ def test_a_whole_day(booth, page):
         row[:2] for row in rows_of(page.locator(".rates table"))
     ]
     click(page, "Pause and write a note")
+    sees(page, "It will pause after this trial", "#controls")
     booth.press("j")
     page.get_by_label("A note on this session").fill(NOTE)
     picture(page, "paused")
@@ -186,6 +187,7 @@ def test_alarms_override_stop_and_resume(booth, page):
     sees(page, "The listening check was failed", "#alarms")
     picture(page, "alarm")
     click(page, "Override this check")
+    wait_for(lambda: booth.events("override"), "the override")
     mash(booth, sittings, [], until=booth.trials)
     sees(page, "Is the chair empty?", "#alarms")
     sees(page, "Timeouts: 3 of 3, over the 10% allowed.", "#alarms")
