@@ -16,7 +16,7 @@ from experiment.rigs.base import BYTE_PREFIX, Press, button_key
 Clock = Callable[[], float]
 _WAIT_S, _WRITE_LIMIT_S = 0.05, 0.2
 # A sleep can end late, so the last moments before a trigger are spent watching the clock.
-_SPIN_S = 0.003
+_SPIN_S = 0.0005
 
 
 def port_names() -> list[str]:
