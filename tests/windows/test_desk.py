@@ -35,7 +35,9 @@ def test_a_session_outlives_the_desk_that_started_it_and_a_new_one_steers_it(boo
     session = booth.processes("twigsnap run")[0]
     session.poll = lambda: None if session.is_running() else 0
     mash(booth, session, ["F1", "F2"], until=lambda: len(booth.trials()) >= 3, limit_s=300)
-    assert "of 40, in part 1 of 1" in json.loads(ask(address + "watch/now"))["title"]
+    shown = json.loads(ask(address + "watch/now"))["regions"]
+    assert "of 40, in part 1 of 1" in shown["heading"]
+    assert "lacked the LSL recorder" in shown["alarms"]
     ask(address + "watch/order", order="stop")
     wait_for(lambda: "Resume 007" in ask(address + "watch"), "the verdict")
     assert booth.events("stopped") == [{"cause": "request", "message": "the desk"}]
