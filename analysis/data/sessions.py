@@ -16,6 +16,7 @@ from analysis.data.text_table import TextTable, parse_text_table
 from experiment.protocol.blocks import Block
 from experiment.protocol.forms import GROUP_ITEM, Value
 from experiment.protocol.sections import ANSWER_KEYS
+from experiment.session.equipment import BETWEEN_DEVICES
 from experiment.session.integrity import DamagedSessionError, check_session
 from experiment.session.judgements import Judgement, read_judgements, standing_exclusions
 from experiment.session.layout import SessionFolder
@@ -116,7 +117,7 @@ class Session:
     def device_faults(self) -> Counter[str]:
         """The number of trials that are marked, by device."""
         return Counter(
-            d for e in self.records if e.device_fault for d in e.device_fault.split(" and ")
+            d for e in self.records if e.device_fault for d in e.device_fault.split(BETWEEN_DEVICES)
         )
 
     @property

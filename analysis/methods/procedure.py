@@ -7,7 +7,12 @@ from analysis.methods.apparatus import equipment_used
 from analysis.methods.wording import count, gap, listed, named, number, of_people, paragraph, quoted
 from experiment.protocol.interval_timing import MARK_LEAD_S, IntervalTiming
 from experiment.protocol.model import Protocol
-from experiment.run.checks import HEADPHONE_PASS_MARK, HEADPHONE_ROUNDS, LISTENING_ROUNDS
+from experiment.run.checks import (
+    CHECK_NAMES,
+    HEADPHONE_PASS_MARK,
+    HEADPHONE_ROUNDS,
+    LISTENING_ROUNDS,
+)
 from experiment.tasks import TASKS
 from stimuli.levels import LEVEL_WINDOW_S
 
@@ -45,9 +50,11 @@ def checks(sessions: Sequence[Session]) -> str:
             f"Before the first block of each condition they answered {asked} on its payoffs, "
             "with wrong answers explained and asked again."
         )
-    for name, title in (("listening", "listening check"), ("headphones", "headphone test")):
+    for name in ("listening", "headphones"):
         if failed := [session for session in people if _ever_failed(session, name)]:
-            sentences.append(f"The {title} was failed at least once in {named(failed)}.")
+            sentences.append(
+                f"The {CHECK_NAMES[name]} was failed at least once in {named(failed)}."
+            )
     if any(event.kind == "override" for session in people for event in session.events):
         sentences.append("Checks that were overridden are listed under Deviations.")
     return paragraph(*sentences)

@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack
 
+from experiment.protocol.loading import Materials
 from experiment.protocol.optional_texts import BOX_TEXTS
-from experiment.protocol.texts import Texts
 from experiment.rigs.base import ESCAPE_KEY, OVERRIDE_KEY, KeyLabel, Page, button_key
 from experiment.rigs.lab.display import Display
 from experiment.rigs.lab.keyboard import Keyboard, now_s
@@ -55,15 +55,14 @@ class EquipmentOpener:
         return self._lines[port]
 
 
-def box_warnings(equipment: LabEquipment, texts: Texts) -> Iterator[str]:
+def box_warnings(equipment: LabEquipment, materials: Materials) -> Iterator[str]:
     box = equipment.response_box
     if OVERRIDE_KEY in box.keys:
         yield "The response box sends F9, so only the desk can override a check or end a pause."
-    if box.buttons and (lacking := [e for e in BOX_TEXTS.split() if e in texts.filled_in]):
-        yield (
-            f"The texts lack {', '.join(lacking)}, so English is shown there. Copy them from the "
-            "texts.yaml that twigsnap init now writes."
-        )
+    if box.buttons and (
+        lacking := [e for e in BOX_TEXTS.split() if e in materials.texts.filled_in]
+    ):
+        yield materials.lacking_texts(lacking)
 
 
 def ask_for_buttons(

@@ -17,7 +17,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, Self
 
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import BaseFileLock, FileLock
 from platformdirs import user_cache_path
 from pydantic import BaseModel, ValidationError
 
@@ -26,14 +26,13 @@ from experiment.rigs.lab.controls import Controls
 from experiment.rigs.lab.shapes import Shape
 from experiment.run.observers import Observer
 from experiment.session.record import Manifest, TrialRecord
+from experiment.session.writer import is_locked
 
 FOLDER_VARIABLE = "TWIGSNAP_LIVE_FOLDER"
 """How a desk hands a session the folder that it has made for it."""
 BY_THE_DESK = "the desk"
 Order = Literal["pause", "carry-on", "override", "stop"]
 _TICK_S, _KEEP_S, _IDLE_STEP_S = 0.1, 24 * 3600, 10
-# Or one of the desk's threads would take another's probe for a session.
-_PROBING = threading.Lock()
 _HELD_TO_THE_END: list[BaseFileLock] = []
 
 
@@ -64,10 +63,18 @@ class LiveFolder:
         return cls(path)
 
     @classmethod
+    def of_study(cls, data: Path) -> "list[LiveFolder]":
+        """The latest first."""
+        return [cls(path) for path in sorted(_home().glob(f"{_study_mark(data)}-*"), reverse=True)]
+
+    @classmethod
+    def running(cls, data: Path) -> "LiveFolder | None":
+        return next((each for each in cls.of_study(data) if each.is_running), None)
+
+    @classmethod
     def latest(cls, data: Path) -> "LiveFolder | None":
         """The one that is running, or else the last to have run."""
-        found = [cls(path) for path in sorted(_home().glob(f"{_study_mark(data)}-*"), reverse=True)]
-        return next((each for each in found if each.is_running), found[0] if found else None)
+        return cls.running(data) or next(iter(cls.of_study(data)), None)
 
     @property
     def lock(self) -> Path:
@@ -88,14 +95,7 @@ class LiveFolder:
 
     @property
     def is_running(self) -> bool:
-        """The system frees the lock however the process ends."""
-        if not self.state_file.exists():
-            return False
-        try:
-            with _PROBING, FileLock(self.lock, blocking=False):
-                return False
-        except Timeout:
-            return True
+        return self.state_file.exists() and is_locked(self.lock)
 
     def state(self) -> LiveState:
         # Windows refuses to open a file in the instant that it is being replaced.

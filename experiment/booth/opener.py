@@ -95,7 +95,7 @@ class Opener(ExitStack):
         lsl = peripherals.markers.lsl
         warnings = (
             *(calibration_warning, bluetooth_warning(speaker.device.name)),
-            *box_warnings(equipment, materials.texts),
+            *box_warnings(equipment, materials),
             NO_RECORDER if lsl and not lsl.has_recorder else "",
         )
         used = equipment if equipment.is_used else None

@@ -188,7 +188,7 @@ class Preflight:
         peripherals = Peripherals(buttons=self._opener.equipment_opener.open_buttons())
         passed, others = ask_for_buttons(box.buttons, self._display, self._keyboard, peripherals)
         if passed == box.buttons:
-            warnings = list(box_warnings(self._opener.equipment, materials.texts))
+            warnings = list(box_warnings(self._opener.equipment, materials))
             message = " ".join([f"All {passed} buttons work.", *warnings])
             return "warning" if warnings else "pass", message
         missed = f"Button {passed + 1} did not come within {BUTTON_WAIT_S} s"

@@ -134,7 +134,8 @@ def calibration_for(
     """The calibration to use on this device, if any, and a warning about it, if any."""
     calibration = booth.calibration
     if calibration is None:
-        cause = f"The sound device '{device}' has not been calibrated".replace(" '' ", " ")
+        named = f" '{device}'" if device else ""
+        cause = f"The sound device{named} has not been calibrated"
     # Windows cuts long names short, often after a space, which rig.yaml does not keep.
     elif calibration.device.strip() != device.strip():
         cause = f"The calibration is for '{calibration.device}', not '{device}', and is not used"

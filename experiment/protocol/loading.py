@@ -21,6 +21,7 @@ from stimuli.catalogue import BUILT_IN, NOMINAL_RATE_HZ, prepare_recording
 from stimuli.recordings import RecordingError, has_unlike_channels, require_whole
 
 DEFAULT_CONFIG = Path("config.yaml")
+NO_CONFIG = f"There is no {DEFAULT_CONFIG} here, so the default protocol runs."
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from experiment.protocol.schedule import Trial
 from experiment.rigs.base import FollowUpReply, Reply
+from experiment.session.equipment import BETWEEN_DEVICES
 from experiment.session.record import TrialRecord
 from experiment.session.scoring import outcome_and_payoff
 from experiment.session.writer import SessionWriter
@@ -44,7 +45,7 @@ def record_of(writer: SessionWriter, trial: Trial, reply: Reply) -> TrialRecord:
 
 
 def with_device_faults(record: TrialRecord, devices: Sequence[str]) -> TrialRecord:
-    named = " and ".join(dict.fromkeys(devices))
+    named = BETWEEN_DEVICES.join(dict.fromkeys(devices))
     return record.model_copy(update={"device_fault": named}) if named else record
 
 

@@ -7,6 +7,8 @@ from pydantic import Field, model_validator
 from experiment.protocol.fields import AnyCase, Number, Section
 
 RESPONSE_BOX, TRIGGER_BOX, LSL_RECORDER = "response box", "trigger box", "LSL recorder"
+BETWEEN_DEVICES = " and "
+"""In the log's `device_fault`, where several were away."""
 LSL_NAME, LSL_TYPE = "twigsnap", "Markers"
 
 _Byte = Annotated[int, Field(ge=0, le=255)]

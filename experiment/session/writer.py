@@ -4,6 +4,7 @@ import datetime
 import errno
 import os
 import shutil
+import threading
 import uuid
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
@@ -31,6 +32,8 @@ from experiment.session.rescue import rescue
 
 ALL_SAVED = "Every answered trial is saved."
 _RESERVE_BYTES = 64 * 1024
+# Or one thread would take another's probe for a session.
+_PROBING = threading.Lock()
 
 
 class DiskError(TwigsnapError):
@@ -78,10 +81,13 @@ def is_running(folder: SessionFolder) -> bool:
     The lock is tried only where a sitting left its reserve, so that looking writes to no other
     folder, and keeps no resume waiting but one after a crash.
     """
-    if not folder.reserve.exists():
-        return False
+    return folder.reserve.exists() and is_locked(folder.lock)
+
+
+def is_locked(lock: Path) -> bool:
+    """The system frees a lock however its process ends."""
     try:
-        with FileLock(folder.lock, blocking=False):
+        with _PROBING, FileLock(lock, blocking=False):
             return False
     except Timeout:
         return True

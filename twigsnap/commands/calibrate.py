@@ -29,7 +29,7 @@ def calibrate(
     from experiment.booth.calibration import take_readings
     from experiment.booth.opener import DeviceFlags, Opener
 
-    booth.booth_to_calibrate()
+    booth.booth_to_calibrate()  # Mistyped equipment is refused before any noise plays.
     # With empty settings, because rig.yaml may be unreadable, or name the last headphones' device.
     with Opener(DeviceFlags(device), booth.BoothSettings()) as opener:
         speaker = opener.open_speaker(_ask_device)

@@ -51,7 +51,7 @@ def run(
         start_session,
     )
     from experiment.booth.settings import load_booth
-    from experiment.protocol.loading import DEFAULT_CONFIG, load_materials
+    from experiment.protocol.loading import DEFAULT_CONFIG, NO_CONFIG, load_materials
     from experiment.protocol.staircase import StaircaseError
     from experiment.rigs.base import SoundError, Stopped
     from experiment.session.layout import SessionFolder
@@ -88,7 +88,7 @@ def run(
             folder = SessionFolder.of(data, participant, enrolment.session)
             warnings = roster.enrolment_warnings(materials, enrolment)
             if not (config or preset or DEFAULT_CONFIG.exists()):
-                warnings.append(f"There is no {DEFAULT_CONFIG} here, so the default protocol runs.")
+                warnings.append(NO_CONFIG)
             with TerminalProgress() as progress:
                 start_session(
                     *(materials, enrolment, data, sitting, warnings, [broadcast, progress]),

@@ -43,7 +43,7 @@ def start_sitting(words: Sequence[str]) -> None:
     if sys.platform == "win32":
         apart = {"creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP}
     with start_lock(DATA):
-        if (last := LiveFolder.latest(DATA)) and last.is_running:
+        if LiveFolder.running(DATA):
             return
         live = LiveFolder.create(DATA)
         with live.output.open("wb") as output:

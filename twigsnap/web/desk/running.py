@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 from analysis.roster import UNFINISHED, Roster
 from experiment.booth.settings import calibration_for, load_booth, one_ear_warning
 from experiment.errors import TwigsnapError
-from experiment.protocol.loading import DEFAULT_CONFIG, Materials, load_materials
+from experiment.protocol.loading import DEFAULT_CONFIG, NO_CONFIG, Materials, load_materials
 from experiment.run.enrolment import Enrolment
 from experiment.session.layout import SessionFolder
 from twigsnap.web.desk.commands import start_sitting
@@ -22,7 +22,7 @@ def _todays_warnings(materials: Materials, roster: Roster) -> list[str]:
     protocol = materials.protocol
     warnings = [*materials.warnings, *roster.problems, *roster.protocol_warnings(materials)]
     if not DEFAULT_CONFIG.exists():
-        warnings.append(f"There is no {DEFAULT_CONFIG} here, so the default protocol runs.")
+        warnings.append(NO_CONFIG)
     try:
         booth = load_booth()
         made = booth.calibration

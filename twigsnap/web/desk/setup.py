@@ -6,6 +6,7 @@ from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from analysis.enrolling import Places
+from analysis.methods.plain_words import plain_words
 from experiment.booth.ethics import ethics_facts
 from experiment.booth.listening import play_scene
 from experiment.booth.settings import load_booth
@@ -19,7 +20,6 @@ from experiment.protocol.loading import (
     protocol_hash,
 )
 from experiment.protocol.model import Protocol
-from experiment.protocol.plain_words import plain_words
 from experiment.protocol.yaml_file import parse_yaml, read_yaml
 from experiment.sound.audition import conditions_with_own_sounds
 from experiment.sound.safety import require_within_limits

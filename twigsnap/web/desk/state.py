@@ -39,7 +39,7 @@ class Desk:
         if (self.root / DEFAULT_CONFIG).exists() or (self.root / DATA).is_dir():
             self.open(self.root)
         for study in self.shelved():
-            if (live := LiveFolder.latest(study / DATA)) and live.is_running:
+            if LiveFolder.running(study / DATA):
                 self.open(study)
 
     @property
@@ -61,12 +61,8 @@ class Desk:
         self.messages += [(kind, text) for text in texts if text]
 
     @property
-    def live(self) -> LiveFolder | None:
-        return LiveFolder.latest(DATA) if self.study else None
-
-    @property
     def is_in_session(self) -> bool:
-        return bool((live := self.live) and live.is_running)
+        return bool(self.study and LiveFolder.running(DATA))
 
     @property
     def is_calibrating(self) -> bool:

@@ -22,7 +22,7 @@ from experiment.run.judging import record_judgement
 from experiment.run.progress import Progress, ProgressMeter
 from experiment.session.layout import SessionFolder
 from twigsnap.web.desk.commands import error_in
-from twigsnap.web.desk.state import DATA, the_desk
+from twigsnap.web.desk.state import DATA
 
 pages = Blueprint("watch", __name__, url_prefix="/watch")
 
@@ -118,32 +118,31 @@ def _afterwards(live: LiveFolder | None) -> str:
 
 @pages.get("")
 def page() -> str:
-    live = the_desk().live
-    if live and live.is_running:
+    if live := LiveFolder.running(DATA):
         return render_template("watch.html", now=_while_running(live.state()))
-    return _afterwards(live)
+    return _afterwards(LiveFolder.latest(DATA))
 
 
 @pages.get("/now")
 def now() -> dict[str, Any]:
-    live = the_desk().live
-    return _while_running(live.state()) if live and live.is_running else {"running": False}
+    live = LiveFolder.running(DATA)
+    return _while_running(live.state()) if live else {"running": False}
 
 
 @pages.post("/order")
 def order() -> ResponseReturnValue:
-    live, wanted = the_desk().live, request.form["order"]
+    live, wanted = LiveFolder.running(DATA), request.form["order"]
     known: dict[str, Order] = {each: each for each in get_args(Order)}
     if wanted not in known:
         abort(400)
-    if live and live.is_running:
+    if live:
         live.order(known[wanted])
     return {}
 
 
 @pages.post("/note")
 def note() -> ResponseReturnValue:
-    state = live.state() if (live := the_desk().live) else LiveState()
+    state = live.state() if (live := LiveFolder.latest(DATA)) else LiveState()
     try:
         record_judgement(DATA, state.participant or "", state.session, "note", request.form["text"])
     except (TwigsnapError, OSError) as error:

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 
+from analysis.methods.wording import listed
 from experiment.protocol.model import Protocol
+from experiment.sound.audition import conditions_with_own_sounds
 from experiment.tasks import TASKS
 
 _FEEDBACK = {
@@ -15,26 +17,17 @@ _CHECKS = {"keys": "keys", "listening": "listening", "headphones": "headphones",
 
 def plain_words(protocol: Protocol) -> dict[str, str]:
     """By topic."""
-    timing, checks = protocol.timing, protocol.checks
+    timing = protocol.timing
     tasks = dict.fromkeys(protocol.under(each).task for each in protocol.conditions)
-    actions = _listed((TASKS[each].methods_wording(protocol).action for each in tasks), "or")
+    actions = listed((TASKS[each].methods_wording(protocol).action for each in tasks), "or")
     then = " They then say how sure they are." * any(TASKS[each].follow_ups for each in tasks)
     limit = "with no time limit" if timing.untimed else f"within {timing.answer_limit_s:g} s"
-    checked = _listed(word for name, word in _CHECKS.items() if getattr(checks, name))
     topics = {
         "Sounds": _sounds(protocol),
         "Task": f"Listeners {actions}, {limit}.{then} They learn their points "
         f"{_FEEDBACK[protocol.feedback]}.",
         "Trials": " ".join(_trials(protocol, visit) for visit in protocol.visit_names or (None,)),
-        "Before the trials": _listed(
-            [
-                *["consent"] * bool(protocol.consent),
-                *[f"questions ({len(protocol.intake)})"] * bool(protocol.intake),
-                "a volume check",
-                *[f"checks of {checked}"] * bool(checked),
-            ]
-        ).capitalize()
-        + ".",
+        "Before the trials": _openings(protocol),
         "Groups": _groups(protocol),
     }
     return {topic: words for topic, words in topics.items() if words}
@@ -57,8 +50,8 @@ def _sounds(protocol: Protocol) -> str:
         )
     if sounds.masker != "absent":
         words += f" The background is {sounds.background}, at {sounds.background_db:g} dB."
-    own = [e.name for e in protocol.conditions if protocol.under(e).stimuli != protocol.stimuli]
-    return words + f" Sounds or levels differ in {_listed(own)}." * bool(own)
+    own = [each.name for each in conditions_with_own_sounds(protocol).values()]
+    return f"{words} Sounds or levels differ in {listed(own)}." if own else words
 
 
 def _trials(protocol: Protocol, visit: str | None) -> str:
@@ -73,18 +66,22 @@ def _trials(protocol: Protocol, visit: str | None) -> str:
     )
 
 
+def _openings(protocol: Protocol) -> str:
+    steps = ["consent"] if protocol.consent else []
+    steps += [f"questions ({len(protocol.intake)})"] if protocol.intake else []
+    steps.append("a volume check")
+    if checked := [word for name, word in _CHECKS.items() if getattr(protocol.checks, name)]:
+        steps.append(f"checks of {listed(checked)}")
+    return f"{listed(steps).capitalize()}."
+
+
 def _groups(protocol: Protocol) -> str:
     if protocol.groups is None:
         return ""
     how = {"random": "drawn at random", "intake": "as they answer"}
-    names = _listed(protocol.group_names, "or")
+    names = listed(protocol.group_names, "or")
     return f"Each person is in {names}, {how.get(protocol.groups.assignment, 'as you choose')}."
 
 
 def _levels(levels_db: Iterable[float]) -> str:
-    return _listed((f"{each:g}".replace("-", "−") for each in levels_db), "or") + " dB"
-
-
-def _listed(words: Iterable[str], conjunction: str = "and") -> str:
-    *others, last = [*words] or [""]
-    return f"{', '.join(others)} {conjunction} {last}" if others else last
+    return listed((f"{each:g}".replace("-", "−") for each in levels_db), "or") + " dB"
