@@ -54,12 +54,15 @@ class JudgedSession:
         return self.session.exclusion is not None or self.session.staircase_failed
 
     @property
+    def has_more_to_sit(self) -> bool:
+        is_due = unanswered(self.manifest, self.session.events, self.manifest.protocol.debrief)
+        return not self.is_abandoned and (not self.session.is_finished or bool(is_due))
+
+    @property
     def can_resume(self) -> bool:
-        if self.is_running or self.is_abandoned or self.manifest.simulated:
-            return False
-        debrief = self.manifest.protocol.debrief
-        is_due = unanswered(self.manifest, self.session.events, debrief)
-        return not self.session.is_finished or bool(is_due)
+        """In a booth."""
+        is_of_booth = not (self.manifest.simulated or self.manifest.in_browser)
+        return is_of_booth and not self.is_running and self.has_more_to_sit
 
     @property
     def state(self) -> str:

@@ -70,11 +70,13 @@ class Roster:
         return cls(entries, (*problems, *_shared_ids(entries)), tuple(found.unread))
 
     def of_people(self) -> "Roster":
-        return replace(self, entries=tuple(e for e in self.entries if not e.manifest.simulated))
+        """Those who sat in a booth."""
+        own = (e for e in self.entries if not (e.manifest.simulated or e.manifest.in_browser))
+        return replace(self, entries=tuple(own))
 
     def cell_counts(self, materials: Materials, group: str | None = None) -> dict[str, int]:
-        """How many usable people each cell of this protocol has."""
-        return Places(self.entries, materials).cell_counts(group)
+        """How many usable people each cell of this protocol has: a booth's, if there are any."""
+        return Places(self.of_people().entries or self.entries, materials).cell_counts(group)
 
     def enrol(
         self, materials: Materials, participant: str, session: int | None, **asked: Any

@@ -11,6 +11,7 @@ from experiment.errors import TwigsnapError, explained
 from twigsnap.commands.analyze import analyze
 from twigsnap.commands.calibrate import calibrate
 from twigsnap.commands.check import check
+from twigsnap.commands.classroom import classroom
 from twigsnap.commands.demo import demo
 from twigsnap.commands.desk import desk
 from twigsnap.commands.exclude import exclude
@@ -35,7 +36,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    *(desk, demo, theory, init, sounds, power, simulate),
+    *(desk, classroom, demo, theory, init, sounds, power, simulate),
     *(calibrate, check, run, status, note, exclude, analyze, export),
 ):
     app.command()(command)

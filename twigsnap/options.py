@@ -15,8 +15,8 @@ Preset = Annotated[
     str | None,
     Option(
         "--preset",
-        help="default, quick, detection, tone, ratings, priors, confidence, area-theorem or "
-        "two-groups.",
+        help="default, quick, class, detection, tone, ratings, priors, confidence, area-theorem "
+        "or two-groups.",
     ),
 ]
 Data = Annotated[Path, Option("--data", help="The folder that holds the sessions.")]

@@ -133,6 +133,7 @@ def _participant_row(session: Session, answers: dict[str, Value]) -> Participant
         experimenter_notes=tuple(experimenter_notes(session)),
         summed_items=summed_items(stored.protocol),
         confidence_scale=tuple(range(1, stored.protocol.confidence_points + 1)),
+        in_browser=stored.in_browser,
     )
 
 
@@ -163,6 +164,8 @@ def experimenter_notes(session: Session) -> Iterator[str]:
 
 
 def _event_notes(session: Session) -> Iterator[str]:
+    if session.manifest.in_browser:
+        yield "Sat in a browser, uncalibrated."
     if (sittings := sum(event.kind == "sitting" for event in session.events)) > 1:
         yield f"Resumed: it took {sittings} sittings."
     for device, count in session.device_faults.items():
@@ -171,7 +174,7 @@ def _event_notes(session: Session) -> Iterator[str]:
         if event.kind == "paused" and event.details["during"] == "trial":
             yield f"Trial {event.after_trial + 1} was interrupted, and started again."
         if event.kind == "override":
-            yield f"The experimenter overrode the {event.details['check']} check."
+            yield f"The {session.overrider} overrode the {event.details['check']} check."
         elif event.kind == "stopped" and event.details["cause"] == "sound_device":
             yield f"The sound device failed after trial {event.after_trial}."
         elif event.kind == "paused" and event.details["during"] == "audio_faults":

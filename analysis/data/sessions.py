@@ -85,6 +85,11 @@ class Session:
         """The experimenter's reason."""
         return next(iter(standing_exclusions(self.judgements).values()), None)
 
+    @property
+    def overrider(self) -> str:
+        """Who can skip a check."""
+        return "listener" if self.manifest.in_browser else "experimenter"
+
     @cached_property
     def trials(self) -> pd.DataFrame:
         """The records as a table. Empty numbers are NaN."""

@@ -159,6 +159,7 @@ class ParticipantRow:
     """Likewise for `visit`."""
     is_two_interval: bool = False
     """Whether its conditions' trials are choices between two intervals."""
+    in_browser: bool = False
 
     @property
     def source(self) -> Source:

@@ -22,6 +22,7 @@ LEVELS = {
     "response": {"yes": "Called the signal", "no": "Called the noise"},
     "listener": {"human": "A person", "simulated": "A simulated listener"},
 }
+_IN_BROWSER = "A session whose record says in_browser was sat on the participant's own device. "
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,8 @@ class Dataset:
         who = "Simulated listeners" if self.sessions[0].manifest.simulated else "Participants"
         return (
             f"An auditory signal-detection experiment, run with twigsnap. {who} judged whether "
-            f"each sound came from the signal or the noise source. {self.level_note} Only trials "
+            f"each sound came from the signal or the noise source. {self.level_note} "
+            f"{_IN_BROWSER * any(each.manifest.in_browser for each in self.sessions)}Only trials "
             "whose phase is main are scored. Pilot and excluded sessions are included, and each "
             "session's record holds its protocol and exclusion rules. To reproduce the results, "
             "give this folder to: twigsnap analyze"

@@ -37,6 +37,8 @@ def flat_files(sample: Sample, out: Path) -> tuple[dict[Path, bytes], int]:
         for name, person in zip(participant_names(people), people, strict=True)
     ]
     meanings = _PARTICIPANT_MEANINGS | _design_meanings(sample)
+    if any(row.in_browser for row in sample.data.participants):
+        meanings["in_browser"] = "Whether it was sat in a browser, on the listener's own device."
     participants = pd.DataFrame(rows, columns=list(meanings)).convert_dtypes()
     files = {
         out / "columns.txt": _dictionary(trials, meanings, sample.data.simulated).encode(),
@@ -55,6 +57,7 @@ def _participant(name: str, person: PersonData, simulated: bool | None) -> dict[
         "sessions": " ".join(map(str, person.sessions)),
         "simulated": simulated if first.simulated is None else first.simulated,
         "calibrated": person.calibrated,
+        "in_browser": any(row.in_browser for row in person.rows),
         "in_sample": person.in_sample,
         "left_out_because": person.left_out_because,
         "pilot": first.pilot,

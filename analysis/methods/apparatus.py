@@ -71,9 +71,29 @@ def _calibration(calibration: Mapping[str, Any] | None) -> str:
 
 def apparatus(sessions: Sequence[Session]) -> str:
     people = of_people(sessions)
+    in_browser = [each for each in people if each.manifest.in_browser]
+    in_booth = [each for each in people if not each.manifest.in_browser]
     simulated = "No sound was played to simulated listeners, so their levels are nominal."
-    if not people:
-        return simulated
+    return paragraph(
+        _booth(in_booth) if in_booth else "",
+        _browser(f"In {named(in_browser)}, the" if in_booth else "The") if in_browser else "",
+        simulated if len(people) < len(sessions) else "",
+    )
+
+
+def _browser(opening: str) -> str:
+    return paragraph(
+        f"{opening} task ran in a web browser on each participant's own device, and answers were "
+        "given by key or by touch. Sounds were played through Web Audio, and answers were timed on "
+        "the sound's clock, so network delay entered no reaction time. Any output delay that the "
+        "device did not report is part of them, and gaps in the sound were not monitored.",
+        "Participants set their own volume. Levels were therefore uncalibrated and are nominal: "
+        "the sound pressure at the ear is unknown, and no level limit could be enforced there.",
+        gap("the room, and the devices and headphones that were used"),
+    )
+
+
+def _booth(people: Sequence[Session]) -> str:
     used = [equipment for session in people for equipment in equipment_used(session)]
     devices = list(dict.fromkeys(equipment.device or gap("the sound device") for equipment in used))
     calibrations = list(
@@ -109,7 +129,7 @@ def apparatus(sessions: Sequence[Session]) -> str:
         ]
     sentences += equipment_sentences([each.lab for each in used])
     sentences.append(gap("the room, computer and display"))
-    return paragraph(*sentences, simulated if len(people) < len(sessions) else "")
+    return paragraph(*sentences)
 
 
 def software(sessions: Sequence[Session]) -> str:

@@ -66,7 +66,7 @@ def _course(session: Session) -> Iterator[str]:
     if session.is_finished and not all(item.is_withheld for item in left):
         yield "the closing questions were left unfinished"
     if overridden:
-        yield f"the experimenter overrode the {listed(dict.fromkeys(overridden))}"
+        yield f"the {session.overrider} overrode the {listed(dict.fromkeys(overridden))}"
     if paused:
         yield f"the experimenter paused the session ({count(paused, 'time')})"
     if restarted:

@@ -24,7 +24,7 @@ def findings(results: Results) -> list[Finding]:
 
 def group_findings(group: Group) -> list[Finding]:
     if len(group.people) == 1:
-        return _of_one(group.people[0])
+        return own_findings(group.people[0])
     return [*condition_findings.of_group(group), *auc_findings.of_group(group)]
 
 
@@ -39,9 +39,9 @@ def _main_findings(results: Results) -> list[Finding]:
 
 def _of_one_left_out(person: Person) -> list[Finding]:
     """A pilot is run for its results, so they are given, after saying that they do not count."""
-    own = _of_one(person)
+    own = own_findings(person)
     if person.parts:
-        by_part = {each.data.part.name: _of_one(each) for each in person.parts}
+        by_part = {each.data.part.name: own_findings(each) for each in person.parts}
         own = [*side_by_side(by_part), _NOT_TESTED]
     rest = f" What follows is {person.data.label}'s alone." * person.has_scored_trials
     why = f"{person.data.left_out_because}{rest}"
@@ -61,7 +61,7 @@ def _of_sample(results: Results) -> list[Finding]:
     return [*designed, *overall, *rest, *([_NOT_TESTED] if len(each) > 1 and not designed else [])]
 
 
-def _of_one(person: Person) -> list[Finding]:
+def own_findings(person: Person) -> list[Finding]:
     if not person.has_scored_trials:
         return [Finding("What is the AUC?", "There is none.", "No trial was scored.")]
     return [*condition_findings.of_one(person), *auc_findings.of_one(person)]

@@ -47,11 +47,10 @@ def group_rocs(group: Group, look: Look) -> Iterator[Plot]:
     if group.is_two_interval:
         yield two_interval.group_plot(group, look)
         return
-    has_scores = all(each.roc.source == "scores" for each in group.people)
-    curves, caption = (_empirical_curves if has_scores else _fitted_curves)(group, look)
+    curves, caption = headline_curves(group, look)
     if not curves:
         return
-    layers, means = list(curves), [] if has_scores else _means(group, look)
+    layers, means = list(curves), [] if _has_scores(group) else _means(group, look)
     if free := _free_variance(group):
         layers.append(free_line(free))
     if group.needs_auc_each:
@@ -69,6 +68,15 @@ def group_rocs(group: Group, look: Look) -> Iterator[Plot]:
     yield from _everyone(group, look, [each for each in curves if isinstance(each, Line)])
 
 
+def headline_curves(group: Group, look: Look) -> tuple[list[Layer], str]:
+    """The curves whose areas the findings give, and what to say of them."""
+    return (_empirical_curves if _has_scores(group) else _fitted_curves)(group, look)
+
+
+def _has_scores(group: Group) -> bool:
+    return all(each.roc.source == "scores" for each in group.people)
+
+
 def band(roc: stats.GroupRoc) -> Area:
     return Area(roc.false_alarm_rates, roc.hit_rates_low, roc.hit_rates_high, SOFT)
 
@@ -80,7 +88,6 @@ def typical_layers(typical: TypicalListener) -> list[Layer]:
 
 
 def _fitted_curves(group: Group, look: Look) -> tuple[list[Layer], str]:
-    """The curves whose areas the findings give, and what to say of them."""
     if group.headline_source == "hierarchical":
         return typical_layers(group.typical), "The hierarchical model's curve, with its 95% band."
     if group.needs_auc_each:

@@ -26,6 +26,9 @@ from experiment.workers import Mapper
 SIMULATED = "Simulated data: these listeners are models, not people."
 PARTLY_SIMULATED = "Partly simulated data: some of these listeners are models, not people."
 NOMINAL = "Uncalibrated: levels are nominal dB, not dB SPL. Only their differences are true."
+IN_BROWSER = (
+    "{which} were sat in a browser, on listeners' own devices, at a volume of their choice."
+)
 _MAX_ROCS_ABOVE = 6
 """With more strata, each one's ROC is only in its folded section."""
 
@@ -35,6 +38,10 @@ def banners(results: Results) -> list[str]:
     if results.simulated:
         has_people = any(row.simulated is False for row in results.sample.data.participants)
         lines.append(PARTLY_SIMULATED if has_people else SIMULATED)
+    if any(in_browser := [row.in_browser for row in results.sample.data.participants]):
+        lines.append(
+            IN_BROWSER.format(which="These sessions" if all(in_browser) else "Some sessions")
+        )
     if results.calibrated is False:
         lines.append(NOMINAL)
     return lines

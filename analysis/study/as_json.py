@@ -43,6 +43,7 @@ def person_json(person: Person) -> Json:
         **fields(first, "simulated pilot cell"),
         "protocol_hash": data.protocol.hash if data.protocol else None,
         **fields(data, "finished calibrated in_sample left_out_because"),
+        **if_any(in_browser=any(row.in_browser for row in data.rows)),
         "faults": [fault.kind for verdict in data.verdicts for fault in verdict.faults],
         "notes": list(person.notes),
         "points": data.points,

@@ -8,11 +8,13 @@ import pandas as pd
 
 from analysis.data.identity import Who, who_is_who
 from analysis.data.tidy import ParticipantRow, ProtocolSummary, StudyData
-from analysis.study.exclusions import Verdict, judge_trials
+from analysis.study.exclusions import judge_trials
 from analysis.study.parts import with_parts
 from analysis.study.person_data import PersonData
 
 _PILOT, _PRACTICE = "A pilot.", "Practice, which the protocol leaves out."
+_IN_BROWSER = "Sat in a browser, unlike the sessions from a booth."
+_FATES = {True: "pooled all the same", False: "kept out of the group results (--pool adds them)"}
 
 
 def people_of(data: StudyData, pool: bool) -> tuple[list[PersonData], list[str]]:
@@ -24,7 +26,11 @@ def people_of(data: StudyData, pool: bool) -> tuple[list[PersonData], list[str]]
         return data.trials.take([at for number in numbers for at in places.get(number, ())])
 
     verdicts = [judge_trials(trials_of(number), row) for number, row in enumerate(rows)]
-    reasons, warnings = _reasons_to_leave_out(rows, verdicts, pool)
+    reasons = [
+        _PILOT if row.pilot else _PRACTICE if row.is_practice else verdict.reasons or None
+        for row, verdict in zip(rows, verdicts, strict=True)
+    ]
+    warnings = [*_set_browsers_apart(rows, reasons, pool), *_set_others_apart(rows, reasons, pool)]
     whose = who_is_who([row.source for row in rows])
     warnings += [
         f"The ID {name} has different sessions with one number. Each folder counts as a person."
@@ -58,28 +64,35 @@ def people_of(data: StudyData, pool: bool) -> tuple[list[PersonData], list[str]]
     return with_parts(list(_labelled(people))), warnings
 
 
-def _reasons_to_leave_out(
-    rows: Sequence[ParticipantRow], verdicts: Sequence[Verdict], pool: bool
-) -> tuple[list[str | None], list[str]]:
-    """For each row; and a warning if the usable ones ran under several protocols."""
-    reasons = [
-        _PILOT if row.pilot else _PRACTICE if row.is_practice else verdict.reasons or None
-        for row, verdict in zip(rows, verdicts, strict=True)
-    ]
+def _set_browsers_apart(
+    rows: Sequence[ParticipantRow], reasons: list[str | None], pool: bool
+) -> Iterator[str]:
+    """Adds to the reasons to leave out each row, with a warning. So does the next."""
+    usable = [number for number, reason in enumerate(reasons) if not reason]
+    in_browser = [number for number in usable if rows[number].in_browser]
+    if 0 < len(in_browser) < len(usable):
+        for number in () if pool else in_browser:
+            reasons[number] = _IN_BROWSER
+        yield f"Sessions from a browser ({len(in_browser)}), beside a booth's, are {_FATES[pool]}."
+
+
+def _set_others_apart(
+    rows: Sequence[ParticipantRow], reasons: list[str | None], pool: bool
+) -> Iterator[str]:
     usable = {n: row.protocol for n, row in enumerate(rows) if row.protocol and not reasons[n]}
     counts = Counter(protocol.hash for protocol in usable.values())
     if len(counts) < 2:
-        return reasons, []
+        return
     main = max(usable.values(), key=lambda protocol: counts[protocol.hash])
     others = {n: _differences(each, main) for n, each in usable.items() if each.hash != main.hash}
     if not pool:
         for number, keys in others.items():
             reasons[number] = f"Another protocol: {', '.join(keys)}."
     differences = ", ".join(dict.fromkeys(key for keys in others.values() for key in keys))
-    fate = "pooled all the same" if pool else "kept out of the group results (--pool adds them)"
-    return reasons, [
-        f"Sessions under another protocol ({len(others)}) are {fate}. What differs: {differences}."
-    ]
+    yield (
+        f"Sessions under another protocol ({len(others)}) are {_FATES[pool]}. What differs: "
+        f"{differences}."
+    )
 
 
 def _differences(protocol: ProtocolSummary, other: ProtocolSummary) -> list[str]:

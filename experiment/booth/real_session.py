@@ -10,12 +10,11 @@ from pathlib import Path
 from experiment.booth.opener import DeviceFlags, OpenBooth, Opener
 from experiment.booth.settings import WITHDRAWN_FILE, BoothSettings
 from experiment.errors import TwigsnapError
-from experiment.protocol.forms import GROUP_ITEM
 from experiment.protocol.loading import Materials, Recording, file_sha256
 from experiment.rigs.base import CONTINUE_KEY, ESCAPE_KEY, EscapePressed, Page, Stopped
 from experiment.rigs.lab.controls import Controls
 from experiment.run.enrolment import Enrolment, new_manifest, software_versions
-from experiment.run.forms import ask_consent, ask_item
+from experiment.run.forms import ask_consent, ask_group
 from experiment.run.loop import Sitting
 from experiment.run.observers import Observer
 from experiment.run.pauses import Pauses
@@ -116,9 +115,8 @@ def _admitted(
         if is_due and not pauses.through_holds(consent, "page"):
             raise DeclinedError("The participant did not consent. Nothing was stored.")
         if enrol_in:
-            item = next(each for each in protocol.intake if each.name == GROUP_ITEM)
-            ask = partial(ask_item, booth.rig, say, item, say("consent_title"))
-            enrolment = enrol_in(str(pauses.through_holds(ask, "page")))
+            ask = partial(ask_group, booth.rig, say, protocol.intake)
+            enrolment = enrol_in(pauses.through_holds(ask, "page"))
     except (EscapePressed, Stopped, KeyboardInterrupt):
         raise CancelledError("Cancelled before it began. Nothing was stored.") from None
     return replace(enrolment, has_consented=bool(protocol.consent))
@@ -130,6 +128,11 @@ def resume_session(
     """With the session's own protocol, texts and recordings, whatever config.yaml now says."""
     with SessionWriter(folder) as writer:
         manifest = writer.manifest
+        if manifest.in_browser:
+            raise TwigsnapError(
+                f"{folder.path} was begun in a browser, and can go on only there. Start twigsnap "
+                "classroom again, as before."
+            )
         if manifest.device is None:
             raise TwigsnapError(f"{folder.path} is simulated, so no person can go on with it.")
         if writer.is_finished:

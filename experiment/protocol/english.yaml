@@ -186,6 +186,53 @@ box_form_type: The left button steps through the characters, and the right takes
 box_check_retry: Any button to try again. The experimenter can press F9 to go on without it
 box_close: Press any button to close
 
+# In twigsnap classroom, these likewise take the place of the texts without browser_.
+browser_volume: >-
+  Each step is louder, and the last is the loudest sound of the session. The first may be too quiet
+  to hear.
+
+  No limit can protect your ears here. Raise the volume a little at a time, until the last step is
+  clear but not loud. Then leave it alone.
+browser_key_test: Press or tap the key shown below.
+browser_key_test_wrong: That was {pressed}. Press or tap the key shown below.
+browser_check_failed_title: Let us try that again
+browser_check_retry: Press the space bar to try again
+browser_waiting: The last few sounds went unanswered. If the keys or headphones fail, tell the teacher.
+browser_declined: That is fine. Nothing has been stored.
+browser_halt_title: Please tell the teacher
+browser_end: You have finished, with {points} points. Turn the volume down again.
+browser_close: Press the space bar to go on
+browser_device: Keep this page in front until the end
+
+# The classroom page's own words.
+browser_title: A listening experiment
+browser_stored: >-
+  The teacher's computer will store your answers and their times, under a made-up name. It stores no
+  real name, no network address and nothing about your device. A cookie in this browser keeps your
+  place.
+browser_warning: >-
+  No limit can protect your ears here, because this page cannot know how loud your device is. Turn
+  the volume right down, and silence all notifications. Then put headphones on, with a cable if you
+  can.
+browser_name: You are
+browser_begin_button: Begin
+browser_continue_button: Go on
+browser_replay_button: Hear it again
+browser_skip_button: Skip this check
+browser_pause_button: Pause
+browser_pause: >-
+  The sound is off, and your answers are saved. If it was too loud, turn the volume down. You may
+  also stop for good, by closing this page.
+browser_another: Is this a shared computer, and are you someone else?
+browser_another_warning: This browser will forget the student before you, who cannot get back in.
+browser_another_button: Start as a new student
+browser_connecting: Waiting for the teacher's computer. Keep this page open, and check the Wi-Fi.
+browser_elsewhere: This session is now open in another tab. Close this one, or reload it to go on here.
+browser_not_admitted: The class cannot take you just now. Tell the teacher, and keep this page open.
+browser_no_cookie: This page needs a cookie to keep your place. Allow it, and reload the page.
+browser_no_sound: This browser cannot start its sound. Check the headphones, or try another browser.
+browser_problem: Something went wrong. Tell the teacher, and then reload this page.
+
 # Texts that take the place of those above in other kinds of study. You may delete the kinds
 # that your study does not use.
 stories:

@@ -1,7 +1,9 @@
 """The texts that only some studies show. A translation needs them only if its study does."""
 
+from experiment.protocol.english import english_values
 from experiment.protocol.forms import GROUP_ITEM
 from experiment.protocol.model import Protocol
+from experiment.protocol.texts import BROWSER_PREFIX
 from experiment.tasks import TASKS
 
 _CONSENT = """
@@ -36,7 +38,8 @@ def optional_texts(protocol: Protocol) -> dict[str, bool]:
         "ear_right": any(each.ears == "right" for each in sounds),
     }
     return (
-        {name: False for task in TASKS.values() for name in task.texts}
+        {name: False for name in english_values() if name.startswith(BROWSER_PREFIX)}
+        | {name: False for task in TASKS.values() for name in task.texts}
         | {name: True for task in protocol.tasks for name in task.texts}
         | {name: is_shown for names, is_shown in features.items() for name in names.split()}
     )

@@ -29,6 +29,24 @@ PRESETS: dict[str, dict[str, Any]] = {
         "timing": {"wait_min_s": 0.4, "wait_max_s": 0.6, "feedback_s": 0.7},
         "checks": {"keys": False, "listening": False, "headphones": False, "quiz": False},
     },
+    "class": {
+        "conditions": [
+            {"name": "jumpy", "hit": 11, "correct_rejection": 1},
+            {"name": "even-keeled", **_EVEN},
+            {"name": "hungry", "hit": 1, "correct_rejection": 11},
+        ],
+        "trials": {
+            "examples": 3,
+            "practice": 8,
+            "blocks_per_condition": 1,
+            "warmup_per_block": 4,
+            "scored_per_block": 60,
+            "two_interval": 40,
+            "two_interval_warmup": 2,
+        },
+        "timing": {"wait_min_s": 0.4, "wait_max_s": 0.6, "feedback_s": 0.7},
+        "checks": {"keys": False, "listening": False, "headphones": False, "quiz": False},
+    },
     "detection": {
         "design": "detection",
         "sounds": {"background_db": 50},
@@ -106,6 +124,7 @@ PRESETS: dict[str, dict[str, Any]] = {
 PURPOSES = {
     "default": "Three tables of payoffs move the criterion, and pairs test the area theorem.",
     "quick": "A try-out of a few minutes, with no checks.",
+    "class": "The default's three conditions and pairs, cut to fit a lesson.",
     "detection": "A faint snap in the wind, set to each listener's threshold.",
     "tone": "A tone in white noise, at three fixed levels.",
     "ratings": "A whole ROC from one six-step scale.",

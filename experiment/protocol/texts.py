@@ -12,6 +12,7 @@ from experiment.protocol.forms import Item
 from experiment.protocol.running_order import OTHER_BLOCK_NAMES
 from experiment.protocol.yaml_file import KeyPath, YamlFile, read_yaml
 
+BROWSER_PREFIX = "browser_"
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 # What someone who empties a text is after, by the start of its name.
 _SWITCHES = {
@@ -29,6 +30,10 @@ class Texts(dict[str, str]):
 
     def __call__(self, name: str, /, **values: object) -> str:
         return _PLACEHOLDER.sub(lambda found: str(values[found[1]]), self[name])
+
+    def preferring(self, prefix: str) -> "Texts":
+        """Each text whose name has the prefix takes the place of the one without."""
+        return Texts({name: self.get(prefix + name, text) for name, text in self.items()})
 
     def condition_title(self, condition: str) -> str:
         return self.condition_text(condition, "title") or condition

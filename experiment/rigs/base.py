@@ -42,6 +42,10 @@ class Held(BaseException):
         self.lost, self.interrupts = lost, interrupts
 
 
+class Interrupted(BaseException):
+    """The listener's page was hidden or reloaded, so the step starts again."""
+
+
 class SoundError(TwigsnapError):
     """The sound device cannot be opened, or has stopped working."""
 

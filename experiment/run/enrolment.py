@@ -48,6 +48,7 @@ def new_manifest(
     calibration: Calibration | None = None,
     true_parameters: dict[str, Any] | None = None,
     equipment: LabEquipment | None = None,
+    in_browser: bool = False,
 ) -> Manifest:
     protocol, simulated = materials.protocol, true_parameters is not None
     draws = draw_blocks(protocol.at_visit(enrolment.visit), enrolment.cell, enrolment.seed)
@@ -67,7 +68,7 @@ def new_manifest(
         recordings=materials.recording_hashes,
         device=device,
         calibration=calibration,
-        versions=software_versions(in_booth=not simulated),
+        versions=software_versions(in_booth=not (simulated or in_browser)),
         texts=materials.texts,
         columns=log_columns(row_type_of(protocol), equipment is not None),
         schedule_hash=schedule_hash(enrolment.cell.name, enrolment.seed, draws),
@@ -77,4 +78,5 @@ def new_manifest(
         visit=enrolment.visit,
         consented=enrolment.has_consented,
         equipment=equipment,
+        in_browser=in_browser,
     )

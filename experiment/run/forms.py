@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from experiment.protocol.forms import Item, Value
+from experiment.protocol.forms import GROUP_ITEM, Item, Value
 from experiment.protocol.texts import Texts
 from experiment.rigs.base import CONTINUE_KEY, ESCAPE_KEY, KeyLabel, Page, Question, Rig
 from experiment.run.screens import number
@@ -21,6 +21,11 @@ def ask_consent(rig: Rig, say: Texts, pages: Sequence[str]) -> bool:
         keys = CONTINUE_KEY, ESCAPE_KEY
         rig.show(Page(say("declined_title"), say("declined"), say("close"), keys=keys))
     return answer == "consent_yes"
+
+
+def ask_group(rig: Rig, say: Texts, intake: Sequence[Item]) -> str:
+    item = next(each for each in intake if each.name == GROUP_ITEM)
+    return str(ask_item(rig, say, item, say("consent_title")))
 
 
 def ask_item(rig: Rig, say: Texts, item: Item, title: str) -> Value:

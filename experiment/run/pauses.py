@@ -1,11 +1,11 @@
-"""What breaks into a sitting without ending it: Escape, the experimenter, or a lost device."""
+"""What breaks into a sitting without ending it: Escape, the experimenter, a device or a page."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
 from experiment.errors import TwigsnapError
-from experiment.rigs.base import ESCAPE_KEY, EscapePressed, Held, Page, Rig, Stopped
+from experiment.rigs.base import ESCAPE_KEY, EscapePressed, Held, Interrupted, Page, Rig, Stopped
 from experiment.run.screens import Screens
 from experiment.session.event_rules import EXPERIMENTER
 
@@ -26,6 +26,8 @@ class Pauses:
         while True:
             try:
                 return self.through_holds(step, during)
+            except Interrupted:
+                self.log("paused", during=during)
             except EscapePressed:
                 # The sound itself may be why they pressed it.
                 self.rig.set_background(False)

@@ -197,6 +197,8 @@ class Manifest(_Stored):
     """Whether the person agreed to the protocol's consent pages, now or at an earlier session."""
     equipment: LabEquipment | None = None
     """Any markers, with their codes, and any response box."""
+    in_browser: bool = False
+    """Whether it was sat on the listener's own device, through twigsnap classroom."""
 
     @field_serializer("protocol")
     def _without_unused_additions(self, protocol: Protocol) -> Any:

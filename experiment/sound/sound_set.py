@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from experiment.errors import TwigsnapError
-from experiment.protocol.interval_timing import IntervalTiming
+from experiment.protocol.interval_timing import MARK_LEAD_S, IntervalTiming
 from experiment.protocol.model import Protocol
 from experiment.protocol.payoffs import Condition
+from experiment.protocol.schedule import Trial
 from experiment.protocol.sounds import EAR_GAINS
 from experiment.tasks.base import STIMULI
 from stimuli.catalogue import NOMINAL_RATE_HZ, built_in, prepare_recording
@@ -24,6 +25,8 @@ from stimuli.tone import gate_ramp_s, signal_tone, tone
 NOMINAL_FULL_SCALE_DB = 100.0
 # Of the sample rate. Above it, a converter's filter takes away part of the level.
 _USABLE_BAND = 0.45
+# From a page's appearing to its first sound.
+PAGE_LEAD_S = 0.6
 
 Stereo = NDArray[np.float32]
 
@@ -93,6 +96,18 @@ class SoundSet:
 
     def background(self) -> Stereo:
         return self.render([Cue("background", self.protocol.sounds.background_db)], 0)
+
+    def page_timing(self, cues: Sequence[Cue], least_period_s: float) -> tuple[float, float, float]:
+        """In seconds: the longest sound, the mark of each, and from one onset to the next."""
+        sound_s = max(self.duration_s(e.role if e.role in self.waves else "signal") for e in cues)
+        mark_s = max(sound_s + 2 * MARK_LEAD_S, 0.4)
+        return sound_s, mark_s, max(least_period_s, sound_s + 3 * MARK_LEAD_S)
+
+    def render_trial(self, trial: Trial) -> Stereo:
+        cues = [Cue(each.stimulus, each.level_db) for each in trial.intervals]
+        # The wait differs between people, and is stored: so the masker can be made again.
+        masker_seed = trial.number, round(1000 * trial.wait_s)
+        return self.render(cues, self.interval_timing.period_s, masker_seed)
 
     def render(
         self, cues: Sequence[Cue], period_s: float, masker_seed: Sequence[int] | None = None

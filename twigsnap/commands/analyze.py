@@ -34,7 +34,10 @@ def analyze(
     out: Annotated[Path, Option(help="The folder to write to.")] = _RESULTS,
     as_json: Annotated[bool, Option("--json", help="Print results.json, and no more.")] = False,
     pool: Annotated[
-        bool, Option("--pool", help="Pool different protocols, and simulated with real sessions.")
+        bool,
+        Option(
+            "--pool", help="Pool different protocols, browser with booth, and simulated with real."
+        ),
     ] = False,
     stimulus: Annotated[str | None, _column("stimuli")] = None,
     signal: Annotated[str | None, _value("signal")] = None,

@@ -1,11 +1,12 @@
-"""Serving an app to this computer's own browser, and to no other page or person."""
+"""Serving an app to this computer's own browser, and perhaps another to guests on its network."""
 
 import logging
 import mimetypes
 import secrets
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 from wsgiref.types import StartResponse, WSGIEnvironment
 
@@ -14,23 +15,50 @@ from waitress import create_server
 from werkzeug.exceptions import Forbidden
 
 from experiment.errors import TwigsnapError
+from twigsnap.web.connections import MAX_CONNECTIONS, fair_channel
+from twigsnap.web.network import LOOPBACK, Network
 
-_HOST = "127.0.0.1"
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
+_FOR_A_CROWD: Mapping[str, Any] = {
+    "threads": 16,
+    "connection_limit": MAX_CONNECTIONS + 50,
+    "max_request_header_size": 32_768,
+    # Outside Windows, select() fails once a process has over 1,024 files open.
+    "asyncore_use_poll": True,
+    "log_socket_errors": False,
+}
+
+
+def new_key() -> str:
+    return secrets.token_urlsafe(24)
+
+
+@dataclass(frozen=True)
+class Guests:
+    app: Flask
+    key: str
+    """In lower case. It may be typed in either."""
+    network: Network
+    is_shared: Callable[[str], bool]
+    """Whether many guests may come from this address."""
 
 
 class Server:
-    """The key is the first part of every path, so links keep it and no cookie can leak it."""
+    """An app's key is the first part of every path, so links keep it and no cookie can leak it."""
 
-    def __init__(self, app: Flask, port: int = 0) -> None:
-        self._app, self._prefix = app, f"/{secrets.token_urlsafe(24)}"
-        # A page whose own name has been pointed at this computer must not pass for ours.
-        app.config["TRUSTED_HOSTS"] = [_HOST, "localhost"]
-        app.before_request_funcs.setdefault(None, []).insert(0, _refuse_other_pages)
-        app.after_request(_sealed)
+    def __init__(
+        self, app: Flask, port: int = 0, key: str | None = None, guests: Guests | None = None
+    ) -> None:
+        self._app, self._key, self._guests = app, key or new_key(), guests
+        self._network = network = guests.network if guests else Network.of(LOOPBACK)
+        for each in (app, guests.app) if guests else (app,):
+            # A page whose own name has been pointed at this computer must not pass for ours.
+            each.config["TRUSTED_HOSTS"] = network.names
+            each.before_request_funcs.setdefault(None, []).insert(0, _refuse_other_pages)
+            each.after_request(_sealed)
         # Python asks Windows' registry, where some programs leave .js as text that will not run.
         for suffix, kind in {".js": "javascript", ".css": "css", ".html": "html"}.items():
             mimetypes.add_type(f"text/{kind}", suffix)
@@ -38,16 +66,20 @@ class Server:
         try:
             self._server: Any = create_server(
                 self._keyed,
-                host=_HOST,
+                host=network.listens_on,
                 port=port,
-                threads=6,
                 max_request_body_size=app.config["MAX_CONTENT_LENGTH"],
+                **(_FOR_A_CROWD if guests else {"threads": 6}),
             )
         except OSError as error:
+            remedy = "Give another with --port" if guests else "Leave --port out, or give another"
             raise TwigsnapError(
-                f"Port {port} cannot be used ({error.strerror}). Leave --port out, or give another."
+                f"Port {port} cannot be used ({error.strerror}). {remedy}."
             ) from error
-        self.address = f"http://{_HOST}:{self._server.effective_port}{self._prefix}/"
+        if guests:
+            self._server.channel_class = fair_channel(guests.is_shared)
+        self.port = int(self._server.effective_port)
+        self.address = f"http://{network.own_address}:{self.port}/{self._key}/"
 
     def serve_until(self, closing: threading.Event) -> None:
         threading.Thread(target=self._server.run, daemon=True).start()
@@ -57,12 +89,23 @@ class Server:
                 pass
 
     def _keyed(self, environ: WSGIEnvironment, respond: StartResponse) -> Iterable[bytes]:
-        path, length = environ["PATH_INFO"], len(self._prefix)
-        is_keyed = secrets.compare_digest(path[:length].encode(), self._prefix.encode())
-        if not is_keyed or path[length : length + 1] not in ("", "/"):
+        given, slash, rest = environ["PATH_INFO"].removeprefix("/").partition("/")
+        if self._guests and _is_key(given.lower(), self._guests.key):
+            app, key = self._guests.app, self._guests.key
+        elif not _is_key(given, self._key):
             return Forbidden("Open the whole address that twigsnap printed.")(environ, respond)
-        environ["SCRIPT_NAME"], environ["PATH_INFO"] = self._prefix, path[length:]
-        return self._app(environ, respond)
+        # A projector shows the address bar, and the key with it.
+        elif not self._network.is_own(environ["REMOTE_ADDR"]):
+            return Forbidden("This page opens only on twigsnap's own computer.")(environ, respond)
+        else:
+            app, key = self._app, self._key
+        # Another spelling of the key is sent on to the one that cookies are kept under.
+        environ["SCRIPT_NAME"], environ["PATH_INFO"] = f"/{key}", (slash + rest) * (given == key)
+        return app(environ, respond)
+
+
+def _is_key(given: str, key: str) -> bool:
+    return secrets.compare_digest(given.encode(), key.encode())
 
 
 def _refuse_other_pages() -> None:

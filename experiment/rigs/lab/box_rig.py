@@ -52,7 +52,7 @@ class BoxRig(LabRig):
         self._takes_typing = all(key[0] == "f" and key[1:].isdigit() for key in box.keys)
 
     def worded(self, texts: Texts) -> Texts:
-        return Texts({name: texts.get(BOX_PREFIX + name, text) for name, text in texts.items()})
+        return texts.preferring(BOX_PREFIX)
 
     def keys_to_test(self, keys: Sequence[str]) -> Sequence[str]:
         return self._buttons

@@ -8,7 +8,7 @@ from experiment.rigs.lab.markers import Markers, onset_marker, response_marker
 from experiment.rigs.lab.polling import Poller, Redraw, interval_redraws
 from experiment.rigs.lab.shapes import trial_shapes
 from experiment.rigs.lab.speaker import Speaker
-from experiment.sound.sound_set import Cue, SoundSet
+from experiment.sound.sound_set import SoundSet
 from experiment.tasks.base import Answer
 
 # By then the sound is in the device's buffer, so its true onset is known.
@@ -35,10 +35,7 @@ class Presentation:
             *(trial_shapes(view, self._count, place, view.listen) for place in range(self._count)),
             trial_shapes(view, self._count, None, view.question),
         ]
-        cues = [Cue(each.stimulus, each.level_db) for each in trial.intervals]
-        # The wait differs between people, and is stored: so the masker can be made again.
-        masker_seed = trial.number, round(1000 * trial.wait_s)
-        self._samples = sounds.render(cues, self._intervals.period_s, masker_seed)
+        self._samples = sounds.render_trial(trial)
         self._presses: list[Press] = []
         self._onset_s, self._has_triggered = 0.0, False
 

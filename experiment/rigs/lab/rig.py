@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import count as count_up
 
-from experiment.protocol.interval_timing import MARK_LEAD_S
 from experiment.protocol.payoffs import Condition
 from experiment.protocol.schedule import Trial
 from experiment.rigs.base import (
@@ -29,11 +28,9 @@ from experiment.rigs.lab.polling import Poller, interval_redraws
 from experiment.rigs.lab.presentation import Presentation
 from experiment.rigs.lab.shapes import feedback_shapes, follow_up_shapes, page_shapes
 from experiment.rigs.lab.speaker import Speaker
-from experiment.sound.sound_set import SoundSet
+from experiment.sound.sound_set import PAGE_LEAD_S, SoundSet
 from experiment.tasks.base import Answer
 from experiment.tasks.follow_up import Choice, FollowUp
-
-_PAGE_LEAD_S = 0.6
 
 
 class LabRig(Rig):
@@ -181,10 +178,7 @@ class LabRig(Rig):
             controls.page = None
 
     def _play_page(self, page: Page) -> None:
-        roles = [cue.role if cue.role in self._sounds.waves else "signal" for cue in page.cues]
-        sound_s = max(map(self._sounds.duration_s, roles))
-        mark_s = max(sound_s + 2 * MARK_LEAD_S, 0.4)
-        period_s = max(page.cue_period_s, sound_s + 3 * MARK_LEAD_S)
+        _, mark_s, period_s = self._sounds.page_timing(page.cues, page.cue_period_s)
         waiting = page_shapes(page, None, listening=True)
         marked = [page_shapes(page, place, listening=True) for place in range(len(page.cues))]
         for shapes in marked:
@@ -192,7 +186,7 @@ class LabRig(Rig):
         masker_seed = [next(self._pages_played)] if self._has_background else None
         samples = self._sounds.render(page.cues, period_s, masker_seed)
         self._poller.draw(waiting)
-        due_s = self._keyboard.now_s() + _PAGE_LEAD_S
+        due_s = self._keyboard.now_s() + PAGE_LEAD_S
         self._speaker.play(samples, due_s)
         redraws = interval_redraws(due_s, period_s, mark_s, marked, waiting, waiting)
         self._poller.watch(redraws, [], redraws[-1][0])

@@ -5,13 +5,12 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from flask import Flask, Response, redirect, render_template, request, url_for
+from flask import Flask, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from jinja2 import StrictUndefined
 
 from analysis.data.limits import MAX_FILE_BYTES
-from analysis.report.templates import TEMPLATES, parts
 from experiment.errors import TwigsnapError, explained
+from twigsnap.web.apps import new_app
 from twigsnap.web.desk import booth, people, results, running, setup, studies, tables, watch
 from twigsnap.web.desk.state import Desk, the_desk
 
@@ -32,17 +31,14 @@ _IN_DESK_WORDS = {
 
 
 def create_desk(root: Path) -> tuple[Flask, Desk]:
-    app = Flask(__name__, template_folder="pages")
-    desk = app.extensions["desk"] = Desk(root)
     # A little over a table's limit, so that one just past it gets the importers' own message.
-    app.config["MAX_CONTENT_LENGTH"] = MAX_FILE_BYTES + 1_000_000
-    app.jinja_env.undefined = StrictUndefined
-    app.jinja_env.globals |= {"desk": desk, "parts": parts(), "take_messages": _take_messages}
+    app = new_app(__name__, MAX_FILE_BYTES + 1_000_000)
+    desk = app.extensions["desk"] = Desk(root)
+    app.jinja_env.globals |= {"desk": desk, "take_messages": _take_messages}
     app.add_template_filter(_in_desk_words, "desk_words")
     for page in (studies, setup, booth, running, watch, people, results, tables):
         app.register_blueprint(page.pages)
     app.add_url_rule("/", "home", lambda: redirect(url_for("running.page")))
-    app.add_url_rule("/theme.css", "theme", _theme)
     app.add_url_rule("/close", "close", _close, methods=["POST"])
     app.before_request(_admit)
     for kind in (TwigsnapError, OSError):
@@ -84,11 +80,6 @@ def _in_desk_words(text: str) -> str:
     for pattern, words in _IN_DESK_WORDS.items():
         text = re.sub(pattern, words, text)
     return text
-
-
-def _theme() -> Response:
-    sheets = (TEMPLATES.get_template(name).render() for name in ("theme.css", "report.css"))
-    return Response("\n".join(sheets), mimetype="text/css")
 
 
 def _close() -> str:

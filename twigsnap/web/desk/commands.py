@@ -1,4 +1,4 @@
-"""Running twigsnap's own commands, each in a process of its own."""
+"""Starting a sitting, in a process of its own."""
 
 import os
 import subprocess
@@ -9,32 +9,10 @@ from typing import Any
 
 from experiment.booth.live import FOLDER_VARIABLE, LiveFolder, start_lock
 from experiment.errors import TwigsnapError
+from twigsnap.web.commands import TWIGSNAP
 from twigsnap.web.desk.state import DATA
 
-# Without -P, a study's own stimuli.py or analysis.py would be imported in place of ours.
-_TWIGSNAP = (sys.executable, "-P", "-m", "twigsnap")
 _START_LIMIT_S = 60
-
-
-def run_command(words: Sequence[str]) -> list[str]:
-    """Returns its warnings."""
-    done = subprocess.run(
-        [*_TWIGSNAP, *words],
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace",
-        check=False,
-    )
-    if done.returncode:
-        raise TwigsnapError(error_in(done.stderr) or "The command ended with no result.")
-    return [each.strip() for each in f"\n{done.stderr}".split("\nWarning: ")[1:]]
-
-
-def error_in(output: str) -> str:
-    _, _, message = f"\n{output}".partition("\nError: ")
-    _, start, crash = output.partition("Traceback (most recent call last)")
-    return message.strip() or start + crash
 
 
 def start_sitting(words: Sequence[str]) -> None:
@@ -48,7 +26,7 @@ def start_sitting(words: Sequence[str]) -> None:
         live = LiveFolder.create(DATA)
         with live.output.open("wb") as output:
             process = subprocess.Popen(
-                [*_TWIGSNAP, "run", *words],
+                [*TWIGSNAP, "run", *words],
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,

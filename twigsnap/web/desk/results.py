@@ -11,27 +11,18 @@ from flask.typing import ResponseReturnValue
 
 from analysis.export import export_data
 from analysis.report.folder import REPORT_NAME
-from twigsnap.web.desk.commands import run_command
+from twigsnap.web.apps import send_report_file
+from twigsnap.web.commands import run_command
 from twigsnap.web.desk.state import DATA, inside, the_desk
 
 pages = Blueprint("results", __name__, url_prefix="/results")
 
 _RESULTS, _EXPORTS = Path("results"), Path("exports")
 _FORMATS = {"csv": "CSV, for R or JASP", "bids": "BIDS", "psych-ds": "Psych-DS"}
-# A report is one file, with its scripts and styles inside it.
-_REPORT_POLICY = (
-    "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; "
-    "img-src data: blob:; form-action 'none'; base-uri 'none'; frame-ancestors 'none'"
-)
 
 
 def send_result(folder: Path, name: str) -> ResponseReturnValue:
-    if not (path := inside(folder, name)).is_file():
-        abort(404)
-    is_shown = path.name == REPORT_NAME or path.suffix == ".png"
-    response = send_file(path.absolute(), as_attachment=not is_shown)
-    response.headers["Content-Security-Policy"] = _REPORT_POLICY
-    return response
+    return send_report_file(inside(folder, name))
 
 
 @pages.get("")

@@ -21,7 +21,7 @@ from analysis.importers.names import likely_names
 from analysis.report.folder import REPORT_NAME
 from experiment.errors import TwigsnapError
 from experiment.outputs.ownership import write_new
-from twigsnap.web.desk.commands import run_command
+from twigsnap.web.commands import run_command
 from twigsnap.web.desk.results import send_result
 from twigsnap.web.desk.state import inside, the_desk
 

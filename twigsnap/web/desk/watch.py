@@ -21,7 +21,7 @@ from experiment.protocol.bonus import bonus_amount
 from experiment.run.judging import record_judgement
 from experiment.run.progress import Progress, ProgressMeter
 from experiment.session.layout import SessionFolder
-from twigsnap.web.desk.commands import error_in
+from twigsnap.web.commands import error_in
 from twigsnap.web.desk.state import DATA
 
 pages = Blueprint("watch", __name__, url_prefix="/watch")

@@ -1,0 +1,86 @@
+"""What simulated students get from the class preset, and from other ways to fill 12 minutes.
+
+Run from the repository's root: python -m benchmarks.class_preset
+"""
+
+import argparse
+import tempfile
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from analysis.importers.flags import Columns
+from analysis.sources import find_sources, no_progress, read_sample
+from analysis.study.group import analyse_group
+from analysis.study.person import analyse_person
+from experiment.protocol.loading import Materials
+from experiment.protocol.presets import PRESETS
+from experiment.run.duration import session_minutes
+from experiment.sound.safety import safe_sounds
+from experiment.workers import map_in_parallel
+from tests.studies import protocol_of, simulate
+
+
+def with_payoffs(high, scored=None, pairs=None):
+    """The even-keeled condition pays 6, and each table pays 12 in all."""
+    jumpy, even, hungry = PRESETS["class"]["conditions"]
+    conditions = [
+        jumpy | {"hit": high, "correct_rejection": 12 - high},
+        even,
+        hungry | {"hit": 12 - high, "correct_rejection": high},
+    ]
+    counts = {"scored_per_block": scored, "two_interval": pairs} if scored else {}
+    return protocol_of("class", conditions=conditions, trials=PRESETS["class"]["trials"] | counts)
+
+
+CANDIDATES = {
+    "`quick`": protocol_of("quick"),
+    "payoffs of 10 and 2, as in `default`": with_payoffs(10),
+    "fewer trials, more pairs": with_payoffs(11, 44, 72),
+    "more trials, fewer pairs": with_payoffs(11, 68, 24),
+    "`class`": protocol_of("class"),
+}
+
+
+def row(students, name):
+    protocol = CANDIDATES[name]
+    with tempfile.TemporaryDirectory() as data:
+        simulate(Path(data), protocol, students)
+        sample = read_sample(find_sources([Path(data)]), Columns(), False, no_progress)
+    people = [analyse_person(each) for each in sample.people]
+    criteria = [[each.rates.c for each in person.conditions] for person in people]
+    in_order = np.mean([all(a < b for a, b in pairwise(own)) for own in criteria])
+    ends_apart = np.mean([own[0] < own[-1] for own in criteria])
+    fits = [each.roc.headline for each in people if each.roc.headline.auc_ci]
+    margin = np.median([np.diff(each.auc_ci) / 2 for each in fits])
+    held = []
+    for size in (30, 60):
+        classes = (people[at : at + size] for at in range(0, students - size + 1, size))
+        tests = [analyse_group([e for e in each if e.in_sample]).area_theorem for each in classes]
+        equivalent = sum(bool(each and each.verdict == "equivalent") for each in tests)
+        held.append(f"{equivalent} of {len(tests)}" if protocol.has_pairs else "")
+    minutes = session_minutes(safe_sounds(Materials.of(protocol)))
+    return (
+        f"| {name} | {protocol.trials.scored_per_block}, {protocol.trials.two_interval} "
+        f"| {minutes:.1f} | {in_order:.0%} | {ends_apart:.0%} | {len(fits) / students:.1%} "
+        f"| ±{margin:.3f} | {sum(not each.in_sample for each in people)} | {' | '.join(held)} |"
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--students", type=int, default=1200)
+    students = parser.parse_args().students
+    print(
+        "| protocol | trials a condition, pairs | minutes | three criteria in order "
+        "| jumpy below hungry | with an AUC | its 95% interval | excluded "
+        "| area theorem shown in classes of 30 | of 60 |\n" + "| --- " * 10 + "|"
+    )
+    for line in map_in_parallel(partial(row, students), CANDIDATES, len(CANDIDATES)):
+        print(line, flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The rig whose screen, sound and keys are a web page's."""

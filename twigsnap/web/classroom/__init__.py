@@ -1,0 +1,1 @@
+"""A class sits one protocol in its own browsers, while the teacher watches."""

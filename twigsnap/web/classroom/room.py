@@ -1,0 +1,80 @@
+"""The class's seats, and who is given one."""
+
+import threading
+from collections import Counter
+from pathlib import Path
+
+from experiment.errors import TwigsnapError
+from experiment.protocol.loading import Materials
+from experiment.rigs.browser.clips import Backgrounds
+from experiment.run.duration import session_minutes
+from experiment.sound.safety import safe_sounds
+from twigsnap.web.classroom.lesson import digest
+from twigsnap.web.classroom.limits import MAX_STUDENTS, MAX_STUDENTS_AT_ONE_ADDRESS
+from twigsnap.web.classroom.names import new_name
+from twigsnap.web.classroom.register import Register
+from twigsnap.web.classroom.seat import Seat
+from twigsnap.web.network import Network
+
+
+class Room:
+    def __init__(self, materials: Materials, data: Path, network: Network) -> None:
+        _require_suitable(materials)
+        self._sounds, self.backgrounds = safe_sounds(materials), Backgrounds()
+        self.minutes = session_minutes(self._sounds, *materials.protocol.visit_names[:1])
+        self.network, self.register = network, Register(materials, data)
+        self.lesson, self._lock = self.register.lesson, threading.Lock()
+        self._seats = {key: self._seat(name, key) for key, name in self.lesson.kept.names.items()}
+        self._taken = {each.name.removeprefix("sub-") for each in data.glob("sub-*")}
+        # In memory only: no address is ever stored.
+        self._joined_from = Counter[str]()
+        self.has_crowded_address = self._is_closing = False
+
+    @property
+    def seats(self) -> list[Seat]:
+        return list(self._seats.values())
+
+    def seat_of(self, student_key: str) -> Seat | None:
+        return self._seats.get(digest(student_key))
+
+    def is_shared(self, address: str) -> bool:
+        return self.lesson.kept.is_shared or self.network.is_own(address)
+
+    def admit(self, student_key: str, address: str) -> Seat | None:
+        with self._lock:
+            if seat := self.seat_of(student_key):
+                return seat
+            if self._is_closing or self.lesson.kept.is_closed or len(self._seats) >= MAX_STUDENTS:
+                return None
+            is_crowded = self._joined_from[address] >= MAX_STUDENTS_AT_ONE_ADDRESS
+            if is_crowded and not self.is_shared(address):
+                self.has_crowded_address = True
+                return None
+            self._joined_from[address] += 1
+            name = new_name([*self._taken, *(each.name for each in self.seats)])
+            seat = self._seats[digest(student_key)] = self._seat(name, digest(student_key))
+            return seat
+
+    def close(self) -> None:
+        with self._lock:
+            self._is_closing = True
+        for seat in self.seats:
+            seat.close()
+        self.lesson.close()
+
+    def _seat(self, name: str, key_digest: str) -> Seat:
+        return Seat(name, key_digest, self.register, self._sounds, self.backgrounds)
+
+
+def _require_suitable(materials: Materials) -> None:
+    protocol = materials.protocol
+    if protocol.safety.require_calibration:
+        raise TwigsnapError(
+            f"{materials.origin} has safety.require_calibration, and a student's own device cannot "
+            "be calibrated. Run it in a booth, or set that to false."
+        )
+    if protocol.groups and protocol.groups.assignment == "given":
+        raise TwigsnapError(
+            f"{materials.origin} leaves each person's group to the experimenter, but students join "
+            "by themselves. Set groups.assignment to random or intake."
+        )

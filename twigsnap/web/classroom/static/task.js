@@ -1,0 +1,163 @@
+// The page's loop: get a step, run it, send its answer. The server keeps all the state.
+
+import { onPress } from "./keys.js";
+import { button, drawPage, element } from "./screens.js";
+import { Sound } from "./sound.js";
+import { Steps } from "./steps.js";
+
+const { words, rate_hz: rateHz, sample_scale: sampleScale } = JSON.parse(document.body.dataset.setup);
+const NOTICE_MS = 1500, LONG_WAIT_MS = 4000;
+const tab = crypto.getRandomValues(new Uint32Array(3)).join("-");
+const otherTabs = new BroadcastChannel(location.pathname);
+const byId = (id) => document.getElementById(id);
+const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+let sound, running = new AbortController(), isDisplaced = false;
+
+function pause() {
+  running.abort();
+  sound.silence();
+}
+
+function notice(text) {
+  Object.assign(byId("notice"), { textContent: text ?? "", hidden: !text });
+}
+
+// For as long as it takes. Every request can safely be made twice.
+async function fetched(path, options, limitMs, read) {
+  const noticing = setTimeout(notice, NOTICE_MS, words.connecting);
+  const pausing = setTimeout(pause, LONG_WAIT_MS + (options.body ? 0 : limitMs));
+  try {
+    for (let delayMs = 200; ; delayMs = Math.min(2 * delayMs, 2000)) {
+      const limit = new AbortController(), timer = setTimeout(() => limit.abort(), limitMs);
+      try {
+        const reply = await fetch(path, { ...options, signal: limit.signal });
+        if (reply.ok) return await read(reply);
+        if (reply.status < 500 && reply.status !== 429) return null;
+      } catch {
+        // The network is away, or the server is.
+      } finally {
+        clearTimeout(timer);
+      }
+      // At random, or a whole class would come back at the same instant.
+      await sleep(delayMs * (0.5 + Math.random()));
+    }
+  } finally {
+    [noticing, pausing].forEach(clearTimeout);
+    notice();
+  }
+}
+
+async function send(message) {
+  const startMs = performance.now();
+  for (;;) {
+    const body = JSON.stringify({ tab, ...message });
+    const options = { method: "POST", body, headers: { "Content-Type": "application/json" } };
+    const step = (await fetched("step", options, 8000, (reply) => reply.json())) ?? { kind: "problem" };
+    if (step.name) {
+      byId("name").textContent = step.name;
+      byId("who").hidden = false;
+    }
+    if (step.kind === "not_admitted") {
+      drawPage(step.kind, { title: words.title, body: words.not_admitted });
+      await sleep(3000);
+    } else if (step.kind === "wait") {
+      const waitedMs = performance.now() - startMs;
+      if (waitedMs > NOTICE_MS) notice(words.connecting);
+      if (waitedMs > LONG_WAIT_MS && !message.claims) pause();
+      await sleep(Math.min(100 + waitedMs / 2, 1000));
+    } else {
+      return step;
+    }
+  }
+}
+
+// The sound can start only within a press, so each stretch of the session begins with one.
+async function started() {
+  byId("pause").hidden = true;
+  let noticing;
+  await new Promise((resolve) => {
+    onPress((key) => {
+      if (key !== "space") return;
+      noticing ??= setTimeout(notice, LONG_WAIT_MS, words.no_sound);
+      (sound ??= newSound()).wake().then(resolve);
+    });
+  });
+  onPress(null);
+  clearTimeout(noticing);
+  notice();
+  running = new AbortController();
+  byId("pause").hidden = false;
+  if (document.hidden || isDisplaced) pause();
+}
+
+function newSound() {
+  const made = new Sound(rateHz, sampleScale);
+  // A phone call takes the sound away.
+  made.context.onstatechange = () => made.context.state === "running" || pause();
+  document.addEventListener("visibilitychange", () => document.hidden && pause());
+  addEventListener("keydown", (event) => event.code === "Escape" && pause());
+  byId("pause").onclick = pause;
+  // Unplugged headphones must not hand the sound to the room.
+  navigator.mediaDevices?.addEventListener("devicechange", pause);
+  otherTabs.onmessage = () => {
+    isDisplaced = true;
+    pause();
+    end("elsewhere");
+  };
+  otherTabs.postMessage(tab);
+  return made;
+}
+
+async function afterPause() {
+  const goOn = element("div", "buttons", button("space", "main", words.continue_button));
+  drawPage("paused", { title: words.paused_title, body: words.pause, footer: words.continue }, null, goOn);
+  await started();
+}
+
+// Returns the step after this one, or this one again if it was broken off before it counted.
+async function run(step) {
+  const steps = new Steps(sound, words, running.signal), { background } = step;
+  let hasBegun = false, next;
+  try {
+    if (background && !sound.loops.has(background.name)) {
+      const bytes = await fetched(`background/${background.name}`, {}, 90000, (reply) => reply.arrayBuffer());
+      // A server that has restarted since has another step to give.
+      if (!bytes) return await send({});
+      sound.keepLoop(background, bytes);
+    }
+    if (step.feedback) await steps.feedback(step.feedback);
+    step.feedback = null;
+    running.signal.throwIfAborted();
+    sound.loop(background?.name);
+    hasBegun = true;
+    next = send({ step: step.id, answer: await steps[step.kind](step) });
+    await steps.soundOver();
+  } catch (error) {
+    if (!running.signal.aborted) throw error;
+  }
+  const isTimed = "closes_s" in step;
+  return next ?? (hasBegun && isTimed && !isDisplaced ? send({ step: step.id }) : step);
+}
+
+function end(kind) {
+  sound?.silence();
+  byId("pause").hidden = true;
+  if (kind === "over") location.replace("results");
+  else if (kind === "declined") location.reload();
+  else drawPage(kind, { title: words.title, body: words[kind] });
+}
+
+async function sit() {
+  await started();
+  let step = await send({ claims: true, visit: new URLSearchParams(location.search).get("visit") });
+  while (step.id && !isDisplaced) {
+    if (running.signal.aborted) await afterPause();
+    step = await run(step);
+  }
+  return isDisplaced ? "elsewhere" : step.kind;
+}
+
+sit().then(end, (error) => {
+  end("problem");
+  throw error;
+});

@@ -1,0 +1,83 @@
+"""Keeping the class's results fresh, in a process of its own so that no trial waits for a fit."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from contextlib import suppress
+from multiprocessing.connection import Connection
+
+import psutil
+
+from analysis.report.class_results import ClassAnalysis, ClassResults
+from experiment.errors import TwigsnapError, explained
+from twigsnap.web.classroom.room import Room
+
+_PAUSE_S = 1
+
+
+class Tally:
+    """Nothing is fitted until the teacher reveals the results, or a student has finished."""
+
+    def __init__(self, room: Room) -> None:
+        self._room, self.is_revealed = room, False
+        self.results, self.problem = ClassResults(), ""
+        self._closing = threading.Event()
+        self._pipe: Connection | None = None
+        threading.Thread(target=self._keep_fresh, daemon=True).start()
+
+    def close(self) -> None:
+        self._closing.set()
+
+    def _keep_fresh(self) -> None:
+        done: object = None
+        while not self._closing.wait(_PAUSE_S):
+            folders, seats = self._room.register.folders, self._room.seats
+            over = frozenset(each.name for each in seats if each.is_over)
+            # A folder changes when the teacher excludes someone, or moves a session away.
+            changes = [each.parent.stat().st_mtime_ns for each in folders if each.exists()]
+            state = over, changes, [each.progress for each in seats]
+            if state != done and changes and (over or self.is_revealed):
+                done = state if self._update((folders, over)) else None
+        if self._pipe:
+            self._pipe.close()
+
+    def _update(self, job: object) -> bool:
+        try:
+            self._pipe = self._pipe or _start_helper()
+            self._pipe.send(job)
+            found = self._pipe.recv()
+        except (EOFError, OSError):
+            self._pipe, self.problem = None, "The analysis stopped, and is starting again."
+            return False
+        self.results, self.problem = (
+            (self.results, found) if isinstance(found, str) else (found, "")
+        )
+        return True
+
+
+def _start_helper() -> Connection:
+    # The matrices are small, and threads would only compete with the server.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    context = multiprocessing.get_context("spawn")
+    ours, theirs = context.Pipe()
+    context.Process(target=_help, args=(theirs,), daemon=True).start()
+    theirs.close()
+    return ours
+
+
+def _help(pipe: Connection) -> None:
+    """Until the pipe closes, however the server ends."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    with suppress(psutil.Error):
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else 10)
+    analysis = ClassAnalysis()
+    with suppress(EOFError, ConnectionError):
+        while True:
+            folders, over = pipe.recv()
+            try:
+                found: ClassResults | str = analysis.results(folders, over)
+            except (TwigsnapError, OSError) as error:
+                found = explained(error)
+            pipe.send(found)
