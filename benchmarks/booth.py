@@ -94,16 +94,20 @@ def detrended_ms(logged_s: np.ndarray, heard_s: np.ndarray) -> np.ndarray:
     return 1000 * np.concatenate(residuals)
 
 
+def dated_s(heard_s: np.ndarray, arrivals: np.ndarray) -> np.ndarray:
+    """On the system's clock, by when the tape's pieces came, trusting the promptest quarter."""
+    recorded_s = arrivals[:, 1] / RATE_HZ
+    lags_s = arrivals[:, 0] - recorded_s
+    spans = np.searchsorted(recorded_s, np.add.outer(heard_s, [-3, 3]))
+    return heard_s + np.array([np.quantile(lags_s[start:end], 0.25) for start, end in spans])
+
+
 def against_clock_ms(logged_s: np.ndarray, heard_s: np.ndarray, arrivals: np.ndarray) -> np.ndarray:
     """Errors on the keys' own clock, less their median, with no trend taken out.
 
     A log that only counted samples would have no jitter, however far it strayed from that clock.
-    The recording is dated by when its pieces arrived, trusting the promptest quarter.
     """
-    recorded_s = arrivals[:, 1] / RATE_HZ
-    lags_s = arrivals[:, 0] - recorded_s
-    spans = np.searchsorted(recorded_s, np.add.outer(heard_s, [-3, 3]))
-    errors_s = logged_s - heard_s - [np.quantile(lags_s[start:end], 0.25) for start, end in spans]
+    errors_s = logged_s - dated_s(heard_s, arrivals)
     return 1000 * (errors_s - np.median(errors_s))
 
 

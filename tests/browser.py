@@ -9,7 +9,7 @@ import pytest
 SCREENSHOTS = Path(__file__).parents[1] / "screenshots"
 DESKTOP = {"viewport": {"width": 1200, "height": 900}}
 PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
-_OFFLINE = [
+OFFLINE = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
@@ -26,7 +26,7 @@ def chromium(*flags):
         pytest.skip("Chromium is not on PATH")
     api = pytest.importorskip("playwright.sync_api")
     with api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=[*_OFFLINE, *flags])
+        yield playwright.chromium.launch(executable_path=program, args=[*OFFLINE, *flags])
 
 
 @contextmanager

@@ -121,12 +121,10 @@ def _with_points(roc: Sequence[Plot], people: Sequence[PersonData], look: Look) 
         for name, (hits, misses, alarms, rejections) in zip(each.conditions, counts, strict=True):
             if name in points and min(hits + misses, alarms + rejections) >= _FEWEST_OF_A_SOURCE:
                 points[name].append((alarms / (alarms + rejections), hits / (hits + misses)))
-    layers: list[Layer] = [
-        Points(
-            [x for x, _ in own], [y for _, y in own], look.styles[name], True, (), name * (not roc)
-        )
-        for name, own in points.items()
-    ]
+    layers: list[Layer] = []
+    for name, own in points.items():
+        x, y, style = [x for x, _ in own], [y for _, y in own], look.styles[name]
+        layers.append(Points(x, y, style, faint=True) if roc else Points(x, y, style, label=name))
     if roc:
         return replace(roc[0], layers=[*layers, *roc[0].layers])
     caption = "A mark for each student in each condition. The curve comes once two students count."

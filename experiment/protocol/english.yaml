@@ -188,11 +188,11 @@ box_close: Press any button to close
 
 # In twigsnap classroom, these likewise take the place of the texts without browser_.
 browser_volume: >-
-  Each step is louder, and the last is the loudest sound of the session. The first may be too quiet
-  to hear.
+  Each step is much louder, and the last is the loudest sound of the session. No limit can protect
+  your ears here, so keep the volume low, even if you hear nothing yet.
 
-  No limit can protect your ears here. Raise the volume a little at a time, until the last step is
-  clear but not loud. Then leave it alone.
+  At the last step, raise it a little at a time, until that sound is clear but not loud. Then leave
+  it alone.
 browser_key_test: Press or tap the key shown below.
 browser_key_test_wrong: That was {pressed}. Press or tap the key shown below.
 browser_check_failed_title: Let us try that again
@@ -223,7 +223,7 @@ browser_pause_button: Pause
 browser_pause: >-
   The sound is off, and your answers are saved. If it was too loud, turn the volume down. You may
   also stop for good, by closing this page.
-browser_another: Is this a shared computer, and are you someone else?
+browser_another: Someone else, on a shared computer?
 browser_another_warning: This browser will forget the student before you, who cannot get back in.
 browser_another_button: Start as a new student
 browser_connecting: Waiting for the teacher's computer. Keep this page open, and check the Wi-Fi.

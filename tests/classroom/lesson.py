@@ -18,6 +18,7 @@ from experiment.protocol.presets import PRESETS
 from tests.booth.virtual import SHORT, TWIGSNAP, wait_for
 
 RATE_HZ = 48_000
+REFUSALS = ("elsewhere", "problem")
 
 
 def configure(folder, preset="class", **changes):
@@ -72,6 +73,10 @@ class Classroom:
         yield
         self.start()
 
+    @property
+    def names(self):
+        return [e.parent.name.removeprefix("sub-") for e in self.data.glob("sub-*/ses-01")]
+
     def session(self, name, number=1):
         return self.data / f"sub-{name}" / f"ses-{number:02d}"
 
@@ -96,9 +101,9 @@ class Client:
     """Keeps its connection and its cookie. `source` is another loopback address to come from."""
 
     def __init__(self, address, source="127.0.0.1"):
-        self._address, self.cookie = urlsplit(address), ""
+        self._address, self.cookie, self.source = urlsplit(address), "", (source, 0)
         self.connection = http.client.HTTPConnection(
-            self._address.netloc, timeout=120, source_address=(source, 0)
+            self._address.netloc, timeout=120, source_address=self.source
         )
 
     def request(self, method, path, body=None, tries=3, **headers):
@@ -161,10 +166,16 @@ class Student(Client):
         self.send(claims=True, visit=visit)
         return self
 
-    def go_on(self):
-        step, answer = self.step, self.answer(self.step)
-        if "id" in self.send(step=step["id"], answer=answer) and step["kind"] == "trial":
+    def go_on(self, answer=None):
+        step, answer = self.step, answer or self.answer(self.step)
+        if (
+            self.send(step=step["id"], answer=answer)["kind"] not in REFUSALS
+            and step["kind"] == "trial"
+        ):
             self.answered.append((answer.get("key"), answer.get("rt_s")))
+
+    def agrees_with(self, rows):
+        return [(row["key"], float(row["rt_s"])) for row in rows] == self.answered
 
     def sit(self, until=lambda step: False):
         while "id" in self.step and not until(self.step):

@@ -79,12 +79,7 @@ class Firefox:
         )
 
 
-@contextmanager
-def firefox(folder):
-    """With a dark theme. Its profile and its downloads go in `folder`."""
-    program = shutil.which("firefox-esr") or shutil.which("firefox")
-    if program is None:
-        pytest.skip("Firefox is not on PATH")
+def write_profile(folder):
     settings = {
         "layout.css.prefers-color-scheme.content-override": 0,
         "browser.download.folderList": 2,
@@ -93,9 +88,23 @@ def firefox(folder):
         # No name resolves, so that Firefox's own services reach nothing.
         "network.dns.disabled": True,
         "network.proxy.type": 0,
+        # A new profile's first window would cover the page.
+        "browser.aboutwelcome.enabled": False,
+        "browser.preonboarding.enabled": False,
+        "datareporting.policy.dataSubmissionEnabled": False,
+        "termsofuse.bypassNotification": True,
     }
     lines = (f"user_pref({json.dumps(k)}, {json.dumps(v)});\n" for k, v in settings.items())
     (folder / "user.js").write_text("".join(lines))
+
+
+@contextmanager
+def firefox(folder):
+    """With a dark theme. Its profile and its downloads go in `folder`."""
+    program = shutil.which("firefox-esr") or shutil.which("firefox")
+    if program is None:
+        pytest.skip("Firefox is not on PATH")
+    write_profile(folder)
     command = [program, "--headless", "--no-remote", "--profile", folder]
     with subprocess.Popen(
         [*command, "--remote-debugging-port", "0"],

@@ -55,8 +55,8 @@ export function light(row, lit) {
   [...row.children].forEach((mark, place) => mark.classList.toggle("lit", place === lit));
 }
 
-export function answers(labels) {
-  const keys = labels.map(({ key, label }) => button(key, "", keyName(key), label));
+export function answers(labels, areLive = true) {
+  const keys = labels.map(({ key, label }) => Object.assign(button(key, "", keyName(key), label), { disabled: !areLive }));
   const look = `${labels.length > 4 ? " many" : ""}${labels.every((each) => each.label) ? " worded" : ""}`;
   return element("div", `answers${look}`, ...keys);
 }

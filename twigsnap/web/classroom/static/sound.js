@@ -1,6 +1,8 @@
 // Playing the server's samples, and reading the sound's own clock.
 
 const FADE_S = 0.05;
+// Firefox's getOutputTimestamp takes the latency off both its times, which adds it to every RT.
+const IS_CHROMIUM = navigator.userAgent.includes("Chrome/");
 
 export class Sound {
   // Made within a key press or a tap, or the browser keeps it silent.
@@ -18,14 +20,21 @@ export class Sound {
   // After a sleep, the clock's last reading is stale until the device has played again.
   async wake() {
     await this.context.resume();
-    const first = this.context.getOutputTimestamp().contextTime;
-    while (this.context.getOutputTimestamp().contextTime <= first) await new Promise((go) => setTimeout(go, 20));
+    const [firstS] = this.reading();
+    while (this.reading()[0] <= firstS) await new Promise((resolve) => setTimeout(resolve, 20));
   }
 
-  // The sample that was leaving the device at that moment of the page's clock, in seconds.
+  // The sound's time that was leaving the device at that moment of the page's clock.
   heardAt(pageMs = performance.now()) {
-    const { contextTime, performanceTime } = this.context.getOutputTimestamp();
-    return contextTime + (pageMs - performanceTime) / 1000;
+    const [soundS, thenMs] = this.reading();
+    return soundS + (pageMs - thenMs) / 1000;
+  }
+
+  reading() {
+    const { context } = this;
+    if (!IS_CHROMIUM) return [context.currentTime - (context.outputLatency ?? 0), performance.now()];
+    const { contextTime, performanceTime } = context.getOutputTimestamp();
+    return [contextTime, performanceTime];
   }
 
   // Returns the first clip's onset.

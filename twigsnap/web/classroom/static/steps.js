@@ -48,7 +48,7 @@ export class Steps {
     // The key check takes any key, and can be skipped.
     const offered = Object.keys(named).filter((key) => !isAnswer(key) && (keys ?? ["f9"]).includes(key));
     const buttons = offered.map((key) => button(key, key === "space" && "main", named[key]));
-    const controls = [step.labels.length && answers(step.labels), element("div", "buttons", ...buttons)];
+    const controls = [step.labels.length && answers(step.labels, !keys || keys.some(isAnswer)), element("div", "buttons", ...buttons)];
     const row = sound && marks(step.marks_each_cue ? sound.clips.length : 1);
     drawPage(sound ? "listening" : "page", step, row, ...controls);
     if (sound) {
