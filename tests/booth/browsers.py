@@ -14,13 +14,21 @@ def open_in_booth(booth, browser, address):
     if browser == "firefox":
         write_profile(profile)
         program = shutil.which("firefox-esr") or "firefox"
-        command = program, "--no-remote", "--profile", profile, "--kiosk", address
+        command = (
+            program,
+            "--no-remote",
+            "--profile",
+            profile,
+            "--width=1024",
+            "--height=768",
+            address,
+        )
     else:
         command = (
             *("chromium", *OFFLINE, "--no-sandbox", "--test-type", "--disable-gpu"),
             *("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"),
             *(f"--user-data-dir={profile}", "--window-position=0,0", "--window-size=1024,768"),
-            f"--app={address}",
+            address,
         )
     process = booth.start(*command)
 

@@ -45,6 +45,9 @@ class ListeningRobot:
                 last_act = time.monotonic()
             time.sleep(0.02)
 
+    def skip_what_was_played(self):
+        self._cursor = self.booth.samples_heard
+
     def _answer_a_snap(self):
         sound = self.booth.heard(self._cursor - 480)[:, 0]
         if len(sound) <= 480:

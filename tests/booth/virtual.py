@@ -63,6 +63,15 @@ def wait_for(condition, what, limit_s=90):
     return result
 
 
+def write_config(folder, preset, **changes):
+    """The preset, cut short and sped up, and then the changes."""
+    config = {}
+    for layer in (PRESETS[preset], SHORT, changes):
+        for key, value in layer.items():
+            config[key] = config.get(key, {}) | value if isinstance(value, dict) else value
+    (folder / "config.yaml").write_text(json.dumps(config))
+
+
 class Booth(ExitStack):
     def __init__(self, folder, screen="1024x768"):
         super().__init__()
@@ -159,12 +168,7 @@ class Booth(ExitStack):
         )
 
     def configure(self, preset="default", **changes):
-        """Writes config.yaml: the preset, cut short and sped up, and then the changes."""
-        config = {}
-        for layer in (PRESETS[preset], SHORT, changes):
-            for key, value in layer.items():
-                config[key] = config.get(key, {}) | value if isinstance(value, dict) else value
-        (self.folder / "config.yaml").write_text(json.dumps(config))
+        write_config(self.folder, preset, **changes)
 
     def equip(self, **sections):
         (self.folder / "rig.yaml").write_text(json.dumps(sections))

@@ -5,6 +5,7 @@ import csv
 import http.client
 import json
 import os
+import re
 import secrets
 import subprocess
 import time
@@ -14,20 +15,16 @@ from urllib.parse import urlsplit
 
 import numpy as np
 
-from experiment.protocol.presets import PRESETS
-from tests.booth.virtual import SHORT, TWIGSNAP, wait_for
+from tests.booth.virtual import TWIGSNAP, wait_for, write_config
 
 RATE_HZ = 48_000
+_THRESHOLD_DB = 30
 REFUSALS = ("elsewhere", "problem")
 
 
 def configure(folder, preset="class", **changes):
-    """The preset, cut short and sped up, and then the changes. Returns the flags that name it."""
-    config = {}
-    for layer in (PRESETS[preset], SHORT, changes):
-        for key, value in layer.items():
-            config[key] = config.get(key, {}) | value if isinstance(value, dict) else value
-    (folder / "config.yaml").write_text(json.dumps(config))
+    """Returns the flags that name the file."""
+    write_config(folder, preset, **changes)
     return "--config", "config.yaml"
 
 
@@ -199,12 +196,12 @@ class Student(Client):
 
     def _key(self, step):
         labels, table = step["view"]["labels"], step["view"]["table"]
-        heard = [each + self._rng.normal(0, 3) for each in levels_db(step["sound"])]
+        heard = [
+            max(each, _THRESHOLD_DB) + self._rng.normal(0, 3) for each in levels_db(step["sound"])
+        ]
         if len(heard) == 2:
             return labels[int(heard[1] > heard[0])]["key"]
-        if any(word in labels[0]["label"] for word in ("Tiger", "tiger")) or (
-            labels[0]["label"] == "Tone"
-        ):
+        if re.search("[Tt]iger|^Tone", labels[0]["label"]):
             labels = labels[::-1]
         above_db = heard[0] - self._criterion_db
         if table:

@@ -135,8 +135,10 @@ async function run(step) {
   } catch (error) {
     if (!running.signal.aborted) throw error;
   }
-  const isTimed = "closes_s" in step;
-  return next ?? (hasBegun && isTimed && !isDisplaced ? send({ step: step.id }) : step);
+  if (next || isDisplaced || !(hasBegun && "closes_s" in step)) return next ?? step;
+  // Told only when it starts again. If the pause was for a reload, the new page tells of that.
+  await afterPause();
+  return isDisplaced ? step : send({ step: step.id });
 }
 
 function end(kind) {
@@ -152,7 +154,7 @@ async function sit() {
   let step = await send({ claims: true, visit: new URLSearchParams(location.search).get("visit") });
   while (step.id && !isDisplaced) {
     if (running.signal.aborted) await afterPause();
-    step = await run(step);
+    else step = await run(step);
   }
   return isDisplaced ? "elsewhere" : step.kind;
 }

@@ -1,0 +1,229 @@
+"""What the page is sent, and what its answers become."""
+
+import json
+import re
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from analysis import analyze
+from analysis.roster import Roster
+from experiment.protocol.loading import load_materials
+from experiment.protocol.presets import PRESETS
+from tests.classroom.lesson import levels_db, samples_of
+from tests.studies import add, disguise_as_real, documented, twigsnap
+
+STAIRCASE = {"staircase": {"trials": 30, "settled_sd_db": 10}}
+ALL_CHECKS = dict.fromkeys(("keys", "listening", "headphones", "quiz"), True)
+ENOUGH = {"scored_per_block": 24, "two_interval": 12}
+
+
+def trials_sent(student):
+    sent = []
+    student.sit(lambda step: step["kind"] == "trial" and sent.append(step))
+    return sent
+
+
+def assert_levels_are_the_log_s(sent, rows):
+    for step, row in zip(sent, rows, strict=True):
+        for heard_db, name in zip(
+            levels_db(step["sound"]), ("level_db", "level2_db"), strict=False
+        ):
+            assert heard_db == pytest.approx(float(row[name] or -200), abs=0.005)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_every_preset_is_sat_with_its_levels_and_gives_an_ordinary_session(inner, preset):
+    changes = {"detection": STAIRCASE} if preset == "detection" else {}
+    trials = {"scored_per_block": 12, "two_interval": 4, "examples": 1, "practice": 2}
+    classroom = inner(preset, trials=trials, checks=ALL_CHECKS, **changes)
+    student = classroom.student().join()
+    sent, rows = trials_sent(student), classroom.trials(student.name)
+    assert student.step["kind"] == "over"
+    assert student.agrees_with(rows)
+    assert_levels_are_the_log_s(sent, rows)
+    (entry,) = Roster.read(classroom.data).entries
+    assert entry.session.is_finished
+    assert (entry.manifest.in_browser, entry.manifest.calibration) == (True, None)
+    assert all(row.get("confidence", "asked") for row in rows if row["task"] == "confidence")
+    classroom.results()
+    assert "Your ROC</bdi>" in student.text("results")
+
+
+@pytest.mark.parametrize("sounds", [{"ears": "left"}, {"noise": "tone", "tone_s": 0.4}, {}])
+@pytest.mark.parametrize("preset", ["class", "tone"])
+def test_a_trial_says_nothing_of_its_source_but_by_its_samples(inner, preset, sounds):
+    one = [{"name": "even", "hit": 1, "correct_rejection": 1}]
+    classroom = inner(preset, sounds=sounds, conditions=one, trials={"scored_per_block": 12})
+    student = classroom.student().join()
+    seen = set()
+    for step in trials_sent(student):
+        sound = step["sound"] | {"clips": [*map(len, step["sound"]["clips"])], "after_s": 0}
+        view = step["view"] | {"progress": 0, "score": 0}
+        seen.add(json.dumps(step | {"id": 0, "feedback": 0, "sound": sound, "view": view}))
+    assert {row["stimulus"] for row in classroom.trials(student.name)} == {"signal", "noise"}
+    assert len(seen) == 1
+
+
+def test_ears_and_the_background_reach_the_page_as_the_protocol_has_them(inner):
+    classroom = inner("tone", sounds={"ears": "antiphase"})
+    student = classroom.student().join()
+    student.sit(lambda step: step["kind"] == "trial" and levels_db(step["sound"])[0] > 0)
+    ((left, right),) = samples_of(student.step["sound"])
+    assert np.array_equal(left, -right)
+    assert student.step["background"]["channels"] == 1
+    loop = student.request("GET", f"background/{student.step['background']['name']}").body
+    rms = np.sqrt(np.mean(np.square(np.frombuffer(loop, "<f2") / np.float64(2**14))))
+    assert 100 + 20 * np.log10(rms) == pytest.approx(60, abs=0.005)
+
+
+def test_the_first_sounds_are_the_rising_steps_and_the_first_screen_says_what_is_stored(inner):
+    student = inner(trials={"examples": 2}).student()
+    assert "no real name, no network address" in student.text()
+    assert "No limit can protect your ears" in student.text()
+    heard = []
+    student.join().sit(lambda step: "sound" in step and heard.append(step))
+    assert all("No limit can protect" in each["body"] for each in heard[:5])
+    rising_db = [levels_db(each["sound"])[0] for each in heard[:5]]
+    assert rising_db == pytest.approx([40, 48, 56, 64, 72], abs=0.01)
+    assert max(level for each in heard[5:] for level in levels_db(each["sound"])) < 72.01
+
+
+def test_students_fill_the_cells_in_turn_also_after_a_restart_and_not_from_a_known_seed(inner):
+    classroom = inner()
+    names = [classroom.student().join().name for _ in range(7)]
+    classroom.room.close()
+    classroom = inner(None)
+    names += [classroom.student().join().name for _ in range(5)]
+    stored = [json.loads((classroom.session(e) / "session.json").read_text()) for e in names]
+    assert len({each["cell"] for each in stored}) == 12
+    assert all(re.fullmatch("[A-Za-z]{6,13}", each) for each in names)
+    known = Roster(entries=(), problems=()).enrol(classroom.room.register.materials, names[0], 1)
+    assert known.seed != stored[0]["seed"]
+
+
+def test_a_refusal_stores_nothing_and_a_second_visit_waits_to_be_asked_for(inner):
+    classroom = inner("two-groups")
+    student = classroom.student().join().sit(lambda step: step["kind"] == "choice")
+    student.go_on({"place": 1})
+    assert student.sit().step["kind"] == "declined"
+    assert not classroom.names
+    assert not classroom.room.lesson.kept.names
+
+    student.join().sit()
+    assert student.join().step["kind"] == student.join("pre").step["kind"] == "over"
+    assert "visit=post" in student.text("results")
+    assert student.join("post").step["title"] != "Before you begin"
+    student.sit()
+    pre, post = (each.manifest for each in Roster.read(classroom.data).entries)
+    assert (pre.visit, post.visit, post.consented) == ("pre", "post", True)
+    assert (pre.group, pre.cell) == (post.group, post.cell)
+    assert student.join("post").step["kind"] == "over"
+
+
+def test_a_group_can_be_asked_for_and_a_later_day_is_waited_for(inner):
+    item = {"name": "group", "type": "choice", "question": "Which?", "options": ["a", "b"]}
+    classroom = inner(
+        groups={"names": ["a", "b"], "assignment": "intake"},
+        intake=[item],
+        visits=["first", {"name": "second", "after_days": 7}],
+    )
+    student = classroom.student().join()
+    student.go_on({"place": 1})
+    student.sit()
+    assert Roster.read(classroom.data).entries[0].manifest.group == "b"
+    assert student.join("second").step["kind"] == "over"
+    assert "opens on" in student.text("results")
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"safety": {"require_calibration": True}}, "cannot be calibrated"),
+        ({"groups": ["a", "b"]}, "random or intake"),
+        ({"loudness": {"signal": {"mean_db": 70}}}, "above safety.max_rms_db"),
+    ],
+)
+def test_a_protocol_that_cannot_be_kept_is_refused(inner, tmp_path, changes, words):
+    with pytest.raises(Exception, match=words):
+        inner(**changes)
+    assert not (tmp_path / "data").exists()
+
+
+@pytest.mark.parametrize("name", ["two-tasks", "ears", "crossed"])
+def test_the_manual_s_larger_studies_reach_their_trials(inner, tmp_path, name):
+    (tmp_path / "config.yaml").write_text(documented(name))
+    assert inner(None).student().join().to_trial(2).step["kind"] == "trial"
+
+
+def test_results_are_the_report_s_and_a_student_gets_only_their_own(inner):
+    classroom = inner(trials=ENOUGH)
+    students = [classroom.student(seed).join().sit() for seed in range(2)]
+    classroom.results()
+    assert "once 3 students count" in students[0].text("results")
+    assert "Class:" not in students[0].text("results")
+
+    students += [classroom.student(seed).join().sit() for seed in range(2, 5)]
+    working = classroom.student().join().to_trial(20)
+    found, study = classroom.results(), analyze(classroom.data).to_dict()
+    people = {each["id"]: each for each in study["participants"]}
+    aucs = {e.name: people[e.name]["roc"]["equal_variance"]["auc"] for e in students}
+    assert found.counted == 5
+    assert [each.question for each in found.findings][-1] == "Did the area theorem hold?"
+    for student in students:
+        page = student.text("results")
+        assert f'"own">{aucs[student.name]:.3f} ' in page
+        assert f'"class">{np.mean([*aucs.values()]):.3f} ' in page
+        assert [name for name in people if name in page] == [student.name]
+        log = classroom.session(student.name) / "trials.csv"
+        assert student.request("GET", "trials/1").body == log.read_bytes()
+        assert student.request("GET", "trials/2").status == 404
+    for stranger in (working, classroom.student()):
+        assert {stranger.request("GET", e).status for e in ("results", "trials/1")} == {303}
+
+
+def test_the_projector_has_marks_before_anyone_counts_and_leaves_out_one_who_guesses(inner):
+    classroom = inner(trials=ENOUGH)
+    student = classroom.student().join().to_trial(24)
+    assert classroom.results().counted == 0
+    (figure,) = classroom.results().figures
+    rows = classroom.trials(student.name)
+    assert rows[0]["condition"] in figure
+    while "id" in student.step:
+        is_trial = student.step["kind"] == "trial"
+        student.go_on(student.answer(student.step) | ({"key": "f"} if is_trial else {}))
+    assert classroom.results().counted == 0
+    assert "Not part of the class" in student.text("results")
+
+
+def test_browser_sessions_are_marked_and_kept_from_a_booth_s(inner, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    classroom = inner(trials=ENOUGH)
+    names = [classroom.student(seed).join().sit().name for seed in range(3)]
+    assert twigsnap("analyze", "data")[0] == 0
+    methods = (tmp_path / "results/methods.txt").read_text("utf-8")
+    assert "ran in a web browser" in methods
+    assert "uncalibrated" in methods
+    assert "PsychoPy" not in methods
+    report = (tmp_path / "results/report.html").read_text("utf-8")
+    assert all(each in report for each in ("were sat in a browser", "Uncalibrated: levels"))
+    assert "begun in a browser" in twigsnap("run", names[0], "--resume")[2]
+
+    materials = load_materials()
+    disguise_as_real(add(classroom.data, "007", materials.protocol, cell=5))
+    assert Counter(Roster.read(classroom.data).cell_counts(materials).values())[1] == 1
+    assert all(name in twigsnap("status")[1] for name in names)
+    for kind in ("bids", "psych-ds", "csv"):
+        assert twigsnap("export", "data", "--format", kind, "--out", kind)[0] == 0
+    assert "in_browser" in (tmp_path / "csv/participants.csv").read_text("utf-8-sig")
+    for source in ("data", "bids", "psych-ds"):
+        study = analyze(source).to_dict()
+        kinds = Counter((e.get("in_browser"), e["in_sample"]) for e in study["participants"])
+        assert kinds == {(True, False): 3, (None, True): 1}
+        assert "from a browser (3)" in " ".join(study["warnings"])
+    pooled = analyze("data", pool=True)
+    assert all(each["in_sample"] for each in pooled.to_dict()["participants"])
+    pooled.write("pooled")
+    methods = (tmp_path / "pooled/methods.txt").read_text("utf-8")
+    assert all(each in methods for each in ("ran in PsychoPy", "ran in a web browser"))
