@@ -127,11 +127,11 @@ class Roster:
         return next(each for each in offers if each.lower() not in taken)
 
     def latest_design(self) -> Materials | None:
-        """The last session's protocol, if it has groups or visits."""
+        """The last session's protocol, if it has groups or visits, or is a class's."""
         last = max(self.entries, key=lambda each: each.manifest.started, default=None)
-        if last is None or not (last.manifest.group or last.manifest.visit):
+        stored = last and last.manifest
+        if not stored or not (stored.group or stored.visit or stored.in_browser):
             return None
-        stored = last.manifest
         hashes = {role: Recording(Path(), sha256) for role, sha256 in stored.recordings.items()}
         return Materials(stored.protocol, stored.screen_texts, "the latest protocol", hashes)
 

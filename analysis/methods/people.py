@@ -148,7 +148,8 @@ def exclusion_rules(sessions: Sequence[Session]) -> str:
         f"more than {percent(rules.max_fast_fraction)} of answers came within "
         f"{number(1000 * rules.fast_rt_s)} ms of sound onset",
         f"more than {percent(rules.max_timeout_fraction)} of trials went unanswered",
-        f"more than {percent(rules.max_audio_fault_fraction)} of trials had an audio fault",
+        *[f"more than {percent(rules.max_audio_fault_fraction)} of trials had an audio fault"]
+        * any(not each.manifest.in_browser for each in sessions),
         f"fewer than {percent(rules.min_completed_fraction)} of trials were completed",
         *["the staircase found no usable threshold"] * has_staircase,
     )

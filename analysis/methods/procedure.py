@@ -153,6 +153,8 @@ def trials(sessions: Sequence[Session]) -> str:
         no_learning = "Simulated listeners do not learn, so feedback played no part."
         return paragraph(*_tasks(protocol, has_keys=False), no_learning)
     used = [equipment for session in sessions for equipment in equipment_used(session)]
+    has_keys = not any(e.lab.response_box.buttons for e in used)
+    has_keys &= not any(each.manifest.in_browser for each in sessions)
     waits = listed(dict.fromkeys(map(number, (timing.wait_min_s, timing.wait_max_s))), "to")
     # A long recording stretches the interval, and its length is not in the session's record.
     at_least = "at least " if {"signal", "noise"} & sessions[0].manifest.recordings.keys() else ""
@@ -163,7 +165,7 @@ def trials(sessions: Sequence[Session]) -> str:
         f"After a pause of {waits} s, a circle on the screen marked a listening interval of "
         f"{at_least}{listed(map(number, listens_s), 'or')} s, with sound onset "
         f"{number(MARK_LEAD_S)} s into it.",
-        *_tasks(protocol, has_keys=not any(e.lab.response_box.buttons for e in used)),
+        *_tasks(protocol, has_keys),
         f"On two-interval trials the intervals were {number(timing.gap_s)} s apart{limit}."
         if protocol.has_pairs
         else "",

@@ -42,13 +42,13 @@ class OwnPanel:
     class_auc: str
     class_size: int
     findings: Sequence[Finding]
+    left_out_because: str
 
 
 @dataclass(frozen=True)
 class OwnResults:
     sessions: int
     panels: Sequence[OwnPanel]
-    left_out_because: str
 
 
 @dataclass(frozen=True)
@@ -138,8 +138,7 @@ def _own(name: str, results: Results, look: Look) -> OwnResults:
         for each in entries
         for part in each.parts_or_whole
     ]
-    reasons = " ".join(each.data.left_out_because or "" for each in entries).strip()
-    return OwnResults(sum(len(each.data.rows) for each in entries), panels, reasons)
+    return OwnResults(sum(len(each.data.rows) for each in entries), panels)
 
 
 def _peers(part: Person, results: Results) -> Group | None:
@@ -149,19 +148,24 @@ def _peers(part: Person, results: Results) -> Group | None:
         if (each.group, each.part) == (part.data.group or "", part.data.part)
     )
     group = next(alike, None) if results.strata else results.group
+    if part.data.is_practice:
+        return None
     return group if group and len(group.people) >= FEWEST_TO_SHOW else None
 
 
 def _panel(person: Person, peers: Group | None, look: Look) -> OwnPanel:
     roc = next((each for each in person_plots(person, look) if each.name == "roc"), None)
     own, of_class = person.roc.headline, peers and peers.headline
+    is_by_hand = any(row.exclusion for row in person.data.rows)
     return OwnPanel(
-        person.data.part.name,
+        person.data.part.name or ", ".join(person.data.visits),
         parts().figure(_beside(roc, peers, look)) if roc else "",
         "" if own.auc is None or person.needs_auc_each else stated(own.auc, own.auc_ci, 3),
         stated(of_class.auc, of_class.auc_ci, 3) if of_class else "",
         len(peers.people) if peers else 0,
         own_findings(person),
+        # The teacher's own words were not written for the student.
+        "The teacher chose so." if is_by_hand else person.data.left_out_because or "",
     )
 
 

@@ -214,6 +214,9 @@ browser_warning: >-
   No limit can protect your ears here, because this page cannot know how loud your device is. Turn
   the volume right down, and silence all notifications. Then put headphones on, with a cable if you
   can.
+browser_returning: >-
+  Welcome back. If you have set the volume for this experiment, leave it as it was. If it may have
+  changed, turn it down: no limit can protect your ears here.
 browser_name: You are
 browser_begin_button: Begin
 browser_continue_button: Go on

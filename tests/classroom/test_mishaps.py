@@ -39,6 +39,18 @@ def test_a_second_tab_takes_over_and_the_first_can_answer_no_more(inner):
     assert classroom.names == [student.name]
 
 
+def test_after_a_long_absence_the_volume_steps_come_again(inner):
+    classroom = inner()
+    student = classroom.student().join().to_trial(3)
+    assert "leave it as it was" in student.text()
+    assert student.send()["kind"] == "trial"
+    classroom.room.seats[0].heard_s -= 601
+    assert student.send()["title"] == "Welcome back"
+    student.go_on()
+    assert student.step["title"] == "Sound check 1 of 5"
+    assert student.sit().agrees_with(classroom.trials(student.name))
+
+
 def test_a_first_answer_is_kept_when_its_confidence_is_broken_off(inner):
     classroom = inner("confidence")
     student = classroom.student().join().sit(lambda step: step["kind"] == "follow_up")
@@ -141,7 +153,7 @@ def test_one_address_and_the_class_have_their_limits_which_the_teacher_can_move(
         return classroom.student(source=source).join().step["kind"] != "not_admitted"
 
     assert [is_admitted("127.0.0.9") for _ in range(11)] == [True] * 10 + [False]
-    assert classroom.room.has_crowded_address
+    assert classroom.room.turned_away_s > 0
     early = classroom.student(source="127.0.0.8").join()
     classroom.room.lesson.change(is_shared=True, is_closed=True)
     assert not is_admitted("127.0.0.7")

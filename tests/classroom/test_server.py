@@ -53,6 +53,16 @@ def test_a_killed_server_comes_back_with_its_links_and_every_acknowledged_answer
     assert not Roster.read(classroom.data).problems
 
 
+def test_a_move_to_another_address_is_warned_of(tmp_path):
+    with Classroom(tmp_path) as classroom:
+        Student(classroom.students).join()
+    assert "Running preset class, of about 12 minutes" in classroom.output
+    assert "Warning" not in classroom.output
+    with Classroom(tmp_path, "--host", "127.0.0.2") as classroom:
+        assert "not the one that earlier students used" in classroom.output
+        assert Client(classroom.teacher).request("GET", "").status == 200
+
+
 def is_alive(process):
     try:
         return process.status() != psutil.STATUS_ZOMBIE

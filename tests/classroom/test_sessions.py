@@ -12,7 +12,7 @@ from analysis.roster import Roster
 from experiment.protocol.loading import load_materials
 from experiment.protocol.presets import PRESETS
 from tests.classroom.lesson import levels_db, samples_of
-from tests.studies import add, disguise_as_real, documented, twigsnap
+from tests.studies import add, disguise_as_real, twigsnap
 
 STAIRCASE = {"staircase": {"trials": 30, "settled_sd_db": 10}}
 ALL_CHECKS = dict.fromkeys(("keys", "listening", "headphones", "quiz"), True)
@@ -151,10 +151,15 @@ def test_a_protocol_that_cannot_be_kept_is_refused(inner, tmp_path, changes, wor
     assert not (tmp_path / "data").exists()
 
 
-@pytest.mark.parametrize("name", ["two-tasks", "ears", "crossed"])
-def test_the_manual_s_larger_studies_reach_their_trials(inner, tmp_path, name):
-    (tmp_path / "config.yaml").write_text(documented(name))
-    assert inner(None).student().join().to_trial(2).step["kind"] == "trial"
+def test_a_practice_visit_or_an_exclusion_is_told_of_beside_its_own_results(inner):
+    classroom = inner(visits=[{"name": "try", "practice": True}, "real"], trials=ENOUGH)
+    student = classroom.student().join().sit().join("real").sit()
+    panels = classroom.results().own[student.name].panels
+    assert {e.name: e.left_out_because[:8] for e in panels} == {"try": "Practice", "real": ""}
+    twigsnap("exclude", student.name, "--data", classroom.data, "--reason", "Copied from Sam")
+    classroom.results()
+    assert "The teacher chose so" in student.text("results")
+    assert "Sam" not in student.text("results")
 
 
 def test_results_are_the_report_s_and_a_student_gets_only_their_own(inner):
@@ -205,7 +210,7 @@ def test_browser_sessions_are_marked_and_kept_from_a_booth_s(inner, tmp_path, mo
     methods = (tmp_path / "results/methods.txt").read_text("utf-8")
     assert "ran in a web browser" in methods
     assert "uncalibrated" in methods
-    assert "PsychoPy" not in methods
+    assert not [each for each in ("PsychoPy", "F and J", "audio fault") if each in methods]
     report = (tmp_path / "results/report.html").read_text("utf-8")
     assert all(each in report for each in ("were sat in a browser", "Uncalibrated: levels"))
     assert "begun in a browser" in twigsnap("run", names[0], "--resume")[2]

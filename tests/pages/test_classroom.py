@@ -14,6 +14,7 @@ from experiment.protocol.loading import load_materials
 from tests.booth.virtual import JUMPY, wait_for
 from tests.browser import DESKTOP, PHONE, SCREENSHOTS, chromium, scrolls_sideways
 from tests.classroom.lesson import Classroom, Student, configure
+from tests.studies import twigsnap
 from twigsnap.web.classroom import limits
 from twigsnap.web.classroom.app import open_classroom
 from twigsnap.web.classroom.teacher import students_link
@@ -155,6 +156,8 @@ def test_a_laptop_goes_on_after_each_mishap_with_no_answer_lost_or_doubled(brows
         conditions=JUMPY, trials={"scored_per_block": 8}, timing={"wait_min_s": 0.25}
     )
 
+    loops = []
+
     def answer(page, key, then_has):
         space_to_a_trial(page)
         asked(page)
@@ -163,7 +166,11 @@ def test_a_laptop_goes_on_after_each_mishap_with_no_answer_lost_or_doubled(brows
 
     with visiting(browser, classroom.students) as page:
         picture(page, "laptop-welcome")
+        # A Wi-Fi's sign-in page, in place of the wind, would play at full scale.
+        page.route("**/background/*", lambda route: route.fulfill(body="<p>Sign in" * 99), times=1)
+        page.on("request", lambda sent: "background" in sent.url and loops.append(sent.url))
         answer(page, "f", 1)
+        assert len(loops) == 2
         asked(page)
         picture(page, "laptop-trial")
         page.reload()
@@ -233,6 +240,10 @@ def test_the_projector_from_its_qr_code_to_the_full_report(browser, opened, monk
         page.get_by_text("8 joined · 8 finished").wait_for()
         picture(page, "projector-results")
         assert not [each for each in students if each.name in page.inner_text("#results")]
+
+        for flags, counted in ((("--reason", "Asleep"), 7), (("--undo", "--reason", "Awake"), 8)):
+            assert twigsnap("exclude", students[1].name, "--data", classroom.data, *flags)[0] == 0
+            page.get_by_text(f"Counted so far: {counted}.").wait_for()
 
         with page.expect_popup() as report:
             page.get_by_role("button", name="Full report").click()

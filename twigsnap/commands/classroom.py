@@ -13,6 +13,10 @@ _ALONE = (
     "Only this computer can open these. To let the students' devices in, press Ctrl-C and add "
     "--host all."
 )
+_MOVED = (
+    "This computer's address is not the one that earlier students used. Their browsers cannot find "
+    "their sessions here, and would start new ones. To let them go on, use the first network again."
+)
 _EXPOSED = (
     "Every device that can reach this computer can now reach this port. Anyone with the students' "
     "link can join, and store a session here. Plain HTTP is not encrypted, so others on the "
@@ -50,6 +54,7 @@ def classroom(
     with open_classroom(materials, data, network, port) as (room, server):
         signal.signal(signal.SIGTERM, lambda *_: closing.set())
         warn(*materials.warnings, *room.register.warnings, *[_EXPOSED] * network.is_open)
+        warn(*[_MOVED] * room.has_moved)
         if names := [e for e in materials.texts.filled_in if e.startswith(BROWSER_PREFIX)]:
             warn(materials.lacking_texts(names))
         say(f"Running {materials.origin}, of about {room.minutes:.0f} minutes, into {data}.")

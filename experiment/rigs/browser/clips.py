@@ -1,7 +1,6 @@
 """Sounds as a page gets them: finished samples, with no name or level."""
 
 import base64
-import zlib
 from typing import Any
 
 import numpy as np
@@ -34,13 +33,20 @@ def _packed(samples: Stereo) -> bytes:
     return (samples.T * SAMPLE_SCALE).astype("<f2").tobytes()
 
 
-class Backgrounds(dict[str, bytes]):
+class Backgrounds:
     """The loops by name. Each is made once for the whole class, and fetched once by a page."""
 
+    def __init__(self) -> None:
+        self.loops: dict[str, bytes] = {}
+        self._offers: dict[object, dict[str, Any]] = {}
+
     def offer(self, sounds: SoundSet) -> dict[str, Any]:
+        """The name is a checksum. Other bytes, such as a Wi-Fi's sign-in page, would play loud."""
         settings = sounds.protocol.sounds
-        name = f"{zlib.crc32(repr(settings.masking).encode()):08x}"
-        channels = 1 if settings.masker_ears == "both" else 2
-        if name not in self:
-            self[name] = _packed(sounds.background()[:, :channels])
-        return {"name": name, "channels": channels}
+        if settings.masking not in self._offers:
+            channels = 1 if settings.masker_ears == "both" else 2
+            loop = _packed(sounds.background()[:, :channels])
+            name = f"{len(loop)}-{np.frombuffer(loop, '<u2').sum(dtype=np.uint64)}"
+            self.loops[name] = loop
+            self._offers[settings.masking] = {"name": name, "channels": channels}
+        return self._offers[settings.masking]

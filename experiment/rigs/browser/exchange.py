@@ -40,7 +40,8 @@ class Exchange:
         self._step: Step | None = None
         self._read: Callable[[Answered], Any] = repr
         self._outcome: Any = None
-        self._is_timed = self._was_sent = self._is_closed = False
+        self._is_timed = self._was_sent = False
+        self._closed_by = ""
 
     def ask(self, step: Step, read: Callable[[Answered], _Read], is_timed: bool = False) -> _Read:
         """For the sitting, which waits. `read` may raise `UnfitAnswerError`."""
@@ -49,10 +50,10 @@ class Exchange:
             self._step = step | {"id": secrets.token_hex(8)}
             self._read, self._is_timed, self._was_sent = read, is_timed, False
             self._changed.notify_all()
-            self._changed.wait_for(lambda: self._step is None or self._is_closed)
+            self._changed.wait_for(lambda: self._step is None or self._closed_by)
             if self._step is not None:
                 self._step = None
-                raise Stopped("the classroom was closed")
+                raise Stopped(self._closed_by)
             if self._outcome is Interrupted:
                 raise Interrupted
             outcome: _Read = self._outcome
@@ -77,13 +78,13 @@ class Exchange:
     def step(self, wait_s: float) -> Step | None:
         """The sitting puts out a step only once every answer before it is on the disk."""
         with self._changed:
-            self._changed.wait_for(lambda: self._step is not None or self._is_closed, wait_s)
+            self._changed.wait_for(lambda: self._step is not None or self._closed_by, wait_s)
             self._was_sent = self._step is not None
-            return None if self._is_closed else self._step
+            return None if self._closed_by else self._step
 
-    def close(self) -> None:
+    def close(self, cause: str) -> None:
         with self._changed:
-            self._is_closed = True
+            self._closed_by = cause
             self._changed.notify_all()
 
     def _settle(self, outcome: Any) -> None:

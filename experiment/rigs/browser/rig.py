@@ -119,8 +119,10 @@ class BrowserRig(Rig):
                 raise UnfitAnswerError("Nothing was typed.")
             return "".join(each if each.isprintable() else " " for each in answered.typed)
 
-        is_number = question.item is not None and question.item.type == "number"
-        box = {"typed": typed, "max_length": MAX_TYPED, "is_number": is_number}
+        # A phone's number pad may have no minus.
+        least = question.item.min if question.item else None
+        is_unsigned = least is not None and least >= 0
+        box = {"typed": typed, "max_length": MAX_TYPED, "is_unsigned_number": is_unsigned}
         return self._ask("typing", _words(question) | box, read)
 
     def set_background(self, playing: bool) -> None:

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from experiment.protocol.loading import Materials
+from twigsnap.web.classroom.lesson import digest
 from twigsnap.web.classroom.limits import MAX_STUDENTS
 from twigsnap.web.classroom.room import Room
 from twigsnap.web.classroom.students import students_app
@@ -32,7 +33,9 @@ def open_classroom(
         kept = room.lesson.kept
         guests = Guests(students_app(room, tally), kept.class_key, network, room.is_shared)
         server = Server(teacher_app(room, tally), port or kept.port, kept.teacher_key, guests)
-        room.lesson.change(port=server.port)
+        room.lesson.change(
+            port=server.port, host=kept.host if room.seats else digest(network.hosts[0])
+        )
         yield room, server
 
 

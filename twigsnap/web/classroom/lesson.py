@@ -24,14 +24,16 @@ class _Kept(BaseModel):
     seed: int = Field(default_factory=lambda: secrets.randbits(48))
     """Not the protocol's, from which a student could work out their own schedule."""
     port: int = 0
+    host: str = ""
+    """The digest of this computer's address, when the first student joined."""
     is_shared: bool = False
     is_closed: bool = False
     names: dict[str, str] = Field(default_factory=dict)
     """By the digest of each student's key."""
 
 
-def digest(student_key: str) -> str:
-    return hashlib.sha256(student_key.encode()).hexdigest()
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 class Lesson:

@@ -1,6 +1,8 @@
 """The class's seats, and who is given one."""
 
+import math
 import threading
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -28,7 +30,13 @@ class Room:
         self._taken = {each.name.removeprefix("sub-") for each in data.glob("sub-*")}
         # In memory only: no address is ever stored.
         self._joined_from = Counter[str]()
-        self.has_crowded_address = self._is_closing = False
+        self.turned_away_s, self._is_closing = -math.inf, False
+
+    @property
+    def has_moved(self) -> bool:
+        """From the address under which students' browsers keep their keys."""
+        now = {digest(each) for each in self.network.hosts}
+        return bool(self._seats) and self.lesson.kept.host not in now
 
     @property
     def seats(self) -> list[Seat]:
@@ -44,11 +52,11 @@ class Room:
         with self._lock:
             if seat := self.seat_of(student_key):
                 return seat
-            if self._is_closing or self.lesson.kept.is_closed or len(self._seats) >= MAX_STUDENTS:
-                return None
+            is_shut = self._is_closing or self.lesson.kept.is_closed
             is_crowded = self._joined_from[address] >= MAX_STUDENTS_AT_ONE_ADDRESS
-            if is_crowded and not self.is_shared(address):
-                self.has_crowded_address = True
+            is_crowded &= not self.is_shared(address)
+            if is_shut or is_crowded or len(self._seats) >= MAX_STUDENTS:
+                self.turned_away_s = time.monotonic()
                 return None
             self._joined_from[address] += 1
             name = new_name([*self._taken, *(each.name for each in self.seats)])
@@ -59,7 +67,7 @@ class Room:
         with self._lock:
             self._is_closing = True
         for seat in self.seats:
-            seat.close()
+            seat.close("the classroom was closed")
         self.lesson.close()
 
     def _seat(self, name: str, key_digest: str) -> Seat:

@@ -24,6 +24,8 @@ from twigsnap.web.classroom.register import Register
 
 # A request holds one of the server's threads while it waits. One that brought nothing soon goes.
 _WAIT_S, _SHORT_WAIT_S = 2, 0.01
+# The volume may have been changed since, so the steps that test it come again.
+_LONG_ABSENCE_S = 600
 _Word = Annotated[str, Field(min_length=1, max_length=120)]
 
 
@@ -79,6 +81,14 @@ class Seat:
         has_ended = bool(self._sessions) and not self._sessions[-1].has_more_to_sit
         return has_ended and self._exchange is None
 
+    @property
+    def has_session(self) -> bool:
+        return self._writer is not None or bool(self._sessions)
+
+    @property
+    def is_under_way(self) -> bool:
+        return self.has_session and not self.is_over
+
     def may_begin(self, visit: str | None) -> bool:
         """A further visit begins only when it is asked for by name."""
         return not self.is_over or self._register.next_visit(self.name) == (visit, None)
@@ -86,26 +96,29 @@ class Seat:
     def hear(self, message: Message) -> Step:
         """The next step, which also says that any answer in the message is on the disk."""
         with self._lock:
-            is_new_tab = message.tab != self._tab
-            if is_new_tab and self._tab is not None and not message.claims:
+            is_arriving = message.tab != self._tab
+            if is_arriving and self._tab is not None and not message.claims:
                 return {"kind": "elsewhere"}
             if self._changes_left <= 0:
                 self.problem = "Their page sent far more than a session needs, and is now ignored."
                 return {"kind": "problem"}
+            if message.answer is None and time.monotonic() - self.heard_s > _LONG_ABSENCE_S:
+                is_arriving = True
+                self.close("a long absence")
             self._tab, self.heard_s = message.tab, time.monotonic()
-            has_changed = self._take_over(message.visit) if is_new_tab else self._pass_on(message)
+            has_changed = self._take_over(message.visit) if is_arriving else self._pass_on(message)
             self._changes_left -= has_changed
             exchange = self._exchange
-        is_due = has_changed and not is_new_tab
+        is_due = has_changed and not is_arriving
         if exchange and (step := exchange.step(_WAIT_S if is_due else _SHORT_WAIT_S)):
             return step
         if self._exchange:
             return {"kind": "wait"}
         return {"kind": "over" if self.is_over else "problem" if self.problem else "declined"}
 
-    def close(self) -> None:
+    def close(self, cause: str) -> None:
         if exchange := self._exchange:
-            exchange.close()
+            exchange.close(cause)
         if self._thread:
             self._thread.join()
 
@@ -143,7 +156,7 @@ class Seat:
         finally:
             self._sessions, self._progress = self._register.sessions_of(self.name), self.progress
             self._writer = self._exchange = None
-            exchange.close()
+            exchange.close("its end")
 
     def _session(self, rig: BrowserRig, visit: str | None) -> SessionFolder | None:
         """The unfinished one, or else a new one. None: they did not consent."""

@@ -35,13 +35,9 @@ def students_app(room: Room, tally: Tally) -> Flask:
 
     app.jinja_env.globals["words"] = words
 
-    def own_seat(cost: int = 1) -> Seat:
-        if (seat := room.seat_of(_key() or "")) is None:
-            abort(redirect(url_for("task"), 303))
-        return _within_allowance(seat, cost)
-
     def finished_seat() -> Seat:
-        if not (seat := own_seat()).is_over:
+        seat = room.seat_of(_key() or "")
+        if seat is None or not _within_allowance(seat).is_over:
             abort(redirect(url_for("task"), 303))
         return seat
 
@@ -51,7 +47,7 @@ def students_app(room: Room, tally: Tally) -> Flask:
         seat = room.seat_of(_key() or "")
         if seat and not _within_allowance(seat).may_begin(request.args.get("visit")):
             return redirect(url_for("results"), 303)
-        page = render_template("task.html", setup=setup, name=seat and seat.name)
+        page = render_template("task.html", setup=setup, seat=seat)
         return _with_key(app.make_response(page), _key())
 
     @app.post("/new")
@@ -72,9 +68,9 @@ def students_app(room: Room, tally: Tally) -> Flask:
 
     @app.get("/background/<name>")
     def background(name: str) -> ResponseReturnValue:
-        own_seat(BACKGROUND_COST)
+        _within_allowance(room.seat_of(_key() or "") or abort(403), BACKGROUND_COST)
         # As a file, which the server sends with no copy for each student.
-        loop = io.BytesIO(room.backgrounds.get(name) or abort(404))
+        loop = io.BytesIO(room.backgrounds.loops.get(name) or abort(404))
         return send_file(loop, "application/octet-stream")
 
     @app.get("/results")

@@ -12,6 +12,7 @@ import psutil
 
 from analysis.report.class_results import ClassAnalysis, ClassResults
 from experiment.errors import TwigsnapError, explained
+from experiment.session.layout import SessionFolder
 from twigsnap.web.classroom.room import Room
 
 _PAUSE_S = 1
@@ -35,8 +36,7 @@ class Tally:
         while not self._closing.wait(_PAUSE_S):
             folders, seats = self._room.register.folders, self._room.seats
             over = frozenset(each.name for each in seats if each.is_over)
-            # A folder changes when the teacher excludes someone, or moves a session away.
-            changes = [each.parent.stat().st_mtime_ns for each in folders if each.exists()]
+            changes = [_judged_bytes(SessionFolder(each)) for each in folders if each.exists()]
             state = over, changes, [each.progress for each in seats]
             if state != done and changes and (over or self.is_revealed):
                 done = state if self._update((folders, over)) else None
@@ -55,6 +55,13 @@ class Tally:
             (self.results, found) if isinstance(found, str) else (found, "")
         )
         return True
+
+
+def _judged_bytes(folder: SessionFolder) -> int:
+    """It grows when the teacher excludes someone, or undoes that."""
+    with suppress(OSError):
+        return folder.judgements.stat().st_size
+    return 0
 
 
 def _start_helper() -> Connection:

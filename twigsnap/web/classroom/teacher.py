@@ -22,7 +22,7 @@ from twigsnap.web.classroom.room import Room
 from twigsnap.web.classroom.tally import Tally
 from twigsnap.web.commands import run_command
 
-_AWAY_S = 60
+_AWAY_S, _WAITING_S = 60, 10
 
 
 def students_link(room: Room, host: str) -> str:
@@ -62,7 +62,9 @@ def teacher_app(room: Room, tally: Tally) -> Flask:
             link=link,
             code=_qr_code(link),
             other_hosts=[each for each in hosts if each != host],
-            seats=sorted(room.seats, key=lambda each: each.name),
+            # Nobody is named before they have consented.
+            seats=sorted((e for e in room.seats if e.has_session), key=lambda each: each.name),
+            is_someone_waiting=room.turned_away_s > time.monotonic() - _WAITING_S,
             finished=sum(done == planned for done, planned in (e.progress for e in room.seats)),
             away_before_s=time.monotonic() - _AWAY_S,
         )

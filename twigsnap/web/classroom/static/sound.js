@@ -58,7 +58,10 @@ export class Sound {
   }
 
   keepLoop({ name, channels }, bytes) {
+    const sum = new Uint16Array(bytes).reduce((total, each) => total + each, 0);
+    if (name !== `${bytes.byteLength}-${sum}`) throw new Error("These are not the loop's samples.");
     this.loops.set(name, this.buffer(bytes, channels));
+    return true;
   }
 
   loop(name) {

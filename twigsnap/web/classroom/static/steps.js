@@ -134,7 +134,7 @@ export class Steps {
   typing(step) {
     const box = Object.assign(element("input"), { value: step.typed, maxLength: step.max_length, autocomplete: "off" });
     box.setAttribute("aria-label", step.body);
-    if (step.is_number) box.inputMode = "decimal";
+    if (step.is_unsigned_number) box.inputMode = "decimal";
     // A pause draws the step again, and must not empty the box.
     box.oninput = () => (step.typed = box.value);
     drawPage("typing", step, null, box, element("div", "buttons", button("enter", "main", this.words.continue_button)));

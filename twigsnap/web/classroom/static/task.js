@@ -30,7 +30,7 @@ async function fetched(path, options, limitMs, read) {
     for (let delayMs = 200; ; delayMs = Math.min(2 * delayMs, 2000)) {
       const limit = new AbortController(), timer = setTimeout(() => limit.abort(), limitMs);
       try {
-        const reply = await fetch(path, { ...options, signal: limit.signal });
+        const reply = await fetch(path, { ...options, redirect: "error", signal: limit.signal });
         if (reply.ok) return await read(reply);
         if (reply.status < 500 && reply.status !== 429) return null;
       } catch {
@@ -97,8 +97,6 @@ function newSound() {
   document.addEventListener("visibilitychange", () => document.hidden && pause());
   addEventListener("keydown", (event) => event.code === "Escape" && pause());
   byId("pause").onclick = pause;
-  // Unplugged headphones must not hand the sound to the room.
-  navigator.mediaDevices?.addEventListener("devicechange", pause);
   otherTabs.onmessage = () => {
     isDisplaced = true;
     pause();
@@ -108,37 +106,36 @@ function newSound() {
   return made;
 }
 
-async function afterPause() {
+// The server is asked first: after a long pause, it begins with the volume steps again.
+async function afterPause(step) {
   const goOn = element("div", "buttons", button("space", "main", words.continue_button));
   drawPage("paused", { title: words.paused_title, body: words.pause, footer: words.continue }, null, goOn);
   await started();
+  const now = isDisplaced ? step : await send(step.hasBegun ? { step: step.id } : {});
+  return now.id === step.id ? step : now;
 }
 
-// Returns the step after this one, or this one again if it was broken off before it counted.
+// Returns the step after this one, or this one again if it was broken off.
 async function run(step) {
   const steps = new Steps(sound, words, running.signal), { background } = step;
-  let hasBegun = false, next;
+  let next;
   try {
     if (background && !sound.loops.has(background.name)) {
-      const bytes = await fetched(`background/${background.name}`, {}, 90000, (reply) => reply.arrayBuffer());
+      const keep = async (reply) => sound.keepLoop(background, await reply.arrayBuffer());
       // A server that has restarted since has another step to give.
-      if (!bytes) return await send({});
-      sound.keepLoop(background, bytes);
+      if (!(await fetched(`background/${background.name}`, {}, 90000, keep))) return await send({});
     }
     if (step.feedback) await steps.feedback(step.feedback);
     step.feedback = null;
     running.signal.throwIfAborted();
     sound.loop(background?.name);
-    hasBegun = true;
+    step.hasBegun = true;
     next = send({ step: step.id, answer: await steps[step.kind](step) });
     await steps.soundOver();
   } catch (error) {
     if (!running.signal.aborted) throw error;
   }
-  if (next || isDisplaced || !(hasBegun && "closes_s" in step)) return next ?? step;
-  // Told only when it starts again. If the pause was for a reload, the new page tells of that.
-  await afterPause();
-  return isDisplaced ? step : send({ step: step.id });
+  return next ?? step;
 }
 
 function end(kind) {
@@ -153,8 +150,7 @@ async function sit() {
   await started();
   let step = await send({ claims: true, visit: new URLSearchParams(location.search).get("visit") });
   while (step.id && !isDisplaced) {
-    if (running.signal.aborted) await afterPause();
-    else step = await run(step);
+    step = await (running.signal.aborted ? afterPause(step) : run(step));
   }
   return isDisplaced ? "elsewhere" : step.kind;
 }
