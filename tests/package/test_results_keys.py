@@ -43,6 +43,7 @@ def studies(root):
         yield kind, analyze(root / kind)
     for kind in ("visits", "days", "tasks"):
         yield kind, analyze(STORED / kind)
+    yield "browser", analyze(STORED.with_name("format-2-browser"))
     add(root / "excluded", "a", behaviour="reversed")
     yield "excluded", analyze(root / "excluded")
     # Arithmetic in place of random draws, which NumPy may change.

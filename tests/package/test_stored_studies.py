@@ -1,10 +1,11 @@
 """Stored sessions of the larger designs still open. The counts were tallied with awk.
 
-In `ears`, and with the equipment, a script sat in the virtual booth. The other listeners are
-simulated.
+In `ears`, with the equipment, and in the browser, a script sat in the virtual booth. The other
+listeners are simulated. The classroom's secret keys were replaced.
 """
 
 import shutil
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,8 @@ from experiment.protocol.loading import load_materials, protocol_hash
 from experiment.session.layout import SessionFolder, find_sessions
 from tests.experiment.support import essence, sit
 from tests.studies import stop_after
+from twigsnap.web.classroom.room import Room
+from twigsnap.web.network import Network
 
 STORED = Path(__file__).parents[1] / "stored/format-2-studies"
 COUNTS = {
@@ -80,3 +83,16 @@ def test_a_session_with_equipment_keeps_its_codes_and_its_marked_trial(tmp_path)
     methods = (tmp_path / "methods.txt").read_text("utf-8")
     for words in ("a response box with 2 buttons", "Lab Streaming Layer", "99 (block)"):
         assert words in methods
+
+
+def test_a_browser_session_keeps_its_mark_and_its_classroom_knows_its_student(tmp_path):
+    stored = STORED.with_name("format-2-browser")
+    study = analyze(stored)
+    outcomes = ["hits", "misses", "false_alarms", "correct_rejections"]
+    assert study.to_frame("conditions")[outcomes].to_numpy().tolist() == [[5, 1, 1, 5]]
+    assert study.to_dict()["participants"][0]["in_browser"]
+    data = shutil.copytree(stored, tmp_path / "data")
+    with closing(Room(load_materials(data / "config.yaml"), data, Network.of("127.0.0.1"))) as room:
+        seat = room.seat_of("0" * 32)
+        assert (room.lesson.kept.class_key, seat.name) == ("gxpqfkvu", "BreezySeal")
+        assert (seat.progress, seat.is_over, room.has_moved) == ((12, 12), True, False)
