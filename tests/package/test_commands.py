@@ -57,6 +57,7 @@ def test_released_flags_and_arguments_remain():
 def test_an_unsupported_python_is_named_and_leaves_no_session(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert twigsnap("status")[0] == 0  # Libraries must be imported under the true version.
+    import experiment.booth.live
     import experiment.booth.real_session  # noqa: F401
 
     with monkeypatch.context() as patch:
