@@ -56,6 +56,7 @@ def test_a_first_answer_is_kept_when_its_confidence_is_broken_off(inner):
     student = classroom.student().join().sit(lambda step: step["kind"] == "follow_up")
     assert student.send(step=student.step["id"])["kind"] == "follow_up"
     classroom.room.close()
+    assert student.post(claims=True).status == 503
     (row,) = classroom.trials(student.name)
     assert student.agrees_with([row])
     assert row["confidence"] == ""

@@ -30,7 +30,7 @@ class Room:
         self._taken = {each.name.removeprefix("sub-") for each in data.glob("sub-*")}
         # In memory only: no address is ever stored.
         self._joined_from = Counter[str]()
-        self.turned_away_s, self._is_closing = -math.inf, False
+        self.turned_away_s, self.is_closing = -math.inf, False
 
     @property
     def has_moved(self) -> bool:
@@ -52,7 +52,7 @@ class Room:
         with self._lock:
             if seat := self.seat_of(student_key):
                 return seat
-            is_shut = self._is_closing or self.lesson.kept.is_closed
+            is_shut = self.lesson.kept.is_closed
             is_crowded = self._joined_from[address] >= MAX_STUDENTS_AT_ONE_ADDRESS
             is_crowded &= not self.is_shared(address)
             if is_shut or is_crowded or len(self._seats) >= MAX_STUDENTS:
@@ -64,8 +64,7 @@ class Room:
             return seat
 
     def close(self) -> None:
-        with self._lock:
-            self._is_closing = True
+        self.is_closing = True
         for seat in self.seats:
             seat.close("the classroom was closed")
         self.lesson.close()

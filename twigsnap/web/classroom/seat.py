@@ -3,6 +3,7 @@
 import threading
 import time
 from contextlib import suppress
+from functools import partial
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -141,11 +142,11 @@ class Seat:
         return exchange.answer(message.step, message.answer)
 
     def _run(self, exchange: Exchange, visit: str | None) -> None:
+        # The second has a new clock, which starts with the sitting.
+        new_rig = partial(BrowserRig, exchange, self._sounds, self._backgrounds)
         try:
-            if folder := self._session(
-                BrowserRig(exchange, self._sounds, self._backgrounds), visit
-            ):
-                self._sit(folder, BrowserRig(exchange, self._sounds, self._backgrounds))
+            if folder := self._session(new_rig(), visit):
+                self._sit(folder, new_rig())
         except Stopped:
             pass
         except (TwigsnapError, OSError) as error:

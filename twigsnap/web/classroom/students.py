@@ -41,6 +41,12 @@ def students_app(room: Room, tally: Tally) -> Flask:
             abort(redirect(url_for("task"), 303))
         return seat
 
+    @app.before_request
+    def refuse_while_closing() -> None:
+        """A page then waits, and goes on by itself if the classroom opens again."""
+        if room.is_closing:
+            abort(503)
+
     @app.get("/")
     def task() -> ResponseReturnValue:
         """The key is given before the student joins, so that joining twice makes one student."""
@@ -62,7 +68,9 @@ def students_app(room: Room, tally: Tally) -> Flask:
                 return {"kind": "no_cookie"}
             if (seat := room.admit(key, request.remote_addr or "")) is None:
                 return {"kind": "not_admitted"}
-            return _within_allowance(seat).hear(message) | {"name": seat.name}
+            next_step = _within_allowance(seat).hear(message)
+            refuse_while_closing()
+            return next_step | {"name": seat.name}
         except (ValidationError, UnfitAnswerError):
             abort(400, "The page would not send that.")
 
