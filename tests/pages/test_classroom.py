@@ -23,6 +23,8 @@ from twigsnap.web.network import Network
 pytestmark = pytest.mark.xdist_group("classroom_pages")
 # Chromium trusts a loopback address as it does HTTPS, and this name as little as a room's address.
 NAME = "classroom.test"
+FREEZES_FIREFOX = """() => ["outputLatency", "getOutputTimestamp"].forEach((name) =>
+  Object.defineProperty(AudioContext.prototype, name, { get() { throw new Error(name); } }))"""
 PROJECTOR = {"viewport": {"width": 1280, "height": 720}}
 
 
@@ -110,8 +112,10 @@ def test_a_phone_sits_forms_and_every_task_by_touch_alone(browser, opened):
         consent=hostile,
         intake=[{"name": "age", "type": "number", "question": "How old are you?", "min": 16}],
     )
-    with visiting(browser, classroom.students, PHONE) as page:
+    firefox_phone = PHONE | {"user_agent": "Mozilla/5.0 (Android) Gecko/140.0 Firefox/140.0"}
+    with visiting(browser, classroom.students, firefox_phone) as page:
         assert not page.evaluate("isSecureContext")
+        page.evaluate(FREEZES_FIREFOX)
         picture(page, "welcome")
         tap(page, "Begin")
         assert page.locator(".words").inner_text() == hostile

@@ -1,7 +1,8 @@
 // Playing the server's samples, and reading the sound's own clock.
 
 const FADE_S = 0.05;
-// Firefox's getOutputTimestamp takes the latency off both its times, which adds it to every RT.
+// Only Chromium is asked for the output's delay. In Firefox, asking as the sound starts can freeze
+// the tab for good, and getOutputTimestamp leaves the delay out in any case.
 const IS_CHROMIUM = navigator.userAgent.includes("Chrome/");
 
 export class Sound {
@@ -32,7 +33,7 @@ export class Sound {
 
   reading() {
     const { context } = this;
-    if (!IS_CHROMIUM) return [context.currentTime - (context.outputLatency ?? 0), performance.now()];
+    if (!IS_CHROMIUM) return [context.currentTime, performance.now()];
     const { contextTime, performanceTime } = context.getOutputTimestamp();
     return [contextTime, performanceTime];
   }
