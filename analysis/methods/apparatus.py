@@ -85,8 +85,8 @@ def _browser(opening: str) -> str:
     return paragraph(
         f"{opening} task ran in a web browser on each participant's own device, and answers were "
         "given by key or by touch. Sounds were played through Web Audio, and answers were timed on "
-        "the sound's clock, so network delay entered no reaction time. Times may include the device's "
-        "output delay, and gaps in the sound were not monitored.",
+        "the sound's clock, so network delay entered no reaction time. Times may include the "
+        "device's output delay, and gaps in the sound were not monitored.",
         "Participants set their own volume. Levels were therefore uncalibrated and are nominal: "
         "the sound pressure at the ear is unknown, and no level limit could be enforced there.",
         gap("the room, and the devices and headphones that were used"),
