@@ -5,7 +5,7 @@ import pytest
 
 from analysis.report.class_results import ClassAnalysis, ClassResults
 from experiment.protocol.loading import load_materials
-from tests.classroom.lesson import Classroom, Student, configure
+from tests.classroom.lesson import Classroom, Student, configure, without_chance
 from twigsnap.web.classroom import limits
 from twigsnap.web.classroom.room import Room
 from twigsnap.web.classroom.students import students_app
@@ -53,6 +53,7 @@ def inner(tmp_path, monkeypatch):
                 configure(tmp_path, preset, **changes)
             classroom = InnerClassroom(tmp_path)
             stack.enter_context(closing(classroom.room))
+            without_chance(classroom.room, monkeypatch)
             return classroom
 
         yield opened

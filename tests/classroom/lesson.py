@@ -5,6 +5,7 @@ import csv
 import http.client
 import json
 import os
+import random
 import re
 import secrets
 import subprocess
@@ -16,6 +17,7 @@ from urllib.parse import urlsplit
 import numpy as np
 
 from tests.booth.virtual import TWIGSNAP, wait_for, write_config
+from twigsnap.web.classroom import names
 
 RATE_HZ = 48_000
 _THRESHOLD_DB = 30
@@ -26,6 +28,12 @@ def configure(folder, preset="class", **changes):
     """Returns the flags that name the file."""
     write_config(folder, preset, **changes)
     return "--config", "config.yaml"
+
+
+def without_chance(room, monkeypatch):
+    """A lesson draws its seed and its names, and a short session can have no AUC by chance."""
+    room.lesson.change(seed=7)
+    monkeypatch.setattr(names, "secrets", random.Random(0))
 
 
 class Classroom:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from experiment.protocol.loading import load_materials
 from experiment.protocol.presets import PRESETS
 from tests.classroom.lesson import levels_db, samples_of
 from tests.studies import add, disguise_as_real, twigsnap
+from twigsnap.web.classroom.lesson import Lesson
 
 STAIRCASE = {"staircase": {"trials": 30, "settled_sd_db": 10}}
 ALL_CHECKS = dict.fromkeys(("keys", "listening", "headphones", "quiz"), True)
@@ -90,7 +92,9 @@ def test_the_first_sounds_are_the_rising_steps_and_the_first_screen_says_what_is
     assert max(level for each in heard[5:] for level in levels_db(each["sound"])) < 72.01
 
 
-def test_students_fill_the_cells_in_turn_also_after_a_restart_and_not_from_a_known_seed(inner):
+def test_students_fill_the_cells_in_turn_also_after_a_restart_and_not_from_a_known_seed(
+    inner, tmp_path
+):
     classroom = inner()
     names = [classroom.student().join().name for _ in range(7)]
     classroom.room.close()
@@ -101,6 +105,8 @@ def test_students_fill_the_cells_in_turn_also_after_a_restart_and_not_from_a_kno
     assert all(re.fullmatch("[A-Za-z]{6,13}", each) for each in names)
     known = Roster(entries=(), problems=()).enrol(classroom.room.register.materials, names[0], 1)
     assert known.seed != stored[0]["seed"]
+    with closing(Lesson(tmp_path, "one")) as one, closing(Lesson(tmp_path, "other")) as other:
+        assert one.kept.seed != other.kept.seed
 
 
 def test_a_refusal_stores_nothing_and_a_second_visit_waits_to_be_asked_for(inner):

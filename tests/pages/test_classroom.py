@@ -13,7 +13,7 @@ from analysis import analyze
 from experiment.protocol.loading import load_materials
 from tests.booth.virtual import JUMPY, wait_for
 from tests.browser import DESKTOP, PHONE, SCREENSHOTS, chromium, scrolls_sideways
-from tests.classroom.lesson import Classroom, Student, configure
+from tests.classroom.lesson import Classroom, Student, configure, without_chance
 from tests.studies import twigsnap
 from twigsnap.web.classroom import limits
 from twigsnap.web.classroom.app import open_classroom
@@ -35,7 +35,7 @@ def browser():
 
 
 @pytest.fixture
-def opened(tmp_path):
+def opened(tmp_path, monkeypatch):
     with ExitStack() as stack:
         stack.callback(sys.setswitchinterval, sys.getswitchinterval())
 
@@ -44,6 +44,7 @@ def opened(tmp_path):
             files, network = Classroom(tmp_path), Network("127.0.0.1", (NAME,))
             materials = load_materials(tmp_path / "config.yaml")
             room, server = stack.enter_context(open_classroom(materials, files.data, network, 0))
+            without_chance(room, monkeypatch)
             (closing := threading.Event()).set()
             server.serve_until(closing)
             files.students, files.teacher = students_link(room, NAME), server.address
