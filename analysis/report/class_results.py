@@ -76,7 +76,7 @@ class ClassAnalysis:
         working = [each for each in sample.people if not (each.in_sample or each.id in over)]
         results = analyse(replace(sample, people=fitted), no_progress, self._fit)
         look, counted = look_of(results), len(results.group.people)
-        styles = styles_for(name for name in sample.people[0].conditions) | dict(look.styles)
+        styles = styles_for(sample.people[0].conditions) | dict(look.styles)
         plots = _projected(results, look) if counted > 1 else []
         so_far = working if plots else [e for e in sample.people if e.in_sample] + working
         plots[:1] = [_with_points(plots[:1], so_far, replace(look, styles=styles))]
@@ -90,8 +90,7 @@ class ClassAnalysis:
 
     def _load(self, path: Path) -> Session:
         folder = SessionFolder(path)
-        files = filter(Path.exists, (folder.trials, folder.events, folder.judgements))
-        sizes = [each.stat().st_size for each in files]
+        sizes = folder.log_sizes()
         if path not in self._sessions or self._sessions[path][0] != sizes:
             self._sessions[path] = sizes, load_session(folder)
         return self._sessions[path][1]
@@ -142,14 +141,14 @@ def _own(name: str, results: Results, look: Look) -> OwnResults:
 
 
 def _peers(part: Person, results: Results) -> Group | None:
+    if part.data.is_practice:
+        return None
     alike = (
         each.results
         for each in results.strata
         if (each.group, each.part) == (part.data.group or "", part.data.part)
     )
     group = next(alike, None) if results.strata else results.group
-    if part.data.is_practice:
-        return None
     return group if group and len(group.people) >= FEWEST_TO_SHOW else None
 
 

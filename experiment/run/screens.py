@@ -188,9 +188,11 @@ class Screens:
         )
 
     def asking(self, view: TrialView, follow_up: FollowUp) -> TrialView:
+        """Without the payoffs, which would suggest that this answer pays too."""
         choices = follow_up.choices(self.protocol)
         labels = tuple(KeyLabel(each.key, self.texts(each.label)) for each in choices)
-        return replace(view, question=self.texts(f"question_{follow_up.name}"), labels=labels)
+        question = self.texts(f"question_{follow_up.name}")
+        return replace(view, question=question, labels=labels, table=None)
 
     def feedback(self, trial: Trial, outcome: Outcome, points: float) -> Feedback | None:
         say, is_scored = self.texts, trial.phase in SCORED_PHASES

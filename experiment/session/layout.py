@@ -55,6 +55,11 @@ class SessionFolder:
         """The person's, beside their sessions."""
         return self.path.resolve().parent / "judgements.jsonl"
 
+    def log_sizes(self) -> tuple[int, ...]:
+        """In bytes. While they stay the same, the session need not be read again."""
+        logs = filter(Path.exists, (self.trials, self.events, self.judgements))
+        return tuple(each.stat().st_size for each in logs)
+
     def recording(self, role: str, file_name: str) -> Path:
         return self.path / f"{role}{Path(file_name).suffix.lower()}"
 

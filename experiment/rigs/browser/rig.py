@@ -91,7 +91,7 @@ class BrowserRig(Rig):
         protocol = self._sounds.protocol
         by_key = {each.key: each for each in follow_up.choices(protocol)}
         limit_s = follow_up.limit_s(protocol)
-        step = {"view": asdict(view) | {"table": None}, **_window(0, limit_s)}
+        step = {"view": asdict(view), **_window(0, limit_s)}
         answered = self._ask("follow_up", step, lambda each: _timed(each, by_key, 0, limit_s), True)
         if answered.key is None or answered.rt_s is None:
             return None

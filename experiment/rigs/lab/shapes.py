@@ -3,7 +3,7 @@
 No meaning rests on colour alone: right and wrong also differ in sign and in words.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from experiment.rigs.base import (
     BUTTON_PREFIX,
@@ -120,8 +120,7 @@ def trial_shapes(view: TrialView, intervals: int, lit: int | None, caption: str)
 
 
 def follow_up_shapes(view: TrialView) -> list[Shape]:
-    """Without the payoffs: they apply to the first answer, and would suggest that this one pays."""
-    return trial_shapes(replace(view, table=None), 0, None, view.question)
+    return trial_shapes(view, 0, None, view.question)
 
 
 def feedback_shapes(view: TrialView, feedback: Feedback) -> list[Shape]:

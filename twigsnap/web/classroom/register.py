@@ -28,11 +28,10 @@ class Register:
         self.warnings = [*roster.problems]
         self.one_at_a_time = threading.RLock()
         """Also for other long work, so that a rush of newcomers delays nobody's next trial."""
-        self._entries = {
-            each.session.origin: replace(each, is_running=each.has_more_to_sit)
-            for each in roster.entries
-            if each.manifest.in_browser and each.manifest.protocol_hash == own_hash
-        }
+        self._entries: dict[Path, JudgedSession] = {}
+        for each in roster.entries:
+            if each.manifest.in_browser and each.manifest.protocol_hash == own_hash:
+                self._keep(each)
         if others := sum(not e.manifest.simulated for e in roster.entries) - len(self._entries):
             self.warnings.append(
                 f"{data} has sessions ({others}) from a booth or of another protocol. They are not "
@@ -62,20 +61,24 @@ class Register:
         self, name: str, key_digest: str, group: str | None, visit: str | None
     ) -> SessionFolder:
         """After any consent."""
-        asked = Request(name, seed=self.lesson.kept.seed, group=group, visit=visit)
+        asked = Request(
+            name, seed=self.lesson.kept.seed, group=group, visit=visit, group_source="intake"
+        )
         with self.one_at_a_time:
             places = Places(list(self._entries.values()), self.materials)
-            enrolment = places.enrol(replace(asked, group_source="intake"))
+            enrolment = places.enrol(asked)
             enrolment = replace(enrolment, has_consented=bool(self.materials.protocol.consent))
             # First, so that no crash leaves a session that its student cannot get back to.
             self.lesson.change(names=self.lesson.kept.names | {key_digest: name})
             folder = SessionFolder.of(self.data, name, enrolment.session)
             manifest = new_manifest(self.materials, enrolment, in_browser=True)
             create_session(folder, manifest, self.materials.recording_paths)
-            self._entries[folder.path] = JudgedSession(load_session(folder), Verdict((), ()), True)
+            self._keep(JudgedSession(load_session(folder), Verdict((), ())))
         return folder
 
     def read_again(self, folder: SessionFolder) -> None:
         with self.one_at_a_time:
-            entry = JudgedSession(session := load_session(folder), judge(session))
-            self._entries[folder.path] = replace(entry, is_running=entry.has_more_to_sit)
+            self._keep(JudgedSession(session := load_session(folder), judge(session)))
+
+    def _keep(self, entry: JudgedSession) -> None:
+        self._entries[entry.session.origin] = replace(entry, is_running=entry.has_more_to_sit)

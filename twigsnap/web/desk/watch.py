@@ -68,9 +68,7 @@ def _folder(state: LiveState) -> SessionFolder | None:
 
 
 def _look(folder: SessionFolder) -> _Seen:
-    """The logs are read again only when they have grown."""
-    files = [each for each in (folder.trials, folder.events, folder.judgements) if each.exists()]
-    return _seen(folder.path.absolute(), tuple(each.stat().st_size for each in files))
+    return _seen(folder.path.absolute(), folder.log_sizes())
 
 
 def _while_running(state: LiveState) -> dict[str, Any]:
