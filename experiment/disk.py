@@ -2,9 +2,13 @@
 
 import os
 import sys
+import time
 from contextlib import suppress
 from io import FileIO
 from pathlib import Path
+
+# pip waits 1 s for the same reason. A scanner that reads a long recording can take more.
+_HELD_LIMIT_S, _RETRY_S = 5.0, 0.05
 
 
 def append(file: FileIO, content: bytes, durable: bool = True) -> None:
@@ -31,8 +35,24 @@ def replace(path: Path, content: bytes) -> None:
     draft = path.with_name(f".{path.name}.new")
     draft.unlink(missing_ok=True)
     append_to(draft, content)
-    draft.replace(path)
+    move(draft, path)
     sync_folders(path.parent)
+
+
+def move(source: Path, target: Path) -> None:
+    """Rename a file or folder, replacing any file in the way.
+
+    Windows refuses while a virus scanner or a sync client holds either, so there it is tried again.
+    """
+    deadline = time.monotonic() + _HELD_LIMIT_S
+    while True:
+        try:
+            source.replace(target)
+            return
+        except PermissionError:
+            if sys.platform != "win32" or time.monotonic() > deadline:
+                raise
+            time.sleep(_RETRY_S)
 
 
 def sync_folders(*folders: Path) -> None:

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from experiment.disk import move
+
 
 def replace_files(contents: Mapping[Path, bytes], obsolete: Sequence[Path] = ()) -> None:
     """Write `contents` and remove `obsolete`. An error or Ctrl-C leaves everything as it was.
@@ -58,8 +60,8 @@ def _make_folder(folder: Path, undo: ExitStack) -> None:
 
 def _rename(source: Path, target: Path, undo: ExitStack) -> None:
     # Registered first, since Ctrl-C can come between any two lines.
-    undo.callback(lambda: os.path.lexists(source) or target.replace(source))
-    source.replace(target)
+    undo.callback(lambda: os.path.lexists(source) or move(target, source))
+    move(source, target)
 
 
 def _discard(path: Path) -> None:

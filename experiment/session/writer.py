@@ -13,7 +13,7 @@ from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
-from experiment.disk import append_to, sync_folders
+from experiment.disk import append_to, move, sync_folders
 from experiment.errors import TwigsnapError
 from experiment.session.form_answers import unanswered
 from experiment.session.integrity import check_session
@@ -63,7 +63,7 @@ def create_session(
         for role, source in recordings.items():
             append_to(draft.recording(role, source.name), source.read_bytes())
         sync_folders(draft.path)
-        draft.path.rename(folder.path)
+        move(draft.path, folder.path)
         sync_folders(*folder.path.parents[:2])
     except OSError as error:
         shutil.rmtree(draft.path, ignore_errors=True)
