@@ -44,6 +44,12 @@ def with_lists(
     return list(found.values()), warnings
 
 
+def with_groups(sessions: Sequence[Session], lists: Mapping[Path, Sequence[Path]]) -> list[Session]:
+    """Return the sessions with the groups that their lists give, and nothing else from those."""
+    listed, _ = with_lists(sessions, {k: next(iter(own), None) for k, own in lists.items()})
+    return [replace(e, listed={GROUP_ITEM: e.listed.get(GROUP_ITEM)}) for e in listed]
+
+
 def _with_list(sessions: Sequence[Session], path: Path) -> tuple[list[Session], list[str]]:
     table = read_text_table(path, expected=(*_ID_COLUMNS, *ALWAYS_CATEGORIES, "age"))
     id_column = next(filter(None, map(table.column, _ID_COLUMNS)), None)

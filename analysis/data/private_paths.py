@@ -1,0 +1,71 @@
+"""Keeping this computer's folders, which are often named after people, out of stored text."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from analysis.printable import printable
+
+_SEPARATOR = r"[\\/]+"
+
+
+class PathShortener:
+    """Rewrites the paths in a message, relative to the folders or files that the user gave.
+
+    `found` are the sessions and files in those. A symbolic link may lead from any to elsewhere.
+    """
+
+    def __init__(self, given: Sequence[Path], found: Iterable[Path] = ()) -> None:
+        bases = list(dict.fromkeys(map(_base, given)))
+        labels = [f"(folder {n})" if bases[1:] else "" for n in range(1, len(bases) + 1)]
+        names = {Path(os.path.abspath(e)): label for e, label in zip(bases, labels, strict=True)}
+        for base, label in zip(bases, labels, strict=True):
+            names |= dict.fromkeys((base, base.absolute(), base.resolve()), label)
+        targets = _link_targets(found, names)
+        for folder, label in list(names.items()):
+            for steps, above in enumerate(folder.parents if folder.is_absolute() else (), start=1):
+                names.setdefault(above, str(Path(label, *[os.pardir] * steps)))
+        names = {above: "…" for each in targets for above in each.parents} | targets | names
+        # An error from the system quotes a path as Python does, with its backslashes doubled.
+        self._names = {
+            form: name
+            for folder, name in names.items()
+            if folder.name and folder.name != os.pardir
+            for form in (str(folder), repr(str(folder))[1:-1], printable(str(folder)))
+        }
+        # A folder called "data" is told from that word by the slash after it.
+        forms = (
+            re.escape(each) + ("" if os.sep in each else f"(?={_SEPARATOR})")
+            for each in sorted(self._names, key=len, reverse=True)
+        )
+        self._pattern = re.compile(
+            rf"(?<![\w\\/.-])({'|'.join(forms) or '(?!)'})(?:({_SEPARATOR})|(?![\w-]))"
+        )
+
+    def __call__(self, text: str) -> str:
+        return self._pattern.sub(self._shortened, text)
+
+    def _shortened(self, found: re.Match[str]) -> str:
+        name = self._names[found[1]]
+        if found[2]:
+            return name and name + os.sep
+        return name or "the folder that was given"
+
+
+def _base(given: Path) -> Path:
+    """Return the folder that names start from. A session's keeps its person and its number."""
+    folder = given if given.is_dir() else given.parent
+    for prefix in ("ses-", "sub-"):
+        folder = folder.parent if folder.name.startswith(prefix) else folder
+    return folder
+
+
+def _link_targets(found: Iterable[Path], names: dict[Path, str]) -> dict[Path, str]:
+    """Return where each link on the way to what was found leads, with the link's short name."""
+    targets = {}
+    for step in {step for path in found for step in (path, *path.parents)}:
+        base = next((each for each in step.parents if each in names), None)
+        if base is not None and step.resolve() != step.parent.resolve() / step.name:
+            targets[step.resolve()] = str(Path(names[base], step.relative_to(base)))
+    return targets
