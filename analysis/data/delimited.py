@@ -21,7 +21,8 @@ FROM_E_PRIME = (
 )
 
 
-def text_rows(content: bytes, path: Path, names: set[str]) -> list[Row]:
+def text_rows(content: bytes, path: Path, names: set[str]) -> tuple[list[Row], str]:
+    """Return the rows, and the character that parts their cells."""
     text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if "\0" in text:
         raise TwigsnapError(f"{path} is not a table. Save it as CSV (UTF-8) or .xlsx.")
@@ -43,7 +44,7 @@ def text_rows(content: bytes, path: Path, names: set[str]) -> list[Row]:
         rows[0][1].insert(0, "" if rows[1][1][0].isdigit() else "row name")
     if delimiter == " ":
         _require_no_gaps(rows, path, names)
-    return rows
+    return rows, delimiter
 
 
 def _delimiter(start: str, names: set[str]) -> str:

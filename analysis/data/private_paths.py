@@ -10,6 +10,11 @@ from analysis.printable import printable
 _SEPARATOR = r"[\\/]+"
 
 
+def absolute_as_given(path: Path) -> Path:
+    """Return the absolute path, without following any symbolic link on it."""
+    return Path(os.path.normpath(path.absolute()))
+
+
 class PathShortener:
     """Rewrites the paths in a message, relative to the folders or files that the user gave.
 
@@ -19,7 +24,7 @@ class PathShortener:
     def __init__(self, given: Sequence[Path], found: Iterable[Path] = ()) -> None:
         bases = list(dict.fromkeys(map(_base, given)))
         labels = [f"(folder {n})" if bases[1:] else "" for n in range(1, len(bases) + 1)]
-        names = {Path(os.path.abspath(e)): label for e, label in zip(bases, labels, strict=True)}
+        names = {absolute_as_given(e): label for e, label in zip(bases, labels, strict=True)}
         for base, label in zip(bases, labels, strict=True):
             names |= dict.fromkeys((base, base.absolute(), base.resolve()), label)
         targets = _link_targets(found, names)
@@ -56,9 +61,9 @@ class PathShortener:
 def _base(given: Path) -> Path:
     """Return the folder that names start from. A session's keeps its person and its number."""
     folder = given if given.is_dir() else given.parent
-    for prefix in ("ses-", "sub-"):
-        folder = folder.parent if folder.name.startswith(prefix) else folder
-    return folder
+    if folder.name.startswith("ses-") and folder.parent.name.startswith("sub-"):
+        return folder.parent.parent
+    return folder.parent if folder.name.startswith("sub-") and any(folder.glob("ses-*")) else folder
 
 
 def _link_targets(found: Iterable[Path], names: dict[Path, str]) -> dict[Path, str]:

@@ -29,6 +29,8 @@ class Rows(NamedTuple):
     rows: list[Row]
     header_at: int
     codes: Codes
+    delimiter: str
+    """Empty for a workbook or another file that stores its numbers as numbers."""
 
 
 def read_rows(content: bytes, path: Path, expected: Collection[str], sheet: str | None) -> Rows:
@@ -37,6 +39,7 @@ def read_rows(content: bytes, path: Path, expected: Collection[str], sheet: str 
         raise TwigsnapError(f"{path} cannot be read as it is. {_NOT_TABLES[suffix]}")
     rows: list[Row] = []
     codes: Codes = {}
+    delimiter = ""
     if suffix in SAVED_FRAME_SUFFIXES:
         frames = saved_frames(content, path, sheet)
         tables = {
@@ -48,12 +51,11 @@ def read_rows(content: bytes, path: Path, expected: Collection[str], sheet: str 
     elif is_workbook(content):
         rows = only_table(sheet_rows(content, path, sheet), path, sheet, names, "sheets")
     elif content.removeprefix(codecs.BOM_UTF8):
-        rows = text_rows(content, path, names)
+        rows, delimiter = text_rows(content, path, names)
     if not any(any(cells) for _, cells in rows):
         raise TwigsnapError(f"{path} is empty.")
-    return Rows(
-        rows, 0 if suffix in SAVED_FRAME_SUFFIXES else header_place(rows, path, names), codes
-    )
+    header_at = 0 if suffix in SAVED_FRAME_SUFFIXES else header_place(rows, path, names)
+    return Rows(rows, header_at, codes, delimiter)
 
 
 def frame_rows(frame: pd.DataFrame) -> list[Row]:

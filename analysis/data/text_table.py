@@ -3,10 +3,11 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
+from typing import Literal
 
 import pandas as pd
 
@@ -20,6 +21,9 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([,. '’\u00a0\u202f])\d{3}(\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _PLAIN_NUMBER = re.compile(r"(-?[0-9]{1,15}(\.[0-9]{1,30})?)?")
 _ONE_GROUP = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_DECIMAL = re.compile(r"[+-]?\d+([.,])\d+")
+_HUNDREDS = re.compile(r"[+-]?[1-9]\d\d")
+_Meaning = Literal["decimals", "thousands", "unknown"]
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,8 @@ class TextTable:
     """Stripped text, "" where empty, indexed by line number."""
     left_out: dict[str, int]
     codes: Codes = field(default_factory=dict)
+    delimiter: str = ""
+    """Empty where the numbers were stored as numbers, as in a workbook or a DataFrame."""
 
     def column(self, name: str) -> str | None:
         """The column of that name, whatever its case, spaces or punctuation."""
@@ -38,18 +44,26 @@ class TextTable:
             raise TwigsnapError(f"{self.origin} has two columns called '{name}'. Rename one.")
         return next(iter(exact or found), None)
 
-    def numbers(self, name: str, *, whole: bool = False) -> "pd.Series[float]":
-        """NaN where the cell is empty or marks a missing value."""
+    def numbers(
+        self, name: str, *, whole: bool = False, may_be_large: bool = False
+    ) -> "pd.Series[float]":
+        """Return a column's numbers, with NaN where a cell is empty or marks a missing value.
+
+        `may_be_large` is for a quantity of any size, such as an income, where 1.250 needs more
+        evidence to be read as decimals than it does for a time or a level.
+        """
         texts = self.frame[self.column(name)]
         cells = texts.tolist()
         if codes := self.codes.get(str(texts.name)):
             cells = [codes.get(label, label) for label in cells]
-        if not (whole or self._has_commas) and all(map(_PLAIN_NUMBER.fullmatch, cells)):
+        meaning_of = cache(lambda mark: self._meaning(mark, cells, whole, may_be_large))
+        is_plain = not whole and all(map(_PLAIN_NUMBER.fullmatch, cells))
+        if is_plain and meaning_of(".") == "decimals":
             return pd.Series([float(text or "nan") for text in cells], texts.index, float)
         values = {}
         for text in dict.fromkeys(cells):
             try:
-                values[text] = self._number(text, whole)
+                values[text] = _number(text, whole, meaning_of)
             except ValueError as error:
                 line = texts.index[cells.index(text)]
                 raise TwigsnapError(
@@ -57,24 +71,25 @@ class TextTable:
                 ) from None
         return pd.Series([values[text] for text in cells], index=texts.index, dtype=float)
 
-    def _number(self, text: str, whole: bool) -> float:
-        if text.casefold() in MISSING:
-            return math.nan
-        text = text.replace("−", "-").removeprefix("'")
-        if _ONE_GROUP.fullmatch(text):
-            mark, other = (",", ".") if "," in text else (".", ",")
-            if other in self._decimal_marks and mark not in self._decimal_marks:
-                text = text.replace(mark, "")
-            elif whole or (mark == "," and mark not in self._decimal_marks):
-                raise ValueError("could be thousands or decimals. Remove thousands separators")
-        elif grouped := _GROUPED.fullmatch(text):
-            text = text.replace(grouped[1], "")
-        text = text.replace(",", ".")
-        if not _NUMBER.fullmatch(text) or not math.isfinite(number := float(text)):
-            raise ValueError("is not a number. Write the number alone, or leave the cell empty")
-        if whole and not (number.is_integer() and abs(number) < 1e12):
-            raise ValueError("is not a whole number")
-        return number
+    def _meaning(self, mark: str, cells: list[str], whole: bool, may_be_large: bool) -> _Meaning:
+        """Return what the point of 1.250, or the comma of 1,250, means in a column."""
+        if not whole and any(_decimal_mark(each) == mark for each in cells):
+            return "decimals"
+        distinct, other = set(map(_unmarked, cells)), "," if mark == "." else "."
+        in_doubt = [each for each in distinct if mark in each and _ONE_GROUP.fullmatch(each)]
+        # A program that writes 980 as a whole number would write 1.25, and not 1.250.
+        has_last_zero = any(each.endswith("0") for each in in_doubt)
+        is_stored_as_number = mark == "." and not (self.delimiter or has_last_zero)
+        if not in_doubt or is_stored_as_number:
+            return "decimals"
+        grouped = (_GROUPED.fullmatch(each) for each in distinct.difference(in_doubt))
+        if any(each and each[1] == mark for each in grouped) or self._decimal_marks == {other}:
+            return "thousands"
+        # Semicolons part the cells where the comma marks decimals, and the point thousands.
+        is_usual = self.delimiter in ("", ",") or not (self.delimiter == ";" or may_be_large)
+        is_likely = mark in self._decimal_marks or (mark == "." and is_usual)
+        looks_grouped = (has_last_zero or may_be_large) and any(map(_HUNDREDS.fullmatch, distinct))
+        return "decimals" if is_likely and not (whole or looks_grouped) else "unknown"
 
     @cached_property
     def _by_plain_name(self) -> dict[str, list[str]]:
@@ -84,16 +99,51 @@ class TextTable:
         return names
 
     @cached_property
-    def _has_commas(self) -> bool:
-        """Without one, no point can be taken to part thousands."""
-        return "," in "".join(self.frame.to_numpy().ravel().tolist())
-
-    @cached_property
     def _decimal_marks(self) -> set[str]:
         """Those that some cell of the file uses in a way that cannot mean thousands."""
-        cells = set(self.frame.to_numpy().ravel().tolist())
-        decimals = (re.fullmatch(r"[+−-]?\d+([.,])\d+", cell) for cell in cells)
-        return {each[1] for each in decimals if each and not _ONE_GROUP.fullmatch(each[0])}
+        return set(map(_decimal_mark, set(self.frame.to_numpy().ravel().tolist()))) - {""}
+
+
+def _decimal_mark(cell: str) -> str:
+    """Return the point or comma of a number, if it cannot part thousands."""
+    text = _unmarked(cell)
+    found = _DECIMAL.fullmatch(text)
+    return found[1] if found and not _ONE_GROUP.fullmatch(text) else ""
+
+
+def _unmarked(cell: str) -> str:
+    """Return a cell without the typographic minus, or the apostrophe that marks it as text."""
+    return cell.replace("−", "-").removeprefix("'")
+
+
+def _number(cell: str, whole: bool, meaning_of: Callable[[str], _Meaning]) -> float:
+    if cell.casefold() in MISSING:
+        return math.nan
+    text = _unmarked(cell)
+    if _ONE_GROUP.fullmatch(text):
+        mark = "," if "," in text else "."
+        if meaning_of(mark) == "thousands":
+            text = text.replace(mark, "")
+        elif whole or meaning_of(mark) == "unknown":
+            decimals = "" if whole else f", or {text}0 if it has decimals"
+            raise ValueError(
+                f"could be thousands or decimals. Write {text.replace(mark, '')} and the rest of "
+                f"the column without thousands separators{decimals}"
+            )
+    elif grouped := _GROUPED.fullmatch(text):
+        text = text.replace(grouped[1], "")
+    text = text.replace(",", ".")
+    if not _NUMBER.fullmatch(text) or not math.isfinite(number := float(text)):
+        raise ValueError("is not a number. Write the number alone, or leave the cell empty")
+    if whole and not (number.is_integer() and abs(number) < 1e12):
+        raise ValueError("is not a whole number")
+    return number
+
+
+def is_number(cell: str) -> bool:
+    """Return whether a cell is written as a number, with whatever marks."""
+    text = _unmarked(cell)
+    return bool(_GROUPED.fullmatch(text) or _NUMBER.fullmatch(text.replace(",", ".")))
 
 
 def read_text_table(
@@ -106,9 +156,12 @@ def read_text_table(
 def parse_text_table(
     content: bytes, path: Path, *, expected: Collection[str] = (), sheet: str | None = None
 ) -> TextTable:
-    rows, header_at, codes = read_rows(content, path, expected, sheet)
+    rows, header_at, codes, delimiter = read_rows(content, path, expected, sheet)
     header = rows[header_at][1]
-    while header and not header[-1]:
+    # A spreadsheet gives every row the same cells, also for a last column that has no name.
+    is_even = all(len(e) in (0, len(header)) for _, e in rows[header_at:])
+    is_filled = is_even and any(cells and cells[-1] for _, cells in rows[header_at:])
+    while header and not (header[-1] or is_filled):
         header = header[:-1]
     width, folded = len(header), [name.casefold() for name in header]
     names, order = set(folded) - {""}, None
@@ -129,7 +182,7 @@ def parse_text_table(
         else:
             kept[line] = row if order is None else [row[at] for at in order]
     frame = pd.DataFrame(list(kept.values()), index=list(kept), columns=header, dtype=object)
-    return TextTable(str(path), frame, dict(+left_out), codes)
+    return TextTable(str(path), frame, dict(+left_out), codes, delimiter)
 
 
 def as_text_table(frame: pd.DataFrame) -> TextTable:

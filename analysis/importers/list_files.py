@@ -1,11 +1,11 @@
 """Which files are the lab's list of participants, under whatever name they were saved."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
+from analysis.data.private_paths import absolute_as_given
 from analysis.importers.own_tables import is_own_table
 from experiment.outputs.listing import digest, read_listing
 from experiment.protocol.loading import DEFAULT_CONFIG
@@ -32,7 +32,7 @@ def lists_by_session(sessions: Iterable[Path], root: Path) -> dict[Path, list[Pa
 
     def of_session(session: Path) -> list[Path]:
         # Behind a symbolic link, a session has two sets of folders above it.
-        forms = (Path(os.path.abspath(session)), session.resolve())
+        forms = (absolute_as_given(session), session.resolve())
         return _each_once(path for each in forms for path in lists_from(each.parent.parent))
 
     return {session: of_session(session) for session in sessions}
@@ -40,7 +40,7 @@ def lists_by_session(sessions: Iterable[Path], root: Path) -> dict[Path, list[Pa
 
 def _list_folders(start: Path, root: Path) -> Iterator[Path]:
     """Yield `start`, and the folders above it as far as `root` or the nearest config.yaml."""
-    start, roots = Path(os.path.abspath(start)), (os.path.abspath(root), root.resolve())
+    start, roots = absolute_as_given(start), (absolute_as_given(root), root.resolve())
     above = [start, *start.parents]
     study = next((each for each in above if (each / DEFAULT_CONFIG).exists()), start)
     return (each for each in above if any(map(each.is_relative_to, (study, *roots))))

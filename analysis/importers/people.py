@@ -24,7 +24,8 @@ def person_values(reader: TableReader) -> pd.DataFrame:
     found: dict[str, pd.Series[Any]] = {
         FACTOR_PREFIX + e: reader.labels(e) for e in reader.flagged("between")
     }
-    found |= {SCORE_PREFIX + e: reader.table.numbers(e) for e in reader.flagged("covariate")}
+    for name in reader.flagged("covariate"):
+        found[SCORE_PREFIX + name] = reader.table.numbers(name, may_be_large=True)
     may_group = not (reader.flags.between or reader.flags.pool_people)
     if may_group and (group := reader.unflagged("group")):
         reader.use(group)
