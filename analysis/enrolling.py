@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from analysis.quality import JudgedSession
 from experiment.errors import TwigsnapError
 from experiment.protocol.cells import cell_named
-from experiment.protocol.loading import Materials, protocol_hash
+from experiment.protocol.loading import Materials
 from experiment.protocol.model import Protocol
+from experiment.protocol.pooling import stored_pooling_key
 from experiment.protocol.schedule import session_seed
 from experiment.protocol.visits import GroupSource, name_among
 from experiment.run.allocation import count_cells, least_filled_cell, random_group
@@ -39,8 +40,8 @@ class Places:
         self._entries = sorted(
             (e for e in entries if not e.manifest.pilot), key=lambda e: e.manifest.started
         )
-        current = protocol_hash(materials.protocol, materials.recording_hashes)
-        self.sample = [e for e in self._entries if e.manifest.protocol_hash == current]
+        current = materials.pooling_key
+        self.sample = [e for e in self._entries if stored_pooling_key(e.manifest) == current]
         self._holders = {e.manifest.participant: e.session for e in self.sample if e.holds_a_place}
 
     def cell_counts(self, group: str | None = None) -> dict[str, int]:

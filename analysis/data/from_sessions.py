@@ -11,7 +11,7 @@ from analysis.data.presentations import presentations, repeats_conditions
 from analysis.data.sessions import Session, session_people
 from analysis.data.tidy import FACTOR_PREFIX, ParticipantRow, ProtocolSummary, StudyData, tidy_frame
 from experiment.protocol.forms import Value
-from experiment.protocol.loading import comparable_settings
+from experiment.protocol.pooling import analysis_rules, noticeable_settings, stored_pooling_key
 from experiment.session.event_rules import lost_devices
 from experiment.session.judgements import undone_exclusions
 from experiment.tasks import TASKS
@@ -142,7 +142,9 @@ def _protocol_summary(session: Session) -> ProtocolSummary:
     protocol, sounds = stored.protocol, stored.protocol.sounds
     return ProtocolSummary(
         hash=stored.protocol_hash,
-        settings=comparable_settings(protocol, stored.recordings),
+        pooling_key=stored_pooling_key(stored),
+        settings=noticeable_settings(protocol, stored.recordings),
+        analysis_rules=analysis_rules(protocol),
         scored_trials=sum(block.scored_trials for block in session.blocks),
         has_two_interval_block=any(
             block.scored_trials and TASKS[block.task].intervals == 2 for block in session.blocks

@@ -72,8 +72,13 @@ class ProtocolSummary:
     """What a protocol fixed that bears on the analysis."""
 
     hash: str
+    """As stored with the session."""
+    pooling_key: str
+    """Equal for the protocols that count as one."""
     settings: Mapping[str, Any]
-    """Only for saying how two protocols differ."""
+    """Those that a listener could notice. Only for saying how two protocols differ."""
+    analysis_rules: Mapping[str, Any]
+    """Only for saying how the rules of pooled sessions differ."""
     scored_trials: int
     has_two_interval_block: bool
     groups_and_visits: tuple[str, ...]
@@ -163,8 +168,11 @@ class ParticipantRow:
 
     @property
     def source(self) -> Source:
-        protocol_hash = self.protocol.hash if self.protocol else None
-        return Source(self.id, self.simulated, self.session, protocol_hash, self.folder)
+        return Source(self.id, self.simulated, self.session, self.pooling_key, self.folder)
+
+    @property
+    def pooling_key(self) -> str | None:
+        return self.protocol.pooling_key if self.protocol else None
 
 
 @dataclass(frozen=True)
@@ -180,6 +188,8 @@ class StudyData:
     warnings: tuple[str, ...] = ()
     """Where that reading is in doubt."""
     unused_columns: tuple[str, ...] = ()
+    covariates: tuple[str, ...] = ()
+    """The answers that --covariate named."""
 
     @property
     def remarks(self) -> list[str]:

@@ -102,15 +102,16 @@ def analysis(sample: Sequence[Session]) -> str:
         )
         if not all(has_every_condition):
             sentences.append("Only listeners who had every condition entered that ANOVA.")
-    paired = [each for each in protocols if each.trials.two_interval]
+    paired = [e.manifest.protocol for e in sample if e.manifest.protocol.trials.two_interval]
     compared = [e for e in paired if not e.has_unequal_spreads or _MULTINOMIALS in _models(e)]
     margins = sorted({each.equivalence_margin for each in compared})
     if is_group and margins:
         sentences.append(
             "Fitted AUC and two-interval accuracy, which the area theorem predicts to be equal "
             "(Green & Swets, 1966), were compared by two one-sided paired t tests at 5% "
-            f"(Schuirmann, 1987), with an equivalence margin of ±{number(margins[0])}. They "
-            "counted as different only if the whole 95% interval lay beyond that margin."
+            f"(Schuirmann, 1987), with an equivalence margin of ±{number(margins[0])}"
+            + (", the narrowest that any session was run under" if margins[1:] else "")
+            + ". They counted as different only if the whole 95% interval lay beyond that margin."
         )
         if any(each.has_unequal_spreads for each in compared):
             sentences.append(

@@ -29,8 +29,9 @@ def counterbalancing(sessions: Sequence[Session]) -> str:
             f"{len(held) - first}."
         )
     filled = Counter(held)
-    sizes = {filled[group, cell] for group in protocol.group_names or [None] for cell in possible}
-    where = f"in each of {len(possible)} cells" + (" of each group" if protocol.groups else "")
+    groups = {name for each in sessions for name in each.manifest.protocol.group_names or [None]}
+    sizes = {filled[group, cell] for group in groups for cell in possible}
+    where = f"in each of {len(possible)} cells" + (" of each group" if any(groups) else "")
     uneven = [
         str(size)
         for size in protocol.counted_session_sizes

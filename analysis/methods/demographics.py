@@ -22,7 +22,7 @@ def demographics(described: Sequence[Session], everyone: Sequence[Session]) -> d
     }
     groups = sorted(set(filter(None, people.values())))
     sentences = {}
-    for name, column in describe_answers(described).items():
+    for name, column in describe_answers(everyone).items():
         values = {who: answers[who].get(name) for who in people}
         is_only_summed = bool(column.items and column.items[0].sum) and not column.is_score
         if is_only_summed or all(each is None for each in values.values()):

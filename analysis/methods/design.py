@@ -3,6 +3,7 @@
 import datetime
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 from statistics import median
 
@@ -10,6 +11,7 @@ from analysis.data.identity import Who
 from analysis.data.sessions import Session, session_people
 from analysis.methods.wording import (
     count,
+    each_way,
     gap,
     listed,
     number,
@@ -28,9 +30,11 @@ def design(sessions: Sequence[Session]) -> str:
 
 
 def _groups(sessions: Sequence[Session]) -> Iterator[str]:
-    people, groups = one_each(sessions), sessions[0].manifest.protocol.groups
+    people = one_each(sessions)
+    plans = dict.fromkeys(filter(None, (each.manifest.protocol.groups for each in sessions)))
+    planned = dict.fromkeys(name for groups in plans for name in groups.names)
     sizes = Counter(each.group for each in people)
-    if not (names := [*(groups.names if groups else sorted(filter(None, sizes)))]):
+    if not (names := [*(planned or sorted(filter(None, sizes)))]):
         return
     yield f"The groups were {listed(f'“{name}” (n = {sizes[name]})' for name in names)}."
     sources = Counter(
@@ -38,9 +42,9 @@ def _groups(sessions: Sequence[Session]) -> Iterator[str]:
         for e in people
         if e.group
     )
-    block = len(names) * groups.per_block if groups else 0
+    blocks = sorted({len(groups.names) * groups.per_block for groups in plans}) or [0]
     ways = {
-        "random": f"drawn by the program, in permuted blocks of {block}",
+        "random": f"drawn by the program, in permuted blocks of {listed(map(str, blocks), 'or')}",
         "given": "given by the experimenter",
         "intake": "given by an answer at intake",
         "list": "taken from the lab's list of participants",
@@ -107,7 +111,11 @@ def _factors(protocol: Protocol) -> str:
 
 
 def questionnaires(sessions: Sequence[Session]) -> str:
-    protocol, sentences = sessions[0].manifest.protocol, []
+    return each_way(sessions, partial(_questionnaires, has_people=bool(of_people(sessions))))
+
+
+def _questionnaires(protocol: Protocol, has_people: bool) -> str:
+    sentences = []
     for when, form in (("Before", protocol.intake), ("After", protocol.debrief)):
         if form:
             names = listed(dict.fromkeys(_named(protocol, item) for item in form))
@@ -124,12 +132,10 @@ def questionnaires(sessions: Sequence[Session]) -> str:
             f"The score {name} is the sum of {count(len(items), 'item')}{scales}"
             + (f", with {flipped} reversed." if flipped else ".")
         )
-        sentences.append(
-            gap(f"the source of the {name} questionnaire") if of_people(sessions) else ""
-        )
+        sentences.append(gap(f"the source of the {name} questionnaire") if has_people else "")
     if any(item.is_withheld for item in protocol.items):
         sentences.append("Free text and private answers are neither reported nor shared.")
-    if protocol.items and not of_people(sessions):
+    if protocol.items and not has_people:
         sentences.append("Simulated listeners answered at random.")
     return paragraph(*sentences)
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from analysis.data.sessions import Session
-from analysis.methods.wording import gap, listed, number, of_people, paragraph, percent
+from analysis.methods.wording import each_way, gap, listed, number, of_people, paragraph, percent
 from experiment.protocol.model import Protocol
 from experiment.protocol.payoffs import Condition
 
@@ -31,7 +31,7 @@ def payoffs(sessions: Sequence[Session]) -> str:
     if not protocol.timing.untimed:
         sentences.append("An unanswered trial earned the condition's lowest payoff.")
     if of_people(sessions):
-        sentences += [_coaching(protocol, has_priors=shares != {0.5}), _bonus(protocol)]
+        sentences += [_coaching(protocol, has_priors=shares != {0.5}), each_way(sessions, _bonus)]
     return paragraph(*sentences)
 
 

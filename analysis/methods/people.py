@@ -3,12 +3,14 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from analysis.data.sessions import Session
 from analysis.methods.demographics import demographics
 from analysis.methods.wording import (
     by_protocol,
     count,
+    each_way,
     gap,
     headcount,
     listed,
@@ -24,6 +26,8 @@ from analysis.methods.wording import (
 )
 from analysis.quality import Judge
 from analysis.study.exclusions import MIN_ANSWERS
+from experiment.protocol.model import Protocol
+from experiment.protocol.pooling import stored_pooling_key
 from experiment.session.judgements import undone_exclusions
 from experiment.simulation.habits import DRIFT_HALF_LIFE_TRIALS
 
@@ -137,7 +141,15 @@ def _special_listeners(sessions: Sequence[Session]) -> Iterator[str]:
 
 
 def exclusion_rules(sessions: Sequence[Session]) -> str:
-    protocol = sessions[0].manifest.protocol
+    has_booth = any(not each.manifest.in_browser for each in sessions)
+    return paragraph(
+        "The rules were stored with each session before it began, and apply to scored trials.",
+        each_way(sessions, partial(_rules, has_booth=has_booth)),
+        "No rule depends on whether the criterion shifted.",
+    )
+
+
+def _rules(protocol: Protocol, has_booth: bool) -> str:
     rules, has_staircase = protocol.exclusions, bool(protocol.levels.staircase_trials)
     allowed = rules.max_one_key_blocks
     blocks = f"more than {count(allowed, 'block')}" if allowed else "any block"
@@ -149,19 +161,15 @@ def exclusion_rules(sessions: Sequence[Session]) -> str:
         f"{number(1000 * rules.fast_rt_s)} ms of sound onset",
         f"more than {percent(rules.max_timeout_fraction)} of trials went unanswered",
         *[f"more than {percent(rules.max_audio_fault_fraction)} of trials had an audio fault"]
-        * any(not each.manifest.in_browser for each in sessions),
+        * has_booth,
         f"fewer than {percent(rules.min_completed_fraction)} of trials were completed",
         *["the staircase found no usable threshold"] * has_staircase,
     )
-    return (
-        "The rules were stored with each session before it began, and apply to scored trials. "
-        f"They exclude a session in which {listed(tests, 'or')}. No rule depends on whether the "
-        "criterion shifted."
-    )
+    return f"They exclude a session in which {listed(tests, 'or')}."
 
 
 def exclusions(sample: Sequence[Session], left_out: Sequence[Session], judge: Judge) -> str:
-    protocols = {session.manifest.protocol_hash for session in sample}
+    protocols = {stored_pooling_key(session.manifest) for session in sample}
     only_people = bool(sample) and len(of_people(sample)) == len(sample)
     excluded: list[Session] = []
     by_hand: list[Session] = []
@@ -176,7 +184,7 @@ def exclusions(sample: Sequence[Session], left_out: Sequence[Session], judge: Ju
         elif judge(session).excluded:
             is_by_rule = any(fault.kind != "experimenter" for fault in judge(session).faults)
             (excluded if is_by_rule else by_hand).append(session)
-        elif protocols and session.manifest.protocol_hash not in protocols:
+        elif protocols and stored_pooling_key(session.manifest) not in protocols:
             set_aside["run under another protocol"].append(session)
         else:
             set_aside[gap("the reason")].append(session)

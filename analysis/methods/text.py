@@ -1,6 +1,6 @@
 """A methods section, written from what the sessions recorded and from nothing else."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from analysis.data.sessions import Session
 from analysis.methods.analysis import analysis
@@ -26,7 +26,6 @@ _PER_PROTOCOL = (
     ("Procedure", procedure),
     ("Trials and feedback", trials),
     ("Counterbalancing", counterbalancing),
-    ("Exclusion rules", exclusion_rules),
 )
 
 
@@ -52,14 +51,14 @@ def methods_text(
         ("Apparatus", apparatus(described)),
     ]
     for heading, write in _PER_PROTOCOL:
-        paragraphs = [write(group) for group in groups]
-        if len(set(paragraphs)) == 1:
-            sections.append((heading, paragraphs[0]))
-        else:
-            sections += [
-                (f"{heading}: {protocol_label(place, group)}", paragraph)
-                for place, (group, paragraph) in enumerate(zip(groups, paragraphs, strict=True), 1)
-            ]
+        sections += _per_protocol(heading, write, groups)
+    # A session may have been excluded by a rule that nobody in the sample ran under.
+    judged = (
+        [*sample, *(each for each in left_out if not each.manifest.pilot)] if sample else left_out
+    )
+    sections += _per_protocol(
+        "Exclusion rules", exclusion_rules, by_protocol(judged)[: len(groups)]
+    )
     sections += [
         ("Exclusions", exclusions(sample, left_out, verdict_of)),
         ("Analysis", analysis(sample)),
@@ -68,3 +67,16 @@ def methods_text(
         ("Deviations", deviations(sample, left_out)),
     ]
     return [(heading, paragraph) for heading, paragraph in sections if paragraph]
+
+
+def _per_protocol(
+    heading: str, write: Callable[[Sequence[Session]], str], groups: Sequence[Sequence[Session]]
+) -> list[tuple[str, str]]:
+    """Return one section, or one for each protocol where they differ."""
+    paragraphs = [write(group) for group in groups]
+    if len(set(paragraphs)) == 1:
+        return [(heading, paragraphs[0])]
+    return [
+        (f"{heading}: {protocol_label(place, group)}", paragraph)
+        for place, (group, paragraph) in enumerate(zip(groups, paragraphs, strict=True), 1)
+    ]

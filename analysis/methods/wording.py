@@ -1,10 +1,12 @@
 """Numbers, lists and names as a journal prints them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean, stdev
 
 from analysis.data.identity import Who
 from analysis.data.sessions import Session, session_people
+from experiment.protocol.model import Protocol
+from experiment.protocol.pooling import stored_pooling_key
 
 _MAX_NAMED = 12
 
@@ -83,8 +85,18 @@ def quoted(names: Iterable[str]) -> str:
 def by_protocol(sessions: Iterable[Session]) -> list[list[Session]]:
     groups: dict[str, list[Session]] = {}
     for session in sessions:
-        groups.setdefault(session.manifest.protocol_hash, []).append(session)
+        groups.setdefault(stored_pooling_key(session.manifest), []).append(session)
     return list(groups.values())
+
+
+def each_way(sessions: Sequence[Session], describe: Callable[[Protocol], str]) -> str:
+    """Describe a setting in which pooled sessions may differ, and say which of them had which."""
+    ways: dict[str, list[Session]] = {}
+    for session in sessions:
+        ways.setdefault(describe(session.manifest.protocol), []).append(session)
+    if len(ways) == 1:
+        return next(iter(ways))
+    return paragraph(*(f"For {named(own)}: {words}" for words, own in ways.items()))
 
 
 def protocol_label(place: int, group: Sequence[Session]) -> str:

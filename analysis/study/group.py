@@ -154,7 +154,8 @@ def analyse_group(people: Sequence[Person]) -> Group:
             effects[measure] = Effect(table, anova, contrasts, _extremes(table, names, contrasts))
     ideals, accuracies = each_person("auc_ideal"), [e.comparable_accuracy for e in people]
     aucs = [person.comparable_auc for person in people]
-    margins = [p.data.protocol.equivalence_margin for p in people if p.data.protocol]
+    rows = (row for person in people for row in person.data.rows)
+    margins = [row.protocol.equivalence_margin for row in rows if row.protocol]
     against_ideal = (
         stats.paired_contrast(aucs, ideals, drop_missing=True) if any_known(ideals) else None
     )

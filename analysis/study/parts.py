@@ -50,7 +50,7 @@ def _split(person: PersonData, part_of: _Namer) -> PersonData:
     if not any(part.name for part in members):
         return person
     # Pooled protocols can give one name to conditions with different tasks.
-    is_pooled = len({row.source.protocol_hash for row in person.rows}) > 1
+    is_pooled = len({row.pooling_key for row in person.rows}) > 1
 
     def whole_name(part: Part, name: str) -> str:
         homes = {

@@ -1,13 +1,13 @@
 """Whose trials belong together, and who is in the group results."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import pandas as pd
 
 from analysis.data.identity import Who, who_is_who
-from analysis.data.tidy import ParticipantRow, ProtocolSummary, StudyData
+from analysis.data.tidy import ParticipantRow, StudyData
 from analysis.study.exclusions import judge_trials
 from analysis.study.parts import with_parts
 from analysis.study.person_data import PersonData
@@ -31,6 +31,7 @@ def people_of(data: StudyData, pool: bool) -> tuple[list[PersonData], list[str]]
         for row, verdict in zip(rows, verdicts, strict=True)
     ]
     warnings = [*_set_browsers_apart(rows, reasons, pool), *_set_others_apart(rows, reasons, pool)]
+    warnings += _rule_warnings(rows, reasons)
     whose = who_is_who([row.source for row in rows])
     warnings += [
         f"The ID {name} has different sessions with one number. Each folder counts as a person."
@@ -40,7 +41,7 @@ def people_of(data: StudyData, pool: bool) -> tuple[list[PersonData], list[str]]
     # Group tests need independent people, so someone in the sample is one entry under any protocol.
     pooled: dict[tuple[str | None, Who, str | None], list[int]] = defaultdict(list)
     for number, (row, reason, who) in enumerate(zip(rows, reasons, whose, strict=True)):
-        pooled[reason, who, reason and row.source.protocol_hash].append(number)
+        pooled[reason, who, reason and row.pooling_key].append(number)
     for (reason, who, _), numbers in pooled.items():
         groups = list(dict.fromkeys(filter(None, (rows[number].group for number in numbers))))
         if reason is None and len(groups) > 1:
@@ -80,11 +81,15 @@ def _set_others_apart(
     rows: Sequence[ParticipantRow], reasons: list[str | None], pool: bool
 ) -> Iterator[str]:
     usable = {n: row.protocol for n, row in enumerate(rows) if row.protocol and not reasons[n]}
-    counts = Counter(protocol.hash for protocol in usable.values())
+    counts = Counter(protocol.pooling_key for protocol in usable.values())
     if len(counts) < 2:
         return
-    main = max(usable.values(), key=lambda protocol: counts[protocol.hash])
-    others = {n: _differences(each, main) for n, each in usable.items() if each.hash != main.hash}
+    main = max(usable.values(), key=lambda protocol: counts[protocol.pooling_key])
+    others = {
+        number: _differences([each.settings, main.settings])
+        for number, each in usable.items()
+        if each.pooling_key != main.pooling_key
+    }
     if not pool:
         for number, keys in others.items():
             reasons[number] = f"Another protocol: {', '.join(keys)}."
@@ -95,11 +100,31 @@ def _set_others_apart(
     )
 
 
-def _differences(protocol: ProtocolSummary, other: ProtocolSummary) -> list[str]:
-    first, second = (
-        pd.json_normalize(dict(each.settings)).iloc[0].to_dict() for each in (protocol, other)
-    )
-    return [str(key) for key in first | second if first.get(key) != second.get(key)]
+def _rule_warnings(rows: Sequence[ParticipantRow], reasons: Sequence[str | None]) -> Iterator[str]:
+    """Say where the study's sessions, excluded ones too, ran under different analysis rules."""
+    keys = {row.pooling_key for row, reason in zip(rows, reasons, strict=True) if not reason}
+    rules = [
+        row.protocol.analysis_rules
+        for row in rows
+        if row.protocol and row.pooling_key in keys and not (row.pilot or row.is_practice)
+    ]
+    names = _differences(rules)
+    if of_exclusion := [name for name in names if name != "equivalence_margin"]:
+        yield (
+            f"The sessions ran under different exclusion rules ({', '.join(of_exclusion)}). Each "
+            "is judged by its own, which were fixed before it began."
+        )
+    if "equivalence_margin" in names:
+        yield (
+            "The sessions ran under different values of equivalence_margin. The area theorem is "
+            "tested against the narrowest in the group."
+        )
+
+
+def _differences(settings: Sequence[Mapping[str, object]]) -> list[str]:
+    """Return the names of the settings that are not the same throughout."""
+    first = settings[0] if settings else {}
+    return [name for name in first if any(each[name] != first[name] for each in settings)]
 
 
 def _labelled(people: Sequence[PersonData]) -> Iterator[PersonData]:

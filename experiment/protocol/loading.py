@@ -6,13 +6,13 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from experiment.errors import TwigsnapError, near_match
 from experiment.formats.additions import without_idle_additions
 from experiment.protocol.crossed import expand_crossed
 from experiment.protocol.model import Protocol
 from experiment.protocol.optional_texts import optional_texts
+from experiment.protocol.pooling import pooling_key
 from experiment.protocol.presets import preset
 from experiment.protocol.texts import Texts, load_texts
 from experiment.protocol.unused import unused_setting_warnings
@@ -83,6 +83,10 @@ class Materials:
     def recording_hashes(self) -> dict[str, str]:
         return {role: recording.sha256 for role, recording in self.recordings.items()}
 
+    @property
+    def pooling_key(self) -> str:
+        return pooling_key(self.protocol, self.recording_hashes)
+
 
 def load_materials(config: Path | None = None, preset_name: str | None = None) -> Materials:
     """From the file or the preset; with neither, ./config.yaml, or else the default preset."""
@@ -135,25 +139,19 @@ def _with_sounds_found(file: YamlFile, typed: Protocol) -> tuple[Protocol, dict[
     return protocol, recordings
 
 
-def comparable_settings(protocol: Protocol, recording_hashes: dict[str, str]) -> dict[str, Any]:
-    """What must be equal for two sessions to count as one protocol."""
-    return _comparable(protocol.model_dump(mode="json"), recording_hashes)
-
-
 def protocol_hash(protocol: Protocol, recording_hashes: dict[str, str]) -> str:
-    settings = _comparable(without_idle_additions(protocol), recording_hashes)
-    return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()
+    """Return the hash that a session stores, to show whether its settings were edited since.
 
-
-def _comparable(settings: dict[str, Any], recording_hashes: dict[str, str]) -> dict[str, Any]:
-    # Wording is left out, so that a translation or a corrected typo does not split a study.
-    ignored = ("name", "seed", "texts", "consent")
+    What it covers can never change. `pooling_key` says which sessions belong together.
+    """
+    settings, ignored = without_idle_additions(protocol), ("name", "seed", "texts", "consent")
     kept = {key: value for key, value in settings.items() if key not in ignored}
     for item in (*kept.get("intake", ()), *kept.get("debrief", ())):
         del item["question"]
     kept["sounds"] |= recording_hashes
     # 6 and 6.0 are one setting, whether it came from a default or from a file.
-    return dict(json.loads(json.dumps(kept), parse_int=float))
+    kept = json.loads(json.dumps(kept), parse_int=float)
+    return hashlib.sha256(json.dumps(kept, sort_keys=True).encode()).hexdigest()
 
 
 def file_sha256(path: Path) -> str:

@@ -22,6 +22,19 @@ def unused_setting_warnings(protocol: Protocol) -> list[str]:
     return warnings + list(dict.fromkeys(_doubts(protocol)))
 
 
+def idle_settings(protocol: Protocol) -> list[str]:
+    """Return the dotted names of the settings, or whole sections, that do nothing here."""
+    return [key for _, keys in _switched_off(protocol) for key in keys]
+
+
+def idle_sound_settings(variant: Protocol) -> list[str]:
+    """Return the settings of `sounds` that do nothing under one condition."""
+    names = [name for _, names in _silenced([variant]) for name in names]
+    if variant.design == "detection":
+        names.append("noise")
+    return [f"sounds.{name}" for name in names]
+
+
 def _doubts(protocol: Protocol) -> Iterator[str]:
     """Of what a condition sets for itself, and of a masker that may not mask."""
     for condition in protocol.conditions:
@@ -57,6 +70,9 @@ def _switched_off(protocol: Protocol) -> Iterator[tuple[str, list[str]]]:
         yield f"task is {protocol.task}", ["timing.confidence_limit_s"]
     if protocol.timing.untimed:
         yield "timing.untimed is true", ["timing.answer_limit_s", "timing.confidence_limit_s"]
+        has_unscored_feedback = protocol.trials.practice or protocol.levels.staircase_trials
+        if protocol.feedback != "trial" and not has_unscored_feedback:
+            yield "no trial has feedback", ["timing.feedback_s"]
     for cause, names in _silenced(protocol.variants):
         yield cause, [f"sounds.{name}" for name in names]
     if protocol.design == "loudness":

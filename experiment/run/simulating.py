@@ -10,7 +10,8 @@ import numpy as np
 
 from experiment.errors import TwigsnapError
 from experiment.protocol.cells import cell_named
-from experiment.protocol.loading import Materials, protocol_hash
+from experiment.protocol.loading import Materials
+from experiment.protocol.pooling import stored_pooling_key
 from experiment.protocol.schedule import session_seed
 from experiment.protocol.staircase import StaircaseError
 from experiment.rigs.simulated import Behaviour, SimulatedRig
@@ -75,13 +76,13 @@ def _earlier_listeners(
     materials: Materials, data: Path
 ) -> tuple[int, list[tuple[str | None, str]]]:
     """The last one's number, and the group and cell of each who sat this protocol."""
-    current, last, places = protocol_hash(materials.protocol, materials.recording_hashes), 0, []
+    current, last, places = materials.pooling_key, 0, []
     for person in data.glob("sub-*"):
         if found := re.fullmatch(r"sub-(sim(\d{3,9}))", person.name, re.IGNORECASE):
             last = max(last, int(found[2]))
             with suppress(TwigsnapError, OSError):
                 first = read_manifest(SessionFolder.of(data, found[1], 1))
-                if first.simulated and first.protocol_hash == current:
+                if first.simulated and stored_pooling_key(first) == current:
                     places.append((first.group, first.cell))
     return last, places
 

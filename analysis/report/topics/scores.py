@@ -50,7 +50,7 @@ def scores(results: Results) -> Topic | None:
         [_plot(at, e, measures[e.measure]) for at, e in enumerate(clear or strongest[:1], start=1)],
         list(table_of("Correlations", rows)),
         # A questionnaire or a named column is a question. An age on an intake form is not.
-        leads=bool(row.summed_items) or row.protocol is None,
+        leads=bool(row.summed_items or results.sample.data.covariates) or row.protocol is None,
     )
 
 

@@ -36,11 +36,15 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
+def lesson_path(data: Path, protocol_hash: str) -> Path:
+    return data / ".classroom" / f"{protocol_hash[:12]}.json"
+
+
 class Lesson:
     """One for each protocol in a data folder. Only one classroom can hold it."""
 
     def __init__(self, data: Path, protocol_hash: str) -> None:
-        self._path = data / ".classroom" / f"{protocol_hash[:12]}.json"
+        self._path = lesson_path(data, protocol_hash)
         self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._saving = threading.Lock()
         self._hold = FileLock(self._path.with_suffix(".lock"), thread_local=False)

@@ -11,11 +11,12 @@ from analysis.quality import JudgedSession, judge
 from analysis.roster import Roster
 from analysis.study.exclusions import Verdict
 from experiment.protocol.loading import Materials, protocol_hash
+from experiment.protocol.pooling import stored_pooling_key
 from experiment.run.enrolment import new_manifest
 from experiment.run.visit_order import due_date, due_visit
 from experiment.session.layout import SessionFolder
 from experiment.session.writer import create_session
-from twigsnap.web.classroom.lesson import Lesson
+from twigsnap.web.classroom.lesson import Lesson, lesson_path
 
 
 class Register:
@@ -23,20 +24,27 @@ class Register:
 
     def __init__(self, materials: Materials, data: Path) -> None:
         self.materials, self.data = materials, data
-        own_hash = protocol_hash(materials.protocol, materials.recording_hashes)
-        self.lesson, roster = Lesson(data, own_hash), Roster.read(data)
+        roster, own_key = Roster.read(data), materials.pooling_key
         self.warnings = [*roster.problems]
         self.one_at_a_time = threading.RLock()
         """Also for other long work, so that a rush of newcomers delays nobody's next trial."""
         self._entries: dict[Path, JudgedSession] = {}
         for each in roster.entries:
-            if each.manifest.in_browser and each.manifest.protocol_hash == own_hash:
+            if each.manifest.in_browser and stored_pooling_key(each.manifest) == own_key:
                 self._keep(each)
+        self.lesson = Lesson(data, self._lesson_hash())
         if others := sum(not e.manifest.simulated for e in roster.entries) - len(self._entries):
             self.warnings.append(
                 f"{data} has sessions ({others}) from a booth or of another protocol. They are not "
                 "part of this class. To go on with an earlier class, give its --preset or --config."
             )
+
+    def _lesson_hash(self) -> str:
+        """Return the hash that the class began under, so that its links outlast a changed rule."""
+        current = protocol_hash(self.materials.protocol, self.materials.recording_hashes)
+        stored = (each.manifest.protocol_hash for each in self._entries.values())
+        current_first = sorted(stored, key=lambda each: each != current)
+        return next((e for e in current_first if lesson_path(self.data, e).exists()), current)
 
     @property
     def folders(self) -> list[Path]:

@@ -12,13 +12,7 @@ from experiment.booth.listening import play_scene
 from experiment.booth.settings import load_booth
 from experiment.disk import replace
 from experiment.errors import TwigsnapError
-from experiment.protocol.loading import (
-    DEFAULT_CONFIG,
-    Materials,
-    load_materials,
-    materials_in,
-    protocol_hash,
-)
+from experiment.protocol.loading import DEFAULT_CONFIG, Materials, load_materials, materials_in
 from experiment.protocol.model import Protocol
 from experiment.protocol.yaml_file import parse_yaml, read_yaml
 from experiment.sound.audition import conditions_with_own_sounds
@@ -144,8 +138,8 @@ def save() -> ResponseReturnValue:
     except TwigsnapError as error:
         desk.tell("error", f"Nothing was saved. {error}")
         return page(request.form), 400
-    hashes = {protocol_hash(each.protocol, each.recording_hashes) for each in (before, after)}
-    if len(hashes) > 1 and "split" not in request.form and (people := _people_under(before)):
+    would_split = before.pooling_key != after.pooling_key
+    if would_split and "split" not in request.form and (people := _people_under(before)):
         return page(request.form, people), 409
     replace(DEFAULT_CONFIG, content)
     desk.checked = []
