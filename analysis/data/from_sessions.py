@@ -130,7 +130,6 @@ def _participant_row(session: Session, answers: dict[str, Value]) -> Participant
         is_practice=stored.is_practice,
         answers=answers,
         exclusion=session.exclusion,
-        experimenter_notes=tuple(experimenter_notes(session)),
         summed_items=summed_items(stored.protocol),
         confidence_scale=tuple(range(1, stored.protocol.confidence_points + 1)),
         in_browser=stored.in_browser,
@@ -157,6 +156,7 @@ def _protocol_summary(session: Session) -> ProtocolSummary:
 
 
 def experimenter_notes(session: Session) -> Iterator[str]:
+    """Yield the notes and the reasons of undone exclusions, which are for the lab's eyes only."""
     for each in session.judgements:
         if each.kind == "note":
             which = f" on session {each.session}" if each.session else ""

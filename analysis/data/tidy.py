@@ -154,7 +154,6 @@ class ParticipantRow:
     """The person's, from all their sessions. None is private or free text."""
     exclusion: str | None = None
     """The experimenter's reason."""
-    experimenter_notes: tuple[str, ...] = ()
     summed_items: frozenset[str] = frozenset()
     """The answers that are part of a score."""
     confidence_scale: tuple[int, ...] = ()

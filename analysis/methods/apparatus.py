@@ -29,6 +29,8 @@ class Equipment:
     """What a sitting ran on. Device and calibration are in words, and "" where there is none."""
 
     device: str
+    device_name: str
+    """Only for telling devices apart. It is often a person's, and is never written."""
     calibration: str
     versions: Mapping[str, str]
     lab: LabEquipment
@@ -41,6 +43,7 @@ def equipment_used(session: Session) -> list[Equipment]:
     return [
         Equipment(
             _device(each["device"]),
+            each["device"]["name"] if each["device"] else "",
             _calibration(each["calibration"]),
             each["versions"],
             LabEquipment.model_validate(each["equipment"] or {}),
@@ -53,8 +56,7 @@ def _device(device: Mapping[str, Any] | None) -> str:
     if device is None:
         return ""
     rate_khz = number(device["rate_hz"] / 1000)
-    name = f"“{device['name']}”" if device["name"] else gap("the sound device")
-    return f"{name} ({device['host_api']}, {rate_khz} kHz)"
+    return f"{gap('the sound device')} ({device['host_api']}, {rate_khz} kHz)"
 
 
 def _calibration(calibration: Mapping[str, Any] | None) -> str:
@@ -105,12 +107,13 @@ def _booth(people: Sequence[Session]) -> str:
         if not all(equipment.calibration for equipment in equipment_used(each))
     ]
     is_diotic = all(e.sounds.is_diotic for each in people for e in each.manifest.protocol.variants)
-    noun = "devices" if len(devices) > 1 else "device"
+    device_count = len({(equipment.device_name, equipment.device) for equipment in used})
+    noun = f"{device_count} sound devices," if device_count > 1 else "the sound device"
     inputs = dict.fromkeys(input_words(each.lab) for each in used)
     sentences = [
         f"The task ran in PsychoPy, and answers were given on {listed(inputs, 'or')}. "
         + ("The same signal was sent to both ears," if is_diotic else "Sounds were played")
-        + f" through the sound {noun} {listed(devices)}."
+        + f" through {noun} {listed(devices)}."
     ]
     if calibrations:
         sentences += [

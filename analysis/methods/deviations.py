@@ -31,7 +31,8 @@ def deviations(sample: Sequence[Session], left_out: Sequence[Session]) -> str:
     noted = [e for e in (*sample, *others) if any(j.kind == "note" for j in e.judgements)]
     return paragraph(
         *(sentences or ["The logs show no deviation from the protocol."]),
-        f"The experimenter made notes on {named(noted)}. {gap('what matters in them')}"
+        f"The experimenter made notes on {named(noted)}. "
+        + gap("what matters in them, from twigsnap status")
         if noted
         else "",
         gap("any deviation that the program could not record")
@@ -75,8 +76,8 @@ def _course(session: Session) -> Iterator[str]:
 
 def _changes(session: Session) -> Iterator[str]:
     for before, after in pairwise(equipment_used(session)):
-        if before.device != after.device:
-            yield f"the sound device changed from {before.device} to {after.device}"
+        if (before.device_name, before.device) != (after.device_name, after.device):
+            yield f"the sound device changed to {after.device}"
         if before.calibration != after.calibration:
             old, new = (each.calibration or "none" for each in (before, after))
             yield f"the calibration changed from ({old}) to ({new})"

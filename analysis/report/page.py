@@ -90,7 +90,6 @@ def report_html(
         left_out=[(e.data, at) for e, at in placed if not (e.in_sample or e.data.is_practice)],
         practice=[person.data for person in people if person.data.is_practice],
         people_left_out=len(_ids(e for e in people if not e.data.is_practice) - _ids(group.people)),
-        judged=_experimenter_notes(people),
         overview=next(overview(results), None) if len(people) > 1 else None,
         row_addresses=[at for person, at in placed for _ in person.parts_or_whole],
         answers=list(answer_table(people)),
@@ -111,8 +110,3 @@ def _stratum(stratum: Stratum, look: Look) -> tuple[list[Finding], Panel]:
     group = stratum.results
     shown = list(group_tables(group, look)) if len(group.people) > 1 else []
     return group_findings(group), Panel(stratum.name, list(stratum_plots(stratum, look)), shown)
-
-
-def _experimenter_notes(people: Sequence[Person]) -> list[tuple[str, str]]:
-    rows = (row for person in people for row in person.data.rows)
-    return list(dict.fromkeys((row.id, note) for row in rows for note in row.experimenter_notes))

@@ -178,7 +178,6 @@ def _notes(data: PersonData) -> tuple[str, ...]:
         for row, verdict in zip(data.rows, data.verdicts, strict=True)
         for note in verdict.notes
     ]
-    notes += dict.fromkeys(note for row in data.rows for note in row.experimenter_notes)
     if data.rows[0].pilot or data.is_practice:
         notes += [verdict.reasons for verdict in data.verdicts if verdict.excluded]
     if len(data.sessions) > max(1, len(data.visits)):

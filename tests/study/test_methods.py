@@ -37,11 +37,22 @@ def test_the_numbers_come_from_the_sessions(tmp_path):
     text = text_of([kept], [dropped])
     assert "1 session from 1 participant" in text["Participants"]
     assert "[TO FILL IN: ethics approval" in text["Participants"]
-    assert all(fact in text["Apparatus"] for fact in ("Booth card", "44.1 kHz", "nominal"))
+    assert all(fact in text["Apparatus"] for fact in ("FILL IN: the sound", "44.1 kHz", "nominal"))
     assert all(fact in text["Stimuli"] for fact in ("47.5", "58"))
     assert all(fact in text["Payoffs and priors"] for fact in ("wary", "17", "−3"))
     assert "For 008: Reversed keys" in text["Exclusions"]
     assert "headphone" in text["Deviations"]
+
+
+def test_devices_are_counted_and_a_change_is_told_but_none_is_named(tmp_path):
+    device = {"name": "Kim's buds", "host_api": "ALSA", "rate_hz": 44100, "output": "kim.sink"}
+    folder = disguise_as_real(add(tmp_path, "007"), device=device)
+    with SessionWriter(folder) as writer:
+        writer.begin_sitting(device=device | {"name": "Kim's spare"})
+    text = text_of([folder])
+    assert "through 2 sound devices" in text["Apparatus"]
+    assert "the sound device changed" in text["Deviations"]
+    assert "kim" not in str(text).lower()
 
 
 @pytest.mark.parametrize(
