@@ -14,20 +14,27 @@ import pandas as pd
 from analysis.data.answers import answers_by_person
 from analysis.data.counting import load_once_each, without_simulated
 from analysis.data.from_sessions import experimenter_notes
-from analysis.data.participant_list import find_list, with_lists
+from analysis.data.participant_list import with_groups
+from analysis.data.private_paths import PathShortener
 from analysis.data.sessions import Session, load_session
 from analysis.data.writing import unused_name
 from analysis.enrolling import Places, Request
+from analysis.importers.list_files import lists_by_session
 from analysis.quality import JudgedSession, judge
 from experiment.errors import TwigsnapError
 from experiment.protocol.bonus import bonus_amount
-from experiment.protocol.forms import GROUP_ITEM
 from experiment.protocol.loading import Materials, Recording
 from experiment.run.enrolment import Enrolment
 from experiment.run.visit_order import due_date, due_visit, visit_warnings
 from experiment.session.form_answers import unanswered
 from experiment.session.judgements import standing_exclusions
-from experiment.session.layout import SessionFolder, find_sessions
+from experiment.session.layout import (
+    MANIFEST_NAME,
+    SessionFolder,
+    logs_without_manifest,
+    sessions_in,
+)
+from experiment.session.walking import walk
 from experiment.session.writer import is_running
 
 STATUS_COLUMNS = (
@@ -50,10 +57,17 @@ class Roster:
     """Copies, shared IDs and unread sessions. None of them keeps the next person waiting."""
     unread: tuple[tuple[Path, str], ...] = ()
     """The folder of each session that could not be read or trusted, and why."""
+    data: Path = Path()
 
     @classmethod
     def read(cls, data: Path) -> "Roster":
-        found = load_once_each((e.path, partial(load_session, e)) for e in find_sessions(data))
+        walked = walk(data)
+        found = load_once_each((e.path, partial(load_session, e)) for e in sessions_in(walked))
+        found.unread += [
+            (log.parent, f"{log.parent} has lost its {MANIFEST_NAME}. Restore it from a backup.")
+            for log in logs_without_manifest(walked)
+            if all(log.parent != path for path, _ in found.unread)
+        ]
         # Simulated sessions, such as the example, say nothing of a real study's progress.
         sessions, problems = _regrouped(without_simulated(found.sessions)[0], data)
         entries = tuple(
@@ -67,7 +81,8 @@ class Roster:
         problems += [
             f"A session could not be read, and is not counted. {why}" for _, why in found.unread
         ]
-        return cls(entries, (*problems, *_shared_ids(entries)), tuple(found.unread))
+        problems += [*_shared_ids(entries), *walked.problems]
+        return cls(entries, tuple(problems), tuple(found.unread), data)
 
     def of_people(self) -> "Roster":
         """Those who sat in a booth."""
@@ -86,7 +101,7 @@ class Roster:
 
     def enrolment_warnings(self, materials: Materials, enrolment: Enrolment) -> list[str]:
         who, warnings = enrolment.participant, self.protocol_warnings(materials)
-        if reason := self._withdrawn().get(who):
+        if reason := self._excluded_people().get(who):
             warnings.append(f"{who} is excluded (“{reason}”), and this session will be too.")
         if enrolment.visit is not None:
             own = Places(self.entries, materials).attendance(who)
@@ -95,7 +110,8 @@ class Roster:
 
     def due_visits(self, materials: Materials) -> list[DueVisit]:
         protocol, places, found = materials.protocol, Places(self.entries, materials), []
-        busy = {e.manifest.participant for e in self.entries if e.is_running} | {*self._withdrawn()}
+        busy = {e.manifest.participant for e in self.entries if e.is_running}
+        busy |= self._excluded_people().keys()
         for who in dict.fromkeys(e.manifest.participant for e in places.sample if protocol.visits):
             own = places.attendance(who)
             if who not in busy and (visit := due_visit(protocol, own)):
@@ -135,7 +151,7 @@ class Roster:
         hashes = {role: Recording(Path(), sha256) for role, sha256 in stored.recordings.items()}
         return Materials(stored.protocol, stored.screen_texts, "the latest protocol", hashes)
 
-    def table(self) -> pd.DataFrame:
+    def table(self, with_notes: bool = True) -> pd.DataFrame:
         """One row a session. Everyone is owed their bonus, finished or not, excluded or not."""
         rows, usable = [], {e.manifest.participant for e in self.entries if e.holds_a_place}
         for entry in self.entries:
@@ -143,6 +159,7 @@ class Roster:
             rule = manifest.protocol.bonus
             is_stand_in = manifest.replaces and manifest.replaces not in usable
             remarks = [*_remarks(entry), f"Replaces {manifest.replaces}." if is_stand_in else ""]
+            remarks += experimenter_notes(entry.session) if with_notes else ()
             rows.append(
                 (
                     *(manifest.participant, manifest.session, manifest.cell, entry.state),
@@ -161,7 +178,8 @@ class Roster:
 
     def answer_table(self) -> pd.DataFrame:
         """One row a person, with the private answers and the free text too."""
-        people = answers_by_person([e.session for e in self.entries], with_withheld=True)
+        sessions = [replace(e.session, breaks_rules=e.verdict.excluded) for e in self.entries]
+        people = answers_by_person(sessions, with_withheld=True)
         rows = [
             {"participant": who.id, **{unused_name(k, ["participant"]): v for k, v in own.items()}}
             for who, own in people.items()
@@ -169,16 +187,20 @@ class Roster:
         return pd.DataFrame(rows or {"participant": []}, dtype=object)
 
     def table_with_unread(self) -> pd.DataFrame:
-        """For a file, which outlives the warnings: nobody may drop off the list of bonuses."""
+        """Return the table for a file, with no note and none of this computer's folders.
+
+        A file outlives the warnings, and nobody may drop off the list of bonuses.
+        """
+        shorten = PathShortener([self.data], [path for path, _ in self.unread])
         unread = [
             {
                 "participant": path.parent.name.removeprefix("sub-"),
                 "state": "unread",
-                "remarks": why,
+                "remarks": shorten(why),
             }
             for path, why in self.unread
         ]
-        table = self.table()
+        table = self.table(with_notes=False)
         return pd.DataFrame(
             [*table.to_dict("records"), *unread], columns=table.columns, dtype=object
         )
@@ -192,23 +214,23 @@ class Roster:
         )
         return [warning] if others else []
 
-    def _withdrawn(self) -> dict[str, str]:
-        """Those whom the experimenter has excluded as a whole, and why."""
-        return {
-            each.manifest.participant: reason
+    def _excluded_people(self) -> dict[str, str]:
+        """Return why each ID was excluded as a whole, unless a namesake is still in."""
+        reasons = [
+            (each.manifest.participant, standing_exclusions(each.session.judgements).get(None))
             for each in self.entries
-            if (reason := standing_exclusions(each.session.judgements).get(None))
-        }
+        ]
+        still_in = {who for who, reason in reasons if not reason}
+        return {who: reason for who, reason in reasons if reason and who not in still_in}
 
 
 def _regrouped(sessions: Sequence[Session], data: Path) -> tuple[Sequence[Session], list[str]]:
     """With the groups as the lab's list corrects them, or else with why it could not be read."""
-    lists = {e.origin: find_list(e.origin, data) for e in sessions if e.manifest.group}
     try:
-        listed, _ = with_lists(sessions, lists)
+        lists = lists_by_session((e.origin for e in sessions if e.manifest.group), data)
+        return with_groups(sessions, lists), []
     except (TwigsnapError, OSError) as error:
         return sessions, [f"The list of participants is not used. {error}"]
-    return [replace(e, listed={GROUP_ITEM: e.listed.get(GROUP_ITEM)}) for e in listed], []
 
 
 def _remarks(entry: JudgedSession) -> Iterator[str]:
@@ -217,7 +239,7 @@ def _remarks(entry: JudgedSession) -> Iterator[str]:
         yield from (entry.verdict.reasons, *entry.verdict.notes)
         if session.is_finished and unanswered(stored, session.events, stored.protocol.debrief):
             yield "The closing questions are unanswered: --resume asks them."
-    yield from (*session.caveats, *experimenter_notes(session))
+    yield from session.caveats
 
 
 def _shared_ids(entries: Iterable[JudgedSession]) -> Iterator[str]:
@@ -228,6 +250,6 @@ def _shared_ids(entries: Iterable[JudgedSession]) -> Iterator[str]:
         if other is not entry:
             yield (
                 f"{other.session.origin} and {entry.session.origin} are different sessions with "
-                "one ID and number, and count as one person in the cells. Give each booth its "
-                "own IDs."
+                "one ID and number, and count as one person in the cells. If they are two "
+                "people's, give one another ID with twigsnap rename and their booth's --data."
             )

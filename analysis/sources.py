@@ -81,7 +81,7 @@ def read_sample(
             f"{flag} is for other people's tables, and these are twigsnap sessions. Leave it "
             "out; to choose among sessions, give their folders."
         )
-    sessions, of_simulated = without_simulated(sources.sessions(progress, mapper), pool)
+    sessions, of_simulated = without_simulated(sources.sessions(progress, mapper))
     sessions = sorted(sessions, key=lambda e: (e.manifest.participant, e.manifest.session))
     data = study_data(sessions)
     people, of_pooling = people_of(data, pool)

@@ -1,14 +1,14 @@
 """Which of the sessions found count: a copy only once, and real ones before simulated ones."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from analysis.data.identity import Who
-from analysis.data.sessions import Session, load_session, session_people
+from analysis.data.namesakes import Copies, by_person
+from analysis.data.sessions import Session, load_session
 from experiment.errors import TwigsnapError
-from experiment.session.judgements import Judgement, merged
+from experiment.session.judgements import merged, start_of
 from experiment.session.layout import SessionFolder, find_sessions
 
 Loader = tuple[Path, Callable[[], Session]]
@@ -55,46 +55,68 @@ def load_once_each(loaders: Iterable[Loader]) -> FoundSessions:
 
 def once_each(loaded: Iterable[Session | tuple[Path, str]]) -> FoundSessions:
     """Of a session and its copies, the one with most trials counts; of equals, the first."""
-    found = FoundSessions()
-    by_schedule: dict[tuple[str, int, int, str], list[Session]] = {}
-    for session in loaded:
-        if not isinstance(session, Session):
-            found.unread.append(session)
-            continue
+    found, sessions = FoundSessions(), []
+    for each in loaded:
+        if isinstance(each, Session):
+            sessions.append(each)
+        else:
+            found.unread.append(each)
+    with_copies, found.copies = gather_copies(sessions)
+    judged = {e.origin: e for person in by_person(with_copies) for e in _as_one_person(person)}
+    found.sessions = [judged[copies[0].origin] for copies in with_copies]
+    return found
+
+
+def gather_copies(sessions: Iterable[Session]) -> tuple[list[Copies], list[SessionCopy]]:
+    """Return each session together with its copies, and how each copy stands to its original."""
+    by_schedule: dict[tuple[str, int, int, str], list[list[Session]]] = {}
+    uncounted = []
+    for session in sessions:
         stored = session.manifest
         schedule = stored.participant, stored.session, stored.seed, stored.protocol_hash
         alike = by_schedule.setdefault(schedule, [])
-        for place, earlier in enumerate(alike):
-            shorter, longer = sorted((session, earlier), key=lambda each: len(each.records))
+        for copies in alike:
+            shorter, longer = sorted((session, copies[0]), key=lambda each: len(each.records))
             if copy := _as_copy(shorter, longer):
-                # An exclusion holds whichever copy it was logged beside.
-                alike[place] = _judged(longer, shorter.judgements)
-                found.copies.append(copy)
+                copies.insert(0 if longer is session else len(copies), session)
+                uncounted.append(copy)
                 break
         else:
-            alike.append(session)
-    found.sessions = _with_person_judgements([e for alike in by_schedule.values() for e in alike])
-    return found
+            alike.append([session])
+    return [copies for alike in by_schedule.values() for copies in alike], uncounted
 
 
 def load_with_person(folder: SessionFolder, data: Path) -> Session:
     """One session, as judged in all of `data`."""
-    person = folder.path.parent
-    kin = (e for e in find_sessions(data) if e.path.parent.name == person.name)
-    others = load_once_each((e.path, partial(load_session, e)) for e in kin if e != folder)
-    return _with_person_judgements([load_session(folder), *others.sessions])[0]
+    session, person = load_session(folder), folder.path.parent
+    kin = (e for e in find_sessions(data) if e.path.parent.name == person.name and e != folder)
+    loaded = (try_loading((each.path, partial(load_session, each))) for each in kin)
+    with_copies, _ = gather_copies([session, *(e for e in loaded if isinstance(e, Session))])
+    return next(
+        replace(session, judgements=counted.judgements)
+        for own in by_person(with_copies)
+        for copies, counted in zip(own, _as_one_person(own), strict=True)
+        if any(each is session for each in copies)
+    )
 
 
-def _with_person_judgements(sessions: Sequence[Session]) -> list[Session]:
-    """A judgement of a whole person holds for their sessions in other booths' folders too."""
-    people, of_person = session_people(sessions), dict[Who, list[Judgement]]()
-    for who, session in zip(people, sessions, strict=True):
-        of_person.setdefault(who, []).extend(e for e in session.judgements if e.session is None)
-    return [_judged(each, of_person[who]) for who, each in zip(people, sessions, strict=True)]
+def _as_one_person(sessions: Sequence[Copies]) -> Iterator[Session]:
+    """Yield the sessions that count, in one home, with the judgements from all of their folders.
 
-
-def _judged(session: Session, others: Iterable[Judgement]) -> Session:
-    return replace(session, judgements=merged(session.judgements, others))
+    A session's judgement holds whichever copy it was logged beside, and a person's in every booth.
+    """
+    home = sessions[0][0].person_folder
+    of_person = [
+        [each for each in copy.judgements if each.session is None]
+        for copies in sessions
+        for copy in copies
+    ]
+    for copies in sessions:
+        # An export has no start time to tell by.
+        starts = [start_of(each.manifest) for each in copies if each.manifest.started]
+        logs = merged(*(each.judgements for each in copies), *of_person)
+        own = tuple(each for each in logs if not each.is_about_others(starts))
+        yield replace(copies[0], judgements=own, home=home)
 
 
 def _as_copy(shorter: Session, longer: Session) -> SessionCopy | None:
@@ -105,6 +127,8 @@ def _as_copy(shorter: Session, longer: Session) -> SessionCopy | None:
     """
     started = shorter.manifest.started
     began_together = bool(started) and started == longer.manifest.started
+    if not shorter.records and not _is_same_beginning(shorter, longer):
+        return None
     for shared, (own, other) in enumerate(zip(shorter.records, longer.records, strict=False)):
         if own == other or (
             began_together and (own.key, own.sitting) == (other.key, other.sitting)
@@ -116,14 +140,19 @@ def _as_copy(shorter: Session, longer: Session) -> SessionCopy | None:
     return SessionCopy(shorter.origin, longer.origin, 0)
 
 
-def without_simulated(
-    sessions: Sequence[Session], pool: bool = False
-) -> tuple[Sequence[Session], list[str]]:
-    """The real sessions if there are any, or with `pool` all. A mix of the two gets a warning."""
+def _is_same_beginning(empty: Session, other: Session) -> bool:
+    """Tell a copy that was made before the first trial from another booth's false start."""
+    if not (empty.manifest.started and other.manifest.started):
+        return not other.records
+    first, second = ([e for e in each.events if e.sitting == 1] for each in (empty, other))
+    is_alike = all(own == theirs for own, theirs in zip(first, second, strict=False))
+    return is_alike and empty.manifest.model_dump() == other.manifest.model_dump()
+
+
+def without_simulated(sessions: Sequence[Session]) -> tuple[Sequence[Session], list[str]]:
+    """Return the real sessions if there are any, with a warning if simulated ones are left out."""
     real = [each for each in sessions if not each.manifest.simulated]
     if len(real) in (0, len(sessions)):
         return sessions, []
     count = len(sessions) - len(real)
-    if pool:
-        return sessions, [f"Simulated sessions ({count}) are pooled with people's."]
     return real, [f"Simulated sessions ({count}) are left out, because there are real ones."]

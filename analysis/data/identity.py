@@ -11,7 +11,7 @@ class Source(NamedTuple):
     id: str
     simulated: bool | None
     session: int | None
-    protocol_hash: str | None
+    pooling_key: str | None
     folder: str | None
 
 

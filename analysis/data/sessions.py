@@ -1,7 +1,7 @@
 """Session folders -> checked trials, whether or not a spreadsheet has re-saved the log."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cache, cached_property
 from math import isnan
@@ -15,10 +15,12 @@ from analysis.data.limits import read_bytes
 from analysis.data.text_table import TextTable, parse_text_table
 from experiment.protocol.blocks import Block
 from experiment.protocol.forms import GROUP_ITEM, Value
+from experiment.protocol.pooling import stored_pooling_key
 from experiment.protocol.sections import ANSWER_KEYS
+from experiment.session.conflicts import fullest_version, has_rival
 from experiment.session.equipment import BETWEEN_DEVICES
 from experiment.session.integrity import DamagedSessionError, check_session
-from experiment.session.judgements import Judgement, read_judgements, standing_exclusions
+from experiment.session.judgements import Judgement, judgements_of, standing_exclusions
 from experiment.session.layout import SessionFolder
 from experiment.session.reader import (
     held_record,
@@ -57,6 +59,8 @@ class Session:
     """What the lab's participants.tsv says of the person, as far as it may be shared."""
     home: Path | None = None
     """The folder of this person's sessions, where that is not the one above `origin`."""
+    breaks_rules: bool = False
+    """Whether the protocol's rules exclude it. Known only where the person has other sessions."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         """As plain values, since a row's class may have been made for its protocol."""
@@ -64,10 +68,14 @@ class Session:
         return _unpacked, (known | {"records": [(*vars(e).values(),) for e in self.records]},)
 
     @property
+    def person_folder(self) -> Path:
+        return self.home or self.origin.parent
+
+    @property
     def source(self) -> Source:
-        stored, folder = self.manifest, str(self.home or self.origin.parent)
+        stored, folder = self.manifest, str(self.person_folder)
         return Source(
-            stored.participant, stored.simulated, stored.session, stored.protocol_hash, folder
+            stored.participant, stored.simulated, stored.session, stored_pooling_key(stored), folder
         )
 
     @property
@@ -143,9 +151,22 @@ def session_people(sessions: Sequence[Session]) -> list[Who]:
 def load_session(folder: SessionFolder) -> Session:
     # Events first: read after the log of a running session, they could be ahead of it.
     manifest, events = read_manifest(folder), read_events(folder)
-    judged = read_judgements(folder.judgements)
-    own = tuple(e for e in judged if e.applies_to(manifest.participant, manifest.session))
-    return replace(read_session(folder.trials, manifest, events, folder.path), judgements=own)
+    judgements = judgements_of(folder, manifest)
+    session = read_session(fullest_version(folder.trials), manifest, events, folder.path)
+    return replace(session, judgements=judgements, caveats=(*session.caveats, *_conflicts(folder)))
+
+
+def _conflicts(folder: SessionFolder) -> Iterator[str]:
+    """Describe the conflicted copies that matter, without their names, which can be people's."""
+    read = {log: fullest_version(log) for log in (folder.trials, folder.events)}
+    for file, version in (read | {folder.manifest: folder.manifest}).items():
+        if version != file:
+            yield f"A conflicted copy of its {file.name} holds more, and was read in its place."
+        if has_rival(file, version):
+            yield (
+                f"A conflicted copy of its {file.name} has lines that were not read. Compare the "
+                "two in the session's folder, and keep the right one under that name."
+            )
 
 
 def read_session(log: Path, manifest: Manifest, events: Iterable[Event], origin: Path) -> Session:

@@ -1,16 +1,27 @@
 """The experimenter's notes and exclusions: a log beside a person's sessions, which only grows."""
 
-from collections.abc import Iterable, Sequence
+import datetime
+import json
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from experiment.disk import append_to, sync_folders
 from experiment.errors import TwigsnapError
+from experiment.session.conflicts import conflicted_copies
+from experiment.session.layout import MANIFEST_NAME, SessionFolder
+from experiment.session.reader import read_manifest
+from experiment.session.record import Manifest
 
 MAX_TEXT = 1000
 Kind = Literal["exclude", "undo", "note"]
+Start = tuple[int, str]
+"""A session's number, and when it began."""
+_NO_TIME = datetime.datetime.min.replace(tzinfo=datetime.UTC)
 
 
 class Judgement(BaseModel):
@@ -22,30 +33,108 @@ class Judgement(BaseModel):
     session: int | None
     """None: all of the person's, later ones included."""
     text: str
+    about: tuple[Start, ...] = Field((), exclude=True)
+    """The sessions that it was made about. Only the log keeps them, since dates identify people."""
+
+    @property
+    def instant(self) -> datetime.datetime:
+        """Return its time in any zone's terms. An export's has none, and counts as the oldest."""
+        with suppress(ValueError, OverflowError, OSError):
+            return datetime.datetime.fromisoformat(self.time).astimezone(datetime.UTC)
+        return _NO_TIME
 
     def applies_to(self, participant: str, session: int) -> bool:
         return self.participant == participant and self.session in (None, session)
 
+    def is_about_others(self, starts: Collection[Start]) -> bool:
+        """Tell whether it was made about other sessions that had the same ID and numbers."""
+        numbers = {number for number, _ in starts}
+        known = [start for start in self.about if start[0] in numbers]
+        return bool(known) and not any(start in starts for start in known)
 
-def read_judgements(path: Path) -> list[Judgement]:
-    """An unreadable line is an error: it may be an exclusion."""
-    lines = path.read_text("utf-8-sig", "replace").split("\n") if path.exists() else []
-    found = []
-    for number, line in enumerate(lines, start=1):
+
+def start_of(manifest: Manifest) -> Start:
+    return manifest.session, manifest.started
+
+
+def judgements_of(folder: SessionFolder, manifest: Manifest) -> tuple[Judgement, ...]:
+    """Return those beside a session that were made about it or its person, oldest first."""
+    own = [
+        each
+        for each in read_judgements(folder.judgements)
+        if each.applies_to(manifest.participant, manifest.session)
+        and not each.is_about_others([start_of(manifest)])
+    ]
+    if any(each.about and start_of(manifest) not in each.about for each in own):
+        # A later session is that person's only if the earlier ones beside it are.
+        beside = list(_starts_in(folder.judgements.parent))
+        own = [each for each in own if not each.is_about_others(beside)]
+    return tuple(own)
+
+
+def _starts_in(person: Path) -> Iterator[Start]:
+    for manifest in person.glob(f"*/{MANIFEST_NAME}"):
+        with suppress(TwigsnapError, OSError):
+            yield start_of(read_manifest(SessionFolder(manifest.parent)))
+
+
+def read_judgements(path: Path) -> tuple[Judgement, ...]:
+    """Return those of a log and of its conflicted copies, oldest first."""
+    return merged(*map(_read_log, filter(Path.exists, (path, *conflicted_copies(path)))))
+
+
+def _read_log(path: Path) -> list[Judgement]:
+    judgements = []
+    for number, line in enumerate(path.read_text("utf-8-sig", "replace").split("\n"), start=1):
         try:
-            found += [Judgement.model_validate_json(line)] if line.strip() else []
+            judgements += [Judgement.model_validate_json(line)] if line.strip() else []
         except ValidationError as error:
+            # It cannot be passed over, since it may be an exclusion.
             raise TwigsnapError(
                 f"{path}, line {number} is damaged. Delete that line, and give its twigsnap "
                 "exclude or twigsnap note again."
             ) from error
-    return found
+    return judgements
 
 
 def log_judgement(path: Path, judgement: Judgement) -> None:
     is_open_line = path.exists() and path.read_bytes()[-1:] not in (b"", b"\n")
-    append_to(path, b"\n" * is_open_line + judgement.model_dump_json().encode() + b"\n")
+    stored = judgement.model_dump() | {"about": judgement.about}
+    line = json.dumps(stored, ensure_ascii=False, separators=(",", ":"))
+    append_to(path, b"\n" * is_open_line + line.encode() + b"\n")
     sync_folders(path.parent)
+
+
+def time_after(earlier: Iterable[Judgement]) -> str:
+    """Return the time now, or a second after the latest judgement if another clock ran ahead."""
+    latest = max((each.instant for each in earlier), default=_NO_TIME)
+    now = datetime.datetime.now(datetime.UTC)
+    instant = max(now, latest + datetime.timedelta(seconds=1))
+    return instant.astimezone().isoformat(timespec="seconds")
+
+
+def merged(*logs: Iterable[Judgement]) -> tuple[Judgement, ...]:
+    """Return the logs' judgements once each, oldest first.
+
+    A log's own order outranks the times in it, since two computers' clocks may disagree.
+    """
+    queues, ordered = [_numbered(log) for log in logs], []
+    while queues := [queue for queue in queues if queue]:
+        heads = [queue[0] for queue in queues]
+        ready = [head for head in heads if not any(head in queue[1:] for queue in queues)]
+        first = min(ready or heads, key=lambda head: head[0].instant)
+        ordered.append(first[0])
+        queues = [[each for each in queue if each != first] for queue in queues]
+    return tuple(ordered)
+
+
+def _numbered(log: Iterable[Judgement]) -> list[tuple[Judgement, int]]:
+    """Tell a log's equal lines apart: in an export, a repeated exclusion has no time of its own."""
+    seen, numbered = Counter[Judgement](), []
+    for judgement in log:
+        seen[judgement] += 1
+        numbered.append((judgement, seen[judgement]))
+    return numbered
 
 
 def standing_exclusions(judgements: Iterable[Judgement]) -> dict[int | None, str]:
@@ -55,16 +144,10 @@ def standing_exclusions(judgements: Iterable[Judgement]) -> dict[int | None, str
 
 
 def undone_exclusions(judgements: Sequence[Judgement]) -> list[str]:
-    """Their reasons."""
+    """Return the reasons of the exclusions that were taken back."""
     return [
         reason
         for place, each in enumerate(judgements)
         if each.kind == "undo"
         and (reason := standing_exclusions(judgements[:place]).get(each.session))
     ]
-
-
-def merged(judgements: Sequence[Judgement], others: Iterable[Judgement]) -> tuple[Judgement, ...]:
-    """With those of other logs, oldest first. An export's have no time."""
-    new = [each for each in dict.fromkeys(others) if each not in judgements]
-    return tuple(sorted([*new, *judgements], key=lambda e: e.time) if new else judgements)

@@ -5,9 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from experiment.errors import TwigsnapError
+from experiment.session.conflicts import conflicted_copies
+from experiment.session.walking import Walk, walk
 
 MANIFEST_NAME = "session.json"
 TRIALS_NAME = "trials.csv"
+JUDGEMENTS_NAME = "judgements.jsonl"
+AMENDING_NAME = ".amending"
 _EXAMPLE_NAME = "example-simulated"
 _EXISTS_REMEDY = (
     "Add --resume to go on with it, give another --session number for a repeat visit, or use "
@@ -51,14 +55,20 @@ class SessionFolder:
         return self.path / ".reserve"
 
     @property
+    def amending(self) -> Path:
+        """It holds the command that is withdrawing or renaming the session, until that is done."""
+        return self.path / AMENDING_NAME
+
+    @property
     def judgements(self) -> Path:
         """The person's, beside their sessions."""
-        return self.path.resolve().parent / "judgements.jsonl"
+        return self.path.resolve().parent / JUDGEMENTS_NAME
 
     def log_sizes(self) -> tuple[int, ...]:
         """In bytes. While they stay the same, the session need not be read again."""
-        logs = filter(Path.exists, (self.trials, self.events, self.judgements))
-        return tuple(each.stat().st_size for each in logs)
+        logs = (self.trials, self.events, self.judgements)
+        versions = (each for log in logs for each in (log, *conflicted_copies(log)))
+        return tuple(each.stat().st_size for each in versions if each.exists())
 
     def recording(self, role: str, file_name: str) -> Path:
         return self.path / f"{role}{Path(file_name).suffix.lower()}"
@@ -85,10 +95,19 @@ class SessionFolder:
 
 def find_sessions(root: Path) -> list[SessionFolder]:
     """Every session at or below `root`, so that several booths' folders can sit side by side."""
-    found = [
-        SessionFolder(manifest.parent)
-        for manifest in sorted(root.rglob(MANIFEST_NAME))
-        if not any(part.startswith(".") for part in manifest.relative_to(root).parts)
-    ]
+    return sessions_in(walk(root))
+
+
+def sessions_in(walked: Walk) -> list[SessionFolder]:
+    """Return the sessions that a walk came across. Its `problems` say where more may be."""
+    marks = (each for each in walked.files if each.name in (MANIFEST_NAME, AMENDING_NAME))
+    found = [SessionFolder(path) for path in sorted({each.parent for each in marks})]
+    example = walked.root / _EXAMPLE_NAME
     # The repository's example must never join a study that is run beside it.
-    return [each for each in found if not each.path.is_relative_to(root / _EXAMPLE_NAME)] or found
+    return [each for each in found if not each.path.is_relative_to(example)] or found
+
+
+def logs_without_manifest(walked: Walk) -> list[Path]:
+    """Return each trial log in a session's folder that has lost its manifest."""
+    logs = (each for each in walked.named(TRIALS_NAME) if each.parent.name.startswith("ses-"))
+    return [log for log in logs if not log.with_name(MANIFEST_NAME).exists()]

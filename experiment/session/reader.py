@@ -9,6 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from experiment.errors import TwigsnapError
+from experiment.session.conflicts import fullest_version
 from experiment.session.layout import SessionFolder, find_sessions
 from experiment.session.record import FORMAT, Event, Manifest, TrialRecord, csv_line
 
@@ -17,7 +18,17 @@ PARTLY_ANSWERED = "partly_answered"
 
 
 def read_manifest(folder: SessionFolder) -> Manifest:
+    if command := unfinished_command(folder):
+        raise TwigsnapError(
+            f"{folder.path} is half way through a change. To finish it, give this again: "
+            f"twigsnap {command}"
+        )
     return parse_manifest(folder.manifest.read_bytes(), str(folder.manifest))
+
+
+def unfinished_command(folder: SessionFolder) -> str | None:
+    """Return the words of a `withdraw` or `rename` that has begun on the session, and not ended."""
+    return folder.amending.read_text("utf-8", "replace") if folder.amending.exists() else None
 
 
 def latest_of_visit(data: Path, participant: str, visit: str) -> SessionFolder:
@@ -37,7 +48,10 @@ def parse_manifest(content: bytes, origin: str) -> Manifest:
     except (ValueError, KeyError, TypeError) as error:
         if isinstance(error, ValidationError) and (unknown := _unknown_settings(error)):
             raise _unknown_to_this_release(origin, unknown) from error
-        cause = _first_problem(error) if isinstance(error, ValidationError) else error
+        cause = str(error)
+        if isinstance(error, ValidationError):
+            # The message can reach results, and outside the protocol a value may name someone.
+            cause = _first_problem(error, is_quoted=error.errors()[0]["loc"][:1] == ("protocol",))
         raise TwigsnapError(f"{origin} is damaged ({cause}). Restore it from a backup.") from error
     if manifest is None:
         raise TwigsnapError(f"{origin} was written by a later twigsnap. Upgrade to read it.")
@@ -48,7 +62,8 @@ def parse_manifest(content: bytes, origin: str) -> Manifest:
 
 def _unknown_settings(error: ValidationError) -> list[str]:
     return [
-        f"{'.'.join(map(str, each['loc']))}: {str(each['input'])[:40]}"
+        ".".join(map(str, each["loc"]))
+        + (f": {str(each['input'])[:40]}" if each["loc"][0] == "protocol" else "")
         for each in error.errors()
         if each["type"] == "extra_forbidden" or each["loc"] == ("protocol", "task")
     ]
@@ -96,6 +111,12 @@ def split_log(content: bytes) -> tuple[bytes, bytes]:
 def read_own_log(folder: SessionFolder) -> list[TrialRecord]:
     """The log exactly as the writer left it, which is the only kind that can be added to."""
     manifest, (whole, _) = read_manifest(folder), split_log(folder.trials.read_bytes())
+    for log in (folder.trials, folder.events):
+        if (fuller := fullest_version(log)) != log:
+            raise TwigsnapError(
+                f"{fuller} holds more of the session than {log.name} does, as a sync client's "
+                f"conflicted copy can. To resume, delete {log.name} and give the copy its name."
+            )
     if not whole.startswith(csv_line(manifest.columns)):
         raise TwigsnapError(
             f"{folder.trials} has been saved by another program, so trials cannot be added to it. "
@@ -112,19 +133,22 @@ def read_own_log(folder: SessionFolder) -> list[TrialRecord]:
 
 
 def read_events(folder: SessionFolder) -> list[Event]:
-    lines = folder.events.read_bytes().split(b"\n") if folder.events.exists() else []
+    log = fullest_version(folder.events)
+    lines = log.read_bytes().split(b"\n") if log.exists() else []
     try:
         # What follows the last line break is empty, or was torn by a crash.
         return [Event.model_validate_json(line) for line in lines[:-1] if line.strip()]
     except ValidationError as error:
         raise TwigsnapError(
-            f"{folder.events} is damaged. Restore it from a backup, or move it aside."
+            f"{log} is damaged. Restore it from a backup, or move it aside."
         ) from error
 
 
-def _first_problem(error: ValidationError) -> str:
+def _first_problem(error: ValidationError, is_quoted: bool = True) -> str:
     first = error.errors()[0]
     name = ".".join(map(str, first["loc"]))
     if first["type"] == "missing":
         return f"{name} is missing"
+    if not is_quoted:
+        return f"{name}: {first['msg']}"
     return f"{name} is {str(first['input'])[:40]!r}: {first['msg']}"

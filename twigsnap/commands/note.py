@@ -12,8 +12,8 @@ def note(
     session: options.OneSession = None,
     data: options.Data = options.DEFAULT_DATA,
 ) -> None:
-    """Write a note on a person or a session. It appears in the report, and in no export."""
-    from experiment.run.judging import record_judgement
+    """Write a note on a person or a session. Only status and the desk show it."""
+    from analysis.judging import record_judgement
 
     log, _ = record_judgement(data, participant, session, "note", text)
     say(f"Noted in {log}")

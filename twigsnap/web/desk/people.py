@@ -7,7 +7,7 @@ from flask import Blueprint, abort, redirect, render_template, request, send_fil
 from flask.typing import ResponseReturnValue
 
 from analysis.data.writing import table_bytes
-from experiment.run.judging import record_judgement
+from analysis.judging import record_judgement
 from experiment.session.judgements import Kind, standing_exclusions
 from twigsnap.web.desk.state import DATA, the_desk
 
