@@ -1,27 +1,33 @@
 """The paths that a user gives -> the two tables, and who in them is in the sample."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from analysis.data.answers import describe_answers, question_warnings, sessions_by_person
 from analysis.data.counting import once_each, try_loading, without_simulated
-from analysis.data.exports import find_exported_logs, is_exported_log, load_exported
+from analysis.data.exports import is_exported_log, load_exported
 from analysis.data.from_sessions import study_data
-from analysis.data.participant_list import find_list, with_lists
+from analysis.data.participant_list import with_lists
+from analysis.data.private_paths import PathShortener
 from analysis.data.sessions import Session, load_session
 from analysis.data.tidy import StudyData
 from analysis.importers.coding import listed
 from analysis.importers.folders import tables_in
 from analysis.importers.foreign import Columns, read_table, read_tables
+from analysis.importers.list_files import lists_by_session
 from analysis.importers.own_tables import is_own_table
+from analysis.quality import judge
+from analysis.stats.column_names import plain
 from analysis.study.person_data import PersonData
 from analysis.study.sample import people_of
-from experiment.errors import TwigsnapError
-from experiment.session.layout import MANIFEST_NAME, TRIALS_NAME, SessionFolder, find_sessions
+from experiment.errors import TwigsnapError, near_match
+from experiment.session.layout import MANIFEST_NAME, TRIALS_NAME, logs_without_manifest, sessions_in
+from experiment.session.walking import walk
 from experiment.workers import Mapper
 
 Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
@@ -34,13 +40,19 @@ def no_progress(items: Iterable[Any], total: int, description: str) -> Iterable[
 
 @dataclass
 class Sources:
+    given: Sequence[Path]
     loaders: dict[Path, Callable[[], Session]] = field(default_factory=dict)
     tables: list[Path] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    lists: dict[Path, Path | None] = field(default_factory=dict)
-    """The lab's participants.tsv, by session folder."""
+    lists: dict[Path, list[Path]] = field(default_factory=dict)
+    """The lab's lists of participants, by session folder."""
 
-    def sessions(self, progress: Progress = no_progress, mapper: Mapper = map) -> list[Session]:
+    def sessions(
+        self,
+        progress: Progress = no_progress,
+        mapper: Mapper = map,
+        covariates: Collection[str] = (),
+    ) -> list[Session]:
         """A damaged session becomes a warning, unless it leaves nothing to analyse."""
         loaded = mapper(try_loading, list(self.loaders.items()))
         found = once_each(progress(loaded, len(self.loaders), "Reading"))
@@ -52,9 +64,16 @@ class Sources:
             for copy in found.copies
         ]
         self.warnings += [f"A session could not be read, and is left out. {p}" for p in problems]
-        sessions, warnings = with_lists(found.sessions, self.lists)
+        sessions, warnings = with_lists(_with_verdicts(found.sessions), self.lists, covariates)
         self.warnings += warnings
         return sessions
+
+
+def _with_verdicts(sessions: Sequence[Session]) -> list[Session]:
+    """Mark the sessions that the rules exclude, where another could describe the same person."""
+    repeated = (own for own in sessions_by_person(sessions).values() if len(own) > 1)
+    excluded = {each.origin for own in repeated for each in own if judge(each).excluded}
+    return [replace(e, breaks_rules=True) if e.origin in excluded else e for e in sessions]
 
 
 @dataclass(frozen=True, repr=False)
@@ -72,22 +91,60 @@ class Sample:
 def read_sample(
     sources: Sources, columns: Columns, pool: bool, progress: Progress, mapper: Mapper = map
 ) -> Sample:
+    """Read the sources. What the sample says of them names no folder above those given."""
     if sources.tables:
         title = sources.tables[0].name if len(sources.tables) == 1 else "Several tables"
-        data = read_tables(sources.tables, columns)
-        return _of_tables(title, data, sources.warnings)
-    if flag := next(columns.words(), None):
+        sample = _of_tables(title, read_tables(sources.tables, columns), sources.warnings)
+    else:
+        sample = _of_sessions(sources, columns, pool, progress, mapper)
+    shortened = PathShortener(sources.given, [*sources.lists, *sources.tables])
+    data = replace(sample.data, notes=tuple(map(shortened, sample.data.notes)))
+    return replace(sample, data=data, warnings=list(map(shortened, sample.warnings)))
+
+
+def _of_sessions(
+    sources: Sources, columns: Columns, pool: bool, progress: Progress, mapper: Mapper
+) -> Sample:
+    if flag := next(replace(columns, covariate=()).words(), None):
         raise TwigsnapError(
             f"{flag} is for other people's tables, and these are twigsnap sessions. Leave it "
             "out; to choose among sessions, give their folders."
         )
-    sessions, of_simulated = without_simulated(sources.sessions(progress, mapper))
+    found = sources.sessions(progress, mapper, columns.covariate)
+    sessions, of_simulated = without_simulated(found)
     sessions = sorted(sessions, key=lambda e: (e.manifest.participant, e.manifest.session))
-    data = study_data(sessions)
+    data = _with_covariates(study_data(sessions), sessions, columns.covariate)
     people, of_pooling = people_of(data, pool)
     first = next((person for person in people if person.in_sample), people[0])
     title = f"Protocol “{sessions[first.row_numbers[0]].manifest.protocol.name}”"
-    return Sample(title, data, people, [*sources.warnings, *of_simulated, *of_pooling], sessions)
+    warnings = [*sources.warnings, *of_simulated, *of_pooling, *question_warnings(sessions)]
+    return Sample(title, data, people, warnings, sessions)
+
+
+def _with_covariates(
+    data: StudyData, sessions: Sequence[Session], asked: Sequence[str]
+) -> StudyData:
+    """Name the answers that --covariate asks for, once each is seen to hold numbers."""
+    if not asked:
+        return data
+    values = {
+        name: {row.answers.get(name) for row in data.participants} - {None}
+        for name in describe_answers(sessions)
+    }
+    numeric = [n for n, own in values.items() if own and not any(isinstance(e, str) for e in own)]
+    by_key = {plain(name): name for name in numeric}
+    for name in asked:
+        if plain(name) not in by_key:
+            raise TwigsnapError(
+                f"--covariate {name} names no column of numbers.{near_match(name, numeric)} It "
+                "takes a column of participants.tsv, or an item or score of the protocol, unless "
+                "the protocol keeps that private. An export holds only the columns that were "
+                "shared."
+            )
+    names = tuple(by_key[plain(name)] for name in asked)
+    # An item that adds to a score is otherwise not tested by itself.
+    rows = (replace(e, summed_items=e.summed_items.difference(names)) for e in data.participants)
+    return replace(data, participants=tuple(rows), covariates=names)
 
 
 def sample_of_frame(frame: pd.DataFrame, columns: Columns) -> Sample:
@@ -100,7 +157,7 @@ def _of_tables(title: str, data: StudyData, warnings: Iterable[str] = ()) -> Sam
 
 
 def find_sources(paths: Sequence[Path]) -> Sources:
-    sources = Sources()
+    sources = Sources(paths)
     for path in paths:
         if path.name in (MANIFEST_NAME, TRIALS_NAME) and path.with_name(MANIFEST_NAME).exists():
             path = path.parent
@@ -121,24 +178,26 @@ def find_sources(paths: Sequence[Path]) -> Sources:
 
 
 def _add_folder(sources: Sources, root: Path) -> None:
-    folders, exported = find_sessions(root), find_exported_logs(root)
+    walked = walk(root)
+    folders, exported = sessions_in(walked), list(filter(is_exported_log, walked.files))
+    sources.warnings += walked.problems
     for folder in folders:
         sources.loaders[folder.path.resolve()] = partial(load_session, folder)
-        sources.lists[folder.path] = find_list(folder.path, root)
+    sources.lists |= lists_by_session((folder.path for folder in folders), root)
     for log in exported:
         sources.loaders[log.resolve()] = partial(load_exported, log)
     orphans = [
         f"{log.parent} has lost its {MANIFEST_NAME}. Restore it, or analyse {log} by itself."
-        for log in sorted(root.glob(f"**/ses-*/{TRIALS_NAME}"))
-        if not SessionFolder(log.parent).manifest.exists() and not is_own_table(log)
+        for log in logs_without_manifest(walked)
+        if not is_own_table(log)
     ]
     if folders or exported:
         sources.warnings += [f"A session is left out. {each}" for each in orphans]
         return
-    tables, passed_over = tables_in(root)
+    tables, passed_over = tables_in(walked)
     if passed_over:
         sources.warnings.append(
-            f"Not read, since {root} has tables of another kind: "
+            "Not read, since their folder has tables of another kind: "
             f"{listed((each.name for each in passed_over), 8)}. To add such a file, name it."
         )
     if not tables and is_own_table(root / TRIALS_NAME):
@@ -150,7 +209,7 @@ def _add_folder(sources: Sources, root: Path) -> None:
         raise TwigsnapError(f"{root} holds no sessions or tables, but {archive.name}. Unzip that.")
     if not tables:
         raise TwigsnapError(
-            "\n".join(orphans[:10])
+            "\n".join([*walked.problems, *orphans][:10])
             or f"{root} holds no sessions, and no tables of data. twigsnap run and "
             "twigsnap simulate make sessions."
         )

@@ -1,73 +1,120 @@
-"""Which columns of the lab's list may be shared, and whether each is numbers or categories."""
+"""Which columns of the lab's list are in use, and whether each is numbers or categories."""
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
-from analysis.data.answers import AnswerColumn, answer_columns
+from analysis.data.answer_columns import AnswerColumn, answer_columns
 from analysis.data.limits import read_bytes
-from analysis.data.text_table import MISSING, TextTable
+from analysis.data.list_rows import ListRows
+from analysis.data.text_table import MISSING, TextTable, is_number
 from analysis.stats.column_names import plain
 from experiment.errors import TwigsnapError
-from experiment.protocol.forms import GROUP_ITEM, MAX_OPTIONS, Value
+from experiment.protocol.forms import GROUP_ITEM, Value
 from experiment.protocol.model import Protocol
 
-ALWAYS_CATEGORIES = (GROUP_ITEM, "sex", "gender", "handedness")
-_PERSONAL = re.compile(
-    "name|initials|mail|(?<!head)phone|address|zip|postcode|birth|dob|date|"
-    "note|comment|remark|private"
-)
-_PLAIN_NUMBER = re.compile(r"-?[0-9]+([.,][0-9]+)?")
+SHARED_MARK = "(shared)"
+"""After a column's name, it lets the column into results and exports."""
+_MARK = re.compile(r"[\s_]*\(\s*shared?\s*\)$", re.IGNORECASE)
+_SIDECAR_NAME = re.compile(r"participants\.json(\.txt)?", re.IGNORECASE)
+_OFTEN_CODED = (GROUP_ITEM, "sex", "gender", "handedness")
 # Of a medication or a dose, "none" is an answer.
 _NOT_GIVEN = MISSING - {"none"}
-# Longer numbers are telephone, record or account numbers.
-_MAX_NUMBER, _MAX_WORDS = 100_000, 3
 
 
-def shared_columns(
-    table: TextTable, id_column: str, protocols: Sequence[Protocol]
-) -> tuple[dict[str, dict[int, Value]], list[str]]:
-    """Each one's value on each line, under the protocol's spelling; and the names of the rest."""
-    asked = {plain(e.name): e for each in protocols for e in answer_columns(each)}
-    private, groups = _private_names(protocols), [e for each in protocols for e in each.group_names]
-    declared = _declared_levels(Path(table.origin).with_suffix(".json"))
-    columns: dict[str, dict[int, Value]] = {}
-    withheld = []
-    for name in filter(None, table.frame.columns):
-        key, cells = plain(name), table.frame[table.column(name)]
+@dataclass(frozen=True)
+class ListColumn:
+    """A column that holds something."""
+
+    table: TextTable
+    heading: str
+    texts: dict[int, str]
+    """The cells that are filled in, by line."""
+    about: Mapping[str, Any]
+    """What participants.json says of it."""
+
+    @property
+    def name(self) -> str:
+        return _MARK.sub("", self.heading)
+
+    @property
+    def key(self) -> str:
+        return plain(self.name)
+
+    @property
+    def is_listed(self) -> bool:
+        """A description alone lists nothing, since BIDS asks for one of every column."""
+        return self.name != self.heading or "Levels" in self.about or "Units" in self.about
+
+    def without(self, lines: Collection[int]) -> "ListColumn":
+        table = replace(self.table, frame=self.table.frame.drop(index=list(lines)))
+        texts = {line: text for line, text in self.texts.items() if line not in lines}
+        return replace(self, table=table, texts=texts)
+
+    def numbers(self) -> dict[int, Value]:
+        """Return each line's number. Any other text is an error."""
+        for line, text in self.texts.items():
+            if not is_number(text):
+                raise self._no_number(line)
+        numbers = self.table.numbers(self.heading, may_be_large=True).dropna()
+        pairs = zip(numbers.index, numbers.tolist(), strict=True)
+        return {line: int(each) if each.is_integer() else each for line, each in pairs}
+
+    def categories(self, known: Sequence[str] = ()) -> dict[int, Value]:
+        """Return each line's category, spelt as in `known`. A code gives way to its Levels."""
+        words = {
+            code: " ".join(meaning.split())
+            for code, meaning in self.about.get("Levels", {}).items()
+            if isinstance(meaning, str) and is_number(code) and code not in known
+        }
+        said = {line: words.get(text) or text for line, text in self.texts.items()}
+        spelt = {each.casefold(): each for each in known}
+        return {line: spelt.get(text.casefold(), text) for line, text in said.items()}
+
+    def answers(self, asked: AnswerColumn) -> dict[int, Value]:
+        """Return its corrections of one of the protocol's items or scores."""
+        item = asked.items[0]
+        if item.type == "choice":
+            return self.categories(item.options)
+        values = self.numbers()
+        for line, value in values.items() if item.type == "scale" and not asked.is_score else ():
+            if not item.accepts(value):
+                raise self._no_number(line, f" from {item.steps[0]} to {item.steps[-1]}")
+        return values
+
+    def values(self) -> dict[int, Value]:
+        """Return numbers or categories, as participants.json says or else as the cells show."""
+        # Handedness may also be a laterality quotient.
+        is_quotient = self.key == "handedness" and any(len(e) > 1 for e in self.texts.values())
+        if "Levels" in self.about or (self.key in _OFTEN_CODED and not is_quotient):
+            return self.categories()
+        has_numbers = "Units" in self.about or any(map(is_number, self.texts.values()))
+        return self.numbers() if has_numbers else self.categories()
+
+    def _no_number(self, line: int, steps: str = "") -> TwigsnapError:
+        return TwigsnapError(
+            f"{self.table.origin}, line {line}: {self.name} must be a number{steps}, not "
+            f"'{self.texts[line][:40]}'. Mend it, or leave the cell empty. If the column holds "
+            "something else, give it another name, and start each category with a letter."
+        )
+
+
+def list_columns(rows: ListRows) -> Iterator[ListColumn]:
+    """Yield each column of a list that has a name and any value, but for the IDs."""
+    table, about = rows.table, _sidecar(Path(rows.table.origin).parent)
+    for heading, cells in table.frame.items():
         pairs = zip(cells.index, cells, strict=True)
         texts = {line: text for line, text in pairs if text.casefold() not in _NOT_GIVEN}
-        if name == id_column or not texts:
-            continue
-        own, levels = asked.get(key), declared.get(name)
-        options = own.items[0].options if own and own.items[0].type == "choice" else ()
-        odd = [line for line, text in texts.items() if not _PLAIN_NUMBER.fullmatch(text)]
-        is_usual = key in ALWAYS_CATEGORIES
-        # Handedness may be a laterality quotient.
-        is_quotient = key == "handedness" and any(len(each) > 1 for each in texts.values())
-        is_category = levels is not None or bool(options) or (is_usual and not is_quotient)
-        if key in private or (not own and levels is None and _PERSONAL.search(key)):
-            withheld.append(name)
-        elif own and not options:
-            columns[own.name] = _answers(table, name, own, texts)
-        elif not is_category and (numbers := _numbers(table, name, texts)):
-            columns[name] = numbers
-        elif not (is_category or is_usual) and 0 < len(odd) < len(texts):
-            withheld.append(f"{name} (line {odd[0]} is no plain number)")
-        elif levels is not None or (
-            (is_category or odd) and _are_categories(texts, is_category or is_usual)
-        ):
-            known = groups if key == GROUP_ITEM else options
-            shown = own.name if own else GROUP_ITEM if key == GROUP_ITEM else name
-            columns[shown] = _categories(texts, known, levels or {})
-        else:
-            withheld.append(name)
-    return columns, withheld
+        if texts and heading not in ("", rows.id_column):
+            name = _MARK.sub("", str(heading))
+            yield ListColumn(table, str(heading), texts, about.get(plain(name), {}))
 
 
-def _private_names(protocols: Iterable[Protocol]) -> set[str]:
-    """With any visit's name after them, or none."""
+def private_keys(protocols: Iterable[Protocol]) -> set[str]:
+    """Return the plain names of the private items, with any visit's name after them, or none."""
     return {
         plain(column.name.removesuffix(column.suffix) + visit)
         for protocol in protocols
@@ -77,66 +124,18 @@ def _private_names(protocols: Iterable[Protocol]) -> set[str]:
     }
 
 
-def _answers(
-    table: TextTable, name: str, column: AnswerColumn, texts: dict[int, str]
-) -> dict[int, Value]:
-    """The list's values for a number, scale or score of the protocol."""
-    values, item = _values(table, name), column.items[0]
-    for line, text in texts.items():
-        is_step = item.type == "scale" and not column.is_score
-        if line not in values or (is_step and not item.accepts(values[line])):
-            steps = f" from {item.steps[0]} to {item.steps[-1]}" if is_step else ""
+def _sidecar(folder: Path) -> dict[str, dict[str, Any]]:
+    """Return what the folder's participants.json says of each column, by its plain name."""
+    found = {}
+    for path in sorted(e for e in folder.glob("*") if _SIDECAR_NAME.fullmatch(e.name)):
+        try:
+            for name, about in json.loads(read_bytes(path)).items():
+                own = dict(about) if isinstance(about, dict) else {}
+                found[plain(name)] = own | (
+                    {"Levels": {**own["Levels"]}} if "Levels" in own else {}
+                )
+        except (ValueError, TypeError, AttributeError) as error:
             raise TwigsnapError(
-                f"{table.origin}, line {line}: {name} must be a number{steps}, as in the protocol, "
-                f"not '{text[:40]}'. Mend it, or rename the column if it means something else."
-            )
-    return values
-
-
-def _values(table: TextTable, name: str) -> dict[int, Value]:
-    numbers = table.numbers(name).dropna()
-    pairs = zip(numbers.index, numbers.tolist(), strict=True)
-    return {line: int(each) if each.is_integer() else each for line, each in pairs}
-
-
-def _numbers(table: TextTable, name: str, texts: dict[int, str]) -> dict[int, Value] | None:
-    try:
-        is_small = table.numbers(name).abs().max() < _MAX_NUMBER
-    except TwigsnapError:
-        return None
-    values = _values(table, name)
-    return values if is_small and len(values) == len(texts) else None
-
-
-def _are_categories(texts: dict[int, str], is_expected: bool) -> bool:
-    """Few, short and, unless the name says so, each given twice on average."""
-    levels = {each.casefold() for each in texts.values()}
-    is_short = len(levels) <= MAX_OPTIONS and all(len(e.split()) <= _MAX_WORDS for e in levels)
-    return is_short and (is_expected or 2 * len(levels) <= len(texts))
-
-
-def _categories(
-    texts: dict[int, str], known: Sequence[str], levels: dict[str, object]
-) -> dict[int, Value]:
-    """A number that codes a category gives way to its words. The first spelling stands for any
-    that differ in letter case."""
-    words = {
-        code: " ".join(meaning.split())
-        for code, meaning in levels.items()
-        if isinstance(meaning, str) and _PLAIN_NUMBER.fullmatch(code) and code not in known
-    }
-    said = {line: words.get(text) or text for line, text in texts.items()}
-    spelt = {each.casefold(): each for each in reversed([*known, *said.values()])}
-    return {line: spelt[text.casefold()] for line, text in said.items()}
-
-
-def _declared_levels(sidecar: Path) -> dict[str, dict[str, object]]:
-    if not sidecar.exists():
-        return {}
-    try:
-        about = json.loads(read_bytes(sidecar))
-        return {name: {**each["Levels"]} for name, each in about.items() if "Levels" in each}
-    except (ValueError, TypeError, AttributeError) as error:
-        raise TwigsnapError(
-            f"{sidecar} is not a BIDS sidecar ({error}). Mend it, or move it away."
-        ) from error
+                f"{path} is not a BIDS sidecar ({error}). Mend it, or move it away."
+            ) from error
+    return found

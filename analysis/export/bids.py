@@ -4,10 +4,11 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from analysis.data.exports import BIDS_SUFFIX, RECORD_KEY, record_path, shared_record
+from analysis.data.exports import BIDS_SUFFIX, RECORD_KEY, record_path
 from analysis.data.sessions import Session
 from analysis.export.dataset import LEVELS, Dataset, json_text, table_text, trial_rows, unit_of
 from analysis.export.people import people_table
+from analysis.export.shared_record import SharedRecords
 from analysis.methods.apparatus import equipment_used
 from analysis.methods.equipment import input_words, marker_words
 from experiment.run.screens import opening_story
@@ -36,6 +37,7 @@ def bids_files(dataset: Dataset, root: Path) -> dict[Path, str]:
         root / "participants.json": json_text(people.about),
     }
     columns = {name: _column(name, meaning) for name, meaning in dataset.meanings().items()}
+    records = SharedRecords(dataset.sessions)
     for session in dataset.sessions:
         stored = session.manifest
         subject, visit = f"sub-{dataset.labels[stored.participant]}", f"ses-{stored.session:02d}"
@@ -48,7 +50,7 @@ def bids_files(dataset: Dataset, root: Path) -> dict[Path, str]:
                 "Instructions": opening_story(stored.protocol, stored.screen_texts),
                 **_equipment(session),
                 **{name: columns[name] for name in stored.columns},
-                RECORD_KEY: shared_record(session),
+                RECORD_KEY: records.of(session),
             }
         )
     return files | _session_lists(dataset, root)

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from analysis.data.answers import question_warnings
 from analysis.data.counting import without_simulated
 from analysis.data.sessions import Session
 from experiment.errors import TwigsnapError
@@ -72,13 +73,18 @@ def dataset_of(sessions: Sequence[Session]) -> Dataset:
     sessions, warnings = without_simulated(sessions)
     labels: dict[str, str] = {}
     taken: dict[tuple[str, int], Session] = {}
-    for session in sessions:
+    for session in sorted(sessions, key=lambda each: not each.records):
         stored = session.manifest
         twin = taken.setdefault((stored.participant, stored.session), session)
-        if twin is not session:
+        if twin is not session and session.records:
             raise TwigsnapError(
-                f"{twin.origin} and {session.origin} have one ID and number, but differ. Export "
-                "their folders separately."
+                f"{twin.origin} and {session.origin} have one ID and number, but differ. Give one "
+                "another ID, with twigsnap rename and its booth's folder as --data."
+            )
+        if twin is not session:
+            warnings.append(
+                f"{session.origin} is left out. It has no trials, and {twin.origin} has its ID "
+                "and number."
             )
     # IDs that need no change choose first, and keep their names.
     for name in sorted({name for name, _ in taken}, key=lambda name: (not name.isalnum(), name)):
@@ -88,7 +94,8 @@ def dataset_of(sessions: Sequence[Session]) -> Dataset:
         labels[name] = label
     if changed := [f"{name} as {label}" for name, label in labels.items() if name != label]:
         warnings.append(f"File names take only letters and digits: {', '.join(changed)}.")
-    return Dataset([taken[key] for key in sorted(taken)], labels, warnings)
+    kept = [taken[key] for key in sorted(taken)]
+    return Dataset(kept, labels, [*warnings, *question_warnings(kept)])
 
 
 def unit_of(column: str) -> str | None:

@@ -12,7 +12,7 @@ from analysis.study.as_trials import TRIAL_MEANINGS, participant_names, scored_t
 from analysis.study.person_data import PersonData
 
 _PARTICIPANT_MEANINGS = {
-    "participant": "As in trials.csv. Where one has two rows, join on in_sample or sessions too.",
+    "participant": "As in trials.csv. Where one has two rows, join on sessions too.",
     "id": "The ID as it was typed.",
     "label": "The name in twigsnap's report.",
     "sessions": "The numbers of the sessions that this row covers.",

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from analysis.data.answers import AnswerColumn, answers_by_person, describe_answers
-from analysis.data.sessions import session_people
+from analysis.data.answer_columns import AnswerColumn
+from analysis.data.answers import answers_by_person, describe_answers, group_of, sessions_by_person
 from analysis.data.writing import as_text, unused_name
 from analysis.export.dataset import Dataset
 
@@ -22,14 +22,15 @@ class PeopleTable:
 def people_table(dataset: Dataset) -> PeopleTable:
     sessions, table = dataset.sessions, PeopleTable()
     columns, answers = describe_answers(sessions), answers_by_person(sessions)
-    groups = {each.manifest.participant: each.group for each in sessions[::-1] if each.group}
+    groups = {who: group_of(own) for who, own in sessions_by_person(sessions).items()}
+    has_groups = any(groups.values())
     table.about["twigsnap_id"] = {"Description": "The ID as it stands in the trials."}
-    if groups:
+    if has_groups:
         table.about["group"] = {"Description": "The participant's group."}
     table.about |= {unused_name(name, _OWN_COLUMNS): _about(e) for name, e in columns.items()}
     table.rows.append(["participant_id", *map(as_text, table.about)])
-    for who in sorted(set(session_people(sessions))):
-        own = [groups.get(who.id)] * bool(groups) + [answers[who].get(name) for name in columns]
+    for who in sorted(groups):
+        own = [*([groups[who]] if has_groups else []), *map(answers[who].get, columns)]
         table.rows.append([f"sub-{dataset.labels[who.id]}", who.id, *map(_cell, own)])
     return table
 

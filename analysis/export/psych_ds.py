@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from analysis.data.exports import PSYCH_DS_SUFFIX, RECORD_KEY, record_path, shared_record
+from analysis.data.exports import PSYCH_DS_SUFFIX, RECORD_KEY, record_path
 from analysis.export.dataset import Dataset, json_text, table_text, trial_rows, unit_of
 from analysis.export.people import people_table
+from analysis.export.shared_record import SharedRecords
 
 
 def psych_ds_files(dataset: Dataset, root: Path) -> dict[Path, str]:
@@ -26,10 +27,11 @@ def psych_ds_files(dataset: Dataset, root: Path) -> dict[Path, str]:
     if len((people := people_table(dataset)).about) > 1:
         files[root / "materials" / "participants.csv"] = table_text(people.rows, ",", "")
         files[root / "materials" / "participants.json"] = json_text(people.about)
+    records = SharedRecords(dataset.sessions)
     for session in dataset.sessions:
         stored = session.manifest
         keywords = f"subject-{dataset.labels[stored.participant]}_session-{stored.session:02d}"
         log = root / "data" / f"{keywords}{PSYCH_DS_SUFFIX}"
         files[log] = table_text(trial_rows(session), ",", "")
-        files[record_path(log)] = json_text({RECORD_KEY: shared_record(session)})
+        files[record_path(log)] = json_text({RECORD_KEY: records.of(session)})
     return files

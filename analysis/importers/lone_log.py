@@ -40,6 +40,9 @@ def keep_scored_trials(reader: TableReader) -> bool:
     reader.use(*map(reader.table.column, ("phase", "outcome", "listener")))
     is_checked = _check_if_in_a_session(Path(reader.table.origin), reader.flags.sheet)
     reader.drop(reader.values("phase") != "main", "not scored")
+    if column := reader.table.column("underruns"):
+        reader.use(column)
+        reader.drop(reader.table.numbers(column) > 0, "a gap in the sound")
     drop_two_interval_trials(reader)
     reader.drop(reader.table.frame.duplicated(), "a copy of another row")
     is_again = pd.DataFrame(

@@ -67,7 +67,7 @@ def everything(root):
 
 
 def test_answers_reach_every_table_and_the_methods_and_private_ones_none(root):
-    listed = "participant_id\tfull name\tyears_music\ttinnitus\n007\tSecretname\t3\tSecretlist\n"
+    listed = "id\tfull name\tyears_music (shared)\ttinnitus\n007\tSecretname\t3\tSecretlist\n"
     (root / "participants.tsv").write_text(listed)
     twigsnap("note", "007", "Secretnote")
     out = everything(root)
@@ -92,7 +92,7 @@ def test_answers_reach_every_table_and_the_methods_and_private_ones_none(root):
     for secret in ("Secretremark", "Secretname", "Secretlist", '"value": "Secretoption"'):
         assert secret not in text_in(out)
     assert "Secretoption" not in text_in(out / "results") + text_in(out / "csv")
-    assert [e.name for e in out.iterdir() if "Secretnote" in text_in(e)] == ["results"]
+    assert [e.name for e in out.iterdir() if "Secretnote" in text_in(e)] == []
     assert validate(out / "bids") == []
     about = json.loads((out / "bids/participants.json").read_text())
     assert about["tense"]["Levels"] == {"1": "Never", "2": "Sometimes", "3": "Often", "4": "Always"}
@@ -129,6 +129,7 @@ def test_the_list_corrects_a_slip_and_can_give_the_groups(root):
         ("id\tage\n007\t20\n7\t21\n", "lists 007 on lines 2 and 3, and differently"),
         ("id\ttense\n007\t5\n", "line 2: tense must be a number from 1 to 4"),
         ("id\tage\n007\tnone\n", "line 2: age must be a number"),
+        ("id\tweight (shared)\n007\t60\n008\t70 kg\n", "line 3: weight must be a number"),
     ],
 )
 def test_a_list_that_is_ambiguous_is_refused(root, rows, cause):
@@ -139,7 +140,7 @@ def test_a_list_that_is_ambiguous_is_refused(root, rows, cause):
 
 def test_a_column_that_was_held_back_is_named_and_can_be_declared(root):
     (root / "participants.tsv").write_text("id\tsite\tcode\n007\tLeeds\t7001234\n008\tYork\t1\n")
-    assert "site, code may be free text or private" in analyze("data").to_dict()["warnings"][0]
+    assert "no result or export: site, code." in analyze("data").to_dict()["warnings"][0]
     (root / "participants.json").write_text('{"site": {"Levels": {}}}')
     assert [(each["site"], "code" in each) for each in answers("data")] == [
         ("Leeds", False),
@@ -147,15 +148,8 @@ def test_a_column_that_was_held_back_is_named_and_can_be_declared(root):
     ]
 
 
-def test_a_number_with_a_word_beside_it_is_never_made_a_category(root):
-    rows = "id\tweight\tremarks\n007\t60\tok\n008\t60\tok\n009\t60\tok\n010\t70 kg\tok\n"
-    (root / "participants.tsv").write_text(rows)
-    assert "weight (line 5 is no plain number), remarks" in analyze("data").to_dict()["warnings"][0]
-    assert {"weight", "remarks"}.isdisjoint(answers("data")[0])
-
-
 def test_none_is_an_answer_and_coded_categories_are_counted_in_words(root):
-    rows = ["id drug sex site units handedness", "007 None 1 1 3 80", "008 SSRI 2 2 none -100"]
+    rows = ["id drug sex(shared) site handedness(shared)", "007 None 1 1 80", "008 SSRI 2 2 -100"]
     (root / "participants.tsv").write_text("\n".join(rows).replace(" ", "\t"))
     about = {"drug": {"Levels": {}}, "site": {"Levels": {"1": "Leeds", "2": "York"}}}
     (root / "participants.json").write_text(json.dumps(about))
@@ -163,7 +157,6 @@ def test_none_is_an_answer_and_coded_categories_are_counted_in_words(root):
         ["None", "1", "Leeds", 80],
         ["SSRI", "2", "York", -100],
     ]
-    assert "units (line 3 is no plain number)" in analyze("data").to_dict()["warnings"][0]
 
 
 def test_a_score_follows_an_item_that_the_list_corrects(root):
@@ -175,7 +168,9 @@ def test_the_list_gives_away_no_private_item_under_any_visit_s_name(tmp_path):
     item = {"type": "scale", "question": "?", "min": 0, "max": 1, "private": True}
     intake = [item | {"name": "low", "visits": ["pre", "post"]}, item | {"name": "hiv"}]
     add(tmp_path, "a", protocol_of(visits=["pre", "post"], intake=intake, trials=BRIEF))
-    (tmp_path / "participants.tsv").write_text("id\tlow\thiv_pre\tlower\na\t1\t1\t1\n")
+    (tmp_path / "participants.tsv").write_text(
+        "id\tlow (shared)\thiv_pre (shared)\tlower (shared)\na\t1\t1\t1\n"
+    )
     assert answers(tmp_path) == [{"lower": 1}]
 
 

@@ -83,15 +83,13 @@ def test_an_unfinished_session_is_analysed_and_marked(tmp_path, rows):
     assert ">unfinished<" in (tmp_path / "out" / "report.html").read_text()
 
 
-def test_simulated_and_real_are_pooled_only_on_request(tmp_path):
+def test_simulated_and_real_are_never_pooled(tmp_path):
     add(tmp_path, "sim")
     disguise_as_real(add(tmp_path, "007"))
-    results, people = results_of(tmp_path)
-    assert (list(people), results["simulated"]) == (["007"], False)
-    assert "Simulated sessions (1) are left out" in results["warnings"][0]
-    results, _ = results_of(tmp_path, pool=True)
-    assert (results["group"]["n"], results["simulated"]) == (2, True)
-    assert "pooled" in results["warnings"][0]
+    for pool in (False, True):
+        results, people = results_of(tmp_path, pool=pool)
+        assert (list(people), results["simulated"]) == (["007"], False)
+        assert "Simulated sessions (1) are left out" in results["warnings"][0]
 
 
 def test_another_protocol_is_pooled_only_on_request(tmp_path):

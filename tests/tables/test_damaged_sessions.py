@@ -335,7 +335,7 @@ def test_a_damaged_session_is_named_gives_no_numbers_and_stops_nobody(folder, tm
     sort_levels(folder)
     results = analyze(data).to_dict()
     assert [person["id"] for person in results["participants"]] == ["008"]
-    assert f"{folder.trials} cannot be trusted" in results["warnings"][0]
+    assert "sub-007/ses-01/trials.csv cannot be trusted" in results["warnings"][0]
     for command in (("status", "--data"), ("export", "--format", "bids", "--out", tmp_path / "x")):
         code, shown, warned = twigsnap(*command, data)
         assert (code, "007" in shown.split(), "With no backup" in warned) == (0, False, True)

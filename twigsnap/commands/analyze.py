@@ -34,10 +34,7 @@ def analyze(
     out: Annotated[Path, Option(help="The folder to write to.")] = _RESULTS,
     as_json: Annotated[bool, Option("--json", help="Print results.json, and no more.")] = False,
     pool: Annotated[
-        bool,
-        Option(
-            "--pool", help="Pool different protocols, browser with booth, and simulated with real."
-        ),
+        bool, Option("--pool", help="Pool different protocols, and browser with booth.")
     ] = False,
     stimulus: Annotated[str | None, _column("stimuli")] = None,
     signal: Annotated[str | None, _value("signal")] = None,
@@ -55,7 +52,13 @@ def analyze(
     sheet: Annotated[str | None, Option(help="In a workbook: the sheet to read.")] = None,
     between: Annotated[list[str] | None, _column("a factor between people. Repeats")] = None,
     within: Annotated[list[str] | None, _column("a factor within people. Repeats")] = None,
-    covariate: Annotated[list[str] | None, _column("each person's score. Repeats")] = None,
+    covariate: Annotated[
+        list[str] | None,
+        Option(
+            metavar="COL",
+            help="The column of each person's score, in a table or in participants.tsv. Repeats.",
+        ),
+    ] = None,
     confidence: Annotated[str | None, _column("confidence in the answer given, upward")] = None,
     rt: Annotated[str | None, _column("reaction times, in seconds")] = None,
     versus: Annotated[str | None, _column("other scores for the same cases, to compare")] = None,

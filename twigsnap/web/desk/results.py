@@ -10,7 +10,10 @@ from flask import Blueprint, abort, redirect, render_template, request, send_fil
 from flask.typing import ResponseReturnValue
 
 from analysis.export import export_data
+from analysis.importers.list_files import find_lists
 from analysis.report.folder import REPORT_NAME
+from experiment.protocol.pooling import stored_pooling_key
+from experiment.session.walking import walk
 from twigsnap.web.apps import send_report_file
 from twigsnap.web.commands import run_command
 from twigsnap.web.desk.state import DATA, inside, the_desk
@@ -29,11 +32,12 @@ def send_result(folder: Path, name: str) -> ResponseReturnValue:
 def page() -> str:
     report, entries = _RESULTS / REPORT_NAME, the_desk().roster().entries
     made_s = report.stat().st_mtime if report.is_file() else None
-    logs = (each.stat().st_mtime for each in DATA.rglob("*.*") if each.is_file())
+    inputs = filter(Path.is_file, (*walk(DATA).named("*.*"), *find_lists(DATA)))
+    logs = (each.stat().st_mtime for each in inputs)
     return render_template(
         "results.html",
         sessions=len(entries),
-        protocols=len({e.manifest.protocol_hash for e in entries if not e.manifest.pilot}),
+        protocols=len({stored_pooling_key(e.manifest) for e in entries if not e.manifest.pilot}),
         made=made_s and datetime.datetime.fromtimestamp(made_s),
         is_stale=bool(made_s and made_s < max(logs, default=0)),
         report=url_for(".file", name=REPORT_NAME),
