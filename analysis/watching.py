@@ -8,6 +8,7 @@ import pandas as pd
 
 from analysis.data.from_sessions import study_data
 from analysis.data.sessions import Session
+from analysis.data.tidy import SCORED_PHASES
 from analysis.study.counts import outcome_counts, rating_counts
 from analysis.study.exclusions import MIN_ANSWERS, judge_trials
 from experiment.run.checks import CHECK_NAMES
@@ -46,7 +47,7 @@ def so_far(session: Session) -> SoFar:
     trials, scored = data.trials, data.trials[data.trials["phase"] == "main"]
     alarms = [*_failed_check(session.events), *_empty_chair(session), *_missing_device(session)]
     # One timeout in the first five trials is over any limit, and means nothing yet.
-    if len(scored) >= min(MIN_ANSWERS, plan.scored_trials / 2):
+    if trials["phase"].isin(SCORED_PHASES).sum() >= min(MIN_ANSWERS, plan.scored_trials / 2):
         faults = judge_trials(trials, data.participants[0]).faults
         if reasons := [e.reason for e in faults if e.kind not in ("incomplete", "experimenter")]:
             alarms.append(Alarm("On course to be excluded", " ".join(reasons)))

@@ -9,7 +9,14 @@ import pandas as pd
 from analysis.data.answers import answers_by_person, summed_items
 from analysis.data.presentations import presentations, repeats_conditions
 from analysis.data.sessions import Session, session_people
-from analysis.data.tidy import FACTOR_PREFIX, ParticipantRow, ProtocolSummary, StudyData, tidy_frame
+from analysis.data.tidy import (
+    FACTOR_PREFIX,
+    SPOILT,
+    ParticipantRow,
+    ProtocolSummary,
+    StudyData,
+    tidy_frame,
+)
 from experiment.protocol.forms import Value
 from experiment.protocol.pooling import analysis_rules, noticeable_settings, stored_pooling_key
 from experiment.session.event_rules import lost_devices
@@ -24,10 +31,13 @@ def study_data(sessions: Sequence[Session]) -> StudyData:
     parts = (sessions[at : at + _AT_ONCE] for at in range(0, len(sessions), _AT_ONCE))
     trials = [_trials(each, _AT_ONCE * place) for place, each in enumerate(parts)]
     answers = answers_by_person(sessions)
+    table = pd.concat(trials, ignore_index=True)
+    spoilt = int((table["phase"] == SPOILT).sum())
     return StudyData(
-        pd.concat(trials, ignore_index=True),
+        table,
         tuple(map(_participant_row, sessions, (answers[who] for who in session_people(sessions)))),
         any(session.manifest.simulated for session in sessions),
+        left_out={"a gap in the sound": spoilt} if spoilt else {},
     )
 
 
@@ -67,7 +77,11 @@ def _columns(session: Session, participant_row: int) -> dict[str, Any]:
     sounds = {name: e.sounds for name, e in presentations(session.manifest.protocol).items()}
     if any(sounds.values()):
         factors["sounds"] = by_trial([sounds.get(e.factors.get("condition", "")) for e in blocks])
-    timed_out = outcome == "timeout"
+    timed_out, phase, has_gap = (
+        outcome == "timeout",
+        logged("phase"),
+        logged("underruns", float) > 0,
+    )
     return {
         "participant_row": participant_row,
         "participant": np.array(session.manifest.participant, object),
@@ -75,7 +89,7 @@ def _columns(session: Session, participant_row: int) -> dict[str, Any]:
         "block": block,
         "trial": logged("trial", int),
         "position": np.arange(1, len(block) + 1) - np.searchsorted(block, block),
-        "phase": logged("phase"),
+        "phase": np.where(has_gap & (phase == "main"), SPOILT, phase),
         "task": by_trial([each.task for each in blocks]),
         "intervals": by_trial([TASKS[each.task].intervals for each in blocks]),
         "condition": condition,
@@ -93,7 +107,7 @@ def _columns(session: Session, participant_row: int) -> dict[str, Any]:
         "rt_s": rt_s,
         "decision_s": rt_s - np.nan_to_num(logged("onset2_s", float) - logged("onset_s", float)),
         "points": logged("points", float),
-        "audio_fault": logged("underruns", float) > 0,
+        "audio_fault": has_gap,
         **{FACTOR_PREFIX + n: np.array(at, object) for n, at in placed.items() if at is not None},
         **{FACTOR_PREFIX + name: values for name, values in factors.items()},
     }

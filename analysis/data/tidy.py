@@ -18,7 +18,7 @@ TRIAL_COLUMNS: dict[str, tuple[str, Any]] = {
     "block": ("Int64", None),
     "trial": ("Int64", None),
     "position": ("float64", np.nan),  # In its block, from 1, counting the warm-up.
-    "phase": ("string", "main"),  # Only main trials are scored.
+    "phase": ("string", "main"),  # Only main trials enter estimates. See also SPOILT.
     "task": ("string", None),  # Missing for scores, where nobody was asked anything.
     "intervals": ("int64", 1),  # With 2, is_signal, said_yes and level are of the first.
     "condition": ("string", None),  # Missing in a block that belongs to none.
@@ -38,6 +38,12 @@ TRIAL_COLUMNS: dict[str, tuple[str, Any]] = {
     "audio_fault": ("bool", False),
     "count": ("int64", 1),  # How many trials the row stands for.
 }
+SPOILT = "spoilt"
+"""The phase of a scored trial whose sound had a gap, and so was not the stimulus that was logged.
+
+It earns its points and counts as sat, but enters no estimate.
+"""
+SCORED_PHASES = ("main", SPOILT)
 FACTOR_PREFIX = "factor_"
 """Of the column for each factor but condition, whose own name could be any of the above."""
 MAX_ROWS_FROM_COUNTS = 1_000_000
@@ -181,7 +187,7 @@ class StudyData:
     simulated: bool | None = None
     """Whether any of it is. None: the data do not say."""
     left_out: Mapping[str, int] = field(default_factory=dict)
-    """Rows of other people's tables that are not in `trials`, by reason."""
+    """The numbers of rows that enter no estimate, by reason."""
     notes: tuple[str, ...] = ()
     """What was assumed in reading them, for the user to check."""
     warnings: tuple[str, ...] = ()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from analysis.data.identity import Who
 from analysis.data.presentations import presentations, repeats_conditions
 from analysis.data.sessions import Session, session_people
-from analysis.methods.wording import by_protocol, listed, number, one_each, paragraph
+from analysis.methods.wording import by_protocol, count, listed, number, one_each, paragraph
 from analysis.study.group import FEW_OBSERVERS
 from analysis.study.person import Person
 from analysis.study.roc import is_fitted_on_ratings
@@ -61,10 +61,14 @@ def analysis(sample: Sequence[Session]) -> str:
     loudness = [protocol for protocol in protocols if protocol.design == "loudness"]
     is_group = len(set(session_people(sample))) > 1
     scored = [record for session in sample for record in session.records if record.phase == "main"]
-    timeouts = sum(record.outcome == "timeout" for record in scored)
+    gaps = sum(record.underruns > 0 for record in scored)
+    timeouts = sum(record.outcome == "timeout" and not record.underruns for record in scored)
     sentences = [
         f"Only scored trials were analysed. Of these {len(scored):,}, {timeouts or 'none'} went "
         "unanswered" + (" and did not enter the rates." if timeouts else "."),
+        f"The sound had a gap on {count(gaps, 'scored trial')}, which entered no estimate."
+        if gaps
+        else "",
         _INDICES,
         f"{_FITTED}, {listed(dict.fromkeys(e for each in protocols for e in _models(each)))}.",
         _kept_apart(sample, protocols),

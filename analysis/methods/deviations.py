@@ -95,7 +95,8 @@ def _changes(session: Session) -> Iterator[str]:
 def _losses(session: Session) -> Iterator[str]:
     if stuttered := Counter(r.phase == "main" for r in session.records if r.underruns):
         yield (
-            f"the sound had a gap on {count(stuttered.total(), 'trial')} ({stuttered[True]} scored)"
+            f"the sound had a gap on {count(stuttered.total(), 'trial')} "
+            f"({stuttered[True]} scored, and left out)"
         )
     for device, trials in session.device_faults.items():
         yield f"the {device} was away on {count(trials, 'trial')}"

@@ -93,12 +93,12 @@ class _SessionLikelihood:
 
 
 def _answers_by_condition(session: Session) -> list[list[TrialRecord]]:
-    """The scored, answered one-interval trials, grouped by their blocks' factors."""
+    """The scored, answered one-interval trials with no gap in the sound, by their factors."""
     groups = defaultdict(list)
     for record in session.records:
         block = session.blocks[record.block - 1]
         is_answered = record.phase == "main" and record.outcome != "timeout"
-        if is_answered and TASKS[block.task].intervals == 1:
+        if is_answered and not record.underruns and TASKS[block.task].intervals == 1:
             groups[tuple(block.factors.items())].append(record)
     return [groups[factors] for factors in sorted(groups)]
 

@@ -47,6 +47,7 @@ def person_json(person: Person) -> Json:
         "faults": [fault.kind for verdict in data.verdicts for fault in verdict.faults],
         "notes": list(person.notes),
         "points": data.points,
+        "trials_with_gaps": len(data.spoilt_trials) if data.protocol else None,
         **estimates,
         "staircases": [
             fields(each, "session threshold_db threshold_sd_db") | if_any(visit=each.visit)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from analysis.data.tidy import FACTOR_PREFIX, MAX_ROWS_FROM_COUNTS, StudyData
+from analysis.data.tidy import FACTOR_PREFIX, MAX_ROWS_FROM_COUNTS, SCORED_PHASES, StudyData
 from analysis.study.person_data import PersonData
 from experiment.errors import TwigsnapError
 
@@ -27,6 +27,7 @@ TRIAL_MEANINGS = {
     "level": "The level of the sound, or of the first of two. Empty for silence.",
     "rt_s": "Seconds from the onset of the (first) sound to the key.",
     "in_sample": "Whether the trial is in the group results.",
+    "audio_fault": "Whether its sound had a gap, which keeps it out of every estimate.",
 }
 
 
@@ -44,7 +45,7 @@ def participant_names(people: Sequence[PersonData]) -> list[str]:
 
 def scored_trials(data: StudyData, people: Sequence[PersonData]) -> pd.DataFrame:
     """A row for each scored trial, so a count table's rows are repeated."""
-    scored = np.flatnonzero(data.trials["phase"] == "main")
+    scored = np.flatnonzero(data.trials["phase"].isin(SCORED_PHASES))
     counts = data.trials["count"].to_numpy()[scored]
     if (total := sum(counts.tolist())) > max(len(scored), MAX_ROWS_FROM_COUNTS):
         raise TooManyTrialsError(
@@ -58,9 +59,11 @@ def scored_trials(data: StudyData, people: Sequence[PersonData]) -> pd.DataFrame
     person = trials["participant_row"].map(places).to_numpy(int)
     table = trials.assign(
         participant=np.array(participant_names(people), dtype=object)[person],
-        in_sample=np.array([each.in_sample for each in people])[person],
+        in_sample=np.array([each.in_sample for each in people])[person] & ~trials["audio_fault"],
     )
     table = table[[*TRIAL_MEANINGS, *factors]].reset_index(drop=True)
+    if not table["audio_fault"].any():
+        del table["audio_fault"]
     # As pandas itself reads text: a comparison with a missing name is False, and not missing.
     for name in ("participant", "task", "condition", *factors):
         table[name] = pd.Series(table[name].to_numpy(object, na_value=np.nan)).infer_objects()

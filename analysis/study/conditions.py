@@ -62,11 +62,13 @@ def analyse_condition(
     found = name, rates, roc, *_auc(roc or whole, rates), reaction_times(trials)
     if data.protocol is None:
         return ConditionResult(*found, metacognition(trials, data, [name]))
+    # With the trials whose sound had a gap, which earned their points too.
+    points = data.trials["points"].to_numpy()[condition_places(data.trials, [name]) == 0]
     return ConditionResult(
         *found,
         metacognition(trials, data, [name]),
         timeouts=int(trials["timed_out"].sum()),
-        points=round(sum(trials["points"].tolist()), 6),
+        points=round(sum(points.tolist()), 6),
         optimal_beta=data.presentations[name].optimal_beta,
         course=_course(trials),
     )

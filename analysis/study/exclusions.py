@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from analysis import stats
-from analysis.data.tidy import ParticipantRow
+from analysis.data.tidy import SCORED_PHASES, ParticipantRow
 from analysis.study.counts import Counts, outcome_counts
 from experiment.protocol.sections import Exclusions
 
@@ -87,14 +87,14 @@ def judge_trials(trials: pd.DataFrame, row: ParticipantRow) -> Verdict:
     if row.protocol is None:
         return Verdict((), ())
     rules, planned = row.protocol.exclusions, row.protocol.scored_trials
-    scored = trials[trials["phase"] == "main"]
+    scored = trials[trials["phase"].isin(SCORED_PHASES)]
     # A failed staircase ends the session, and only its own trials can say why.
     judged = scored if row.staircase_failure is None else trials
     answered = judged[~judged["timed_out"]]
     faults, notes = [], list(row.event_notes)
     if row.exclusion is not None:
         faults.append(Fault("experimenter", f"Excluded by the experimenter: “{row.exclusion}”."))
-    for kind, what, flags, limit in _shares(judged, answered, rules):
+    for kind, what, flags, limit in _shares(judged, rules):
         count, total = int(flags.sum()), len(flags)
         if count and count / total > limit:
             reason = f"{what}: {count} of {total}, over the {100 * limit:g}% allowed."
@@ -111,7 +111,7 @@ def judge_trials(trials: pd.DataFrame, row: ParticipantRow) -> Verdict:
         else:
             notes.append(sentence)
     if not is_too_fast:
-        faults += _sensitivity_faults(_d_prime(answered, row), rules)
+        faults += _sensitivity_faults(_d_prime(answered[~answered["audio_fault"]], row), rules)
     if row.staircase_failure is not None:
         faults.append(Fault("staircase", f"No usable threshold. {row.staircase_failure}".strip()))
     elif len(scored) < rules.min_completed_fraction * planned:
@@ -122,13 +122,15 @@ def judge_trials(trials: pd.DataFrame, row: ParticipantRow) -> Verdict:
 
 
 def _shares(
-    judged: pd.DataFrame, answered: pd.DataFrame, rules: Exclusions
+    judged: pd.DataFrame, rules: Exclusions
 ) -> list[tuple[FaultKind, str, "pd.Series[bool]", float]]:
     """Each rule on a share of trials: its name, the trials that it flags, and the share allowed."""
-    is_fast = answered["decision_s"] < rules.fast_rt_s
+    # A listener is not to blame for how they answered a broken sound.
+    heard = judged[~judged["audio_fault"]]
+    is_fast = heard["decision_s"][~heard["timed_out"]] < rules.fast_rt_s
     return [
         ("too_fast", f"Too fast (under {rules.fast_rt_s:g} s)", is_fast, rules.max_fast_fraction),
-        ("timeouts", "Timeouts", judged["timed_out"], rules.max_timeout_fraction),
+        ("timeouts", "Timeouts", heard["timed_out"], rules.max_timeout_fraction),
         ("audio", "Audio faults", judged["audio_fault"], rules.max_audio_fault_fraction),
     ]
 

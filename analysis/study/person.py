@@ -178,6 +178,10 @@ def _notes(data: PersonData) -> tuple[str, ...]:
         for row, verdict in zip(data.rows, data.verdicts, strict=True)
         for note in verdict.notes
     ]
+    for session, spoilt in data.spoilt_trials.groupby("session")["trial"]:
+        which = f" of session {session}" if len(data.sessions) > 1 else ""
+        named = f"{'trials' if len(spoilt) > 1 else 'trial'} {', '.join(map(str, spoilt))}"
+        notes.append(f"Left out of every estimate, for a gap in the sound: {named}{which}.")
     if data.rows[0].pilot or data.is_practice:
         notes += [verdict.reasons for verdict in data.verdicts if verdict.excluded]
     if len(data.sessions) > max(1, len(data.visits)):

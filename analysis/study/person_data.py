@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from analysis.data.tidy import ParticipantRow, Presentation, ProtocolSummary
+from analysis.data.tidy import SPOILT, ParticipantRow, Presentation, ProtocolSummary
 from analysis.study.exclusions import Verdict
 
 
@@ -141,6 +141,11 @@ class PersonData:
     def points(self) -> float | None:
         known = [row.points for row in self.rows if row.points is not None]
         return sum(known) if known else None
+
+    @property
+    def spoilt_trials(self) -> pd.DataFrame:
+        """The scored trials that enter no estimate, because their sound had a gap."""
+        return self.trials[self.trials["phase"] == SPOILT]
 
     @property
     def in_sample(self) -> bool:
