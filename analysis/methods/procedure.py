@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from analysis.data.rewording import rewordings, text_names
 from analysis.data.sessions import Session
 from analysis.methods.apparatus import equipment_used
 from analysis.methods.wording import count, gap, listed, named, number, of_people, paragraph, quoted
@@ -137,12 +138,25 @@ def _after_warmup(warmup: int, scored: int) -> str:
 def _instructions(people: Sequence[Session]) -> str:
     if any(session.manifest.protocol.texts for session in people):
         return "Participants read instructions from the lab's own file. " + gap(
-            "their language and content, and whether everyone read the same"
+            "their language and content"
         )
     texts = people[0].manifest.texts
     return (
         "Participants read instructions in English, which called the signal "
         f"“{texts['signal']}” and the noise “{texts['noise']}”."
+    )
+
+
+def wording_differences(sample: Sequence[Session]) -> str:
+    sentences = [
+        f"The wording of {text_names(each.names)} had {len(each.versions)} versions, shown in "
+        f"{listed(map(named, each.versions))}."
+        for each in rewordings(sample)
+    ]
+    if not sentences:
+        return ""
+    return paragraph(
+        *sentences, "Trials were pooled over the versions.", gap("how the versions differed")
     )
 
 

@@ -10,7 +10,7 @@ from analysis.methods.design import design, questionnaires
 from analysis.methods.deviations import deviations
 from analysis.methods.payoffs import payoffs
 from analysis.methods.people import exclusion_rules, exclusions, listener_model, participants
-from analysis.methods.procedure import checks, procedure, trials
+from analysis.methods.procedure import checks, procedure, trials, wording_differences
 from analysis.methods.stimuli import stimuli
 from analysis.methods.wording import by_protocol, gap, protocol_label
 from analysis.quality import Judge, judge
@@ -52,6 +52,7 @@ def methods_text(
     ]
     for heading, write in _PER_PROTOCOL:
         sections += _per_protocol(heading, write, groups)
+    sections.append(("Wording", wording_differences(sample)))
     # A session may have been excluded by a rule that nobody in the sample ran under.
     judged = (
         [*sample, *(each for each in left_out if not each.manifest.pilot)] if sample else left_out
