@@ -22,7 +22,7 @@ from twigsnap.launcher import write_launcher
 
 ROOT = Path(__file__).resolve().parent
 DEBIAN_PACKAGES_FOR_TESTS = (
-    *("xvfb", "xdotool", "xauth", "x11-utils", "x11-xserver-utils", "openbox"),
+    *("xvfb", "xdotool", "xauth", "x11-utils", "x11-xserver-utils", "x11-xkb-utils", "openbox"),
     *("libgl1", "libglu1-mesa", "libgl1-mesa-dri", "libglx-mesa0"),
     *("libportaudio2", "libasound2-plugins", "pulseaudio", "pulseaudio-utils", "chromium"),
     *("fontconfig", "fonts-dejavu-core", "fonts-noto-core", "fonts-noto-cjk", "libfribidi0"),

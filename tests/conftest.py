@@ -1,4 +1,16 @@
+import itertools
 import os
+
+import pytest
+
+_NUMBERS = itertools.count()
 
 # Every core already has a worker, so the spare threads of NumPy's BLAS would only spin.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+@pytest.fixture(autouse=True)
+def own_calibrations(tmp_path_factory, monkeypatch):
+    """No test reads or changes the calibrations of the computer that runs it."""
+    home = tmp_path_factory.getbasetemp() / f"data-home-{next(_NUMBERS)}"
+    monkeypatch.setenv("XDG_DATA_HOME", str(home))

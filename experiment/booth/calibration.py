@@ -1,6 +1,7 @@
 """Turning a sound level meter's readings into a calibration."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from statistics import fmean
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from experiment.errors import TwigsnapError
 from experiment.protocol.sounds import EAR_GAINS
 from experiment.rigs.lab.speaker import Speaker
+from experiment.session.record import Calibration
 from experiment.sound.sound_set import Stereo
 from stimuli.levels import amplitude, unit_steady
 
@@ -39,6 +41,7 @@ def take_readings(
         speaker.loop(meter_noise(speaker.device.rate_hz, step_db, ears))
         readings_db.append(read_meter(step_db))
         speaker.require_running()
+        speaker.hold_volume()  # It is turned for the first reading, and never after.
     speaker.loop(None)
     return readings_db
 
@@ -84,3 +87,19 @@ def measured_right_full_scale_db(readings_db: Sequence[float], left_db: float) -
 def implied_full_scale_db(readings_db: Sequence[float]) -> float:
     implied_db = (r - TEST_LEVEL_DBFS - step for r, step in zip(readings_db, STEPS_DB, strict=True))
     return round(fmean(implied_db), 2)
+
+
+def require_own_readings(calibration: Calibration, path: Path) -> None:
+    """Refuse a calibration whose full scale was edited, and so contradicts its readings."""
+    for ear in ("", "right_"):
+        stated_db, readings_db = (
+            getattr(calibration, ear + name) for name in ("full_scale_db", "readings_db")
+        )
+        if len(readings_db) == len(STEPS_DB):
+            implied_db = implied_full_scale_db(readings_db)
+            if stated_db is None or abs(stated_db - implied_db) > 0.1:
+                stated = "missing" if stated_db is None else f"{stated_db:g}"
+                raise TwigsnapError(
+                    f"{path}: {ear}full_scale_db is {stated}, but its readings give "
+                    f"{implied_db:g}. Put it back, or run twigsnap calibrate."
+                )

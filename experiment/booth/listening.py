@@ -15,9 +15,9 @@ def play_scene(materials: Materials, roles: Sequence[str], condition: Condition 
     """Returns once it has been heard, with any warning about the calibration."""
     with Opener(DeviceFlags()) as opener:
         speaker = opener.open_speaker()
-        sounds, warning = opener.prepare_sounds(materials, speaker.device)
-        samples = scene(sounds.under(condition), roles)
+        gain = opener.set_gain(materials, speaker)
+        samples = scene(gain.sounds.under(condition), roles)
         speaker.play(samples, speaker.clock_s() + _LEAD_S)
-        time.sleep(_LEAD_S + len(samples) / sounds.rate_hz)
+        time.sleep(_LEAD_S + len(samples) / gain.sounds.rate_hz)
         speaker.finished_onset_s()
-    return warning
+    return gain.warning

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from experiment.booth import settings
 from experiment.booth.calibration import STEPS_DB, meter_noise
+from experiment.booth.calibration_log import withdraw_calibration
 from experiment.booth.opener import DeviceFlags, Opener
 from experiment.errors import TwigsnapError
 from experiment.session.record import Calibration
@@ -21,10 +22,10 @@ class MeterRun:
         self.ears = ("left", "right") if each_ear else ("both",)
         self.readings_db: list[float] = []
         self.is_open, self.is_playing = True, False
-        self._opener = Opener(DeviceFlags(device), settings.BoothSettings())
+        self._opener = Opener(DeviceFlags(device))
         self._timer = threading.Timer(PATIENCE_S, self.close)
         try:
-            self._speaker = self._opener.open_speaker()
+            self._speaker = self._opener.open_speaker(lambda _: None)
         except TwigsnapError:
             self.close()
             raise
@@ -42,13 +43,15 @@ class MeterRun:
     def play(self) -> None:
         """The volume is about to move, so the last calibration stops counting."""
         self._wait_afresh()
-        settings.withdraw_calibration()
+        if not self.readings_db:
+            withdraw_calibration(self.device)
         self._speaker.loop(meter_noise(self.device.rate_hz, self.step_db, self.ear))
         self.is_playing = True
 
     def take(self, reading_db: float) -> Calibration | None:
         """After the last reading, the calibration is saved. Between the ears it falls silent."""
         self._speaker.require_running()
+        self._speaker.hold_volume()
         self.readings_db.append(reading_db)
         steps = len(STEPS_DB)
         if len(self.readings_db) % steps:
@@ -60,7 +63,9 @@ class MeterRun:
             return None
         self.close()
         first_db, right_db = self.readings_db[:steps], self.readings_db[steps:]
-        return settings.save_calibration(self.device, first_db, *self._named, right_db)
+        return settings.save_calibration(
+            self.device, first_db, *self._named, right_db, volume=self._speaker.held_volume
+        )
 
     def close(self) -> None:
         self.is_open = self.is_playing = False

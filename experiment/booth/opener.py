@@ -3,17 +3,12 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from experiment.booth.equipment import NO_RECORDER, EquipmentOpener, box_warnings
-from experiment.booth.settings import (
-    BoothSettings,
-    bluetooth_warning,
-    calibration_for,
-    full_scale_db,
-    load_booth,
-    one_ear_warning,
-)
+from experiment.booth.gain import Gain, bluetooth_warning, calibrated_gain
+from experiment.booth.holds import holding_display, holding_sound
+from experiment.booth.settings import BoothSettings, load_booth
 from experiment.protocol.loading import Materials
 from experiment.rigs.lab.box_rig import BoxRig, require_enough_buttons
 from experiment.rigs.lab.controls import Controls
@@ -25,8 +20,11 @@ from experiment.rigs.lab.speaker import Speaker
 from experiment.rigs.lab.typesetter import Typesetter
 from experiment.session.equipment import LabEquipment
 from experiment.session.record import Calibration, Device
-from experiment.sound.safety import require_within_limits, safe_sounds
-from experiment.sound.sound_set import SoundSet
+from experiment.session.volume import Volume
+from experiment.sound.safety import require_within_limits
+
+GainRule = Callable[[Materials, Device, Volume | None], Gain]
+"""Gives the gain for a device at the system's present volume."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ class DeviceFlags:
 class OpenBooth:
     rig: LabRig
     device: Device
-    calibration: Calibration | None
+    gain: Gain
     warnings: tuple[str, ...]
     equipment: LabEquipment | None
 
@@ -59,11 +57,11 @@ class Opener(ExitStack):
         super().__init__()
         self._flags, self._given_settings = flags, settings
         self.calibration: Calibration | None = None
-        """The one that holds for the speaker, once `prepare_sounds` has looked for it."""
+        """The one that holds for the speaker, once `set_gain` has looked for it."""
 
     @property
     def device_name(self) -> str | None:
-        return self._flags.device or self._settings.device
+        return self._flags.device or self._settings.usual_device()
 
     @property
     def screen(self) -> int:
@@ -79,7 +77,9 @@ class Opener(ExitStack):
     def equipment_opener(self) -> EquipmentOpener:
         return EquipmentOpener(self.equipment, self)
 
-    def open_all(self, materials: Materials, controls: Controls) -> OpenBooth:
+    def open_all(
+        self, materials: Materials, controls: Controls, rule: GainRule | None = None
+    ) -> OpenBooth:
         """What needs no device is refused first, and the window, which hides the terminal, last."""
         self.check_materials(materials)
         equipment, box = self.equipment, self.equipment.response_box
@@ -88,51 +88,61 @@ class Opener(ExitStack):
         require_display()
         peripherals = self.equipment_opener.open_all()
         speaker = self.open_speaker()
-        sounds, calibration_warning = self.prepare_sounds(materials, speaker.device)
-        display, keyboard = self.open_display(materials), self.open_keyboard()
-        devices = display, keyboard, speaker, sounds, peripherals, controls
-        rig = BoxRig(box, materials.texts, *devices) if box.buttons else LabRig(*devices)
-        lsl = peripherals.markers.lsl
+        gain = self.set_gain(materials, speaker, rule)
+        display = self.open_display(materials)
+        devices = display, self.open_keyboard(display), speaker, gain.sounds, peripherals, controls
+        texts = materials.texts
+        rig = BoxRig(box, texts, *devices) if box.buttons else LabRig(texts, *devices)
+        lsl, triggers = peripherals.markers.lsl, peripherals.markers.triggers
+        if triggers:
+            triggers.flush()  # It has been settling while the rest was opened.
         warnings = (
-            *(calibration_warning, bluetooth_warning(speaker.device.name)),
+            *(gain.warning, bluetooth_warning(speaker.device.name)),
             *box_warnings(equipment, materials),
             NO_RECORDER if lsl and not lsl.has_recorder else "",
         )
         used = equipment if equipment.is_used else None
-        return OpenBooth(rig, speaker.device, self.calibration, tuple(filter(None, warnings)), used)
+        return OpenBooth(rig, speaker.device, gain, tuple(filter(None, warnings)), used)
 
     def check_materials(self, materials: Materials) -> None:
         """The levels keep the limits, and this computer has fonts for the texts."""
         require_within_limits(materials)
         _typesetter(materials)
 
-    def open_speaker(self, choose: Callable[[list[str]], str | None] = lambda _: None) -> Speaker:
-        """Where no device was named, `choose` is given the names of those found."""
-        name = self.device_name
+    def open_speaker(self, choose: Callable[[list[str]], str | None] | None = None) -> Speaker:
+        """Unless a flag names the device, `choose` picks among those found, in rig.yaml's place."""
+        name = self._flags.device if choose else self.device_name
         require_psychopy()
+        # Even opening a device could be heard in a session that is running here.
+        self.enter_context(holding_display())
         speaker = self.enter_context(Speaker())
-        speaker.open(name or choose(speaker.names))
+        device = speaker.open(name or (choose(speaker.names) if choose else None))
+        self.enter_context(holding_sound(device.output or device.name))
         return speaker
 
-    def prepare_sounds(self, materials: Materials, device: Device) -> tuple[SoundSet, str]:
-        """The sounds at this device's rate and calibration, and any warning about the latter."""
-        self.calibration, warning = calibration_for(
-            self._settings, device.name, materials.protocol.safety, device.output
-        )
-        warning = f"{warning} {one_ear_warning(self.calibration, materials.protocol)}".strip()
-        right_db = self.calibration.right_full_scale_db if self.calibration else None
-        sounds = safe_sounds(materials, device.rate_hz, full_scale_db(self.calibration), right_db)
-        return sounds, warning
+    def set_gain(
+        self, materials: Materials, speaker: Speaker, rule: GainRule | None = None
+    ) -> Gain:
+        """Return the sounds at their levels, and hold the volume that gives those.
+
+        Without a `rule`, the study's calibration for the speaker sets them.
+        """
+        rule = rule or partial(calibrated_gain, standing=self._settings.calibrations())
+        gain = rule(materials, speaker.device, speaker.volume())
+        if gain.volume:
+            speaker.hold_volume(gain.volume)
+        self.calibration = gain.calibration
+        return gain
 
     def open_display(self, materials: Materials) -> Display:
         typesetter, screen = _typesetter(materials), self.screen
         require_psychopy()
         require_display()
+        self.enter_context(holding_display())
         return self.enter_context(Display(typesetter, self._flags.windowed, screen))
 
-    def open_keyboard(self) -> Keyboard:
-        """After the display: on Linux, keys come from the same X server."""
-        return self.enter_context(Keyboard(self.equipment.response_box.keys))
+    def open_keyboard(self, display: Display) -> Keyboard:
+        return self.enter_context(Keyboard(display.handle, self.equipment.response_box.keys))
 
     @property
     def _settings(self) -> BoothSettings:

@@ -13,8 +13,8 @@ import numpy as np
 
 from experiment.booth.equipment import BUTTON_WAIT_S, ask_for_buttons, box_warnings
 from experiment.booth.ethics import ethics_facts, span
+from experiment.booth.gain import alias_warning, bluetooth_warning
 from experiment.booth.opener import DeviceFlags, Opener
-from experiment.booth.settings import alias_warning, bluetooth_warning
 from experiment.errors import TwigsnapError
 from experiment.protocol.loading import Materials, load_materials
 from experiment.protocol.optional_texts import optional_texts
@@ -135,12 +135,13 @@ class Preflight:
         return "pass", f"None in {_UNDERRUN_TEST_S} s."
 
     def _check_calibration(self) -> _Graded:
-        device, materials = self._opened_speaker().device, self._loaded_materials()
-        _, warning = self._opener.prepare_sounds(materials, device)
-        calibration = self._opener.calibration
-        if warning or calibration is None:
-            return "warning", warning
-        return "pass", f"{calibration.date}, with {calibration.headphones}."
+        speaker = self._opened_speaker()
+        gain = self._opener.set_gain(self._loaded_materials(), speaker)
+        calibration, volume = gain.calibration, gain.volume
+        if gain.warning or calibration is None or volume is None:
+            return "warning", gain.warning
+        made = f"{calibration.date}, with {calibration.headphones}"
+        return "pass", f"{made}. The system's volume is still {volume.percent}%."
 
     def _check_bluetooth(self) -> _Graded:
         warning = bluetooth_warning(self._opened_speaker().device.name)
@@ -160,7 +161,7 @@ class Preflight:
         if self._display is None:
             raise _BlockedError("display")
         protocol = self._loaded_materials().protocol
-        self._keyboard = self._opener.open_keyboard()
+        self._keyboard = self._opener.open_keyboard(self._display)
         self._keyboard.presses()
         if self._opener.equipment.response_box.buttons:
             return "pass", "The keyboard opens. The response box will give the answers."

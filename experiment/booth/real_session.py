@@ -7,8 +7,10 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from experiment.booth.opener import DeviceFlags, OpenBooth, Opener
-from experiment.booth.settings import WITHDRAWN_FILE, BoothSettings
+from experiment.booth.calibration_log import standing_calibrations
+from experiment.booth.gain import SESSION_BEGAN, Gain, calibrated_gain, nominal_gain
+from experiment.booth.opener import DeviceFlags, GainRule, OpenBooth, Opener
+from experiment.booth.settings import BoothSettings
 from experiment.errors import TwigsnapError
 from experiment.protocol.loading import Materials, Recording, file_sha256
 from experiment.rigs.base import CONTINUE_KEY, ESCAPE_KEY, EscapePressed, Page, Stopped
@@ -23,12 +25,13 @@ from experiment.session.form_answers import unanswered
 from experiment.session.judgements import read_judgements, standing_exclusions
 from experiment.session.layout import SessionFolder, find_sessions
 from experiment.session.reader import read_events, read_manifest
-from experiment.session.record import Calibration, Manifest
+from experiment.session.record import Calibration, Device
+from experiment.session.volume import Volume, starting_volume
 from experiment.session.writer import SessionWriter, create_session, discard_unused
 
 _STORED_CALIBRATION = (
-    "There is no calibration in rig.yaml here, so the session's own is used. It holds only if no "
-    "volume control has moved."
+    "This computer has no calibration for the device, so the session's own is used. It holds only "
+    "if no knob has been turned."
 )
 _OTHER_EQUIPMENT = (
     "This session began with other markers, or another response box, than rig.yaml and --lsl now "
@@ -83,7 +86,7 @@ def start_session(
             materials,
             enrolment,
             device=booth.device,
-            calibration=booth.calibration,
+            calibration=booth.gain.calibration,
             equipment=booth.equipment,
         )
         create_session(folder, manifest, materials.recording_paths)
@@ -140,14 +143,23 @@ def resume_session(
         materials = Materials(
             manifest.protocol, manifest.screen_texts, str(folder.manifest), _recordings(writer)
         )
-        settings, warnings = _settings_to_resume(options.settings, manifest.device.name, manifest)
-        warnings += _exclusion_warnings(writer)
-        with _open_booth(materials, replace(options, settings=settings), warnings) as booth:
-            _require_same_scale(manifest.calibration, booth, settings.calibration)
+        standing = standing_calibrations(manifest.calibration, options.settings.calibration)
+        device = manifest.device.name
+        # If its own calibration is void, a calibrated session moves to a calibrated device.
+        if (
+            manifest.calibration
+            and standing
+            and all(e.device.strip() != device.strip() for e in standing)
+        ):
+            device = standing[0].device
+        settings = options.settings.model_copy(update={"device": device})
+        rule = partial(_gain_to_resume, writer, settings, standing)
+        warnings = _exclusion_warnings(writer)
+        with _open_booth(materials, replace(options, settings=settings), warnings, rule) as booth:
             if manifest.device.output not in (None, booth.device.output):
                 moved = _OTHER_OUTPUT.format(output=manifest.device.output)
                 # A calibration that names no output is accepted for any, but cannot hold for both.
-                if booth.calibration and booth.calibration.output is None:
+                if booth.gain.calibration and booth.gain.calibration.output is None:
                     raise TwigsnapError(f"{moved} Choose the first again, or calibrate this one.")
                 options.warn(moved)
                 booth = replace(booth, warnings=(*booth.warnings, moved))
@@ -177,16 +189,33 @@ def _exclusion_warnings(writer: SessionWriter) -> list[str]:
     ]
 
 
-def _settings_to_resume(
-    settings: BoothSettings, device: str, manifest: Manifest
-) -> tuple[BoothSettings, list[str]]:
-    """With any warning. A calibrated session moves from its own `device` to the calibrated one."""
-    calibration, warnings = settings.calibration, []
-    if manifest.calibration and calibration:
-        device = calibration.device
-    elif manifest.calibration and not WITHDRAWN_FILE.exists():
-        calibration, warnings = manifest.calibration, [_STORED_CALIBRATION]
-    return settings.model_copy(update={"device": device, "calibration": calibration}), warnings
+def _gain_to_resume(
+    writer: SessionWriter,
+    settings: BoothSettings,
+    standing: Sequence[Calibration],
+    materials: Materials,
+    device: Device,
+    volume: Volume | None,
+) -> Gain:
+    """Return the gain at which the session's levels mean what they did when it began."""
+    before, began_on = writer.manifest.calibration, writer.manifest.device
+    is_same = began_on and (began_on.output or began_on.name) == (device.output or device.name)
+    began_at = starting_volume(writer.events) if writer.records and is_same else None
+    if before is None:
+        return nominal_gain(materials, device, volume, standing, began_at)
+    gain = calibrated_gain(materials, device, volume, standing)
+    if gain.calibration is None:
+        raise TwigsnapError(
+            f"This session was calibrated, on '{before.device}', and the device now in use is not. "
+            "Run twigsnap calibrate, so that the levels stay the same."
+        )
+    # A calibration that records no volume is held to the one that the session had.
+    is_unchecked = gain.calibration == before and before.volume is None
+    if is_unchecked and began_at and volume and not volume.matches(began_at):
+        raise TwigsnapError(volume.change_from(began_at, SESSION_BEGAN))
+    if gain.calibration not in settings.calibrations():
+        return replace(gain, warning=f"{_STORED_CALIBRATION} {gain.warning}".strip())
+    return gain
 
 
 def _resuming_point(writer: SessionWriter) -> str:
@@ -209,30 +238,15 @@ def _recordings(writer: SessionWriter) -> dict[str, Recording]:
     return recordings
 
 
-def _require_same_scale(
-    before: Calibration | None, booth: OpenBooth, in_rig_file: Calibration | None
-) -> None:
-    now, output = booth.calibration, booth.device.output
-    # Calibrating moves the volume, even if it was done under another name for the same output.
-    is_same_output = in_rig_file is not None and output is not None and in_rig_file.output == output
-    if before is not None and now is None:
-        raise TwigsnapError(
-            f"This session was calibrated, on '{before.device}', and the device now in use is not. "
-            "Run twigsnap calibrate, so that the levels stay the same."
-        )
-    if before is None and (now is not None or is_same_output):
-        raise TwigsnapError(
-            "This session began with nominal levels, and the new calibration would change them. "
-            "To go on as before, restore the volume and move rig.yaml aside."
-        )
-
-
 @contextmanager
 def _open_booth(
-    materials: Materials, options: SittingOptions, warnings: Sequence[str]
+    materials: Materials,
+    options: SittingOptions,
+    warnings: Sequence[str],
+    rule: GainRule | None = None,
 ) -> Iterator[OpenBooth]:
     with Opener(options.flags, options.settings) as opener:
-        booth = opener.open_all(materials, options.controls)
+        booth = opener.open_all(materials, options.controls, rule)
         booth = replace(booth, warnings=(*warnings, *booth.warnings))
         options.tell(f"Sound: {booth.device.label} at {booth.device.rate_hz} Hz.")
         for each in booth.warnings:
@@ -265,7 +279,8 @@ def _sit(writer: SessionWriter, booth: OpenBooth, observers: Iterable[Observer])
         _confirm_warnings(booth)
         writer.begin_sitting(
             device=booth.device,
-            calibration=booth.calibration,
+            calibration=booth.gain.calibration,
+            full_scale_db=booth.gain.sounds.ear_scales_db,
             versions=software_versions(in_booth=True),
             equipment=booth.equipment,
         )

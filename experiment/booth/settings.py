@@ -1,35 +1,30 @@
-"""`rig.yaml`: this computer's screen, sound device and calibration, and any other equipment."""
+"""`rig.yaml`: the screen, sound device and other equipment that a study uses on this computer."""
 
 import datetime
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
 from experiment.booth.calibration import (
-    STEPS_DB,
-    implied_full_scale_db,
     measured_full_scale_db,
     measured_right_full_scale_db,
+    require_own_readings,
 )
+from experiment.booth.calibration_log import log_calibration, standing_calibrations
 from experiment.disk import replace
 from experiment.errors import TwigsnapError
 from experiment.protocol.commented import commented_yaml
-from experiment.protocol.model import Protocol
-from experiment.protocol.sections import Safety
 from experiment.protocol.yaml_file import YamlFile, read_yaml
 from experiment.session.equipment import LabEquipment
 from experiment.session.record import Calibration, Device
-from experiment.sound.sound_set import NOMINAL_FULL_SCALE_DB
+from experiment.session.volume import Volume
 
 RIG_FILE = Path("rig.yaml")
-WITHDRAWN_FILE = Path("rig-withdrawn.yaml")
 _HEADING = """\
-# This computer's screen and sound device, written by twigsnap calibrate. Do not share this file,
-# and do not edit the calibration: it sets how loud every sound really is.
+# This study's screen, sound device and other equipment, on this computer. Do not share this file.
 """
 
 
@@ -39,6 +34,20 @@ class BoothSettings(LabEquipment):
     screen: Annotated[int, Field(ge=1)] = 1
     """The participant's monitor, counted from 1. twigsnap check lists them."""
     calibration: Calibration | None = None
+    """For this study alone, and only until its device is calibrated on this computer."""
+
+    def calibrations(self) -> list[Calibration]:
+        """Return those that count for this study, the newest first."""
+        return standing_calibrations(self.calibration)
+
+    def usual_device(self) -> str | None:
+        """Return the device that is named here, or else the one that was calibrated last."""
+        return self.device or next((each.device for each in self.calibrations()), None)
+
+    def usual_calibration(self) -> Calibration | None:
+        """Return that device's newest, as far as can be told without opening it."""
+        device = (self.usual_device() or "").strip()
+        return next((e for e in self.calibrations() if e.device.strip() == device), None)
 
 
 def load_booth(path: Path = RIG_FILE) -> BoothSettings:
@@ -46,19 +55,9 @@ def load_booth(path: Path = RIG_FILE) -> BoothSettings:
 
 
 def booth_in(file: YamlFile) -> BoothSettings:
-    booth, path = file.validated(BoothSettings), file.path
-    for ear in ("", "right_") if booth.calibration else ():
-        stated_db, readings_db = (
-            getattr(booth.calibration, ear + name) for name in ("full_scale_db", "readings_db")
-        )
-        if len(readings_db) == len(STEPS_DB):
-            implied_db = implied_full_scale_db(readings_db)
-            if stated_db is None or abs(stated_db - implied_db) > 0.1:
-                stated = "missing" if stated_db is None else f"{stated_db:g}"
-                raise TwigsnapError(
-                    f"{path}: {ear}full_scale_db is {stated}, but its readings give "
-                    f"{implied_db:g}. Put it back, or run twigsnap calibrate."
-                )
+    booth = file.validated(BoothSettings)
+    if booth.calibration:
+        require_own_readings(booth.calibration, file.path)
     return booth
 
 
@@ -75,26 +74,19 @@ def booth_to_calibrate() -> BoothSettings:
     return BoothSettings()
 
 
-def withdraw_calibration() -> bool:
-    """For when the volume is about to move. Returns whether there was anything to set aside."""
-    with suppress(TwigsnapError):
-        if load_booth().calibration is None:
-            return False
-    kept = booth_to_calibrate().model_copy(update={"device": None})
-    RIG_FILE.replace(WITHDRAWN_FILE)
-    if kept != BoothSettings():
-        _write(kept, RIG_FILE)
-    return True
-
-
 def save_calibration(
     device: Device,
     readings_db: Sequence[float],
     headphones: str,
     meter: str,
     right_readings_db: Sequence[float] = (),
+    *,
+    volume: Volume | None = None,
 ) -> Calibration:
-    """Also makes this the booth's device. Readings that disagree are refused."""
+    """Log it for the whole computer, and make its device this study's.
+
+    Readings that disagree are refused.
+    """
     scale_db, right_db = measured_full_scale_db(readings_db), None
     if right_readings_db:
         right_db = measured_right_full_scale_db(right_readings_db, scale_db)
@@ -108,94 +100,10 @@ def save_calibration(
         readings_db=tuple(readings_db),
         right_full_scale_db=right_db,
         right_readings_db=tuple(right_readings_db),
+        volume=volume,
     )
-    changed = {"device": device.name, "calibration": calibration}
-    save_booth(booth_to_calibrate().model_copy(update=changed))
-    return calibration
-
-
-def save_booth(booth: BoothSettings, path: Path = RIG_FILE) -> None:
-    _write(booth, path)
-    path.with_name(WITHDRAWN_FILE.name).unlink(missing_ok=True)
-
-
-def _write(booth: BoothSettings, path: Path) -> None:
+    log_calibration(calibration)
+    booth = booth_to_calibrate().model_copy(update={"device": device.name})
     unused = {name for name, default in LabEquipment() if getattr(booth, name) == default}
-    replace(path, commented_yaml(booth, _HEADING, unused).encode())
-
-
-def full_scale_db(calibration: Calibration | None) -> float:
-    return NOMINAL_FULL_SCALE_DB if calibration is None else calibration.full_scale_db
-
-
-def calibration_for(
-    booth: BoothSettings, device: str, safety: Safety, output: str | None = None
-) -> tuple[Calibration | None, str]:
-    """The calibration to use on this device, if any, and a warning about it, if any."""
-    calibration = booth.calibration
-    if calibration is None:
-        named = f" '{device}'" if device else ""
-        cause = f"The sound device{named} has not been calibrated"
-    # Windows cuts long names short, often after a space, which rig.yaml does not keep.
-    elif calibration.device.strip() != device.strip():
-        cause = f"The calibration is for '{calibration.device}', not '{device}', and is not used"
-        if output is not None and output == calibration.output:
-            cause = f"{cause} (both lead to one output: give --device {calibration.device})"
-    elif calibration.output not in (None, output):
-        cause = (
-            f"'{device}' led to '{calibration.output}' when it was calibrated, and now leads to "
-            f"'{output or 'another output'}'. The calibration is not used"
-        )
-    else:
-        warnings = _age_warning(calibration, safety), alias_warning(device, calibration.output)
-        return calibration, " ".join(filter(None, warnings))
-    if safety.require_calibration:
-        raise TwigsnapError(f"{cause}. This protocol requires one: run twigsnap calibrate.")
-    return None, (
-        f"{cause}, so levels are nominal and the limits cannot protect an ear. Start with the "
-        "volume low, or run twigsnap calibrate."
-    )
-
-
-def one_ear_warning(calibration: Calibration | None, protocol: Protocol) -> str:
-    """Where the ears get different sounds, a gap between the earpieces is part of the result."""
-    if calibration is None or calibration.right_full_scale_db is not None:
-        return ""
-    if all(each.sounds.is_diotic for each in protocol.variants):
-        return ""
-    cause = "The ears get different sounds, but only one earpiece was calibrated"
-    if protocol.safety.require_calibration:
-        raise TwigsnapError(
-            f"{cause}. This protocol requires a calibration: run twigsnap calibrate --each-ear."
-        )
-    return f"{cause}, so the other's level is unknown. Run twigsnap calibrate --each-ear."
-
-
-def _age_warning(calibration: Calibration, safety: Safety) -> str:
-    age_days = (datetime.date.today() - calibration.date).days
-    if age_days < -1:
-        return (
-            f"The calibration is dated {calibration.date}, in the future. Check this computer's "
-            "clock, or run twigsnap calibrate."
-        )
-    if age_days > safety.calibration_warn_days:
-        return f"The calibration is {age_days} days old. Run twigsnap calibrate."
-    return ""
-
-
-def alias_warning(device: str, output: str | None) -> str:
-    """`output` is what the device is known to lead to."""
-    aliases = r"sound mapper|primary sound|^(default|sysdefault|dmix|pulse|pulseaudio|pipewire)$"
-    if output is None and re.search(aliases, device, re.I):
-        return (
-            f"'{device}' follows the system's sound settings, so other headphones would go "
-            "unnoticed. Run twigsnap calibrate, and choose the sound card itself if it is listed."
-        )
-    return ""
-
-
-def bluetooth_warning(device: str) -> str:
-    """Judged by name, which is all that the audio library tells us."""
-    if re.search(r"bluetooth|bluez|bluealsa|a2dp|airpods|hands-?free|\bbt\b|buds", device, re.I):
-        return f"'{device}' looks like Bluetooth, which delays sound by about 0.2 s. Use a cable."
-    return ""
+    replace(RIG_FILE, commented_yaml(booth, _HEADING, {"calibration", *unused}).encode())
+    return calibration

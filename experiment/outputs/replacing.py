@@ -60,7 +60,7 @@ def _make_folder(folder: Path, undo: ExitStack) -> None:
 
 def _rename(source: Path, target: Path, undo: ExitStack) -> None:
     # Registered first, since Ctrl-C can come between any two lines.
-    undo.callback(lambda: os.path.lexists(source) or move(target, source))
+    undo.callback(lambda: None if os.path.lexists(source) else move(target, source))
     move(source, target)
 
 

@@ -173,6 +173,8 @@ end_bonus: Your bonus is {amount}.
 close: Press the space bar to close
 paused_title: A short pause
 paused: Please wait. The experimenter will go on in a moment.
+focus: Another window took the keyboard, so the session is waiting. Your answers are saved.
+unfocused: Click this window to use the keys
 
 # With a response box, each of these takes the place of the text above without box_ in its name.
 box_continue: Press any button to go on

@@ -24,7 +24,7 @@ def optional_texts(protocol: Protocol) -> dict[str, bool]:
     maskers = {each.masker for each in sounds} if protocol.design == "detection" else set()
     features = {
         # These depend on the booth, and not on the protocol.
-        f"{BOX_TEXTS} paused_title paused": False,
+        f"{BOX_TEXTS} paused_title paused focus unfocused": False,
         _CONSENT: bool(protocol.consent),
         "consent_title": bool(protocol.consent)
         or any(e.name == GROUP_ITEM for e in protocol.intake),

@@ -1,7 +1,7 @@
 """What the trial loop asks of a rig, and the screens that it describes to one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Literal
@@ -11,6 +11,7 @@ from experiment.protocol.forms import Item
 from experiment.protocol.payoffs import Condition
 from experiment.protocol.schedule import Trial
 from experiment.protocol.texts import Texts
+from experiment.session.volume import Volume
 from experiment.sound.sound_set import Cue
 from experiment.tasks.base import Answer
 from experiment.tasks.follow_up import Choice, FollowUp
@@ -18,7 +19,9 @@ from experiment.tasks.follow_up import Choice, FollowUp
 CONTINUE_KEY, ESCAPE_KEY, REPLAY_KEY, OVERRIDE_KEY = "space", "escape", "r", "f9"
 BUTTON_PREFIX, BYTE_PREFIX = "button ", "byte "
 
-Call = Literal["warnings", "check", "timeouts", "audio_faults", "device", "paused", "stop", "halt"]
+Call = Literal[
+    "warnings", "check", "timeouts", "audio_faults", "device", "focus", "paused", "stop", "halt"
+]
 """Why a page wants the experimenter."""
 
 
@@ -36,7 +39,7 @@ class Stopped(BaseException):
 
 
 class Held(BaseException):
-    """The session must wait: for the devices that are `lost`, or else for the experimenter."""
+    """The session must wait: for the devices or the focus that it `lost`, or the experimenter."""
 
     def __init__(self, lost: tuple[str, ...], interrupts: bool) -> None:
         self.lost, self.interrupts = lost, interrupts
@@ -159,6 +162,9 @@ class Rig(ABC):
     `ask` does so once it has an answer.
     """
 
+    keep_answer: Callable[[Reply], None] | None = None
+    """Is given a trial's reply so far, where `present` has an answer but must finish the sound."""
+
     @abstractmethod
     def show(self, page: Page) -> str:
         """Returns the key that ended the page."""
@@ -189,8 +195,12 @@ class Rig(ABC):
         """For the background and for pages from now on. None: the protocol's own."""
 
     def holdable(self, by_devices: bool = True) -> AbstractContextManager[None]:
-        """Within it, a method may also raise `Held`: for the experimenter, or `by_devices` too."""
+        """Within it, a method may raise `Held`: for the experimenter or focus, or `by_devices`."""
         return nullcontext()
+
+    def hold_volume(self) -> Volume | None:
+        """Raise `SoundError` from now on if the system's volume moves. Returns it, if known."""
+        return None
 
     def missing_devices(self) -> Sequence[str]:
         return ()

@@ -31,7 +31,8 @@ class Checker:
 
     def test_keys(self, keys: Sequence[str]) -> None:
         say = self.screens.texts
-        wrong_keys: list[str] = []
+        # Only counted, since they could spell anything.
+        other_keys = 0
         for key in keys:
             page = Page(
                 say("key_test_title"),
@@ -42,12 +43,12 @@ class Checker:
             )
             while (pressed := self.show(page)) != key:
                 if pressed == OVERRIDE_KEY:
-                    self._log_check("keys", passed=False, wrong_keys=wrong_keys)
+                    self._log_check("keys", passed=False, other_keys=other_keys)
                     self.log("override", check="keys")
                     return
-                wrong_keys.append(pressed)
+                other_keys += 1
                 page = replace(page, body=say("key_test_wrong", pressed=pressed.upper()))
-        self._log_check("keys", passed=True, wrong_keys=wrong_keys)
+        self._log_check("keys", passed=True, other_keys=other_keys)
 
     def test_listening(self) -> None:
         """Every count and ear must be right: in silence, at best 1 try in 1,536 passes."""

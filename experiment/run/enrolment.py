@@ -79,4 +79,5 @@ def new_manifest(
         consented=enrolment.has_consented,
         equipment=equipment,
         in_browser=in_browser,
+        staircase_skips_gaps=True,
     )

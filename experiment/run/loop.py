@@ -34,6 +34,7 @@ from experiment.session.form_answers import ANSWER, unanswered
 from experiment.session.record import Cause, TrialRecord
 from experiment.session.scoring import outcome_and_payoff
 from experiment.session.stored_schedule import planned_schedule
+from experiment.session.volume import VOLUME, starting_volume
 from experiment.session.writer import DiskError, SessionWriter
 from experiment.tasks import TASKS
 
@@ -95,6 +96,7 @@ class Sitting:
             if len(self._writer.records) < self._writer.manifest.planned_trials:
                 self._fill_in(self._protocol.intake)
                 self._open(device)
+                self._hold_volume()
             for block, trials in zip(self._blocks, self._schedule, strict=True):
                 if trials[-1].number > len(self._writer.records):
                     self._run_block(block, trials)
@@ -173,6 +175,12 @@ class Sitting:
         for page in screens.examples():
             self._show(page)
 
+    def _hold_volume(self) -> None:
+        """Without a calibration, the volume may be turned until the trials begin."""
+        volume, writer = self._rig.hold_volume(), self._writer
+        if volume and not (writer.records and starting_volume(writer.events)):
+            self._log(VOLUME, **volume.model_dump())
+
     def _run_block(self, block: Block, trials: Sequence[Trial]) -> None:
         first, records = trials[0], self._writer.records
         self._rig.use_sounds(block.condition)
@@ -211,6 +219,7 @@ class Sitting:
         view = self._screens.trial_view(trial, progress, shown_score)
         answers = self._screens.answers(trial.task)
         self._observers.tell(lambda each: each.before_trial(trial))
+        self._rig.keep_answer = lambda reply: self._hold(record_of(self._writer, trial, reply))
         reply = self._pauses.around(partial(self._rig.present, trial, answers, view), "trial")
         self._finish_trial(record_of(self._writer, trial, reply), view)
         stimulus = trial.intervals[0].stimulus
@@ -225,8 +234,7 @@ class Sitting:
         follow_ups = () if record.outcome == "timeout" else TASKS[record.task].follow_ups
         try:
             for follow_up in follow_ups:
-                self._writer.hold(record)
-                self._tell_events()
+                self._hold(record)
                 ask = partial(self._rig.ask, follow_up, self._screens.asking(view, follow_up))
                 if reply := self._pauses.around(ask, "follow_up"):
                     record = with_follow_up(record, follow_up, reply)
@@ -240,9 +248,13 @@ class Sitting:
             self._observers.tell(lambda each: each.after_trial(record))
             self._tell_events()
 
+    def _hold(self, record: TrialRecord) -> None:
+        self._writer.hold(record)
+        self._tell_events()
+
     def _count(self, record: TrialRecord) -> None:
         self._score = round(self._score + record.points, 6)
-        if self._tracker and record.phase == "staircase" and record.outcome != "timeout":
+        if self._tracker and self._writer.manifest.steers_staircase(record):
             self._tracker.update(record.signal_db, record.outcome == "correct")
 
     def _settle_threshold(self) -> None:

@@ -1,13 +1,22 @@
-"""What breaks into a sitting without ending it: Escape, the experimenter, a device or a page."""
+"""What breaks into a sitting without ending it: Escape, the experimenter, a device or the focus."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
 from experiment.errors import TwigsnapError
-from experiment.rigs.base import ESCAPE_KEY, EscapePressed, Held, Interrupted, Page, Rig, Stopped
+from experiment.rigs.base import (
+    CONTINUE_KEY,
+    ESCAPE_KEY,
+    EscapePressed,
+    Held,
+    Interrupted,
+    Page,
+    Rig,
+    Stopped,
+)
 from experiment.run.screens import Screens
-from experiment.session.event_rules import EXPERIMENTER
+from experiment.session.event_rules import EXPERIMENTER, FOCUS
 
 _Returned = TypeVar("_Returned")
 
@@ -43,9 +52,11 @@ class Pauses:
             except Held as held:
                 self.rig.set_background(False)
                 when = during if held.interrupts or during == "page" else "gap"
-                self.lost_in_trial += held.lost if held.interrupts else ()
                 self.log("paused", during=when, by=list(held.lost) or [EXPERIMENTER])
-                if held.lost:
+                if FOCUS in held.lost:
+                    self._wait(self.screens.focus_lost())
+                elif held.lost:
+                    self.lost_in_trial += held.lost if held.interrupts else ()
                     self._wait_for(held.lost)
                 else:
                     self._wait(self.screens.paused())
@@ -81,3 +92,6 @@ class Pauses:
             except Held:
                 if page.calls != "paused":
                     self._wait(self.screens.paused())
+                # Asking for that pause from the desk is what took the focus.
+                if page.calls == "focus":
+                    return CONTINUE_KEY

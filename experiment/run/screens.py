@@ -229,11 +229,14 @@ class Screens:
         return Page(say("halt_title"), body, say("audio_faults_keys"), calls="audio_faults")
 
     def paused(self) -> Page:
-        """Not for the space bar: the experimenter may be typing a note."""
+        """Not for the space bar, since it is the experimenter's to end."""
         say, footer = self.texts, f"{FOR_EXPERIMENTER}: carry on from the desk, or press F9"
         return Page(
             say("paused_title"), say("paused"), footer, keys=(OVERRIDE_KEY,), calls="paused"
         )
+
+    def focus_lost(self) -> Page:
+        return replace(self.page(self.texts("paused_title"), self.texts("focus")), calls="focus")
 
     def device_lost(self, devices: Sequence[str], problem: str) -> Page:
         remedy = problem or "Connect it again. If that fails, stop, mend rig.yaml, and resume."

@@ -7,8 +7,10 @@ from types import UnionType
 from experiment.session.form_answers import ANSWER, answer_problems
 from experiment.session.record import Event, Manifest, TrialRecord
 from experiment.session.scoring import total_points
+from experiment.session.volume import VOLUME
 
-EXPERIMENTER = "experimenter"
+EXPERIMENTER, FOCUS = "experimenter", "focus"
+"""What can pause a session, besides a lost device."""
 # What readers of these events rely on.
 _DETAILS: dict[str, dict[str, type | UnionType]] = {
     "finished": {"score": int | float},
@@ -17,6 +19,7 @@ _DETAILS: dict[str, dict[str, type | UnionType]] = {
     "paused": {"during": str},
     "override": {"check": str},
     ANSWER: {"name": str},
+    VOLUME: {"percent": int, "left_db": int | float, "right_db": int | float},
 }
 
 
@@ -33,7 +36,7 @@ def standing_events(events: Sequence[Event]) -> list[Event]:
 def lost_devices(event: Event) -> str:
     """In words, where it is a pause for any."""
     causes = event.details.get("by", ()) if event.kind == "paused" else ()
-    return " and the ".join(each for each in causes if each != EXPERIMENTER)
+    return " and the ".join(each for each in causes if each not in (EXPERIMENTER, FOCUS))
 
 
 def unlogged_sittings(records: Sequence[TrialRecord], events: Sequence[Event]) -> set[int]:

@@ -121,8 +121,8 @@ def _problems(
     yield from rules.time_problems(records)
     protocol = rules.manifest.protocol
     if 0 < protocol.levels.staircase_trials <= len(records):
-        yield from staircase_problems(protocol.detection, records, events)
-        threshold_db = found_threshold_db(protocol.detection, records, events)
+        yield from staircase_problems(rules.manifest, records, events)
+        threshold_db = found_threshold_db(rules.manifest, records, events)
         yield from rules.placement_problems(records, threshold_db)
 
 

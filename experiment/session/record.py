@@ -20,6 +20,7 @@ from experiment.protocol.schedule import Draws
 from experiment.protocol.texts import Texts, with_added_texts
 from experiment.protocol.visits import GroupSource
 from experiment.session.equipment import LabEquipment
+from experiment.session.volume import Volume
 from experiment.tasks.base import MAX_RATING_STEPS, Outcome, Response, Stimulus
 from experiment.tasks.follow_up import FollowUp
 
@@ -39,7 +40,7 @@ class Device(_Stored):
     host_api: str
     rate_hz: int
     output: str | None = None
-    """The sink and socket that it led to, where PulseAudio stood in between."""
+    """The sink and socket that it led to, where the system could move the sound."""
 
     @property
     def label(self) -> str:
@@ -50,9 +51,9 @@ class Calibration(Section):
     device: str
     """The device that was measured. The calibration is used for no other."""
     output: str | None = None
-    """What that device led to, where PulseAudio stands in between. This must be the same too."""
+    """What that device led to, where the system can move the sound. This must be the same too."""
     full_scale_db: Annotated[Number, Field(ge=40, le=150)]
-    """dB SPL from a signal whose RMS is 1. It holds only while no volume control moves."""
+    """dB SPL from a signal whose RMS is 1. It holds only while no knob is turned."""
     date: datetime.date
     headphones: str
     meter: str
@@ -61,6 +62,14 @@ class Calibration(Section):
     right_full_scale_db: Annotated[Number, Field(ge=40, le=150)] | None = None
     """The right ear's, after calibrate --each-ear. The values above are then the left's."""
     right_readings_db: tuple[Number, ...] = ()
+    volume: Volume | None = None
+    """The system's volume during the readings. Nothing plays at any other."""
+
+    def is_of(self, device: str, output: str | None) -> bool:
+        """Return whether this measured the same headphones' socket, under any of its names."""
+        if output and self.output:
+            return output == self.output
+        return device.strip() == self.device.strip()
 
 
 class TrialRecord(_Stored):
@@ -199,6 +208,8 @@ class Manifest(_Stored):
     """Any markers, with their codes, and any response box."""
     in_browser: bool = False
     """Whether it was sat on the listener's own device, through twigsnap classroom."""
+    staircase_skips_gaps: bool = False
+    """Whether a staircase learns nothing from a trial whose sound had a gap."""
 
     @field_serializer("protocol")
     def _without_unused_additions(self, protocol: Protocol) -> Any:
@@ -208,6 +219,11 @@ class Manifest(_Stored):
     def plan(self) -> Protocol:
         """The protocol, with only this visit's conditions."""
         return self.protocol.at_visit(self.visit)
+
+    def steers_staircase(self, record: TrialRecord) -> bool:
+        """Return whether the trial's answer counts toward the threshold."""
+        is_spoilt = self.staircase_skips_gaps and record.underruns > 0
+        return record.phase == "staircase" and record.outcome != "timeout" and not is_spoilt
 
     @property
     def is_practice(self) -> bool:

@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 
 from experiment.protocol.sections import Detection
 from experiment.protocol.staircase import QuestModel, Threshold
-from experiment.session.record import Event, TrialRecord
+from experiment.session.record import Event, Manifest, TrialRecord
 
 
 def staircase_problems(
-    settings: Detection, records: Sequence[TrialRecord], events: Sequence[Event]
+    manifest: Manifest, records: Sequence[TrialRecord], events: Sequence[Event]
 ) -> Iterator[str]:
-    logged = _logged_threshold(events)
-    levels_db, is_correct = _answers(records)
+    settings, logged = manifest.protocol.detection, _logged_threshold(events)
+    levels_db, is_correct = _answers(manifest, records)
     # Steps are whole decibels from min_db. A spreadsheet may have rounded its fraction away.
     is_rounded = settings.staircase.min_db % 1 != 0 and all(levels_db % 1 == 0)
     if logged is not None and not is_rounded:
@@ -32,9 +32,10 @@ def staircase_problems(
 
 
 def found_threshold_db(
-    settings: Detection, records: Sequence[TrialRecord], events: Sequence[Event]
+    manifest: Manifest, records: Sequence[TrialRecord], events: Sequence[Event]
 ) -> float:
-    found = _logged_threshold(events) or _estimate(settings, *_answers(records))
+    settings = manifest.protocol.detection
+    found = _logged_threshold(events) or _estimate(settings, *_answers(manifest, records))
     return found.rounded().level_db
 
 
@@ -43,8 +44,10 @@ def _logged_threshold(events: Sequence[Event]) -> Threshold | None:
     return next((Threshold(each["level_db"], each["sd_db"]) for each in logged), None)
 
 
-def _answers(records: Sequence[TrialRecord]) -> tuple[NDArray[np.float64], NDArray[np.bool]]:
-    answered = [each for each in records if each.phase == "staircase" and each.outcome != "timeout"]
+def _answers(
+    manifest: Manifest, records: Sequence[TrialRecord]
+) -> tuple[NDArray[np.float64], NDArray[np.bool]]:
+    answered = list(filter(manifest.steers_staircase, records))
     levels_db = [each.signal_db for each in answered]
     return np.array(levels_db, float), np.array([each.outcome == "correct" for each in answered])
 

@@ -182,7 +182,10 @@ class SessionWriter:
         self._write_row(record)
 
     def hold(self, record: TrialRecord) -> None:
-        """Saves the answers so far, while the trial waits for another. A resume logs them."""
+        """Saves the answers so far, while the trial waits for another or for its sound to end.
+
+        A resume logs them.
+        """
         self.event(PARTLY_ANSWERED, **record.model_dump())
 
     def event(self, kind: str, /, **details: Any) -> Event:

@@ -47,7 +47,10 @@ def test_after_calibration_a_labs_own_recording_plays_at_real_levels(booth):
     type_after(process, "Press Enter", "")
     for _ in range(3):
         type_after(process, "The meter's reading", lambda: meter(booth))
-    assert "Saved in rig.yaml" in finish(process)
+    assert "with the system's volume at 79%" in finish(process)
+    # What follows is another study in the same booth.
+    booth.folder = booth.folder / "second-study"
+    booth.folder.mkdir()
 
     soundfile.write(booth.folder / "knock.flac", np.outer(knock(96_000), [0.2, 0.3]), 96_000)
     booth.configure(
@@ -84,4 +87,6 @@ def test_after_calibration_a_labs_own_recording_plays_at_real_levels(booth):
         type_after(process, "The meter's reading", reading)
     assert "not linear" in finish(process, 2)
     assert "requires one" in finish(booth.twigsnap("run", "008", "--device", "pulse"), 2)
-    assert "full_scale_db: 106" in (booth.folder / "rig-withdrawn.yaml").read_text()
+    booth.folder = booth.folder.parent
+    booth.configure(safety={"require_calibration": True})
+    assert "requires one" in finish(booth.twigsnap("run", "008"), 2)

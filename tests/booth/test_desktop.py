@@ -2,19 +2,11 @@
 
 import pytest
 
+from tests.booth.desktop import start_window_manager, window_of
 from tests.booth.eye import QUESTION, Eye, answer_until
 from tests.booth.virtual import JUMPY, Booth, finish, wait_for
 
 pytestmark = pytest.mark.xdist_group("booth")
-
-
-def start_window_manager(booth):
-    booth.start("openbox")
-    wait_for(lambda: "window id" in booth.call("xprop", "-root", "_NET_SUPPORTING_WM_CHECK"), "it")
-
-
-def window_of(booth):
-    return booth.call("xdotool", "search", "--name", "^twigsnap$").split()[-1]
 
 
 @pytest.mark.parametrize("how", ["Alt+F4", "destroyed"])
@@ -49,10 +41,10 @@ def test_no_trial_runs_while_the_window_is_minimised(booth):
     )
     booth.press("space", "j", "space", "j")
     booth.call("xdotool", "windowactivate", "--sync", window)
-    eye.answer("space", title="Stop the session?")
+    eye.answer("space", title="A short pause")
     eye.wait(caption=QUESTION)
     assert len(booth.trials()) == 1
-    assert booth.events("paused") == [{"during": "trial"}]
+    assert booth.events("paused") == [{"during": "trial", "by": ["focus"]}]
 
 
 @pytest.fixture

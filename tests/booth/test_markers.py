@@ -32,7 +32,8 @@ def test_both_routes_tell_the_story_of_the_log(booth):
         wanted += [23 - is_signal] * bool(row["onset2_s"])
         wanted += [30 + (row["response"] == "yes"), 40 + is_right]
     assert box.codes() == wanted
-    assert [byte for byte, _ in box.received()][1::2] == [0] * len(wanted)
+    # A zero comes first, and after every code.
+    assert [byte for byte, _ in box.received()][::2] == [0] * (len(wanted) + 1)
     assert [each["code"] for each in recorder.markers()] == wanted
 
     onsets, answers = recorder.markers("onset"), recorder.markers("response")

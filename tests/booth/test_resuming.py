@@ -63,8 +63,9 @@ def test_a_calibrated_session_needs_a_calibration_that_still_holds(booth):
     assert "now leads to 'loudspeakers'" in finish(booth.twigsnap("check"))
     booth.call("pactl", "set-default-sink", "booth")
 
-    (booth.folder / "rig.yaml").rename(booth.folder / "rig-withdrawn.yaml")
-    assert needs_one in refusal(booth)
+    booth.set_volume(-6)
+    assert "6.0 dB lower than it was when this session began" in refusal(booth)
+    booth.set_volume(0)
 
     calibrate(booth, 80, "default")
     assert "would clip" in refusal(booth)
@@ -83,14 +84,10 @@ def test_without_rig_yaml_the_sessions_own_calibration_is_used_with_a_warning(bo
     assert "the session's own is used" in resume_to_the_end(booth, 110)
 
 
-def test_a_nominal_session_keeps_its_scale_and_its_recordings(booth):
+def test_a_session_keeps_its_recordings(booth):
     hiss = np.random.default_rng(0).uniform(-0.5, 0.5, 4410)
     soundfile.write(booth.folder / "hiss.wav", hiss, 44_100)
     begin(booth, sounds={"signal": "hiss.wav", "noise": "hiss.wav"})
-    calibrate(booth, 110)
-    assert "began with nominal levels" in refusal(booth)
-    (booth.folder / "rig.yaml").unlink()
-
     copy = booth.session() / "noise.wav"
     soundfile.write(copy, hiss[::-1], 44_100)
     assert "noise.wav is missing or has changed" in refusal(booth)

@@ -82,21 +82,25 @@ class Booth(ExitStack):
         assert not missing, f"The virtual booth needs these programs: {', '.join(missing)}"
         # A socket's path must be short.
         home = self.enter_context(tempfile.TemporaryDirectory(prefix="booth", dir="/tmp"))
-        self.env = os.environ | {"HOME": home, "XDG_RUNTIME_DIR": home}
+        self.env = os.environ | dict.fromkeys(("HOME", "XDG_RUNTIME_DIR", "XDG_DATA_HOME"), home)
         # Font lists and shaders are slow to build afresh.
         self.env.setdefault("XDG_CACHE_HOME", str(Path.home() / ".cache"))
         self.env["LSLAPICFG"] = str(lsl_config := Path(home) / "lsl_api.cfg")
         lsl_config.write_text(f"{_LSL_ON_LOOPBACK}[lab]\nSessionID = {Path(home).name}\n")
-        self.x_server = self.start(
-            *("Xvfb", "-displayfd", "1", "-screen", "0", f"{self._screen}x24"),
-            *("-nolisten", "tcp", "-noreset"),
-            stdout=subprocess.PIPE,
-        )
-        self.env["DISPLAY"] = f":{int(self.x_server.stdout.readline())}"
+        self.x_server, self.env["DISPLAY"] = self.start_screen()
         self._socket = Path(home) / "pulse-socket"
         self.env["PULSE_SERVER"] = f"unix:{self._socket}"
         self.start_sound()
         return self
+
+    def start_screen(self):
+        """Returns a new X server, and its name."""
+        server = self.start(
+            *("Xvfb", "-displayfd", "1", "-screen", "0", f"{self._screen}x24"),
+            *("-nolisten", "tcp", "-noreset"),
+            stdout=subprocess.PIPE,
+        )
+        return server, f":{int(server.stdout.readline())}"
 
     def start_sound(self):
         """Also starts a new recording."""
@@ -135,6 +139,9 @@ class Booth(ExitStack):
         """Stereo samples."""
         end = self.samples_heard if end is None else min(end, self.samples_heard)
         return np.frombuffer(self._tape[8 * max(start, 0) : 8 * end], np.float32).reshape(-1, 2)
+
+    def set_volume(self, gain_db):
+        self.call("pactl", "set-sink-volume", "booth", str(round(65536 * 10 ** (gain_db / 60))))
 
     def press(self, *keys):
         self.call("xdotool", "key", "--delay", "1", *keys)

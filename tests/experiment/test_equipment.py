@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from experiment.booth import settings
+from experiment.booth.calibration_log import withdraw_calibration
 from experiment.errors import TwigsnapError
 from experiment.protocol.commented import commented_yaml
 from experiment.protocol.editing import edited
@@ -49,11 +50,11 @@ def test_calibrating_keeps_the_equipment_and_adds_none(rig_file):
     settings.save_calibration(DEVICE, [70, 60, 50], "a", "b")
     assert "markers" not in rig_file.read_text()
     rig_file.write_text(rig_file.read_text() + documented(None, "equipment.md"))
-    assert settings.withdraw_calibration()
+    withdraw_calibration(DEVICE)
     settings.save_calibration(DEVICE, [71, 61, 51], "a", "b")
     booth = settings.load_booth()
     assert (booth.markers.port, booth.response_box.keys[-1]) == ("COM3", "f4")
-    assert booth.calibration.full_scale_db == 101
+    assert booth.usual_calibration().full_scale_db == 101
 
 
 def test_calibrating_does_not_drop_mistyped_equipment(rig_file):

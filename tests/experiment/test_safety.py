@@ -1,26 +1,13 @@
 """The level limits, and the calibration that makes them real."""
 
-import datetime
-import re
-
 import numpy as np
 import pytest
 import soundfile
 
 from experiment.booth.calibration import measured_full_scale_db, meter_noise, parse_reading
-from experiment.booth.settings import (
-    BoothSettings,
-    Calibration,
-    booth_to_calibrate,
-    calibration_for,
-    load_booth,
-    save_booth,
-    withdraw_calibration,
-)
 from experiment.errors import TwigsnapError
 from experiment.protocol.model import Protocol
 from experiment.protocol.presets import PRESETS, preset
-from experiment.protocol.sections import Safety
 from experiment.sound.safety import highest_exposure, require_safe
 from experiment.sound.sound_set import Cue, SoundSet
 
@@ -83,42 +70,6 @@ def test_clipping_is_refused_at_the_sample_that_would_clip():
         require_safe(SoundSet(Protocol(), {}, full_scale_db=peak_db - 0.01), "")
 
 
-def booth(days_old=0, device="USB DAC"):
-    date = datetime.date.today() - datetime.timedelta(days_old)
-    made = Calibration(device=device, full_scale_db=103.25, date=date, headphones="no", meter="")
-    return BoothSettings(device=device, calibration=made)
-
-
-@pytest.mark.parametrize(
-    ("rig", "is_used", "warning"),
-    [
-        (booth(), True, "^$"),
-        (booth(80), True, "^$"),
-        (booth(100), True, r"10\d days old"),
-        (booth(-30), True, "in the future"),
-        (booth(device="Speakers"), False, "for 'Speakers', not 'USB DAC'.*nominal"),
-        (BoothSettings(), False, "sound device 'USB DAC' has not been calibrated.*nominal"),
-    ],
-)
-def test_which_calibration_is_used(rig, is_used, warning):
-    used, said = calibration_for(rig, "USB DAC", Safety())
-    assert used == (rig.calibration if is_used else None)
-    assert re.search(warning, said)
-    if not is_used:
-        with pytest.raises(TwigsnapError, match="requires one"):
-            calibration_for(rig, "USB DAC", Safety(require_calibration=True))
-
-
-# Windows cuts device names at 31 characters, often after a space.
-@pytest.mark.parametrize(
-    "device", ["HDA: ALC #1 (hw:0,0)", 'Hörer "B" \\ 2', "null", "Phones (USB "]
-)
-def test_a_saved_calibration_serves_its_device(tmp_path, device):
-    save_booth(booth(device=device), tmp_path / "rig.yaml")
-    used, warning = calibration_for(load_booth(tmp_path / "rig.yaml"), device, Safety())
-    assert (used.full_scale_db, used.headphones, warning) == (103.25, "no", "")
-
-
 def test_a_known_gain_is_recovered():
     played = (meter_noise(44_100, step).astype(float) for step in (0, -10, -20))
     readings = [10 * np.log10(np.mean(each**2)) + 104.5 for each in played]
@@ -136,30 +87,3 @@ def test_readings_as_typed():
     for typed in ("", "loud", "705", "7.05", "nan", "-70"):
         with pytest.raises(TwigsnapError):
             parse_reading(typed)
-
-
-@pytest.mark.parametrize(
-    ("device", "measured", "now", "is_used", "warning"),
-    [
-        ("pulse", "usb (phones)", "usb (phones)", True, "^$"),
-        ("pulse", "usb (phones)", "usb (speaker)", False, "now leads to 'usb .speaker"),
-        ("default", "usb (phones)", None, False, "now leads to 'another output'"),
-        ("pulse", None, "usb (phones)", True, "follows the system's sound settings"),
-        ("Microsoft Sound Mapper - Output", None, None, True, "follows the system's"),
-    ],
-)
-def test_a_calibration_of_an_alias_holds_for_one_output(device, measured, now, is_used, warning):
-    rig = booth(device=device)
-    rig = BoothSettings(calibration=rig.calibration.model_copy(update={"output": measured}))
-    used, said = calibration_for(rig, device, Safety(), now)
-    assert (used is not None) == is_used
-    assert re.search(warning, said)
-
-
-@pytest.mark.parametrize("calibration", ["", "calibration: {full_scale_db: loud}"])
-def test_calibrating_keeps_the_chosen_screen(tmp_path, monkeypatch, calibration):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "rig.yaml").write_text(f"screen: 2\n{calibration}")
-    assert booth_to_calibrate().screen == 2
-    assert withdraw_calibration() == bool(calibration)
-    assert load_booth() == BoothSettings(screen=2)

@@ -38,8 +38,10 @@ def run(
     lsl: options.Lsl = False,
 ) -> None:
     """Take a participant through the experiment."""
+    from experiment.booth.holds import holding_display
     from experiment.booth.live import BY_THE_DESK, Broadcast
 
+    context.with_resource(holding_display())
     # Before the slow imports, so that a desk soon sees that a session has begun.
     broadcast = context.with_resource(Broadcast(data))
     from analysis.roster import Roster

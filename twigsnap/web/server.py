@@ -3,6 +3,7 @@
 import logging
 import mimetypes
 import secrets
+import socket
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -66,8 +67,8 @@ class Server:
         try:
             self._server: Any = create_server(
                 self._keyed,
-                host=network.listens_on,
-                port=port,
+                # Waitress's own socket would be let onto a port that is in use, on Windows.
+                sockets=[socket.create_server((network.listens_on, port))],
                 max_request_body_size=app.config["MAX_CONTENT_LENGTH"],
                 **(_FOR_A_CROWD if guests else {"threads": 6}),
             )

@@ -45,9 +45,10 @@ def require_enough_buttons(box: BoxSettings, protocol: Protocol) -> None:
 
 class BoxRig(LabRig):
     def __init__(self, box: BoxSettings, texts: Texts, *devices: Any) -> None:
-        super().__init__(*devices)
+        super().__init__(texts, *devices)
         self._say, self._buttons = texts, tuple(map(button_key, range(box.buttons)))
         self._ends = self._buttons[0], self._buttons[-1]
+        self._meant: dict[str, Answer] = {}
         # A button that types a character would put it into a form's answer.
         self._takes_typing = all(key[0] == "f" and key[1:].isdigit() for key in box.keys)
 
@@ -77,10 +78,9 @@ class BoxRig(LabRig):
         return meant.get(pressed, pressed)
 
     def present(self, trial: Trial, answers: tuple[Answer, ...], view: TrialView) -> Reply:
-        meant = self._standing_for(answers)
-        offered = tuple(replace(answer, key=button) for button, answer in meant.items())
-        reply = super().present(trial, offered, self._with_buttons(view))
-        return replace(reply, answer=meant[reply.answer.key]) if reply.answer else reply
+        self._meant = self._standing_for(answers)
+        offered = tuple(replace(answer, key=button) for button, answer in self._meant.items())
+        return self._as_meant(super().present(trial, offered, self._with_buttons(view)))
 
     def ask(self, follow_up: FollowUp, view: TrialView) -> FollowUpReply | None:
         return super().ask(follow_up, self._with_buttons(view))
@@ -94,6 +94,12 @@ class BoxRig(LabRig):
 
     def type_in(self, question: Question, typed: str) -> str:
         return super().type_in(replace(question, buttons=self._ends), typed)
+
+    def _keep(self, reply: Reply) -> None:
+        super()._keep(self._as_meant(reply))
+
+    def _as_meant(self, reply: Reply) -> Reply:
+        return replace(reply, answer=self._meant[reply.answer.key]) if reply.answer else reply
 
     def _by_key(self, choices: Sequence[Choice]) -> dict[str, Choice]:
         return self._standing_for(choices)

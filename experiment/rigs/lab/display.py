@@ -1,8 +1,6 @@
 """The lab rig's display: a PsychoPy window that draws shapes."""
 
-import ctypes
 import sys
-import threading
 from collections import OrderedDict, deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -28,7 +26,11 @@ class Display:
 
             logging.console.setLevel(logging.CRITICAL)
             from psychopy import visual
+            from psychopy.visual.backends import pygletbackend
 
+            # On macOS a flip waits for this class's callback, which never comes while the window
+            # is on no display. Without the class, PsychoPy flips as it does elsewhere.
+            pygletbackend.RefreshEventHandlerMacOS = None
             self.screens = _screens()
             # PsychoPy would open on the first instead, without a word.
             if not 1 <= screen <= len(self.screens):
@@ -55,15 +57,15 @@ class Display:
                 "booth's own screen, with a graphics driver that has OpenGL. twigsnap demo and "
                 "twigsnap simulate need no screen."
             ) from error
-        self._window.mouseVisible = windowed
+        self._window.mouseVisible = self._is_windowed = windowed
         self._typesetter, self._visual = typesetter, visual
         self.size_px = width_px, height_px = tuple(int(side) for side in self._window.size)
         self._scale = min(width_px / WIDTH, height_px / HEIGHT)
         self._stimuli: OrderedDict[Shape, Any] = OrderedDict()
-        self.is_closed = self.is_hidden = self.is_behind = False
-        self._track_window_state()
-        if sys.platform == "win32":
-            self.take_focus()
+        self.handle = self._window.winHandle
+        """pyglet's window."""
+        self.is_closed = False
+        self._notice_closing()
 
     def __enter__(self) -> Self:
         return self
@@ -86,21 +88,14 @@ class Display:
             self._window.flip()
 
     def read_events(self) -> None:
-        """Brings `is_closed` and `is_hidden` up to date, and keeps the window responsive."""
+        """Brings `is_closed`, the focus and the keys up to date, and keeps the window alive."""
         # On Linux, PsychoPy's own dispatchEvents asks an X display that does not hold this window.
-        self._window.winHandle.dispatch_events()
+        self.handle.dispatch_events()
 
-    def take_focus(self) -> None:
-        """Typed characters go to the window in front, which may be the desk."""
-        if sys.platform != "win32":
-            self._window.winHandle.activate()
-            return
-        # Windows gives the front only to a thread that shares the input of whoever has it.
-        user32, own = ctypes.windll.user32, threading.get_native_id()
-        theirs = user32.GetWindowThreadProcessId(user32.GetForegroundWindow(), None)
-        user32.AttachThreadInput(own, theirs, True)
-        self._window.winHandle.activate()
-        user32.AttachThreadInput(own, theirs, False)
+    def show_pointer(self, is_wanted: bool) -> None:
+        """A full screen hides the pointer, except while the window must be clicked."""
+        with self._unless_closed():
+            self._window.mouseVisible = is_wanted or self._is_windowed
 
     @contextmanager
     def typing(self) -> Iterator[deque[str]]:
@@ -116,13 +111,11 @@ class Display:
 
         self.read_events()
         characters: deque[str] = deque()
-        handle = self._window.winHandle
-        self.take_focus()
-        handle.push_handlers(on_text=characters.extend, on_text_motion=on_text_motion)
+        self.handle.push_handlers(on_text=characters.extend, on_text_motion=on_text_motion)
         try:
             yield characters
         finally:
-            handle.pop_handlers()
+            self.handle.pop_handlers()
 
     @contextmanager
     def _unless_closed(self) -> Iterator[None]:
@@ -134,15 +127,9 @@ class Display:
             if not self.is_closed:
                 raise
 
-    def _track_window_state(self) -> None:
-        handle = self._window.winHandle
-        handle.push_handlers(
-            on_close=lambda: setattr(self, "is_closed", True),
-            on_hide=lambda: setattr(self, "is_hidden", True),
-            on_show=lambda: setattr(self, "is_hidden", False),
-            on_deactivate=lambda: setattr(self, "is_behind", True),
-            on_activate=lambda: setattr(self, "is_behind", False),
-        )
+    def _notice_closing(self) -> None:
+        handle = self.handle
+        handle.push_handlers(on_close=lambda: setattr(self, "is_closed", True))
         if sys.platform == "linux":
             from pyglet.libs.x11.xlib import DestroyNotify
 

@@ -1,13 +1,13 @@
-"""The lab rig's input: key presses, and the clock that they are timed on."""
+"""The lab rig's input: the keys that were meant for its window, and the clock that times them."""
 
 from collections.abc import Sequence
 from typing import Any, Self
 
 from experiment.errors import TwigsnapError, near_match
-from experiment.rigs.base import Press, button_key
+from experiment.rigs.base import ESCAPE_KEY, Press, button_key
+from experiment.rigs.lab.window_input import UNNAMED, Stroke, window_input
 
 _REMEMBERED_PRESSES = 64
-_UNNAMED = "code_"
 
 
 def now_s() -> float:
@@ -18,14 +18,14 @@ def now_s() -> float:
 
 
 class Keyboard:
-    def __init__(self, box_keys: Sequence[str] = ()) -> None:
-        """`box_keys` are those of a response box, which come as its buttons instead."""
+    def __init__(self, handle: Any, box_keys: Sequence[str] = ()) -> None:
+        """`handle` is pyglet's window. A response box's `box_keys` come as its buttons instead."""
         from psychopy import logging
         from psychopy.hardware import keyboard
 
         known = list(keyboard.keyNames.values())
         for key in box_keys:
-            if key not in known and not (key.startswith(_UNNAMED) and key[5:].isdigit()):
+            if key not in known and not (key.startswith(UNNAMED) and key[5:].isdigit()):
                 raise TwigsnapError(
                     f"rig.yaml, response_box.keys: there is no key '{key}'.{near_match(key, known)}"
                     " Write names such as a, 1, f1 or num_1. twigsnap check names what a box sends."
@@ -38,10 +38,14 @@ class Keyboard:
                 f"The keyboard cannot be read ({error}). On macOS, allow the terminal under "
                 "Privacy & Security, Input Monitoring. On Linux, log in to an X11 session."
             ) from error
-        # Off Linux, PsychoPy would drop every key while another program's window has the focus.
+        # Off Linux, PsychoPy would drop even Escape while another program has the focus.
         self._keyboard.device.muteOutsidePsychopy = False
         self._zero_s = logging.defaultClock.getLastResetTime()
-        self._seen: list[Press] = []
+        self._seen: list[Stroke] = []
+        self._window = window_input(handle, now_s, keyboard.keyNames)
+        self.has_focus = False
+        """As of the last call of `presses` or `take_focus`."""
+        self.take_focus()
 
     def __enter__(self) -> Self:
         return self
@@ -52,18 +56,43 @@ class Keyboard:
     def now_s(self) -> float:
         return now_s()
 
+    def take_focus(self) -> None:
+        self._window.take_focus()
+        self.has_focus = self._window.focused_since_s() is not None
+
     def presses(self) -> list[Press]:
-        """The keys that went down since the last call, on the clock of `now_s`."""
+        """Return the keys that went down since the last call, on the clock of `now_s`.
+
+        A key that went to another window is dropped here, unless it is Escape.
+        """
+        # Read first, so that the focus is known for the whole time in which they were pressed.
+        anywhere = self._queued()
+        focused_s = self._window.focused_since_s()
+        self.has_focus = focused_s is not None
+        own = [each for each in anywhere if focused_s is not None and each.time_s >= focused_s]
+        escapes = [each for each in anywhere if each not in own and each.name == ESCAPE_KEY]
+        if self._window.times_keys:
+            own = self._window.strokes()
+            # At a change of focus, one Escape can come by both ways.
+            escapes = [] if any(each.name == ESCAPE_KEY for each in own) else escapes
+        return [Press(self._name(each), each.time_s) for each in (*escapes, *own)]
+
+    def _queued(self) -> list[Stroke]:
+        """Return Psychtoolbox's new keys, which were pressed in any program."""
         # PsychoPy lists held and released keys apart. Asking only for held ones would miss a tap
         # that ended between two calls, and a key that was seen held comes again when released.
         keys = self._keyboard.getKeys(waitRelease=False) + self._keyboard.getKeys(waitRelease=True)
-        found = {Press(self._name(key), key.tDown + self._zero_s) for key in keys}
-        fresh = sorted((each for each in found if each not in self._seen), key=lambda p: p.time_s)
+        found = {Stroke(_named(key), "", key.tDown + self._zero_s) for key in keys}
+        fresh = sorted((each for each in found if each not in self._seen), key=lambda e: e.time_s)
         self._seen = [*self._seen, *fresh][-_REMEMBERED_PRESSES:]
         return fresh
 
-    def _name(self, key: Any) -> str:
-        """The numeric pad counts as the digits, unless a box has that very key."""
-        name: str = f"{_UNNAMED}{key.code:.0f}" if key.name == "unknown" else key.name
-        plain = name.removeprefix("num_")
-        return self._buttons.get(name) or self._buttons.get(plain, plain)
+    def _name(self, stroke: Stroke) -> str:
+        """A box has no layout. The numeric pad counts as the digits, unless a box has that key."""
+        buttons, position = self._buttons, stroke.position
+        button = buttons.get(position) or buttons.get(position.removeprefix("num_"))
+        return button or stroke.name.removeprefix("num_")
+
+
+def _named(key: Any) -> str:
+    return f"{UNNAMED}{key.code:.0f}" if key.name == "unknown" else str(key.name)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from experiment.rigs.base import Press
 from experiment.rigs.lab.markers import LslStream, Markers
-from experiment.rigs.lab.serial_line import SerialButtons, SerialLine
+from experiment.rigs.lab.serial_line import SerialButtons, SerialLine, TriggerBox
 from experiment.session.equipment import LSL_RECORDER, RESPONSE_BOX, TRIGGER_BOX, MarkerCodes
 
 
@@ -28,14 +28,14 @@ class Peripherals:
         return list(dict.fromkeys([*self.lost(), *absent]))
 
     def reconnect(self) -> None:
-        for each in self._links().values():
+        # The trigger box first, which must see the loss of a port that it shares with the buttons.
+        for each in reversed(self._links().values()):
             each.reconnect()
 
-    def _links(self) -> dict[str, SerialLine | LslStream]:
-        triggers = self.markers.triggers
-        links: dict[str, SerialLine | LslStream | None] = {
+    def _links(self) -> dict[str, TriggerBox | SerialLine | LslStream]:
+        links: dict[str, TriggerBox | SerialLine | LslStream | None] = {
             RESPONSE_BOX: self.buttons.line if self.buttons else None,
-            TRIGGER_BOX: triggers.line if triggers else None,
+            TRIGGER_BOX: self.markers.triggers,
             LSL_RECORDER: self.markers.lsl,
         }
         return {name: each for name, each in links.items() if each}

@@ -9,8 +9,9 @@ from experiment.rigs.lab.controls import Controls
 from experiment.rigs.lab.display import Display
 from experiment.rigs.lab.keyboard import Keyboard
 from experiment.rigs.lab.peripherals import Peripherals
-from experiment.rigs.lab.shapes import Shape
+from experiment.rigs.lab.shapes import Shape, banner_shapes
 from experiment.session.equipment import RESPONSE_BOX
+from experiment.session.event_rules import FOCUS
 
 _POLL_S, _REFRESH_S = 0.003, 1.0
 # A pause lets the trial end, so that no sound is heard twice; but not an untimed one for ever.
@@ -43,10 +44,13 @@ class Poller:
         peripherals: Peripherals,
         controls: Controls,
         silence: Callable[[], None],
+        unfocused: str,
     ) -> None:
+        """`unfocused` is shown over a screen for as long as its keys cannot count."""
         self._display, self._keyboard, self._peripherals = display, keyboard, peripherals
         self._controls, self._silence = controls, silence
-        self._escape_pending = False
+        self._banner = banner_shapes(unfocused)
+        self._escape_pending, self._had_focus = False, True
         self.may_hold = self.minds_devices = False
 
     def draw(self, shapes: list[Shape]) -> None:
@@ -70,9 +74,10 @@ class Poller:
                 yield [Press(ESCAPE_KEY, shown_s)]
             self.raise_if_interrupted()
             self.raise_if_held()
-            yield [] if self._display.is_hidden else [e for e in presses if e.time_s >= shown_s]
+            yield [each for each in presses if each.time_s >= shown_s]
+            wanted = shapes() if self._keyboard.has_focus else [*shapes(), *self._banner]
             # Drawn again now and then, in case another window has covered it.
-            if (wanted := shapes()) != drawn or self._keyboard.now_s() > drawn_s + _REFRESH_S:
+            if wanted != drawn or self._keyboard.now_s() > drawn_s + _REFRESH_S:
                 self._display.draw(drawn := wanted)
                 drawn_s = self._keyboard.now_s()
 
@@ -89,9 +94,8 @@ class Poller:
             now_s = self._keyboard.now_s()
             presses += self.poll()
             if not (has_answer and has_answer()):
-                # Nobody can see a minimised window, so it pauses the session as Escape does.
-                self._escape_pending |= self._display.is_hidden
                 self.raise_if_interrupted()
+                self._raise_if_unfocused(interrupts=True)
                 if has_answer:
                     self.raise_if_held(interrupts=True)
             if now_s >= until_s:
@@ -103,6 +107,9 @@ class Poller:
         time.sleep(_POLL_S)
         self._display.read_events()
         presses = self._keyboard.presses() + self._peripherals.presses()
+        if self._keyboard.has_focus != self._had_focus:
+            self._had_focus = self._keyboard.has_focus
+            self._display.show_pointer(not self._had_focus)
         self._escape_pending |= any(press.key == ESCAPE_KEY for press in presses)
         if presses:
             self._controls.active_s = time.monotonic()
@@ -130,3 +137,11 @@ class Poller:
                 self._controls.pause_asked_s = None
             self._silence()
             raise Held(tuple(lost), interrupts)
+        self._raise_if_unfocused(interrupts)
+
+    def _raise_if_unfocused(self, interrupts: bool) -> None:
+        """A page that calls for the experimenter stays, since a click on the desk answers it."""
+        page = self._controls.page
+        if self.may_hold and not (self._keyboard.has_focus or (page and page.calls)):
+            self._silence()
+            raise Held((FOCUS,), interrupts)

@@ -1,5 +1,7 @@
 """One trial in real time: its sounds, its marks on the screen, its answer and its markers."""
 
+from collections.abc import Callable
+
 from experiment.protocol.interval_timing import MARK_LEAD_S
 from experiment.protocol.schedule import Trial
 from experiment.rigs.base import Press, Reply, SoundError, TrialView
@@ -38,8 +40,10 @@ class Presentation:
         self._samples = sounds.render_trial(trial)
         self._presses: list[Press] = []
         self._onset_s, self._has_triggered = 0.0, False
+        self._kept: Press | None = None
 
-    def play(self, poller: Poller, zero_s: float) -> Reply:
+    def play(self, poller: Poller, zero_s: float, keep: Callable[[Reply], None]) -> Reply:
+        """An answer that comes before the sound has ended is given to `keep` at once."""
         speaker, intervals, (waiting, *marked, asking) = (
             self._speaker,
             self._intervals,
@@ -60,9 +64,14 @@ class Presentation:
             has_begun = speaker.playback().has_begun
             for place in range(1, self._count) if self._markers.triggers else ():
                 self._trigger_onset(poller, redraws, place)
-            self._watch(poller, redraws, due_s + self._to_last_s + intervals.sound_s)
-            # Later than planned, if the device fell behind.
-            self._onset_s, has_begun, has_ended = speaker.finished_onset_s(), True, True
+            ends_s = due_s + self._to_last_s + intervals.sound_s
+            self._watch(poller, redraws, ends_s, or_answer=True)
+            if self._settle_early_answer():
+                keep(self._reply(began_s, zero_s, speaker.playback().underruns - underruns_before))
+                has_begun = True
+            self._watch(poller, redraws, ends_s)
+            self._correct_onset(speaker.finished_onset_s())
+            has_begun = has_ended = True
             self._stamp_onsets()
             self._watch(poller, redraws, self._opens_s + self._limit_s, or_answer=True)
             if not self._has_answer():
@@ -76,6 +85,7 @@ class Presentation:
                 self._stamp_onsets()
             # The sound was heard and answered, so the trial is kept; the next one will stop.
             underruns = 1
+        self._mark_answer()
         return self._reply(began_s, zero_s, underruns)
 
     @property
@@ -93,6 +103,19 @@ class Presentation:
         self._onset_s = self._speaker.coming_onset_s() or self._onset_s
         self._markers.trigger(onset_marker(self._trial, place), self._onset_s + after_s)
 
+    def _settle_early_answer(self) -> bool:
+        """Return whether there is an answer to a sound that has truly begun. It is then final."""
+        if self._answer() and (onset_s := self._speaker.coming_onset_s()) is not None:
+            self._onset_s = onset_s
+            self._kept = self._answer()
+        return self._kept is not None
+
+    def _correct_onset(self, onset_s: float) -> None:
+        """It is later than planned if the device fell behind, but never after a kept answer."""
+        before_s, self._onset_s = self._onset_s, onset_s
+        if self._kept and self._answer() != self._kept:
+            self._onset_s = before_s
+
     def _stamp_onsets(self) -> None:
         for place, onset_s in enumerate(self._intervals.onsets_s(self._onset_s, self._count)):
             self._markers.stamp(onset_marker(self._trial, place), onset_s)
@@ -109,13 +132,15 @@ class Presentation:
             self._markers.trigger(response_marker(self._trial, self._by_key[press.key]), now_s())
         return press is not None
 
+    def _mark_answer(self) -> None:
+        if press := self._answer():
+            self._markers.stamp(response_marker(self._trial, self._by_key[press.key]), press.time_s)
+        else:
+            self._markers.mark(response_marker(self._trial, None), now_s())
+
     def _reply(self, began_s: float, zero_s: float, underruns: int) -> Reply:
         press = self._answer()
         answer = self._by_key[press.key] if press else None
-        if press:
-            self._markers.stamp(response_marker(self._trial, answer), press.time_s)
-        else:
-            self._markers.mark(response_marker(self._trial, None), now_s())
         early = [
             p
             for p in self._presses

@@ -1,11 +1,14 @@
 """Pages and trials in real time, by co-ordinating a display, a keyboard and a speaker."""
 
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import count as count_up
 
 from experiment.protocol.payoffs import Condition
 from experiment.protocol.schedule import Trial
+from experiment.protocol.texts import Texts
 from experiment.rigs.base import (
     ESCAPE_KEY,
     Feedback,
@@ -28,6 +31,7 @@ from experiment.rigs.lab.polling import Poller, interval_redraws
 from experiment.rigs.lab.presentation import Presentation
 from experiment.rigs.lab.shapes import feedback_shapes, follow_up_shapes, page_shapes
 from experiment.rigs.lab.speaker import Speaker
+from experiment.session.volume import Volume
 from experiment.sound.sound_set import PAGE_LEAD_S, SoundSet
 from experiment.tasks.base import Answer
 from experiment.tasks.follow_up import Choice, FollowUp
@@ -38,6 +42,7 @@ class LabRig(Rig):
 
     def __init__(
         self,
+        texts: Texts,
         display: Display,
         keyboard: Keyboard,
         speaker: Speaker,
@@ -48,7 +53,9 @@ class LabRig(Rig):
         self._display, self._keyboard, self._speaker = display, keyboard, speaker
         self._sounds, self._timing = sounds, sounds.protocol.timing
         self._peripherals, self._markers, self.controls = peripherals, peripherals.markers, controls
-        self._poller = Poller(display, keyboard, peripherals, controls, speaker.stop)
+        self._poller = Poller(
+            display, keyboard, peripherals, controls, speaker.stop, texts("unfocused")
+        )
         self._has_background, self._pages_played = False, count_up()
         self._trial: Trial | None = None
         self._half_typed: TextBox | None = None
@@ -73,7 +80,7 @@ class LabRig(Rig):
             self._markers.mark(markers.block_marker(trial), self._keyboard.now_s())
         self._trial = trial
         try:
-            return presentation.play(self._poller, self._zero_s)
+            return presentation.play(self._poller, self._zero_s, self._keep)
         except BaseException:
             self._markers.mark(markers.interruption_marker(trial), self._keyboard.now_s())
             raise
@@ -120,8 +127,9 @@ class LabRig(Rig):
         box = self._half_typed = TextBox(question, typed)
         with self._display.typing() as characters:
             for presses in self._poller.showing(box.shapes, TextBox(question, "").shapes()):
-                if self._display.is_behind and not self._display.is_hidden:
-                    self._display.take_focus()
+                # There the keypad's Enter types nothing.
+                if sys.platform == "darwin" and any(each.key == "enter" for each in presses):
+                    characters.append("\r")
                 if not self._takes_typing:
                     characters.clear()
                 characters.extend(box.spelt(each.key for each in presses))
@@ -148,11 +156,18 @@ class LabRig(Rig):
         finally:
             self._poller.may_hold = False
 
+    def hold_volume(self) -> Volume | None:
+        return self._speaker.hold_volume()
+
     def missing_devices(self) -> Sequence[str]:
         return self._peripherals.missing()
 
     def reconnect(self) -> None:
         self._peripherals.reconnect()
+
+    def _keep(self, reply: Reply) -> None:
+        if self.keep_answer:
+            self.keep_answer(reply)
 
     def _by_key(self, choices: Sequence[Choice]) -> dict[str, Choice]:
         return {choice.key: choice for choice in choices}
@@ -165,7 +180,9 @@ class LabRig(Rig):
             self._play_page(page)
         controls.asked_key, controls.page = None, page
         shown_s = self._keyboard.now_s()
-        screen = self._poller.showing(lambda: shapes, shapes, ESCAPE_KEY in (page.keys or ()))
+        # A page that takes any key names a wrong one, and the desk's copy goes through a file.
+        public = page_shapes(replace(page, body="")) if page.keys is None else shapes
+        screen = self._poller.showing(lambda: shapes, public, ESCAPE_KEY in (page.keys or ()))
         try:
             while True:
                 for press in next(screen):
@@ -173,6 +190,8 @@ class LabRig(Rig):
                     if is_due and page.takes(press.key):
                         return press.key
                 if controls.asked_key:
+                    # The click on the desk took it away.
+                    self._keyboard.take_focus()
                     return controls.asked_key
         finally:
             controls.page = None

@@ -17,6 +17,8 @@ Clock = Callable[[], float]
 _WAIT_S, _WRITE_LIMIT_S = 0.05, 0.2
 # A sleep can end late, so the last moments before a trigger are spent watching the clock.
 _SPIN_S = 0.0005
+# Opening a port raises DTR, which restarts an Arduino-type box. It is deaf for up to this long.
+SETTLE_S = 3.0
 
 
 def port_names() -> list[str]:
@@ -64,6 +66,7 @@ class SerialLine:
                 f"other programs that use it, or mend its port in rig.yaml. Ports found: {found}."
             ) from error
         self.is_lost, self._is_closing = False, False
+        self.settled_s = self._clock() + SETTLE_S
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
 
@@ -105,6 +108,7 @@ class TriggerBox:
         self._due: queue.Queue[tuple[int, float] | None] = queue.Queue()
         self._sender = threading.Thread(target=self._send, daemon=True)
         self._sender.start()
+        self._zero()
 
     def __enter__(self) -> Self:
         return self
@@ -119,6 +123,21 @@ class TriggerBox:
     def flush(self) -> None:
         self._due.join()
 
+    @property
+    def is_lost(self) -> bool:
+        return self.line.is_lost
+
+    def reconnect(self) -> None:
+        """Return once the box is ready for a code again."""
+        if self.is_lost:
+            self.line.reconnect()
+            self._zero()
+            self.flush()
+
+    def _zero(self) -> None:
+        """Some boxes rest with every line high, which would hide the first code's edge."""
+        self.send(0, self.line.settled_s)
+
     def _send(self) -> None:
         while due := self._due.get():
             code, when_s = due
@@ -128,9 +147,9 @@ class TriggerBox:
             while time.perf_counter() < at_s:
                 pass
             self.line.write(code)
-            if self._pulse_s:
+            if self._pulse_s and code:
                 time.sleep(self._pulse_s)
                 self.line.write(0)
-                # An amplifier must sample the zero too, or two codes would run together.
-                time.sleep(self._pulse_s)
+            # An amplifier must sample the zero too, or two codes would run together.
+            time.sleep(self._pulse_s)
             self._due.task_done()

@@ -71,6 +71,14 @@ def page_shapes(page: Page, lit: int | None = None, listening: bool = False) -> 
     return shapes
 
 
+def banner_shapes(words: str) -> list[Shape]:
+    """It lies above any screen's title."""
+    return [
+        Box(MIDDLE, 21, WIDTH, 42, 0, ORANGE),
+        Text(words, MIDDLE, 21, 980, 38, 22, BACKGROUND, bold=True),
+    ]
+
+
 def option_shapes(question: Question, chosen: int | None) -> list[Shape]:
     row = min(62, 420 // len(question.options))
     top = min(330, 676 - row * len(question.options))

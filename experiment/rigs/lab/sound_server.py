@@ -12,11 +12,12 @@ from typing import Any
 
 import numpy as np
 
-from experiment.rigs.lab.pulse_output import PulseOutput
+from experiment.rigs.lab.mixers.base import Route
+from experiment.rigs.lab.mixers.watch import RouteWatch
 from experiment.rigs.lab.sample_clock import SampleClock
+from experiment.session.volume import Volume
 from experiment.sound.sound_set import Stereo
 
-MOVED_EXIT_CODE = 7
 _PLAYBACK, _MASTER = 1, 8
 _FADE_S, _FADE_STEPS = 0.5, 50
 # Sounds are scheduled 0.3 s or more ahead, so a long buffer delays none of them, and it outlasts
@@ -61,13 +62,16 @@ class Streams:
         self._master, self._rate_hz = master, float(master.status["SampleRate"])
         return round(self._rate_hz)
 
-    def hold_output(self) -> str | None:
-        """Names what the device leads to, and ends this process if the sound ever leaves it."""
-        pulse = PulseOutput()
-        if output := pulse.name():
-            # Only this also drops the sound that is already on its way.
-            pulse.watch(output, lambda: os._exit(MOVED_EXIT_CODE))
-        return output
+    def hold_output(self, device: str) -> None:
+        """End this process if the sound ever leaves the device's output, or a held volume moves."""
+        # Only ending it also drops the sound that is already on its way.
+        self._watch = RouteWatch(device, os._exit)
+
+    def route(self) -> Route:
+        return self._watch.route
+
+    def hold_volume(self, volume: Volume) -> None:
+        self._watch.held = volume
 
     def play(self, samples: Stereo, when_s: float) -> None:
         self.stop()

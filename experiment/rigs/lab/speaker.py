@@ -9,8 +9,10 @@ from typing import Any, Self
 
 from experiment.errors import near_match
 from experiment.rigs.base import SoundError
-from experiment.rigs.lab.sound_server import MOVED_EXIT_CODE, serve
+from experiment.rigs.lab.mixers.watch import Change
+from experiment.rigs.lab.sound_server import serve
 from experiment.session.record import Device
+from experiment.session.volume import Volume
 from experiment.sound.sound_set import Stereo
 
 MIN_RATE_HZ = 22_050
@@ -20,6 +22,9 @@ _SYSTEM_DEFAULTS = ("default", "pulse", "pipewire")
 _MOVED = (
     "The system moved the sound to another output, where its level is unknown, so it was cut off. "
     "Plug the headphones in again, and choose them in the system's sound settings."
+)
+_VOLUME_CHANGED = (
+    "The system's volume was changed, which changes every level, so the sound was cut off."
 )
 
 
@@ -42,6 +47,7 @@ class Speaker:
         self._process = context.Process(target=serve, args=(theirs,), daemon=True)
         self._process.start()
         theirs.close()
+        self.held_volume: Volume | None = None
         self._failure = "No working sound device was found"
         self._remedy = "Plug the device in, close other programs that use sound, and try again."
         found: list[dict[str, Any]] = self._call("devices", limit_s=_START_LIMIT_S)
@@ -75,12 +81,28 @@ class Speaker:
                 "48000 Hz in the system's sound settings, or choose another with --device."
             )
         self.require_running()
-        output = self._call("hold_output")
+        self._call("hold_output", name, limit_s=_START_LIMIT_S)
+        output = self._call("route").output
         self._failure = f"The sound device '{name}' has stopped working"
         self._remedy = "Plug it in again, or restart the computer."
         host_api = found["HostAudioAPIName"]
         self.device = Device(name=name, host_api=host_api, rate_hz=rate_hz, output=output)
         return self.device
+
+    def volume(self) -> Volume | None:
+        """Return the system's volume now, or None if the system does not tell it."""
+        volume: Volume | None = self._call("route").volume
+        return volume
+
+    def hold_volume(self, volume: Volume | None = None) -> Volume | None:
+        """Cut the sound off if the volume ever leaves this one, or else the present one.
+
+        Returns the volume that is held. Once there is one, it stays.
+        """
+        self.held_volume = self.held_volume or volume or self.volume()
+        if self.held_volume:
+            self._call("hold_volume", self.held_volume)
+        return self.held_volume
 
     def clock_s(self) -> float:
         return float(self._call("clock"))
@@ -163,8 +185,10 @@ class Speaker:
         if not succeeded:
             self._process.kill()
             self._process.join(_CALL_LIMIT_S)
-            if self._process.exitcode == MOVED_EXIT_CODE:
+            if self._process.exitcode == Change.MOVED:
                 raise SoundError(_MOVED)
+            if self._process.exitcode == Change.VOLUME and self.held_volume:
+                raise SoundError(f"{_VOLUME_CHANGED} {self.held_volume.remedy}")
             reason = result.strip().rpartition("\n")[2].removeprefix("PTB-ERROR:").strip(" .")
             detail = f" ({reason})" if reason else ""
             raise SoundError(f"{self._failure}{detail}. {self._remedy}")

@@ -54,7 +54,7 @@ def _admit() -> ResponseReturnValue | None:
         raise TwigsnapError("That page was of another study than is open now. Nothing was done.")
     if desk.study is None and request.blueprint != "studies":
         return redirect(url_for("studies.page"), 303)
-    # Typing would answer trials, a sound would reach the listener, and analysis could cause gaps.
+    # A sound would reach the listener, and analysis could cause gaps.
     if request.blueprint != "watch" and desk.is_in_session:
         if is_post and request.blueprint != "running":
             desk.tell("error", "Nothing was done, because a session is running.")

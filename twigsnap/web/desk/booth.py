@@ -12,6 +12,7 @@ from flask.typing import ResponseReturnValue
 from experiment import disk
 from experiment.booth import settings
 from experiment.booth.calibration import parse_reading
+from experiment.booth.gain import alias_warning, bluetooth_warning
 from experiment.booth.meter_run import MeterRun
 from experiment.booth.opener import DeviceFlags
 from experiment.booth.preflight import CheckResult, Preflight
@@ -71,8 +72,9 @@ def page(typed: Mapping[str, str] | None = None) -> str:
         return render_template("calibrating.html", run=desk.meter_run)
     try:
         booth = settings.load_booth()
+        made = booth.usual_calibration()
     except TwigsnapError as error:
-        booth = settings.booth_to_calibrate()
+        booth, made = settings.booth_to_calibrate(), None
         desk.tell("error", str(error))
     sections = _fields(booth)
     devices = list(dict.fromkeys([booth.device or "", *_sound_devices()]))
@@ -81,6 +83,7 @@ def page(typed: Mapping[str, str] | None = None) -> str:
     return render_template(
         "booth.html",
         booth=booth,
+        made=made,
         devices=devices,
         ports=port_names(),
         sections=sections,
@@ -130,7 +133,7 @@ def begin() -> ResponseReturnValue:
             named = form.get("headphones", ""), form.get("meter", "")
             run = desk.meter_run = MeterRun(form.get("device") or None, *named, "each_ear" in form)
             name, output = run.device.name, run.device.output
-            doubts = settings.bluetooth_warning(name), settings.alias_warning(name, output)
+            doubts = bluetooth_warning(name), alias_warning(name, output)
             desk.tell("warning", *doubts)
     return _back()
 

@@ -6,7 +6,8 @@ from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from analysis.roster import UNFINISHED, Roster
-from experiment.booth.settings import calibration_for, load_booth, one_ear_warning
+from experiment.booth.gain import calibration_for, one_ear_warning
+from experiment.booth.settings import load_booth
 from experiment.errors import TwigsnapError
 from experiment.protocol.loading import DEFAULT_CONFIG, NO_CONFIG, Materials, load_materials
 from experiment.run.enrolment import Enrolment
@@ -25,9 +26,9 @@ def _todays_warnings(materials: Materials, roster: Roster) -> list[str]:
         warnings.append(NO_CONFIG)
     try:
         booth = load_booth()
-        made = booth.calibration
-        device = booth.device or (made.device if made else "")
-        _, warning = calibration_for(booth, device, protocol.safety, made.output if made else None)
+        made, device = booth.usual_calibration(), booth.usual_device() or ""
+        output = made.output if made else None
+        _, warning = calibration_for(booth.calibrations(), device, protocol.safety, output)
         warnings += [warning, one_ear_warning(made, protocol)]
     except TwigsnapError as error:
         warnings.append(str(error))

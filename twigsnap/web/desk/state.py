@@ -9,6 +9,7 @@ from typing import Literal, cast
 
 from flask import current_app
 
+from analysis.importers.list_files import find_lists
 from analysis.roster import Roster
 from experiment.booth.live import LiveFolder
 from experiment.booth.meter_run import MeterRun
@@ -83,7 +84,7 @@ class Desk:
 
     def roster(self) -> Roster:
         """Read again only when something has changed."""
-        files = [*DATA.rglob("*"), *Path().glob("participants.*")]
+        files = [*DATA.rglob("*"), *find_lists(DATA)]
         stamps = [(e, e.stat().st_mtime_ns, e.stat().st_size) for e in files if e.is_file()]
         signature = stamps, [is_running(each) for each in find_sessions(DATA)]
         if self._roster is None or self._roster[0] != signature:

@@ -31,6 +31,10 @@ _CALLS = {
     "warnings": Alarm("Before it begins", "Read the warnings on the participant's screen, below."),
     "audio_faults": Alarm("The sound has gaps", "Close other programs, and check the cable."),
     "device": Alarm("A device was lost", "Connect it again, and then carry on."),
+    "focus": Alarm(
+        "Paused: another window took the keyboard",
+        "No key counts meanwhile. Carry on gives the keyboard back to the participant.",
+    ),
     "stop": Alarm("Escape was pressed", "The participant's screen asks whether to stop."),
     "halt": Alarm("The session cannot go on", "The staircase found no usable threshold."),
 }

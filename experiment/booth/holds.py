@@ -1,0 +1,70 @@
+"""One twigsnap at a time has a display, and one a sound device.
+
+Each hold is a lock that the system frees however its process ends.
+"""
+
+import hashlib
+import json
+import os
+import platform
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import psutil
+from filelock import FileLock, Timeout
+from platformdirs import user_cache_path
+
+from experiment.errors import TwigsnapError
+
+
+@contextmanager
+def holding_display() -> Iterator[None]:
+    """Its monitors share one keyboard focus, so they are held together."""
+    name = os.environ.get("DISPLAY", "") if sys.platform == "linux" else "desktop"
+    if not name:
+        yield
+        return
+    # :0, :0.1 and unix:0 are one display.
+    with _holding("This screen", re.sub(r"^unix(?=:)|(?<=\d)\.\d+$", "", name)):
+        yield
+
+
+@contextmanager
+def holding_sound(output: str) -> Iterator[None]:
+    with _holding("The sound device", output, os.environ.get("PULSE_SERVER", "")):
+        yield
+
+
+@contextmanager
+def _holding(what: str, *names: str) -> Iterator[None]:
+    # Computers can share a home folder.
+    mark = hashlib.sha256(json.dumps([platform.node(), what, *names]).encode()).hexdigest()[:16]
+    folder = user_cache_path("twigsnap", appauthor=False, ensure_exists=True) / "holds"
+    # Its own process may take it again. A desk takes it in one thread, and frees it in another.
+    lock = FileLock(folder / f"{mark}.lock", thread_local=False, is_singleton=True)
+    holder = folder / f"{mark}.pid"
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        who = ""
+        with suppress(OSError, ValueError, psutil.Error):
+            who = f": {_described(psutil.Process(int(holder.read_bytes())))}"
+        raise TwigsnapError(
+            f"{what} is open in another twigsnap{who}. Finish or stop that one first."
+        ) from None
+    try:
+        with suppress(OSError):
+            holder.write_bytes(b"%d" % os.getpid())
+        yield
+    finally:
+        lock.release()
+
+
+def _described(process: psutil.Process) -> str:
+    """Its command is asked of the system, so that no participant's ID lies in the cache."""
+    words = process.cmdline()
+    starts = (at for at, word in enumerate(words) if re.search(r"twigsnap(\.exe)?$", word))
+    command = " ".join(words[next(starts, len(words)) + 1 :])
+    return f"{command or 'a check'} (process {process.pid}, in {process.cwd()})"

@@ -1,0 +1,39 @@
+"""Windows' two volumes for a device: its own slider, and this program's in the volume mixer."""
+
+from contextlib import suppress
+
+from comtypes import CLSCTX_ALL, COMError
+from pycaw.constants import DEVICE_STATE, EDataFlow
+from pycaw.pycaw import AudioUtilities, IAudioSessionManager
+
+from experiment.rigs.lab.mixers.base import Mixer, Route, decibels, named_like, volume_of
+
+
+class WasapiMixer(Mixer):
+    """Devices that share a name are added up, so that a change to any of them shows."""
+
+    def __init__(self, device: str) -> None:
+        active = AudioUtilities.GetAllDevices(EDataFlow.eRender.value, DEVICE_STATE.ACTIVE.value)
+        own = [active[at] for at in named_like(device, [e.FriendlyName or "" for e in active])]
+        self._sliders = [each.EndpointVolume for each in own]
+        # With no ID, this is the session that PortAudio's stream has joined.
+        self._sessions = [
+            each._dev.Activate(IAudioSessionManager._iid_, CLSCTX_ALL, None)  # noqa: SLF001
+            .QueryInterface(IAudioSessionManager)
+            .GetSimpleAudioVolume(None, False)
+            for each in own
+        ]
+
+    def read(self) -> Route:
+        left_db = right_db = sum(decibels(each.GetMasterVolume()) for each in self._sessions)
+        percent = 100.0
+        for slider in self._sliders:
+            levels_db = [slider.GetMasterVolumeLevel()]
+            # Not every driver tells these.
+            with suppress(COMError):
+                percent = 100 * slider.GetMasterVolumeLevelScalar()
+                channels = range(min(2, slider.GetChannelCount()))
+                levels_db = [slider.GetChannelVolumeLevel(each) for each in channels] or levels_db
+            left_db, right_db = left_db + levels_db[0], right_db + levels_db[-1]
+        is_muted = any(each.GetMute() for each in (*self._sliders, *self._sessions))
+        return Route(None, volume_of(percent, left_db, right_db, is_muted))
