@@ -3,7 +3,7 @@
 import datetime
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -34,6 +34,7 @@ from experiment.session.layout import (
     logs_without_manifest,
     sessions_in,
 )
+from experiment.session.retired_ids import RetiredIds
 from experiment.session.walking import walk
 from experiment.session.writer import is_running
 
@@ -58,6 +59,7 @@ class Roster:
     unread: tuple[tuple[Path, str], ...] = ()
     """The folder of each session that could not be read or trusted, and why."""
     data: Path = Path()
+    retired: RetiredIds = field(default_factory=RetiredIds)
 
     @classmethod
     def read(cls, data: Path) -> "Roster":
@@ -82,7 +84,7 @@ class Roster:
             f"A session could not be read, and is not counted. {why}" for _, why in found.unread
         ]
         problems += [*_shared_ids(entries), *walked.problems]
-        return cls(entries, tuple(problems), tuple(found.unread), data)
+        return cls(entries, tuple(problems), tuple(found.unread), data, RetiredIds.of(walked))
 
     def of_people(self) -> "Roster":
         """Those who sat in a booth."""
@@ -103,6 +105,8 @@ class Roster:
         who, warnings = enrolment.participant, self.protocol_warnings(materials)
         if reason := self._excluded_people().get(who):
             warnings.append(f"{who} is excluded (“{reason}”), and this session will be too.")
+        if who in self.retired and all(e.manifest.participant != who for e in self.entries):
+            warnings.append(f"{who} was the ID of someone who withdrew. Give a newcomer another.")
         if enrolment.visit is not None:
             own = Places(self.entries, materials).attendance(who)
             warnings += visit_warnings(materials.protocol, who, enrolment.visit, own)
@@ -131,7 +135,7 @@ class Roster:
         return {name: people for name, people in due.items() if people}
 
     def next_id(self, pilot: bool = False) -> str:
-        """The latest ID, counted on to the first that is free."""
+        """The latest ID, counted on to the first that is free and was nobody's who withdrew."""
         latest = sorted(self.entries, key=lambda each: each.manifest.started, reverse=True)
         ids = (e.manifest.participant for e in latest if e.manifest.pilot == pilot)
         numbered = (re.fullmatch(r"(.*?)([0-9]+)", each) for each in ids)
@@ -140,7 +144,7 @@ class Roster:
         taken = {e.manifest.participant.lower() for e in latest}
         taken |= {path.parent.name.removeprefix("sub-").lower() for path, _ in self.unread}
         offers = (f"{stem}{number:0{len(digits)}d}" for number in count(int(digits) + 1))
-        return next(each for each in offers if each.lower() not in taken)
+        return next(e for e in offers if e.lower() not in taken and e not in self.retired)
 
     def latest_design(self) -> Materials | None:
         """The last session's protocol, if it has groups or visits, or is a class's."""

@@ -19,11 +19,13 @@ from twigsnap.commands.export import export
 from twigsnap.commands.init import init
 from twigsnap.commands.note import note
 from twigsnap.commands.power import power
+from twigsnap.commands.rename import rename
 from twigsnap.commands.run import run
 from twigsnap.commands.simulate import simulate
 from twigsnap.commands.sounds import sounds
 from twigsnap.commands.status import status
 from twigsnap.commands.theory import theory
+from twigsnap.commands.withdraw import withdraw
 from twigsnap.terminal import err, say
 
 _TEXT_FLAGS = ("--signal", "--noise", "--yes", "--no")
@@ -37,7 +39,7 @@ app = typer.Typer(
 )
 for command in (
     *(desk, classroom, demo, theory, init, sounds, power, simulate),
-    *(calibrate, check, run, status, note, exclude, analyze, export),
+    *(calibrate, check, run, status, note, exclude, rename, withdraw, analyze, export),
 ):
     app.command()(command)
 

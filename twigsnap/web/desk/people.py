@@ -1,14 +1,21 @@
-"""The roster, with notes, exclusions and payments."""
+"""The roster, with notes, exclusions, payments, and withdrawing or renaming someone."""
 
 import io
 from decimal import Decimal
+from pathlib import Path
 
 from flask import Blueprint, abort, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
 from analysis.data.writing import table_bytes
 from analysis.judging import record_judgement
+from analysis.roster import Roster
+from experiment.errors import TwigsnapError
 from experiment.session.judgements import Kind, standing_exclusions
+from experiment.session.layout import SessionFolder
+from experiment.session.reader import unfinished_command
+from twigsnap.amending.renaming import plan_renaming
+from twigsnap.amending.withdrawing import plan_withdrawal
 from twigsnap.web.desk.state import DATA, the_desk
 
 pages = Blueprint("people", __name__, url_prefix="/people")
@@ -30,14 +37,44 @@ def page() -> str:
         who, amount = (row["participant"], row["currency"]), Decimal(f"{row['bonus']:.2f}")
         owed[who] = owed.get(who, 0) + amount
         totals[who[1]] = totals.get(who[1], 0) + amount
+    shared = _shared_folders(roster)
     exclusions = {
-        (entry.manifest.participant, session): reason
+        (entry.manifest.participant, session, shared.get(entry.session.origin, "")): reason
         for entry in roster.entries
         for session, reason in standing_exclusions(entry.session.judgements).items()
     }
+    unread = [SessionFolder(path) for path, _ in roster.unread]
+    ids = {row["participant"] for row in rows}
+    commands = sorted({*filter(None, map(unfinished_command, unread))})
     return render_template(
-        "people.html", roster=roster, rows=rows, owed=owed, totals=totals, exclusions=exclusions
+        "people.html",
+        roster=roster,
+        rows=rows,
+        owed=owed,
+        totals=totals,
+        exclusions=exclusions,
+        folders=sorted({*shared.values()}),
+        row_folders=[shared.get(entry.session.origin, "") for entry in roster.entries],
+        ids=sorted(ids | {each.path.parent.name.removeprefix("sub-") for each in unread}),
+        unfinished=[each.split() for each in commands],
     )
+
+
+def _shared_folders(roster: Roster) -> dict[Path, str]:
+    """Return the booth's folder of each session whose ID two people have."""
+    homes: dict[str, set[Path]] = {}
+    for entry in roster.entries:
+        homes.setdefault(entry.manifest.participant, set()).add(entry.session.person_folder)
+    shared = (e.session for e in roster.entries if len(homes[e.manifest.participant]) > 1)
+    return {each.origin: str(each.origin.parent.parent) for each in shared}
+
+
+def _chosen_folder() -> Path:
+    """Return the data folder, or the booth's that was chosen to tell two people apart."""
+    chosen = request.values.get("folder", "")
+    if chosen and chosen not in _shared_folders(the_desk().roster()).values():
+        raise TwigsnapError("That folder no longer has such a person. Nothing was done.")
+    return Path(chosen) if chosen else DATA
 
 
 @pages.post("/judge")
@@ -48,9 +85,48 @@ def judge() -> ResponseReturnValue:
     if kind is None or not (session or "1").isdecimal():
         abort(400)
     number = int(session[:9]) if session else None
-    record_judgement(DATA, who, number, kind, request.form.get("text", ""))
+    record_judgement(_chosen_folder(), who, number, kind, request.form.get("text", ""))
     the_desk().tell("done", _DONE[kind].format(f"{who}'s session {session}" if session else who))
     return redirect(url_for("watch.page" if "afterwards" in request.form else ".page"), 303)
+
+
+@pages.post("/rename")
+def rename() -> ResponseReturnValue:
+    desk, old, new = the_desk(), request.form["id"], request.form["new"].strip()
+    with desk.busy("changing an ID"):
+        plan = plan_renaming(_chosen_folder(), old, new)
+        plan.carry_out()
+    desk.tell("done", "\n".join([f"{old} is now {new}. These steps were taken:", *plan.changes]))
+    desk.tell("warning", *plan.warnings)
+    return redirect(url_for(".page"), 303)
+
+
+@pages.get("/withdraw")
+def confirm_withdrawal() -> ResponseReturnValue:
+    who = request.args["id"]
+    try:
+        plan = plan_withdrawal(_chosen_folder(), who)
+    except TwigsnapError as error:
+        the_desk().tell("error", str(error))
+        return redirect(url_for(".page"), 303)
+    if not plan.changes:
+        the_desk().tell("done", f"{who} has been withdrawn.")
+        return redirect(url_for(".page"), 303)
+    return render_template(
+        "withdraw.html", who=who, plan=plan, folder=request.args.get("folder", "")
+    )
+
+
+@pages.post("/withdraw")
+def withdraw() -> ResponseReturnValue:
+    desk, who = the_desk(), request.form["id"]
+    with desk.busy("withdrawing someone"):
+        plan = plan_withdrawal(_chosen_folder(), who)
+        plan.require_unchanged(request.form["agreed"])
+        plan.carry_out()
+    desk.tell("done", f"{who} is withdrawn.")
+    desk.tell("warning", *plan.warnings)
+    return redirect(url_for(".page"), 303)
 
 
 @pages.get("/payments.csv")

@@ -1,0 +1,220 @@
+"""`twigsnap withdraw` removes all of one person, and nothing of anyone else."""
+
+import codecs
+import io
+import shutil
+from pathlib import Path
+
+import openpyxl
+import pytest
+from filelock import FileLock
+
+from analysis.roster import Roster
+from experiment.protocol.loading import Materials
+from experiment.session.reader import read_manifest
+from experiment.session.writer import SessionWriter
+from tests.amending.support import (
+    DATA,
+    WHO,
+    busy_study,
+    cached,
+    done,
+    files,
+    killed_at_each_step,
+    refused,
+    sat,
+    traces,
+)
+from tests.experiment.support import new_session, short
+from tests.studies import add, disguise_as_real, edit_manifest
+
+STUDY = Materials.of(short())
+
+
+def test_no_trace_is_left_in_the_data_the_list_the_cache_or_the_home_folder():
+    first = busy_study()
+    sat("data/a", WHO, 3, pilot=True).manifest.write_text("{")
+    shutil.copytree(first.path, first.path.with_name(".new-0a1b2c3d"))
+    shutil.copytree(first.path, Path.home() / f"twigsnap-rescued-{WHO}-0a1b2c3d")
+    shutil.copytree(first.path, DATA / "loose")
+    shutil.copytree(first.path.parent, DATA / f".stversions/a/sub-{WHO}")
+    (first.path.parent / "consent.pdf").write_text("signed")
+    cached(WHO), cached(None, f"Replaces {WHO}.")
+    kept = cached("ben")
+    printed = done("withdraw", WHO, "--yes")
+    assert f"Delete data/a/sub-{WHO}/consent.pdf" in printed
+    assert traces(WHO) == traces(WHO, Path.home()) == []
+    roster = Roster.read(DATA)
+    assert (roster.table()["participant"].tolist(), roster.problems) == (["ben"], ())
+    assert (kept.path.exists(), '"k2": "ben"' in (DATA / "a/.classroom/x.json").read_text()) == (
+        True,
+        True,
+    )
+    assert "is withdrawn" in done("withdraw", WHO)
+
+
+@pytest.mark.parametrize("answer", ["", "n\n", "\n", "y\n"])
+def test_it_shows_the_list_and_deletes_only_after_a_yes(monkeypatch, answer):
+    folder = sat(DATA, "007")
+    monkeypatch.setattr("sys.stdin", io.StringIO(answer))
+    if answer == "y\n":
+        printed = done("withdraw", "007")
+        assert printed.index(str(folder.path)) < printed.index("Withdraw 007?")
+        assert not folder.path.parent.exists()
+    else:
+        assert "Nothing was deleted" in refused("withdraw", "007")
+
+
+def test_a_session_that_arrives_while_it_asks_is_not_deleted_unseen(monkeypatch):
+    folders = [sat(DATA, "007")]
+    monkeypatch.setattr("builtins.input", lambda _: folders.append(sat(DATA, "007", 2)) or "y")
+    with pytest.raises(AssertionError, match="changed since"):
+        done("withdraw", "007")
+    assert all(each.trials.exists() for each in folders)
+
+
+def test_a_kill_at_any_step_counts_nothing_half_deleted_and_is_finished_by_another_run():
+    busy_study()
+    for _ in killed_at_each_step("withdraw", WHO, "--yes"):
+        roster = Roster.read(DATA)
+        for entry in roster.entries:
+            assert len(entry.session.records) == 20
+            is_excluded = (entry.manifest.participant, entry.manifest.session) == (WHO, 1)
+            assert entry.session.exclusion == ("Asleep" if is_excluded else None)
+        assert all(f"twigsnap withdraw {WHO}" in why for _, why in roster.unread)
+        done("withdraw", WHO, "--yes")
+        assert (traces(WHO), list(DATA.rglob("*amending*"))) == ([], [])
+
+
+def test_their_place_is_free_but_their_id_is_not_offered_again():
+    for cell, name in enumerate(("001", "002", "003")):
+        disguise_as_real(add(DATA, name, short(), cell=cell))
+    roster = Roster.read(DATA)
+    assert sum(roster.cell_counts(STUDY).values()) == 3
+    cell = roster.entries[2].manifest.cell
+    done("withdraw", "003", "--yes")
+    roster = Roster.read(DATA)
+    assert (roster.cell_counts(STUDY)[cell], roster.next_id()) == (0, "004")
+    (warning,) = roster.enrolment_warnings(STUDY, roster.enrol(STUDY, "003", 1))
+    assert "someone who withdrew" in warning
+
+
+def test_a_stand_in_s_stand_in_takes_over_the_first_place():
+    sat(DATA, "001")
+    edit_manifest(sat(DATA, "002"), replaces="001")
+    edit_manifest(last := sat(DATA, "003"), replaces="002")
+    done("withdraw", "002", "--yes")
+    assert read_manifest(last).replaces == "001"
+    done("withdraw", "001", "--yes")
+    assert read_manifest(last).replaces is None
+
+
+@pytest.mark.parametrize(
+    ("name", "mark", "encoding", "before", "row", "after"),
+    [
+        ("participants.tsv", b"", "utf-8", "id\tage\n0071\t7\n", "sub-007\t2\n", "7x\t007\n"),
+        ("participants.tsv", b"", "cp1252", "Hör\r\n\r\nid;ort\r\n", "7;Köln\r\n", "8;Zürich"),
+        ("participants.tsv", b"", "utf-8", "id\tage\r7\t1\r", "007\t2", ""),
+        ("participants.tsv.txt", codecs.BOM_UTF16_LE, "utf-16-le", "id\tx\r\n", "007\t名\r\n", ""),
+        ("participants.csv", codecs.BOM_UTF8, "utf-8", "x,id\n", '"a\nb ""c""", "007"\n', "é,8\n"),
+    ],
+)
+def test_a_list_loses_one_row_and_keeps_every_other_byte(name, mark, encoding, before, row, after):
+    sat(DATA, "007"), sat(DATA, "0071"), sat(DATA, "7x")
+    others = {path: content for path, content in files(DATA).items() if "sub-007/" not in path}
+    (path := Path(name)).write_bytes(mark + (before + row + after).encode(encoding))
+    path.chmod(0o600)
+    done("withdraw", "007", "--yes")
+    assert path.read_bytes() == mark + (before + after).encode(encoding)
+    assert path.stat().st_mode & 0o777 == 0o600
+    assert others.keys() - files(DATA).keys() == {"data/sub-007"}
+
+
+def test_whatever_still_holds_them_is_named_and_left_alone():
+    sat(DATA, "a-7"), sat(DATA, "b")
+    done("analyze", DATA)
+    done("status", "--csv", "pay.csv")
+    for name in ("bids", "psych-ds", "csv"):
+        done("export", DATA, "--format", name, "--out", f"exports/{name}")
+    done("export", DATA / "sub-b", "--format", "bids", "--out", "exports/only-b")
+    shutil.move("exports/bids", DATA)
+    shutil.make_archive("sent", "zip", "exports/psych-ds")
+    shutil.copytree(DATA / "sub-a-7", "backup/sub-a-7")
+    book = openpyxl.Workbook()
+    book.active.append(["id", "age"]), book.active.append(["a-7", 23])
+    book.save("participants.xlsx")
+    before = {path: e for path, e in files().items() if not path.startswith("data/sub-a-7")}
+    said = done("withdraw", "a-7", "--yes")
+    assert before.items() <= files().items()
+    named = {line.split()[1] for line in said.splitlines() if "still holds a-7" in line}
+    outputs = {"results", "pay.csv", "data/bids", "exports/psych-ds", "exports/csv", "sent.zip"}
+    assert named == {*outputs, "backup/sub-a-7"}
+    assert "participants.xlsx. Delete a-7's row on line 2 yourself" in said
+
+
+def test_through_links_only_what_is_theirs_is_deleted():
+    away = Path.home()
+    sat(away / "booth", "007"), sat(away / "booth", "008")
+    sat(away, "007", 2).path.parent.rename(away / "Desktop")
+    sat(away, "007", 3).path.rename(away / "Documents")
+    precious = [away / name / "thesis.txt" for name in ("Desktop", "Documents", "shared")]
+    for path in precious:
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("mine")
+    DATA.mkdir()
+    (DATA / "booth").symlink_to(away / "booth")
+    (DATA / "sub-007").symlink_to(away / "Desktop")
+    (away / "booth/sub-007/ses-03").symlink_to(away / "Documents")
+    (away / "booth/sub-007/shared").symlink_to(away / "shared")
+    done("note", "007", "Had a cold")
+    done("withdraw", "007", "--yes")
+    left = [e for e in away.rglob("*") if e.is_file() and "sub-008" not in e.parts]
+    roster = Roster.read(DATA)
+    assert (sorted(left), len(roster.entries), roster.problems) == (precious, 1, ())
+    assert not (DATA / "sub-007").is_symlink()
+
+
+@pytest.mark.parametrize("namesake", ["full", "empty", "damaged", "kept both"])
+def test_an_id_that_two_people_share_is_withdrawn_only_from_a_named_booth(namesake):
+    sat("data/a", "007")
+    other = (
+        new_session(DATA / "b", short()) if namesake == "empty" else sat("data/b", "007", seed=1)
+    )
+    if namesake == "damaged":
+        other.manifest.write_text("{")
+    if namesake == "kept both":
+        other.path.rename("data/a/sub-007/ses-01 (1)")
+    Path("participants.tsv").write_text("id\tage\n007\t23\n")
+    assert "may be two people's" in refused("withdraw", "007", "--yes")
+    if namesake != "kept both":
+        assert "keeps its row" in done("withdraw", "007", "--yes", "--data", "data/b")
+        assert (other.path.exists(), len(Roster.read(DATA).entries)) == (False, 1)
+        assert "007" in Path("participants.tsv").read_text()
+
+
+def test_it_waits_for_their_session_their_stand_in_s_and_their_classroom():
+    first = busy_study()
+    stand_in = type(first)(DATA / "a/sub-ben/ses-01")
+    for folder in (first, stand_in):
+        with SessionWriter(folder):
+            assert f"{folder.path} is running" in refused("withdraw", WHO, "--yes")
+    with FileLock(DATA / "a/.classroom/x.lock"):
+        assert "classroom" in refused("withdraw", WHO, "--yes")
+    with FileLock(cached(None).lock):
+        assert "is running" in refused("withdraw", WHO, "--yes")
+    with SessionWriter(sat("data/a", "cara")):
+        done("withdraw", WHO, "--yes")
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["07"], "no session of 07. Did you mean '007'"),
+        (["../data"], "not safe"),
+        (["007", "--data", "dta"], "no folder dta"),
+        (["007", "--data", "data/sub-007"], "Give --data the folder that holds it"),
+    ],
+)
+def test_a_slip_is_refused(words, cause):
+    sat(DATA, "007")
+    assert cause in refused("withdraw", *words, "--yes")

@@ -1,0 +1,1 @@
+"""Withdrawing a person, and changing an ID: the only work that alters stored sessions."""

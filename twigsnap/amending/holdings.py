@@ -1,0 +1,221 @@
+"""What a data folder holds of one person: their sessions, and the folders that are theirs alone."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from analysis.data.whereabouts import people_among
+from experiment.errors import TwigsnapError, near_match
+from experiment.session.conflicts import is_version_of
+from experiment.session.layout import (
+    AMENDING_NAME,
+    JUDGEMENTS_NAME,
+    MANIFEST_NAME,
+    TRIALS_NAME,
+    SessionFolder,
+    logs_without_manifest,
+)
+from experiment.session.reader import parse_manifest, unfinished_command
+from experiment.session.record import Manifest
+from experiment.session.walking import Walk, real_path, walk
+
+EVENTS_NAME = SessionFolder(Path()).events.name
+_RESCUED, _DRAFT = "twigsnap-rescued-", ".new-"
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A session's folder, in any state of repair."""
+
+    folder: SessionFolder
+    manifest: Manifest | None
+    """None where it is lost or damaged."""
+    command: str | None
+    """The change that has begun on it, and not ended."""
+
+    @classmethod
+    def read(cls, path: Path) -> "Stored":
+        folder, manifest = SessionFolder(path), None
+        with suppress(TwigsnapError, OSError):
+            manifest = parse_manifest(folder.manifest.read_bytes(), str(folder.manifest))
+        return cls(folder, manifest, unfinished_command(folder))
+
+    @property
+    def path(self) -> Path:
+        return self.folder.path
+
+    @property
+    def participant(self) -> str | None:
+        if self.manifest:
+            return self.manifest.participant
+        named = re.match(r"sub-([\w-]+)", self.path.parent.name)
+        return named[1] if named else None
+
+    @property
+    def identity(self) -> tuple[int, str, int] | None:
+        """Return what its copies share with it, under any ID."""
+        stored = self.manifest
+        return (stored.session, stored.started, stored.seed) if stored else None
+
+    @property
+    def is_spare(self) -> bool:
+        """Tell whether it is a crash's draft or a rescued copy, which nothing analyses."""
+        return self.path.name.startswith((_DRAFT, _RESCUED))
+
+
+@dataclass(frozen=True)
+class Holdings:
+    data: Path
+    participant: str
+    walked: Walk
+    sessions: list[Stored]
+    others: list[Stored]
+    homes: list[Path]
+    """The `sub-ID` folders that hold nobody else's session."""
+    has_begun: bool
+    """Whether an earlier run was cut short after it had dealt with all mentions of the ID."""
+
+    @classmethod
+    def find(cls, data: Path, participant: str, command: str) -> "Holdings":
+        """Return them, or raise if they may be two people's or are in the middle of other work."""
+        SessionFolder.of(data, participant, 1)
+        if not data.is_dir():
+            raise TwigsnapError(f"There is no folder {data}. Check the name given to --data.")
+        if is_named_for(real_path(data), participant) or (data / MANIFEST_NAME).exists():
+            raise TwigsnapError(f"{data} is one person's. Give --data the folder that holds it.")
+        walked = walk(data, enter_hidden=True)
+        stored = stored_in(walked)
+        rescued = _rescued(stored)
+        marked = [each for each in (*stored, *rescued) if each.command == command]
+        has_begun = any(not e.manifest or e.manifest.participant != participant for e in marked)
+        # By then every readable session was marked, so one without a mark is a newcomer's.
+        named = (e for e in stored if e.participant == participant and e.command != command)
+        unmarked = [each for each in named if not (has_begun and each.manifest)]
+        require_settled(unmarked)
+        _require_one_person(participant, [each for each in unmarked if not each.is_spare])
+        own = sorted([*marked, *unmarked], key=lambda each: each.path)
+        others = [each for each in stored if all(each is not mine for mine in own)]
+        homes = _homes(walked, participant, own, others)
+        known = {(each.participant, each.identity) for each in own if each.manifest}
+        own += (e for e in rescued if not e.command and (e.participant, e.identity) in known)
+        return cls(data, participant, walked, own, others, homes, has_begun)
+
+    @property
+    def other_ids(self) -> list[str]:
+        return sorted({each.participant for each in self.others if each.participant})
+
+    def nobody(self) -> TwigsnapError:
+        """Return the error for an ID of which nothing was found."""
+        inside = (e for e in self.others if is_named_for(e.path.parent, self.participant))
+        hint = near_match(self.participant, self.other_ids)
+        if stranger := next(inside, None):
+            hint = f" The session in {stranger.path} has the ID {stranger.participant}."
+        return TwigsnapError(
+            " ".join(
+                [
+                    f"{self.data} has no session of {self.participant}.{hint}",
+                    "Check the ID and --data.",
+                    *self.walked.problems,
+                ]
+            )
+        )
+
+
+def stored_in(walked: Walk) -> list[Stored]:
+    signs = [*walked.named(MANIFEST_NAME), *walked.named(AMENDING_NAME)]
+    folders = {each.parent for each in (*signs, *logs_without_manifest(walked))}
+    return [Stored.read(path) for path in sorted(folders)]
+
+
+def is_named_for(path: Path, participant: str) -> bool:
+    """Tell `sub-007` and `sub-007 (1)` from `sub-0071` and `sub-007-b`."""
+    return re.match(rf"sub-{re.escape(participant)}(?![\w-])", path.name) is not None
+
+
+def is_within(path: Path, folders: Iterable[Path]) -> bool:
+    return any(map(path.is_relative_to, folders))
+
+
+def is_kind_of(path: Path, name: str) -> bool:
+    """Tell whether it is that file, a copy, a draft, or what a crash or sync client left of it."""
+    bare = re.sub(r"^\.|\.(torn|replaced|new)$", "", path.name)
+    return is_version_of(Path(bare), name)
+
+
+def is_session_file(path: Path) -> bool:
+    """Tell whether twigsnap gives files such a name, in a person's folder or a session's."""
+    folder = SessionFolder(path.parent)
+    if path in (folder.lock, folder.reserve) or AMENDING_NAME in path.name:
+        return True
+    logs = (MANIFEST_NAME, TRIALS_NAME, EVENTS_NAME, JUDGEMENTS_NAME)
+    is_recording = re.fullmatch(r"(signal|noise|background\w*)\.\w+(\.replaced)?", path.name)
+    return bool(is_recording) or any(is_kind_of(path, name) for name in logs)
+
+
+def require_settled(sessions: Iterable[Stored]) -> None:
+    for each in sessions:
+        if each.command:
+            raise TwigsnapError(
+                f"{each.path} is half way through another change. Finish that first: twigsnap "
+                f"{each.command}"
+            )
+
+
+def _require_one_person(participant: str, sessions: Sequence[Stored]) -> None:
+    if rivals := _rivals(sessions):
+        raise TwigsnapError(
+            f"{rivals[0]} and {rivals[1]} are different sessions with the ID {participant}, and "
+            "may be two people's. Nothing was changed. Name one booth's folder with --data, or "
+            "move the other session away."
+        )
+
+
+def _rivals(sessions: Sequence[Stored]) -> list[Path]:
+    """Return at least two sessions that cannot be shown to be one person's, if there are any."""
+    people = people_among({each.folder: each.manifest for each in sessions if each.manifest})
+    if len(people) > 1:
+        return [person[0][0].origin for person in people]
+    # Merging two booths' sub-007 with "keep both" leaves ses-01 beside ses-01 (1).
+    sat = [copies[0] for person in people for copies in person if copies[0].records]
+    places = Counter((each.origin.parent, each.manifest.session) for each in sat)
+    if twins := [e.origin for e in sat if places[e.origin.parent, e.manifest.session] > 1]:
+        return twins
+    for damaged in (each for each in sessions if not each.manifest):
+        for other in (e for e in sessions if e.path.name == damaged.path.name):
+            shorter, longer = sorted(map(_log_of, (damaged, other)), key=len)
+            if not longer.startswith(shorter):
+                return [damaged.path, other.path]
+    return []
+
+
+def _log_of(session: Stored) -> bytes:
+    return session.folder.trials.read_bytes() if session.folder.trials.exists() else b""
+
+
+def _homes(
+    walked: Walk, participant: str, own: Sequence[Stored], others: Sequence[Stored]
+) -> list[Path]:
+    parents = {each.path.parent for each in own if each.path.parent.name.startswith("sub-")}
+    # Without a session, one of that name may be an export's, or the lab's own.
+    parents |= {
+        folder
+        for folder in walked.folders
+        if is_named_for(folder, participant)
+        and all(is_session_file(each) for each in walked.files if each.is_relative_to(folder))
+    }
+    theirs = [real_path(each.path) for each in others]
+    return [
+        folder
+        for folder in sorted(parents - {walked.root})
+        if not any(each.is_relative_to(real_path(folder)) for each in theirs)
+    ]
+
+
+def _rescued(stored: Sequence[Stored]) -> list[Stored]:
+    """Return the copies that lost drives left in the user's home folder, of any study."""
+    copies = sorted(Path.home().glob(f"{_RESCUED}*"))
+    places = {real_path(each.path) for each in stored}
+    return [Stored.read(each) for each in copies if real_path(each) not in places]
