@@ -22,7 +22,7 @@ from experiment.run.observers import Observer
 from experiment.run.pauses import Pauses
 from experiment.run.screens import FOR_EXPERIMENTER, Screens
 from experiment.session.form_answers import unanswered
-from experiment.session.judgements import read_judgements, standing_exclusions
+from experiment.session.judgements import judgements_of, standing_exclusions
 from experiment.session.layout import SessionFolder, find_sessions
 from experiment.session.reader import read_events, read_manifest
 from experiment.session.record import Calibration, Device
@@ -181,8 +181,7 @@ def _instead_of_resuming(writer: SessionWriter) -> str:
 
 
 def _exclusion_warnings(writer: SessionWriter) -> list[str]:
-    stored, judged = writer.manifest, read_judgements(writer.folder.judgements)
-    own = (each for each in judged if each.applies_to(stored.participant, stored.session))
+    own = judgements_of(writer.folder, writer.manifest)
     return [
         f"This session is excluded (“{reason}”), and will not count unless that is undone."
         for reason in standing_exclusions(own).values()

@@ -87,7 +87,9 @@ def find_sounds(recording, template, above_db, treble=True):
     return peaks / RATE_HZ, 100 + 20 * np.log10(gains[peaks])
 
 
-def assert_log_matches_recording(booth, rows, template=None, start=0, offset_db=0, treble=True):
+def assert_log_matches_recording(
+    booth, rows, template=None, start=0, offset_db=0, treble=True, end=None
+):
     """The last sounds heard are the logged ones, in order. Returns their onsets in s."""
     template = snap(RATE_HZ, 1) if template is None else template
     played = [
@@ -97,7 +99,7 @@ def assert_log_matches_recording(booth, rows, template=None, start=0, offset_db=
         if row[column]
     ]
     logged_db, is_clean = map(np.array, zip(*played, strict=True))
-    recording = booth.heard(start)[:, 0] * 10 ** (offset_db / 20)
+    recording = booth.heard(start, end)[:, 0] * 10 ** (offset_db / 20)
     onsets_s, heard_db = find_sounds(recording, template, logged_db.min() - 6, treble)
     onsets_s, heard_db = onsets_s[-len(played) :], heard_db[-len(played) :]
     # A busy machine can starve the device, and the log must then say so.

@@ -9,6 +9,7 @@ import pytest
 
 from stimuli.snap import snap
 from tests.booth.desk import OpenDesk, at_desk, click, picture, sees
+from tests.booth.desktop import OtherWindow, focus
 from tests.booth.eye import QUESTION, Eye, answer_until
 from tests.booth.robot import (
     ListeningRobot,
@@ -237,3 +238,19 @@ def test_a_pilot_is_stored_as_one_and_a_session_from_the_terminal_is_watched(boo
     page.reload()
     sees(page, QUESTION, "#screen")
     sees(page, "Trial 2 of 4")
+
+    # A real browser takes the focus with each click, which this headless one cannot.
+    other = OtherWindow(booth)
+    sees(page, "Paused: another window took the keyboard", "#alarms")
+    picture(page, "focus-lost")
+    click(page, "Carry on")
+    Eye(booth, process).answer("j", caption=QUESTION)
+    wait_for(lambda: len(booth.trials()) == 2, "the answer")
+    focus(booth, other.window)
+    sees(page, "Paused: another window took the keyboard", "#alarms")
+    click(page, "Pause and write a note")
+    page.get_by_label("A note on this session").wait_for()
+    click(page, "Carry on")
+    Eye(booth, process).answer("f", caption=QUESTION)
+    wait_for(lambda: len(booth.trials()) == 3, "the answer")
+    assert other.typed() == ""

@@ -1,7 +1,9 @@
 """A long session uses its pictures' memory again, which must not show."""
 
+import importlib.util
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -31,3 +33,12 @@ with Display(Typesetter("auto", []), windowed=False) as display:
 
 def test_a_page_looks_the_same_after_hundreds_of_other_pictures(booth):
     subprocess.run([sys.executable, "-c", SCRIPT], env=booth.env, check=True, timeout=120)
+
+
+def test_psychopy_still_waits_for_macos_by_the_class_that_the_display_removes():
+    """No Mac is at hand, so this reads the source for what the display relies on."""
+    package = Path(importlib.util.find_spec("psychopy").origin).parent
+    source = (package / "visual/backends/pygletbackend.py").read_text("utf-8")
+    assert source.count("self.refreshEventHandlerMacOS = RefreshEventHandlerMacOS.alloc()") == 1
+    assert source.count("self.refreshEventHandlerMacOS = ") == 1
+    assert "if hasattr(self, 'refreshEventHandlerMacOS'):" in source

@@ -1,5 +1,7 @@
 """Gaps in the sound call the experimenter in time, and a few by chance do not."""
 
+import json
+from contextlib import suppress
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -11,6 +13,7 @@ from analysis.quality import judge
 from experiment.protocol.cells import all_cells
 from experiment.protocol.presets import preset
 from experiment.protocol.schedule import build_schedule
+from experiment.protocol.staircase import StaircaseError
 from experiment.run.audio_faults import AudioFaultWatch
 from experiment.session.reader import read_events
 from tests.experiment.support import WatchedRig, new_session, short, sit
@@ -62,3 +65,30 @@ def test_the_session_pauses_for_the_experimenter(tmp_path, limit, is_mended, pau
     sit(folder, Stuttering(folder))
     assert [e.after_trial for e in read_events(folder) if e.kind == "paused"] == pauses
     assert ("audio" in [fault.kind for fault in judge(load_session(folder)).faults]) == excluded
+
+
+@pytest.mark.parametrize("skips_gaps", [True, False], ids=["today", "begun by release 2"])
+def test_a_staircase_learns_nothing_from_a_trial_with_a_gap(tmp_path, skips_gaps):
+    """On every sixth trial, the listener hears nothing and answers wrongly, or not at all."""
+
+    def levels_db(name, times_out):
+        class Gappy(WatchedRig):
+            def present(self, trial, answers, view):
+                reply = super().present(trial, answers, view)
+                if trial.phase != "staircase" or trial.number % 6:
+                    return reply
+                wrong = answers[trial.intervals[0].stimulus == "signal"]
+                lost = {"answer": None, "rt_s": None} if times_out else {"answer": wrong}
+                return replace(reply, underruns=1, **lost)
+
+        folder = new_session(tmp_path / name, short(design="detection"))
+        stored = json.loads(folder.manifest.read_text())
+        if not skips_gaps:
+            del stored["staircase_skips_gaps"]
+        folder.manifest.write_text(json.dumps(stored))
+        with suppress(StaircaseError):
+            sit(folder, Gappy(folder))
+        records = load_session(folder).records
+        return [each.signal_db for each in records if each.phase != "practice"]
+
+    assert (levels_db("wrong", False) == levels_db("silent", True)) == skips_gaps

@@ -1,5 +1,9 @@
 """rig.yaml's markers and response box, and changing a settings file in place."""
 
+import os
+import pty
+import time
+import tty
 from pathlib import Path
 
 import pytest
@@ -11,6 +15,7 @@ from experiment.protocol.commented import commented_yaml
 from experiment.protocol.editing import edited
 from experiment.protocol.presets import PRESETS, preset
 from experiment.protocol.yaml_file import parse_yaml
+from experiment.rigs.lab.serial_line import SerialLine, TriggerBox
 from experiment.session.record import Device
 from tests.studies import documented
 
@@ -92,3 +97,22 @@ def test_a_list_s_comments_and_those_after_it_are_kept(keys):
     after = edited(content, CONFIG, {("box", "keys"): keys})
     assert parse_yaml(after, CONFIG).values["box"]["keys"] == keys
     assert all(each in after for each in (b"# red", b"# blue", b"\n# On loan\nlsl"))
+
+
+def test_a_trigger_box_gets_a_zero_first_and_only_once_it_has_settled():
+    box, computer = pty.openpty()
+    tty.setraw(computer)
+    # A clock that is moved on, so that no test waits for the box.
+    now_s = [0.0]
+    with SerialLine(os.ttyname(computer), 9600, "box", lambda: now_s[0]) as line:
+        assert line.settled_s == 3
+        now_s[0] = 2.8
+        began_s = time.monotonic()
+        with TriggerBox(line, 0.001, lambda: now_s[0]) as triggers:
+            triggers.send(21, 0)
+            assert os.read(box, 1) == b"\0"
+            assert time.monotonic() - began_s >= 0.2
+            triggers.flush()
+    assert os.read(box, 1) + os.read(box, 1) == bytes([21, 0])
+    os.close(box)
+    os.close(computer)

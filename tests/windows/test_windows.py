@@ -1,12 +1,15 @@
 """A lab's day on Windows' Python, from the first command to the report."""
 
 import json
+import re
+import shutil
 import time
 
 import pytest
 
 from analysis import analyze
 from experiment.protocol.english import english_yaml
+from tests.booth.desk import OpenDesk
 from tests.booth.robot import ListeningRobot, assert_log_matches_recording, mash
 from tests.booth.virtual import JUMPY, finish, frozen, wait_for
 from tests.windows import wine
@@ -30,11 +33,41 @@ user32, title = ctypes.windll.user32, ctypes.create_unicode_buffer(99)
 user32.GetWindowTextW(user32.GetForegroundWindow(), title, 99)
 print(title.value)
 """
+# As a scanner holds a file: for a moment, letting others read and write it but not rename it.
+SCANNED = """
+import threading
+from pathlib import Path
+from experiment.disk import replace
+path = Path("scanned.txt")
+path.write_text("old")
+threading.Timer(1, path.open().close).start()
+replace(path, b"new")
+print(path.read_text())
+"""
+# Wine keeps each program's volume to itself, so the sound process must turn its own.
+VOLUME_TURNED = """
+import sys, time
+from experiment.rigs.lab.mixers.wasapi import WasapiMixer
+from experiment.rigs.lab.mixers.watch import RouteWatch
+changes = []
+watch = RouteWatch(sys.argv[1], changes.append)
+watch.held = watch.route.volume
+time.sleep(0.5)
+print(changes, watch.held.left_db)
+WasapiMixer(sys.argv[1])._sessions[0].SetMasterVolume(0.1, None)
+time.sleep(0.5)
+print(changes[0].name, watch.route.volume.left_db)
+"""
 
 
 def open_in_spreadsheet(booth, path):
     process = booth.python("-c", SPREADSHEET, wine.windows_path(path))
     return process, process.stdout.readline().strip()
+
+
+def put_notepad_in_front(booth):
+    booth.start("wine", "notepad")
+    wait_for(lambda: "Notepad" in finish(booth.python("-c", FRONT_WINDOW)), "Notepad")
 
 
 def test_the_first_command_installs_and_gives_the_numbers_that_linux_gives(demo_output, tmp_path):
@@ -106,14 +139,19 @@ def test_a_session_by_ear_is_killed_resumed_and_analysed(booth):
     assert {path: path.read_bytes() for path in results} == results
 
 
-def test_keys_count_behind_another_window_and_gaps_are_counted(booth):
+def test_no_key_counts_behind_another_window_and_gaps_are_counted(booth):
     booth.configure(conditions=JUMPY, trials={"scored_per_block": 40})
     process = booth.twigsnap(*RUN, "--windowed")
     robot = ListeningRobot(booth)
     robot.sit(process, until=lambda: len(booth.trials()) >= 2, limit_s=400)
-    booth.start("wine", "notepad")
-    wait_for(lambda: "Notepad" in finish(booth.python("-c", FRONT_WINDOW)), "Notepad")
+    refusal = finish(booth.twigsnap("run", "008", "--device", wine.DEVICE), 2)
+    assert "open in another twigsnap: run 007" in refusal
+    put_notepad_in_front(booth)
     done = len(booth.trials())
+    booth.call("xdotool", "type", "--delay", "150", "jeff just fell off a fjord")
+    assert len(booth.trials()) == done
+    assert booth.events("paused") == [{"during": "trial", "by": ["focus"]}]
+    booth.call("xdotool", "mousemove", "900", "650", "click", "1")
     mash(booth, process, "j", until=lambda: len(booth.trials()) >= done + 3, limit_s=25)
 
     # With no key pressed, a trial waits for its answer.
@@ -125,6 +163,7 @@ def test_keys_count_behind_another_window_and_gaps_are_counted(booth):
             time.sleep(0.4)
         time.sleep(1)
         mash(booth, process, "j", until=lambda done=done: len(booth.trials()) >= done + 6)
+    put_notepad_in_front(booth)
     while process.poll() is None:
         booth.press("Escape")
         time.sleep(1.5)
@@ -144,3 +183,28 @@ def test_right_to_left_texts_get_the_remedy_for_windows(booth):
         f"fribidi-0.dll from C:\\fribidi\\Library\\bin into {wine.windows_path(wine.PYTHON)}"
         in report
     )
+
+
+def test_a_rename_waits_for_a_scanner(booth):
+    assert finish(booth.python("-c", SCANNED)).strip() == "new"
+
+
+def test_a_port_in_use_is_refused(booth):
+    first = OpenDesk(booth, "study")
+    port = re.search(r":(\d+)/", first.address)[1]
+    assert f"Port {port} cannot be used" in finish(
+        booth.twigsnap("desk", "study", "--port", port), 2
+    )
+
+
+def test_a_calibration_records_the_volume_and_serves_another_study(booth):
+    shared = wine.PREFIX / "drive_c/ProgramData/twigsnap"
+    booth.callback(shutil.rmtree, shared, ignore_errors=True)
+    flags = ("--device", wine.DEVICE, "--headphones", "a", "--meter", "b")
+    process = booth.twigsnap("calibrate", *flags)
+    assert "system's volume at 100%" in process.communicate("\n70\n60\n50\n", 300)[0]
+    assert shared.is_dir()
+    (booth.folder / "rig.yaml").unlink()
+    assert "PASS    calibration" in finish(booth.twigsnap("check"))
+    turned = finish(booth.python("-c", VOLUME_TURNED, wine.DEVICE))
+    assert turned.split() == ["[]", "0.0", "VOLUME", "-20.0"]

@@ -16,7 +16,8 @@ from experiment.booth.meter_run import MeterRun
 from experiment.booth.preflight import CheckResult
 from experiment.errors import TwigsnapError
 from experiment.protocol.loading import DEFAULT_CONFIG
-from experiment.session.layout import find_sessions
+from experiment.session.layout import sessions_in
+from experiment.session.walking import walk
 from experiment.session.writer import is_running
 from twigsnap.options import DEFAULT_DATA
 
@@ -84,9 +85,10 @@ class Desk:
 
     def roster(self) -> Roster:
         """Read again only when something has changed."""
-        files = [*DATA.rglob("*"), *find_lists(DATA)]
+        walked = walk(DATA)
+        files = [*walked.files, *find_lists(DATA)]
         stamps = [(e, e.stat().st_mtime_ns, e.stat().st_size) for e in files if e.is_file()]
-        signature = stamps, [is_running(each) for each in find_sessions(DATA)]
+        signature = stamps, walked.problems, [is_running(each) for each in sessions_in(walked)]
         if self._roster is None or self._roster[0] != signature:
             self._roster = signature, Roster.read(DATA)
         return self._roster[1]

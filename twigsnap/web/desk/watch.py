@@ -11,6 +11,7 @@ from flask.typing import ResponseReturnValue
 from analysis.data.counting import load_with_person
 from analysis.data.from_sessions import experimenter_notes
 from analysis.data.sessions import Session, load_session
+from analysis.judging import record_judgement
 from analysis.plots.plot import Plot, Points, styles_for
 from analysis.quality import JudgedSession, judge, standing
 from analysis.report.curves import roc_plot
@@ -18,7 +19,6 @@ from analysis.watching import Alarm, SoFar, so_far
 from experiment.booth.live import LiveFolder, LiveState, Order
 from experiment.errors import TwigsnapError, explained
 from experiment.protocol.bonus import bonus_amount
-from experiment.run.judging import record_judgement
 from experiment.run.progress import Progress, ProgressMeter
 from experiment.session.layout import SessionFolder
 from twigsnap.web.commands import error_in
