@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from analysis.data.exports import is_exported_log, load_exported
 from analysis.data.from_sessions import study_data
 from analysis.data.participant_list import with_lists
 from analysis.data.private_paths import PathShortener
+from analysis.data.rewording import rewording_warnings
 from analysis.data.sessions import Session, load_session
 from analysis.data.tidy import StudyData
 from analysis.importers.coding import listed
@@ -47,6 +48,10 @@ class Sources:
     lists: dict[Path, list[Path]] = field(default_factory=dict)
     """The lab's lists of participants, by session folder."""
 
+    @cached_property
+    def shortener(self) -> PathShortener:
+        return PathShortener(self.given, [*self.lists, *self.tables])
+
     def sessions(
         self,
         progress: Progress = no_progress,
@@ -63,7 +68,10 @@ class Sources:
             f"{copy.origin} is a copy of {copy.counted}: counted once.{copy.caution}"
             for copy in found.copies
         ]
-        self.warnings += [f"A session could not be read, and is left out. {p}" for p in problems]
+        self.warnings += [
+            f"A session could not be read, and is left out. {self.shortener.of_damage(problem)}"
+            for problem in problems
+        ]
         sessions, warnings = with_lists(_with_verdicts(found.sessions), self.lists, covariates)
         self.warnings += warnings
         return sessions
@@ -97,9 +105,8 @@ def read_sample(
         sample = _of_tables(title, read_tables(sources.tables, columns), sources.warnings)
     else:
         sample = _of_sessions(sources, columns, pool, progress, mapper)
-    shortened = PathShortener(sources.given, [*sources.lists, *sources.tables])
-    data = replace(sample.data, notes=tuple(map(shortened, sample.data.notes)))
-    return replace(sample, data=data, warnings=list(map(shortened, sample.warnings)))
+    data = replace(sample.data, notes=tuple(map(sources.shortener, sample.data.notes)))
+    return replace(sample, data=data, warnings=list(map(sources.shortener, sample.warnings)))
 
 
 def _of_sessions(
@@ -117,7 +124,9 @@ def _of_sessions(
     people, of_pooling = people_of(data, pool)
     first = next((person for person in people if person.in_sample), people[0])
     title = f"Protocol “{sessions[first.row_numbers[0]].manifest.protocol.name}”"
-    warnings = [*sources.warnings, *of_simulated, *of_pooling, *question_warnings(sessions)]
+    pooled = [sessions[n] for person in people if person.in_sample for n in person.row_numbers]
+    warnings = [*sources.warnings, *of_simulated, *of_pooling]
+    warnings += [*rewording_warnings(pooled), *question_warnings(sessions)]
     return Sample(title, data, people, warnings, sessions)
 
 

@@ -18,7 +18,7 @@ from experiment.protocol.model import Protocol
 
 SHARED_MARK = "(shared)"
 """After a column's name, it lets the column into results and exports."""
-_MARK = re.compile(r"[\s_]*\(\s*shared?\s*\)$", re.IGNORECASE)
+_MARK = re.compile(r"[\s_]*[(（]\s*shared?\s*[)）]$", re.IGNORECASE)
 _SIDECAR_NAME = re.compile(r"participants\.json(\.txt)?", re.IGNORECASE)
 _OFTEN_CODED = (GROUP_ITEM, "sex", "gender", "handedness")
 # Of a medication or a dose, "none" is an answer.

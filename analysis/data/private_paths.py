@@ -8,6 +8,8 @@ from pathlib import Path
 from analysis.printable import printable
 
 _SEPARATOR = r"[\\/]+"
+# The system's errors quote a path, which stays.
+_QUOTED_VALUE = re.compile(r"""(?<=\s)(['"])(?![^'"]*\.(?:jsonl?|[ct]sv)\1).*?\1(?!\w)""")
 
 
 def absolute_as_given(path: Path) -> Path:
@@ -50,6 +52,10 @@ class PathShortener:
 
     def __call__(self, text: str) -> str:
         return self._pattern.sub(self._shortened, text)
+
+    def of_damage(self, problem: str) -> str:
+        """Also blank the values quoted from a damaged session: anything may be typed in a cell."""
+        return _QUOTED_VALUE.sub("'…'", self(problem))
 
     def _shortened(self, found: re.Match[str]) -> str:
         name = self._names[found[1]]

@@ -27,7 +27,7 @@ from tests.studies import (
 
 pytestmark = pytest.mark.xdist_group("private")
 PLACES = """note undone superseded undo remark listed corrected stranger above data link recording
-    texts device output resumed port error observer restored key damaged copy later"""
+    texts device output resumed port error observer restored key damaged cell copy later"""
 MARK = {place: f"Zq{place.title()}Zq" for place in PLACES.split()}
 PRIVATE_NUMBER = 86427531
 CONFIG = f"""
@@ -55,6 +55,7 @@ def plant_session(materials, data, name):
         writer.event("answer", name="income", value=PRIVATE_NUMBER)
         writer.event("answer", name="remarks", value=MARK["remark"])
         writer.event("check", check="keys", passed=True, wrong_keys=[MARK["key"]])
+        writer.event("volume", percent=50, left_db=-18.0, right_db=-18.0)
         writer.event("observer_failed", message=MARK["observer"])
         writer.event("log_restored", files=[MARK["restored"]])
         writer.event("stopped", cause="error", message=MARK["error"], added_later=MARK["later"])
@@ -80,6 +81,8 @@ def plant_mishaps(data, folders):
     """Each of these causes a warning that names a path."""
     shutil.copytree(data / "sub-3", data / "backup/sub-3")
     edit_manifest(folders["5"], device=MARK["damaged"])
+    typed = folders["9"].trials.read_text().replace(",main,", f",{MARK['cell']}'s fault,", 1)
+    folders["9"].trials.write_text(typed)
     folders["6"].manifest.unlink()
     folders["7"].events.unlink()
     folders["7"].events.mkdir()  # The system's own error then names it.
@@ -105,7 +108,7 @@ def data(tmp_path_factory):
     noise = np.random.default_rng(1).normal(0, 0.1, 9600)
     soundfile.write(study / MARK["recording"] / "twig.wav", noise, 48000)
     materials, data = materials_from(study, CONFIG), study / MARK["data"]
-    folders = {name: plant_session(materials, data, name) for name in "12345678"}
+    folders = {name: plant_session(materials, data, name) for name in "123456789"}
     plant_judgements(data)
     plant_mishaps(data, folders)
     return data
