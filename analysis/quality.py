@@ -1,11 +1,13 @@
 """One session's verdict, for those who hold a session and need no estimates."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from analysis.data.from_sessions import study_data
+from analysis.data.level_scales import sitting_scales
 from analysis.data.sessions import Session
 from analysis.study.exclusions import Verdict, judge_trials
+from analysis.study.scales import LevelScale
 from experiment.session.form_answers import unanswered
 from experiment.session.record import Manifest
 
@@ -15,6 +17,10 @@ Judge = Callable[[Session], Verdict]
 def judge(session: Session) -> Verdict:
     data = study_data([session])
     return judge_trials(data.trials, data.participants[0])
+
+
+def scale_of_sessions(sessions: Sequence[Session]) -> LevelScale:
+    return LevelScale.of(name for own in sitting_scales(sessions) for name in own.values())
 
 
 def standing(session: Session, verdict: Verdict, can_resume: bool = False) -> str:

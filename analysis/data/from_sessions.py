@@ -1,12 +1,13 @@
 """Sessions -> the trial table and the participant table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from analysis.data.answers import answers_by_person, summed_items
+from analysis.data.level_scales import sitting_scales
 from analysis.data.presentations import presentations, repeats_conditions
 from analysis.data.sessions import Session, session_people
 from analysis.data.tidy import (
@@ -28,8 +29,11 @@ _AT_ONCE = 50  # Sessions in one frame. A frame for each is slow, and one for al
 
 def study_data(sessions: Sequence[Session]) -> StudyData:
     """The participant table has a row for each session, in their order."""
-    parts = (sessions[at : at + _AT_ONCE] for at in range(0, len(sessions), _AT_ONCE))
-    trials = [_trials(each, _AT_ONCE * place) for place, each in enumerate(parts)]
+    scales = sitting_scales(sessions)
+    trials = [
+        _trials(sessions[at : at + _AT_ONCE], at, scales)
+        for at in range(0, len(sessions), _AT_ONCE)
+    ]
     answers = answers_by_person(sessions)
     table = pd.concat(trials, ignore_index=True)
     spoilt = int((table["phase"] == SPOILT).sum())
@@ -41,8 +45,10 @@ def study_data(sessions: Sequence[Session]) -> StudyData:
     )
 
 
-def _trials(sessions: Sequence[Session], first_row: int) -> pd.DataFrame:
-    own = [_columns(session, row) for row, session in enumerate(sessions, start=first_row)]
+def _trials(
+    sessions: Sequence[Session], first_row: int, scales: Sequence[Mapping[int, str]]
+) -> pd.DataFrame:
+    own = [_columns(each, row, scales[row]) for row, each in enumerate(sessions, first_row)]
     return tidy_frame(
         **{
             name: np.concatenate(
@@ -56,7 +62,7 @@ def _trials(sessions: Sequence[Session], first_row: int) -> pd.DataFrame:
     )
 
 
-def _columns(session: Session, participant_row: int) -> dict[str, Any]:
+def _columns(session: Session, participant_row: int, scales: Mapping[int, str]) -> dict[str, Any]:
     """Each is one value, or one for each trial."""
     blocks, fields = session.blocks, session.manifest.row_type.model_fields
     log = dict(
@@ -103,6 +109,7 @@ def _columns(session: Session, participant_row: int) -> dict[str, Any]:
         "confidence": logged("confidence", float),
         "level": logged("level_db", float),
         "second_level": logged("level2_db", float),
+        "level_scale": np.array([scales[each] for each in logged("sitting")], object),
         "offset_db": logged("offset_db", float),
         "rt_s": rt_s,
         "decision_s": rt_s - np.nan_to_num(logged("onset2_s", float) - logged("onset_s", float)),

@@ -31,6 +31,7 @@ TRIAL_COLUMNS: dict[str, tuple[str, Any]] = {
     "confidence": ("Int64", None),  # In the answer given, upward.
     "level": ("float64", np.nan),
     "second_level": ("float64", np.nan),  # With one interval: another score for the same case.
+    "level_scale": ("string", None),  # Such as dB SPL. Levels on two are never compared.
     "offset_db": ("float64", np.nan),  # From the listener's threshold.
     "rt_s": ("float64", np.nan),
     "decision_s": ("float64", np.nan),  # From the last sound's onset.

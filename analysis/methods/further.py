@@ -22,12 +22,22 @@ _MAX_NAMED = 10
 
 def further_analyses(group: Group, strata: Sequence[Stratum], further: Further) -> str:
     return paragraph(
+        *_scales(group),
         *_factors(further),
         *_hierarchical(group, strata),
         *_verdicts(group),
         *_others(group, further),
         *_who_left(group, strata, further),
     )
+
+
+def _scales(group: Group) -> Iterator[str]:
+    if not group.level_scale.is_common:
+        yield (
+            f"Levels were on {len(group.level_scale.names)} different scales, since uncalibrated "
+            "levels depend on the device and its volume. Thresholds, criterion levels and fixed "
+            "signal levels were never compared or averaged across scales."
+        )
 
 
 def _design(table: Factorial) -> str:

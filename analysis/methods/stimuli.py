@@ -13,6 +13,7 @@ from analysis.methods.wording import (
     paragraph,
     quoted,
 )
+from analysis.quality import scale_of_sessions
 from experiment.protocol.model import Protocol
 from experiment.protocol.sounds import Sounds
 from experiment.protocol.staircase import THRESHOLD_ACCURACY
@@ -150,11 +151,12 @@ def _staircase(sessions: Sequence[Session], unit: str) -> str:
     limits = sessions[0].manifest.protocol.detection.staircase
     settled_db = {e.manifest.protocol.detection.staircase.settled_sd_db for e in sessions}
     found_db = [e.details["level_db"] for s in sessions for e in s.events if e.kind == "threshold"]
+    is_averaged = found_db and scale_of_sessions(sessions).is_common
     return paragraph(
         f"The threshold, the level giving {THRESHOLD_ACCURACY:.0%} correct, was the posterior mean "
         f"after {limits.trials} two-interval trials placed by QUEST+ (Watson, 2017) between "
         f"{number(limits.min_db)} and {number(limits.max_db)} {unit}. A session stopped if the "
         f"posterior SD exceeded {listed(map(number, sorted(settled_db)), 'or')} dB, or if the "
         "threshold or the loudest signal fell outside that range.",
-        f"The threshold found was {mean_and_sd(found_db, f' {unit}', 1)}." if found_db else "",
+        f"The threshold found was {mean_and_sd(found_db, f' {unit}', 1)}." if is_averaged else "",
     )

@@ -7,9 +7,11 @@ from analysis.data.identity import Who
 from analysis.data.sessions import Session, session_people
 from analysis.power.plan import require_one_task
 from analysis.power.population_fit import fit_population
+from analysis.quality import scale_of_sessions
 from analysis.roster import Roster
 from experiment.errors import TwigsnapError
 from experiment.protocol.model import Protocol
+from experiment.protocol.pooling import Settings, noticeable_settings
 
 _SMALL_PILOT_PEOPLE, _SMALL_PILOT_TRIALS = 10, 2500
 
@@ -29,6 +31,11 @@ def estimate_pilot(path: Path, protocol: Protocol) -> Pilot:
     estimates = {name: round(value, 3) for name, value in fit_population(sessions).items()}
     if "shift_fraction" not in estimates and len(protocol.conditions) > 1:
         warnings.append("The pilot has only one optimal criterion, so it cannot tell the shift.")
+    if protocol.design == "detection" and "threshold_db" not in estimates:
+        warnings.append(
+            f"The pilot cannot tell the threshold. {scale_of_sessions(sessions).status} Give "
+            "--threshold, or only the sessions of one scale."
+        )
     trials = sum(record.phase == "main" for each in sessions for record in each.records)
     if len(sessions) < _SMALL_PILOT_PEOPLE or trials < _SMALL_PILOT_TRIALS:
         warnings.append(
@@ -47,7 +54,7 @@ def _usable_sessions(path: Path, protocol: Protocol) -> tuple[list[Session], lis
         session, theirs = entry.session, entry.manifest.protocol
         if entry.verdict.excluded:
             warnings.append(f"{session.origin} is left out. {entry.verdict.reasons}")
-        elif not any(each.phase == "main" and each.response for each in session.records):
+        elif not any(e.phase == "main" and e.response and not e.underruns for e in session.records):
             warnings.append(f"{session.origin} is left out: it has no scored answers.")
         elif theirs.design != protocol.design:
             raise TwigsnapError(
@@ -66,6 +73,11 @@ def _usable_sessions(path: Path, protocol: Protocol) -> tuple[list[Session], lis
         )
     for each in chosen.values():
         require_one_task(each.manifest.plan, str(each.origin))
-    if any(each.manifest.protocol.sounds != protocol.sounds for each in chosen.values()):
+    if any(_sounds(each.manifest.protocol) != _sounds(protocol) for each in chosen.values()):
         warnings.append("The pilot's sounds or background differ, so its hearing may not apply.")
     return list(chosen.values()), warnings
+
+
+def _sounds(protocol: Protocol) -> Settings:
+    settings = noticeable_settings(protocol, {})
+    return {name: value for name, value in settings.items() if name.startswith("sounds.")}

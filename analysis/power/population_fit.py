@@ -16,6 +16,7 @@ from scipy.special import logsumexp, ndtri
 from scipy.stats import qmc
 
 from analysis.data.sessions import Session
+from analysis.quality import scale_of_sessions
 from experiment.session.record import TrialRecord
 from experiment.simulation import listeners
 from experiment.simulation.listeners import Floats, Listener, hearing_of, vary_responding
@@ -111,7 +112,9 @@ def fit_population(sessions: Sequence[Session]) -> dict[str, float]:
     shows_shift = any(person.shows_shift for person in people)
     shows_variation = len(people) >= _FEWEST_FOR_VARIATION
     # A staircase takes differences in threshold out of the results, so their SD is fitted alone.
-    is_adaptive = bool(protocol.levels.staircase_trials)
+    # The same fit takes up the differences between scales, on which no threshold can be averaged.
+    is_unscaled = parameter == "threshold_db" and not scale_of_sessions(sessions).is_common
+    has_own_sd = is_unscaled or bool(protocol.levels.staircase_trials)
     uniform = qmc.Sobol(4, scramble=False).random_base2(_LISTENERS_LOG2).T
     uniform += 0.5**_LISTENERS_LOG2 / 2
     normal = ndtri(uniform)
@@ -119,7 +122,7 @@ def fit_population(sessions: Sequence[Session]) -> dict[str, float]:
 
     def negative_log_likelihood(values: Floats) -> float:
         sensitivity, shift, root_lapse, variation, bias, threshold_sd_db = values
-        sd = threshold_sd_db if is_adaptive else variation * scale.sd
+        sd = threshold_sd_db if has_own_sd else variation * scale.sd
         shifts, biases, lapse_rates = vary_responding(shift, root_lapse**2, variation, draws)
         drawn = sensitivity + sd * normal[0], shifts, bias + biases, lapse_rates
         return -sum(person.log_likelihood(*drawn) for person in people) / len(people)
@@ -131,7 +134,7 @@ def fit_population(sessions: Sequence[Session]) -> dict[str, float]:
         (0.2, (0.03, 0.7)),
         (1, (0.05, 5) if shows_variation else (1, 1)),
         (0, (-3, 3)),
-        (np.std(rough) + 0.5, (0.1, 30) if is_adaptive else (0, 0)),
+        (np.std(rough) + 0.5, (0.1, 30) if has_own_sd else (0, 0)),
         strict=True,
     )
     options = {"eps": 1e-4, "ftol": 1e-7}
@@ -144,6 +147,8 @@ def fit_population(sessions: Sequence[Session]) -> dict[str, float]:
         estimates["shift_fraction"] = shift
     if shows_variation:
         estimates["variation"] = variation
+    if is_unscaled:
+        del estimates[parameter]
     return estimates
 
 

@@ -11,6 +11,7 @@ from analysis.report.finding import Finding
 from analysis.report.measures import MEASURES
 from analysis.report.numbers import fixed, p_text
 from analysis.results import Results
+from analysis.stats.result import OK
 from analysis.study.crossing import CONDITION
 from analysis.study.factorial import FactorEffect, Factorial
 from analysis.study.factors import criterion_factor
@@ -148,6 +149,11 @@ def _finding(
             is_sure = p_holm < ALPHA and not effect.sigma
             found["Yes" if is_sure else "Perhaps"].append(name)
         lines.append(f"{line}.")
+    lines += [
+        f"\n{_heading(MEASURES[measure].name)}: not tested. {table.layout.status}"
+        for measure, table in tables.items()
+        if table.layout.status != OK and {*factors} <= {*table.layout.levels}
+    ]
     answer = " ".join(f"{word}, in {listed(own)}." for word, own in found.items() if own)
     left_out = left_out_text(tables[tests[0][1]])
     evidence = "".join(lines) + (f"\n{left_out}" if left_out else "")

@@ -22,7 +22,7 @@ _MAX_COURSES = 8
 def group_plots(group: Group, look: Look) -> Iterator[Plot]:
     makers = (group_rocs, _effects, _area_theorem, _against_ideal, _by_level, _course, _confidence)
     for make in makers if len(group.people) > 1 else ():
-        yield from make(group, look)
+        yield from make(group, look.of(group.people))
 
 
 def _effects(group: Group, look: Look) -> Iterator[Plot]:
@@ -131,7 +131,7 @@ def _against_ideal(group: Group, look: Look) -> Iterator[Plot]:
 
 def _by_level(group: Group, look: Look) -> Iterator[Plot]:
     measured = {at: means["d_prime"] for at, means in group.levels.items() if "d_prime" in means}
-    if len(measured) < 2:
+    if len(measured) < 2 or not group.level_rocs:
         return
     places, d_primes = list(measured), [mean.mean for mean in measured.values()]
     intervals = [mean.mean_ci for mean in measured.values()]

@@ -85,7 +85,7 @@ def group_tables(group: Group, look: Look) -> Iterator[ReportTable]:
         yield from table_of(title, contrasts)
     levels = (
         {
-            "Signal level": step_name(place, group.has_offsets, look),
+            "Signal level": step_name(place, group.has_offsets, look.of(group.people)),
             "d′ (95% CI)": mean_text(means.get("d_prime")),
             "AUC (95% CI)": mean_text(means.get("auc"), 3),
             "E/N₀ (dB)": mean_text(means.get("e_over_n0_db"), 1),
@@ -113,4 +113,8 @@ def _means(group: Group) -> Iterator[dict[str, str]]:
     for name in names:
         if mean := group.means.get(name):
             measure = MEASURES[name].of(group.people)
-            yield row(measure.title, measure.mean_text(mean), mean.n)
+            title, text = measure.title, measure.mean_text(mean)
+            if name == "threshold_db":
+                title = f"Threshold ({group.level_scale.name or 'dB'})"
+                text = text if group.level_scale.is_common else "withheld: different scales"
+            yield row(title, text, mean.n)

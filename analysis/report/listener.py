@@ -59,5 +59,8 @@ def _panel(person: Person, look: Look) -> Panel:
     plots = list(person_plots(person, look))
     if person.parts:
         return Panel("", plots)
-    sheets, cautions = list(tables.person_tables(person, look)), tables.cautions(person)
+    sheets, cautions = (
+        list(tables.person_tables(person, look.of([person]))),
+        tables.cautions(person),
+    )
     return Panel(person.data.part.name, plots, sheets, cautions, person_views(person, look))

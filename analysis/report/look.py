@@ -1,10 +1,12 @@
 """What is the same in every plot of one report."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 
+from analysis.data.level_scales import NOMINAL, SPL
 from analysis.plots.plot import Style, crossed_styles, styles_for
 from analysis.results import Results
+from analysis.study.person import Person
 
 
 @dataclass(frozen=True)
@@ -17,9 +19,17 @@ class Look:
     def level_label(self) -> str:
         return f"Level ({self.unit})" if self.unit else "Level"
 
+    def of(self, people: Iterable[Person]) -> "Look":
+        """Return the look for these people's own figures, whose unit may not be the study's."""
+        return replace(self, unit=level_unit(people))
 
-def level_unit(calibrated: bool | None) -> str:
-    return {None: "", True: "dB SPL", False: "nominal dB"}[calibrated]
+
+def level_unit(people: Iterable[Person]) -> str:
+    """Return plain dB where only some were calibrated, and nothing where the data do not say."""
+    flags = {row.calibrated for person in people for row in person.data.rows}
+    if None in flags or not flags:
+        return ""
+    return "dB" if len(flags) > 1 else SPL if True in flags else NOMINAL
 
 
 def look_of(results: Results) -> Look:
@@ -33,4 +43,7 @@ def look_of(results: Results) -> Look:
         for part in each.parts_or_whole
         for name, own in part.data.presentations.items()
     }
-    return Look(styles_for(names) | crossed_styles(factors), level_unit(results.calibrated))
+    return Look(
+        styles_for(names) | crossed_styles(factors),
+        level_unit(results.group.people or results.people),
+    )

@@ -8,7 +8,6 @@ from analysis.plots.plot import Axis, Numbers
 from analysis.report.look import level_unit
 from analysis.report.numbers import MISSING, Ends, bracketed, digits_for, percent, stated
 from analysis.study.person import Person
-from analysis.study.person_data import all_known
 
 
 @dataclass(frozen=True)
@@ -25,11 +24,10 @@ class Measure:
 
     def of(self, people: Iterable[Person]) -> "Measure":
         """In dB, if these people's levels are. Other labs' tables do not say."""
-        calibrated = all_known([each.data.calibrated for each in people])
-        if not self.is_level or calibrated is None:
+        if not self.is_level or not (own_unit := level_unit(people)):
             return self
         # A difference between levels is true even where the levels are nominal.
-        unit = level_unit(calibrated) if self.name == "criterion level" else "dB"
+        unit = own_unit if self.name == "criterion level" else "dB"
         return Measure(self.name, f"{self.title} ({unit})", 1, unit=" dB")
 
     def text(self, value: float | None, interval: Ends = None) -> str:

@@ -26,6 +26,8 @@ from experiment.workers import Mapper
 SIMULATED = "Simulated data: these listeners are models, not people."
 PARTLY_SIMULATED = "Partly simulated data: some of these listeners are models, not people."
 NOMINAL = "Uncalibrated: levels are nominal dB, not dB SPL. Only their differences are true."
+PARTLY_NOMINAL = "Partly uncalibrated: some sessions' levels are nominal dB, not dB SPL."
+OWN_VOLUMES = "So levels in dB are not compared or averaged between them."
 IN_BROWSER = (
     "{which} were sat in a browser, on listeners' own devices, at a volume of their choice."
 )
@@ -39,11 +41,11 @@ def banners(results: Results) -> list[str]:
         has_people = any(row.simulated is False for row in results.sample.data.participants)
         lines.append(PARTLY_SIMULATED if has_people else SIMULATED)
     if any(in_browser := [row.in_browser for row in results.sample.data.participants]):
-        lines.append(
-            IN_BROWSER.format(which="These sessions" if all(in_browser) else "Some sessions")
-        )
+        line = IN_BROWSER.format(which="These sessions" if all(in_browser) else "Some sessions")
+        lines.append(f"{line} {OWN_VOLUMES}" if sum(in_browser) > 1 else line)
     if results.calibrated is False:
-        lines.append(NOMINAL)
+        has_calibrated = any(row.calibrated for row in results.sample.data.participants)
+        lines.append(PARTLY_NOMINAL if has_calibrated else NOMINAL)
     return lines
 
 

@@ -1,6 +1,7 @@
 """One person's plots."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -36,6 +37,7 @@ from analysis.study.ratings import free_variance
 
 def person_plots(person: Person, look: Look) -> Iterator[Plot]:
     """A person with parts has only their staircases, since the parts have all the rest."""
+    look = look.of([person])
     is_drawn = person.has_scored_trials and not person.parts
     if is_drawn and person.data.is_two_interval:
         yield two_interval.own_plot(person, look)
@@ -121,7 +123,7 @@ def _z_roc(person: Person, look: Look) -> Plot | None:
 
 def _psychometric(person: Person, look: Look) -> Plot | None:
     use = person.level_use
-    if use is None or use.psychometric.level_range is None:
+    if use is None or use.psychometric.level_range is None or not use.scale.is_common:
         return None
     levels = np.linspace(*use.psychometric.level_range, 50)
     curves = dict(zip(use.psychometric.conditions, use.psychometric.curves(levels), strict=True))
@@ -162,6 +164,7 @@ def _staircases(person: Person, look: Look) -> Iterator[Plot]:
             text = MEASURES["threshold_db"].text
             label = f"Threshold {text(track.threshold_db)} dB (SD {text(track.threshold_sd_db)})"
             layers.append(Line(trials[[0, -1]], [track.threshold_db] * 2, INK, 1.4, DASHED, label))
-        x, y = Axis.spanning("Trial", trials), Axis.spanning(look.level_label, levels)
+        own_look = replace(look, unit=track.scale.name or look.unit)
+        x, y = Axis.spanning("Trial", trials), Axis.spanning(own_look.level_label, levels)
         title = f"Staircase, session {track.session}"
         yield Plot(f"staircase-{track.session}", title, "", x, y, layers, aspect=1)

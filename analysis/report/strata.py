@@ -10,6 +10,7 @@ from analysis.report.look import Look
 from analysis.report.numbers import MISSING, bracketed, compact, fixed, mean_text, percent
 from analysis.report.tables import ReportTable, table_of
 from analysis.study.group import Group
+from analysis.study.person_data import scale_of_people
 from analysis.study.strata import Stratum, kept_apart
 
 
@@ -29,6 +30,9 @@ def _headline(group: Group) -> str:
 
 
 def strata_table(strata: Sequence[Stratum]) -> Iterator[ReportTable]:
+    # Side by side, thresholds on different scales would be read as a difference.
+    scale = scale_of_people(person.data for each in strata for person in each.results.people)
+
     def row(place: int, stratum: Stratum) -> dict[str, str]:
         group = stratum.results
         criteria = [m["c"].mean or 0 for m in group.conditions.values() if "c" in m]
@@ -42,7 +46,9 @@ def strata_table(strata: Sequence[Stratum]) -> Iterator[ReportTable]:
             "AUC with σ free": mean_text(group.means.get("auc_unequal_variance"), 3)
             if has_ratings
             else MISSING,
-            "Threshold (dB)": mean_text(group.means.get("threshold_db"), 1),
+            "Threshold (dB)": mean_text(group.means.get("threshold_db"), 1)
+            if scale.is_common
+            else MISSING,
             "Mean d′": fixed(float(np.mean(d_primes)) if d_primes else None),
             "Span of c": fixed(max(criteria) - min(criteria) if len(criteria) > 1 else None),
             "Share of the optimal shift": percent(shift.mean if shift else None),

@@ -190,4 +190,6 @@ def cautions(person: Person) -> list[str]:
         if result is not None
         for line in (result.warnings if result.status == "ok" else (result.status,))
     ]
+    if not person.data.level_scale.is_common:
+        lines.append(f"Criterion levels and fixed levels: {person.data.level_scale.status}")
     return list(dict.fromkeys(lines))

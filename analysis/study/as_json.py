@@ -13,6 +13,7 @@ from analysis.study.levels import LevelResult, LevelUse
 from analysis.study.person import Person
 from analysis.study.person_data import Part
 from analysis.study.roc import FullRoc
+from analysis.study.scales import LevelScale
 from analysis.study.strata import Stratum
 
 _FIT = (
@@ -50,7 +51,9 @@ def person_json(person: Person) -> Json:
         "trials_with_gaps": len(data.spoilt_trials) if data.protocol else None,
         **estimates,
         "staircases": [
-            fields(each, "session threshold_db threshold_sd_db") | if_any(visit=each.visit)
+            fields(each, "session threshold_db threshold_sd_db")
+            | if_any(visit=each.visit)
+            | _scale(each.scale)
             for each in person.staircases
         ],
         "true_parameters": deepcopy(first.true_parameters),
@@ -64,6 +67,10 @@ def person_json(person: Person) -> Json:
 
 def _part(part: Part) -> Json:
     return {"part": part.name} | {name: value or None for name, value in vars(part).items()}
+
+
+def _scale(scale: LevelScale) -> Json:
+    return {"level_scale": fields(scale, "status name")}
 
 
 def _estimates(person: Person) -> Json:
@@ -87,6 +94,7 @@ def _estimates(person: Person) -> Json:
         **if_any(confidence=steps, auc_tests=auc_tests_json(person.auc_tests)),
         "sensitivity": sensitivity_json(person.sensitivity),
         **own_json(person),
+        **_scale(person.data.level_scale),
     }
 
 
@@ -192,6 +200,7 @@ def group_json(group: Group, strata: Sequence[Stratum] = ()) -> Json:
             group.typical, "n d_prime d_prime_ci d_prime_sd auc auc_ci log_likelihood singular"
         ),
         "headline": {"source": group.headline_source, **fields(group.headline, "auc auc_ci")},
+        **_scale(group.level_scale),
         **if_any(
             confidence=[{"confidence": step, **_means(m)} for step, m in group.confidence.items()],
             strata=[

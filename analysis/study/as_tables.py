@@ -85,7 +85,7 @@ def _without_tables(row: Json) -> Json:
 
 
 def _all_means(group: Json) -> list[Json]:
-    return [
+    rows = [
         *_means(group["means"]),
         *(row for e in group["conditions"] for row in _means(e, condition=e["name"])),
         *(row for e in group["levels"] for row in _means(e, level=e["place"])),
@@ -95,6 +95,7 @@ def _all_means(group: Json) -> list[Json]:
             for row in _means(each)
         ),
     ]
+    return [row | {"level_scale_name": group["level_scale"]["name"]} for row in rows]
 
 
 def _frame(rows: list[Json]) -> pd.DataFrame:

@@ -28,6 +28,7 @@ TRIAL_MEANINGS = {
     "rt_s": "Seconds from the onset of the (first) sound to the key.",
     "in_sample": "Whether the trial is in the group results.",
     "audio_fault": "Whether its sound had a gap, which keeps it out of every estimate.",
+    "level_scale": "The scale of its level. Never compare or average levels on different scales.",
 }
 
 
@@ -62,11 +63,13 @@ def scored_trials(data: StudyData, people: Sequence[PersonData]) -> pd.DataFrame
         in_sample=np.array([each.in_sample for each in people])[person] & ~trials["audio_fault"],
     )
     table = table[[*TRIAL_MEANINGS, *factors]].reset_index(drop=True)
+    # As pandas itself reads text: a comparison with a missing name is False, and not missing.
+    for name in ("participant", "task", "condition", "level_scale", *factors):
+        table[name] = pd.Series(table[name].to_numpy(object, na_value=np.nan)).infer_objects()
     if not table["audio_fault"].any():
         del table["audio_fault"]
-    # As pandas itself reads text: a comparison with a missing name is False, and not missing.
-    for name in ("participant", "task", "condition", *factors):
-        table[name] = pd.Series(table[name].to_numpy(object, na_value=np.nan)).infer_objects()
+    if table["level_scale"].nunique() < 2:
+        del table["level_scale"]
     plain = {name: name.removeprefix(FACTOR_PREFIX) for name in factors}
     table = table.rename(columns={k: v for k, v in plain.items() if v not in TRIAL_MEANINGS})
     table.attrs["simulated"] = data.simulated

@@ -7,6 +7,7 @@ import numpy as np
 
 from analysis import stats
 from analysis.stats.factorial import MAX_FACTORS
+from analysis.stats.result import OK
 from analysis.study.contrasts import FollowUp, follow_ups, rank_test
 from analysis.study.factors import Layout, layouts
 from analysis.study.person import Person
@@ -67,6 +68,8 @@ def analyse_factors(people: Sequence[Person]) -> dict[str, Factorial]:
 
 def _factorial(people: Sequence[Person], measure: str, every: Mapping[str, Layout]) -> Factorial:
     layout = every[measure]
+    if layout.status != OK:
+        return Factorial(layout, stats.FactorialAnova(status=layout.status, n=0), {}, ())
     anova = stats.FactorialAnova(status=f"There are over {MAX_FACTORS} factors.", n=0)
     if len(layout.levels) <= MAX_FACTORS:
         anova = stats.factorial_anova(

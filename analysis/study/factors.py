@@ -1,7 +1,7 @@
 """Where each person's estimates stand in the design: the factors between and within people."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from math import hypot
@@ -12,11 +12,13 @@ import numpy as np
 from analysis.data.level_order import in_order
 from analysis.data.writing import unused_name
 from analysis.stats.inputs import Floats
+from analysis.stats.result import OK
 from analysis.study.conditions import ConditionResult
 from analysis.study.crossing import CONDITION, cell_names, crossed
 from analysis.study.levels import StaircaseResult
 from analysis.study.means import OF_CONDITION, value_at
 from analysis.study.person import Person
+from analysis.study.person_data import scale_of_people
 
 Place = Mapping[str, str]
 """A level of each factor."""
@@ -37,6 +39,8 @@ class Layout:
     """The factors that make up the conditions, unlike a group or a visit."""
     cells_left_out: tuple[str, ...]
     """Those outside the fully crossed table."""
+    status: str = OK
+    """Otherwise, why the values may not be compared, and are all NaN."""
 
     @property
     def within(self) -> list[str]:
@@ -79,7 +83,11 @@ def layouts(people: Sequence[Person]) -> dict[str, Layout]:
 def layout_of(people: Sequence[Person], measure: str) -> Layout | None:
     """Of a measure, or of its standard error, such as `c_se`."""
     if measure.startswith("threshold_db"):
-        return _layout(people, [list(_thresholds(e, measure.endswith("_se"))) for e in people])
+        layout = _layout(people, [list(_thresholds(e, measure.endswith("_se"))) for e in people])
+        scale = scale_of_people(person.data for person in people)
+        if layout is None or scale.is_common:
+            return layout
+        return replace(layout, values=np.full_like(layout.values, np.nan), status=scale.status)
     path = OF_CONDITION.get(measure, f"rates.{measure}")
     return _layout(people, [[(at, value_at(e, path)) for at, e in _conditions(p)] for p in people])
 

@@ -18,12 +18,16 @@ from analysis.study.means import (
     Measures,
     any_known,
     mean_curve,
+    mean_level,
     mean_of,
     mean_sigma,
     means_of,
     value_at,
+    withheld_mean,
 )
 from analysis.study.person import Person
+from analysis.study.person_data import scale_of_people
+from analysis.study.scales import LevelScale
 from analysis.study.sensitivity import Sensitivity, judge_sensitivity, sigma_between_people
 from analysis.study.typical import TypicalListener, typical_listener
 
@@ -33,6 +37,7 @@ FEW_OBSERVERS = 5
 
 _TESTED = {"c": "rates.c", "d_prime": "rates.d_prime", "auc": "roc.headline.auc"}
 _RATES = {name: OF_CONDITION[name] for name in ("hit_rate", "false_alarm_rate")}
+_AGAINST_MASKER = ("e_over_n0_db", "ideal_d_prime", "efficiency")
 _NO_COMPARISON = (
     "The two sources have unequal spreads, which biases the equal-variance AUC, and only ratings "
     "in a single condition measure σ well enough to do without it."
@@ -98,6 +103,7 @@ class Group:
     """At each step, over the people who used it."""
     sensitivity: Sensitivity | None
     typical: TypicalListener
+    level_scale: LevelScale
 
     @property
     def without_fit(self) -> list[Person]:
@@ -166,17 +172,21 @@ def analyse_group(people: Sequence[Person]) -> Group:
         )
         if not any_known(aucs) and any(person.has_unequal_spreads for person in people):
             area_theorem = replace(area_theorem, status=_NO_COMPARISON, warnings=())
-    levels = _by_level(people)
+    levels, scale = _by_level(people), scale_of_people(person.data for person in people)
+    # An offset from each person's own threshold is the same step on any scale.
+    has_same_steps = scale.is_common or any(e[0].offset_db is not None for e in levels.values())
     by_condition = {
         name: means_of(own, OF_CONDITION)
         | means_of(with_both_rates(own), _RATES)
-        | _criterion(people, name)
+        | _criterion(people, name, scale)
         for name, own in conditions.items()
     }
     paired = _paired_means(aucs, accuracies)
     return Group(
         people=tuple(people),
-        means=means_of(people, OF_PERSON) | mean_sigma(e.roc.unequal_variance for e in people),
+        means=means_of(people, OF_PERSON)
+        | _threshold(people, scale)
+        | mean_sigma(e.roc.unequal_variance for e in people),
         conditions=by_condition,
         effects=effects,
         roc=stats.group_roc(person.roc.equal_variance for person in people),
@@ -185,10 +195,14 @@ def analyse_group(people: Sequence[Person]) -> Group:
         paired_accuracy=paired[1] if paired else None,
         below_chance=_below_chance(people),
         ideal_curve=mean_curve([value_at(each, "level_use.ideal") for each in people]),
-        levels={place: means_of(own, OF_LEVEL) for place, own in levels.items()},
+        levels={
+            place: means_of(own, OF_LEVEL) if has_same_steps else _across_scales(own, scale)
+            for place, own in levels.items()
+        },
         level_rocs={
             place: stats.group_roc(each.roc.equal_variance for each in own)
             for place, own in levels.items()
+            if has_same_steps
         },
         courses={name: _course(own) for name, own in conditions.items()},
         confidence=_confidence(people),
@@ -196,6 +210,7 @@ def analyse_group(people: Sequence[Person]) -> Group:
         if any(person.has_unequal_spreads for person in people)
         else _sensitivity(effects, by_condition, people),
         typical=typical_listener(people),
+        level_scale=scale,
     )
 
 
@@ -261,8 +276,23 @@ def _below_chance(people: Sequence[Person]) -> BelowChance | None:
     return BelowChance(count, fmean(max(auc, 1 - auc) for auc in aucs)) if count else None
 
 
-def _criterion(people: Sequence[Person], name: str) -> Measures:
+def _threshold(people: Sequence[Person], scale: LevelScale) -> Measures:
+    thresholds_db = [person.thresholds_db for person in people]
+    return {"threshold_db": mean_level(thresholds_db, scale)} if any(thresholds_db) else {}
+
+
+def _across_scales(levels: Sequence[LevelResult], scale: LevelScale) -> Measures:
+    """Return the means at one fixed level, of which only those against the masker still hold."""
+    return {
+        name: mean if name in _AGAINST_MASKER else withheld_mean(mean.n, scale)
+        for name, mean in means_of(levels, OF_LEVEL).items()
+    }
+
+
+def _criterion(people: Sequence[Person], name: str, scale: LevelScale) -> Measures:
     levels = [person.level_use.fitted_criterion(name) for person in people if person.level_use]
+    if levels and not scale.is_common:
+        return {"criterion_level": withheld_mean(len(levels), scale)}
     return {"criterion_level": mean_of(levels)} if any_known(levels) else {}
 
 

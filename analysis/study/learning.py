@@ -15,13 +15,15 @@ from analysis.stats.column_names import plain
 from analysis.stats.result import Bounds, bounds
 from analysis.study.counts import outcome_counts
 from analysis.study.person import Person
+from analysis.study.person_data import scale_of_people
 from analysis.study.two_interval import TO_ONE_SOUND
 
 _VISIT_NAMES = ("visit", "session", "day")
 _MAX_VISITS = 200
+_WITHIN_SCALES = "Only changes between visits on the same scale of level count."
 
 _Point = tuple[str, str, float]
-"""A visit, the task and sounds that the value is of, and the value."""
+"""A visit, the task and sounds or the scale that the value is of, and the value."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -36,7 +38,7 @@ class Learning(stats.Result):
     slopes: dict[str, float]
     """By label."""
     values: list[list[float | None]]
-    """[person][visit]."""
+    """[person][visit]. Empty where they may not be averaged."""
     is_order_known: bool = True
     """If not, it is that of the table's rows."""
 
@@ -52,9 +54,28 @@ def learning(people: Sequence[Person]) -> dict[str, Learning]:
         seen = dict.fromkeys(visit for own in fullest_first for visit, *_ in own)
         known = [visit for visit in dict.fromkeys(planned) if visit in seen] or by_number(seen)
         visits = list(dict.fromkeys([*(known or ()), *seen]))
-        if 1 < len(visits) <= _MAX_VISITS and (own := slopes_over_visits(points, visits)):
+        if not 1 < len(visits) <= _MAX_VISITS:
+            continue
+        own = slopes_over_visits(points, visits)
+        if measure == "threshold_db":
+            own = _within_scales(own, people, visits)
+        if own:
             found[measure] = replace(own, is_order_known=bool(known))
     return found
+
+
+def _within_scales(
+    slopes: Learning | None, people: Sequence[Person], visits: list[str]
+) -> Learning | None:
+    """Keep the slopes, each of which is on one scale, but no thresholds to set side by side."""
+    scale = scale_of_people(person.data for person in people)
+    if scale.is_common:
+        return slopes
+    if slopes:
+        return replace(slopes, values=[], warnings=(*slopes.warnings, _WITHIN_SCALES))
+    if any(len(person.thresholds_db) > 1 for person in people):
+        return Learning(status=scale.status, visits=visits, n=0, slopes={}, values=[])
+    return None
 
 
 def _d_primes(person: Person) -> Iterator[_Point]:
@@ -80,8 +101,8 @@ def _d_primes(person: Person) -> Iterator[_Point]:
 
 def _thresholds(person: Person) -> Iterator[_Point]:
     for each in person.staircases:
-        if each.threshold_db is not None:
-            yield each.visit or str(each.session), "", each.threshold_db
+        if each.threshold_db is not None and each.scale.is_common:
+            yield each.visit or str(each.session), each.scale.name or "", each.threshold_db
 
 
 def slopes_over_visits(points: dict[str, list[_Point]], visits: list[str]) -> Learning | None:

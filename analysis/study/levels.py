@@ -10,8 +10,9 @@ import pandas as pd
 from analysis import stats
 from analysis.stats.result import Z_95
 from analysis.study.counts import outcome_counts
-from analysis.study.person_data import PersonData
+from analysis.study.person_data import PersonData, scale_of_trials
 from analysis.study.roc import Roc, level_roc, levels_by_class, listeners_roc
+from analysis.study.scales import LevelScale
 
 MAX_LEVELS = 12
 # In a table, a level that tells the classes apart no better than this is a setting, not evidence.
@@ -35,6 +36,8 @@ class LevelUse:
     efficiency: float | None
     binned_answers: dict[str, tuple[list[float], list[float]]]
     """By condition: the mean level and the share of yes, in sixths of the trials by level."""
+    scale: LevelScale
+    """Where it is not common, no condition has a curve or a criterion under its own name."""
 
     def fitted_criterion(self, condition: str) -> float | None:
         fit = self.psychometric
@@ -73,28 +76,35 @@ def level_use(one_sound: pd.DataFrame, data: PersonData) -> LevelUse | None:
             no_ideal_because = _UNLIKE_LEVELS
     elif not data.protocol.has_one_sound:
         no_ideal_because = _TWO_SOUNDS
+    # Each scale gets criteria of its own, so that the spread is still one of true differences.
+    scale, curves = scale_of_trials(answered), answered["condition"]
+    if not scale.is_common:
+        curves = curves + " in " + answered["level_scale"].fillna("")
     fit = stats.fit_psychometric(
         answered["level"].to_numpy(),
         answered["said_yes"].to_numpy(bool),
-        condition=answered["condition"].tolist(),
+        condition=curves.tolist(),
         is_signal=answered["is_signal"].to_numpy(),
     )
     binned = {}
-    for name, own in answered.groupby("condition", sort=False):
+    for name, own in answered.groupby(curves, sort=False):
         levels, said_yes = own["level"].to_numpy(), own["said_yes"].to_numpy(bool)
         bins = np.array_split(levels.argsort(), min(6, len(levels)))
         binned[str(name)] = [levels[at].mean() for at in bins], [said_yes[at].mean() for at in bins]
     if no_ideal_because:
-        return LevelUse(None, no_ideal_because, fit, None, binned)
+        return LevelUse(None, no_ideal_because, fit, None, binned, scale)
     efficiency = fit.efficiency(float(np.sqrt(fmean(each.var(ddof=1) for each in (noise, signal)))))
-    return LevelUse(ideal, None, fit, efficiency, binned)
+    return LevelUse(ideal, None, fit, efficiency, binned, scale)
 
 
 @dataclass(frozen=True)
 class LevelResult:
     """The signal trials at one level, against the noise trials that go with it."""
 
-    level: float
+    place: float
+    """What is the same for everyone: the offset from threshold, or else the level."""
+    level: float | None
+    """None where it would be a mean over different scales."""
     offset_db: float | None
     signal_trials: int
     d_prime: float | None
@@ -103,11 +113,6 @@ class LevelResult:
     e_over_n0_db: float | None = None
     ideal_d_prime: float | None = None
     efficiency: float | None = None
-
-    @property
-    def place(self) -> float:
-        """What is the same for everyone: the offset from threshold, or else the level."""
-        return self.level if self.offset_db is None else self.offset_db
 
 
 def level_results(one_sound: pd.DataFrame, data: PersonData) -> tuple[LevelResult, ...]:
@@ -121,6 +126,9 @@ def level_results(one_sound: pd.DataFrame, data: PersonData) -> tuple[LevelResul
     noise_has_levels = trials["level"][~is_signal].nunique() > 1
     if (noise_has_levels and data.protocol) or len(distinct) > MAX_LEVELS:
         return ()
+    is_one_scale = scale_of_trials(trials).is_common
+    if not (is_one_scale or has_offsets):
+        return ()
     found = []
     for place in distinct:
         at_level = is_signal & (places == place)
@@ -130,7 +138,8 @@ def level_results(one_sound: pd.DataFrame, data: PersonData) -> tuple[LevelResul
         level = round(float(trials["level"][at_level].mean()), 6)
         found.append(
             LevelResult(
-                level,
+                float(place) if has_offsets else level,
+                level if is_one_scale else None,
                 float(place) if has_offsets else None,
                 int(at_level.sum()),
                 d_prime,
@@ -162,6 +171,7 @@ class StaircaseResult:
     correct: tuple[bool, ...]
     threshold_db: float | None
     threshold_sd_db: float | None
+    scale: LevelScale
 
 
 def staircase_results(data: PersonData) -> Iterator[StaircaseResult]:
@@ -180,4 +190,5 @@ def staircase_results(data: PersonData) -> Iterator[StaircaseResult]:
                 tuple(is_correct.tolist()),
                 row.threshold_db,
                 row.threshold_sd_db,
+                scale_of_trials(trials),
             )

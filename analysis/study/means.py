@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis import stats
+from analysis.study.scales import LevelScale
 from analysis.study.times import OUTCOMES
 
 Measures = dict[str, stats.GroupMean]
@@ -34,7 +35,6 @@ OF_PERSON = {
     "lapse_rate": "level_use.psychometric.lapse_rate",
     "efficiency": "level_use.efficiency",
     "other_cue": "level_use.psychometric.cue.shift",
-    "threshold_db": "threshold_db",
     "rt_s": "times.median_s",
     "log_error_rt_ratio": "times.log_error_ratio",
     "meta_d_prime": "metacognition.meta_d_prime",
@@ -75,6 +75,17 @@ def mean_of(values: Sequence[float | None]) -> stats.GroupMean:
         return found
     known = [value for value in values if value is not None]
     return stats.GroupMean(n=found.n, mean=fmean(known), warnings=(*found.warnings, found.status))
+
+
+def mean_level(levels: Sequence[Sequence[float]], scale: LevelScale) -> stats.GroupMean:
+    """Return the mean of each person's mean level, or the reason why there can be none."""
+    if scale.is_common:
+        return mean_of([fmean(own) if own else None for own in levels])
+    return withheld_mean(sum(map(bool, levels)), scale)
+
+
+def withheld_mean(people: int, scale: LevelScale) -> stats.GroupMean:
+    return stats.GroupMean(status=scale.status, n=people)
 
 
 def means_of(items: Sequence[Any], paths: dict[str, str]) -> Measures:

@@ -54,9 +54,9 @@ class Person:
         return self.sensitivity is not None and self.sensitivity.needs_auc_each
 
     @property
-    def threshold_db(self) -> float | None:
-        found = [each.threshold_db for each in self.staircases if each.threshold_db is not None]
-        return fmean(found) if found else None
+    def thresholds_db(self) -> list[float]:
+        """One for each staircase that found one. They may lie on different scales."""
+        return [each.threshold_db for each in self.staircases if each.threshold_db is not None]
 
     @property
     def shift_fraction(self) -> float | None:

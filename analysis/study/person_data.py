@@ -1,6 +1,6 @@
 """One person's share of the two tables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -9,6 +9,7 @@ import pandas as pd
 
 from analysis.data.tidy import SPOILT, ParticipantRow, Presentation, ProtocolSummary
 from analysis.study.exclusions import Verdict
+from analysis.study.scales import LevelScale
 
 
 @dataclass(frozen=True)
@@ -137,6 +138,10 @@ class PersonData:
     def calibrated(self) -> bool | None:
         return all_known([row.calibrated for row in self.rows])
 
+    @cached_property
+    def level_scale(self) -> LevelScale:
+        return scale_of_trials(self.trials)
+
     @property
     def points(self) -> float | None:
         known = [row.points for row in self.rows if row.points is not None]
@@ -150,6 +155,14 @@ class PersonData:
     @property
     def in_sample(self) -> bool:
         return self.left_out_because is None
+
+
+def scale_of_trials(trials: pd.DataFrame) -> LevelScale:
+    return LevelScale.of(trials["level_scale"].dropna().unique())
+
+
+def scale_of_people(people: Iterable[PersonData]) -> LevelScale:
+    return LevelScale.of(name for person in people for name in person.level_scale.names)
 
 
 def all_known(flags: Sequence[bool | None]) -> bool | None:

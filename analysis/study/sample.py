@@ -10,7 +10,7 @@ from analysis.data.identity import Who, who_is_who
 from analysis.data.tidy import ParticipantRow, StudyData
 from analysis.study.exclusions import judge_trials
 from analysis.study.parts import with_parts
-from analysis.study.person_data import PersonData
+from analysis.study.person_data import PersonData, scale_of_people
 
 _PILOT, _PRACTICE = "A pilot.", "Practice, which the protocol leaves out."
 _IN_BROWSER = "Sat in a browser, unlike the sessions from a booth."
@@ -62,6 +62,7 @@ def people_of(data: StudyData, pool: bool) -> tuple[list[PersonData], list[str]]
     ]
     order = {name: place for place, name in enumerate(dict.fromkeys(row.id for row in rows))}
     people.sort(key=lambda person: (order[person.id], not person.in_sample))
+    warnings += _scale_warnings([person for person in people if person.in_sample])
     return with_parts(list(_labelled(people))), warnings
 
 
@@ -118,6 +119,17 @@ def _rule_warnings(rows: Sequence[ParticipantRow], reasons: Sequence[str | None]
         yield (
             "The sessions ran under different values of equivalence_margin. The area theorem is "
             "tested against the narrowest in the group."
+        )
+
+
+def _scale_warnings(sample: Sequence[PersonData]) -> Iterator[str]:
+    """In a class, it is no surprise that each student has a scale, and a banner says so."""
+    scale = scale_of_people(sample)
+    if not (scale.is_common or all(row.in_browser for person in sample for row in person.rows)):
+        yield (
+            f"{scale.status} Uncalibrated levels depend on the device and its volume. Thresholds, "
+            "criterion levels and results at fixed levels are withheld wherever they would mix "
+            "scales. d′, c and the AUC need no common scale."
         )
 
 

@@ -7,6 +7,7 @@ from statistics import fmean
 
 from analysis import stats
 from analysis.study.person import Person
+from analysis.study.person_data import scale_of_people
 
 MAX_SCORES = 100
 _MIN_PEOPLE = 4
@@ -24,7 +25,6 @@ _MEASURES: dict[str, Callable[[Person], float | None]] = {
     "shift_fraction": lambda each: each.shift_fraction,
     "rt_s": lambda each: each.times.median_s if each.times else None,
     "m_ratio": lambda each: each.metacognition.m_ratio if each.metacognition else None,
-    "threshold_db": lambda each: each.threshold_db,
 }
 
 
@@ -49,6 +49,9 @@ def correlations(people: Sequence[Person]) -> tuple[ScoreCorrelation, ...]:
         if not any(isinstance(each, str) for each in values) and len(scores) < MAX_SCORES:
             scores[name] = [None if each is None else float(each) for each in values]
     measures = {name: list(map(of, people)) for name, of in _MEASURES.items()} if scores else {}
+    if scale_of_people(each.data for each in people).is_common:
+        thresholds_db = (each.thresholds_db for each in people)
+        measures["threshold_db"] = [fmean(own) if own else None for own in thresholds_db]
     tests = {
         (score, measure): stats.correlation(scores[score], measures[measure])
         for score, measure in product(scores, measures)

@@ -28,7 +28,7 @@ def learning(results: Results) -> Topic | None:
     return Topic(
         "Learning over visits",
         [_finding(*each) for each in found.items()],
-        [_plot(*each) for each in found.items()],
+        [_plot(measure, own) for measure, own in found.items() if own.values],
         list(table_of("Change from one visit to the next", rows)),
         # With two visits, the factors' questions ask the same. Bare sessions ask nothing.
         leads=any(len(each.visits) > 2 for each in found.values())
@@ -42,22 +42,25 @@ def _digits(measure: str) -> int:
 
 
 def _finding(measure: str, found: Learning) -> Finding:
-    is_better = ((found.slope or 0) < 0) == (measure == "threshold_db")
+    name = "the threshold" if measure == "threshold_db" else "d′"
+    question = f"Did {name} improve from visit to visit?"
+    if found.slope is None:
+        return Finding(question, "This cannot be tested.", found.status)
+    is_better = (found.slope < 0) == (measure == "threshold_db")
     answer = "This cannot be tested." if found.p is None else "Not clearly."
     if found.p is not None and found.p < ALPHA:
         answer = "Yes." if is_better else "No, it got worse."
         if not found.is_order_known:
             answer = f"{answer.removesuffix('.')}, if the visits came in this order."
-    name = "the threshold" if measure == "threshold_db" else "d′"
     whose = f", over {found.n} listeners" if found.n > 1 else ""
-    test = f"; {p_text(found.p)}." if found.p is not None else f". {' '.join(found.warnings)}"
+    test = "." if found.p is None else f"; {p_text(found.p)}."
     size = stated(found.slope, found.slope_ci, _digits(measure), MEASURES[measure].unit)
-    evidence = f"It changed by {size} a visit{whose}{test}"
+    evidence = " ".join([f"It changed by {size} a visit{whose}{test}", *found.warnings])
     if not found.is_order_known:
         evidence += (
             f" The order is that of the rows: {', '.join(found.visits)}. To set it, number them."
         )
-    return Finding(f"Did {name} improve from visit to visit?", answer, evidence)
+    return Finding(question, answer, evidence)
 
 
 def _plot(measure: str, found: Learning) -> Plot:

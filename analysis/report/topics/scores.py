@@ -32,6 +32,9 @@ def scores(results: Results) -> Topic | None:
     evidence = evidence if every[1:] else "There is one correlation to test."
     if any(each.data.group for each in results.group.people):
         evidence += " They pool the groups, so a difference between groups can make one."
+    scale = results.group.level_scale
+    if not scale.is_common and "threshold_db" in results.group.means:
+        evidence += f" Thresholds are left out. {scale.status}"
     rows = (
         {
             "Score": each.score,
