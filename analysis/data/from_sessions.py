@@ -151,6 +151,7 @@ def _participant_row(session: Session, answers: dict[str, Value]) -> Participant
         is_practice=stored.is_practice,
         answers=answers,
         exclusion=session.exclusion,
+        has_notes=any(experimenter_notes(session)),
         summed_items=summed_items(stored.protocol),
         confidence_scale=tuple(range(1, stored.protocol.confidence_points + 1)),
         in_browser=stored.in_browser,

@@ -161,6 +161,8 @@ class ParticipantRow:
     """The person's, from all their sessions. None is private or free text."""
     exclusion: str | None = None
     """The experimenter's reason."""
+    has_notes: bool = False
+    """Whether the experimenter wrote any. Their words are private, and are not in these tables."""
     summed_items: frozenset[str] = frozenset()
     """The answers that are part of a score."""
     confidence_scale: tuple[int, ...] = ()

@@ -178,6 +178,8 @@ def _notes(data: PersonData) -> tuple[str, ...]:
         for row, verdict in zip(data.rows, data.verdicts, strict=True)
         for note in verdict.notes
     ]
+    if any(row.has_notes for row in data.rows):
+        notes.append("The experimenter made notes, which twigsnap status shows.")
     for session, spoilt in data.spoilt_trials.groupby("session")["trial"]:
         which = f" of session {session}" if len(data.sessions) > 1 else ""
         named = f"{'trials' if len(spoilt) > 1 else 'trial'} {', '.join(map(str, spoilt))}"

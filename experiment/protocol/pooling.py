@@ -118,7 +118,7 @@ def _condition(condition: Condition, own: Settings, usual: Settings) -> Settings
 
 
 def _plays_seeded_sound(variant: Protocol) -> bool:
-    roles = [*variant.levels.loudest_db]
+    roles: list[str] = [*variant.levels.loudest_db]
     if variant.sounds.masker != "absent":
         roles.append("background")
     return any(getattr(variant.sounds, role) in _SEEDED_SOUNDS for role in roles)
