@@ -9,7 +9,6 @@ from analysis.data.answer_columns import AnswerColumn, answer_columns
 from analysis.data.identity import Who
 from analysis.data.sessions import Session, session_people
 from experiment.protocol.forms import GROUP_ITEM, Value, score_of
-from experiment.protocol.model import Protocol
 from experiment.session.form_answers import given_answers
 
 _USABLE, _EXCLUDED, _PILOT = range(3)
@@ -177,10 +176,6 @@ def describe_answers(sessions: Sequence[Session]) -> dict[str, AnswerColumn]:
         if name != GROUP_ITEM:
             found.setdefault(name, AnswerColumn(name, (), None, is_score=False))
     return found
-
-
-def summed_items(protocol: Protocol) -> frozenset[str]:
-    return frozenset(each.name for each in answer_columns(protocol) if each.is_only_summed)
 
 
 def summed_columns(sessions: Sequence[Session]) -> frozenset[str]:

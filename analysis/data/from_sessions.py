@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.data.answers import answers_by_person, summed_items
+from analysis.data.answers import answers_by_person, summed_columns
 from analysis.data.level_scales import sitting_scales
 from analysis.data.presentations import presentations, repeats_conditions
 from analysis.data.sessions import Session, session_people
@@ -20,7 +20,7 @@ from analysis.data.tidy import (
 )
 from experiment.protocol.forms import Value
 from experiment.protocol.pooling import analysis_rules, noticeable_settings, stored_pooling_key
-from experiment.session.event_rules import lost_devices
+from experiment.session.event_rules import FOCUS, lost_devices
 from experiment.session.judgements import undone_exclusions
 from experiment.tasks import TASKS
 
@@ -34,12 +34,13 @@ def study_data(sessions: Sequence[Session]) -> StudyData:
         _trials(sessions[at : at + _AT_ONCE], at, scales)
         for at in range(0, len(sessions), _AT_ONCE)
     ]
-    answers = answers_by_person(sessions)
+    answers, summed = answers_by_person(sessions), summed_columns(sessions)
+    whose = zip(sessions, session_people(sessions), strict=True)
     table = pd.concat(trials, ignore_index=True)
     spoilt = int((table["phase"] == SPOILT).sum())
     return StudyData(
         table,
-        tuple(map(_participant_row, sessions, (answers[who] for who in session_people(sessions)))),
+        tuple(_participant_row(session, answers[who], summed) for session, who in whose),
         any(session.manifest.simulated for session in sessions),
         left_out={"a gap in the sound": spoilt} if spoilt else {},
     )
@@ -120,7 +121,9 @@ def _columns(session: Session, participant_row: int, scales: Mapping[int, str]) 
     }
 
 
-def _participant_row(session: Session, answers: dict[str, Value]) -> ParticipantRow:
+def _participant_row(
+    session: Session, answers: dict[str, Value], summed: frozenset[str]
+) -> ParticipantRow:
     stored = session.manifest
     threshold = next((event.details for event in session.events if event.kind == "threshold"), {})
     tasks = {block.task for block in session.blocks}
@@ -152,7 +155,7 @@ def _participant_row(session: Session, answers: dict[str, Value]) -> Participant
         answers=answers,
         exclusion=session.exclusion,
         has_notes=any(experimenter_notes(session)),
-        summed_items=summed_items(stored.protocol),
+        summed_items=summed,
         confidence_scale=tuple(range(1, stored.protocol.confidence_points + 1)),
         in_browser=stored.in_browser,
     )
@@ -200,11 +203,13 @@ def _event_notes(session: Session) -> Iterator[str]:
         if event.kind == "override":
             yield f"The {session.overrider} overrode the {event.details['check']} check."
         elif event.kind == "stopped" and event.details["cause"] == "sound_device":
-            yield f"The sound device failed after trial {event.after_trial}."
+            yield f"After trial {event.after_trial}, the sound failed, or its output or volume changed."
         elif event.kind == "paused" and event.details["during"] == "audio_faults":
             yield f"It paused after trial {event.after_trial}, for gaps in the sound."
         elif lost := lost_devices(event):
             yield f"It paused after trial {event.after_trial}, on losing the {lost}."
+        elif event.kind == "paused" and FOCUS in event.details.get("by", ()):
+            yield f"It paused after trial {event.after_trial}: another window took the keyboard."
         elif event.kind == "observer_failed":
             yield f"A live display or marker stream failed after trial {event.after_trial}."
         elif event.kind == "log_restored":

@@ -68,6 +68,7 @@ def _calibration(calibration: Mapping[str, Any] | None) -> str:
         f"meter: {calibration['meter'] or gap('the meter')}, "
         f"full scale: {number(calibration['full_scale_db'])} dB SPL"
         + (f" on the left and {number(right_db)} on the right" if right_db else "")
+        + (", at a recorded system volume" if calibration.get("volume") else "")
     )
 
 

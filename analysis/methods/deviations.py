@@ -8,12 +8,12 @@ from analysis.data.sessions import Session
 from analysis.methods.apparatus import equipment_used
 from analysis.methods.wording import count, gap, listed, name_of, named, of_people, paragraph
 from experiment.run.checks import CHECK_NAMES
-from experiment.session.event_rules import lost_devices
+from experiment.session.event_rules import FOCUS, lost_devices
 from experiment.session.form_answers import unanswered
 
 _STOPS = {
     "request": "the session was stopped",
-    "sound_device": "the sound device failed",
+    "sound_device": "the sound failed, or its output or volume changed,",
     "disk": "the disk could not be written",
     "staircase": "the staircase found no usable threshold",
 }
@@ -42,10 +42,12 @@ def deviations(sample: Sequence[Session], left_out: Sequence[Session]) -> str:
 
 
 def _course(session: Session) -> Iterator[str]:
-    overridden, restarted, paused = [], 0, 0
+    overridden, restarted, paused, unfocused = [], 0, 0, 0
     for event in session.events:
         if lost := lost_devices(event):
             yield f"the session paused after trial {event.after_trial}, on losing the {lost}"
+        elif event.kind == "paused" and FOCUS in event.details.get("by", ()):
+            unfocused += 1
         elif event.kind == "paused" and "by" in event.details:
             paused += 1
         if event.kind == "override":
@@ -70,6 +72,9 @@ def _course(session: Session) -> Iterator[str]:
         yield f"the {session.overrider} overrode the {listed(dict.fromkeys(overridden))}"
     if paused:
         yield f"the experimenter paused the session ({count(paused, 'time')})"
+    if unfocused:
+        times = count(unfocused, "time")
+        yield f"the session paused while another window had the keyboard ({times})"
     if restarted:
         yield f"a trial was interrupted and started again ({count(restarted, 'time')})"
 
@@ -98,6 +103,10 @@ def _losses(session: Session) -> Iterator[str]:
             f"the sound had a gap on {count(stuttered.total(), 'trial')} "
             f"({stuttered[True]} scored, and left out)"
         )
+    if steering := sum(
+        bool(e.underruns) and session.manifest.steers_staircase(e) for e in session.records
+    ):
+        yield f"{steering} of those counted toward the staircase's threshold"
     for device, trials in session.device_faults.items():
         yield f"the {device} was away on {count(trials, 'trial')}"
     if any(event.kind == "torn_row_set_aside" for event in session.events):

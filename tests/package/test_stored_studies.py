@@ -16,7 +16,7 @@ from experiment.booth.settings import load_booth
 from experiment.protocol.loading import load_materials, protocol_hash
 from experiment.session.layout import SessionFolder, find_sessions
 from tests.experiment.support import essence, sit
-from tests.studies import stop_after
+from tests.studies import stop_after, twigsnap
 from twigsnap.web.classroom.room import Room
 from twigsnap.web.network import Network
 
@@ -39,13 +39,17 @@ def test_each_opens_whole_and_would_pool_with_new_sessions_of_its_config(name):
 
 
 def test_groups_answers_judgements_and_the_list_are_kept():
-    first, second, excluded = analyze(STORED / "visits").to_dict()["participants"]
+    results = analyze(STORED / "visits", covariate="schooling").to_dict()
+    first, second, excluded = results["participants"]
     assert (first["group"], first["visits"]) == ("treatment", ["pre", "post"])
     assert (second["group"], second["visits"]) == ("control", ["pre"])
     names = "age", "tension_pre", "tension_post", "schooling"
     assert [first["answers"][name] for name in names] == [26, 10, 8, 12]
     assert "Fire alarm" in excluded["left_out_because"]
-    assert all(each in " ".join(first["notes"]) for each in ("hearing aid", "Seemed asleep"))
+    status = " ".join(twigsnap("status", "--data", STORED / "visits")[1].split())
+    for private in ("hearing aid", "Seemed asleep"):
+        assert private in status
+        assert private not in str(results)
 
 
 def test_confidence_split_pairs_and_each_ear_s_calibration_are_kept():

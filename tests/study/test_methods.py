@@ -55,6 +55,16 @@ def test_devices_are_counted_and_a_change_is_told_but_none_is_named(tmp_path):
     assert "kim" not in str(text).lower()
 
 
+def test_a_lost_focus_is_not_called_the_experimenter_s_pause(tmp_path):
+    folder = disguise_as_real(add(tmp_path, "007"))
+    with SessionWriter(folder) as writer:
+        writer.begin_sitting()
+        writer.event("paused", during="page", by=["focus"])
+    deviations = text_of([folder])["Deviations"]
+    assert "another window had the keyboard (1 time)" in deviations
+    assert "experimenter" not in deviations
+
+
 @pytest.mark.parametrize(
     ("preset", "model"), [("ratings", "multinomial"), ("default", "binomials")]
 )

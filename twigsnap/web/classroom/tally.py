@@ -12,6 +12,7 @@ import psutil
 
 from analysis.report.class_results import ClassAnalysis, ClassResults
 from experiment.errors import TwigsnapError, explained
+from experiment.session.conflicts import conflicted_copies
 from experiment.session.layout import SessionFolder
 from twigsnap.web.classroom.room import Room
 
@@ -60,7 +61,8 @@ class Tally:
 def _judged_bytes(folder: SessionFolder) -> int:
     """It grows when the teacher excludes someone, or undoes that."""
     with suppress(OSError):
-        return folder.judgements.stat().st_size
+        logs = folder.judgements, *conflicted_copies(folder.judgements)
+        return sum(each.stat().st_size for each in logs if each.exists())
     return 0
 
 

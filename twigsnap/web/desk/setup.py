@@ -93,7 +93,7 @@ def _fields(protocol: Protocol) -> tuple[dict[str, list[FormField]], list[list[F
 
 def _is_calibrated() -> bool:
     try:
-        return load_booth().calibration is not None
+        return load_booth().usual_calibration() is not None
     except TwigsnapError as error:
         the_desk().tell("warning", str(error))
         return False
