@@ -203,7 +203,8 @@ def _event_notes(session: Session) -> Iterator[str]:
         if event.kind == "override":
             yield f"The {session.overrider} overrode the {event.details['check']} check."
         elif event.kind == "stopped" and event.details["cause"] == "sound_device":
-            yield f"After trial {event.after_trial}, the sound failed, or its output or volume changed."
+            what = "The sound failed, or its output or volume changed,"
+            yield f"{what} after trial {event.after_trial}."
         elif event.kind == "paused" and event.details["during"] == "audio_faults":
             yield f"It paused after trial {event.after_trial}, for gaps in the sound."
         elif lost := lost_devices(event):

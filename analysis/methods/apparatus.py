@@ -56,7 +56,7 @@ def _device(device: Mapping[str, Any] | None) -> str:
     if device is None:
         return ""
     rate_khz = number(device["rate_hz"] / 1000)
-    return f"{gap('the sound device')} ({device['host_api']}, {rate_khz} kHz)"
+    return f"{gap('make and model')} ({device['host_api']}, {rate_khz} kHz)"
 
 
 def _calibration(calibration: Mapping[str, Any] | None) -> str:
@@ -98,7 +98,7 @@ def _browser(opening: str) -> str:
 
 def _booth(people: Sequence[Session]) -> str:
     used = [equipment for session in people for equipment in equipment_used(session)]
-    devices = list(dict.fromkeys(equipment.device or gap("the sound device") for equipment in used))
+    devices = list(dict.fromkeys(equipment.device or gap("make and model") for equipment in used))
     calibrations = list(
         dict.fromkeys(equipment.calibration for equipment in used if equipment.calibration)
     )

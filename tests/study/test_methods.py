@@ -37,7 +37,7 @@ def test_the_numbers_come_from_the_sessions(tmp_path):
     text = text_of([kept], [dropped])
     assert "1 session from 1 participant" in text["Participants"]
     assert "[TO FILL IN: ethics approval" in text["Participants"]
-    assert all(fact in text["Apparatus"] for fact in ("FILL IN: the sound", "44.1 kHz", "nominal"))
+    assert all(fact in text["Apparatus"] for fact in ("device [TO FILL IN", "44.1 kHz", "nominal"))
     assert all(fact in text["Stimuli"] for fact in ("47.5", "58"))
     assert all(fact in text["Payoffs and priors"] for fact in ("wary", "17", "−3"))
     assert "For 008: Reversed keys" in text["Exclusions"]
