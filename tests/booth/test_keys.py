@@ -143,8 +143,8 @@ def test_an_answer_given_during_a_long_sound_survives_a_kill(booth):
     assert 0.1 < float(rows[1]["rt_s"]) < 1.5
 
 
-# X's numbers for the keys that a US keyboard labels Y, Z, Q, A, M, ; and 1.
-US = {"y": "29", "z": "52", "q": "24", "a": "38", "m": "58", ";": "47", "1": "10"}
+# X's numbers for the keys that a US keyboard labels with these.
+US = {"y": "29", "z": "52", "m": "58", ";": "47"}
 
 
 def test_letters_follow_the_layout_and_a_new_keyboard_works(booth):

@@ -194,7 +194,9 @@ def test_a_laptop_goes_on_after_each_mishap_with_no_answer_lost_or_doubled(brows
 
         asked(page)
         page.context.set_offline(True)
-        page.keyboard.press("f")
+        # On a Dvorak keyboard, H lies where a US one has J, and F where it has Y.
+        for key, code in (("h", "KeyJ"), ("f", "KeyY")):
+            page.dispatch_event("body", "keydown", {"key": key, "code": code})
         page.locator("#notice", has_text="Waiting for the teacher").wait_for()
         picture(page, "laptop-offline")
         page.wait_for_timeout(3000)

@@ -6,13 +6,15 @@ export function onPress(handler) {
   listener = handler;
 }
 
-// By its place on a US keyboard, as in the booth.
-function nameOf(code) {
+// As in the booth, a letter follows the layout, and any other key is named by its place.
+function nameOf({ key, code }) {
+  const isPlain = /^[a-z]$/i.test(key) || (code.startsWith("Key") && /^[ -~]$/.test(key));
+  if (isPlain) return key.toLowerCase();
   return code.replace(/^(Key|Digit|Numpad|Arrow)/, "").toLowerCase().slice(0, 12);
 }
 
 addEventListener("keydown", (event) => {
-  const key = nameOf(event.code);
+  const key = nameOf(event);
   const isNative = event.target.matches("input, .another *") && !["enter", "escape"].includes(key);
   if (isNative || event.isComposing || event.ctrlKey || event.altKey || event.metaKey) return;
   // Enter works the button that Tab has reached.

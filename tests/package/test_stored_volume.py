@@ -1,0 +1,23 @@
+"""A stored session with a held volume, a lost focus and answers given during their sounds."""
+
+import shutil
+from pathlib import Path
+
+from analysis import analyze
+from analysis.data.sessions import load_session
+from experiment.booth.calibration_log import log_folder, standing_calibrations
+from experiment.session.layout import SessionFolder
+from experiment.session.volume import Volume, starting_volume
+
+STORED = Path(__file__).parents[1] / "stored/format-2-volume"
+
+
+def test_it_opens_whole_and_so_does_its_computers_calibration():
+    session = load_session(SessionFolder.of(STORED, "007", 1))
+    shutil.copytree(STORED / "calibrations", log_folder())
+    assert standing_calibrations() == [session.manifest.calibration]
+    volume = Volume(percent=79, left_db=-6, right_db=-6)
+    assert session.manifest.calibration.volume == starting_volume(session.events) == volume
+    assert [each.details["by"] for each in session.events if each.kind == "paused"] == [["focus"]]
+    outcomes = ["hits", "misses", "false_alarms", "correct_rejections"]
+    assert analyze(STORED).to_frame("conditions")[outcomes].to_numpy().tolist() == [[3, 1, 1, 3]]
