@@ -36,7 +36,7 @@ class _NotingTexts(Texts):
         # A text that a later release added was not on this session's screens.
         if shown in self._stored:
             self.used[shown] = self._stored[shown]
-        return self[name]
+        return self.get(name, "")
 
     def condition_text(self, condition: str, part: str) -> str:
         text = self.used[f"conditions.{condition}.{part}"] = super().condition_text(condition, part)

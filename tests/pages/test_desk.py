@@ -100,6 +100,12 @@ def test_settings_are_checked_as_in_the_file_and_a_split_is_asked_about(page, de
     sees(page, "the signal (snap) 59 dB")
     assert config.read_text() == before.replace("mean_db: 60", "mean_db: 59")
     config.write_text(before)
+    click(page, "Protocol")
+    # No listener is told of this bonus, so nothing is asked.
+    save(page, "bonus.cap", "7")
+    sees(page, "Saved config.yaml")
+    assert config.read_text() == before.replace("cap: 5", "cap: 7")
+    config.write_text(before)
     save(page, "name", "<i>Zoë</i>")
     sees(page, "has changed since that page was opened")
     assert page.locator('[name="loudness.signal.mean_db"]').input_value() == "60"

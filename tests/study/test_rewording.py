@@ -1,16 +1,18 @@
 """Reworded sessions are pooled, and the results say what differs."""
 
 import json
+from pathlib import Path
 
 import pytest
 
 from analysis import analyze
-from analysis.data.rewording import rewording_warnings, rewordings
+from analysis.data.rewording import rewordings
 from analysis.data.sessions import load_session
 from analysis.methods.text import methods_text
 from experiment.protocol.presets import PRESETS
 from experiment.protocol.texts import Texts
 from experiment.run.shown_wording import shown_wording
+from experiment.session.layout import find_sessions
 from experiment.session.reader import read_manifest
 from tests.experiment.support import new_session, short, sit
 from tests.studies import BRIEF, add, edit_manifest, protocol_of
@@ -31,8 +33,7 @@ def test_the_trials_pool_and_a_warning_and_the_methods_name_what_differs(tmp_pat
     folders.append(add(tmp_path, "c", other))
     results = analyze(tmp_path).to_dict()
     assert results["group"]["n"] == 3
-    (warning,) = rewording_warnings([*map(load_session, folders)])
-    assert "differs: consent, the question age, story." in warning
+    assert any("differs: consent, the question age, story." in e for e in results["warnings"])
     methods = dict(methods_text([*map(load_session, folders)], []))["Wording"]
     assert "story had 2 versions, shown in 2 simulated sessions (a and c) and 1" in methods
 
@@ -62,6 +63,12 @@ def test_a_shown_text_that_an_older_session_lacks_is_no_difference(tmp_path):
     old, new = (new_session(tmp_path, protocol, name) for name in "ab")
     assert "ear_left" in shown_wording(read_manifest(new))
     assert rewordings([load_session(reworded(old, ear_left=None)), load_session(new)]) == []
+
+
+def test_every_stored_session_s_wording_can_be_compared():
+    folders = find_sessions(Path(__file__).parents[1] / "stored")
+    assert folders
+    assert all(shown_wording(read_manifest(each))["listen"] for each in folders)
 
 
 @pytest.mark.parametrize("name", ["default", "confidence", "ratings", "priors"])
