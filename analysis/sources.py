@@ -79,9 +79,17 @@ class Sources:
 
 def _with_verdicts(sessions: Sequence[Session]) -> list[Session]:
     """Mark the sessions that the rules exclude, where another could describe the same person."""
-    repeated = (own for own in sessions_by_person(sessions).values() if len(own) > 1)
+    repeated = filter(_may_disagree, sessions_by_person(sessions).values())
     excluded = {each.origin for own in repeated for each in own if judge(each).excluded}
     return [replace(e, breaks_rules=True) if e.origin in excluded else e for e in sessions]
+
+
+def _may_disagree(own: Sequence[Session]) -> bool:
+    """Tell whether two of a person's sessions can answer one question. Judging them is slow."""
+    stored = [each.manifest for each in own]
+    forms = {(each.group, each.protocol.items, each.protocol.visit_names) for each in stored}
+    is_repeated = len({each.visit for each in stored}) < len(stored)
+    return len(forms) > 1 or (is_repeated and bool(stored[0].protocol.items))
 
 
 @dataclass(frozen=True, repr=False)

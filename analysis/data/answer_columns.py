@@ -1,11 +1,12 @@
 """The columns that a protocol's questions fill, and when two of them ask the same."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 from experiment.protocol.forms import GROUP_ITEM, Item, by_score
 from experiment.protocol.model import Protocol
+from experiment.protocol.visits import Visit
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class AnswerColumn:
         """Whether it is one of the items of a score."""
         return bool(self.items and self.items[0].sum) and not self.is_score
 
-    @property
+    @cached_property
     def question(self) -> object:
         """What must be equal for two sessions' answers to share a column."""
         asked = frozenset((item.name, *_aspects(item).values()) for item in self.items)
@@ -66,12 +67,23 @@ def _aspects(item: Item) -> dict[str, str]:
     }
 
 
-def answer_columns(protocol: Protocol) -> Iterator[AnswerColumn]:
-    """Yield a column for each item and score, at each visit that asks it."""
+def answer_columns(protocol: Protocol) -> tuple[AnswerColumn, ...]:
+    """Return a column for each item and score, at each visit that asks it."""
+    return _columns_of(protocol.intake, protocol.debrief, protocol.visits)
+
+
+@lru_cache(maxsize=32)
+def _columns_of(
+    intake: tuple[Item, ...], debrief: tuple[Item, ...], planned: tuple[Visit, ...]
+) -> tuple[AnswerColumn, ...]:
+    """Work them out once for all of a study's sessions. A whole protocol is not hashable."""
+    protocol = Protocol.model_construct(intake=intake, debrief=debrief, visits=planned)
     asked = [(item.name, [item], False) for item in protocol.items if item.name != GROUP_ITEM]
     asked += [(name, items, True) for name, items in by_score(protocol.items).items()]
+    columns = []
     for name, items, is_score in asked:
         visits = protocol.visits_asking(items[0])
         for visit in visits:
             suffix = "_" + re.sub(r"\W+", "_", str(visit)) if len(visits) > 1 else ""
-            yield AnswerColumn(name + suffix, tuple(items), visit, is_score, suffix)
+            columns.append(AnswerColumn(name + suffix, tuple(items), visit, is_score, suffix))
+    return tuple(columns)

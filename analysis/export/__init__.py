@@ -70,6 +70,7 @@ def _export_tables(path: Path, out: Path, progress: Progress) -> Exported:
     remarks = sample.data.remarks
     if sample.data.simulated:
         remarks.append("These data are simulated, as participants.csv and columns.txt say.")
-    if not all(person.in_sample for person in sample.people):
+    has_gaps = sample.data.trials["audio_fault"].any()
+    if has_gaps or not all(person.in_sample for person in sample.people):
         remarks.append("Some trials are not in the group results: choose rows by in_sample.")
     return Exported(trials, "trial", sample.warnings, remarks)

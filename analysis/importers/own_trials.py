@@ -96,6 +96,7 @@ def own_trial_rows(reader: TableReader) -> pd.DataFrame:
     reader.require(is_signal.notna(), "is_signal is empty")
     names = filter(table.column, ("group", "visit", "sounds"))
     reader.use(*map(table.column, (*TRIAL_TABLE_COLUMNS, "rating", "level", "visit", "sounds")))
+    reader.use(*map(table.column, ("level_scale", "audio_fault")))
     factors = {FACTOR_PREFIX + name: _names(reader, name) for name in names}
     return tidy_frame(
         **factors | dict(reader.who()),
@@ -105,6 +106,7 @@ def own_trial_rows(reader: TableReader) -> pd.DataFrame:
         said_yes=_truths(reader, "said_yes"),
         rating=ratings[is_signal.index],
         level=reader.table.numbers("level") if table.column("level") else float("nan"),
+        level_scale=_names(reader, "level_scale") if table.column("level_scale") else None,
     )
 
 
