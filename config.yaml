@@ -127,7 +127,7 @@ timing:
   feedback_s: 0.9
 
 # Which of these means tiger is balanced across people. Space continues, and Escape asks to stop.
-# Keys are named by their place on a US keyboard.
+# Letters follow the keyboard's layout.
 keys:
   # The left hand's key: a letter, a digit, or an arrow (left, right, up, down).
   left: f

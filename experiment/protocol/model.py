@@ -71,7 +71,7 @@ class Protocol(Section):
     """The course of one trial, in seconds."""
     keys: Keys = Keys()
     """Which of these means tiger is balanced across people. Space continues, and Escape asks to
-    stop. Keys are named by their place on a US keyboard."""
+    stop. Letters follow the keyboard's layout."""
     safety: Safety = Safety()
     """Every sound is checked against these limits before anything plays."""
     checks: Checks = Checks()

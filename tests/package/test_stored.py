@@ -79,7 +79,8 @@ def test_a_session_with_an_output_a_restored_log_and_a_pause_for_gaps_opens_whol
     """A script pressed its keys, deleted its log, and froze its sound three times."""
     stored = ROOT / "tests/stored/format-1-mishaps"
     (person,) = analyze(stored).to_dict()["participants"]
-    assert [[each[key] for key in OUTCOMES] for each in person["conditions"]] == [[4, 2, 2, 4]]
+    assert [[each[key] for key in OUTCOMES] for each in person["conditions"]] == [[4, 1, 2, 2]]
+    assert person["trials_with_gaps"] == 3
     session = load_session(SessionFolder.of(stored, "007", 1))
     assert [event.kind for event in session.events][1:3] == ["log_restored", "paused"]
     assert session.manifest.calibration == load_booth(stored / "rig.yaml").calibration
