@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from analysis.data.answers import answers_by_person
+from analysis.data.answers import answers_by_person, question_warnings
 from analysis.data.counting import load_once_each, without_simulated
 from analysis.data.from_sessions import experimenter_notes
 from analysis.data.participant_list import with_groups
@@ -182,13 +182,20 @@ class Roster:
 
     def answer_table(self) -> pd.DataFrame:
         """One row a person, with the private answers and the free text too."""
-        sessions = [replace(e.session, breaks_rules=e.verdict.excluded) for e in self.entries]
-        people = answers_by_person(sessions, with_withheld=True)
+        people = answers_by_person(self._answering, with_withheld=True)
         rows = [
             {"participant": who.id, **{unused_name(k, ["participant"]): v for k, v in own.items()}}
             for who, own in people.items()
         ]
         return pd.DataFrame(rows or {"participant": []}, dtype=object)
+
+    def answer_warnings(self) -> list[str]:
+        """Return a warning for each name that stands for two different questions."""
+        return list(question_warnings(self._answering, with_withheld=True))
+
+    @property
+    def _answering(self) -> list[Session]:
+        return [replace(e.session, breaks_rules=e.verdict.excluded) for e in self.entries]
 
     def table_with_unread(self) -> pd.DataFrame:
         """Return the table for a file, with no note and none of this computer's folders.
@@ -200,7 +207,7 @@ class Roster:
             {
                 "participant": path.parent.name.removeprefix("sub-"),
                 "state": "unread",
-                "remarks": shorten(why),
+                "remarks": shorten.of_damage(why),
             }
             for path, why in self.unread
         ]

@@ -5,8 +5,9 @@ from contextlib import suppress
 
 from analysis.data.counting import gather_copies
 from analysis.data.namesakes import Copies, by_person
-from analysis.data.sessions import Session, load_session
+from analysis.data.sessions import Session, read_session
 from experiment.errors import TwigsnapError
+from experiment.session.conflicts import fullest_version
 from experiment.session.layout import SessionFolder
 from experiment.session.reader import read_events, read_manifest
 from experiment.session.record import Event, Manifest
@@ -33,5 +34,5 @@ def _load(folder: SessionFolder, manifest: Manifest) -> Session:
     events: list[Event] = []
     with suppress(TwigsnapError, OSError):
         events = read_events(folder)
-        return load_session(folder)
+        return read_session(fullest_version(folder.trials), manifest, events, folder.path)
     return Session(folder.path, manifest, (), tuple(events), {})

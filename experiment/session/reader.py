@@ -9,6 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from experiment.errors import TwigsnapError
+from experiment.session.amendment import unfinished_amendment
 from experiment.session.conflicts import fullest_version
 from experiment.session.layout import SessionFolder, find_sessions
 from experiment.session.record import FORMAT, Event, Manifest, TrialRecord, csv_line
@@ -18,17 +19,9 @@ PARTLY_ANSWERED = "partly_answered"
 
 
 def read_manifest(folder: SessionFolder) -> Manifest:
-    if command := unfinished_command(folder):
-        raise TwigsnapError(
-            f"{folder.path} is half way through a change. To finish it, give this again: "
-            f"twigsnap {command}"
-        )
+    if amendment := unfinished_amendment(folder):
+        raise TwigsnapError(f"{folder.path} is half way through a change. {amendment.remedy}")
     return parse_manifest(folder.manifest.read_bytes(), str(folder.manifest))
-
-
-def unfinished_command(folder: SessionFolder) -> str | None:
-    """Return the words of a `withdraw` or `rename` that has begun on the session, and not ended."""
-    return folder.amending.read_text("utf-8", "replace") if folder.amending.exists() else None
 
 
 def latest_of_visit(data: Path, participant: str, visit: str) -> SessionFolder:

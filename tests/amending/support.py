@@ -75,7 +75,7 @@ def killed_at_each_step(*words):
     shutil.copytree(".", spare, symlinks=True)
     for step in count():
         if not _is_killed(step, words):
-            assert step > 10
+            assert step > 5
             return
         yield step
         for path in Path().iterdir():

@@ -53,8 +53,10 @@ def test_the_id_changes_in_every_name_and_file_and_no_other_byte_does():
 def test_a_kill_at_any_step_miscounts_nothing_and_is_finished_by_another_run(new):
     if new == "cara9":
         busy_study()
+    elif new == WHO.upper():
+        sat(DATA, WHO)
     else:
-        sat(DATA, "joined"), sat(DATA, WHO, 2), sat(DATA, WHO, 3)
+        sat(DATA, "joined"), sat(DATA, WHO, 2)
         done("note", "joined", "Had a cold")
         done("exclude", WHO, "--session", 2, "--reason", "Asleep")
     before, _ = counted()
@@ -76,7 +78,7 @@ def test_a_half_renamed_session_is_not_resumed_and_a_newcomer_keeps_the_old_id(m
         assert "not finished" in twigsnap("rename", "008", "007")[2]
     with pytest.raises(TwigsnapError, match="twigsnap rename 008 007"):
         SessionWriter(SessionFolder.of(DATA, "007", 1))
-    assert "Finish that first" in refused("withdraw", "007", "--yes")
+    assert "another change" in refused("withdraw", "007", "--yes")
     sat(DATA, "008", seed=1)
     done("rename", "008", "007")
     assert Roster.read(DATA).table()["participant"].tolist() == ["007", "008"]

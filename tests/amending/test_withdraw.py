@@ -26,7 +26,7 @@ from tests.amending.support import (
     traces,
 )
 from tests.experiment.support import new_session, short
-from tests.studies import add, disguise_as_real, edit_manifest
+from tests.studies import add, disguise_as_real, edit_manifest, twigsnap
 
 STUDY = Materials.of(short())
 
@@ -190,6 +190,22 @@ def test_an_id_that_two_people_share_is_withdrawn_only_from_a_named_booth(namesa
         assert "keeps its row" in done("withdraw", "007", "--yes", "--data", "data/b")
         assert (other.path.exists(), len(Roster.read(DATA).entries)) == (False, 1)
         assert "007" in Path("participants.tsv").read_text()
+
+
+def test_a_withdrawal_from_one_booth_is_never_finished_on_a_namesake():
+    sat("data/a", "007").manifest.write_text("{")
+    other = sat("data/b", "007", seed=1)
+    sat("data/a", "007", 2)
+    Path("participants.tsv").write_text("id\tage\n007\t23\n")
+    for _ in killed_at_each_step("withdraw", "007", "--yes", "--data", "data/a"):
+        marked = [why for path, why in Roster.read(DATA).unread if (path / ".amending").exists()]
+        assert all(why.endswith('withdraw 007 --data "data/a"') for why in marked)
+        if marked:
+            twigsnap("withdraw", "007", "--yes")
+        assert (other.trials.exists(), "007" in Path("participants.tsv").read_text()) == (
+            True,
+            True,
+        )
 
 
 def test_it_waits_for_their_session_their_stand_in_s_and_their_classroom():

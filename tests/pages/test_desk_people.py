@@ -3,6 +3,7 @@
 import pytest
 
 from analysis.roster import Roster
+from experiment.session.amendment import Amendment
 from tests.amending.support import sat
 from tests.booth.desk import at_desk, click, picture, sees
 from tests.browser import PHONE, scrolls_sideways
@@ -20,13 +21,14 @@ def test_a_namesake_is_renamed_and_a_person_is_withdrawn_after_seeing_the_list(b
     study, data = tmp_path / "study", tmp_path / "study/data"
     twigsnap("init", study)
     sat(data / "a", "007"), sat(data / "b", "007", seed=1)
-    sat(data / "a", "080").amending.write_text("rename 080 008")
+    Amendment("rename 080 008", data).mark(sat(data / "a", "080"))
     (study / "participants.tsv").write_text("participant_id\tage\nsub-080\t23\n")
     twigsnap("note", "007", "Had a <b>cold</b>", "--data", data / "a")
     with Served(study) as desk, at_desk(browser) as page:
         page.goto(desk.address + "people")
         sees(page, "Had a <b>cold</b>", "#roster")
         picture(page, "people-merged")
+        assert page.locator("#payments .tag").all_inner_texts() == ["data/a", "data/b"]
         click(page, "Finish changing 080 to 008")
         sees(page, "080 is now 008", ".message.done")
         for folder, outcome in (("Any", "may be two people's"), ("data/b", "007 is now b07")):

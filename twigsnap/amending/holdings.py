@@ -9,6 +9,7 @@ from pathlib import Path
 
 from analysis.data.whereabouts import people_among
 from experiment.errors import TwigsnapError, near_match
+from experiment.session.amendment import Amendment, unfinished_amendment
 from experiment.session.conflicts import is_version_of
 from experiment.session.layout import (
     AMENDING_NAME,
@@ -18,7 +19,7 @@ from experiment.session.layout import (
     SessionFolder,
     logs_without_manifest,
 )
-from experiment.session.reader import parse_manifest, unfinished_command
+from experiment.session.reader import parse_manifest
 from experiment.session.record import Manifest
 from experiment.session.walking import Walk, real_path, walk
 
@@ -33,7 +34,7 @@ class Stored:
     folder: SessionFolder
     manifest: Manifest | None
     """None where it is lost or damaged."""
-    command: str | None
+    amendment: Amendment | None
     """The change that has begun on it, and not ended."""
 
     @classmethod
@@ -41,7 +42,11 @@ class Stored:
         folder, manifest = SessionFolder(path), None
         with suppress(TwigsnapError, OSError):
             manifest = parse_manifest(folder.manifest.read_bytes(), str(folder.manifest))
-        return cls(folder, manifest, unfinished_command(folder))
+        return cls(folder, manifest, unfinished_amendment(folder))
+
+    @property
+    def command(self) -> str | None:
+        return self.amendment.command if self.amendment else None
 
     @property
     def path(self) -> Path:
@@ -90,13 +95,14 @@ class Holdings:
         stored = stored_in(walked)
         rescued = _rescued(stored)
         marked = [each for each in (*stored, *rescued) if each.command == command]
-        has_begun = any(not e.manifest or e.manifest.participant != participant for e in marked)
-        # By then every readable session was marked, so one without a mark is a newcomer's.
+        has_begun = any(each.amendment and each.amendment.has_begun for each in marked)
+        # By then all of their sessions were marked, so one without a mark is someone else's.
         named = (e for e in stored if e.participant == participant and e.command != command)
-        unmarked = [each for each in named if not (has_begun and each.manifest)]
+        unmarked = [] if has_begun else list(named)
         require_settled(unmarked)
-        _require_one_person(participant, [each for each in unmarked if not each.is_spare])
         own = sorted([*marked, *unmarked], key=lambda each: each.path)
+        if not has_begun:
+            _require_one_person(participant, [each for each in own if not each.is_spare])
         others = [each for each in stored if all(each is not mine for mine in own)]
         homes = _homes(walked, participant, own, others)
         known = {(each.participant, each.identity) for each in own if each.manifest}
@@ -157,10 +163,9 @@ def is_session_file(path: Path) -> bool:
 
 def require_settled(sessions: Iterable[Stored]) -> None:
     for each in sessions:
-        if each.command:
+        if each.amendment:
             raise TwigsnapError(
-                f"{each.path} is half way through another change. Finish that first: twigsnap "
-                f"{each.command}"
+                f"{each.path} is half way through another change. {each.amendment.remedy}"
             )
 
 

@@ -14,7 +14,7 @@ from experiment.protocol.loading import DEFAULT_CONFIG
 from experiment.session.layout import MANIFEST_NAME
 from experiment.session.walking import real_path, walk
 from twigsnap.amending.holdings import Holdings, is_named_for, is_within
-from twigsnap.amending.mentions import json_field, rows_of
+from twigsnap.amending.mentions import as_shown, json_field, rows_of
 
 # Enough for an export inside a few folders. A study's folder may be the user's whole home.
 _MAX_DEPTH = 7
@@ -39,11 +39,11 @@ def leftovers(held: Holdings) -> list[Path]:
 def _study_folders(data: Path) -> list[Path]:
     """Return the data's study, and the current folder if commands have written results there."""
     here, above = Path.cwd(), data.absolute().parents
-    studies = (each for each in (data, *above) if (each / DEFAULT_CONFIG).exists())
+    studies = (each for each in (data.absolute(), *above) if (each / DEFAULT_CONFIG).exists())
     folders = [next(studies, data.absolute().parent)]
     if any((here / name).exists() for name in (DEFAULT_CONFIG, "results")):
         folders.append(here)
-    return [e.relative_to(here) if e.is_relative_to(here) else e for e in dict.fromkeys(folders)]
+    return list(dict.fromkeys(map(as_shown, folders)))
 
 
 def _holds(path: Path, held: Holdings, is_study: bool) -> bool:

@@ -38,12 +38,17 @@ def names(text: str, participant: str) -> bool:
     return re.search(rf"(?<![\w.]){re.escape(participant)}(?![\w-])", text) is not None
 
 
+def as_shown(path: Path) -> Path:
+    """Return the path from the current folder, where it is within that."""
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
 def amend_mentions(plan: Plan, held: Holdings, new: str | None) -> None:
     if held.has_begun:
         return
     # The lists come first, since a spreadsheet is the likeliest thing to hold a file open.
     for path in find_lists(held.data):
-        _amend_list(plan, held, path, new)
+        _amend_list(plan, held, as_shown(path), new)
     _amend_replacements(plan, held, new)
     _amend_judgements(plan, held, new)
     _amend_classrooms(plan, held, new)
@@ -70,7 +75,10 @@ def _amend_list(plan: Plan, held: Holdings, path: Path, new: str | None) -> None
     except TwigsnapError as error:
         plan.warnings.append(f"Look for {old} in a list that could not be read. {error}")
         return
-    if not (own := rows_of(rows, old, held.other_ids)):
+    own = rows_of(rows, old, held.other_ids)
+    # With no session to go by, a row for 7 is not known to be 007's.
+    own = {line: cell for line, cell in own.items() if held.sessions or _bare(cell) == old}
+    if not own:
         return
     lines = ", ".join(map(str, own))
     if user := _other_user(held, path):

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from experiment.disk import replace
 from experiment.errors import TwigsnapError, explained
+from experiment.session.amendment import Amendment
 from experiment.session.layout import SessionFolder
 from experiment.session.walking import real_path
 from experiment.session.writer import is_locked
@@ -21,8 +22,7 @@ from experiment.session.writer import is_locked
 
 @dataclass
 class Plan:
-    command: str
-    """Its words after `twigsnap`, as in `withdraw 007`."""
+    amendment: Amendment
     changes: list[str] = field(default_factory=list)
     """What will be done, for a person to read."""
     warnings: list[str] = field(default_factory=list)
@@ -32,7 +32,7 @@ class Plan:
     @property
     def fingerprint(self) -> str:
         """Return what shows, later, that a plan is still the one that was agreed to."""
-        return hashlib.sha256(ascii((self.command, self.changes)).encode()).hexdigest()
+        return hashlib.sha256(ascii((self.amendment, self.changes)).encode()).hexdigest()
 
     def require_unchanged(self, agreed_fingerprint: str) -> None:
         if self.fingerprint != agreed_fingerprint:
@@ -54,14 +54,18 @@ class Plan:
         require_idle(folders)
         self.add(partial(self._mark, folders))
 
+    def begin_on(self, folders: Sequence[SessionFolder]) -> None:
+        """Add the steps after which another run goes by the marks alone."""
+        for folder in folders:
+            self.add(partial(self.amendment._replace(has_begun=True).mark, folder))
+
     def carry_out(self) -> None:
         try:
             for step in self._steps:
                 step()
         except OSError as error:
             raise TwigsnapError(
-                f"{explained(error)} The change is not finished. Give it again: twigsnap "
-                f"{self.command}"
+                f"{explained(error)} The change is not finished. {self.amendment.remedy}"
             ) from error
 
     def _mark(self, folders: Sequence[SessionFolder]) -> None:
@@ -69,7 +73,7 @@ class Plan:
         new = [each for each in folders if not each.amending.exists()]
         try:
             for folder in new:
-                replace(folder.amending, self.command.encode())
+                self.amendment.mark(folder)
             require_idle(folders)
         except (TwigsnapError, OSError):
             for folder in new:

@@ -11,6 +11,7 @@ from analysis.data.sessions import restore_name
 from analysis.data.text_table import read_text_table
 from experiment.disk import move, sync_folders
 from experiment.errors import TwigsnapError
+from experiment.session.amendment import Amendment
 from experiment.session.conflicts import is_version_of
 from experiment.session.judgements import read_judgements, standing_exclusions
 from experiment.session.layout import (
@@ -45,17 +46,20 @@ def plan_renaming(data: Path, old: str, new: str) -> Plan:
     SessionFolder.of(data, new, 1)
     if new == old:
         raise TwigsnapError(f"The new ID is the same as the old one, {old}.")
-    plan = Plan(f"rename {old} {new}")
-    held = Holdings.find(data, old, plan.command)
+    plan = Plan(Amendment(f"rename {old} {new}", data))
+    held = Holdings.find(data, old, plan.amendment.command)
     sessions = [each for each in held.sessions if each.manifest or not each.is_spare]
     if all(each.is_spare and not each.command for each in sessions):
         raise held.nobody()
     _require_renamable(held, sessions)
     if not held.has_begun:
         _require_free_or_theirs(plan, held, new)
-    plan.mark([each.folder for each in sessions])
+    folders = [each.folder for each in sessions]
+    plan.mark(folders)
     amend_mentions(plan, held, new)
+    plan.begin_on(folders)
     for session in sessions:
+        plan.changes.append(f"Change {old} to {new} in {session.path}")
         _rewrite_session(plan, session, old, new)
     targets = {home: _target_of(home, old, new) for home in held.homes}
     for home, target in targets.items():
@@ -124,11 +128,10 @@ def _reason_not_to_join(own: Sequence[Stored], taken: Sequence[Stored]) -> str |
 
 
 def _rewrite_session(plan: Plan, session: Stored, old: str, new: str) -> None:
-    """Rewrite the logs and then the manifest, along with their copies and torn ends."""
-    for path in sorted(session.path.iterdir(), key=lambda each: (each.name == MANIFEST_NAME, each)):
+    """Rewrite its files, along with their copies and torn ends."""
+    for path in sorted(session.path.iterdir()):
         if path.name.startswith("."):
             continue
-        change = f"Change {old} to {new} in {session.path}" if path.name == MANIFEST_NAME else None
         if is_kind_of(path, TRIALS_NAME):
             plan.rewrite(path, _renamed_log(path, old, new))
         elif is_kind_of(path, EVENTS_NAME) or is_kind_of(path, MANIFEST_NAME):
@@ -136,7 +139,7 @@ def _rewrite_session(plan: Plan, session: Stored, old: str, new: str) -> None:
             content = with_field(content, "replaces", new, None)
             # An error's message can name the session's folder.
             content = re.sub(rf"sub-{old}(?=[\\/]+ses-)".encode(), f"sub-{new}".encode(), content)
-            plan.rewrite(path, content, change)
+            plan.rewrite(path, content)
 
 
 def _renamed_log(path: Path, old: str, new: str) -> bytes:

@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from experiment.disk import append_to, sync_folders
-from experiment.session.layout import AMENDING_NAME, MANIFEST_NAME
+from experiment.session.amendment import Amendment
+from experiment.session.layout import AMENDING_NAME
 from experiment.session.retired_ids import RetiredIds, retirement_mark
 from experiment.session.walking import is_link, real_path
 from twigsnap.amending.holdings import Holdings, Stored, is_named_for, is_session_file, is_within
@@ -18,15 +19,15 @@ from twigsnap.amending.plan import Plan
 
 def plan_withdrawal(data: Path, participant: str) -> Plan:
     """Return what withdrawing the person would do. It has no changes if that has been done."""
-    plan = Plan(f"withdraw {participant}")
-    held = Holdings.find(data, participant, plan.command)
+    plan = Plan(Amendment(f"withdraw {participant}", data))
+    held = Holdings.find(data, participant, plan.amendment.command)
     plan.changes += map(_deletion_of, held.sessions)
-    plan.mark([each.folder for each in held.sessions if each.manifest])
+    folders = [each.folder for each in held.sessions]
+    plan.mark(folders)
     if not (is_retired := participant in RetiredIds.of(held.walked)):
         plan.add(partial(append_to, retirement_mark(data, participant), b""))
     amend_mentions(plan, held, None)
-    # Only now: on a session with no manifest, a mark says that the mentions have been dealt with.
-    plan.mark([each.folder for each in held.sessions if not each.manifest])
+    plan.begin_on(folders)
     _add_deletions(plan, held)
     if not (plan.changes or is_retired):
         raise held.nobody()
@@ -95,8 +96,7 @@ def _contents(folder: Path) -> Iterator[Path]:
 def _delete(files: Sequence[Path], links: Sequence[Path], folders: Sequence[Path]) -> None:
     """Delete in an order that lets another run find the rest: marks and links outlast the data."""
     marks = [each / AMENDING_NAME for each in folders]
-    data = sorted({*files} - {*marks}, key=lambda each: (each.name != MANIFEST_NAME, each))
-    for stage in (data, marks, links):
+    for stage in (sorted({*files} - {*marks}), marks, links):
         for path in stage:
             _unlink(path)
         sync_folders(*{each.parent for each in stage})

@@ -39,6 +39,7 @@ def status(
     if answers is not None:
         write_status(roster.answer_table(), answers, "--answers")
         say(f"Wrote {answers}. It holds any free text and private answers, so do not share it.")
+        warn(*roster.answer_warnings())
     is_named = config or preset or DEFAULT_CONFIG.exists()
     materials = (None if is_named else roster.latest_design()) or load_materials(config, preset)
     for visit, people in roster.due(materials).items():

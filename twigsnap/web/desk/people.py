@@ -11,9 +11,9 @@ from analysis.data.writing import table_bytes
 from analysis.judging import record_judgement
 from analysis.roster import Roster
 from experiment.errors import TwigsnapError
+from experiment.session.amendment import Amendment, unfinished_amendment
 from experiment.session.judgements import Kind, standing_exclusions
 from experiment.session.layout import SessionFolder
-from experiment.session.reader import unfinished_command
 from twigsnap.amending.renaming import plan_renaming
 from twigsnap.amending.withdrawing import plan_withdrawal
 from twigsnap.web.desk.state import DATA, the_desk
@@ -30,22 +30,23 @@ _DONE: dict[Kind, str] = {
 @pages.get("")
 def page() -> str:
     roster = the_desk().roster()
-    rows = roster.table().to_dict("records")
-    owed: dict[tuple[str, str], Decimal] = {}
+    rows, shared = roster.table().to_dict("records"), _shared_folders(roster)
+    owed: dict[tuple[str, str, str], Decimal] = {}
     totals: dict[str, Decimal] = {}
-    for row in (each for each in rows if not each["simulated"]):
-        who, amount = (row["participant"], row["currency"]), Decimal(f"{row['bonus']:.2f}")
-        owed[who] = owed.get(who, 0) + amount
-        totals[who[1]] = totals.get(who[1], 0) + amount
-    shared = _shared_folders(roster)
+    for row, entry in zip(rows, roster.entries, strict=True):
+        row["folder"] = shared.get(entry.session.origin, "")
+        if not row["simulated"]:
+            amount, currency = Decimal(f"{row['bonus']:.2f}"), row["currency"]
+            who = row["participant"], row["folder"], currency
+            owed[who] = owed.get(who, 0) + amount
+            totals[currency] = totals.get(currency, 0) + amount
     exclusions = {
         (entry.manifest.participant, session, shared.get(entry.session.origin, "")): reason
         for entry in roster.entries
         for session, reason in standing_exclusions(entry.session.judgements).items()
     }
-    unread = [SessionFolder(path) for path, _ in roster.unread]
     ids = {row["participant"] for row in rows}
-    commands = sorted({*filter(None, map(unfinished_command, unread))})
+    ids |= {path.parent.name.removeprefix("sub-") for path, _ in roster.unread}
     return render_template(
         "people.html",
         roster=roster,
@@ -54,9 +55,15 @@ def page() -> str:
         totals=totals,
         exclusions=exclusions,
         folders=sorted({*shared.values()}),
-        row_folders=[shared.get(entry.session.origin, "") for entry in roster.entries],
-        ids=sorted(ids | {each.path.parent.name.removeprefix("sub-") for each in unread}),
-        unfinished=[each.split() for each in commands],
+        ids=sorted(ids),
+        unfinished=_unfinished(roster),
+    )
+
+
+def _unfinished(roster: Roster) -> list[Amendment]:
+    marks = (unfinished_amendment(SessionFolder(path)) for path, _ in roster.unread)
+    return sorted(
+        {Amendment(e.command, e.data) for e in marks if e and e.data.is_relative_to(DATA)}
     )
 
 
@@ -71,10 +78,13 @@ def _shared_folders(roster: Roster) -> dict[Path, str]:
 
 def _chosen_folder() -> Path:
     """Return the data folder, or the booth's that was chosen to tell two people apart."""
-    chosen = request.values.get("folder", "")
-    if chosen and chosen not in _shared_folders(the_desk().roster()).values():
+    if not (chosen := request.values.get("folder", "")):
+        return DATA
+    roster = the_desk().roster()
+    offered = [DATA, *_shared_folders(roster).values(), *(e.data for e in _unfinished(roster))]
+    if chosen not in map(str, offered):
         raise TwigsnapError("That folder no longer has such a person. Nothing was done.")
-    return Path(chosen) if chosen else DATA
+    return Path(chosen)
 
 
 @pages.post("/judge")
