@@ -114,8 +114,9 @@ def test_a_whole_day(booth, page):
     picture(page, "watch")
     rows = booth.trials("001")
     assert shown(page, "points") == sum(float(row["points"]) for row in rows)
-    hits = [row["outcome"] for row in rows[:4]].count("hit")
-    assert [rows[0]["condition"], f"{hits} of 2"] in [
+    outcomes = [row["outcome"] for row in rows[:4] if row["underruns"] == "0"]
+    hits, misses = outcomes.count("hit"), outcomes.count("miss")
+    assert [rows[0]["condition"], f"{hits} of {hits + misses}"] in [
         row[:2] for row in rows_of(page.locator(".rates table"))
     ]
     click(page, "Pause and write a note")

@@ -129,7 +129,7 @@ def test_a_session_by_ear_is_killed_resumed_and_analysed(booth):
     assert all(abs(float(row["level_db"]) - 56) < 1 for row in mistakes)
 
     (person,) = json.loads(finish(booth.twigsnap("analyze", "data", "--json")))["participants"]
-    hits = sum(row["outcome"] == "hit" for row in rows)
+    hits = sum(row["outcome"] == "hit" for row in clean)
     assert (sum(each["hits"] for each in person["conditions"]), person["finished"]) == (hits, True)
     assert 0.8 < person["roc"]["equal_variance"]["auc"] < 1
 
@@ -208,3 +208,12 @@ def test_a_calibration_records_the_volume_and_serves_another_study(booth):
     assert "PASS    calibration" in finish(booth.twigsnap("check"))
     turned = finish(booth.python("-c", VOLUME_TURNED, wine.DEVICE))
     assert turned.split() == ["[]", "0.0", "VOLUME", "-20.0"]
+
+
+def test_an_id_can_change_its_letter_case_alone(booth):
+    finish(booth.twigsnap("simulate", "--participants", "1", "--preset", "quick"))
+    finish(booth.twigsnap("rename", "sim001", "SIM001"))
+    assert [each.name for each in (booth.folder / "data").glob("sub-*")] == ["sub-SIM001"]
+    assert analyze(booth.folder / "data").to_dict()["participants"][0]["id"] == "SIM001"
+    finish(booth.twigsnap("withdraw", "SIM001", "--yes"))
+    assert not list((booth.folder / "data").glob("sub-*"))

@@ -27,6 +27,10 @@ _IN_DESK_WORDS = {
     r"(rig\.yaml holds no .* lines\.) twigsnap init writes an example": r"\1 Delete that file",
     r"--resume asks them": "resuming asks them",
     r'Say why, as in --reason "fire alarm"': "Say why",
+    r"To finish it, give this again: twigsnap .*": "Finish it under People.",
+    r"with twigsnap rename and their booth's --data": "under People",
+    r"Name (one booth's folder|one of those folders) with --data": "Choose one booth's folder",
+    r" Check the ID and --data\.": "",
 }
 
 
