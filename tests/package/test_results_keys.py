@@ -42,7 +42,7 @@ def studies(root):
             add(root / kind, name, protocol, session=session)
         yield kind, analyze(root / kind)
     for kind in ("visits", "days", "tasks"):
-        yield kind, analyze(STORED / kind)
+        yield kind, analyze(STORED / kind, covariate="schooling" if kind == "visits" else ())
     yield "browser", analyze(STORED.with_name("format-2-browser"))
     add(root / "excluded", "a", behaviour="reversed")
     yield "excluded", analyze(root / "excluded")

@@ -149,6 +149,13 @@ def test_one_person_s_sessions_on_two_scales_share_no_criterion_level(tmp_path):
     assert set(study.to_frame("trials")["level_scale"]) == {"nominal dB", "dB SPL"}
 
 
+def test_the_trial_table_keeps_the_scales_apart_when_it_is_analysed_again(tmp_path):
+    sat(tmp_path, "a", NOMINAL)
+    sat(tmp_path, "b", CALIBRATED)
+    again = criterion_level(analyze(tmp_path).to_frame("trials"))
+    assert (again["mean"], again["status"]) == (None, criterion_level(tmp_path)["status"])
+
+
 def test_fixed_levels_are_not_matched_across_scales_but_efficiency_is(tmp_path):
     protocol = protocol_of("tone", trials=BRIEF)
     sat(tmp_path, "a", NOMINAL, protocol)
