@@ -154,6 +154,7 @@ def test_an_id_that_may_be_someone_else_s_is_refused():
     assert "both have a session 1" in refused("rename", "first", "abc")
     assert "only in letter case" in refused("rename", "first", "ABC")
     assert "not safe" in refused("rename", "first", "../x")
+    assert "that is finished" in refused("rename", "gone", "abc")
     assert "Did you mean 'first'" in refused("rename", "frist", "x")
     with SessionWriter(SessionFolder.of(DATA, "first", 1)):
         assert "is running" in refused("rename", "first", "x")

@@ -50,6 +50,11 @@ def plan_renaming(data: Path, old: str, new: str) -> Plan:
     held = Holdings.find(data, old, plan.amendment.command)
     sessions = [each for each in held.sessions if each.manifest or not each.is_spare]
     if all(each.is_spare and not each.command for each in sessions):
+        if new in held.other_ids:
+            raise TwigsnapError(
+                f"{data} has no session of {old}, but has {new}'s. If you have renamed them "
+                "before, that is finished. If not, give the ID as it was typed first."
+            )
         raise held.nobody()
     _require_renamable(held, sessions)
     if not held.has_begun:
