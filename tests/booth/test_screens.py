@@ -79,7 +79,7 @@ def test_the_checks_before_the_trials(booth):
         ("listening", True),
         ("headphones", False),
     ]
-    assert checks[0]["wrong_keys"] == ["k"]
+    assert checks[0] == {"check": "keys", "passed": True, "other_keys": 1}
     assert booth.events("override") == [{"check": "headphones"}]
 
 
