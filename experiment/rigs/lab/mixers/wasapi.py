@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from comtypes import CLSCTX_ALL, COMError
+from comtypes import CLSCTX_ALL, CoInitialize, COMError
 from pycaw.constants import DEVICE_STATE, EDataFlow
 from pycaw.pycaw import AudioUtilities, IAudioSessionManager
 
@@ -13,6 +13,7 @@ class WasapiMixer(Mixer):
     """Devices that share a name are added up, so that a change to any of them shows."""
 
     def __init__(self, device: str) -> None:
+        CoInitialize()  # Each thread must, and comtypes does it only for the one that imports it.
         active = AudioUtilities.GetAllDevices(EDataFlow.eRender.value, DEVICE_STATE.ACTIVE.value)
         own = [active[at] for at in named_like(device, [e.FriendlyName or "" for e in active])]
         self._sliders = [each.EndpointVolume for each in own]
