@@ -41,7 +41,7 @@ def holding_sound(output: str) -> Iterator[None]:
 def _holding(what: str, *names: str) -> Iterator[None]:
     # Computers can share a home folder.
     mark = hashlib.sha256(json.dumps([platform.node(), what, *names]).encode()).hexdigest()[:16]
-    folder = user_cache_path("twigsnap", appauthor=False, ensure_exists=True) / "holds"
+    folder = user_cache_path("twigsnap", appauthor=False) / "holds"
     # Its own process may take it again. A desk takes it in one thread, and frees it in another.
     lock = FileLock(folder / f"{mark}.lock", thread_local=False, is_singleton=True)
     holder = folder / f"{mark}.pid"
@@ -54,6 +54,8 @@ def _holding(what: str, *names: str) -> Iterator[None]:
         raise TwigsnapError(
             f"{what} is open in another twigsnap{who}. Finish or stop that one first."
         ) from None
+    except OSError:
+        pass  # A cache that cannot be written must keep no participant waiting.
     try:
         with suppress(OSError):
             holder.write_bytes(b"%d" % os.getpid())

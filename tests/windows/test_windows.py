@@ -44,19 +44,16 @@ threading.Timer(1, path.open().close).start()
 replace(path, b"new")
 print(path.read_text())
 """
-# Wine keeps each program's volume to itself, so the sound process must turn its own.
+# Wine keeps a volume only for whoever set it, so the mixer must turn its own two.
 VOLUME_TURNED = """
-import sys, time
+import sys
 from experiment.rigs.lab.mixers.wasapi import WasapiMixer
-from experiment.rigs.lab.mixers.watch import RouteWatch
-changes = []
-watch = RouteWatch(sys.argv[1], changes.append)
-watch.held = watch.route.volume
-time.sleep(0.5)
-print(changes, watch.held.left_db)
-WasapiMixer(sys.argv[1])._sessions[0].SetMasterVolume(0.1, None)
-time.sleep(0.5)
-print(changes[0].name, watch.route.volume.left_db)
+mixer = WasapiMixer(sys.argv[1])
+print(mixer.read().volume.left_db)
+mixer._sessions[0].SetMasterVolume(0.1, None)
+print(mixer.read().volume.left_db)
+mixer._sliders[0].SetMasterVolumeLevel(-6, None)
+print(mixer.read().volume.right_db)
 """
 
 
@@ -207,7 +204,7 @@ def test_a_calibration_records_the_volume_and_serves_another_study(booth):
     (booth.folder / "rig.yaml").unlink()
     assert "PASS    calibration" in finish(booth.twigsnap("check"))
     turned = finish(booth.python("-c", VOLUME_TURNED, wine.DEVICE))
-    assert turned.split() == ["[]", "0.0", "VOLUME", "-20.0"]
+    assert turned.split() == ["0.0", "-20.0", "-26.0"]
 
 
 def test_an_id_can_change_its_letter_case_alone(booth):
