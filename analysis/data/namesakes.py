@@ -38,7 +38,7 @@ def _people(folders: list[list[Copies]]) -> list[list[Copies]]:
         if not _sat(own) and any(_begun(own) & _begun(e) for e in folders if e is not own)
     ]
     rest = [own for own in folders if not any(own is each for each in apart)]
-    if not rest or any(_sat(one) & _sat(other) for one, other in combinations(rest, 2)):
+    if not rest or any(_begun(one) & _begun(other) for one, other in combinations(rest, 2)):
         return folders
     return [[copies for own in rest for copies in own], *apart]
 

@@ -73,18 +73,21 @@ def dataset_of(sessions: Sequence[Session]) -> Dataset:
     sessions, warnings = without_simulated(sessions)
     labels: dict[str, str] = {}
     taken: dict[tuple[str, int], Session] = {}
+    holders: dict[str, Session] = {}
     for session in sorted(sessions, key=lambda each: not each.records):
         stored = session.manifest
-        twin = taken.setdefault((stored.participant, stored.session), session)
+        twin = holders.setdefault(stored.participant, session)
+        # An export has one folder for an ID, so a namesake cannot join it under any number.
+        if twin.person_folder == session.person_folder:
+            twin = taken.setdefault((stored.participant, stored.session), session)
         if twin is not session and session.records:
             raise TwigsnapError(
-                f"{twin.origin} and {session.origin} have one ID and number, but differ. Give one "
-                "another ID, with twigsnap rename and its booth's folder as --data."
+                f"{twin.origin} and {session.origin} have one ID, and may be two people's. Give "
+                "one another ID, with twigsnap rename and its booth's folder as --data."
             )
         if twin is not session:
             warnings.append(
-                f"{session.origin} is left out. It has no trials, and {twin.origin} has its ID "
-                "and number."
+                f"{session.origin} is left out. It has no trials, and {twin.origin} has its ID."
             )
     # IDs that need no change choose first, and keep their names.
     for name in sorted({name for name, _ in taken}, key=lambda name: (not name.isalnum(), name)):

@@ -91,6 +91,31 @@ def test_an_empty_excluded_namesake_excludes_nobody_else(tmp_path, empty, flags)
     assert roster.enrolment_warnings(Materials.of(short()), enrolment) == []
 
 
+def test_a_namesake_who_began_again_is_not_the_other_booth_s_second_visit(tmp_path):
+    data = tmp_path / "data"
+    sat(data / "a")
+    edit_manifest(stop_after(sat(data / "b", seed=50), 0), started=EARLIER)
+    again = sat(data / "b", session=2, seed=50)
+    log(again.judgements, ("exclude", EARLIER))
+    assert judged(data) == {("a", 1): None, ("b", 1): "Asleep", ("b", 2): "Asleep"}
+    for words in (("withdraw", "007", "--yes", "--data"), ("export", "--format", "bids")):
+        out = ("--out", tmp_path / "bids") if "export" in words else ()
+        code, _, error = twigsnap(*words, data, *out)
+        assert (code, "two people's" in error) == (2, True)
+
+
+def test_no_false_start_of_a_namesake_is_exported_as_a_later_visit(tmp_path):
+    data, out = tmp_path / "data", tmp_path / "export/bids"
+    sat(data / "a")
+    for number in (1, 2):
+        empty = stop_after(sat(data / "b", session=number, seed=50), 0)
+        edit_manifest(empty, started=EARLIER)
+    log(empty.judgements, ("exclude", EARLIER))
+    assert twigsnap("export", data, "--format", "bids", "--out", out)[0] == 0
+    exported = find_sources([out]).sessions()
+    assert [(len(e.records), e.exclusion) for e in exported] == [(SHORT_TRIALS, None)]
+
+
 def test_a_namesake_under_another_protocol_is_not_excluded(tmp_path):
     add(tmp_path / "a", "007", short(trials={"practice": 4}))
     sat(tmp_path / "b")
