@@ -73,7 +73,8 @@ class TextTable:
 
     def _meaning(self, mark: str, cells: list[str], whole: bool, may_be_large: bool) -> _Meaning:
         """Return what the point of 1.250, or the comma of 1,250, means in a column."""
-        if not whole and any(_decimal_mark(each) == mark for each in cells):
+        marked = {each for each in cells if mark in each}
+        if not marked or (not whole and any(_decimal_mark(each) == mark for each in marked)):
             return "decimals"
         distinct, other = set(map(_unmarked, cells)), "," if mark == "." else "."
         in_doubt = [each for each in distinct if mark in each and _ONE_GROUP.fullmatch(each)]
