@@ -234,3 +234,13 @@ def test_it_waits_for_their_session_their_stand_in_s_and_their_classroom():
 def test_a_slip_is_refused(words, cause):
     sat(DATA, "007")
     assert cause in refused("withdraw", *words, "--yes")
+
+
+def test_nobody_is_told_to_delete_a_namesake_s_only_data():
+    sat("data/a", "007", seed=1), sat("data/b", "007", seed=2)
+    shutil.copytree("data/b", "data/backup")
+    said = done("withdraw", "007", "--yes", "--data", "data/b")
+    assert f"{Path('data/a/sub-007')} has other sessions with the ID 007" in said
+    assert [line.split()[1] for line in said.splitlines() if "Delete it" in line] == [
+        str(Path("data/backup/sub-007"))
+    ]

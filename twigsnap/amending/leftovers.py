@@ -13,7 +13,7 @@ from experiment.errors import TwigsnapError
 from experiment.protocol.loading import DEFAULT_CONFIG
 from experiment.session.layout import MANIFEST_NAME
 from experiment.session.walking import real_path, walk
-from twigsnap.amending.holdings import Holdings, is_named_for, is_within
+from twigsnap.amending.holdings import Holdings, is_named_for, is_within, stored_in
 from twigsnap.amending.mentions import as_shown, json_field, rows_of
 
 # Enough for an export inside a few folders. A study's folder may be the user's whole home.
@@ -21,7 +21,22 @@ _MAX_DEPTH = 7
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 
 
-def leftovers(held: Holdings) -> list[Path]:
+def leftover_warnings(held: Holdings, of_copy: str) -> list[str]:
+    """Name each place that will still hold the ID. `of_copy` says what to do about a mere copy."""
+    of_others = (
+        f"has other sessions with the ID {held.participant}, which were left alone. If they are "
+        "the same person's, give the command again with that booth's folder as --data."
+    )
+    return [f"{e} {of_others if _has_others(e, held) else of_copy}" for e in _leftovers(held)]
+
+
+def _has_others(path: Path, held: Holdings) -> bool:
+    """Tell whether it holds sessions that are no copies of theirs, and may be a namesake's."""
+    own = {each.identity for each in held.sessions}
+    return any(each.manifest and each.identity not in own for each in stored_in(walk(path)))
+
+
+def _leftovers(held: Holdings) -> list[Path]:
     """Return the files and folders of the study that will still hold the person's ID."""
     dealt_with = [*held.homes, *(each.path for each in (*held.sessions, *held.others))]
     passed = {real_path(each) for each in (*dealt_with, *find_lists(held.data))}

@@ -33,7 +33,7 @@ from twigsnap.amending.holdings import (
     is_within,
     require_settled,
 )
-from twigsnap.amending.leftovers import leftovers
+from twigsnap.amending.leftovers import leftover_warnings
 from twigsnap.amending.mentions import amend_mentions, with_field
 from twigsnap.amending.plan import Plan, require_idle
 from twigsnap.amending.table_edits import edited_table
@@ -75,7 +75,7 @@ def plan_renaming(data: Path, old: str, new: str) -> Plan:
     plan.warnings += [*held.walked.problems, *_link_warnings(held, targets)]
     if new in RetiredIds.of(held.walked):
         plan.warnings.append(f"{new} was also the ID of someone who withdrew.")
-    plan.warnings += [f"{path} still has the ID {old}. Make it again." for path in leftovers(held)]
+    plan.warnings += leftover_warnings(held, f"still has the ID {old}. Make it again.")
     return plan
 
 

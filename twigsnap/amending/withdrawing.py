@@ -12,7 +12,7 @@ from experiment.session.layout import AMENDING_NAME
 from experiment.session.retired_ids import RetiredIds, retirement_mark
 from experiment.session.walking import is_link, real_path
 from twigsnap.amending.holdings import Holdings, Stored, is_named_for, is_session_file, is_within
-from twigsnap.amending.leftovers import leftovers
+from twigsnap.amending.leftovers import leftover_warnings
 from twigsnap.amending.mentions import amend_mentions
 from twigsnap.amending.plan import Plan
 
@@ -32,10 +32,9 @@ def plan_withdrawal(data: Path, participant: str) -> Plan:
     if not (plan.changes or is_retired):
         raise held.nobody()
     plan.warnings += held.walked.problems
-    plan.warnings += [
-        f"{path} still holds {participant}. Delete it, or make it again without them."
-        for path in leftovers(held)
-    ]
+    plan.warnings += leftover_warnings(
+        held, f"still holds {participant}. Delete it, or make it again without them."
+    )
     return plan
 
 
