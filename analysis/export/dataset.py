@@ -82,8 +82,9 @@ def dataset_of(sessions: Sequence[Session]) -> Dataset:
             twin = taken.setdefault((stored.participant, stored.session), session)
         if twin is not session and session.records:
             raise TwigsnapError(
-                f"{twin.origin} and {session.origin} have one ID, and may be two people's. Give "
-                "one another ID, with twigsnap rename and its booth's folder as --data."
+                f"{twin.origin} and {session.origin} have one ID, but differ, and may be two "
+                "people's. Give one another ID, with twigsnap rename and its booth's folder as "
+                "--data."
             )
         if twin is not session:
             warnings.append(
