@@ -45,7 +45,7 @@ class Results:
             "format": RESULTS_FORMAT,
             "simulated": self.simulated,
             "calibrated": self.calibrated,
-            "warnings": list(self.sample.warnings),
+            "warnings": list(self.sample.warnings_for_files),
             "notes": list(self.sample.data.notes),
             "rows_left_out": dict(self.sample.data.left_out),
             "unused_columns": list(self.sample.data.unused_columns),

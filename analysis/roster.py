@@ -15,7 +15,7 @@ from analysis.data.answers import answers_by_person, question_warnings
 from analysis.data.counting import load_once_each, without_simulated
 from analysis.data.from_sessions import experimenter_notes
 from analysis.data.participant_list import with_groups
-from analysis.data.private_paths import PathShortener
+from analysis.data.private_paths import PathShortener, without_values
 from analysis.data.sessions import Session, load_session
 from analysis.data.writing import unused_name
 from analysis.enrolling import Places, Request
@@ -202,12 +202,13 @@ class Roster:
 
         A file outlives the warnings, and nobody may drop off the list of bonuses.
         """
-        shorten = PathShortener([self.data], [path for path, _ in self.unread])
+        paths = [path for path, _ in self.unread]
+        shorten = PathShortener([self.data], paths, walk(self.data).folders if paths else ())
         unread = [
             {
                 "participant": path.parent.name.removeprefix("sub-"),
                 "state": "unread",
-                "remarks": shorten.of_damage(why),
+                "remarks": without_values(shorten(why)),
             }
             for path, why in self.unread
         ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from analysis.data.counting import once_each, try_loading, without_simulated
 from analysis.data.exports import is_exported_log, load_exported
 from analysis.data.from_sessions import study_data
 from analysis.data.participant_list import with_lists
-from analysis.data.private_paths import PathShortener
+from analysis.data.private_paths import PathShortener, without_values
 from analysis.data.rewording import rewording_warnings
 from analysis.data.sessions import Session, load_session
 from analysis.data.tidy import StudyData
@@ -47,10 +47,12 @@ class Sources:
     warnings: list[str] = field(default_factory=list)
     lists: dict[Path, list[Path]] = field(default_factory=dict)
     """The lab's lists of participants, by session folder."""
+    subfolders: list[Path] = field(default_factory=list)
+    """Those around the sessions, whose names may be people's."""
 
-    @cached_property
-    def shortener(self) -> PathShortener:
-        return PathShortener(self.given, [*self.lists, *self.tables])
+    def shortener(self, for_files: bool) -> PathShortener:
+        hidden = self.subfolders if for_files else ()
+        return PathShortener(self.given, [*self.lists, *self.tables], hidden)
 
     def sessions(
         self,
@@ -69,7 +71,7 @@ class Sources:
             for copy in found.copies
         ]
         self.warnings += [
-            f"A session could not be read, and is left out. {self.shortener.of_damage(problem)}"
+            f"A session could not be read, and is left out. {without_values(problem)}"
             for problem in problems
         ]
         sessions, warnings = with_lists(_with_verdicts(found.sessions), self.lists, covariates)
@@ -102,6 +104,8 @@ class Sample:
     warnings: Sequence[str] = ()
     sessions: Sequence[Session] = ()
     """One for each row of the participant table, unless that came from other people's tables."""
+    warnings_for_files: Sequence[str] = ()
+    """The warnings without the names of subfolders, which only a screen may show."""
 
 
 def read_sample(
@@ -113,8 +117,13 @@ def read_sample(
         sample = _of_tables(title, read_tables(sources.tables, columns), sources.warnings)
     else:
         sample = _of_sessions(sources, columns, pool, progress, mapper)
-    data = replace(sample.data, notes=tuple(map(sources.shortener, sample.data.notes)))
-    return replace(sample, data=data, warnings=list(map(sources.shortener, sample.warnings)))
+    for_screen, for_files = sources.shortener(for_files=False), sources.shortener(for_files=True)
+    return replace(
+        sample,
+        data=replace(sample.data, notes=tuple(map(for_files, sample.data.notes))),
+        warnings=list(map(for_screen, sample.warnings)),
+        warnings_for_files=list(map(for_files, sample.warnings)),
+    )
 
 
 def _of_sessions(
@@ -170,7 +179,8 @@ def sample_of_frame(frame: pd.DataFrame, columns: Columns) -> Sample:
 
 def _of_tables(title: str, data: StudyData, warnings: Iterable[str] = ()) -> Sample:
     people, of_pooling = people_of(data, pool=False)
-    return Sample(title, data, people, [*warnings, *data.warnings, *of_pooling])
+    said = [*warnings, *data.warnings, *of_pooling]
+    return Sample(title, data, people, said, warnings_for_files=said)
 
 
 def find_sources(paths: Sequence[Path]) -> Sources:
@@ -210,6 +220,7 @@ def _add_folder(sources: Sources, root: Path) -> None:
     ]
     if folders or exported:
         sources.warnings += [f"A session is left out. {each}" for each in orphans]
+        sources.subfolders += [*walked.folders, *walked.unsearched]
         return
     tables, passed_over = tables_in(walked)
     if passed_over:

@@ -6,8 +6,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from analysis.printable import printable
+from experiment.session.walking import real_path
 
 _SEPARATOR = r"[\\/]+"
+_OWN_FOLDER = re.compile(r"sub-[\w-]+|ses-\d+")
 # The system's errors quote a path, which stays.
 _QUOTED_VALUE = re.compile(r"""(?<=\s)(['"])(?![^'"]*\.(?:jsonl?|[ct]sv)\1).*?\1(?!\w)""")
 
@@ -17,13 +19,21 @@ def absolute_as_given(path: Path) -> Path:
     return Path(os.path.normpath(path.absolute()))
 
 
+def without_values(problem: str) -> str:
+    """Blank the values quoted from a damaged session: anything may be typed in a cell."""
+    return _QUOTED_VALUE.sub("'…'", problem)
+
+
 class PathShortener:
     """Rewrites the paths in a message, relative to the folders or files that the user gave.
 
     `found` are the sessions and files in those. A symbolic link may lead from any to elsewhere.
+    Each of `subfolders` gets a number in place of its name, unless twigsnap named it.
     """
 
-    def __init__(self, given: Sequence[Path], found: Iterable[Path] = ()) -> None:
+    def __init__(
+        self, given: Sequence[Path], found: Iterable[Path] = (), subfolders: Iterable[Path] = ()
+    ) -> None:
         bases = list(dict.fromkeys(map(_base, given)))
         labels = [f"(folder {n})" if bases[1:] else "" for n in range(1, len(bases) + 1)]
         names = {absolute_as_given(e): label for e, label in zip(bases, labels, strict=True)}
@@ -34,6 +44,7 @@ class PathShortener:
             for steps, above in enumerate(folder.parents if folder.is_absolute() else (), start=1):
                 names.setdefault(above, str(Path(label, *[os.pardir] * steps)))
         names = {above: "…" for each in targets for above in each.parents} | targets | names
+        names |= _numbered(subfolders, bases)
         # An error from the system quotes a path as Python does, with its backslashes doubled.
         self._names = {
             form: name
@@ -53,10 +64,6 @@ class PathShortener:
     def __call__(self, text: str) -> str:
         return self._pattern.sub(self._shortened, text)
 
-    def of_damage(self, problem: str) -> str:
-        """Also blank the values quoted from a damaged session: anything may be typed in a cell."""
-        return _QUOTED_VALUE.sub("'…'", self(problem))
-
     def _shortened(self, found: re.Match[str]) -> str:
         name = self._names[found[1]]
         if found[2]:
@@ -70,6 +77,19 @@ def _base(given: Path) -> Path:
     if folder.name.startswith("ses-") and folder.parent.name.startswith("sub-"):
         return folder.parent.parent
     return folder.parent if folder.name.startswith("sub-") and any(folder.glob("ses-*")) else folder
+
+
+def _numbered(subfolders: Iterable[Path], bases: Sequence[Path]) -> dict[Path, str]:
+    """Return a number for each folder that a person named, under every form of its path."""
+    around_sessions = (each for each in subfolders if not each.parent.name.startswith("ses-"))
+    named = {e for e in around_sessions if not _OWN_FOLDER.fullmatch(e.name)}.difference(bases)
+    # A link may lead to a folder that was given, or above it, and those keep their labels.
+    kept = {each for base in map(real_path, bases) for each in (base, *base.parents)}
+    return {
+        form: f"(subfolder {number})"
+        for number, folder in enumerate(sorted(named), start=1)
+        for form in {folder, folder.absolute(), absolute_as_given(folder), real_path(folder)} - kept
+    }
 
 
 def _link_targets(found: Iterable[Path], names: dict[Path, str]) -> dict[Path, str]:

@@ -19,6 +19,12 @@ class Walk:
     """Every link to a folder or to nothing, followed or not."""
     problems: list[str] = field(default_factory=list)
     """A sentence for each place that may hold data, and could not be searched."""
+    unsearched: list[Path] = field(default_factory=list)
+    """The places that those sentences name."""
+
+    def pass_over(self, path: Path, why: str) -> None:
+        self.unsearched.append(path)
+        self.problems.append(f"{path} {why}")
 
     def named(self, pattern: str) -> list[Path]:
         """Return the files whose names match a pattern such as `*.tsv`."""
@@ -59,9 +65,10 @@ def walk(root: Path, *, enter_hidden: bool = False, max_depth: int | None = None
             target = real_path(path)
             if target not in entered and (target in real.parents or _is_above(target, root)):
                 # Up there are the study's results and rehearsals, and other studies.
-                found.problems.append(
-                    f"{path} is a link to a folder above it, and is not followed. Link to the "
-                    "booth's data folder itself."
+                found.pass_over(
+                    path,
+                    "is a link to a folder above it, and is not followed. Link to the booth's "
+                    "data folder itself.",
                 )
             else:
                 waiting.append((path, target, depth + 1))
@@ -81,11 +88,12 @@ def _subfolders(folder: Path, found: Walk) -> list[Path]:
         with os.scandir(folder) as listing:
             entries = sorted(listing, key=lambda entry: entry.name)
     except OSError as error:
-        found.problems.append(
-            f"{folder} is a link that leads nowhere, so nothing in it is read. Connect its "
-            "drive, or delete the link."
+        found.pass_over(
+            folder,
+            "is a link that leads nowhere, so nothing in it is read. Connect its drive, or delete "
+            "the link."
             if is_link(folder) and not isinstance(error, PermissionError)
-            else f"{folder} cannot be opened ({error.strerror}), so nothing in it is read."
+            else f"cannot be opened ({error.strerror}), so nothing in it is read.",
         )
         return []
     found.folders.append(folder)
@@ -93,9 +101,10 @@ def _subfolders(folder: Path, found: Walk) -> list[Path]:
     for entry in entries:
         path = folder / entry.name
         if entry.name.lower().endswith(".lnk"):
-            found.problems.append(
-                f"{path} is a Windows shortcut, which cannot be followed. If it leads to "
-                "sessions, copy their folder here."
+            found.pass_over(
+                path,
+                "is a Windows shortcut, which cannot be followed. If it leads to sessions, copy "
+                "their folder here.",
             )
         if _is_file(entry):
             found.files.append(path)

@@ -1,6 +1,7 @@
 """Nothing private reaches a result, an export, a status table or a power analysis."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -27,7 +28,8 @@ from tests.studies import (
 
 pytestmark = pytest.mark.xdist_group("private")
 PLACES = """note undone superseded undo remark listed corrected stranger above data link recording
-    texts device output resumed port error observer restored key damaged cell copy later"""
+    texts device output resumed port error observer restored key damaged cell copy later
+    backup unplugged"""
 MARK = {place: f"Zq{place.title()}Zq" for place in PLACES.split()}
 PRIVATE_NUMBER = 86427531
 CONFIG = f"""
@@ -79,7 +81,9 @@ def plant_judgements(data):
 
 def plant_mishaps(data, folders):
     """Each of these causes a warning that names a path."""
-    shutil.copytree(data / "sub-3", data / "backup/sub-3")
+    shutil.copytree(data / "sub-3", data / MARK["backup"] / "sub-3")
+    (data / MARK["unplugged"]).symlink_to(data.parents[2] / "no drive")
+    (data / f"{MARK['unplugged']}.lnk").touch()
     edit_manifest(folders["5"], device=MARK["damaged"])
     typed = folders["9"].trials.read_text().replace(",main,", f",{MARK['cell']}'s fault,", 1)
     folders["9"].trials.write_text(typed)
@@ -88,7 +92,7 @@ def plant_mishaps(data, folders):
     folders["7"].events.mkdir()  # The system's own error then names it.
     (elsewhere := data.parents[2] / MARK["link"]).mkdir()
     (data / "sub-8").rename(elsewhere / "sub-8")
-    (data / "booth").symlink_to(elsewhere)
+    (data / MARK["link"]).symlink_to(elsewhere)
     (elsewhere / "sub-8/judgements.jsonl").write_text("{\n")
     rows = [
         "id\tage\tGeburtsort\tPLZ\tincome\tremarks",
@@ -149,13 +153,16 @@ def test_warnings_name_files_from_the_folder_that_was_given(data, tmp_path, monk
         "absolute": data,
         "relative": data.relative_to(Path.cwd()),
         "through a link": link,
-        "two folders": [data, data / "backup"],
+        "two folders": [data, data / MARK["backup"]],
     }[form]
-    said = "\n".join(analyze(source).to_dict()["warnings"])
+    study = analyze(source)
+    said = "\n".join(study.to_dict()["warnings"])
     start = "(folder 1)/" if form == "two folders" else " "
     assert "Zq" not in said
-    for path in ("sub-5/ses-01/session.json", "sub-6/ses-01", "booth/sub-8/judgements.jsonl"):
+    for path in ("sub-5/ses-01/session.json", "sub-6/ses-01"):
         assert start + path in said
+    assert re.search(r"\(subfolder \d\)/sub-8/judgements.jsonl", said)
+    assert f"{start}{MARK['link']}/sub-8/judgements.jsonl" in repr(study)
     assert "sub-7/ses-01/events.jsonl" in said
     assert "../participants.tsv: these columns stayed behind" in said
 
