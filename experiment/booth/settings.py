@@ -46,8 +46,8 @@ class BoothSettings(LabEquipment):
 
     def usual_calibration(self) -> Calibration | None:
         """Return that device's newest, as far as can be told without opening it."""
-        device = (self.usual_device() or "").strip()
-        return next((e for e in self.calibrations() if e.device.strip() == device), None)
+        device = (self.usual_device() or "").strip().casefold()
+        return next((e for e in self.calibrations() if e.device.strip().casefold() == device), None)
 
 
 def load_booth(path: Path = RIG_FILE) -> BoothSettings:

@@ -96,6 +96,7 @@ def test_a_saved_calibration_serves_its_device_in_a_study_with_no_rig_yaml(name)
         "",
     )
     assert BoothSettings().usual_calibration() == used
+    assert BoothSettings(device=name.upper()).usual_calibration() == used
 
 
 def test_each_output_keeps_its_latest_calibration_until_another_is_begun():

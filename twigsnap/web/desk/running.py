@@ -26,8 +26,8 @@ def _todays_warnings(materials: Materials, roster: Roster) -> list[str]:
         warnings.append(NO_CONFIG)
     try:
         booth = load_booth()
-        made, device = booth.usual_calibration(), booth.usual_device() or ""
-        output = made.output if made else None
+        made = booth.usual_calibration()
+        device, output = (made.device, made.output) if made else (booth.device or "", None)
         _, warning = calibration_for(booth.calibrations(), device, protocol.safety, output)
         warnings += [warning, one_ear_warning(made, protocol)]
     except TwigsnapError as error:
