@@ -175,6 +175,12 @@ def _protocol_summary(session: Session) -> ProtocolSummary:
         ),
         groups_and_visits=protocol.group_names + protocol.visit_names,
         has_one_sound=sounds.signal == sounds.noise,
+        has_fixed_levels_in_quiet=any(
+            each.design == "detection"
+            and each.detection.fixed_db
+            and each.sounds.masker == "absent"
+            for each in protocol.variants[1:]
+        ),
         exclusions=protocol.exclusions,
         equivalence_margin=protocol.equivalence_margin,
     )

@@ -92,6 +92,8 @@ class ProtocolSummary:
     """In the order in which they are reported."""
     has_one_sound: bool
     """Whether the two sources differ in level alone."""
+    has_fixed_levels_in_quiet: bool
+    """Whether the scale sets how audible a signal is, with no masker or threshold to move along."""
     exclusions: Exclusions
     equivalence_margin: float
 

@@ -1,19 +1,21 @@
 """Whose trials belong together, and who is in the group results."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import pandas as pd
 
 from analysis.data.identity import Who, who_is_who
+from analysis.data.level_scales import SPL
 from analysis.data.tidy import ParticipantRow, StudyData
 from analysis.study.exclusions import judge_trials
 from analysis.study.parts import with_parts
-from analysis.study.person_data import PersonData, scale_of_people
+from analysis.study.person_data import PersonData, scale_of_people, scale_of_trials
 
 _PILOT, _PRACTICE = "A pilot.", "Practice, which the protocol leaves out."
 _IN_BROWSER = "Sat in a browser, unlike the sessions from a booth."
+_OTHER_SCALE = "Heard fixed levels in quiet, on another scale than the rest."
 _FATES = {True: "pooled all the same", False: "kept out of the group results (--pool adds them)"}
 
 
@@ -31,6 +33,7 @@ def people_of(data: StudyData, pool: bool) -> tuple[list[PersonData], list[str]]
         for row, verdict in zip(rows, verdicts, strict=True)
     ]
     warnings = [*_set_browsers_apart(rows, reasons, pool), *_set_others_apart(rows, reasons, pool)]
+    warnings += _set_scales_apart(rows, reasons, pool, trials_of)
     warnings += _rule_warnings(rows, reasons)
     whose = who_is_who([row.source for row in rows])
     warnings += [
@@ -101,6 +104,33 @@ def _set_others_apart(
     )
 
 
+def _set_scales_apart(
+    rows: Sequence[ParticipantRow],
+    reasons: list[str | None],
+    pool: bool,
+    trials_of: Callable[[int], pd.DataFrame],
+) -> Iterator[str]:
+    """In quiet, a fixed level on another scale is another sound, so even d' would differ."""
+    scales = {
+        number: scale_of_trials(trials_of(number))
+        for number, row in enumerate(rows)
+        if row.protocol and row.protocol.has_fixed_levels_in_quiet
+        # Each student has a scale, so a class would lose all but one.
+        if not (reasons[number] or row.in_browser)
+    }
+    counts = Counter(scales.values())
+    if len(counts) < 2:
+        return
+    main = max(counts, key=lambda scale: (scale.is_common, counts[scale], scale.name == SPL))
+    others = [number for number, scale in scales.items() if scale != main]
+    for number in () if pool else others:
+        reasons[number] = _OTHER_SCALE
+    yield (
+        f"Sessions with levels on another scale ({len(others)}) are {_FATES[pool]}. Their fixed "
+        "levels in quiet may have been louder or softer, which changes even d′ and the AUC."
+    )
+
+
 def _rule_warnings(rows: Sequence[ParticipantRow], reasons: Sequence[str | None]) -> Iterator[str]:
     """Say where the study's sessions, excluded ones too, ran under different analysis rules."""
     keys = {row.pooling_key for row, reason in zip(rows, reasons, strict=True) if not reason}
@@ -129,7 +159,7 @@ def _scale_warnings(sample: Sequence[PersonData]) -> Iterator[str]:
         yield (
             f"{scale.status} Uncalibrated levels depend on the device and its volume. Thresholds, "
             "criterion levels and results at fixed levels are withheld wherever they would mix "
-            "scales. d′, c and the AUC need no common scale."
+            "scales. d′, c and the AUC are kept."
         )
 
 

@@ -168,3 +168,15 @@ def test_fixed_levels_are_not_matched_across_scales_but_efficiency_is(tmp_path):
     sat(tmp_path, "a", CALIBRATED, protocol, session=2)
     mixed, plain = analyze(tmp_path).to_dict()["participants"]
     assert (len(mixed["levels"]), len(plain["levels"])) == (0, len(levels))
+
+
+@pytest.mark.parametrize(("masker", "in_group"), [("absent", "b"), ("steady", "ab")])
+def test_fixed_levels_in_quiet_on_another_scale_are_other_sounds(tmp_path, masker, in_group):
+    settings = {"detection": {"fixed_db": [30, 34]}, "sounds": {"masker": masker}}
+    protocol = protocol_of("detection", trials=BRIEF, **settings)
+    sat(tmp_path, "a", NOMINAL, protocol)
+    sat(tmp_path, "b", CALIBRATED, protocol)
+    for pool, expected in ((False, in_group), (True, "ab")):
+        results = analyze(tmp_path, pool=pool).to_dict()
+        assert "".join(e["id"] for e in results["participants"] if e["in_sample"]) == expected
+        assert ("changes even d′" in results["warnings"][0]) == (masker == "absent")
