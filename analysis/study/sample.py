@@ -7,7 +7,6 @@ from dataclasses import replace
 import pandas as pd
 
 from analysis.data.identity import Who, who_is_who
-from analysis.data.level_scales import SPL
 from analysis.data.tidy import ParticipantRow, StudyData
 from analysis.study.exclusions import judge_trials
 from analysis.study.parts import with_parts
@@ -121,8 +120,8 @@ def _set_scales_apart(
     counts = Counter(scales.values())
     if len(counts) < 2:
         return
-    main = max(counts, key=lambda scale: (scale.is_common, counts[scale], scale.name == SPL))
-    others = [number for number, scale in scales.items() if scale != main]
+    main = max(scales, key=lambda n: (scales[n].is_common, counts[scales[n]], rows[n].calibrated))
+    others = [number for number, scale in scales.items() if scale != scales[main]]
     for number in () if pool else others:
         reasons[number] = _OTHER_SCALE
     yield (
