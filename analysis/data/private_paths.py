@@ -12,6 +12,9 @@ _SEPARATOR = r"[\\/]+"
 _OWN_FOLDER = re.compile(r"sub-[\w-]+|ses-\d+")
 # The system's errors quote a path, which stays.
 _QUOTED_VALUE = re.compile(r"""(?<=\s)(['"])(?![^'"]*\.(?:jsonl?|[ct]sv)\1).*?\1(?!\w)""")
+_LOG_NAME = re.compile(
+    r"(?<=[\\/])(?P<stem>judgements|trials|events)[^\\/]*?(?P<suffix>\.jsonl|\.csv)"
+)
 
 
 def absolute_as_given(path: Path) -> Path:
@@ -20,8 +23,16 @@ def absolute_as_given(path: Path) -> Path:
 
 
 def without_values(problem: str) -> str:
-    """Blank the values quoted from a damaged session: anything may be typed in a cell."""
-    return _QUOTED_VALUE.sub("'…'", problem)
+    """Blank the values quoted from a damaged session: anything may be typed in a cell.
+
+    A sync client's words in a file's name go too, since they name a person or their computer.
+    """
+    return _QUOTED_VALUE.sub("'…'", _LOG_NAME.sub(_without_additions, problem))
+
+
+def _without_additions(name: re.Match[str]) -> str:
+    plain = name["stem"] + name["suffix"]
+    return plain if name[0] == plain else f"{name['stem']}…{name['suffix']}"
 
 
 class PathShortener:

@@ -186,8 +186,10 @@ def exclusions(sample: Sequence[Session], left_out: Sequence[Session], judge: Ju
             (excluded if is_by_rule else by_hand).append(session)
         elif protocols and stored_pooling_key(session.manifest) not in protocols:
             set_aside["run under another protocol"].append(session)
+        elif session.manifest.in_browser:
+            set_aside["sat in a browser, unlike the others"].append(session)
         else:
-            set_aside[gap("the reason")].append(session)
+            set_aside["run with fixed levels in quiet, on another scale"].append(session)
     kept = [session for session in sample if judge(session).excluded]
     sentences = [
         f"The rules excluded {named(excluded)}." if excluded else "",

@@ -180,3 +180,6 @@ def test_fixed_levels_in_quiet_on_another_scale_are_other_sounds(tmp_path, maske
         results = analyze(tmp_path, pool=pool).to_dict()
         assert "".join(e["id"] for e in results["participants"] if e["in_sample"]) == expected
         assert ("changes even d′" in results["warnings"][0]) == (masker == "absent")
+    if masker == "absent":
+        analyze(tmp_path).write(tmp_path / "results")
+        assert "on another scale" in (tmp_path / "results/methods.txt").read_text("utf-8")

@@ -93,7 +93,7 @@ def plant_mishaps(data, folders):
     (elsewhere := data.parents[2] / MARK["link"]).mkdir()
     (data / "sub-8").rename(elsewhere / "sub-8")
     (data / MARK["link"]).symlink_to(elsewhere)
-    (elsewhere / "sub-8/judgements.jsonl").write_text("{\n")
+    (elsewhere / f"sub-8/judgements ({MARK['copy']}'s conflicted copy).jsonl").write_text("{\n")
     rows = [
         "id\tage\tGeburtsort\tPLZ\tincome\tremarks",
         *(f"{n}\t3{n}\t{MARK['listed']}\t{PRIVATE_NUMBER}\t5\t{MARK['corrected']}" for n in "123"),
