@@ -161,8 +161,8 @@ def test_warnings_name_files_from_the_folder_that_was_given(data, tmp_path, monk
     assert "Zq" not in said
     for path in ("sub-5/ses-01/session.json", "sub-6/ses-01"):
         assert start + path in said
-    assert re.search(r"\(subfolder \d\)/sub-8/judgements.jsonl", said)
-    assert f"{start}{MARK['link']}/sub-8/judgements.jsonl" in repr(study)
+    assert re.search(r"\(subfolder \d\)/sub-8/judgements….jsonl", said)
+    assert f"{start}{MARK['link']}/sub-8/judgements….jsonl" in repr(study)
     assert "sub-7/ses-01/events.jsonl" in said
     assert "../participants.tsv: these columns stayed behind" in said
 
