@@ -89,6 +89,13 @@ def helpers(items: int, needed_first: str, needed_later: Sequence[str]) -> Itera
         yield shared
 
 
+class Shareable:
+    """For an item with cached properties, which may be worked out while a thread is sending it."""
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self).copy()
+
+
 def _load(module: str) -> None:
     import_module(module)
 

@@ -23,12 +23,13 @@ from analysis.study.roc import FullRoc, full_roc, no_roc
 from analysis.study.sensitivity import NO_ONE_AUC, Sensitivity
 from analysis.study.times import Times, reaction_times
 from analysis.study.two_interval import NO_ROC, accuracy_of
+from experiment.workers import Shareable
 
 _UNLIKE_SOUNDS = "The conditions differ in their sounds, so each part has an ROC of its own."
 
 
 @dataclass(frozen=True)
-class Person:
+class Person(Shareable):
     data: PersonData
     conditions: tuple[ConditionResult, ...]
     condition_tests: dict[str, ConditionTest]

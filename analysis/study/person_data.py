@@ -10,6 +10,7 @@ import pandas as pd
 from analysis.data.tidy import SPOILT, ParticipantRow, Presentation, ProtocolSummary
 from analysis.study.exclusions import Verdict
 from analysis.study.scales import LevelScale
+from experiment.workers import Shareable
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Part:
 
 
 @dataclass(frozen=True)
-class PersonData:
+class PersonData(Shareable):
     """The sessions of one person that have one standing in the sample."""
 
     label: str

@@ -7,7 +7,7 @@ import pytest
 import soundfile
 
 from experiment.booth.calibration import measured_right_full_scale_db
-from experiment.booth.settings import one_ear_warning
+from experiment.booth.gain import one_ear_warning
 from experiment.errors import TwigsnapError
 from experiment.protocol.loading import Materials
 from experiment.session.record import Calibration

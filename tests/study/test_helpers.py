@@ -1,11 +1,14 @@
 """Helper processes change no result."""
 
+import pickle
+
 import pytest
 
 from analysis.importers.foreign import Columns
 from analysis.report.page import report_html
 from analysis.results import analyse
 from analysis.sources import find_sources, no_progress, read_sample
+from analysis.study.person_data import PersonData
 from experiment import workers
 from tests.studies import BRIEF, protocol_of, simulate
 
@@ -27,3 +30,13 @@ def test_a_study_is_the_same_from_other_processes(tmp_path):
         assert list(mapper(abs, range(-50, 0))) == list(range(50, 0, -1))
     assert shared == analysed(tmp_path, map)
     assert "could not be read" in shared[0]["warnings"][0]
+
+
+def test_a_person_can_be_sent_while_a_cached_property_is_first_worked_out():
+    class Meanwhile:
+        def __reduce__(self):
+            assert person.conditions == ()
+            return str, ("007",)
+
+    person = PersonData(Meanwhile(), (), (), None, (), None)
+    assert pickle.loads(pickle.dumps(person)).label == "007"
