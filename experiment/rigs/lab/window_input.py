@@ -149,6 +149,9 @@ class _X11(WindowInput):
 
     def _has_focus(self) -> bool:
         """It is also behind while another program, such as a lock screen, holds the keyboard."""
+        # Any loss comes as an event. Asking at every poll would wake the server and delay triggers.
+        if self._focused_s is not None:
+            return True
         # With no window manager, nobody hands the focus on when another window closes.
         if self._owner() in (*self._NOBODY, self._root) and not self._has_window_manager():
             self._handle.activate()
