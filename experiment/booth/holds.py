@@ -3,10 +3,7 @@
 Each hold is a lock that the system frees however its process ends.
 """
 
-import hashlib
-import json
 import os
-import platform
 import re
 import sys
 from collections.abc import Iterator
@@ -14,8 +11,8 @@ from contextlib import contextmanager, suppress
 
 import psutil
 from filelock import FileLock, Timeout
-from platformdirs import user_cache_path
 
+from experiment.booth.cache import cache_folder, local_mark
 from experiment.errors import TwigsnapError
 
 
@@ -39,9 +36,7 @@ def holding_sound(output: str) -> Iterator[None]:
 
 @contextmanager
 def _holding(what: str, *names: str) -> Iterator[None]:
-    # Computers can share a home folder.
-    mark = hashlib.sha256(json.dumps([platform.node(), what, *names]).encode()).hexdigest()[:16]
-    folder = user_cache_path("twigsnap", appauthor=False) / "holds"
+    mark, folder = local_mark(what, *names), cache_folder() / "holds"
     # Its own process may take it again. A desk takes it in one thread, and frees it in another.
     lock = FileLock(folder / f"{mark}.lock", thread_local=False, is_singleton=True)
     holder = folder / f"{mark}.pid"

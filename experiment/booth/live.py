@@ -5,10 +5,7 @@ folder holds only data.
 """
 
 import dataclasses
-import hashlib
-import json
 import os
-import platform
 import shutil
 import threading
 import time
@@ -18,9 +15,9 @@ from pathlib import Path
 from typing import Literal, Self
 
 from filelock import BaseFileLock, FileLock
-from platformdirs import user_cache_path
 from pydantic import BaseModel, ValidationError
 
+from experiment.booth.cache import cache_folder, local_mark
 from experiment.rigs.base import ESCAPE_KEY, Call, Page
 from experiment.rigs.lab.controls import Controls
 from experiment.rigs.lab.shapes import Shape
@@ -116,13 +113,11 @@ def start_lock(data: Path) -> BaseFileLock:
 
 
 def _home() -> Path:
-    return user_cache_path("twigsnap", appauthor=False) / "sittings"
+    return cache_folder() / "sittings"
 
 
 def _study_mark(data: Path) -> str:
-    """Booths can share both a data folder and a home folder."""
-    place = json.dumps([platform.node(), os.path.normcase(data.resolve())])
-    return hashlib.sha256(place.encode()).hexdigest()[:16]
+    return local_mark(os.path.normcase(data.resolve()))
 
 
 class Broadcast(Observer):
