@@ -10,7 +10,8 @@ from typing import Any
 from analysis.data.answer_columns import AnswerColumn, answer_columns
 from analysis.data.limits import read_bytes
 from analysis.data.list_rows import ListRows
-from analysis.data.text_table import MISSING, TextTable, is_number
+from analysis.data.missing import marks_among_names
+from analysis.data.text_table import TextTable, is_number
 from analysis.stats.column_names import plain
 from experiment.errors import TwigsnapError
 from experiment.protocol.forms import GROUP_ITEM, Value
@@ -21,8 +22,6 @@ SHARED_MARK = "(shared)"
 _MARK = re.compile(r"[\s_]*[(（]\s*shared?\s*[)）]$", re.IGNORECASE)
 _SIDECAR_NAME = re.compile(r"participants\.json(\.txt)?", re.IGNORECASE)
 _OFTEN_CODED = (GROUP_ITEM, "sex", "gender", "handedness")
-# Of a medication or a dose, "none" is an answer.
-_NOT_GIVEN = MISSING - {"none"}
 
 
 @dataclass(frozen=True)
@@ -106,8 +105,8 @@ def list_columns(rows: ListRows) -> Iterator[ListColumn]:
     """Yield each column of a list that has a name and any value, but for the IDs."""
     table, about = rows.table, _sidecar(Path(rows.table.origin).parent)
     for heading, cells in table.frame.items():
-        pairs = zip(cells.index, cells, strict=True)
-        texts = {line: text for line, text in pairs if text.casefold() not in _NOT_GIVEN}
+        pairs, marks = zip(cells.index, cells, strict=True), marks_among_names(set(cells))
+        texts = {line: text for line, text in pairs if text.casefold() not in marks}
         if texts and heading not in ("", rows.id_column):
             name = _MARK.sub("", str(heading))
             yield ListColumn(table, str(heading), texts, about.get(plain(name), {}))

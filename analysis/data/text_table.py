@@ -12,11 +12,11 @@ from typing import Literal
 import pandas as pd
 
 from analysis.data.limits import read_bytes
+from analysis.data.missing import MISSING
 from analysis.data.rows import Codes, frame_rows, read_rows
 from analysis.stats.column_names import plain
 from experiment.errors import TwigsnapError
 
-MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "none", "null", "<na>", "-", "–", "—", "."})
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([,. '’\u00a0\u202f])\d{3}(\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _PLAIN_NUMBER = re.compile(r"(-?[0-9]{1,15}(\.[0-9]{1,30})?)?")

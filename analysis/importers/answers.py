@@ -2,10 +2,10 @@
 
 import pandas as pd
 
+from analysis.data.missing import MISSING
 from analysis.importers.coding import (
     IS_RIGHT,
     NEGATIVE,
-    NO_VALUE,
     POSITIVE,
     Coding,
     coding_with,
@@ -23,7 +23,7 @@ def read_answers(
     """Missing where there was no answer."""
     values = reader.values(column)
     yes, no = (reader.meant(column, each) for each in (reader.flags.yes, reader.flags.no))
-    real = [value for value in values.unique() if value not in NO_VALUE or value in (yes, no)]
+    real = [value for value in values.unique() if value not in MISSING or value in (yes, no)]
     if len(real) > 2 or (None not in (yes, no) and set(real) - {yes, no}):
         raise _many_answers(reader, column, real, [e for e in (yes, no) if e is not None], stimuli)
     coding = _coding(real, yes, no, stimuli)
@@ -108,7 +108,7 @@ def answers_from_correct(
     keys = reader.find("response") or next(filter(None, map(reader.unflagged, siblings)), None)
     if keys is None:
         reader.notes.append("A timeout that was logged as wrong counts as a wrong answer.")
-    elif (is_empty := reader.values(keys).isin(NO_VALUE)).any() and not is_right[is_empty].any():
+    elif (is_empty := reader.values(keys).isin(MISSING)).any() and not is_right[is_empty].any():
         reader.use(keys)
         reader.notes.append(f"Where '{keys}' is empty, there was no answer.")
         is_right = is_right.mask(is_empty)

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from analysis.data.text_table import MISSING
+from analysis.data.missing import MISSING
 
 POSITIVE = {"1", "true", "yes", "y", "signal", "s", "present", "target", "old", "tiger"}
 NEGATIVE = {"0", "false", "no", "n", "noise", "absent", "lure", "new", "prairie", "catch"}
-NO_VALUE = MISSING | {"[]", "timeout"}
 TOTALS = {"total", "totals", "grand total"}
 IS_RIGHT = {
     **dict.fromkeys(("1", "true", "yes", "y", "correct", "right", "hit", "cr"), True),
@@ -70,7 +69,7 @@ def listed(values: Iterable[str], most: int = 40) -> str:
 
 def real_values(values: "pd.Series[str]") -> list[str]:
     """The different ones, without those that mark an empty cell."""
-    return [value for value in values.unique() if value not in NO_VALUE]
+    return [value for value in values.unique() if value not in MISSING]
 
 
 def plain_coding(values: list[str]) -> Coding | None:

@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
+from analysis.data.missing import MISSING
 from analysis.data.text_table import TextTable
-from analysis.importers.coding import NO_VALUE, canonical
+from analysis.importers.coding import canonical
 from analysis.importers.flags import Columns
 from analysis.stats.column_names import plain
 
@@ -20,7 +21,7 @@ def database_flags(table: TextTable, flags: Columns) -> Columns:
         codes = set(map(canonical, table.frame[table.column(name)].unique()))
         # A timeout often has a code of its own.
         strays = {"0", "-1"} if name == "Response" else set()
-        if {each for each in codes - NO_VALUE - strays if " " not in each} != {"1", "2"}:
+        if {each for each in codes - MISSING - strays if " " not in each} != {"1", "2"}:
             return flags
     taken = set(map(plain, flags.given_names))
 

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from analysis.importers.coding import NEGATIVE, NO_VALUE, POSITIVE, canonical, listed, real_values
+from analysis.data.missing import MISSING
+from analysis.importers.coding import NEGATIVE, POSITIVE, canonical, listed, real_values
 from analysis.importers.flags import FlagsNeededError, Remedy, typed
 from analysis.importers.reader import TableReader
 from experiment.errors import TwigsnapError
@@ -113,7 +114,7 @@ def as_scale(words: Iterable[str]) -> str:
 
 def has_no_rating(reader: TableReader, column: str) -> "pd.Series[bool]":
     """A word such as "none" may be a step of the scale."""
-    return reader.values(column).isin(NO_VALUE - set(map(canonical, reader.flags.scale_words)))
+    return reader.values(column).isin(MISSING - set(map(canonical, reader.flags.scale_words)))
 
 
 def looks_like_ratings(values: Sequence[str]) -> bool:

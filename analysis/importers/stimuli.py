@@ -5,9 +5,9 @@ from fnmatch import translate
 
 import pandas as pd
 
+from analysis.data.missing import MISSING
 from analysis.importers.coding import (
     NEGATIVE,
-    NO_VALUE,
     POSITIVE,
     TOTALS,
     Coding,
@@ -68,7 +68,7 @@ def _two_classes(reader: TableReader, column: str, signal: str | None) -> Coding
         )
     may_be_intervals = set(real) in _PERHAPS_INTERVALS and not reader.flags.two_interval
     if (coding := coding_with(real, signal)) is None:
-        ranks = {e: (e in POSITIVE - {"1"}, e not in NEGATIVE | NO_VALUE, e) for e in real}
+        ranks = {e: (e in POSITIVE - {"1"}, e not in NEGATIVE | MISSING, e) for e in real}
         likely = reader.meant(column, "1") if column in reader.table.codes else None
         likely = likely if likely in real else max(real, key=ranks.__getitem__, default="")
         raise FlagsNeededError(
@@ -97,7 +97,7 @@ def _named_interval(reader: TableReader, intervals: list[str]) -> str | None:
 
 def _many_values(reader: TableReader, column: str, signal: str | None) -> FlagsNeededError:
     values = reader.values(column)
-    real = list(values[~values.isin(NO_VALUE)].value_counts().index)
+    real = list(values[~values.isin(MISSING)].value_counts().index)
     remedies = []
     if signal is None and len(real) == 3 and plain_coding(real[:2]):
         remedies += leaving_out(column, real[2:])
@@ -137,7 +137,7 @@ def _by_patterns(
     spelt = list(cells.unique())
     signals = _matching(spelt, signal)
     noises = _matching([each for each in spelt if each not in signals], noise)
-    rest = [e for e in spelt if not (e in signals or e in noises or canonical(e) in NO_VALUE)]
+    rest = [e for e in spelt if not (e in signals or e in noises or canonical(e) in MISSING)]
     if signal is None or noise is None:
         if noise is None and len(set(map(canonical, rest))) > 1:
             raise _many_values(reader, column, signal)
@@ -166,9 +166,7 @@ def _matching(cells: list[str], pattern: str | None) -> dict[str, None]:
         cell
         for cell in cells
         if (value := canonical(cell)) == pattern
-        or (
-            (matches(value) or matches(folded(cell))) and (value not in NO_VALUE or value == "none")
-        )
+        or ((matches(value) or matches(folded(cell))) and (value not in MISSING or value == "none"))
     )
 
 

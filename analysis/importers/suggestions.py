@@ -5,7 +5,8 @@ from itertools import product
 
 import pandas as pd
 
-from analysis.importers.coding import IS_RIGHT, NO_VALUE, canonical, real_values
+from analysis.data.missing import MISSING
+from analysis.importers.coding import IS_RIGHT, canonical, real_values
 from analysis.importers.flags import FlagsNeededError, Remedy
 from analysis.importers.names import hints_at
 from analysis.importers.ratings import looks_like_ratings
@@ -110,7 +111,7 @@ def _as_answer(name: str, values: "pd.Series[str]") -> str | None:
     real = real_values(values)
     if hints_at(name, "correct") and set(real) <= set(IS_RIGHT):
         return "correct"
-    is_go_no_go = len(real) == 1 and values.isin(NO_VALUE).any() and hints_at(name, "response")
+    is_go_no_go = len(real) == 1 and values.isin(MISSING).any() and hints_at(name, "response")
     if len(real) == 2 or is_go_no_go:
         return "response"
     if len(real) < len(values) / 2 and looks_like_ratings(real):

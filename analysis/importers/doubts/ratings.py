@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from analysis import stats
-from analysis.importers.coding import IS_RIGHT, NO_VALUE, Coding, real_values
+from analysis.data.missing import MISSING
+from analysis.importers.coding import IS_RIGHT, Coding, real_values
 from analysis.importers.flags import FlagsNeededError, Remedy
 from analysis.importers.names import hints_at
 from analysis.importers.ratings import as_scale
@@ -130,7 +131,7 @@ def _readings(
     reader: TableReader, name: str, is_signal: "pd.Series[bool]"
 ) -> dict[str, "pd.Series[bool]"]:
     """By flag: which trials were right, in each way that a two-valued column beats chance."""
-    if reader.table.frame[name].nunique() > len(NO_VALUE):
+    if reader.table.frame[name].nunique() > len(MISSING):
         return {}
     values = reader.values(name)
     if len(real := real_values(values)) != 2:
