@@ -9,7 +9,7 @@ import pandas as pd
 
 from analysis.data.delimited import FROM_E_PRIME, text_rows
 from analysis.data.header import header_place, is_chosen, only_table
-from analysis.data.limits import Row
+from analysis.data.limits import Row, unpacked_name
 from analysis.data.saved_frames import CODES, SAVED_FRAME_SUFFIXES, saved_frames
 from analysis.data.workbooks import cell_text, is_workbook, sheet_rows
 from analysis.stats.column_names import plain
@@ -19,6 +19,7 @@ _NOT_TABLES = {
     **dict.fromkeys((".edat", ".edat2", ".edat3", ".emrg", ".emrg2", ".emrg3"), FROM_E_PRIME),
     ".psydat": "Give the .csv file that PsychoPy saved beside it.",
     ".dta": "In Stata, export it as CSV.",
+    **dict.fromkeys((".tar", ".tgz", ".7z", ".rar"), "Extract it, and give what comes out."),
 }
 
 Codes = dict[str, dict[str, str]]
@@ -34,7 +35,7 @@ class Rows(NamedTuple):
 
 
 def read_rows(content: bytes, path: Path, expected: Collection[str], sheet: str | None) -> Rows:
-    names, suffix = {plain(name) for name in expected}, path.suffix.lower()
+    names, suffix = {plain(name) for name in expected}, unpacked_name(path).suffix.lower()
     if suffix in _NOT_TABLES:
         raise TwigsnapError(f"{path} cannot be read as it is. {_NOT_TABLES[suffix]}")
     rows: list[Row] = []

@@ -1,9 +1,6 @@
 """An SPSS, R or MATLAB file -> its tables, by name. Each library is slow to import."""
 
-import bz2
-import gzip
 import io
-import lzma
 import struct
 import warnings
 import zlib
@@ -16,22 +13,17 @@ import pandas as pd
 
 from analysis.data import limits
 from analysis.data.header import is_chosen
-from analysis.data.limits import require_cells, require_size
+from analysis.data.limits import require_cells, require_size, unpacked, unpacked_name
 from experiment.errors import TwigsnapError
 
 CODES = "codes"
 """In a frame's `attrs`: for each column that is read as its labels, the code of each label."""
 _Frames = dict[str, pd.DataFrame]
-_UNPACKERS: dict[bytes, Callable[[io.BytesIO], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZ": bz2.open,
-    b"\xfd7": lzma.open,
-}
 _MAT_HEADER_BYTES, _MAT_COMPRESSED = 128, 15
 
 
 def saved_frames(content: bytes, path: Path, sheet: str | None) -> _Frames:
-    program, remedy, read = _PROGRAMS[path.suffix.lower()]
+    program, remedy, read = _PROGRAMS[unpacked_name(path).suffix.lower()]
     try:
         with warnings.catch_warnings(action="ignore"):
             frames = read(content, path, sheet)
@@ -84,12 +76,9 @@ def _r(content: bytes, path: Path, sheet: str | None) -> _Frames:
         return frame if is_numbered else frame.reset_index(names="row name")
 
     defaults = rdata.conversion.DEFAULT_CLASS_MAP
-    if unpacker := _UNPACKERS.get(content[:2]):
-        content = unpacker(io.BytesIO(content)).read(limits.MAX_FILE_BYTES + 1)
-        require_size(path, len(content))
     bounded = {name: sequence(name) for name in (b"compact_intseq", b"compact_realseq")}
     found = rdata.read_rda(
-        io.BytesIO(content),
+        io.BytesIO(unpacked(content, path)),
         altrep_constructor_dict={**rdata.parser.DEFAULT_ALTREP_MAP, **bounded},
         constructor_dict={**defaults, "data.frame": data_frame, "haven_labelled": _r_labels},
     )

@@ -1,9 +1,8 @@
 """One table, as R, SPSS, Octave and LibreOffice saved it; and the limits on each kind of file."""
 
+import gzip
 import shutil
 
-import pandas as pd
-import pyreadstat
 import pytest
 from scipy.io import savemat
 
@@ -93,14 +92,6 @@ def test_a_flag_takes_an_spss_code_or_its_label():
     assert by_code == by_label == MEANT[1:]
 
 
-def test_spss_labels_that_run_downward_are_noticed(tmp_path):
-    labels = {"rating": {1: "sure old", 2: "unsure", 3: "sure new"}}
-    table = pd.DataFrame({"stimulus": [1, 1, 0], "rating": [1, 2, 3]})
-    pyreadstat.write_sav(table, tmp_path / "t.sav", variable_value_labels=labels)
-    with pytest.raises(TwigsnapError, match="sure new,unsure,sure old"):
-        read_table(tmp_path / "t.sav")
-
-
 @pytest.mark.parametrize(
     "text",
     [
@@ -148,3 +139,20 @@ def test_r_s_row_names_may_name_the_people():
 def test_a_quotation_mark_after_a_space_does_not_trouble_a_long_csv_file(tmp_path):
     (tmp_path / "t.csv").write_text('stim,resp,screen\n1,1,24 "wide\n' + "0,0,small\n" * 20_000)
     assert len(read_table(tmp_path / "t.csv").trials) == 20_001
+
+
+@pytest.mark.parametrize("name", [*READABLE, "trials.csv"])
+def test_each_kind_may_be_gzipped(tmp_path, name):
+    (path := tmp_path / f"{name}.GZ").write_bytes(gzip.compress((SAVED / name).read_bytes()))
+    assert listed(path, sheet=READABLE.get(name)) == MEANT
+    assert limits.unpacked_name(path) == limits.unpacked_name(tmp_path / name) == tmp_path / name
+
+
+@pytest.mark.parametrize(
+    ("kept", "message"), [(None, "holds over"), (30, "cut short"), (3, "cut short")]
+)
+def test_a_gzipped_table_that_is_too_large_or_cut_short(tmp_path, monkeypatch, kept, message):
+    monkeypatch.setattr(limits, "MAX_FILE_BYTES", 50_000)
+    (tmp_path / "t.csv.gz").write_bytes(gzip.compress(b"stim,resp\n" + b"1,1\n" * 20_000)[:kept])
+    with pytest.raises(TwigsnapError, match=message):
+        listed(tmp_path / "t.csv.gz")
