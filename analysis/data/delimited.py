@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -10,15 +11,19 @@ from statistics import median_low
 
 from bs4 import UnicodeDammit
 
-from analysis.data.header import HEADER_WITHIN, header_scores
+from analysis.data.header import HEADER_WITHIN, header_score, header_scores
 from analysis.data.limits import Row, bounded
+from analysis.stats.column_names import plain
 from experiment.errors import TwigsnapError
 
-_START_CHARACTERS = 200_000
+_START_CHARACTERS, _MARKS = 200_000, ",;\t|"
+_MARK, _QUOTED = re.compile(f"[{_MARKS}]"), re.compile(r""""[^"]*"|["']""")
 FROM_E_PRIME = (
     "Open the .edat file in E-DataAid, export it as tab-delimited text (File, Export), and give "
     "that file."
 )
+# Otherwise Python prints its warning about a binary file, above our own message.
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 
 def text_rows(content: bytes, path: Path, names: set[str]) -> tuple[list[Row], str]:
@@ -48,24 +53,32 @@ def text_rows(content: bytes, path: Path, names: set[str]) -> tuple[list[Row], s
 
 
 def _delimiter(start: str, names: set[str]) -> str:
-    """Titles and cells hold spaces too, so those count only where nothing else makes columns."""
+    """Return what parts the names of the header.
 
-    def start_of(delimiter: str) -> list[Row]:
-        return list(islice(_split(start, delimiter), HEADER_WITHIN))
+    The sniffer sees only that line, since titles, decimal commas and quoted text mislead it.
+    """
+    filled = filter(None, map(str.strip, start.splitlines()))
+    lines = [
+        _QUOTED.sub(lambda found: plain(found[0]) or "_", line)
+        for line in islice(filled, 2 * HEADER_WITHIN)
+    ] or [""]
+    usual_gaps = median_low(map(_gaps, lines))
 
-    rows = {each: start_of(each) for each in ",;\t|"}
-    scores = {each: max(header_scores(own, names)) for each, own in rows.items()}
-    best = max(scores, key=scores.__getitem__)
-    known, words = scores[best]
-    if known or (words > 1 and _usual_width(rows[best]) > 1):
-        return best
-    spaced = start_of(" ")
-    _, words = max(header_scores(spaced, names))
-    return " " if words > 1 and _usual_width(spaced) > 1 else best
+    def score(line: str) -> tuple[int, ...]:
+        """Titles hold spaces too, so those count only where most lines have as many."""
+        is_spaced = not _MARK.search(line) and _gaps(line) == usual_gaps
+        cells = line.split() if is_spaced else [*map(str.strip, _MARK.split(line))]
+        return *header_score(cells, names), -_gaps(line)
+
+    header, sniffer = max(lines[:HEADER_WITHIN], key=score), csv.Sniffer()
+    if not _MARK.search(header):
+        return " " if usual_gaps else ","
+    sniffer.preferred = []  # Or one comma in a name would outweigh every semicolon.
+    return sniffer.sniff(header, _MARKS).delimiter
 
 
-def _usual_width(rows: list[Row]) -> int:
-    return median_low([len(cells) for _, cells in rows if cells] or [0])
+def _gaps(line: str) -> int:
+    return len(line.replace("\t", "_").split()[1:])
 
 
 def _split(text: str, delimiter: str) -> Iterator[Row]:
@@ -87,15 +100,11 @@ def _require_closed_quotes(rows: list[Row], path: Path) -> None:
     for (line, cells), next_line in zip(rows, [*following, 0], strict=False):
         for cell in cells if next_line != line + 1 else ():
             later = re.split(r"[\r\n]+", cell)[1:]
-            if any(_cells_in(each) >= max(width, 2) for each in later):
+            if any(len(_MARK.split(each)) >= max(width, 2) for each in later):
                 raise TwigsnapError(
                     f"{path}, line {line}: a quotation mark is left open, and takes in the lines "
                     "after it. Close or remove it."
                 )
-
-
-def _cells_in(line: str) -> int:
-    return len(re.split(r"[,;\t|]", line))
 
 
 def _require_no_gaps(rows: list[Row], path: Path, names: set[str]) -> None:

@@ -14,7 +14,7 @@ HEADER_WITHIN, _ROWS_COMPARED = 50, 200
 _ALSO_VALUES = {"signal", "noise", "hit", "miss", "fa", "cr", "falsealarm", "correctrejection"}
 
 
-def _score(cells: list[str], names: set[str]) -> tuple[int, int]:
+def header_score(cells: list[str], names: set[str]) -> tuple[int, int]:
     """How many of the cells are among the expected plain names, and how many are words."""
     known = {plain(cell) for cell in cells} & names
     is_telling = len(known) > (3 if known <= _ALSO_VALUES else 1)
@@ -24,7 +24,7 @@ def _score(cells: list[str], names: set[str]) -> tuple[int, int]:
 
 def header_scores(rows: Iterable[Row], names: set[str]) -> list[tuple[int, int]]:
     """Of each row that could be the header. The first of the best is."""
-    return [_score(cells, names) for _, cells in islice(rows, HEADER_WITHIN)] or [(0, 0)]
+    return [header_score(cells, names) for _, cells in islice(rows, HEADER_WITHIN)] or [(0, 0)]
 
 
 def header_place(rows: list[Row], path: Path, names: set[str]) -> int:
