@@ -14,8 +14,18 @@ HEADER_WITHIN, _ROWS_COMPARED = 50, 200
 _ALSO_VALUES = {"signal", "noise", "hit", "miss", "fa", "cr", "falsealarm", "correctrejection"}
 
 
+class SheetNeededError(TwigsnapError):
+    """A file has several tables, or none of the name given. `names` are those to choose from."""
+
+    def __init__(self, path: Path, kind: str, names: Iterable[str]) -> None:
+        self.names = list(names)
+        super().__init__(
+            f"{path} has these {kind}: {', '.join(self.names)}. Name one with --sheet."
+        )
+
+
 def header_score(cells: list[str], names: set[str]) -> tuple[int, int]:
-    """How many of the cells are among the expected plain names, and how many are words."""
+    """Return how many of the cells are among the expected plain names, and how many are words."""
     known = {plain(cell) for cell in cells} & names
     is_telling = len(known) > (3 if known <= _ALSO_VALUES else 1)
     words = {cell for cell in cells if cell[:1].isalpha()}
@@ -55,9 +65,9 @@ def is_chosen(title: str, sheet: str | None) -> bool:
 
 def only_table(
     sheets: Mapping[str, list[Row]], path: Path, sheet: str | None, names: set[str], kind: str
-) -> list[Row]:
-    """Beside a sheet with known columns, a narrower one with none holds notes, and not data."""
-    filled = {title: rows for title, rows in sheets.items() if any(any(c) for _, c in rows)}
+) -> str:
+    """Return the title of the table. Beside known columns, a narrower sheet holds only notes."""
+    filled = {title: rows for title, rows in sheets.items() if rows and is_chosen(title, sheet)}
     widths = {
         title: max(sum(map(bool, cells)) for _, cells in rows[:HEADER_WITHIN])
         for title, rows in filled.items()
@@ -65,8 +75,8 @@ def only_table(
     known = [title for title, rows in filled.items() if max(header_scores(rows, names))[0]]
     narrowest = min((widths[title] for title in known), default=0)
     tables = [title for title in filled if widths[title] >= narrowest]
-    if len(tables) > 1 or (sheet is not None and not tables):
-        raise TwigsnapError(
-            f"{path} has these {kind}: {', '.join(tables or sheets)}. Name one with --sheet."
-        )
-    return filled[tables[0]] if tables else []
+    if not tables and sheet is None:
+        raise TwigsnapError(f"{path} is empty.")
+    if len(tables) != 1:
+        raise SheetNeededError(path, kind, tables or sheets)
+    return tables[0]

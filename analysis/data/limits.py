@@ -43,7 +43,7 @@ def unpacked(content: bytes, path: Path) -> bytes:
     if not (unpacker := _UNPACKERS.get(content[:3])):
         return content
     try:
-        content = unpacker(io.BytesIO(content)).read(MAX_FILE_BYTES + 1)
+        content = bytes(unpacker(io.BytesIO(content)).read(MAX_FILE_BYTES + 1))
     except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
         raise TwigsnapError(
             f"{path} is not a readable compressed file: it is cut short or damaged. Copy or "
@@ -66,8 +66,8 @@ def require_cells(path: Path, count: float) -> None:
 
 
 def bounded(rows: Iterable[Row], path: Path) -> Iterator[Row]:
-    width = 1
-    for count, row in enumerate(rows, start=1):
-        width = max(width, len(row[1]))
-        require_cells(path, count * width)
+    """Yield the rows, and stop with an error as soon as they hold too many cells."""
+    count = 0
+    for row in rows:
+        require_cells(path, count := count + (len(row[1]) or 1))
         yield row

@@ -1,6 +1,5 @@
 """A file of any kind -> numbered rows of text, and which of them is the header."""
 
-import codecs
 from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
@@ -8,10 +7,10 @@ from typing import NamedTuple
 import pandas as pd
 
 from analysis.data.delimited import FROM_E_PRIME, text_rows
-from analysis.data.header import header_place, is_chosen, only_table
+from analysis.data.header import header_place
 from analysis.data.limits import Row, unpacked_name
-from analysis.data.saved_frames import CODES, SAVED_FRAME_SUFFIXES, saved_frames
-from analysis.data.workbooks import cell_text, is_workbook, sheet_rows
+from analysis.data.saved_frames import SAVED_FRAME_SUFFIXES, saved_frame
+from analysis.data.workbooks import cell_text, is_workbook, table_rows
 from analysis.stats.column_names import plain
 from experiment.errors import TwigsnapError
 
@@ -32,31 +31,24 @@ class Rows(NamedTuple):
     codes: Codes
     delimiter: str
     """Empty for a workbook or another file that stores its numbers as numbers."""
+    unused: tuple[str, ...] = ()
 
 
 def read_rows(content: bytes, path: Path, expected: Collection[str], sheet: str | None) -> Rows:
     names, suffix = {plain(name) for name in expected}, unpacked_name(path).suffix.lower()
     if suffix in _NOT_TABLES:
         raise TwigsnapError(f"{path} cannot be read as it is. {_NOT_TABLES[suffix]}")
-    rows: list[Row] = []
-    codes: Codes = {}
-    delimiter = ""
     if suffix in SAVED_FRAME_SUFFIXES:
-        frames = saved_frames(content, path, sheet)
-        tables = {
-            name: frame_rows(e) if is_chosen(name, sheet) else [] for name, e in frames.items()
-        }
-        rows = only_table(tables, path, sheet, names, "tables")
-        for column, own in next(iter(frames.values())).attrs.get(CODES, {}).items():
-            codes[column] = {label: cell_text(code) for label, code in own.items()}
-    elif is_workbook(content):
-        rows = only_table(sheet_rows(content, path, sheet), path, sheet, names, "sheets")
-    elif content.removeprefix(codecs.BOM_UTF8):
+        frame, labels, unused = saved_frame(content, path, sheet, names)
+        codes = {name: {k: cell_text(e) for k, e in own.items()} for name, own in labels.items()}
+        return Rows(frame_rows(frame), 0, codes, "", tuple(dict.fromkeys(unused)))
+    if is_workbook(content):
+        rows, delimiter = table_rows(content, path, sheet, names), ""
+    else:
         rows, delimiter = text_rows(content, path, names)
     if not any(any(cells) for _, cells in rows):
         raise TwigsnapError(f"{path} is empty.")
-    header_at = 0 if suffix in SAVED_FRAME_SUFFIXES else header_place(rows, path, names)
-    return Rows(rows, header_at, codes, delimiter)
+    return Rows(rows, header_place(rows, path, names), {}, delimiter)
 
 
 def frame_rows(frame: pd.DataFrame) -> list[Row]:

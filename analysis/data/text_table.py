@@ -11,7 +11,7 @@ from typing import Literal
 
 import pandas as pd
 
-from analysis.data.limits import read_bytes
+from analysis.data.limits import read_bytes, require_cells
 from analysis.data.missing import MISSING
 from analysis.data.rows import Codes, frame_rows, read_rows
 from analysis.stats.column_names import plain
@@ -35,6 +35,8 @@ class TextTable:
     codes: Codes = field(default_factory=dict)
     delimiter: str = ""
     """Empty where the numbers were stored as numbers, as in a workbook or a DataFrame."""
+    unused: tuple[str, ...] = ()
+    """The variables of an R or MATLAB file that are not among the columns."""
 
     def column(self, name: str) -> str | None:
         """The column of that name, whatever its case, spaces or punctuation."""
@@ -157,7 +159,7 @@ def read_text_table(
 def parse_text_table(
     content: bytes, path: Path, *, expected: Collection[str] = (), sheet: str | None = None
 ) -> TextTable:
-    rows, header_at, codes, delimiter = read_rows(content, path, expected, sheet)
+    rows, header_at, codes, delimiter, unused = read_rows(content, path, expected, sheet)
     header = rows[header_at][1]
     # A spreadsheet gives every row the same cells, also for a last column that has no name.
     is_even = all(len(e) in (0, len(header)) for _, e in rows[header_at:])
@@ -167,6 +169,9 @@ def parse_text_table(
     width, folded = len(header), [name.casefold() for name in header]
     names, order = set(folded) - {""}, None
     left_out = Counter({"above the header": sum(any(cells) for _, cells in rows[:header_at])})
+    require_cells(path, (len(rows) - header_at) * width)
+    if not delimiter:  # A workbook's empty rows show only as gaps in the numbering.
+        left_out["empty"] = rows[-1][0] - rows[header_at][0] - len(rows[header_at + 1 :])
     kept = {}
     for line, cells in rows[header_at + 1 :]:
         row = (cells + [""] * width)[:width]
@@ -183,7 +188,7 @@ def parse_text_table(
         else:
             kept[line] = row if order is None else [row[at] for at in order]
     frame = pd.DataFrame(list(kept.values()), index=list(kept), columns=header, dtype=object)
-    return TextTable(str(path), frame, dict(+left_out), codes, delimiter)
+    return TextTable(str(path), frame, dict(+left_out), codes, delimiter, unused)
 
 
 def as_text_table(frame: pd.DataFrame) -> TextTable:

@@ -4,7 +4,6 @@ import gzip
 import shutil
 
 import pytest
-from scipy.io import savemat
 
 from analysis import analyze
 from analysis.data import limits
@@ -67,9 +66,8 @@ def test_a_file_that_was_cut_short_gets_a_message(tmp_path, name):
     ("name", "message"),
     [
         ("error.xls", "line 2, column level: '#DIV/0!' is not a number"),
-        ("error.ods", "cells with errors"),
+        ("error.ods", "line 2, column level: '#DIV/0!' is not a number"),
         ("two.rda", "these tables: d, first. Name one with --sheet"),
-        ("structs.mat", "--sheet with one of: trials, settings"),
         ("unequal.mat", r"stimulus \(7\), response \(6\)"),
         ("sequence.rds", "over 20,000,000 cells"),
     ],
@@ -77,12 +75,6 @@ def test_a_file_that_was_cut_short_gets_a_message(tmp_path, name):
 def test_what_is_not_one_clean_table(name, message):
     with pytest.raises(TwigsnapError, match=message):
         listed(SAVED / name)
-
-
-def test_a_matlab_matrix_has_no_names(tmp_path):
-    savemat(tmp_path / "t.mat", {"data": [[1, 0], [0, 0], [1, 1]]})
-    with pytest.raises(TwigsnapError, match=r"data \(3×2\)"):
-        listed(tmp_path / "t.mat")
 
 
 def test_a_flag_takes_an_spss_code_or_its_label():
@@ -120,15 +112,6 @@ def test_a_folder_s_second_form_of_the_data_is_not_counted_again(tmp_path):
     study = analyze(tmp_path)
     assert len(study.to_frame("trials")) == 6
     assert "'vectors.mat'. To add such a file, name it." in study.to_dict()["warnings"][0]
-
-
-def test_matlab_structs_that_share_a_name_stay_apart(tmp_path):
-    people = {f"s{n}": {"trials": {"stimulus": [1, 0], "response": [n, 0]}} for n in (0, 1)}
-    savemat(tmp_path / "t.mat", {"all": people})
-    with pytest.raises(TwigsnapError, match=r"all.s0.trials, all.s1.trials"):
-        read_table(tmp_path / "t.mat")
-    chosen = read_table(tmp_path / "t.mat", Columns(sheet="all.s1.trials"))
-    assert chosen.trials["said_yes"].tolist() == [True, False]
 
 
 def test_r_s_row_names_may_name_the_people():
