@@ -60,25 +60,23 @@ def _delimiter(start: str, names: set[str]) -> str:
     filled = filter(None, map(str.strip, start.splitlines()))
     lines = [
         _QUOTED.sub(lambda found: plain(found[0]) or "_", line)
+        .replace(", ", ",")
+        .replace("; ", ";")
         for line in islice(filled, 2 * HEADER_WITHIN)
     ] or [""]
-    usual_gaps = median_low(map(_gaps, lines))
+    usual_width = median_low(len(e.split("\t" if "\t" in e else None)) for e in lines)
 
     def score(line: str) -> tuple[int, ...]:
-        """Titles hold spaces too, so those count only where most lines have as many."""
-        is_spaced = not _MARK.search(line) and _gaps(line) == usual_gaps
+        """Titles hold spaces too, so those count only if they give the usual number of cells."""
+        is_spaced = not _MARK.search(line) and len(line.split()) == usual_width
         cells = line.split() if is_spaced else [*map(str.strip, _MARK.split(line))]
-        return *header_score(cells, names), -_gaps(line)
+        return *header_score(cells, names), -line.count(" ")
 
     header, sniffer = max(lines[:HEADER_WITHIN], key=score), csv.Sniffer()
     if not _MARK.search(header):
-        return " " if usual_gaps else ","
+        return " " if usual_width > 1 and len(header.split()) > 1 else ","
     sniffer.preferred = []  # Or one comma in a name would outweigh every semicolon.
     return sniffer.sniff(header, _MARKS).delimiter
-
-
-def _gaps(line: str) -> int:
-    return len(line.replace("\t", "_").split()[1:])
 
 
 def _split(text: str, delimiter: str) -> Iterator[Row]:
