@@ -86,7 +86,7 @@ def matlab_frame(
 
 
 def _unpacked_sizes(content: bytes) -> Iterator[int]:
-    """A compressed variable's first eight bytes give its size (MAT-File Format, version 5)."""
+    """Yield each compressed variable's size, from its first eight bytes (MAT-File Format 5)."""
     tag = struct.Struct("<II" if content[126:128] == b"IM" else ">II")
     at = _HEADER_BYTES
     while content.startswith(b"MATLAB 5") and at + tag.size <= len(content):
@@ -202,7 +202,10 @@ def _own_table(fields: Mapping[str, Any], names: set[str]) -> _Tables:
     vectors = by_length.get(length, [])
     part = {k: e for k, e in fields.items() if k in vectors or np.isscalar(e)}
     has_people = any(is_named(key, "participant") for key in part)
-    is_in_doubt = not vectors or any(
+    matrices = (key for key, each in arrays.items() if each.ndim > 1)
+    is_in_doubt = not vectors or _rank(matrices, names)[0] > _rank(vectors, names)[0]
+    # Another length may be the trials, be a few trials off, or list people who would be pooled.
+    is_in_doubt |= any(
         ranks[other] == ranks[length]
         or ranks[other][1] >= ranks[length][1] > 0
         or (0.5 < other / length < 2 and names & set(map(plain, own)))

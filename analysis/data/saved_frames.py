@@ -42,7 +42,7 @@ def saved_frame(content: bytes, path: Path, sheet: str | None, names: set[str]) 
 def _spss_frame(
     content: bytes, path: Path, sheet: str | None, names: set[str]
 ) -> tuple[pd.DataFrame, list[str]]:
-    """A code of 1 may stand for "new", so where every value has a label, the labels are read."""
+    """Return the table, with labels where every value has one: a code of 1 may stand for "new"."""
     import pyreadstat
 
     about = pyreadstat.read_sav(io.BytesIO(content), metadataonly=True)[1]

@@ -185,7 +185,10 @@ def _xls(content: bytes) -> _Sheets:
 
 
 def _ods(xml: IO[bytes], path: Path) -> _Sheets:
-    """The libraries lay out every sheet in full, where a few bytes can repeat a cell for GBs."""
+    """Yield the sheets, read from their XML.
+
+    The libraries lay out every sheet in full, which takes gigabytes if one cell lies far off.
+    """
 
     def spread(rows: list[tuple[range, _Runs]]) -> Iterator[Row]:
         require_cells(path, sum(len(lines) * sum(n for n, _ in runs) for lines, runs in rows))

@@ -141,6 +141,7 @@ def test_summaries_and_waveforms_beside_the_trials_are_unused(mat):
     ("variables", "message"),
     [
         ({"data": np.ones((3, 2))}, r"data \(3×2\)"),
+        ({"stimulus": np.eye(2), "subject": [1, 2], "dprime": [1, 2]}, r"stimulus \(2×2\)"),
         (ANN | {"stim": [1] * 9, "resp": [1] * 9}, r"response \(3\), stim \(9\)"),
         (ANN | {"condition": [1, 1, 2, 2]}, r"condition \(4\)"),
         ({"stimulus": [1] * 8, "response": [1] * 8, "subject": [1, 2]}, r"subject \(2\)"),
