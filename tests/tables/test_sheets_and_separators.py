@@ -112,7 +112,7 @@ def test_titles_and_quoted_marks_do_not_hide_the_separator(mark, title, names):
         ("stimulus;response;RT, ms\n1;0;0,5\n", [*NAMES, "RT, ms"]),
         ("stimulus\tresponse\n1\t[1, 2, 3]\n0\t[4, 5, 6]\n", [*NAMES]),
         ("stimulus response\nold\tyes\nnew\tno\n", [*NAMES]),
-        ("id\nAnn Lee\nBob Roy\n", ["id"]),
+        ("id\nsub 1\nsub 2\n", ["id"]),
         ("stimulus,response\n", [*NAMES]),
     ],
 )
