@@ -120,33 +120,29 @@ def analyze(
 ) -> Study:
     """Analyse session folders, exports, table files or a DataFrame. Nothing is written.
 
-    The keywords are the flags of `twigsnap analyze`. A mistake raises a `ValueError`.
+    The keywords are the flags of `twigsnap analyze`, and one that repeats takes a list too. A
+    mistake raises a `ValueError`.
     """
+    repeating: dict[str, Any] = {"signal": signal, "noise": noise, "yes": yes, "no": no}
+    repeating |= {"between": between, "within": within, "covariate": covariate}
+    repeating |= {"where": where, "ignore": ignore}
     columns = Columns(
         stimulus=stimulus,
-        signal=_as_text(signal),
         response=response,
-        yes=_as_text(yes),
-        no=_as_text(no),
         condition=condition,
         participant=participant,
         level=level,
         rating=rating,
-        where=_several(where),
         sheet=sheet,
-        between=_several(between),
-        within=_several(within),
-        covariate=_several(covariate),
         confidence=confidence,
         rt=rt,
         versus=versus,
         correct=correct,
         count=count,
-        noise=_as_text(noise),
         scale=scale if isinstance(scale, str) and scale else tuple(map(str, scale or ())),
-        ignore=_several(ignore),
         two_interval=two_interval,
         pool_people=pool_people,
+        **repeating,
     )
     if isinstance(source, pd.DataFrame):
         return Study(analyse(sample_of_frame(source, columns), no_progress))
@@ -155,11 +151,3 @@ def analyze(
         raise TwigsnapError("analyze needs at least one folder or file.")
     sample = read_sample(find_sources(paths), columns, pool, no_progress)
     return Study(analyse(sample, no_progress), paths)
-
-
-def _as_text(value: object) -> str | None:
-    return None if value is None else str(value)
-
-
-def _several(names: str | Iterable[str] | None) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(names or ())

@@ -45,6 +45,8 @@ class Sources:
     loaders: dict[Path, Callable[[], Session]] = field(default_factory=dict)
     tables: list[Path] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """Of files that lie beside the tables, and are not read."""
     lists: dict[Path, list[Path]] = field(default_factory=dict)
     """The lab's lists of participants, by session folder."""
     subfolders: list[Path] = field(default_factory=list)
@@ -114,7 +116,9 @@ def read_sample(
     """Read the sources. What the sample says of them names no folder above those given."""
     if sources.tables:
         title = sources.tables[0].name if len(sources.tables) == 1 else "Several tables"
-        sample = _of_tables(title, read_tables(sources.tables, columns), sources.warnings)
+        data = read_tables(sources.tables, columns)
+        data = replace(data, notes=(*data.notes, *sources.notes))
+        sample = _of_tables(title, data)
     else:
         sample = _of_sessions(sources, columns, pool, progress, mapper)
     for_screen, for_files = sources.shortener(for_files=False), sources.shortener(for_files=True)
@@ -177,10 +181,9 @@ def sample_of_frame(frame: pd.DataFrame, columns: Columns) -> Sample:
     return _of_tables("A table", read_table(frame, columns))
 
 
-def _of_tables(title: str, data: StudyData, warnings: Iterable[str] = ()) -> Sample:
-    people, of_pooling = people_of(data, pool=False)
-    said = [*warnings, *data.warnings, *of_pooling]
-    return Sample(title, data, people, said, warnings_for_files=said)
+def _of_tables(title: str, data: StudyData) -> Sample:
+    people, warnings = people_of(data, pool=False)
+    return Sample(title, data, people, warnings, warnings_for_files=warnings)
 
 
 def find_sources(paths: Sequence[Path]) -> Sources:
@@ -207,7 +210,6 @@ def find_sources(paths: Sequence[Path]) -> Sources:
 def _add_folder(sources: Sources, root: Path) -> None:
     walked = walk(root)
     folders, exported = sessions_in(walked), list(filter(is_exported_log, walked.files))
-    sources.warnings += walked.problems
     for folder in folders:
         sources.loaders[folder.path.resolve()] = partial(load_session, folder)
     sources.lists |= lists_by_session((folder.path for folder in folders), root)
@@ -219,15 +221,14 @@ def _add_folder(sources: Sources, root: Path) -> None:
         if not is_own_table(log)
     ]
     if folders or exported:
+        sources.warnings += walked.problems
         sources.warnings += [f"A session is left out. {each}" for each in orphans]
         sources.subfolders += [*walked.folders, *walked.unsearched]
         return
     tables, passed_over = tables_in(walked)
     if passed_over:
-        sources.warnings.append(
-            "Not read, since their folder has tables of another kind: "
-            f"{listed((each.name for each in passed_over), 8)}. To add such a file, name it."
-        )
+        names = listed((each.name for each in passed_over), 8)
+        sources.notes.append(f"Not read, since they are unlike the folder's tables: {names}.")
     if not tables and is_own_table(root / TRIALS_NAME):
         raise TwigsnapError(
             f"{root} holds no sessions, only tables that twigsnap made. To analyse its trial table "

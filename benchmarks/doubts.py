@@ -1,16 +1,15 @@
-"""How often a simulated table is stopped, or warned of, when it is misread and when it is not.
+"""How often a simulated table is stopped, when it is misread and when it is not.
 
 Run from the repository's root: python -m benchmarks.doubts
 """
 
 import argparse
-from collections import Counter
 
 import numpy as np
 
 from analysis.importers.flags import FlagsNeededError
 from analysis.importers.foreign import read_table
-from tests.tables.support import simulated
+from tests.tables.support import simulated, with_bias
 
 
 def tables(seed):
@@ -46,13 +45,29 @@ def tables(seed):
         base.assign(correct=study["correct"], rating=study["rating"], **others),
     )
     yield "valid", "one listener's answers", answers.assign(**others).iloc[:trials, 1:]
+    size = people, trials, drawn[0]
+    for name in ("prior", "v1"):
+        for kind, blocked, priors, criteria in (
+            ("blocks of 30% and 70% signals", True, (0.3, 0.7), (0.4, -0.4)),
+            ("a cue of 30% or 70% on each trial", False, (0.3, 0.7), (0.4, -0.4)),
+            ("blocks whose payoffs move c to ±0.4", True, (0.5, 0.5), (0.4, -0.4)),
+            ("a cue that changes nothing", False, (0.5, 0.5), (0, 0)),
+        ):
+            table = with_bias(*size, priors, criteria, blocked, seed).rename(columns={"v1": name})
+            yield "misread" if any(criteria) else "valid", f"{kind}, called {name}", table
+    yield (
+        "valid",
+        "answers beside confidence and accuracy",
+        answers.assign(v1=study["confidence"], v2=study["correct"]),
+    )
 
 
-def verdict(table):
+def is_stopped(table):
     try:
-        return "warned" if read_table(table).warnings else "read"
+        read_table(table)
     except FlagsNeededError:
-        return "stopped"
+        return True
+    return False
 
 
 def main():
@@ -61,11 +76,10 @@ def main():
     studies, found = parser.parse_args().studies, {}
     for seed in range(studies):
         for truth, kind, table in tables(seed):
-            found.setdefault((truth, kind), Counter())[verdict(table)] += 1
-    print("| table | it is | stopped | warned | neither |\n| --- | --- | --- | --- | --- |")
+            found.setdefault((truth, kind), []).append(is_stopped(table))
+    print("| table | it is | stopped |\n| --- | --- | --- |")
     for (truth, kind), own in found.items():
-        shares = " | ".join(f"{own[e] / studies:.1%}" for e in ("stopped", "warned", "read"))
-        print(f"| {kind} | {truth} | {shares} |")
+        print(f"| {kind} | {truth} | {np.mean(own):.1%} |")
 
 
 if __name__ == "__main__":

@@ -2,10 +2,12 @@
 
 import io
 import sys
+from collections import Counter
 from importlib import metadata
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperOption
 
 from experiment.errors import TwigsnapError, explained
 from twigsnap.commands.analyze import analyze
@@ -30,6 +32,18 @@ from twigsnap.terminal import err, say
 
 _TEXT_FLAGS = ("--signal", "--noise", "--yes", "--no")
 
+
+class _Command(TyperCommand):
+    """A command that refuses a second value for a flag, of which typer would keep the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for flag, times in Counter(given).items():
+            if times > 1 and isinstance(flag, TyperOption) and not (flag.multiple or flag.is_flag):
+                raise TwigsnapError(f"{flag.opts[0]} takes one value, but is given {times} times.")
+        return super().parse_args(ctx, args)
+
+
 app = typer.Typer(
     help="Run signal-detection experiments in PsychoPy, and fit their ROC and AUC.",
     no_args_is_help=True,
@@ -41,7 +55,7 @@ for command in (
     *(desk, classroom, demo, theory, init, sounds, power, simulate),
     *(calibrate, check, run, status, note, exclude, rename, withdraw, analyze, export),
 ):
-    app.command()(command)
+    app.command(cls=_Command)(command)
 
 
 def _print_version(wanted: bool) -> None:

@@ -132,8 +132,10 @@ class ParticipantRow:
     rating_steps: int
     """The scale's length. 0: there are no ratings."""
     protocol: ProtocolSummary | None = None
-    first_rating: int = 1
-    """What the source called the step that is 1 here."""
+    rating_names: tuple[str, ...] = ()
+    """What the source called each rating, from sure noise. Empty where that is 1, 2 and so on."""
+    confidence_names: Mapping[int, str] = field(default_factory=dict)
+    """Likewise for each step of confidence that the source did not call by its number."""
     session: int | None = None
     folder: str | None = None
     """Tells apart two people who were given one ID."""
@@ -195,8 +197,6 @@ class StudyData:
     """The numbers of rows that enter no estimate, by reason."""
     notes: tuple[str, ...] = ()
     """What was assumed in reading them, for the user to check."""
-    warnings: tuple[str, ...] = ()
-    """Where that reading is in doubt."""
     unused_columns: tuple[str, ...] = ()
     covariates: tuple[str, ...] = ()
     """The answers that --covariate named."""

@@ -12,8 +12,7 @@ from analysis.importers.coding import (
     listed,
     real_values,
 )
-from analysis.importers.flags import FlagsNeededError, Remedy, leaving_out
-from analysis.importers.ratings import looks_like_ratings
+from analysis.importers.flags import FlagsNeededError, as_typed
 from analysis.importers.reader import TableReader
 
 
@@ -23,69 +22,51 @@ def read_answers(
     """Missing where there was no answer."""
     values = reader.values(column)
     yes, no = (reader.meant(column, each) for each in (reader.flags.yes, reader.flags.no))
-    real = [value for value in values.unique() if value not in MISSING or value in (yes, no)]
-    if len(real) > 2 or (None not in (yes, no) and set(real) - {yes, no}):
-        raise _many_answers(reader, column, real, [e for e in (yes, no) if e is not None], stimuli)
-    coding = _coding(real, yes, no, stimuli)
-    if reader.flags.two_interval and yes is no is None:
-        # Beside intervals 1 and 2, an answer of 1 may be either.
-        is_plain = stimuli.positive in POSITIVE and stimuli.negative in NEGATIVE
-        coding = stimuli if set(real) <= set(stimuli) else coding if is_plain else None
-    if coding is None:
-        shares = is_signal[values.index].groupby(values).mean()
-        likely = max(
-            real,
-            key=lambda e: (set(real) == set(stimuli) and e == stimuli.positive, shares[e]),
-            default="",
-        )
+    if both := set(yes) & set(no):
+        raise FlagsNeededError(f"{listed(both)} is given as both yes and no.", "yes", "no")
+    real = [value for value in values.unique() if value not in MISSING or value in yes + no]
+    others = [value for value in real if value not in yes + no]
+    if len(others) > (not yes) + (not no):
         raise FlagsNeededError(
-            f"{reader.about(column)} has {listed(values)}. Say which means yes with --yes.",
-            Remedy(f"If '{likely}' means yes", {"yes": likely}),
+            f"{reader.about(column)} has {listed(real)}, but only a yes and a no can be scored. "
+            "Repeat --yes and --no for each value that means one, and leave other rows out with "
+            "--where. If they are ratings, give the column as --rating instead.",
+            *(["where"] if yes and no else ["yes", "no"]),
         )
-    silences = [value for value in values.unique() if value not in real]
-    if coding.negative is None and silences:
-        if (stimuli.positive, [stimuli.negative]) != (coding.positive, silences):
+    coding = _coding(real, yes, no, stimuli)
+    if reader.flags.two_interval and not (yes or no):
+        # Beside intervals 1 and 2, an answer of 1 may be either.
+        is_plain = set(stimuli.positive) <= POSITIVE and set(stimuli.negative) <= NEGATIVE
+        coding = stimuli if set(real) <= stimuli.values else coding if is_plain else None
+    if coding is None:
+        raise FlagsNeededError(
+            f"{reader.about(column)} has {listed(values)}. Say which means yes with --yes.", "yes"
+        )
+    silences = tuple(value for value in values.unique() if value not in real)
+    if not coding.negative and silences:
+        if stimuli != Coding(coding.positive, silences):
             raise FlagsNeededError(
                 f"{reader.about(column)} has only {listed(values)}. If no key press means no, give "
-                "--no. If those are timeouts, give --no and the key that was never pressed.",
-                Remedy("If no key press means no", {"no": silences[0]}),
+                f"{as_typed(no=silences)}. If those are timeouts, give --no and the key that was "
+                "never pressed.",
+                "no",
             )
         coding = stimuli
     reader.notes.append(coding.described(column, "yes", "no"))
     return coding.sides(values)
 
 
-def _coding(real: list[str], yes: str | None, no: str | None, stimuli: Coding) -> Coding | None:
-    if yes is not None:
-        return coding_with(real, yes) if no in (None, yes) else Coding(yes, no)
-    if no in real and len(real) == 2:
-        return Coding(next(value for value in real if value != no), no)
-    coding = coding_with(real, None)
-    if coding is None or (no is not None and coding.negative not in (None, no)):
-        return None
+def _coding(
+    real: list[str], yes: tuple[str, ...], no: tuple[str, ...], stimuli: Coding
+) -> Coding | None:
+    if yes:
+        return Coding(yes, no) if no else coding_with(real, yes)
+    if no:
+        others = tuple(value for value in real if value not in no)
+        return Coding(others, no) if len(others) < len(real) or set(others) <= POSITIVE else None
     # If 0 is the signal, a response of 0 may well mean "signal".
-    return None if stimuli.positive is not None and stimuli.positive == coding.negative else coding
-
-
-def _many_answers(
-    reader: TableReader, column: str, real: list[str], given: list[str], stimuli: Coding
-) -> FlagsNeededError:
-    counts = reader.values(column).value_counts()
-    likely = set(stimuli) if set(stimuli) <= set(real) else POSITIVE | NEGATIVE
-    ranked = sorted(real, key=lambda e: (e not in given, e not in likely, -counts[e]))
-    others = [value for value in ranked if value not in given][2 - len(given) :]
-    remedies = leaving_out(column, others)
-    if not given and not reader.find("rating") and looks_like_ratings(real):
-        as_ratings = Remedy("If they are ratings", {"rating": column, "response": None})
-        are_strays = (
-            counts[others].sum() < counts[real].sum() / 10 or len(set(real) - set(stimuli)) == 1
-        )
-        remedies.insert(len(remedies) if are_strays else 0, as_ratings)
-    return FlagsNeededError(
-        f"{reader.about(column)} has {listed(real)}, but only a yes and a no can be scored. Leave "
-        "the other rows out with --where. For ratings, give --rating instead.",
-        *remedies,
-    )
+    coding = coding_with(real)
+    return None if coding and set(coding.negative) & set(stimuli.positive) else coding
 
 
 def answers_from_correct(
@@ -98,8 +79,8 @@ def answers_from_correct(
     if others := [value for value in real_values(values) if value not in IS_RIGHT]:
         raise FlagsNeededError(
             f"{reader.about(column)} has {listed(others)}, but --correct takes 1 for right and 0 "
-            "for wrong, or words such as true and false.",
-            *(leaving_out(column, others) if values.isin(others).mean() < 0.25 else ()),
+            "for wrong, or words such as true and false. Leave other rows out with --where.",
+            "where",
         )
     is_right = values.map(IS_RIGHT).astype("boolean")
     reader.notes.append(f"The answers are worked out from whether they were right, in '{column}'.")

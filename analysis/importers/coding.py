@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import pandas as pd
@@ -19,19 +19,22 @@ IS_RIGHT = {
 
 
 class Coding(NamedTuple):
-    """Values as `canonical` gives them. None: the column never has that side."""
+    """The values of each side, as `canonical` gives them. A column may lack a side."""
 
-    positive: str | None
-    negative: str | None
+    positive: tuple[str, ...]
+    negative: tuple[str, ...]
+
+    @property
+    def values(self) -> set[str]:
+        return {*self.positive, *self.negative}
 
     def sides(self, values: "pd.Series[str]") -> "pd.Series[bool]":
-        return values.map({self.positive: True, self.negative: False}).astype("boolean")
+        meanings = dict.fromkeys(self.negative, False) | dict.fromkeys(self.positive, True)
+        return values.map(meanings).astype("boolean")
 
     def described(self, column: str, positive: str, negative: str) -> str:
         sides = zip(self, (positive, negative), strict=True)
-        meanings = " and ".join(
-            f"'{value}' is {side}" for value, side in sides if value is not None
-        )
+        meanings = "; ".join(f"{side} is {listed(own, 8)}" for own, side in sides if own)
         return f"In the column '{column}', {meanings}."
 
 
@@ -61,10 +64,10 @@ def canonical(value: str) -> str:
     return value
 
 
-def listed(values: Iterable[str], most: int = 40) -> str:
+def listed(values: Iterable[str], most: int = 40, width: int = 60) -> str:
     names = list(dict.fromkeys(values))
     more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(f"'{name[:60]}'" for name in names[:most]) + more
+    return ", ".join(f"'{name[:width]}'" for name in names[:most]) + more
 
 
 def real_values(values: "pd.Series[str]") -> list[str]:
@@ -72,18 +75,13 @@ def real_values(values: "pd.Series[str]") -> list[str]:
     return [value for value in values.unique() if value not in MISSING]
 
 
-def plain_coding(values: list[str]) -> Coding | None:
-    positive = [value for value in values if value in POSITIVE]
-    negative = [value for value in values if value in NEGATIVE]
-    if len(positive) > 1 or len(negative) > 1 or len(positive + negative) < len(values):
-        return None
-    return Coding(next(iter(positive), None), next(iter(negative), None))
+def coding_with(values: Sequence[str], positive: tuple[str, ...] = ()) -> Coding | None:
+    """Return the coding in which one value at most is left for the other side.
 
-
-def coding_with(values: list[str], positive: str | None) -> Coding | None:
-    """Of at most two values. One file may lack the positive one, if both are plain."""
-    if positive is None:
-        return plain_coding(values)
-    others = [value for value in values if value != positive]
-    is_plain = len(others) < 2 and positive in POSITIVE and set(others) <= NEGATIVE
-    return Coding(positive, next(iter(others), None)) if positive in values or is_plain else None
+    Without `positive`, both values must be plain. So they must in a file that lacks that side.
+    """
+    sure = positive or tuple(value for value in values if value in POSITIVE)[:1]
+    others = tuple(value for value in values if value not in sure)
+    is_plain = set(sure) <= POSITIVE and set(others) <= NEGATIVE
+    is_known = is_plain or set(positive) & set(values)
+    return Coding(sure, others) if is_known and len(others) < 2 else None

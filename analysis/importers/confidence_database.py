@@ -14,7 +14,7 @@ _TIMES = ("RT_dec", "RT_decision", "RT_decConf")
 
 def database_flags(table: TextTable, flags: Columns) -> Columns:
     """Only with its codes of 1 and 2, and no flag for the answers. Flags that are given stand."""
-    has_own_answers = flags.yes is not None or flags.no is not None or flags.correct or flags.rating
+    has_own_answers = flags.yes or flags.no or flags.correct or flags.rating
     if has_own_answers or flags.response or flags.stimulus or not all(map(table.column, _COLUMNS)):
         return flags
     for name in _COLUMNS[1:3]:
@@ -30,7 +30,7 @@ def database_flags(table: TextTable, flags: Columns) -> Columns:
         columns = filter(None, (table.column(name) for name in names if plain(name) not in taken))
         return next((e for e in columns if table.frame[e].str.contains(r"\d").any()), None)
 
-    signal = flags.signal or ("1" if flags.two_interval or flags.noise == "2" else "2")
+    signal = flags.signal or ("1" if flags.two_interval or "2" in flags.noise else "2",)
     return replace(
         flags,
         signal=signal,

@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from analysis.importers.coding import folded, listed
+from analysis.importers.coding import NEGATIVE, POSITIVE, folded, listed
+from analysis.importers.flags import FlagsNeededError, as_typed
 from analysis.importers.reader import TableReader
 from analysis.stats.column_names import COLUMN_NAMES, plain
 from experiment.errors import TwigsnapError
@@ -13,6 +14,13 @@ OUTCOMES = {"hit": (True, True), "miss": (True, False), "fa": (False, True), "cr
 SIDES = {"signal": ("hit", "miss"), "noise": ("fa", "cr")}
 Layout = dict[str, dict[str, str]]
 """For each condition, the column of each part. A row's only condition is ""."""
+
+COUNT_LAYOUTS = (
+    "Counts are named hit, miss, fa, cr; or hit, fa, n_signal, n_noise; or lax_hit, lax_miss and "
+    "so on for several conditions on a row. Counts of ratings are named old_1, old_2, … new_1, "
+    "new_2, …, upward from sure new; or lie in the three columns rating, noise, signal. Rates "
+    "will not do."
+)
 
 _ALSO = {
     "hit": ("tp", "true positives?"),
@@ -26,21 +34,48 @@ _OUTCOME_PATTERNS = {
     part: f"(({_N}) )?({'|'.join([*COLUMN_NAMES[part], *also])})( (count|n))?"
     for part, also in _ALSO.items()
 }
+# By itself, ms may be milliseconds and H a rate, so these count only together.
+_SHORT = {"hit": "h|hts?", "miss": "m|ms|mis?", "fa": f"f|{_OUTCOME_PATTERNS['fa']}"}
+_SHORT_PATTERNS = _OUTCOME_PATTERNS | {part: f"n?({each})" for part, each in _SHORT.items()}
 # A bare "signal" beside hits may be its level.
 _TOTAL_PATTERNS = {
     side: f"({_N}|total) ({words})s?( trials)?|({words}) (trials|total|n)"
     for side, words in _CLASSES.items()
 }
 _BETWEEN_WORDS = r"[\W_]+|(?<=[a-z])(?=[A-Z\d])|(?<=[A-Z])(?=\d)|(?<=\d)(?=[A-Za-z])"
+_ANSWERS = {e: 1 if e in POSITIVE | {"o"} else -1 for e in {"o", *POSITIVE, *NEGATIVE} - {"0", "1"}}
+_SIDED_NAME = re.compile(
+    rf"(?P<condition>(.*?[\W_])??)(?i:((?P<signal>{_CLASSES['signal']})|{_CLASSES['noise']})s?)"
+    r"(?![a-z])(?P<step>.+)"
+)
+_NOT_A_STEP = re.compile(r"total|trials|sum|rates?|pct|perc(ent(age)?)?|prop|rts?|time|mean|sd")
 _NOT_COUNTS = re.compile(
     r"\b(rates?|pct|perc(ent(age)?)?|prop(ortion)?|rts?|time|mean|median|sd|conf(idence)?)\b|"
     r"^\D*\b(p|prob|z|ms)\b\D*$"
 )
 
 
+def holds_counts(reader: TableReader) -> bool:
+    """Tell whether two columns are named like outcomes, and hold more than a running total."""
+    patterns = {part: f"{e}|{_SHORT_PATTERNS[part]}" for part, e in _OUTCOME_PATTERNS.items()}
+    ignored, parts = set(map(plain, reader.flags.ignore)), set()
+    for name, cells in reader.own_cells().items():
+        for part, pattern in patterns.items() if plain(str(name)) not in ignored else ():
+            if re.fullmatch(pattern.replace(" ", ""), plain(str(name))):
+                numbers = cells[cells.str.fullmatch("[0-9]{1,9}")].astype(int)
+                if numbers.max() > 1 and not numbers.diff().abs().median() <= 1:
+                    parts.add(part)
+    return len(parts) > 1
+
+
 def outcome_layout(reader: TableReader) -> Layout:
-    """The conditions that have both classes' counts, whole or with their totals."""
-    found, whole = _layout(reader, _OUTCOME_PATTERNS | _TOTAL_PATTERNS), {}
+    """Return the conditions that have both classes' counts, whole or with their totals."""
+    named = _outcome_layout(reader, _OUTCOME_PATTERNS | _TOTAL_PATTERNS)
+    return named or _outcome_layout(reader, _SHORT_PATTERNS)
+
+
+def _outcome_layout(reader: TableReader, patterns: Mapping[str, str]) -> Layout:
+    found, whole = _layout(reader, patterns), {}
     for condition, own in found.items():
         # Of each class: its two outcomes, or else one and the total.
         parts = [[e for e in (*pair, side) if e in own][:2] for side, pair in SIDES.items()]
@@ -50,7 +85,11 @@ def outcome_layout(reader: TableReader) -> Layout:
         return {"": whole[""]}
     for condition, own in found.items() if whole else ():
         if condition and condition not in whole and len(own) > 1:
-            reader.warnings.append(f"'{condition}' lacks some of its four counts, and is left out.")
+            names = [name for each in own.values() for name in each]
+            raise FlagsNeededError(
+                f"{reader.table.origin}: '{condition}' lacks some of its four counts. Add them, or "
+                f"leave it out with {as_typed(ignore=names)}."
+            )
     return whole
 
 
@@ -66,27 +105,59 @@ def class_columns(reader: TableReader) -> dict[str, str]:
 
 
 def rating_layout(reader: TableReader) -> Layout:
-    """Each part is a class and a step, as in "signal 3"."""
+    """Return the columns whose part is a class and a step, as in "signal 3" or "signal 3new"."""
     words = {"noise": f"{_CLASSES['noise']}|nr s1", "signal": f"{_CLASSES['signal']}|nr s2"}
     any_class = "|".join(words.values()).replace(" ", "")
-    names = (name for name in reader.spare() if re.search(any_class, plain(name)))
+    names = [name for name in reader.spare() if re.search(any_class, plain(name))]
     steps = {step for name in names for step in re.findall(r"(?<!\d)\d{1,3}(?!\d)", name)}
     patterns = {f"{side} {int(n)}": f"({words[side]}) 0*{int(n)}" for side in words for n in steps}
-    layout = {
+    layout = _sided_layout(names) or {
         condition: {part: _only(reader, names, part) for part, names in own.items()}
         for condition, own in _layout(reader, patterns).items()
         if len(own) > 4
     }
+    if {-1, 1} <= set(map(answer_in, layout)):
+        raise FlagsNeededError(
+            f"{reader.table.origin}: {listed(layout)} in the columns' names may be answers, and "
+            f"not conditions. Rename the columns. {COUNT_LAYOUTS}"
+        )
     parts = {part for own in layout.values() for part in own}
-    wanted = {f"{side} {part.split()[1]}" for part in parts for side in words}
+    wanted = {f"{side} {part.partition(' ')[2]}" for part in parts for side in words}
     for condition, own in layout.items():
         if lacking := sorted(wanted - set(own)):
-            raise TwigsnapError(
+            raise FlagsNeededError(
                 f"{reader.table.origin} has counts of ratings, but no column for "
                 f"{listed(f'{condition} {each}'.strip() for each in lacking)}. Add it, with 0 if "
-                f"nobody gave that rating. {reader.all_columns()}"
+                "nobody gave that rating."
             )
     return layout
+
+
+def answer_in(step: str) -> int:
+    """Return 1 for a step whose name holds a yes, as 3old does; -1 for a no; and otherwise 0."""
+    return sum(_ANSWERS.get(word, 0) for word in _words(step))
+
+
+def strength_in(step: str) -> list[str]:
+    """Return the words of a step's name, without its answer."""
+    return [word for word in _words(step) if word not in _ANSWERS]
+
+
+def _words(name: str) -> list[str]:
+    return [word.casefold() for word in re.split(_BETWEEN_WORDS, name) if word]
+
+
+def _sided_layout(names: list[str]) -> Layout:
+    """Return the columns named by a class and then a step that holds an answer, as OLD_3new is."""
+    layout: Layout = defaultdict(dict)
+    for name in names:
+        found = _SIDED_NAME.fullmatch(name)
+        if found and not any(map(_NOT_A_STEP.fullmatch, _words(name))):
+            side, step = "signal" if found["signal"] else "noise", found["step"].strip(" _.()[]")
+            layout[found["condition"].strip(" _.")][f"{side} {step}"] = name
+    steps = [part.split(" ", 1) for own in layout.values() for part in own]
+    answers = {(side, answer_in(step)) for side, step in steps if answer_in(step)}
+    return layout if len(answers) == 4 and len(steps) > 4 else {}
 
 
 def _layout(reader: TableReader, patterns: Mapping[str, str]) -> dict[str, dict[str, list[str]]]:

@@ -1,5 +1,6 @@
 """Tables of counts: by outcome or by rating, with one condition on a row or several."""
 
+import re
 from typing import Any
 
 import pandas as pd
@@ -7,31 +8,48 @@ import pandas as pd
 from analysis.data.tidy import tidy_frame
 from analysis.importers.coding import TOTALS, listed
 from analysis.importers.count_names import (
+    COUNT_LAYOUTS,
     OUTCOMES,
     SIDES,
     Layout,
+    answer_in,
     class_columns,
+    holds_counts,
     outcome_layout,
     rating_layout,
+    strength_in,
 )
-from analysis.importers.flags import FlagsNeededError, Remedy
+from analysis.importers.flags import FlagsNeededError, as_typed
 from analysis.importers.ratings import MAX_RATING_STEPS, places_on, read_ratings
 from analysis.importers.reader import TableReader
 from analysis.stats.column_names import plain
 from experiment.errors import TwigsnapError
 
 _MEANS = {"mean", "average"}
+_TRAITS = {"age", "sex", "gender", "handedness"}
 # With fewer trials, one row could be the sum of the others by chance.
 _MIN_TOTAL_TRIALS = 40
 _HIGHEST_LIKELY_RATING = 10
+_FLAGS_OF_TRIALS = ("stimulus", "response", "rating", "level")
+_LIKE_CONFIDENCE = re.compile(r"\d+|h(i|igh)?c?|m(ed|edium|id)?c?|l(o|ow)?c?|(un)?sure|guess|maybe")
 _Counts = dict[str, pd.DataFrame]
 """For each condition of a layout: its parts' counts, on the rows that have any."""
 
 
-def count_rows(reader: TableReader) -> pd.DataFrame | None:
-    """None: the columns are not those of counts."""
+def count_rows(reader: TableReader, may_be_trials: bool) -> pd.DataFrame | None:
+    """Return the trials that the counts stand for, or None if the table does not hold counts."""
+    has_counts = holds_counts(reader)
+    if may_be_trials and not has_counts:
+        return None
+    for flag in _FLAGS_OF_TRIALS if has_counts else ():
+        _refuse_flag(reader, flag)
     if layout := outcome_layout(reader):
         return _outcome_rows(reader, layout)
+    if has_counts:
+        raise FlagsNeededError(
+            f"{reader.table.origin} looks like a table of counts. Rename its columns. "
+            f"{COUNT_LAYOUTS} If a row is one trial, name those columns with --ignore."
+        )
     if layout := rating_layout(reader):
         return _wide_rating_rows(reader, layout)
     if (classes := class_columns(reader)) and (reader.find("rating") or _is_meta_d({"": classes})):
@@ -47,9 +65,17 @@ def _outcome_rows(reader: TableReader, layout: Layout) -> pd.DataFrame:
             own[lacking], names = own.pop(side) - own[given], layout[condition]
             reader.require(own[lacking] >= 0, f"{names[given]} is more than {names[side]}")
             reader.notes.append(f"Every {side} trial is taken to have had an answer.")
-    who = reader.who()
+    _require_true_conditions(reader, counts)
+    who, labels = reader.who(), list(map(plain, _likely_labels(reader)))
     if all((own.sum(axis=1) <= 1).all() for own in counts.values()):
         reader.notes.append("Each row holds one trial, so the rows are added up.")
+    elif (
+        "age" in labels
+        and set(labels) <= _TRAITS
+        and not (reader.flags.within or any(map(reader.find, ("participant", "condition"))))
+    ):
+        reader.notes.append("No column names the people, but each row has an age, so it is one.")
+        who["participant"] = [f"{reader.person} {row}" for row in range(1, len(who) + 1)]
     elif "" not in layout or reader.find("condition") or reader.flags.pool_people:
         _require_distinct(reader, who, "condition")
     elif who.duplicated().any():
@@ -62,6 +88,20 @@ def _outcome_rows(reader: TableReader, layout: Layout) -> pd.DataFrame:
         for part, (is_signal, said_yes) in OUTCOMES.items()
     }
     return _trials(reader, who, counts, cells)
+
+
+def _require_true_conditions(reader: TableReader, counts: _Counts) -> None:
+    """The design sets how many trials a condition has, but the listener how many a rating has."""
+    if len(counts) < 2 or not all(_LIKE_CONFIDENCE.fullmatch(plain(name)) for name in counts):
+        return
+    totals = pd.DataFrame({name: own.sum(axis=1) for name, own in counts.items()})
+    usual = totals.median() if len(totals) > 1 else totals.iloc[0].mean()
+    if ((totals - usual).abs() > 0.1 * usual).any(axis=1).mean() >= 0.5:
+        raise FlagsNeededError(
+            f"{reader.table.origin}: {listed(counts)} have uneven numbers of trials, so they may "
+            "be steps of confidence. If they are conditions, give them longer names. If not, name "
+            f"the columns as counts of ratings. {COUNT_LAYOUTS}"
+        )
 
 
 def _long_rating_rows(reader: TableReader, layout: Layout) -> pd.DataFrame:
@@ -83,10 +123,14 @@ def _long_rating_rows(reader: TableReader, layout: Layout) -> pd.DataFrame:
 
 def _wide_rating_rows(reader: TableReader, layout: Layout) -> pd.DataFrame:
     counts = _counts(reader, layout)
-    parts = {part: part.split() for part in next(iter(layout.values()))}
-    places = {step: int(step) for _, step in parts.values()}
-    if reader.flags.scale:
-        places = places_on(reader.flags.scale_words, list(places), reader.table.origin)
+    parts = {part: part.split(" ", 1) for part in next(iter(layout.values()))}
+    steps = list(dict.fromkeys(step for _, step in parts.values()))
+    if reader.flags.scale or not all(map(str.isdigit, steps)):
+        scale = reader.flags.scale_words or _sided_scale(reader, list(parts.values()))
+        places = places_on(scale, steps, reader.table.origin)
+        reader.step_names["rating"] |= dict(enumerate(scale, 1)) | {n: e for e, n in places.items()}
+    else:
+        places = {step: int(step) for step in steps}
     every = pd.concat(counts.values())
     is_uneven = len(every) > 2 and every.sum(axis=1).value_counts().max() < len(every) / 2
     highest = every.to_numpy().max(initial=2)
@@ -105,9 +149,40 @@ def _wide_rating_rows(reader: TableReader, layout: Layout) -> pd.DataFrame:
     _require_distinct(reader, who := reader.who(), "condition")
     cells = {
         part: {"task": "rating", "is_signal": side == "signal", "rating": places[step]}
+        | ({"said_yes": answer_in(step) > 0} if all(map(answer_in, steps)) else {})
         for part, (side, step) in parts.items()
     }
     return _with_meta_d_answers(_trials(reader, who, counts, cells), layout)
+
+
+def _sided_scale(reader: TableReader, columns: list[list[str]]) -> list[str]:
+    """Return steps such as 3new and 1old from sure no to sure yes, where their order is plain.
+
+    It is if they are numbered from end to end, or if the columns' two halves mirror each other.
+    """
+    orders = set()
+    for side in SIDES:
+        steps = [step for own, step in columns if own == side]
+        numbers = {step: "".join(strength_in(step)) for step in steps}
+        is_numbered = all(map(str.isdigit, numbers.values())) and len({*numbers.values()}) == len(
+            steps
+        )
+        if is_numbered:
+            steps.sort(key=lambda step: int(numbers[step]))
+        steps = steps[::-1] if answer_in(steps[0]) > 0 else steps
+        answers, strengths = list(map(answer_in, steps)), list(map(strength_in, steps))
+        is_plain = answers == sorted(answers) and (is_numbered or strengths == strengths[::-1])
+        orders.add(tuple(steps) if is_plain else ())
+    if len(orders) > 1 or () in orders:
+        raise FlagsNeededError(
+            f"{reader.table.origin}: the steps {listed(step for _, step in columns)} are one "
+            "scale, but their order is not plain. If each column's name starts with the true "
+            "class, list the steps with --scale, from sure noise. Name any that is no "
+            "step with --ignore. Otherwise, rename the columns. "
+            f"{COUNT_LAYOUTS}",
+            "scale",
+        )
+    return list(orders.pop())
 
 
 def _is_meta_d(layout: Layout) -> bool:
@@ -138,10 +213,14 @@ def _trials(
     return pd.concat(parts).sort_index(kind="stable")
 
 
+def _refuse_flag(reader: TableReader, flag: str) -> None:
+    if getattr(reader.flags, flag):
+        raise FlagsNeededError(f"{reader.table.origin} is a table of counts. Leave out --{flag}.")
+
+
 def _counts(reader: TableReader, layout: Layout, may_be_sum: bool = True) -> _Counts:
     for flag in ("count", "correct", "noise"):
-        if getattr(reader.flags, flag) is not None:
-            raise TwigsnapError(f"{reader.table.origin} is a table of counts. Leave out --{flag}.")
+        _refuse_flag(reader, flag)
     names = [name for own in layout.values() for name in own.values()]
     reader.drop(reader.has_word(TOTALS), "a total")
     reader.drop((reader.table.frame[names] == "").all(axis=1), "no counts")
@@ -182,35 +261,35 @@ def _drop_summaries(reader: TableReader, names: list[str], may_be_sum: bool) -> 
 
 
 def _require_distinct(reader: TableReader, keys: pd.DataFrame, what: str) -> None:
-    is_again = keys.duplicated()
+    # Rows that differ in an ignored column are added up.
+    ignored = reader.table.frame[list(map(reader.table.column, reader.flags.ignore))]
+    is_again = pd.concat([keys, ignored], axis=1, ignore_index=True).duplicated()
     if is_again.any() and not reader.flags.pool_people:
-        problem = (
+        raise _unnamed_rows(reader) or FlagsNeededError(
             f"{reader.table.origin}, line {is_again.idxmax()}: this {what} comes twice for one "
-            "person. A column must tell the rows apart: give it as --participant or --condition. "
-            f"{reader.all_columns()}"
+            "person. A column must tell the rows apart: give it as --participant or --condition."
         )
-        doubt = _unnamed_rows(reader)
-        raise FlagsNeededError(problem, *(doubt.remedies if doubt else ()))
 
 
-def _unnamed_rows(reader: TableReader) -> FlagsNeededError | None:
-    """Rows are matched up by their order only where no column could be naming them."""
+def _likely_labels(reader: TableReader) -> list[str]:
+    """Return the unused columns that could name the rows. Computed measures could not."""
     frame = reader.table.frame
-    names = [
+    return [
         name
         for name in reader.spare()
         if frame[name].nunique() > 1
         and not (frame[name].is_unique and frame[name].str.fullmatch(r"[-−]?\d*[.,]\d+").all())
     ]
-    if not names:
+
+
+def _unnamed_rows(reader: TableReader) -> FlagsNeededError | None:
+    """Rows are matched up by their order only where no column could be naming them."""
+    if not (names := _likely_labels(reader)):
         return None
     flags = [flag for flag in ("participant", "condition") if not reader.find(flag)]
-    meanings = {"participant": "people", "condition": "conditions"}
     return FlagsNeededError(
-        f"{reader.about(names[0])} could name people or conditions. Give --participant or "
-        f"--condition. {reader.all_columns()}",
-        *(Remedy(f"If it names {meanings[flag]}", {flag: names[0]}) for flag in flags),
-        Remedy("If it names a factor within people", {"within": (names[0],)})
-        if not flags
-        else Remedy("If it names neither", {"ignore": tuple(names)}),
+        f"{reader.table.origin}: {listed(names)} could name people or conditions. Give "
+        f"--participant or --condition, and --within for any further factor. If they name neither, "
+        f"add {as_typed(ignore=names)}.",
+        *(flags[: len(names)] or ["within"]),
     )

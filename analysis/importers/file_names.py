@@ -4,9 +4,10 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from analysis.data.limits import unpacked_name
 from analysis.data.text_table import read_text_table
 from analysis.importers.coding import listed
-from analysis.importers.flags import Columns, FlagsNeededError, Remedy, Where
+from analysis.importers.flags import Columns, FlagsNeededError, Where, as_typed
 from analysis.printable import printable
 from analysis.stats.column_names import plain
 
@@ -17,19 +18,29 @@ _RUN = re.compile(rf"({_RUNS})[-_ ]?\d+", re.IGNORECASE)
 _PART = re.compile(rf"(?:{_RUNS}|sub)[-_ ]\d+|[^\W\d_]*\d+|[^\W\d_]+", re.IGNORECASE)
 
 
+def _stem(path: Path) -> str:
+    return unpacked_name(path).stem
+
+
 def bids_person(path: Path) -> str | None:
-    found = _BIDS_NAME.fullmatch(path.stem)
+    found = _BIDS_NAME.fullmatch(_stem(path))
     return found[1] if found and (found[2] or found[3] in (None, "_events", "_beh")) else None
 
 
 def person_of(path: Path) -> str:
     """pandas refuses a name that is not valid Unicode, as when a Windows zip is opened on Linux."""
-    return printable(bids_person(path) or path.stem)
+    return printable(bids_person(path) or _stem(path))
 
 
 def _entities(path: Path) -> dict[str, str]:
-    pairs = re.findall(r"_([a-z]+)-([^_]+)", path.stem) if bids_person(path) else []
+    pairs = re.findall(r"_([a-z]+)-([^_]+)", _stem(path)) if bids_person(path) else []
     return {"session" if key == "ses" else key: value for key, value in pairs}
+
+
+def name_columns(path: Path) -> dict[str, str]:
+    """Return a file's name as the column `file`, and its words as `file_1`, `file_2` and so on."""
+    parts = {f"file_{n}": part for n, part in enumerate(_PART.findall(_stem(path)), start=1)}
+    return parts | {"file": _stem(path)}
 
 
 def _flagged(flags: Columns) -> set[str]:
@@ -44,8 +55,7 @@ class OutsideColumns:
         self._lists: dict[Path, dict[str, dict[str, str]]] = {}
 
     def of(self, path: Path) -> dict[str, str]:
-        parts = {f"file_{n}": part for n, part in enumerate(_PART.findall(path.stem), start=1)}
-        found = self._listed(path) | _entities(path) | parts | {"file": path.stem}
+        found = self._listed(path) | _entities(path) | name_columns(path)
         return {name: printable(e) for name, e in found.items() if plain(name) in self._wanted}
 
     def _listed(self, path: Path) -> dict[str, str]:
@@ -67,46 +77,33 @@ def require_one_task(paths: Sequence[Path], flags: Columns) -> None:
     tasks = sorted({task for path in paths if (task := _entities(path).get("task"))})
     if len(tasks) > 1 and "task" not in _flagged(flags):
         raise FlagsNeededError(
-            f"The files' names have the tasks {listed(tasks)}, which would be pooled.",
-            *(Remedy(f"To analyse '{e}' alone", {"where": (f"task={e}",)}) for e in tasks[:5]),
-            Remedy("To compare them", {"within": ("task",)}),
+            f"The files' names have the tasks {listed(tasks)}, which would be pooled. To analyse "
+            "one, add --where task=NAME. To compare them, add --within task."
         )
 
 
-def one_file_each_warnings(ids: Mapping[Path, Mapping[str, str]]) -> list[str]:
-    """For files that each count as a person, with their columns that hold one likely ID."""
-    apart = Remedy("If each file is another person", {"participant": "file"})
+def require_one_file_each(ids: Mapping[Path, Mapping[str, str]]) -> None:
+    """Take files that each count as a person, with their columns that hold one likely ID."""
+    apart = "If each file is another person, add --participant file."
     for column in next(iter(ids.values()), {}):
         values = {own.get(column) for own in ids.values()}
         if None not in values and 1 < len(values) < len(ids):
             raise FlagsNeededError(
-                f"Some files share a value of '{column}', so they may be one person's.",
-                Remedy("If it names people", {"participant": column}),
-                apart,
+                f"Some files share a value of '{column}', so they may be one person's. If it names "
+                f"people, add {as_typed(participant=column)}. {apart}",
+                "participant",
             )
-    names = [_PART.findall(path.stem) for path in ids]
+    names = [_PART.findall(_stem(path)) for path in ids]
     if len(set(map(len, names))) != 1:
-        return []
-    columns = dict(enumerate(map(set, zip(*names, strict=True)), start=1))
-    varying = [place for place, parts in columns.items() if len(parts) > 1]
-    runs = [place for place in varying if all(map(_RUN.fullmatch, columns[place]))]
-    repeating = [e for e in varying if e not in runs and len(columns[e]) < len(names)]
-    place = max(repeating, key=lambda each: len(columns[each]), default=None)
-    shown = listed((path.name for path in ids), 4)
-    if runs and place:
+        return
+    words = {f"file_{n}": own for n, own in enumerate(map(set, zip(*names, strict=True)), start=1)}
+    varying = {name: sorted(own) for name, own in words.items() if len(own) > 1}
+    are_runs = any(all(map(_RUN.fullmatch, own)) for own in varying.values())
+    if are_runs or sum(len(own) < len(names) for own in varying.values()) > 1:
+        parts = "; ".join(f"{name} is {listed(own, 4)}" for name, own in varying.items())
         raise FlagsNeededError(
-            f"The files {shown} look like runs, but each would count as a person.",
-            Remedy(
-                f"If {listed(sorted(columns[place]), 4)} are the people",
-                {"participant": f"file_{place}"},
-            ),
-            apart,
+            f"Several of the files may be one person's, but each would count as a person. In their "
+            f"names, {parts}. Give the word that names people as --participant. {apart} If all are "
+            "one person's, add --pool-people.",
+            "participant",
         )
-    if runs:
-        return [f"Each of {shown} counts as a person. If they are one person's, add --pool-people."]
-    if place and len(repeating) > 1:
-        return [
-            f"Each of {shown} counts as a person. If {listed(sorted(columns[place]), 4)} are the "
-            f"people, add --participant file_{place}."
-        ]
-    return []

@@ -4,10 +4,9 @@ import os
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from analysis.importers.coding import listed
 from analysis.printable import printable
 from experiment.errors import TwigsnapError
 
@@ -16,7 +15,14 @@ COLUMN_FLAGS = (
     *("count", "condition", "participant"),
 )
 """Each names the one column that plays a part."""
-_MAX_SUGGESTED_TESTS = 8
+VALUE_FLAGS = ("signal", "noise", "yes", "no")
+REPEATING_FLAGS = (*VALUE_FLAGS, "between", "within", "covariate", "where", "ignore")
+_PLACEHOLDERS = {
+    **{flag: f"{flag.upper()}_COLUMN" for flag in (*COLUMN_FLAGS, "between", "within")},
+    **{flag: f"{flag.upper()}_VALUE" for flag in VALUE_FLAGS},
+    "scale": "LOWEST_TO_HIGHEST",
+    "where": "COLUMN_NAME!=VALUE",
+}
 
 
 class Where(NamedTuple):
@@ -34,14 +40,14 @@ class Where(NamedTuple):
 
 @dataclass(frozen=True)
 class Columns:
-    """The flags of `twigsnap analyze`."""
+    """The flags of `twigsnap analyze`. One that repeats may be given one value, or several."""
 
     stimulus: str | None = None
-    signal: str | None = None
-    noise: str | None = None
+    signal: tuple[str, ...] = ()
+    noise: tuple[str, ...] = ()
     response: str | None = None
-    yes: str | None = None
-    no: str | None = None
+    yes: tuple[str, ...] = ()
+    no: tuple[str, ...] = ()
     correct: str | None = None
     rating: str | None = None
     scale: str | tuple[str, ...] = ()
@@ -61,6 +67,14 @@ class Columns:
     two_interval: bool = False
     pool_people: bool = False
 
+    def __post_init__(self) -> None:
+        for flag in REPEATING_FLAGS:
+            given = () if getattr(self, flag) is None else getattr(self, flag)
+            is_one = isinstance(given, str) or not isinstance(given, Iterable)
+            object.__setattr__(self, flag, tuple(map(str, [given] if is_one else given)))
+        if unfilled := [word for word in self.words() if word in _PLACEHOLDERS.values()]:
+            raise TwigsnapError(f"Replace {' and '.join(unfilled)} with what your table has.")
+
     @property
     def given_names(self) -> list[str]:
         """The columns that a flag gives a part, or none."""
@@ -71,12 +85,8 @@ class Columns:
     def scale_words(self) -> tuple[str, ...]:
         return tuple(self.scale.split(",")) if isinstance(self.scale, str) else self.scale
 
-    def changed(self, changes: Mapping[str, Any]) -> "Columns":
-        """None takes a flag away."""
-        return Columns(**{k: v for k, v in combined(vars(self), changes).items() if v is not None})
-
     def words(self) -> Iterator[str]:
-        """As they would be typed."""
+        """Yield the flags as they would be typed."""
         for name, given in vars(self).items():
             flag = "--" + name.replace("_", "-")
             for value in given if isinstance(given, tuple) else [given]:
@@ -88,45 +98,47 @@ class Columns:
                     yield from (flag, value)
 
 
-def combined(flags: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """A flag that repeats is added to."""
-    added = {k: (flags.get(k) or ()) + v for k, v in changes.items() if isinstance(v, tuple)}
-    return {**flags, **changes, **added}
-
-
-class Remedy(NamedTuple):
-    when: str
-    changes: Mapping[str, Any]
-
-
-def leaving_out(column: str, values: Sequence[str]) -> list[Remedy]:
-    """None, where that would take too many tests."""
-    tests = tuple(f"{column}!={value}" for value in values)
-    remedy = Remedy(f"To leave out {listed(values)}", {"where": tests})
-    return [remedy] if 0 < len(tests) <= _MAX_SUGGESTED_TESTS else []
-
-
 class FlagsNeededError(TwigsnapError):
-    """A table that flags would make readable. The likeliest remedy is first."""
+    """A table that flags would make readable. Only the user can say with which values.
 
-    def __init__(self, problem: str, *remedies: Remedy) -> None:
-        self.problem, self.remedies = problem, remedies
-        lines = (f"{e.when}, add: {typed(Columns().changed(e.changes).words())}" for e in remedies)
-        super().__init__("\n".join([problem, *lines]))
+    `missing` names the flags that are asked for, and `replaces` one that they make wrong.
+    """
 
-    def with_commands(self, command: Sequence[str], flags: Columns) -> TwigsnapError:
-        lines = (
-            f"{each.when}:\n  {typed([*command, *flags.changed(each.changes).words()])}"
-            for each in self.remedies
-        )
-        check = ["The added flags are guesses, so check each."] if self.remedies else []
-        return TwigsnapError("\n".join([self.problem, *lines, *check]))
+    def __init__(self, problem: str, *missing: str, replaces: str | None = None) -> None:
+        super().__init__(problem)
+        self.problem, self.missing, self.replaces = problem, missing, replaces
+        self.origin = ""
+        self.columns: Mapping[str, str] = {}
+        """A few values of each column, in the table that `origin` names."""
+
+    def __str__(self) -> str:
+        width = min(30, max(map(len, self.columns), default=0))
+        lines = [printable(f"  {name:{width}}  {own}") for name, own in self.columns.items()]
+        heading = [f"The columns of {self.origin}:"] if lines else []
+        return "\n".join([self.problem, *heading, *lines])
+
+    def with_command(self, command: Sequence[str], flags: Columns) -> TwigsnapError:
+        """Return the error with a command that holds a placeholder for each missing flag."""
+        asked = [flag for flag in self.missing if flag in _PLACEHOLDERS]
+        if not asked:
+            return self
+        dropped = {*asked, *filter(None, [self.replaces])} - {"where", "within"}
+        kept = replace(flags, **{flag: getattr(Columns, flag) for flag in dropped})
+        blanks = (word for flag in asked for word in (f"--{flag}", _PLACEHOLDERS[flag]))
+        line = typed([*command, *kept.words(), *blanks])
+        return TwigsnapError(f"{self}\nReplace the words in capitals, and run:\n  {line}")
+
+
+def as_typed(**flags: Any) -> str:
+    """Return flags for a message, such as `--ignore side`."""
+    return typed(Columns(**flags).words())
 
 
 def typed(words: Iterable[str], on_windows: bool = os.name == "nt") -> str:
-    """Quoted, so that a name from a file stays text when it is pasted into a terminal."""
+    """Quote words, so that a name from a file stays text when it is pasted into a terminal."""
     if not on_windows:
         return shlex.join(printable(word).replace("\n", " ") for word in words)
     # No quoting of these holds in both cmd and PowerShell. Names and patterns match without them.
-    safe = (re.sub(r'["“”„$`%!\r\n]', "*", printable(word)).removesuffix("\\") for word in words)
+    unsafe = r'["“”„$`%\r\n]|!(?!=[^!]*$)'
+    safe = (re.sub(unsafe, "*", printable(word)).removesuffix("\\") for word in words)
     return " ".join(e if re.fullmatch(r"--[\w-]+=?|\w[\w.:\\/-]*", e) else f'"{e}"' for e in safe)

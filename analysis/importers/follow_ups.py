@@ -3,14 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from analysis.importers.flags import Columns, FlagsNeededError, Remedy, typed
+from analysis.importers.flags import Columns, FlagsNeededError, as_typed
 from analysis.importers.names import hints_at
-from analysis.importers.ratings import MAX_RATING_STEPS, span_of, steps_of
+from analysis.importers.ratings import MAX_RATING_STEPS, ends_of, steps_of
 from analysis.importers.reader import TableReader
 from experiment.errors import TwigsnapError
 
 _LONGEST_MEDIAN_RT_S = 60
 _MAX_DECIMAL_STEPS, _SLIDER_STEPS = 11, 6
+_UNEVEN_SHARES = 0.1
 
 
 def follow_ups(
@@ -33,22 +34,24 @@ def follow_ups(
     for flag, name in (("confidence", "confidence"), ("rt", "rt_s")) if has_answers else ():
         spare = (each for each in reader.spare() if hints_at(each, flag))
         if name not in found and (column := next(spare, None)):
-            reader.notes.append(f"To analyse '{column}' too, add {typed(['--' + flag, column])}.")
+            reader.notes.append(f"To analyse '{column}' too, add {as_typed(**{flag: column})}.")
     return found
 
 
 def _confidences(reader: TableReader, column: str, has_ratings: bool) -> "pd.Series[float]":
-    values = steps_of(reader, column, whole=False, may_use_scale=not has_ratings)
+    values = steps_of(reader, column, "confidence", may_use_scale=not has_ratings)
     if values.min() < 0:
         raise TwigsnapError(
             f"{reader.table.origin}: '{column}' has {values.min():g}, but confidence is never "
             "below 0. If that marks a missing answer, empty those cells. For a scale from sure no "
             "to sure yes, give --rating."
         )
-    reader.notes.append(
-        f"Confidence is in the column '{column}', {span_of(reader, column, values)}; higher means "
-        "surer of the answer given."
-    )
+    if values.notna().any():
+        low, high = ends_of(reader, "confidence", values)
+        reader.notes.append(
+            f"Confidence is in the column '{column}', from {low} to {high}, which is the surest of "
+            "the answer given."
+        )
     return values
 
 
@@ -57,8 +60,8 @@ def _times_s(reader: TableReader, column: str) -> "pd.Series[float]":
     if times_s.median() > _LONGEST_MEDIAN_RT_S:
         raise FlagsNeededError(
             f"{reader.table.origin}: --rt takes seconds, but the median of '{column}' is "
-            f"{times_s.median():g}. If those are milliseconds, divide the column by 1000.",
-            Remedy("To do without reaction times", {"rt": None, "ignore": (column,)}),
+            f"{times_s.median():g}. If those are milliseconds, divide the column by 1000. To do "
+            f"without them, leave out --rt, and add {as_typed(ignore=column)}."
         )
     reader.notes.append(f"Reaction times are in the column '{column}', in seconds.")
     if count := int((times_s <= 0).sum()):
@@ -82,30 +85,35 @@ def require_flags_used(trials: pd.DataFrame, flags: Columns) -> None:
         )
     if flags.scale and trials["rating"].isna().all() and trials["confidence"].isna().all():
         raise TwigsnapError("--scale needs a column of ratings. Name it with --rating.")
-    if flags.noise is not None and trials["is_signal"].nunique() < 2:
+    if flags.noise and trials["is_signal"].nunique() < 2:
         flag = "noise" if trials["is_signal"].all() else "signal"
         raise TwigsnapError(f"No trial is left that --{flag} matches. The signal is matched first.")
 
 
 def with_confidence_steps(
-    trials: pd.DataFrame, notes: list[str], warnings: list[str]
-) -> pd.DataFrame:
-    """Once all files are joined: whole steps, and with the answer one scale from sure no."""
+    trials: pd.DataFrame, names: dict[float, str], notes: list[str]
+) -> tuple[pd.DataFrame, dict[int, str]]:
+    """Return whole steps of confidence, and their names. All files share the one scale."""
     values = trials["confidence"].astype(float)
     is_whole = not (values % 1).any() and not values.max() > 1e12
     if values.nunique() > (MAX_RATING_STEPS if is_whole else _MAX_DECIMAL_STEPS):
         shares = values.groupby(trials["participant"]).transform(
             lambda e: (e.rank() - 0.5) / e.count()
         )
-        values = np.floor(shares * _SLIDER_STEPS) + 1
+        values, names = np.floor(shares * _SLIDER_STEPS) + 1, {}
         notes.append(
             f"Confidence is continuous, so each person's is cut into {_SLIDER_STEPS} steps of "
             "about equally many trials."
         )
     elif not is_whole:
-        values = values.rank(method="dense")
-        notes.append("The values of confidence are numbered upward from 1.")
-    trials = trials.assign(confidence=values.astype("Int64"))
+        used = enumerate(np.unique(values.dropna()), start=1)
+        values, names = values.rank(method="dense"), {n: names.get(e, f"{e:g}") for n, e in used}
+    return trials.assign(confidence=values.astype("Int64")), {int(n): e for n, e in names.items()}
+
+
+def with_ratings_from_confidence(trials: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Join each answer and its confidence into one scale, from sure no to sure yes."""
+    values = trials["confidence"].astype(float)
     if values.isna().all() or trials["rating"].notna().any():
         return trials
     steps, said_yes = values.rank(method="dense"), trials["said_yes"].astype(float)
@@ -115,9 +123,15 @@ def with_confidence_steps(
             steps = steps.mask(said_yes == answer, 1)
             notes.append(f"No “{'yes' if answer else 'no'}” has a confidence, so it is one step.")
     if lacking := int(steps.isna().sum()):
-        (warnings if lacking > len(steps) / 10 else notes).append(
-            f"Answers with no confidence ({lacking}) are not in the ROC, which can bias it."
-        )
+        shares = steps.isna().groupby(said_yes).mean()
+        error = np.sqrt(lacking * (1 / said_yes.value_counts()).sum() / len(steps))
+        if np.ptp(shares) > max(_UNEVEN_SHARES, 3 * error):
+            raise FlagsNeededError(
+                f"Confidence is missing for {shares[1]:.0%} of the yeses and {shares[0]:.0%} of "
+                "the noes, which would bend the ROC. Fill it in, or analyse the answers alone: "
+                "leave out --confidence, and name its column with --ignore."
+            )
+        notes.append(f"Answers with no confidence ({lacking}) are not in the ROC.")
     no_steps = steps.max() if values[said_yes == 0].notna().any() else 1
     ratings = no_steps + 0.5 + (2 * said_yes - 1) * (steps - 0.5)
     return trials.assign(rating=np.round(ratings).astype("Int64"))

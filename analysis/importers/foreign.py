@@ -1,41 +1,44 @@
 """Other people's files, or a DataFrame -> a study, or the flags that would give one."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from analysis.data.limits import read_bytes
-from analysis.data.text_table import as_text_table, parse_text_table
+from analysis.data.text_table import TextTable, as_text_table, parse_text_table
 from analysis.data.tidy import FACTOR_PREFIX, StudyData
 from analysis.importers.coding import Spellings, listed
 from analysis.importers.file_names import (
     OutsideColumns,
     bids_person,
-    one_file_each_warnings,
+    name_columns,
     person_of,
+    require_one_file_each,
     require_one_task,
 )
-from analysis.importers.flags import Columns, FlagsNeededError, Remedy, combined
+from analysis.importers.flags import Columns, FlagsNeededError
 from analysis.importers.joining import joined
 from analysis.importers.names import likely_names
 from analysis.importers.one_table import Source, TableTrials, read_one
 from analysis.importers.people import PLAIN_GROUP
-from analysis.importers.reader import NoRowsChosenError
+from analysis.importers.reader import NoRowsChosenError, few_values
 from experiment.errors import TwigsnapError
 
 __all__ = ["Columns", "read_table", "read_tables"]
 
 _NO_FLAGS = Columns()
-_MAX_NAMED, _MAX_FURTHER_REMEDIES = 3, 5
+_MAX_NAMED = 3
 
 
 def read_table(source: Path | pd.DataFrame, flags: Columns = _NO_FLAGS) -> StudyData:
     if isinstance(source, Path):
         return read_tables([source], flags)
-    return joined([_read(Source(as_text_table(source), source, {}, True), flags)], flags)
+    with _showing(table := as_text_table(source)):
+        return joined([read_one(Source(table, source, {}), flags)], flags)
 
 
 def read_tables(paths: Sequence[Path], flags: Columns = _NO_FLAGS) -> StudyData:
@@ -50,7 +53,8 @@ def read_tables(paths: Sequence[Path], flags: Columns = _NO_FLAGS) -> StudyData:
             continue
         table = parse_text_table(content, path, expected=likely_names(flags), sheet=flags.sheet)
         try:
-            tables[path] = _read(Source(table, path, outside.of(path), len(paths) == 1), flags)
+            with _showing(table):
+                tables[path] = read_one(Source(table, path, outside.of(path)), flags)
         except NoRowsChosenError as error:
             unchosen[path] = error
             continue
@@ -63,33 +67,21 @@ def read_tables(paths: Sequence[Path], flags: Columns = _NO_FLAGS) -> StudyData:
     if unchosen:
         notes.append(f"--where left out all of {listed((each.name for each in unchosen), 8)}.")
     ids = {path: each.likely_ids for path, each in tables.items() if each.likely_ids is not None}
-    return joined(list(tables.values()), flags, notes, one_file_each_warnings(ids))
+    # One person's files can differ in base rate or payoff, with nothing but their names to say so.
+    named = [replace(e, spare=e.spare.assign(**name_columns(path))) for path, e in tables.items()]
+    with _showing(table):
+        require_one_file_each(ids)
+        return joined(named, flags, notes)
 
 
-def _read(source: Source, flags: Columns) -> TableTrials:
+@contextmanager
+def _showing(table: TextTable) -> Iterator[None]:
+    """Give an error that asks for flags the columns to choose from."""
     try:
-        return read_one(source, flags)
+        yield
     except FlagsNeededError as error:
-        tried = [_completed(each, source, flags) for each in error.remedies]
-        # The likeliest stands even if a cell must be mended first.
-        working = [remedy for place, (remedy, works) in enumerate(tried) if works or not place]
-        raise FlagsNeededError(error.problem, *working) from None
-
-
-def _completed(remedy: Remedy, source: Source, flags: Columns) -> tuple[Remedy, bool]:
-    """With the flags that the table would ask for next; and whether it is then read."""
-    for _ in range(_MAX_FURTHER_REMEDIES):
-        try:
-            table = read_one(source, tried := flags.changed(remedy.changes))
-            if source.is_alone:
-                joined([table], tried)
-        except TwigsnapError as error:
-            if not (isinstance(error, FlagsNeededError) and error.remedies):
-                break
-            remedy = Remedy(remedy.when, combined(remedy.changes, error.remedies[0].changes))
-        else:
-            return remedy, table.trials["is_signal"].nunique() == 2
-    return remedy, False
+        error.origin, error.columns = Path(table.origin).name, few_values(table)
+        raise
 
 
 def _spelt_alike(tables: dict[Path, TableTrials]) -> dict[Path, TableTrials]:

@@ -2,13 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
 
 import pandas as pd
 
 from analysis.data.tidy import FACTOR_PREFIX, StudyData
-from analysis.importers.flags import Columns, FlagsNeededError, Remedy
-from analysis.importers.follow_ups import require_flags_used, with_confidence_steps
+from analysis.importers.coding import canonical
+from analysis.importers.doubts.pooling import require_fair_pooling
+from analysis.importers.doubts.ratings import require_true_answers
+from analysis.importers.flags import Columns, FlagsNeededError
+from analysis.importers.follow_ups import (
+    require_flags_used,
+    with_confidence_steps,
+    with_ratings_from_confidence,
+)
 from analysis.importers.one_table import TableTrials
 from analysis.importers.people import PLAIN_GROUP, describe_people, participant_rows
 from analysis.importers.ratings import from_one
@@ -17,29 +23,33 @@ from experiment.errors import TwigsnapError
 MAX_CONDITIONS, MAX_PEOPLE = 50, 10_000
 
 
-def joined(
-    tables: list[TableTrials],
-    flags: Columns,
-    notes: Iterable[str] = (),
-    warnings: Iterable[str] = (),
-) -> StudyData:
+def joined(tables: list[TableTrials], flags: Columns, notes: Iterable[str] = ()) -> StudyData:
     kinds = {table.simulated for table in tables}
     if True in kinds and len(kinds) > 1:
         raise TwigsnapError("Some of these tables are simulated and some not. Give them apart.")
     said = [*(note for table in tables for note in table.notes), *notes]
-    doubts = [*(each for table in tables for each in table.warnings), *warnings]
+    for flag, value in sorted(set.intersection(*(table.unmatched for table in tables))):
+        raise FlagsNeededError(f"'{value}' matches no stimulus. Check --{flag}.", flag)
     is_own = all(table.is_own for table in tables)
     trials = pd.concat([table.trials for table in tables], ignore_index=True)
-    trials, first_rating = from_one(trials, said)
     require_flags_used(trials, flags)
     values = pd.concat([table.people for table in tables])
     if flags.pool_people:
-        trials, values = _pooled(trials, flags, said, doubts), pd.DataFrame()
+        trials, values = _pooled(trials, flags, said), pd.DataFrame()
+    _require_workable_people(trials)
+    if tables[0].parts is not None:
+        require_true_answers(trials, tables[0].parts, flags)
+        require_fair_pooling(trials, pd.concat([e.spare for e in tables], ignore_index=True), flags)
+    trials, confidence_names = with_confidence_steps(
+        trials, _step_names(tables, "confidence", flags), said
+    )
     if not is_own:
-        trials = with_confidence_steps(trials, said, doubts)
-    _require_workable_people(trials, flags)
+        trials = with_ratings_from_confidence(trials, said)
+    trials, rating_names = from_one(trials, _step_names(tables, "rating", flags))
     people = describe_people(values, said, is_own)
-    participants, rows = participant_rows(trials, people, tables[0].within, is_own, first_rating)
+    participants, rows = participant_rows(
+        trials, people, tables[0].within, is_own, rating_names, confidence_names
+    )
     groups = {
         name: trials["participant"].map(people[name]).astype("string")
         for name in people.columns
@@ -54,23 +64,32 @@ def joined(
         kinds.pop() if len(kinds) == 1 else None,
         dict(sum((Counter(table.left_out) for table in tables), Counter())),
         tuple(dict.fromkeys(said)),
-        tuple(dict.fromkeys(doubts)),
         tuple(dict.fromkeys(unused)),
     )
 
 
-def _pooled(
-    trials: pd.DataFrame, flags: Columns, notes: list[str], warnings: list[str]
-) -> pd.DataFrame:
+def _step_names(tables: list[TableTrials], part: str, flags: Columns) -> dict[float, str]:
+    names: dict[float, str] = {}
+    for step, name in (pair for table in tables for pair in table.step_names[part].items()):
+        if canonical(names.setdefault(step, name)) != canonical(name) and not flags.scale:
+            raise FlagsNeededError(
+                f"One step of the {part} is '{names[step]}' in one file, and '{name}' in another. "
+                "List the steps of all files with --scale.",
+                "scale",
+            )
+    return names
+
+
+def _pooled(trials: pd.DataFrame, flags: Columns, notes: list[str]) -> pd.DataFrame:
     if flags.between or flags.covariate:
-        raise FlagsNeededError(
-            "--pool-people makes one listener, so --between and --covariate compare nobody.",
-            Remedy("With any group as the condition", _without_between(flags)),
+        raise TwigsnapError(
+            "--pool-people makes one listener, so --between and --covariate compare nobody. Give "
+            "a group as --condition instead."
         )
     count = trials["participant"].nunique()
     notes.append(f"All rows count as one listener's{f', from {count} IDs' if count > 1 else ''}.")
     if 1 < count < trials["count"].sum():
-        warnings.append(
+        notes.append(
             "Some people gave several trials. Pooled, their differences tend to lower the AUC, and "
             "the intervals are too narrow."
         )
@@ -81,22 +100,14 @@ def _pooled(
     return trials.astype({"participant": "string", "trial": "Int64"})
 
 
-def _without_between(flags: Columns) -> dict[str, Any]:
-    group = next(iter(flags.between), None)
-    return {"between": None, "covariate": None, "condition": flags.condition or group}
-
-
-def _require_workable_people(trials: pd.DataFrame, flags: Columns) -> None:
+def _require_workable_people(trials: pd.DataFrame) -> None:
     people = trials["participant"].nunique()
     classes = trials[trials["count"] > 0].groupby("participant")["is_signal"].nunique()
     if people > 2 and classes.max() < 2 and trials["is_signal"].nunique() == 2:
         raise FlagsNeededError(
             f"None of the {people:,} people had both a signal and a noise trial, so none "
-            "has an ROC. Give --pool-people.",
-            Remedy(
-                "To analyse all rows as one listener's",
-                {"pool_people": True} | _without_between(flags),
-            ),
+            "has an ROC. To analyse all rows as one listener's, add --pool-people.",
+            "pool_people",
         )
     for part, limit in (("condition", MAX_CONDITIONS), ("participant", MAX_PEOPLE)):
         if (count := trials[part].nunique()) > limit:

@@ -16,16 +16,14 @@ _PERSON_ID = re.compile(
     r"(participant(private|public)?|subject|subj?|sbj|observer|listener|person|ppt?|prolific|worker)"
     r"(p?id|idx|index|no|nr|num|number|code|name)"
 )
-# A hint orders suggestions, or raises or settles a doubt. It never gives a column a part.
+# A hint raises or settles a doubt. It never gives a column a part.
 _HINTS = {
-    "stimulus": r"stim|truth|true|signal|target|^is|corr(ect)?(ans|resp|key)|cresp|type|lineup",
     "response": r"(?<!corr)(?<!correct)(?<!c)(resp|key|ans)|sa(y|id)|choice|chose|decision|button",
     "correct": r"(corr|correct|acc|accuracy|right)$",
-    "rating": r"rat|conf|sure",
     "confidence": r"^conf",
     "rt": r"^(rt|rtdec.*|reactiontime|responsetime)$",
     "count": r"^(counts?|freq|frequency|trials|tally|total|n(trials|yes|no|total|obs)?)$",
-    "participant": rf"^({'|'.join(map(plain, PERHAPS_PEOPLE))}|name)$|^{_PERSON_ID.pattern}$",
+    "participant": rf"^({'|'.join(map(plain, PERHAPS_PEOPLE))}|name|struct|{_PERSON_ID.pattern})$",
     "order": (
         r"^(?!(run|session)u*id$).*(block|blk|run|sess|trial|phase|visit|day|week|half|round|cycle|"
         r"list(?!en)|stage|loop|^part\d*$|^rep(s|eat|etition)?$|this(n|index|rep)|onset)"
@@ -36,6 +34,12 @@ _HINTS = {
         r"speaker|talker|size|load|cue|side|modalit|duration|task|instruct|type|date|"
         r"^(ears?|hand|isi|soa|iti|mode|db)$"
     ),
+    "bias": (
+        r"prior|prob(?!e|and|lem)|baserate|odds|preval|proportion|ratio(?!n)|expect|cue|^pay|"
+        r"payoff|reward|incentiv|penalt|stakes|bias|criteri|instruct|^(p|pct|perc.*)(sig|targ|old)"
+    ),
+    "judgement": r"conf|sure|cert|rating|aware|visib|wager|^pas$|rt$|resp|key|choice",
+    "practice": r"^(is)?prac(tice)?(trial|block)?$|^prac.*thisn$",
 }
 
 

@@ -10,10 +10,11 @@ from analysis.data.tidy import with_columns
 from analysis.importers.confidence_database import database_flags
 from analysis.importers.count_tables import count_rows
 from analysis.importers.doubts.people import require_one_person
-from analysis.importers.doubts.ratings import require_true_ratings
+from analysis.importers.doubts.pooling import spare_cells
+from analysis.importers.doubts.ratings import answer_columns, require_true_ratings
 from analysis.importers.doubts.tally import require_no_tally
 from analysis.importers.file_names import bids_person, person_of
-from analysis.importers.flags import Columns, FlagsNeededError, Remedy
+from analysis.importers.flags import Columns, FlagsNeededError
 from analysis.importers.lone_log import is_lone_log, keep_scored_trials
 from analysis.importers.names import hints_at
 from analysis.importers.own_trials import (
@@ -33,8 +34,6 @@ class Source:
     table: TextTable
     given: Path | pd.DataFrame
     outside_columns: dict[str, str]
-    is_alone: bool
-    """Whether it is the only table."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,12 @@ class TableTrials:
     within: tuple[str, ...]
     left_out: dict[str, int]
     notes: list[str]
-    warnings: list[str]
+    spare: pd.DataFrame
+    """For each row of `trials`, the cells of unused columns that may set its trials apart."""
+    parts: dict[str, str] | None
+    """The columns of answers, ratings or scores that may be doubted. None in twigsnap's files."""
+    step_names: dict[str, dict[float, str]]
+    unmatched: set[tuple[str, str]]
     unused: list[str]
     simulated: bool | None
     is_own: bool
@@ -60,13 +64,15 @@ def read_one(source: Source, flags: Columns) -> TableTrials:
     if table.frame.empty:
         raise TwigsnapError(f"{table.origin} has no rows under its header.")
     is_named = bool(reader.find("participant") or flags.pool_people or (path and bids_person(path)))
+    spare = parts = None
     if is_lone_log(table):
         simulated = keep_scored_trials(reader)
         trials = with_columns(trial_rows(reader), logged_columns(reader))
     elif is_own:
         simulated, trials = is_simulated(source.given), own_trial_rows(reader)
     else:
-        trials = _other_peoples_rows(reader, is_named, source.is_alone)
+        trials = _other_peoples_rows(reader, is_named)
+        spare, parts = spare_cells(reader, trials), answer_columns(reader)
     if not trials["count"].sum():
         raise reader.no_trials()
     if flags.two_interval:
@@ -84,7 +90,10 @@ def read_one(source: Source, flags: Columns) -> TableTrials:
         within=within,
         left_out=dict(+reader.left_out),
         notes=reader.notes,
-        warnings=reader.warnings,
+        spare=pd.DataFrame(index=trials.index) if spare is None else spare,
+        parts=parts,
+        step_names=reader.step_names,
+        unmatched=reader.unmatched,
         unused=reader.unused(),
         simulated=simulated,
         is_own=is_own,
@@ -92,15 +101,15 @@ def read_one(source: Source, flags: Columns) -> TableTrials:
     )
 
 
-def _other_peoples_rows(reader: TableReader, is_named: bool, is_alone: bool) -> pd.DataFrame:
+def _other_peoples_rows(reader: TableReader, is_named: bool) -> pd.DataFrame:
     is_per_trial = reader.flags.stimulus or has_trial_columns(reader)
-    if not is_per_trial and (counted := count_rows(reader)) is not None:
+    if (counted := count_rows(reader, bool(is_per_trial))) is not None:
         return counted
     trials = trial_rows(reader)
     if trials["count"].any():
         require_no_tally(reader, trials)
         if not is_named:
-            require_one_person(reader, trials, is_alone)
+            require_one_person(reader, trials)
         require_true_ratings(reader, trials)
     return one_row_each(trials, reader.table.origin)
 
@@ -113,8 +122,10 @@ def _as_two_interval(trials: pd.DataFrame, reader: TableReader) -> pd.DataFrame:
         )
     if reader.flags.level:
         raise FlagsNeededError(
-            "With --two-interval, levels are analysed as a factor within people.",
-            Remedy("For that", {"within": (reader.flags.level,), "level": None}),
+            "With --two-interval, levels are analysed as a factor within people. Give them as "
+            "--within instead of --level.",
+            "within",
+            replaces="level",
         )
     reader.notes.append(
         "Each trial is a choice between two intervals. “Signal” and “yes” only name one of them, "

@@ -5,19 +5,18 @@ from pathlib import Path
 
 import pandas as pd
 
+from analysis.data.missing import MISSING
 from analysis.data.text_table import TextTable, read_text_table
 from analysis.data.tidy import FACTOR_PREFIX, tidy_frame
-from analysis.importers.flags import FlagsNeededError, Remedy
+from analysis.importers.flags import FlagsNeededError
 from analysis.importers.own_tables import TRIAL_TABLE_COLUMNS
-from analysis.importers.ratings import read_ratings
+from analysis.importers.ratings import first_spelt, read_ratings
 from analysis.importers.reader import TableReader
 from analysis.importers.trials import carried_columns
 from experiment.errors import TwigsnapError
 from experiment.tasks import TASKS
 
 _TRUTHS = {"true": True, "false": False, "1": True, "0": False}
-# R writes NA where twigsnap leaves a cell empty.
-_EMPTY = ("", "na")
 _FLAG_VALUES = {
     "stimulus": ("is_signal",),
     "signal": ("true", "1"),
@@ -48,13 +47,15 @@ def logged_columns(reader: TableReader) -> dict[str, pd.Series]:
     """Those whose meaning is known only in twigsnap's own files."""
     tasks = reader.values("task")
     reader.use(reader.table.column("task"))
-    return {"task": tasks.mask(tasks.isin(_EMPTY)), **carried_columns(reader, ["confidence"])}
+    return {"task": tasks.mask(tasks.isin(MISSING)), **carried_columns(reader, ["confidence"])}
 
 
 def _require_agreeing_flags(reader: TableReader) -> None:
     for role, known in _FLAG_VALUES.items():
-        given = getattr(reader.flags, role)
-        if given is not None and given.strip().casefold() not in known:
+        given = getattr(reader.flags, role) or ()
+        if {e.strip().casefold() for e in ([given] if isinstance(given, str) else given)} - {
+            *known
+        }:
             raise TwigsnapError(
                 f"{reader.table.origin} is twigsnap's own trial table, whose columns are known. "
                 f"Leave out --{role}."
@@ -70,8 +71,8 @@ def _keep_group_trials(reader: TableReader) -> None:
         reader.drop(~_is_two_interval(reader), "a one-sound trial")
     elif _is_two_interval(reader).all():
         raise FlagsNeededError(
-            f"{reader.table.origin} has only two-interval trials.",
-            Remedy("To analyse them", {"two_interval": True}),
+            f"{reader.table.origin} has only two-interval trials. Add --two-interval.",
+            "two_interval",
         )
     else:
         drop_two_interval_trials(reader)
@@ -87,10 +88,11 @@ def own_trial_rows(reader: TableReader) -> pd.DataFrame:
     _keep_group_trials(reader)
     table = reader.table
     ratings = pd.Series(float("nan"), table.frame.index)
-    if table.column("rating") and table.numbers("rating").notna().any():
-        ratings = read_ratings(reader, str(table.column("rating")), may_be_empty=True)
+    column = table.column("rating_step") or table.column("rating")
+    if column and table.numbers(column).notna().any():
+        ratings = read_ratings(reader, column, may_be_empty=True)
     # Without a task these are scores, which have no answers.
-    was_asked = ~reader.values("task").isin(_EMPTY)
+    was_asked = ~reader.values("task").isin(MISSING)
     reader.drop(was_asked & _truths(reader, "said_yes").isna() & ratings.isna(), "no answer")
     is_signal = _truths(reader, "is_signal")
     reader.require(is_signal.notna(), "is_signal is empty")
@@ -98,9 +100,17 @@ def own_trial_rows(reader: TableReader) -> pd.DataFrame:
     reader.use(*map(table.column, (*TRIAL_TABLE_COLUMNS, "rating", "level", "visit", "sounds")))
     reader.use(*map(table.column, ("level_scale", "audio_fault")))
     factors = {FACTOR_PREFIX + name: _names(reader, name) for name in names}
+    logged = logged_columns(reader)
+    for part, step_names in reader.step_names.items():
+        # Where the source had its own names for the steps, their numbers stand beside them.
+        if (column := table.column(f"{part}_step")) and (named := table.column(part)):
+            reader.use(column, named)
+            steps = reader.table.numbers(column, whole=True)
+            step_names |= first_spelt(reader, named, steps)
+            logged |= {part: steps} if part == "confidence" else {}
     return tidy_frame(
         **factors | dict(reader.who()),
-        **logged_columns(reader),
+        **logged,
         **carried_columns(reader),
         is_signal=is_signal,
         said_yes=_truths(reader, "said_yes"),
@@ -111,8 +121,7 @@ def own_trial_rows(reader: TableReader) -> pd.DataFrame:
 
 
 def _names(reader: TableReader, column: str) -> pd.Series:
-    cells = reader.table.frame[reader.table.column(column)]
-    return cells.mask(reader.values(column).isin(_EMPTY))
+    return reader.labels(str(reader.table.column(column)))
 
 
 def is_simulated(source: Path | pd.DataFrame) -> bool | None:
@@ -131,5 +140,5 @@ def is_simulated(source: Path | pd.DataFrame) -> bool | None:
 
 def _truths(reader: TableReader, name: str) -> "pd.Series[bool]":
     values = reader.values(name)
-    reader.require(values.isin([*_TRUTHS, *_EMPTY]), f"{name} must be TRUE or FALSE, or 1 or 0")
+    reader.require(values.isin([*_TRUTHS, *MISSING]), f"{name} must be TRUE or FALSE, or 1 or 0")
     return values.map(_TRUTHS).astype("boolean")

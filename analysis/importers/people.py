@@ -46,10 +46,7 @@ def describe_people(values: pd.DataFrame, notes: list[str], is_own: bool) -> pd.
         groups = people.pop(PLAIN_GROUP)
         sizes = groups.value_counts(dropna=False)
         if changes.pop(PLAIN_GROUP).any():
-            notes.append(
-                "The column 'group' changes within an ID, and is not used. If each group numbers "
-                "its people afresh, give every person an ID of their own."
-            )
+            notes.append("The column 'group' changes within a person, and is not used.")
         elif is_own or (groups.nunique() > 1 and sizes.max() > 1):
             people[FACTOR_PREFIX + "group"] = groups
             notes.append("Each person's group is named in the column 'group'.")
@@ -71,15 +68,18 @@ def participant_rows(
     people: pd.DataFrame,
     within: Sequence[str],
     is_own: bool,
-    first_rating: int,
+    rating_names: tuple[str, ...],
+    confidence_names: dict[int, str],
 ) -> tuple[tuple[ParticipantRow, ...], "pd.Series[int]"]:
     """A row for each person and each part of their trials that stays apart; and each trial's row.
 
     In twigsnap's own table, visits, tasks and sounds stay apart unasked.
     """
     conditions, blank = in_order(trials["condition"].unique()), pd.Series("", trials.index)
-    # A table does not state its scale, so the highest rating that anyone gave ends it.
-    rating_steps = max(2, int(trials["rating"].max())) if trials["rating"].notna().any() else 0
+    rating_steps = len(rating_names)
+    if all(name == str(step) for step, name in enumerate(rating_names, start=1)):
+        rating_names = ()
+    confidence_names = {step: e for step, e in confidence_names.items() if e != str(step)}
     confidences = tuple(sorted(map(int, trials["confidence"].dropna().unique())))
     is_two_interval = bool((trials["intervals"] == 2).all())
     visits = trials.get(FACTOR_PREFIX + "visit", blank).fillna("") if is_own else blank
@@ -117,7 +117,8 @@ def participant_rows(
             within=dict(zip(within, map(str, place), strict=True)),
             confidence_scale=confidences,
             is_two_interval=is_two_interval,
-            first_rating=first_rating,
+            rating_names=rating_names,
+            confidence_names=confidence_names,
         )
         rows.append(row)
     return tuple(rows), grouped.ngroup()

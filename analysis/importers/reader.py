@@ -1,25 +1,43 @@
 """One table being read: its columns' parts, the rows left, and what to tell the user."""
 
+import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import pandas as pd
 
+from analysis.data.level_order import in_order
+from analysis.data.missing import marks_among_names
 from analysis.data.text_table import TextTable
 from analysis.data.tidy import FACTOR_PREFIX
 from analysis.importers.coding import Spellings, canonical, listed
-from analysis.importers.flags import COLUMN_FLAGS, Columns, FlagsNeededError, Remedy, Where, typed
+from analysis.importers.flags import COLUMN_FLAGS, Columns, FlagsNeededError, Where, as_typed
 from analysis.importers.names import PLAIN_NAMES, is_person_id
 from analysis.stats.column_names import plain
 from experiment.errors import TwigsnapError, near_match
 
-# "None" is missing elsewhere, but is a fair name for a control group.
-_NO_LABEL = ("", "na", "n/a", "#n/a", "nan", "<na>")
+_VALUES_SHOWN, _COLUMNS_SHOWN = 8, 200
+_ONE_COLUMN_EACH = (
+    ("stimulus", "response", "correct", "confidence"),
+    ("stimulus", "rating", "confidence"),
+)
 
 
 class NoRowsChosenError(TwigsnapError):
     pass
+
+
+def few_values(table: TextTable) -> dict[str, str]:
+    """Return a few values of each named column that holds any, for the user to choose by."""
+    shown: dict[str, str] = {}
+    for name, cells in table.frame.iloc[:, :_COLUMNS_SHOWN].items():
+        if name and (values := list(filter(None, cells.unique()))):
+            is_all = len(values) <= _VALUES_SHOWN
+            shown[str(name)] = listed(
+                in_order(values) if is_all else values, _VALUES_SHOWN if is_all else 4, 24
+            )
+    return shown
 
 
 class TableReader:
@@ -30,18 +48,28 @@ class TableReader:
     ) -> None:
         self._own_columns = list(table.frame.columns)
         self._used: set[str | None] = set()
+        self._tested: set[str] = set()
         added = {name: value for name, value in extras.items() if table.column(name) is None}
         self.table = replace(table, frame=table.frame.assign(**added)) if added else table
         self.flags, self.person = flags, person
         self.left_out = Counter(table.left_out)
         self.notes: list[str] = []
-        self.warnings: list[str] = []
+        self.step_names: dict[str, dict[float, str]] = {"rating": {}, "confidence": {}}
+        """What the file calls each step, where that is not its number."""
+        self.unmatched: set[tuple[str, str]] = set()
+        """Each flag and value that matched no cell."""
         # A file that its name rules out need not have the other tests' columns.
         outside = set(map(plain, added))
         for test in sorted(flags.where, key=lambda e: plain(Where.parse(e).column) not in outside):
             self._keep(test)
         for name in flags.ignore:
             self._named(name, "ignore")
+        for parts in _ONE_COLUMN_EACH:
+            named = {part: plain(name) for part in parts if (name := getattr(flags, part))}
+            if len(set(named.values())) < len(named):
+                raise FlagsNeededError(
+                    f"--{', --'.join(named)} must name different columns.", *named
+                )
 
     def find(self, part: str) -> str | None:
         """The column that a flag, or else a plain name, gives that part."""
@@ -52,15 +80,12 @@ class TableReader:
         found = [name for name in map(lookup, PLAIN_NAMES.get(part, ())) if name is not None]
         if len(found) > 1:
             # In Gorilla's files, and many others, ANSWER is the right answer.
-            truths = [e for e in found if plain(e) == "answer" and not self.find("stimulus")]
+            lacking = ["stimulus"] if part == "response" and not self.find("stimulus") else []
             raise FlagsNeededError(
                 f"{self.table.origin}: {listed(found)} could each be the {part}. "
                 f"Name one with --{part}.",
-                *(
-                    Remedy(f"If '{name}' is the right answer", {"stimulus": name})
-                    for name in truths
-                ),
-                *(Remedy(f"If it is '{name}'", {part: name}) for name in found),
+                *lacking,
+                part,
             )
         return next(iter(found), None) or (self._person_id() if part == "participant" else None)
 
@@ -75,10 +100,11 @@ class TableReader:
     def unused(self) -> list[str]:
         """The table's own columns that nothing was taken from."""
         cells = self.own_cells()
-        return [
+        return [*self.table.unused] + [
             name or f"column {place + 1}, which has no name"
             for place, name in enumerate(self._own_columns)
-            if name not in self._used and (name or (cells.iloc[:, place] != "").any())
+            if name not in self._used | self._tested
+            and (name or (cells.iloc[:, place] != "").any())
         ]
 
     def free(self) -> list[str]:
@@ -114,7 +140,7 @@ class TableReader:
     def labels(self, column: str) -> "pd.Series[str]":
         """Names as first spelt, and missing where the cell is empty."""
         cells = self.table.frame[column]
-        return Spellings().unify(cells).mask(cells.str.casefold().isin(_NO_LABEL))
+        return Spellings().unify(cells).mask(cells.str.casefold().isin(marks_among_names({*cells})))
 
     def values(self, column: str) -> "pd.Series[str]":
         cells = self.table.frame[self.table.column(column)]
@@ -126,13 +152,10 @@ class TableReader:
         self.require(counts >= 0, f"{column} must be a count, 0 or more")
         return counts
 
-    def meant(self, column: str, value: str | None) -> str | None:
-        """A flag's value as `values` has it. In an SPSS file, it may be the code of a label."""
-        codes = self.table.codes.get(column, {})
-        labels = {code: canonical(label) for label, code in codes.items()}
-        if value is None or (value := canonical(value)) in labels.values():
-            return value
-        return labels.get(value, value)
+    def meant(self, column: str, given: Iterable[str]) -> tuple[str, ...]:
+        """Return a flag's values as `values` has them. In an SPSS file, a code means its label."""
+        labels = {code: canonical(e) for e, code in self.table.codes.get(column, {}).items()}
+        return tuple(e if e in labels.values() else labels.get(e, e) for e in map(canonical, given))
 
     def drop(self, rows: "pd.Series[bool]", reason: str) -> None:
         self.left_out[reason] += int(rows.sum())
@@ -154,14 +177,13 @@ class TableReader:
         """Each row's participant, condition and factors within."""
         names = {"participant": self.person, "condition": "all"}
         found = {part: self._names(part, default) for part, default in names.items()}
-        found |= {FACTOR_PREFIX + name: self._filled(name) for name in self.flagged("within")}
+        found |= {
+            FACTOR_PREFIX + name: self._filled(name, "level") for name in self.flagged("within")
+        }
         return pd.DataFrame(found)
 
     def about(self, column: str) -> str:
         return f"{self.table.origin}: the column '{column}'"
-
-    def all_columns(self) -> str:
-        return f"Its columns are: {listed(filter(None, self._own_columns))}."
 
     def _perhaps_factor(self, name: str) -> str | None:
         factors = map(self.table.column, (*self.flags.between, *self.flags.within))
@@ -180,38 +202,40 @@ class TableReader:
         if column is None or (self.table.frame[column] == "").all():
             return pd.Series(default, index=self.table.frame.index)
         self.notes.append(f"Each {part} is named in the column '{column}'.")
-        if marks := [
-            e for e in self.table.frame[column].unique() if e and e.casefold() in _NO_LABEL
-        ]:
-            self.warnings.append(
-                f"'{marks[0]}' in the column '{column}' counts as a {part}. If it marks an empty "
-                f"cell, fill it in, or add --where {typed([f'{column}!={marks[0]}'])}."
-            )
-        return self._filled(column)
+        return self._filled(column, part)
 
-    def _filled(self, column: str) -> "pd.Series[str]":
+    def _filled(self, column: str, part: str) -> "pd.Series[str]":
         cells = self.table.frame[column]
-        if (cells == "").any():
+        names = set(cells)
+        marks = marks_among_names(names)
+        if part != "participant":
+            marks -= {"null", "timeout"}
+        elif all(re.fullmatch("[A-Za-z]{2,3}", each) for each in names):
+            marks -= {"na", "nan"}  # Among initials, these are someone's.
+        if (is_empty := cells.str.casefold().isin(marks)).any():
+            mark = cells[is_empty].iloc[0]
             raise FlagsNeededError(
-                f"{self.table.origin}, line {cells.index[cells == ''][0]}: {column} is empty. Fill "
-                "it in on every row, as merged cells need.",
-                Remedy("To leave such rows out instead", {"where": (f"{column}!=",)}),
+                f"{self.table.origin}, line {is_empty.idxmax()}: {column} is "
+                f"{f'{mark!r}, which marks an empty cell' if mark else 'empty'}. Write a name on "
+                "every row, also where cells are merged; or leave such rows out with "
+                f"{as_typed(where=f'{column}!={mark}')}."
             )
         return Spellings().unify(cells)
 
     def _named(self, name: str, flag: str) -> str:
         if (column := self.table.column(name)) is None:
-            raise TwigsnapError(
+            raise FlagsNeededError(
                 f"{self.table.origin} has no column '{name}' (--{flag})."
-                f"{near_match(name, self.table.frame.columns)} {self.all_columns()}"
+                f"{near_match(name, self.table.frame.columns)}"
             )
         return column
 
     def _keep(self, test: str) -> None:
         name, is_equal, value = Where.parse(test)
-        self.use(column := self._named(name, "where"))
+        # What is left of the column may still name people, or hold a base rate.
+        self._tested.add(column := self._named(name, "where"))
         values = self.values(column)
-        unwanted = (values == self.meant(column, value)) != is_equal
+        unwanted = values.isin(self.meant(column, [value])) != is_equal
         if unwanted.all():
             raise NoRowsChosenError(
                 f"{self.table.origin}: --where {test} leaves no rows. The values there are "

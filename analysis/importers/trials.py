@@ -6,29 +6,47 @@ from typing import Any
 
 import pandas as pd
 
+from analysis.data.text_table import is_number
 from analysis.data.tidy import MAX_ROWS_FROM_COUNTS, tidy_frame
 from analysis.importers.answers import answers_from_correct, read_answers
 from analysis.importers.coding import Coding
-from analysis.importers.flags import typed
+from analysis.importers.count_names import COUNT_LAYOUTS
+from analysis.importers.flags import FlagsNeededError
 from analysis.importers.follow_ups import follow_ups
 from analysis.importers.ratings import has_no_rating, read_ratings
 from analysis.importers.reader import TableReader
 from analysis.importers.stimuli import read_stimuli
-from analysis.importers.suggestions import unclear_columns
 from experiment.errors import TwigsnapError
 
 _MAX_LEVEL = 1e150
+_ANSWER_PARTS = ("response", "correct", "rating", "level", "score")
 
 
 def has_trial_columns(reader: TableReader) -> bool:
-    parts = ("response", "correct", "rating", "level", "score")
-    return bool(reader.find("stimulus")) and any(map(reader.find, parts))
+    return bool(reader.find("stimulus")) and any(map(reader.find, _ANSWER_PARTS))
+
+
+def _missing_parts(reader: TableReader) -> FlagsNeededError:
+    lacking: dict[str, tuple[str, ...]] = {}
+    if not reader.find("stimulus"):
+        lacking["the stimulus (--stimulus)"] = "stimulus", "signal"
+    if not any(map(reader.find, _ANSWER_PARTS)):
+        lacking["the answer (--response; or --correct, --rating or --level)"] = "response", "yes"
+    # Counts fill several columns with numbers, of which no two rows are likely to be alike.
+    numbers = reader.table.frame[reader.spare()].head(50).map(is_number).all()
+    are_counts = numbers.sum() > 1 and not reader.table.frame.duplicated().any()
+    given = {"signal": reader.flags.signal or reader.flags.noise, "yes": reader.flags.yes}
+    return FlagsNeededError(
+        f"{reader.table.origin}: no column is plainly {', or '.join(lacking)}."
+        + (f" If it holds counts, rename its columns. {COUNT_LAYOUTS}" if are_counts else ""),
+        *(flag for flags in lacking.values() for flag in flags if not given.get(flag)),
+    )
 
 
 def trial_rows(reader: TableReader) -> pd.DataFrame:
     """Indexed by line number."""
     if not has_trial_columns(reader):
-        raise unclear_columns(reader)
+        raise _missing_parts(reader)
     is_signal, stimuli = read_stimuli(reader, str(reader.take("stimulus")))
     found = _answers(reader, is_signal, stimuli)
     found |= _levels(reader, has_answers=bool(found))
@@ -36,10 +54,9 @@ def trial_rows(reader: TableReader) -> pd.DataFrame:
     found |= follow_ups(reader, "said_yes" in found, "rating" in found)
     if column := reader.take("count"):
         found["count"] = _counts(reader, column)
-    _note_practice(reader)
     kept = reader.table.frame.index
     found = {name: own[kept] for name, own in {"is_signal": is_signal, **found}.items()}
-    if found["is_signal"].nunique() == 1 and reader.flags.noise is None:
+    if found["is_signal"].nunique() == 1 and not reader.flags.noise:
         absent = "noise" if found["is_signal"].all() else "signal"
         reader.notes.append(f"{reader.table.origin} has no {absent} trials. Check --stimulus.")
     task = "rating" if "rating" in found else "yes_no" if "said_yes" in found else None
@@ -125,15 +142,3 @@ def one_row_each(trials: pd.DataFrame, origin: str) -> pd.DataFrame:
             f"limit is {MAX_ROWS_FROM_COUNTS:,}."
         )
     return trials.loc[trials.index.repeat(trials["count"])].assign(count=1)
-
-
-def _note_practice(reader: TableReader) -> None:
-    """Practice rows look like any others, so only the user can leave them out."""
-    for label, cells in reader.table.frame.items():
-        name, found = str(label), {cell.casefold() for cell in cells.unique()}
-        is_loop = name.casefold().startswith("prac") and name.endswith(".thisN") and found != {""}
-        if (words := found & {"practice", "warmup", "training"}) or is_loop:
-            test = f"{name}=" if is_loop else f"{name}!={min(words)}"
-            reader.notes.append(
-                f"Practice trials seem to be included. Leave them out with --where {typed([test])}."
-            )

@@ -170,7 +170,8 @@ def _confidence(group: Group, look: Look) -> Iterator[Plot]:
         for own in (person.confidence for person in group.people)
     ]
     layers += [Line(steps, y), Points(steps, y, Style(INK, "D"), False, intervals)]
-    x = Axis("Confidence", steps[0] - 0.5, steps[-1] + 0.5, {float(e): str(e) for e in steps})
+    ticks = {float(step): group.people[0].data.confidence_name(step) for step in steps}
+    x = Axis("Confidence", steps[0] - 0.5, steps[-1] + 0.5, ticks)
     caption = f"Grey lines are listeners. {BARS}."
     y_axis = Axis.spanning("Share of answers right", [0, 1], 0.02)
     yield Plot("confidence", "Accuracy at each step of confidence", caption, x, y_axis, layers, 1)

@@ -127,7 +127,7 @@ def _means(group: Group, look: Look) -> list[_Marks]:
     if group.needs_auc_each:
         return [(e.criteria, look.styles[e.condition], "") for e in group_models(group)]
     if (counts := counts_by_rating([each.roc for each in group.people])) is not None:
-        return [(boundaries(counts), BOUNDARY_STYLE, BOUNDARIES)]
+        return [(boundaries(counts, group.people[0].data), BOUNDARY_STYLE, BOUNDARIES)]
     return [([each], look.styles[each.name], each.name) for each in answer_criteria(group.people)]
 
 

@@ -52,7 +52,7 @@ def group_condition_table(group: Group) -> Iterator[ReportTable]:
 def confidence_table(group: Group) -> Iterator[ReportTable]:
     rows = (
         {
-            "Confidence": str(step),
+            "Confidence": group.people[0].data.confidence_name(step),
             "Share right (95% CI)": mean_text(means["accuracy"], 3),
             "Listeners": compact(means["accuracy"].n),
         }

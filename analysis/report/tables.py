@@ -91,11 +91,11 @@ def rating_tables(people: Sequence[Person]) -> Iterator[ReportTable]:
         )
         rows = (
             {
-                "Rating, up from sure noise": compact(people[0].data.first_rating + at),
+                "Rating, from sure noise": people[0].data.rating_name(at + 1),
                 "Signal trials": f"{signal[at]:.0f}",
                 "Noise trials": f"{noise[at]:.0f}",
-                f"{mean}hit rate from here up".capitalize(): hit_rates[at],
-                f"{mean}false-alarm rate from here up".capitalize(): false_alarm_rates[at],
+                f"{mean}hit rate from here on".capitalize(): hit_rates[at],
+                f"{mean}false-alarm rate from here on".capitalize(): false_alarm_rates[at],
             }
             for at in range(len(noise))
             if signal[at] or noise[at] or len(noise) <= MAX_BOUNDARIES
@@ -141,7 +141,7 @@ def person_tables(person: Person, look: Look) -> Iterator[ReportTable]:
     yield from table_of("At each level", levels)
     steps = (
         {
-            "Confidence": str(each.confidence),
+            "Confidence": person.data.confidence_name(each.confidence),
             "Trials": compact(each.trials),
             "Share of trials": percent(each.share),
             "Share right": fixed(each.accuracy, 3),

@@ -1,6 +1,8 @@
 """Maximum-likelihood ROCs from yes/no conditions and from ratings."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -51,17 +53,24 @@ def fit_roc(
 
 
 def fit_rating_roc(
-    noise: Values, signal: Values | None = None, *, equal_variance: bool = True
+    noise: Values,
+    signal: Values | None = None,
+    *,
+    equal_variance: bool = True,
+    names: Sequence[str] = (),
 ) -> RocFit:
     """Fit one ROC to how often each rating was given, from "sure noise" to "sure signal".
 
     Give one count per rating, or one DataFrame with columns rating, noise and signal. Each class
     is one multinomial (Dorfman & Alf, 1969). Unused ratings are collapsed, and cost their df.
+    A warning calls them by `names`, if those are given, and otherwise by their positions.
     """
-    return _fit("ratings", frames.rating_counts(noise, signal), equal_variance)
+    return _fit("ratings", frames.rating_counts(noise, signal), equal_variance, names)
 
 
-def _fit(design: CountKind, counts: Floats, equal_variance: bool) -> RocFit:
+def _fit(
+    design: CountKind, counts: Floats, equal_variance: bool, names: Sequence[str] = ()
+) -> RocFit:
     if not isinstance(equal_variance, bool | np.bool_):
         raise ValueError(f"equal_variance must be True or False, not {equal_variance!r}.")
     if counts.shape[1] > MAX_POINTS:
@@ -104,7 +113,7 @@ def _fit(design: CountKind, counts: Floats, equal_variance: bool) -> RocFit:
         df=df,
         p=chi_square_p(g2, df) if df else None,
     )
-    warnings = _warnings(fit, counts, used)
+    warnings = _warnings(fit, counts, used, names)
     if step_rocs is not None and step_rocs.log_likelihood.max() > best.log_likelihood[0]:
         warnings += (_STEP_FITS_BETTER,)
     return replace(fit, warnings=warnings)
@@ -212,13 +221,14 @@ def _estimates(
     )
 
 
-def _warnings(fit: RocFit, counts: Floats, used: Flags) -> tuple[str, ...]:
+def _warnings(fit: RocFit, counts: Floats, used: Flags, names: Sequence[str]) -> tuple[str, ...]:
     assert fit.auc is not None
     warnings = list(reversal_warnings(fit.auc))
     if not used.all():
         places = ", ".join(str(place + 1) for place in np.flatnonzero(~used))
+        unused = ", ".join(f"'{name}'" for name in compress(names, ~used)) or f"position {places}"
         warnings.append(
-            f"Unused ratings were collapsed (position {places})."
+            f"Unused ratings were collapsed ({unused})."
             if fit.design == "ratings"
             else f"Conditions with only one answer or one class were set aside (position {places})."
         )

@@ -60,6 +60,7 @@ def person_json(person: Person) -> Json:
         "condition_tests": tests,
         **if_any(
             answers=dict(first.answers),
+            rating_names=list(data.rating_names),
             parts=[_part(each.data.part) | _estimates(each) for each in person.parts],
         ),
     }
@@ -78,7 +79,10 @@ def _estimates(person: Person) -> Json:
         status="There are no two-interval trials.", n=0
     )
     places = _places(person)
-    steps = [fields(each, "confidence trials share accuracy") for each in person.confidence]
+    steps = [
+        fields(each, "confidence trials share accuracy") | _named(each.confidence, person)
+        for each in person.confidence
+    ]
     return {
         "conditions": [_condition(e, person.level_use) | places[e.name] for e in person.conditions],
         "roc": _roc(person.roc),
@@ -96,6 +100,12 @@ def _estimates(person: Person) -> Json:
         **own_json(person),
         **_scale(person.data.level_scale),
     }
+
+
+def _named(confidence: int, person: Person) -> Json:
+    """Return what the source calls a step of confidence, if it has names of its own for them."""
+    has_names = person.data.rows[0].confidence_names
+    return {"confidence_name": person.data.confidence_name(confidence)} if has_names else {}
 
 
 def _places(person: Person) -> dict[str, Json]:
@@ -202,7 +212,10 @@ def group_json(group: Group, strata: Sequence[Stratum] = ()) -> Json:
         "headline": {"source": group.headline_source, **fields(group.headline, "auc auc_ci")},
         **_scale(group.level_scale),
         **if_any(
-            confidence=[{"confidence": step, **_means(m)} for step, m in group.confidence.items()],
+            confidence=[
+                {"confidence": step, **_named(step, group.people[0]), **_means(means)}
+                for step, means in group.confidence.items()
+            ],
             strata=[
                 {"name": e.name, "group": e.group or None, **_part(e.part), **group_json(e.results)}
                 for e in strata

@@ -22,7 +22,7 @@ _PART = ("part", "visit", "task", "sounds")
 # Keys that spread over several columns, and so have none where they are null.
 _GROUPS = (
     *("roc", "ideal_observer", "psychometric", "other_cue", "criterion_shift"),
-    *("criteria", "criteria_se", "c_over_block"),
+    *("criteria", "criteria_se", "c_over_block", "rating_names"),
     *("sensitivity", "metacognition", "reaction_times"),
 )
 _SENTENCES = ("warnings", "notes", "faults", "sessions")
@@ -90,7 +90,7 @@ def _all_means(group: Json) -> list[Json]:
         *(row for e in group["conditions"] for row in _means(e, condition=e["name"])),
         *(row for e in group["levels"] for row in _means(e, level=e["place"])),
         *(
-            row | {"confidence": each["confidence"]}
+            row | {key: each[key] for key in ("confidence", "confidence_name") if key in each}
             for each in group.get("confidence", ())
             for row in _means(each)
         ),

@@ -1,7 +1,7 @@
 """The trial table as users get it. Its columns are a promise, as the keys of `results.json` are."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -22,8 +22,10 @@ TRIAL_MEANINGS = {
         "Whether the listener called it the signal. With two intervals, whether they chose the "
         "first. Empty on a timeout. The middle of an odd rating scale is FALSE."
     ),
-    "rating": "Upward from 1, which is sure noise.",
+    "rating": "Upward from 1, which is sure noise. From another lab's table, as it stands there.",
+    "rating_step": "The rating's place on its scale, upward from 1, which is sure noise.",
     "confidence": "Confidence in the answer given, upward, where a second question asked for it.",
+    "confidence_step": "The place of that confidence on its scale, upward.",
     "level": "The level of the sound, or of the first of two. Empty for silence.",
     "rt_s": "Seconds from the onset of the (first) sound to the key.",
     "in_sample": "Whether the trial is in the group results.",
@@ -44,6 +46,17 @@ def participant_names(people: Sequence[PersonData]) -> list[str]:
     return [e.label if e.id in shared or in_sample[e.id] > 1 else e.id for e in people]
 
 
+def _with_names(table: pd.DataFrame, column: str, names: Mapping[int, str]) -> pd.DataFrame:
+    """Return the table with a scale as its source has it, and the steps in a column beside it."""
+    if not names:
+        return table
+    steps = table[column]
+    shown = pd.Series({step: names.get(step, str(step)) for step in steps.dropna().unique()})
+    numbers = pd.to_numeric(shown, errors="coerce")
+    shown = numbers.convert_dtypes() if numbers.notna().all() else shown
+    return table.assign(**{column: shown.reindex(steps).array, f"{column}_step": steps})
+
+
 def scored_trials(data: StudyData, people: Sequence[PersonData]) -> pd.DataFrame:
     """A row for each scored trial, so a count table's rows are repeated."""
     scored = np.flatnonzero(data.trials["phase"].isin(SCORED_PHASES))
@@ -62,7 +75,10 @@ def scored_trials(data: StudyData, people: Sequence[PersonData]) -> pd.DataFrame
         participant=np.array(participant_names(people), dtype=object)[person],
         in_sample=np.array([each.in_sample for each in people])[person] & ~trials["audio_fault"],
     )
-    table = table[[*TRIAL_MEANINGS, *factors]].reset_index(drop=True)
+    scale = data.participants[0]
+    table = _with_names(table, "rating", dict(enumerate(scale.rating_names, start=1)))
+    table = _with_names(table, "confidence", scale.confidence_names)
+    table = table.filter([*TRIAL_MEANINGS, *factors]).reset_index(drop=True)
     # As pandas itself reads text: a comparison with a missing name is False, and not missing.
     for name in ("participant", "task", "condition", "level_scale", *factors):
         table[name] = pd.Series(table[name].to_numpy(object, na_value=np.nan)).infer_objects()

@@ -58,7 +58,7 @@ def analyse_condition(
             two_interval=accuracy_of(trials),
         )
     has_own_roc = len(data.conditions) > 1 and (trials["rating"].notna().any() or not has_answers)
-    roc = full_roc(trials, [name], data.rating_steps) if has_own_roc else None
+    roc = full_roc(trials, [name], data.rating_steps, data.rating_names) if has_own_roc else None
     found = name, rates, roc, *_auc(roc or whole, rates), reaction_times(trials)
     if data.protocol is None:
         return ConditionResult(*found, metacognition(trials, data, [name]))

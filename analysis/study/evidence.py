@@ -13,6 +13,7 @@ from analysis.study.counts import Counts
 from analysis.study.group import Group
 from analysis.study.means import mean_of
 from analysis.study.person import Person
+from analysis.study.person_data import PersonData
 from analysis.study.ratings import counts_by_rating, free_variance, rates_by_rating
 from analysis.study.roc import FullRoc
 
@@ -80,16 +81,16 @@ def _models(people: Sequence[Person], auc: float | None) -> list[EvidenceModel]:
     """One with the headline AUC. Without one, or where each was rated, one for each condition."""
     if all(each.data.is_two_interval or each.roc.source == "scores" for each in people):
         return []
-    answered, first_rating = answer_criteria(people), people[0].data.first_rating
+    answered, data = answer_criteria(people), people[0].data
     if auc is not None and not any(each.roc for person in people for each in person.conditions):
         rocs = [each.roc for each in people]
-        return [_model(auc, rocs, people[0].speaks_of_sigma, answered, first_rating)]
+        return [_model(auc, rocs, people[0].speaks_of_sigma, answered, data)]
     models = []
     for name, own in by_condition(people).items():
         if (area := mean_of([each.auc for each, _ in own]).mean) is not None:
             rocs = [roc for _, roc in own if roc.source == "ratings"]
             criteria = [each for each in answered if each.name == name]
-            model = _model(area, rocs, bool(rocs), criteria, first_rating)
+            model = _model(area, rocs, bool(rocs), criteria, data)
             is_fitted = any(each.headline.auc is not None for each in rocs)
             models.append(replace(model, condition=name, is_fitted=is_fitted))
     return models
@@ -109,12 +110,12 @@ def _model(
     rocs: Sequence[FullRoc],
     may_free: bool,
     answered: list[Criterion],
-    first_rating: int,
+    data: PersonData,
 ) -> EvidenceModel:
     sigma, counts = 1.0, counts_by_rating(rocs)
     if may_free and (free := free_variance(rocs)) and free.rejects_equal_variance:
         auc, sigma = free.auc, free.sigma
-    criteria = answered if counts is None else boundaries(counts, first_rating)
+    criteria = answered if counts is None else boundaries(counts, data)
     return EvidenceModel(auc, sigma, criteria, counts is not None)
 
 
@@ -129,7 +130,7 @@ def answer_criteria(people: Sequence[Person]) -> list[Criterion]:
     return criteria
 
 
-def boundaries(counts: Counts, first_rating: int = 1) -> list[Criterion]:
+def boundaries(counts: Counts, data: PersonData) -> list[Criterion]:
     """Each boundary taken as a yes/no criterion. A long scale gives an even spread of them."""
     counts = counts[counts.sum(2).all(1)]
     if not len(counts):
@@ -141,4 +142,9 @@ def boundaries(counts: Counts, first_rating: int = 1) -> list[Criterion]:
     means = np.array([indices.c.mean(0), indices.d_prime.mean(0), hit_rates, false_alarm_rates])
     steps = means.shape[1]
     shown = np.linspace(0, steps - 1, min(steps, MAX_BOUNDARIES)).round().astype(int)
-    return [Criterion(f"{first_rating + at + 1} and up", *means[:, at].tolist()) for at in shown]
+    # A file's own numbers may run downward, and then "and up" would name the other side.
+    top = data.rating_name(steps + 1)
+    rest = f" to {top}" if data.rating_names else " and up"
+    names = [data.rating_name(at + 2) for at in range(steps)]
+    names = [name if data.rating_names and name == top else name + rest for name in names]
+    return [Criterion(names[at], *means[:, at].tolist()) for at in shown]

@@ -143,7 +143,7 @@ def level_results(one_sound: pd.DataFrame, data: PersonData) -> tuple[LevelResul
                 float(place) if has_offsets else None,
                 int(at_level.sum()),
                 d_prime,
-                listeners_roc(own, data.conditions, data.rating_steps),
+                listeners_roc(own, data.conditions, data.rating_steps, data.rating_names),
                 *_against_ideal_tone(data, level, d_prime),
             )
         )

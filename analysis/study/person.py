@@ -122,7 +122,10 @@ def analyse_person(data: PersonData) -> Person:
     elif len({part.data.part.sounds for part in parts}) > 1:
         roc, use = no_roc(trials, data.conditions, _UNLIKE_SOUNDS), None
     else:
-        roc, use = full_roc(trials, data.conditions, data.rating_steps), level_use(trials, data)
+        roc, use = (
+            full_roc(trials, data.conditions, data.rating_steps, data.rating_names),
+            level_use(trials, data),
+        )
     conditions = _of_parts(parts) or tuple(
         analyse_condition(trials, data, name, roc) for name in data.conditions
     )

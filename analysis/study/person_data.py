@@ -116,8 +116,16 @@ class PersonData(Shareable):
         return all(row.is_practice and not row.pilot for row in self.rows)
 
     @property
-    def first_rating(self) -> int:
-        return self.rows[0].first_rating
+    def rating_names(self) -> tuple[str, ...]:
+        return self.rows[0].rating_names
+
+    def rating_name(self, step: int) -> str:
+        """Return a rating as the source has it. Step 1 is sure noise."""
+        return self.rating_names[step - 1] if self.rating_names else str(step)
+
+    def confidence_name(self, step: int) -> str:
+        """Return a step of confidence as the source has it."""
+        return self.rows[0].confidence_names.get(step, str(step))
 
     @property
     def rating_steps(self) -> int:

@@ -55,13 +55,21 @@ def is_fitted_on_ratings(has_ratings: bool, conditions: int, has_yes_no: bool = 
     return has_ratings and (conditions == 1 or not has_yes_no)
 
 
-def listeners_roc(trials: pd.DataFrame, conditions: Sequence[str], rating_steps: int) -> Roc:
+def listeners_roc(
+    trials: pd.DataFrame,
+    conditions: Sequence[str],
+    rating_steps: int,
+    rating_names: Sequence[str] = (),
+) -> Roc:
     is_answered, is_rated = trials["said_yes"].notna(), trials["rating"].notna()
     pooled = (POOLED,) if len(conditions) > 1 else ()
     has_ratings, has_yes_no = bool(is_rated.any()), bool(is_answered[is_rated].all())
     if is_fitted_on_ratings(has_ratings, len(conditions), has_yes_no):
         counts = rating_counts(trials, rating_steps)
-        fit, empirical = stats.fit_rating_roc(*counts), stats.empirical_rating_roc(*counts)
+        fit, empirical = (
+            stats.fit_rating_roc(*counts, names=rating_names),
+            stats.empirical_rating_roc(*counts),
+        )
         fit = replace(fit, warnings=fit.warnings + pooled)
         return Roc("ratings", counts, fit, empirical.auc, empirical)
     counts = outcome_counts(trials, conditions)
@@ -73,11 +81,16 @@ def listeners_roc(trials: pd.DataFrame, conditions: Sequence[str], rating_steps:
     return Roc("scores", counts, replace(fit, status=_NO_ANSWERS), scores.auc, scores)
 
 
-def full_roc(trials: pd.DataFrame, conditions: Sequence[str], rating_steps: int) -> FullRoc:
-    roc = listeners_roc(trials, conditions, rating_steps)
+def full_roc(
+    trials: pd.DataFrame,
+    conditions: Sequence[str],
+    rating_steps: int,
+    rating_names: Sequence[str] = (),
+) -> FullRoc:
+    roc = listeners_roc(trials, conditions, rating_steps, rating_names)
     equal = roc.equal_variance
     if roc.source == "ratings":
-        unequal = stats.fit_rating_roc(*roc.counts, equal_variance=False)
+        unequal = stats.fit_rating_roc(*roc.counts, equal_variance=False, names=rating_names)
     elif roc.source == "conditions":
         unequal = stats.fit_roc(*roc.counts, equal_variance=False)
     else:

@@ -60,6 +60,8 @@ def studies(root):
     counts = {"hit": [40, 30], "miss": [8, 18], "fa": [19, 6], "cr": [29, 42]}
     yield "counts", analyze(pd.DataFrame(counts))
     ratings = {"rating": range(1, 6), "noise": [33, 6, 6, 11, 2], "signal": [3, 2, 2, 11, 33]}
+    named = answered.assign(rating=evidence // 4 - 2, sure=(evidence % 3 + 1) / 4)
+    yield "named_steps", analyze(named, confidence="sure")
     yield "rating_counts", analyze(pd.DataFrame(ratings))
 
 

@@ -8,7 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 
+from analysis import analyze
+from analysis.importers.flags import FlagsNeededError
 from tests.studies import twigsnap
 
 FILES = Path(__file__).with_name("files")
@@ -28,6 +31,24 @@ def simulated(people=3, trials=60, d_prime=1.5, criterion=0.0, noise_sd=0.4, see
             "correct": ((evidence > 0) == is_signal).astype(int),
             "rating": np.digitize(judged, [-1.2, -0.6, 0, 0.6, 1.2]) + 1,
             "confidence": np.digitize(judged * np.sign(evidence), [0.5, 1, 1.5]) + 1,
+        }
+    )
+
+
+def with_bias(
+    people=3, trials=160, d_prime=1.1, priors=(0.3, 0.7), criteria=(0.5, -0.5), blocked=True, seed=0
+):
+    """Simulated listeners, whose share of signals and criterion go with the column v1."""
+    rng, count = np.random.default_rng(seed), people * trials
+    half = np.arange(count) % trials * 2 // trials if blocked else rng.integers(0, 2, count)
+    is_signal = rng.random(count) < np.take(priors, half)
+    evidence = rng.normal((is_signal - 0.5) * d_prime) - np.take(criteria, half)
+    return pd.DataFrame(
+        {
+            "participant": np.repeat(np.arange(11, 11 + people), trials),
+            "stimulus": is_signal.astype(int),
+            "response": (evidence > 0).astype(int),
+            "v1": np.take(["x", "z"], half),
         }
     )
 
@@ -62,10 +83,24 @@ def refusal(path, out, *flags):
     return message
 
 
-def followed(message, remedy=0):
-    """Runs a command as the message prints it."""
-    command = re.findall(r"^  twigsnap (.*)$", message, re.MULTILINE)[remedy]
-    words = [word.strip('"') for word in shlex.split(command, posix=os.name != "nt")]
+def printed_command(message):
+    (command,) = re.findall(r"^  twigsnap (.*)$", message, re.MULTILINE)
+    return [word.strip('"') for word in shlex.split(command, posix=os.name != "nt")]
+
+
+def filled_in(message, *values):
+    """Runs the printed command, with these values for its placeholders in order."""
+    words = printed_command(message)
+    blanks = [at for at, word in enumerate(words) if re.fullmatch(r"[A-Z]+_[A-Z_!=]+", word)]
+    for at, value in zip(blanks, values, strict=True):
+        words[at] = value
     code, printed, message = twigsnap(*words)
     assert code == 0, message
     return json.loads(printed)
+
+
+def asked_for(source, **flags):
+    """The flags that the refusal of a table asks for."""
+    with pytest.raises(FlagsNeededError) as raised:
+        analyze(source, **flags)
+    return raised.value.missing

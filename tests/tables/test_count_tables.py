@@ -1,9 +1,12 @@
 """Tables of counts, by outcome or by rating."""
 
+import pandas as pd
 import pytest
 
+from analysis import analyze
 from analysis.importers.foreign import Columns, read_table
 from experiment.errors import TwigsnapError
+from tests.tables.support import FILES, simulated
 
 
 @pytest.fixture
@@ -111,3 +114,48 @@ def test_rows_are_never_matched_by_order_beside_a_column_that_may_name_them(read
 
 def test_a_computed_column_names_nothing(read):
     assert list(by_condition(read("hit,miss,fa,cr,d\n8,2,2,8,1.68\n6,4,1,9,1.53\n"))) == ["1", "2"]
+
+
+SHORT_NAMES = FILES / "counts-short-names.csv"
+
+
+def test_short_names():
+    study = analyze(SHORT_NAMES, participant="sub", condition="task", within="place")
+    found = study.to_frame("conditions").groupby("condition")["d_prime"].mean()
+    assert found[["tone", "light"]].tolist() == pytest.approx([0.622, 1.575], abs=0.001)
+    flags = Columns(participant="sub", condition="task", ignore="place")
+    sums = pd.read_csv(SHORT_NAMES).groupby("task")[["ht", "ms", "fa", "cr"]].sum()
+    assert by_condition(read_table(SHORT_NAMES, flags).trials) == sums.T.to_dict("list")
+
+
+@pytest.mark.parametrize("header", ["H,M,FA,CR", "nH,nM,nFA,nCR", "h,m,f,cr"])
+def test_other_short_names(read, header):
+    assert by_condition(read(f"{header}\n8,2,3,7\n")) == {"all": [8, 2, 3, 7]}
+
+
+@pytest.mark.parametrize("flag", ["rating", "level", "response"])
+def test_counts_are_never_read_as_trials(flag):
+    flags = Columns(stimulus="task", signal="tone", participant="sub", **{flag: "ht"})
+    with pytest.raises(TwigsnapError, match="is a table of counts"):
+        read_table(SHORT_NAMES, flags)
+
+
+def test_counts_beside_a_stimulus_and_a_level_are_not_scores(read):
+    text = "stimulus,level,hit,miss,fa,cr\nold,1,30,20,6,44\nnew,2,45,5,12,38\n"
+    assert by_condition(read(text, condition="level"))["2"] == [45, 5, 12, 38]
+    with pytest.raises(TwigsnapError, match="looks like a table of counts"):
+        read(text.replace("miss", "x").replace("cr", "y"))
+
+
+def test_running_totals_beside_trials_are_not_counts():
+    table = simulated()[["participant", "stimulus", "response"]]
+    hits, alarms = ((table["response"] * (table["stimulus"] == e)).cumsum() for e in (1, 0))
+    table = table.assign(hits=hits, fa=alarms, ms=300 + table.index * 37 % 500)
+    assert len(read_table(table).trials) == 180
+
+
+def test_a_condition_that_lacks_a_count_stops(read):
+    text = "a_hit,a_miss,a_fa,a_cr,b_hit,b_miss,b_fa\n8,2,3,7,6,4,1\n"
+    with pytest.raises(TwigsnapError, match="--ignore b_hit --ignore b_miss --ignore b_fa"):
+        read(text)
+    assert list(by_condition(read(text, ignore=["b_hit", "b_miss", "b_fa"]))) == ["a"]

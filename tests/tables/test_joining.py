@@ -32,9 +32,7 @@ def test_a_file_without_the_lowest_rating_keeps_the_scale(tmp_path):
 @pytest.mark.parametrize("code", [99, -9, 999])
 def test_a_code_for_a_missing_rating_is_not_scored(code):
     table = pd.DataFrame({"stimulus": [0, 0, 0, 1, 1, 1, 0], "rating": [1, 2, 3, 4, 5, 6, code]})
-    with pytest.raises(
-        TwigsnapError, match=f"from 1 to 6, but also has {code}.*\n.*'rating!={code}'"
-    ):
+    with pytest.raises(TwigsnapError, match=f"from 1 to 6, but also has {code}.*'rating!={code}'"):
         read_table(table)
     assert len(read_table(table, Columns(where=(f"rating!={code}",))).trials) == 6
 
@@ -47,7 +45,7 @@ def test_ratings_that_run_against_the_answers_are_refused():
 
 def test_an_id_column_is_asked_about_unless_it_only_numbers_the_trials():
     table = pd.DataFrame({"stimulus": [0, 1] * 8, "response": [0, 1, 1, 1] * 4})
-    with pytest.raises(TwigsnapError, match="--participant ID"):
+    with pytest.raises(TwigsnapError, match="'ID' may name people"):
         read_table(table.assign(ID=list("ab") * 8))
     assert read_table(table.assign(ID=range(16))).trials["participant"].nunique() == 1
 

@@ -109,9 +109,10 @@ def test_a_folder_s_second_form_of_the_data_is_not_counted_again(tmp_path):
     (tmp_path / "README.txt").write_text("About the data")
     assert len(analyze(tmp_path).to_frame("trials")) == 6
     shutil.copy(SAVED / "trials.csv", tmp_path / "all.csv")
-    study = analyze(tmp_path)
-    assert len(study.to_frame("trials")) == 6
-    assert "'vectors.mat'. To add such a file, name it." in study.to_dict()["warnings"][0]
+    with pytest.raises(TwigsnapError, match=r"'vectors\.mat' may hold more data, or the same"):
+        analyze(tmp_path)
+    (tmp_path / "all.csv").rename(tmp_path / "vectors.csv")
+    assert len(analyze(tmp_path).to_frame("trials")) == 6
 
 
 def test_r_s_row_names_may_name_the_people():

@@ -8,7 +8,15 @@ from typer._click.utils import _expand_args
 from analysis import analyze, fit_meta_d
 from analysis.importers.foreign import Columns, read_table
 from experiment.errors import TwigsnapError
-from tests.tables.support import analysed, counts, followed, outcomes_of, refusal, simulated
+from tests.tables.support import (
+    analysed,
+    asked_for,
+    counts,
+    filled_in,
+    outcomes_of,
+    refusal,
+    simulated,
+)
 from twigsnap.cli import _with_values_attached
 
 TABLE = simulated(people=4)
@@ -41,17 +49,17 @@ def test_the_signal_may_be_part_of_a_sound_file_s_name(tmp_path):
     table = ANSWERS.assign(stimulus=names)
     assert counted(table, signal="*[a]_tone*", noise="*") == RIGHT
     table.to_csv(tmp_path / "t.csv", index=False)
-    assert counts(followed(refusal(tmp_path / "t.csv", tmp_path / "out"))) == RIGHT
+    assert counts(filled_in(refusal(tmp_path / "t.csv", tmp_path / "out"), "*tone*", "*")) == RIGHT
     for flags in ({"signal": "*beep*", "noise": "*"}, {"signal": "*", "noise": "*hiss*"}):
         with pytest.raises(TwigsnapError, match="matches"):
             analyze(table, **flags)
 
 
-def test_a_third_class_is_left_out_only_by_name_and_with_a_warning():
+def test_a_third_class_is_left_out_only_by_name_and_is_counted():
     table = pd.DataFrame({"stimulus": ["old", "new", "similar"], "response": [1, 0, 1]})
     results = analyze(table, signal="old", noise="new").to_dict()
     assert counts(results) == [[1, 0, 0, 1]]
-    assert "'similar'" in results["warnings"][0]
+    assert results["rows_left_out"] == {"neither signal nor noise ('similar')": 1}
 
 
 def test_a_note_is_no_trial_but_a_last_no_go_is(tmp_path):
@@ -182,7 +190,8 @@ def bids(tmp_path):
 
 
 def test_a_bids_dataset(bids, tmp_path):
-    results = followed(refusal(bids, tmp_path / "out"), remedy=1)
+    assert "'rest', 'tone'" in refusal(bids, tmp_path / "out")
+    results = analyze(bids, where="task=tone").to_dict()
     assert counts(results) == RIGHT
     people = [(each["id"], each["group"]) for each in results["participants"]]
     assert people == [("sub-11", "b"), ("sub-12", "a"), ("sub-13", "b"), ("sub-14", "a")]
@@ -191,12 +200,19 @@ def test_a_bids_dataset(bids, tmp_path):
     assert apart["participants"][0]["answers"] == {"age": 20}
 
 
-@pytest.mark.parametrize("name", ["exp_p{0}_run{1}.csv", "sub{0}run{1}.csv", "{1}x{0}.csv"])
-def test_runs_under_other_names_are_not_people(tmp_path, name):
+@pytest.mark.parametrize(
+    ("name", "column"),
+    [
+        ("exp_p{0}_run{1}.csv", "file_2"),
+        ("sub{0}run{1}.csv.gz", "file_1"),
+        ("{1}x{0}.csv", "subno"),
+    ],
+)
+def test_runs_under_other_names_are_not_people(tmp_path, name, column):
     for (person, half), own in ANSWERS.groupby(["participant", ANSWERS.index % 2]):
         kept = own.iloc[:, 1:] if "run" in name else own.rename(columns={"participant": "subno"})
         kept.to_csv(tmp_path / name.format(person, half), index=False)
-    assert counts(followed(refusal(tmp_path, tmp_path / "out"))) == RIGHT
+    assert counts(filled_in(refusal(tmp_path, tmp_path / "out"), column)) == RIGHT
 
 
 def test_the_class_may_be_in_the_name_of_the_table(tmp_path):
@@ -230,28 +246,44 @@ def test_a_condition_may_be_a_time_or_a_prior():
         ["definitely not", "probably not", "probably yes", "definitely yes"],
     ],
 )
-def test_the_suggested_scale(tmp_path, words):
+def test_a_scale_of_words_is_asked_for_and_kept(tmp_path, words):
     rating = TABLE["confidence"].map(dict(enumerate(words, start=1)))
     TABLE[["participant", "stimulus"]].assign(rating=rating).to_csv(tmp_path / "t.csv", index=False)
-    followed(refusal(tmp_path / "t.csv", tmp_path / "out"))
-    assert pd.read_csv(tmp_path / "out/trials.csv")["rating"].equals(TABLE["confidence"])
+    scale = ",".join(word.replace(",", "") for word in words)
+    filled_in(refusal(tmp_path / "t.csv", tmp_path / "out"), scale)
+    written = pd.read_csv(tmp_path / "out/trials.csv")
+    assert written["rating"].tolist() == rating.tolist()
+    assert written["rating_step"].equals(TABLE["confidence"])
 
 
-def test_gorilla_s_answer_is_offered_as_the_stimulus(tmp_path):
-    ANSWERS.rename(columns={"stimulus": "ANSWER"}).to_csv(tmp_path / "t.csv", index=False)
-    assert counts(followed(refusal(tmp_path / "t.csv", tmp_path / "out"))) == RIGHT
+def test_gorilla_s_answer_is_not_taken_for_the_response():
+    table = ANSWERS.rename(columns={"stimulus": "ANSWER"})
+    assert asked_for(table) == ("stimulus", "response")
+    assert counted(table, stimulus="ANSWER") == RIGHT
 
 
-def test_the_database_s_code_for_a_timeout_is_no_rating(tmp_path):
-    timeouts = database()[:30].assign(Response=0)
-    pd.concat([database(), timeouts]).to_csv(tmp_path / "t.csv", index=False)
-    assert counts(followed(refusal(tmp_path / "t.csv", tmp_path / "out"))) == RIGHT
+def test_the_database_s_code_for_a_timeout_is_no_rating():
+    table = pd.concat([database(), database()[:30].assign(Response=0)])
+    with pytest.raises(TwigsnapError, match="'0', but only a yes and a no"):
+        analyze(table)
+    assert counted(table, where="Response!=0") == RIGHT
 
 
-def test_an_id_is_one_person_in_any_width_of_digit_and_a_missing_one_gets_a_warning():
-    read = read_table(pd.DataFrame({"subject": ["1", "１", "NA"], "stim": [1, 0, 1], "resp": 1}))
-    assert read.trials["participant"].tolist() == ["1", "1", "NA"]
-    assert "subject!=NA" in read.warnings[0]
+def test_an_id_is_one_person_in_any_width_of_digit_and_a_missing_one_stops():
+    table = pd.DataFrame({"subject": ["1", "１", "NA"], "stim": [1, 0, 1], "resp": 1})
+    with pytest.raises(TwigsnapError, match="subject!=NA"):
+        read_table(table)
+    assert read_table(table[:2]).trials["participant"].tolist() == ["1", "1"]
+
+
+@pytest.mark.parametrize(
+    ("column", "names"),
+    [("subject", ["JD", "NA"]), ("cond", ["none", "null"]), ("cond", ["+", "-"])],
+)
+def test_names_that_only_look_missing(column, names):
+    table = pd.DataFrame({column: names * 2, "stim": [1, 1, 0, 0], "resp": 1})
+    read = read_table(table).trials
+    assert read["participant" if column == "subject" else "condition"].tolist() == names * 2
 
 
 def test_a_table_whose_every_row_is_left_out_gets_a_message():

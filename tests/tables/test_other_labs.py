@@ -1,11 +1,22 @@
 """Small files in the shapes of public ones, through the command. Their values are invented."""
 
+import re
+
 import pytest
 
 from analysis import analyze
 from tests.reference import REFERENCE, needs_reference
 from tests.studies import twigsnap
-from tests.tables.support import FILES, analysed, areas, counts, followed, refusal
+from tests.tables.support import (
+    FILES,
+    analysed,
+    areas,
+    asked_for,
+    counts,
+    filled_in,
+    printed_command,
+    refusal,
+)
 
 WORDS = "sure new,probably new,maybe new,maybe old,probably old,sure old"
 
@@ -43,25 +54,52 @@ def test_areas(name, flags, expected):
 
 
 @pytest.mark.parametrize(
-    ("name", "flag", "measure", "expected"),
+    ("name", "flags", "values", "measure", "expected"),
     [
-        ("confidence-with-accuracy.csv", "--correct correct", areas, [0.8689, 0.8611]),
-        ("tally-with-other-name.csv", "--count study1", counts, [[31, 9, 7, 33]]),
-        ("one-trial-each.csv", "--pool-people", areas, [0.7575]),
-        ("many-stimulus-values.csv", "--noise", counts, [[15, 5, 4, 16]]),
-        ("word-ratings.csv", WORDS, areas, [0.9450]),
+        (
+            "confidence-with-accuracy.csv",
+            ["--signal", "45"],
+            ["correct", "rating"],
+            areas,
+            [0.8689, 0.8611],
+        ),
+        ("tally-with-other-name.csv", [], ["study1"], counts, [[31, 9, 7, 33]]),
+        ("many-stimulus-values.csv", ["--no="], ["X", "*"], counts, [[15, 5, 4, 16]]),
+        ("word-ratings.csv", [], [WORDS], areas, [0.9450]),
         (
             "unrecognised-person-column.csv",
-            "--stimulus isold --response sayold",
+            [],
+            ["isold", "1", "sayold", "1"],
             counts,
             [[19, 1, 13, 7], [18, 2, 4, 16], [10, 10, 1, 19]],
         ),
+        (
+            "guess-swaps-roles.csv",
+            ["--noise", "-*"],
+            ["stimCol", "respCol", "1"],
+            counts,
+            [[62, 15, 25, 58], [63, 20, 21, 56], [45, 26, 26, 63]],
+        ),
     ],
 )
-def test_the_printed_command_gives_the_right_values(tmp_path, name, flag, measure, expected):
-    message = refusal(FILES / name, tmp_path)
-    assert flag in message
-    assert measure(followed(message)) == expected
+def test_the_printed_command_runs_only_once_it_is_filled_in(
+    tmp_path, name, flags, values, measure, expected
+):
+    message = refusal(FILES / name, tmp_path, *flags)
+    assert twigsnap(*printed_command(message))[0] == 2
+    assert measure(filled_in(message, *values)) == expected
+
+
+def test_a_refusal_shows_each_column_s_values(tmp_path):
+    message = refusal(FILES / "guess-swaps-roles.csv", tmp_path)
+    assert re.search(r"stimCol +'-4', '-1', '1', '4'\n +respCol +'-1', '1'\n", message)
+    assert "Col" not in " ".join(printed_command(message)[2:])
+
+
+def test_one_trial_each_needs_pooling():
+    path, flags = FILES / "one-trial-each.csv", {"stimulus": "lineup", "rating": "confidence"}
+    assert asked_for(path, **flags) == ("pool_people",)
+    assert areas(analyze(path, **flags, pool_people=True).to_dict()) == [0.7575]
 
 
 @pytest.mark.parametrize(
@@ -70,7 +108,6 @@ def test_the_printed_command_gives_the_right_values(tmp_path, name, flag, measur
 def test_what_no_flag_would_read_gets_another_remedy(tmp_path, name, remedy):
     message = refusal(FILES / name, tmp_path)
     assert remedy in message
-    assert "--stimulus" not in message
 
 
 @pytest.mark.parametrize(
@@ -99,6 +136,8 @@ def test_scores_get_a_group_roc_that_is_not_called_low(tmp_path):
 
 
 @needs_reference
-def test_a_raw_psychopy_file_is_given_its_own_columns(tmp_path):
+def test_a_raw_psychopy_file_is_read_once_its_columns_are_named(tmp_path):
     message = refusal(REFERENCE / "exports/psychopy2020_gonogo_None.csv", tmp_path)
-    assert counts(followed(message)) == [[20, 0, 0, 20]]
+    assert counts(filled_in(message, "corrAns", "space", "trialResp.keys", "space")) == [
+        [20, 0, 0, 20]
+    ]

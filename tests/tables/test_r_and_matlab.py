@@ -57,7 +57,7 @@ def mat(tmp_path):
         ("r-matrix-column.rda", {"sheet": "plain"}, [[41, 9, 19, 31], [26, 24, 5, 45]]),
         (
             "r-matrix-column.rda",
-            {"sheet": "people", "participant": "age"},
+            {"sheet": "people"},
             [[20, 5, 6, 19], [18, 7, 4, 21]],
         ),
         ("saved/matrix.rds", {"condition": "row name"}, [[8, 2, 1, 9], [15, 5, 4, 16]]),

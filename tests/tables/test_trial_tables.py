@@ -108,14 +108,17 @@ def test_a_data_frame():
 
 
 def test_builder_output(read):
-    table = read(
+    text = (
         "\ufeffkind,intro.keys,resp.keys,prac.thisN,participant,\n,space,,,,\n"
-        "A,,['y'],0,,\nA,,['y'],,,\nA,,\"['y', 'y']\",,,\nB,,['n'],,,\nB,,None,,,\nB,,[],,,\n",
-        **{"stimulus": "kind", "signal": "a", "response": "resp.keys"},
+        "A,,['y'],0,,\nA,,['y'],,,\nA,,\"['y', 'y']\",,,\nB,,['n'],,,\nB,,None,,,\nB,,[],,,\n"
     )
+    flags = {"stimulus": "kind", "signal": "a", "response": "resp.keys"}
+    with pytest.raises(TwigsnapError, match=r"--where prac\.thisN="):
+        read(text, **flags)
+    assert outcomes(read(text, **flags, where="prac.thisN=").trials) == [2, 0, 0, 1]
+    table = read(text, **flags, ignore="prac.thisN")
     assert outcomes(table.trials) == [3, 0, 0, 1]
     assert table.left_out == {"not a trial": 1, "no answer": 2}
-    assert any("--where prac.thisN=" in note for note in table.notes)
 
 
 @pytest.mark.parametrize(
@@ -162,14 +165,14 @@ def test_pooling_and_a_missing_class_are_noted(read):
 @pytest.mark.parametrize(
     ("text", "flags", "message"),
     [
-        ("a,b\nx,y\nz,w\n", {}, "Give --stimulus and --response. Its columns are: 'a', 'b'"),
-        ("a,b,c\nsignal,yes,hit\n", {}, "Its columns are: 'a', 'b', 'c'"),
+        ("a,b\nx,y\nz,w\n", {}, "plainly the stimulus (--stimulus), or the answer"),
+        ("a,b,c\nsignal,yes,hit\n", {}, "  a  'signal'\n  b  'yes'\n  c  'hit'"),
         ("stim,resp\n1,1\n2,2\n", {}, "has '1', '2'. Say which is the signal with --signal"),
         ("stim,resp\ntarget,y\nNone,n\n", {}, "has 'target', 'none'. Say which is the signal"),
         ("stim,resp\na,y\nb,n\n", {"signal": "c"}, "Say which is the signal"),
         ("stim,resp\n1,y\n0,n\n2,n\n", {}, "more than two values: '1', '0', '2'"),
         ("stim,resp\n1,f\n0,j\n", {}, "has 'f', 'j'. Say which means yes with --yes"),
-        ("stim,resp\n1,f\n0,j\n", {"no": "k"}, "Say which means yes"),
+        ("stim,resp\n1,f\n0,j\n", {"no": "k"}, "only a yes and a no"),
         ("stim,resp\n1,1\n0,0\n", {"signal": "0"}, "Say which means yes"),
         ("stim,resp\n1,j\n0,f\n0,k\n", {"yes": "j"}, "'j', 'f', 'k', but only a yes and a no"),
         ("stim,resp\n1,space\n0,\n", {"yes": "space"}, "If no key press means no, give --no"),

@@ -5,8 +5,7 @@ import pandas as pd
 import pytest
 
 from analysis import analyze
-from experiment.errors import TwigsnapError
-from tests.tables.support import FILES, analysed, followed, refusal
+from tests.tables.support import FILES, analysed, asked_for
 
 D_PRIMES = {"easy": 1.5, "hard": 0.6}
 
@@ -39,7 +38,8 @@ def test_accuracy_and_d_prime(tmp_path, flags):
     assert person["conditions"][0]["d_prime"] == pytest.approx(1.923 / 2**0.5, abs=0.001)
     assert person["roc"]["equal_variance"]["auc"] is person["roc"]["auc_empirical"] is None
     assert "1.92" not in (tmp_path / "methods.txt").read_text("utf-8")
-    again = followed(refusal(tmp_path / "trials.csv", tmp_path / "again"))
+    assert asked_for(tmp_path / "trials.csv") == ("two_interval",)
+    again = analyze(tmp_path / "trials.csv", two_interval=True).to_dict()
     assert again["participants"][0]["two_interval"] == person["two_interval"]
 
 
@@ -65,11 +65,12 @@ def test_every_figure_is_drawn_for_groups_and_visits(tmp_path):
 
 def test_words_for_intervals_are_never_scored_as_yes_and_no():
     table = choices(1, 40).replace({"stimulus": {1: "first", 2: "second"}})
-    with pytest.raises(TwigsnapError, match="add: --yes 1 --two-interval"):
-        analyze(table, signal="first")
+    assert asked_for(table, signal="first") == ("two_interval",)
+    assert asked_for(
+        choices(1, 40).rename(columns={"stimulus": "interval"}), stimulus="interval", signal=1
+    ) == ("two_interval",)
 
 
 def test_an_answer_of_1_is_not_matched_to_interval_1_by_guess():
     table = choices(1, 200).assign(response=lambda e: e["response"] - 1)
-    with pytest.raises(TwigsnapError, match="add: --signal 2 --yes 1"):
-        analyze(table, two_interval=True)
+    assert asked_for(table, two_interval=True) == ("yes",)

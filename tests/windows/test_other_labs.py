@@ -25,9 +25,11 @@ def test_each_kind_of_file(booth, name):
 
 def test_a_printed_command_with_a_wildcard_runs_in_cmd(booth):
     shutil.copy(FILES / "many-stimulus-values.csv", booth.folder / "go no-go.csv")
-    message = finish(booth.twigsnap("analyze", "*.csv"), exit_code=2, limit_s=300)
+    message = finish(booth.twigsnap("analyze", "*.csv", "--no="), exit_code=2, limit_s=300)
     command = next(line.strip() for line in message.splitlines() if line.startswith("  twigsnap"))
-    assert command == 'twigsnap analyze "go no-go.csv" --signal x --noise "*" --no='
+    blanks = "--signal SIGNAL_VALUE --noise NOISE_VALUE"
+    assert command == f'twigsnap analyze "go no-go.csv" --no= {blanks}'
+    command = command.replace(blanks, '--signal x --noise "*" --where "stimulus!=unused"')
     program = wine.windows_path(wine.SCRIPTS / "twigsnap.exe")
     (booth.folder / "pasted.bat").write_text(f'"{program}"{command.removeprefix("twigsnap")}\r\n')
     finish(booth.converse("wine", "cmd", "/c", "pasted.bat"), limit_s=300)

@@ -37,10 +37,10 @@ def analyze(
         bool, Option("--pool", help="Pool different protocols, and browser with booth.")
     ] = False,
     stimulus: Annotated[str | None, _column("stimuli")] = None,
-    signal: Annotated[str | None, _value("signal")] = None,
+    signal: Annotated[list[str] | None, _value("signal. Repeats")] = None,
     response: Annotated[str | None, _column("answers")] = None,
-    yes: Annotated[str | None, _value("yes")] = None,
-    no: Annotated[str | None, _value("no")] = None,
+    yes: Annotated[list[str] | None, _value("yes. Repeats")] = None,
+    no: Annotated[list[str] | None, _value("no. Repeats")] = None,
     condition: Annotated[str | None, _column("conditions")] = None,
     participant: Annotated[str | None, _column("IDs")] = None,
     level: Annotated[str | None, _column("levels or scores")] = None,
@@ -49,7 +49,9 @@ def analyze(
         list[str] | None,
         Option(metavar="COL=VALUE", help="In a table: keep these rows. Repeats, and takes != too."),
     ] = None,
-    sheet: Annotated[str | None, Option(help="In a workbook: the sheet to read.")] = None,
+    sheet: Annotated[
+        str | None, Option(help="The sheet, R data frame or MATLAB struct to read.")
+    ] = None,
     between: Annotated[list[str] | None, _column("a factor between people. Repeats")] = None,
     within: Annotated[list[str] | None, _column("a factor within people. Repeats")] = None,
     covariate: Annotated[
@@ -64,7 +66,9 @@ def analyze(
     versus: Annotated[str | None, _column("other scores for the same cases, to compare")] = None,
     correct: Annotated[str | None, _column("whether each answer was right")] = None,
     count: Annotated[str | None, _column("how many trials each row stands for")] = None,
-    noise: Annotated[str | None, _value("noise. * is any text, here and in --signal")] = None,
+    noise: Annotated[
+        list[str] | None, _value("noise. Repeats. * is any text, here and in --signal")
+    ] = None,
     scale: Annotated[
         str | None,
         Option(metavar="A,B,C", help="In a table: the ratings' words, upward from sure noise."),
@@ -90,11 +94,11 @@ def analyze(
 
         columns = Columns(
             stimulus=stimulus,
-            signal=signal,
-            noise=noise,
+            signal=tuple(signal or ()),
+            noise=tuple(noise or ()),
             response=response,
-            yes=yes,
-            no=no,
+            yes=tuple(yes or ()),
+            no=tuple(no or ()),
             correct=correct,
             rating=rating,
             scale=scale or (),
@@ -119,7 +123,7 @@ def analyze(
         except FlagsNeededError as error:
             kept = ["--out", str(out)] * (out != _RESULTS) + ["--json"] * as_json
             command = ["twigsnap", "analyze", *map(str, paths), *kept]
-            raise error.with_commands(command, columns) from None
+            raise error.with_command(command, columns) from None
         results = analyse(sample, with_progress, mapper)
         report = write_and_warn(results, out, paths, mapper)
     gc.freeze()  # Or the exit spends half a second on tidying.

@@ -9,12 +9,11 @@ import pandas as pd
 from analysis import stats
 from analysis.data.missing import MISSING
 from analysis.importers.coding import IS_RIGHT, Coding, real_values
-from analysis.importers.flags import FlagsNeededError, Remedy
+from analysis.importers.flags import Columns, FlagsNeededError, as_typed
 from analysis.importers.names import hints_at
-from analysis.importers.ratings import as_scale
 from analysis.importers.reader import TableReader
 
-_CLEAR_Z = 2.5
+_CLEAR_Z, _WEAK_Z = 2.5, 2
 # Of the AUC with which values tell a yes from a no.
 _RISES_WITH_ANSWER, _PLAINLY_A_RATING, _FIXED_BY_ANSWER = 0.75, 0.85, 0.95
 _NEARLY_AS_WELL = 0.1
@@ -47,7 +46,6 @@ def require_true_ratings(reader: TableReader, trials: pd.DataFrame) -> None:
     if has_answers and is_rated:
         _require_agreement(reader, trials)
     elif has_answers:
-        _note_answers_like_accuracy(reader, trials)
         if column := reader.find("confidence"):
             _require_true_confidence(reader, trials, column)
     else:
@@ -71,18 +69,18 @@ def _is_confidence(
 def _require_agreement(reader: TableReader, trials: pd.DataFrame) -> None:
     column, ratings, said_yes = str(reader.find("rating")), trials["rating"], trials["said_yes"]
     if _rise(ratings, said_yes, trials["count"]).auc < 1 - _RISES_WITH_ANSWER:
-        steps = reader.values(column).groupby(ratings).first()
         raise FlagsNeededError(
             f"{reader.table.origin}: yes goes with the low values of '{column}', but ratings must "
-            "run upward to sure signal. Reverse them with --scale, or check --yes.",
-            Remedy("If the scale runs downward", {"scale": as_scale(steps[::-1])}),
+            "run upward to sure signal. List them in that order with --scale, or check --yes.",
+            "scale",
         )
     if _is_confidence(ratings, said_yes, trials):
         raise FlagsNeededError(
             f"{reader.about(column)} does not rise from no to yes, so it is confidence in the "
-            "answer, and not a rating from sure noise to sure signal. Give it as --confidence.",
-            Remedy("If it is confidence", {"confidence": column, "rating": None}),
-            Remedy("To analyse the answers alone", {"ignore": (column,), "rating": None}),
+            "answer, and not a rating from sure noise to sure signal. Give it as --confidence; "
+            "or as --ignore, to analyse the answers alone.",
+            "confidence",
+            replaces="rating",
         )
 
 
@@ -92,13 +90,9 @@ def _require_true_confidence(reader: TableReader, trials: pd.DataFrame, column: 
     if abs(with_answer.auc - 0.5) > _FIXED_BY_ANSWER - 0.5 and abs(with_answer.z) > _CLEAR_Z:
         raise FlagsNeededError(
             f"{reader.about(column)} runs from one answer to the other, so it is a rating, and "
-            "not confidence in the answer given.",
-            Remedy("If it is a rating", {"rating": column, "confidence": None}),
-        )
-    if _rise(confidence, said_yes == trials["is_signal"], counts).z < -_CLEAR_Z:
-        reader.warnings.append(
-            f"Right answers have lower values of '{column}' than wrong ones. If low means sure, "
-            "list the values with --scale, from least to most sure."
+            "not confidence in the answer given. Give it as --rating instead.",
+            "rating",
+            replaces="confidence",
         )
 
 
@@ -117,14 +111,11 @@ def _require_not_confidence(reader: TableReader, trials: pd.DataFrame, part: str
                 continue
             rises = [_rise(ratings, is_right[is_signal == side], counts) for side in (False, True)]
             auc, z = np.mean([e.auc for e in rises]), sum(e.z for e in rises) / math.sqrt(2)
-            if hints_at(name, flag) or (z > _CLEAR_Z and with_stimulus.auc < auc + _NEARLY_AS_WELL):
+            follows = z > _CLEAR_Z and with_stimulus.auc < auc + _NEARLY_AS_WELL
+            # Answers that beat chance, beside ratings that do not, are not the same judgement.
+            beats_chance = _rise(answers[flag].astype(float), is_signal, counts).z > _CLEAR_Z
+            if hints_at(name, flag) or follows or (beats_chance and abs(with_stimulus.z) < _WEAK_Z):
                 raise _as_confidence(reader, column, part, name, flag)
-    is_stepped = part == "rating" or ratings.nunique() == 2
-    if is_stepped and counts.sum() >= _FEWEST_TO_JUDGE and abs(with_stimulus.z) < 2:
-        reader.warnings.append(
-            f"The values of '{column}' hardly tell signal from noise. If they are confidence in an "
-            "answer, give --confidence; if whether it was right, --correct."
-        )
 
 
 def _readings(
@@ -136,7 +127,7 @@ def _readings(
     values = reader.values(name)
     if len(real := real_values(values)) != 2:
         return {}
-    first = Coding(*real).sides(values)
+    first = Coding((real[0],), (real[1],)).sides(values)
     ways = [("correct", first if IS_RIGHT.get(real[0], first.mean() > 0.5) else ~first)]
     ways += [("response", first == is_signal), ("response", first != is_signal)]
     shares = [own.astype(float).groupby(is_signal).mean().mean() for _, own in ways]
@@ -147,32 +138,67 @@ def _readings(
 def _as_confidence(
     reader: TableReader, column: str, part: str, name: str, flag: str
 ) -> FlagsNeededError:
-    unrelated = Remedy(f"If '{name}' has nothing to do with the answers", {"ignore": (name,)})
+    unrelated = f"If '{name}' has nothing to do with the answers, add {as_typed(ignore=name)}."
     if part == "level" and hints_at(column, "setting"):
         return FlagsNeededError(
-            f"{reader.about(name)} may hold the answers. Without any, the levels are scores.",
-            Remedy("If it does", {flag: name}),
-            unrelated,
+            f"{reader.about(name)} may hold the answers, or whether they were right. Give it as "
+            f"--response or --correct: without either, the levels are scores. {unrelated}",
+            flag,
         )
-    changes = {part: None, "response": None} | {flag: name, "confidence": column}
     return FlagsNeededError(
         f"{reader.about(column)} does not rise with the answers that '{name}' implies, so it looks "
         "like confidence in the answer, and not a rating from sure noise to sure signal. Give "
-        f"--{flag} and --confidence.",
-        Remedy("If it is confidence", changes),
-        unrelated,
+        f"--confidence, with --response or --correct. {unrelated}",
+        flag,
+        "confidence",
+        replaces=part,
     )
 
 
-def _note_answers_like_accuracy(reader: TableReader, trials: pd.DataFrame) -> None:
-    """A column of right and wrong, taken for answers, says yes to most trials of both classes."""
-    answered = trials[trials["said_yes"].notna()]
-    totals = answered["count"].groupby(answered["is_signal"]).sum()
-    rates = (answered["count"] * answered["said_yes"]).groupby(answered["is_signal"]).sum() / totals
-    if reader.flags.correct or len(rates) < 2 or totals.sum() < _FEWEST_TO_JUDGE:
+def answer_columns(reader: TableReader) -> dict[str, str]:
+    """Return the columns that `require_true_answers` may doubt, by their part."""
+    if reader.flags.correct or not reader.find("stimulus"):
+        return {}
+    found = {part: reader.find(part) for part in ("response", "rating", "score")}
+    # Yes and no are answers, whereas 1 and 0 are as often right and wrong.
+    if (name := found["response"]) and not {"1", "true", "correct"} & {*reader.values(name)}:
+        del found["response"]
+    return {part: name for part, name in found.items() if name}
+
+
+def require_true_answers(trials: pd.DataFrame, columns: dict[str, str], flags: Columns) -> None:
+    """Judge all files together, since one listener may well be at chance. Flags settle each."""
+    said_yes, is_signal, counts = trials["said_yes"], trials["is_signal"], trials["count"]
+    if counts.sum() < _FEWEST_TO_JUDGE:
         return
-    if rates.min() > 0.6 and rates.max() - rates.min() < 0.15:
-        reader.warnings.append(
-            f"{reader.about(str(reader.find('response')))} says yes to most trials of both "
-            "classes. If it says whether the answer was right, give it as --correct."
+    if said_yes.isna().all():
+        part, name = ("rating", columns["rating"]) if "rating" in columns else ("level", "")
+        is_two_scores = "score" in columns and trials[part].nunique() == 2 and not flags.level
+        is_suspect = is_two_scores or (hints_at(name, "confidence") and not flags.scale)
+        if is_suspect and abs(_rise(trials[part], is_signal, counts).z) < _WEAK_Z:
+            raise FlagsNeededError(
+                f"The values of '{name or columns['score']}' hardly tell signal from noise. If "
+                "they are confidence in an answer, give --confidence; if whether it was right, "
+                "--correct. If they do run from noise to signal, give ratings their --scale, and "
+                "scores as --level."
+            )
+        return
+    rates = (counts * said_yes).groupby(is_signal).sum() / counts[said_yes.notna()].groupby(
+        is_signal
+    ).sum()
+    is_like_accuracy = len(rates.dropna()) == 2 and rates.min() > 0.6 and np.ptp(rates) < 0.15
+    if is_like_accuracy and "response" in columns and not (flags.yes and flags.no):
+        raise FlagsNeededError(
+            f"The column '{columns['response']}' says yes to most trials of both classes. If it "
+            "says whether the answer was right, give it as --correct instead. If it does hold the "
+            "answers, give both --yes and --no.",
+            "yes",
+            "no",
+        )
+    is_right = said_yes == is_signal
+    if not flags.scale and _rise(trials["confidence"], is_right, counts).z < -_CLEAR_Z:
+        raise FlagsNeededError(
+            "Right answers have lower confidence than wrong ones, so low may mean sure. List its "
+            "values with --scale, from least to most sure; or check --signal and --yes.",
+            "scale",
         )

@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from analysis.data.missing import MISSING
+from analysis.data.text_table import is_number
 from analysis.data.tidy import FACTOR_PREFIX
-from analysis.importers.flags import FlagsNeededError, Remedy
+from analysis.importers.flags import FlagsNeededError, as_typed
 from analysis.importers.names import hints_at
 from analysis.importers.reader import TableReader
 
@@ -40,25 +42,24 @@ def require_no_tally(reader: TableReader, trials: pd.DataFrame) -> None:
     for name in dict.fromkeys([*named, *numbers]):
         is_named = name in named and (name.casefold() == "count" or is_small_tally)
         if is_named or (may_be_full and _is_full(reader, name, cell, place, most_groups)):
-            has_totals = not answers and sum(hints_at(each, "count") for each in spare) > 1
-            raise _as_tally(reader, name, numbers, has_totals)
+            raise FlagsNeededError(
+                f"{reader.about(name)} may be a tally: a row may stand for many trials. If so, "
+                "give it as --count; the yeses and the noes need a row each. If each row is one "
+                f"trial, add {as_typed(ignore=numbers)}.",
+                "count",
+            )
     if answers and is_once_each and len(trials) >= 2 * (place.max() + 1):
-        reader.warnings.append(
-            "No stimulus and answer come twice, and each row counts as one trial. If the rows are "
-            "summaries, give the numbers of trials with --count; shares will not do."
-        )
-
-
-def _as_tally(
-    reader: TableReader, name: str, numbers: list[str], has_totals: bool
-) -> FlagsNeededError:
-    problem = f"{reader.about(name)} may be a tally: a row may stand for many trials."
-    as_trials = Remedy("If each row is one trial", {"ignore": tuple(numbers)})
-    if has_totals:
-        layout = "Give the yeses and the noes a row each, and their number with --count."
-        return FlagsNeededError(f"{problem} {layout}", as_trials)
-    as_tally = Remedy("If it says how many trials each row stands for", {"count": name})
-    return FlagsNeededError(problem, as_tally, as_trials)
+        is_grid = 2 < place.max() + 1 <= most_groups and len(trials) >= 3 * (place.max() + 1)
+        for name in (e for e in spare if frame[e].map(is_number).all()):
+            values = pd.to_numeric(frame[name].str.replace(",", "."), errors="coerce")
+            sums = [values.groupby(keys).sum() for keys in (place, [place, stimulus])]
+            if is_grid or any(np.allclose(e, whole, 0.02) for e in sums for whole in (1, 100)):
+                raise FlagsNeededError(
+                    f"{reader.table.origin}: no stimulus and answer come twice, so the rows may be "
+                    "summaries. Give their numbers of trials as --count; shares will not do. If "
+                    f"each row is one trial, add {as_typed(ignore=name)}.",
+                    "count",
+                )
 
 
 def row_kinds(columns: pd.DataFrame) -> _Numbers:
@@ -68,7 +69,9 @@ def row_kinds(columns: pd.DataFrame) -> _Numbers:
 
 def _may_count(cells: "pd.Series[str]") -> bool:
     """Whole numbers that do more than number the rows, or mark some with 1."""
-    found = {cell: _WHOLE.fullmatch(cell) for cell in cells.unique() if cell not in ("", "NA")}
+    found = {
+        cell: _WHOLE.fullmatch(cell) for cell in cells.unique() if cell.casefold() not in MISSING
+    }
     if not all(found.values()):
         return False
     values = {cell: float(re.sub(r"\D", "", each[1])) for cell, each in found.items() if each}

@@ -1,0 +1,84 @@
+"""Flags that repeat, and those that must not."""
+
+import numpy as np
+import pytest
+
+from analysis import analyze
+from analysis.importers.flags import Columns
+from analysis.importers.foreign import read_table, read_tables
+from experiment.errors import TwigsnapError
+from tests.studies import twigsnap
+from tests.tables.support import FILES, analysed, asked_for, counts, refusal, simulated
+
+MORPHS = FILES / "several-noise-values.csv"
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--noise 0 --noise 35 --noise 45",
+        "--signal 55 --signal 65 --signal 100 --noise *",
+        "--signal *00 --signal 55 --signal 65 --noise 0 --noise 35 --noise 45",
+    ],
+)
+def test_every_value_of_the_stimulus_counts(tmp_path, flags):
+    results = analysed(MORPHS, tmp_path, "--stimulus", "morph", *flags.split())
+    assert counts(results) == [[101, 19, 14, 106]]
+
+
+@pytest.mark.parametrize(
+    ("flags", "asked"),
+    [
+        ({"noise": [0, 53, 45]}, ("noise",)),
+        ({"signal": [55, 65, 100]}, ("noise",)),
+        ({"signal": [55, 65], "noise": [0, 55]}, ("signal", "noise")),
+        ({"noise": 0, "yes": [1], "no": [1, 0]}, ("yes", "no")),
+        ({"noise": 0, "response": "Morph"}, ("stimulus", "response")),
+    ],
+)
+def test_values_that_leave_a_doubt(flags, asked):
+    assert asked_for(MORPHS, stimulus="morph", **flags) == asked
+
+
+def test_a_value_need_not_be_in_every_file(tmp_path):
+    (tmp_path / "a.csv").write_text("stim,resp\nold,1\nlure,0\n")
+    (tmp_path / "b.csv").write_text("stim,resp\nold,1\nfoil,1\n")
+    read = read_tables(sorted(tmp_path.iterdir()), Columns(noise=["lure", "foil"]))
+    assert read.trials["is_signal"].tolist() == [True, False] * 2
+
+
+def test_every_answer_counts():
+    table = simulated()[["participant", "stimulus", "rating"]].rename(columns={"rating": "resp"})
+    trials = read_table(table, Columns(yes=np.arange(4, 7), no=[1, 2, 3])).trials
+    assert trials["said_yes"].tolist() == (table["resp"] > 3).tolist()
+    assert asked_for(table, yes=[4, 5, 6]) == ("yes", "no")
+    assert read_table(table, Columns(no=range(1, 6))).trials["said_yes"].sum() == sum(
+        table["resp"] == 6
+    )
+
+
+def test_a_file_with_only_noes_that_are_coded_1(tmp_path):
+    (tmp_path / "t.csv").write_text("stim,resp\n1,1\n0,1\n")
+    assert counts(analyze(tmp_path / "t.csv", no=1).to_dict()) == [[0, 1, 0, 1]]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["analyze", MORPHS, "--condition", "a", "--condition=b"],
+        ["analyze", MORPHS, "--out", "a", "--out", "b"],
+        ["simulate", "--seed", "1", "--seed", "2"],
+    ],
+)
+def test_any_other_flag_is_refused_when_given_twice(words, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    code, _, message = twigsnap(*words)
+    assert (code, list(tmp_path.iterdir())) == (2, [])
+    assert f"{words[-3 if '=' in words[-1] else -2]} takes one value" in message
+
+
+def test_a_placeholder_is_never_taken_for_a_value(tmp_path):
+    (tmp_path / "t.csv").write_text("stim,resp\n1,y\n1,\n0,y\n")
+    assert "--no NO_VALUE" in refusal(tmp_path / "t.csv", tmp_path)
+    with pytest.raises(TwigsnapError, match="Replace NO_VALUE"):
+        analyze(tmp_path / "t.csv", no="NO_VALUE")
