@@ -121,11 +121,20 @@ def test_a_table_s_columns_are_picked_and_the_command_gives_the_same(page, desk)
     with page.expect_navigation():
         dropped = {"name": "../their data.csv", "mimeType": "text/csv", "buffer": content}
         page.locator("[type=file]").set_input_files(dropped)
-    sees(page, "Use this guess")
+    assert re.search(r"isold\s+'0', '1'", page.inner_text(".values"))
+    assert page.locator("label:has(.needed) select").evaluate_all("e => e.map(f => f.name)") == [
+        *("stimulus", "signal", "response", "yes")
+    ]
+    assert page.get_by_text("Make the report").is_disabled()
+    picture(page, "table-unread")
     for label, column in (("Stimulus column", "isold"), ("Answer column", "sayold")):
         with page.expect_navigation():
             page.get_by_label(label).select_option(column)
     picture(page, "table")
+    assert [row.split()[2:] for row in page.locator("#counts tbody tr").all_inner_texts()] == [
+        each.split()
+        for each in ("20 20 19 1 13 7", "20 20 18 2 4 16", "20 20 10 10 1 19", "60 60 47 13 18 42")
+    ]
     words = shlex.split(page.inner_text("#command"))
     assert words[3:7] == ["--stimulus", "isold", "--response", "sayold"]
     click(page, "Make the report")
@@ -145,6 +154,26 @@ def test_an_empty_cell_and_all_other_values_can_be_chosen(page):
             page.locator(f'[name="{name}"]').select_option(value)
     assert "--signal X --noise '*' --yes 1 --no= " in page.inner_text("#command")
     sees(page, "The table can be read")
+
+
+def test_several_values_can_be_the_noise(page):
+    def choose(name, value):
+        with page.expect_navigation():
+            page.locator(f'select[name="{name}"]').select_option(value)
+
+    click(page, "Other data")
+    with page.expect_navigation():
+        page.locator("[type=file]").set_input_files(FILES / "several-noise-values.csv")
+    choose("stimulus", "morph")
+    choose("noise", "0")
+    with page.expect_navigation():
+        page.locator('[name="noise_pattern"]').fill("3*")
+        page.keyboard.press("Enter")
+    choose("noise", "45")
+    picture(page, "table-values")
+    assert page.inner_text("#counts tbody").split()[-4:] == ["101", "19", "14", "106"]
+    choose("stimulus", "response")
+    assert "--noise" not in page.inner_text("#command")
 
 
 def test_no_page_is_wider_than_a_small_window(browser, desk):

@@ -12,12 +12,15 @@ from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import MultiDict
 from werkzeug.utils import secure_filename
 
-from analysis.data.limits import MAX_FILE_MB, read_bytes, require_size
+from analysis.data.header import SheetNeededError
+from analysis.data.level_order import in_order
+from analysis.data.limits import MAX_FILE_MB, require_size, unpacked_name
 from analysis.data.text_table import TextTable, read_text_table
-from analysis.data.workbooks import is_workbook, sheet_rows
-from analysis.importers.flags import Columns, FlagsNeededError, typed
+from analysis.importers.flags import REPEATING_FLAGS, VALUE_FLAGS, Columns, FlagsNeededError, typed
 from analysis.importers.foreign import read_table
-from analysis.importers.names import likely_names
+from analysis.importers.names import PLAIN_NAMES, likely_names
+from analysis.importers.reader import few_values
+from analysis.report.first_counts import first_counts
 from analysis.report.folder import REPORT_NAME
 from experiment.errors import TwigsnapError
 from experiment.outputs.ownership import write_new
@@ -30,7 +33,7 @@ pages = Blueprint("tables", __name__, url_prefix="/tables")
 _IMPORTS, _RESULTS = Path("imports"), "results"
 # In a form, an empty value means that nothing was chosen.
 _EMPTY_CELL = "(empty)"
-_ROWS_SHOWN, _MAX_VALUES, _MAX_COLUMNS = 5, 60, 2000
+_MAX_VALUES, _MAX_COLUMNS = 60, 2000
 
 
 def _table_path(mark: str) -> Path:
@@ -44,15 +47,16 @@ def _meant(value: str) -> str:
 
 
 def _as_form(flags: Columns) -> dict[str, Any]:
-    chosen = {name: _EMPTY_CELL if value == "" else value for name, value in vars(flags).items()}
-    return chosen | {"scale": ",".join(flags.scale_words)}
+    values = {name: [each or _EMPTY_CELL for each in getattr(flags, name)] for name in VALUE_FLAGS}
+    return vars(flags) | values | {"scale": ",".join(flags.scale_words)}
 
 
 def _flags(form: MultiDict[str, str]) -> Columns:
     given: dict[str, Any] = {}
     for each in fields(Columns):
-        if values := tuple(map(_meant, filter(None, form.getlist(each.name)))):
-            is_list = each.default == () and each.name != "scale"
+        chosen = [*form.getlist(each.name), *form.getlist(f"{each.name}_pattern")]
+        if values := tuple(dict.fromkeys(map(_meant, filter(None, chosen)))):
+            is_list = each.name in REPEATING_FLAGS
             given[each.name] = values if is_list else True if each.default is False else values[0]
     if (column := form.get("where_column")) and (value := form.get("where_value")):
         test = f"{column}{'!=' if form.get('where_test') == '!=' else '='}{_meant(value)}"
@@ -60,11 +64,6 @@ def _flags(form: MultiDict[str, str]) -> Columns:
     if any("\0" in word for word in Columns(**given).words()):
         abort(400)
     return Columns(**given)
-
-
-def _address(mark: str, flags: Columns) -> str:
-    given: dict[str, Any] = {name: value for name, value in _as_form(flags).items() if value}
-    return url_for(".table", mark=mark, **given)
 
 
 def _command(path: Path, flags: Columns) -> list[str]:
@@ -76,11 +75,24 @@ def _cells(path: Path, expected: frozenset[str], sheet: str | None) -> TextTable
     return read_text_table(path, expected=expected, sheet=sheet)
 
 
+@lru_cache(maxsize=1)
+def _sheets(path: Path) -> list[str]:
+    """Return the file's sheets or tables, which the error for a name that none has lists."""
+    try:
+        read_text_table(path, expected=likely_names(Columns()), sheet="no such sheet")
+    except SheetNeededError as error:
+        return error.names
+    except TwigsnapError:
+        pass  # The reading itself reports it.
+    return []
+
+
 def _values(table: TextTable | None, columns: Iterable[str | None]) -> list[str]:
     """Those of the first of these columns that the table has."""
     for name in columns:
         if table and name and (column := table.column(name)):
-            return [each or _EMPTY_CELL for each in table.frame[column].unique()[:_MAX_VALUES]]
+            values = in_order(table.frame[column].unique()[:_MAX_VALUES])
+            return [each or _EMPTY_CELL for each in values]
     return []
 
 
@@ -97,8 +109,9 @@ def upload() -> ResponseReturnValue:
     require_size(Path(given.name), len(content))
     if not content:
         raise TwigsnapError("Choose a file that is not empty.")
-    stem, suffix = (secure_filename(part)[:80] for part in (given.stem, given.suffix))
-    name = ".".join(filter(None, [stem.lstrip("-") or "table", suffix or "txt"]))
+    inner = unpacked_name(given)
+    stem, suffix = (secure_filename(part)[:80] for part in (inner.stem, inner.suffix))
+    name = f"{stem.lstrip('-') or 'table'}.{suffix or 'txt'}{'' if inner == given else '.gz'}"
     mark = hashlib.sha256(name.encode() + content).hexdigest()[:10]
     if not (path := inside(_IMPORTS, f"{mark}/{name}")).exists():
         write_new({path: content})
@@ -108,22 +121,16 @@ def upload() -> ResponseReturnValue:
 @pages.get("/<mark>")
 def table(mark: str) -> str:
     path, flags, cells = _table_path(mark), _flags(request.args), None
-    shown: dict[str, Any] = {"data": None, "problem": "", "remedies": [], "sheets": []}
+    shown: dict[str, Any] = {"data": None, "problem": "", "missing": (), "sheets": []}
     try:
-        if is_workbook(content := read_bytes(path)):
-            shown["sheets"] = list(sheet_rows(content, path, "\0"))
+        shown["sheets"] = _sheets(path.absolute())
         cells = _cells(path.absolute(), frozenset(likely_names(flags)), flags.sheet)
         shown["data"] = read_table(path, flags)
+        shown["counts"] = list(first_counts(shown["data"]))
     except FlagsNeededError as error:
-        shown["problem"] = error.problem
-        shown["remedies"] = [
-            (
-                e.when,
-                typed(Columns().changed(e.changes).words()),
-                _address(mark, flags.changed(e.changes)),
-            )
-            for e in error.remedies
-        ]
+        shown["problem"], shown["missing"] = error.problem, error.missing
+    except SheetNeededError as error:
+        shown["problem"], shown["missing"] = str(error), ("sheet",)
     except TwigsnapError as error:
         shown["problem"] = str(error)
     where_column = request.args.get("where_column", "")
@@ -133,9 +140,9 @@ def table(mark: str) -> str:
         path=path,
         flags=_as_form(flags),
         columns=list(filter(None, cells.frame.columns))[:_MAX_COLUMNS] if cells else [],
-        head=cells.frame.iloc[:_ROWS_SHOWN, :_MAX_COLUMNS] if cells else None,
-        stimuli=_values(cells, [flags.stimulus, "stimulus"]),
-        answers=_values(cells, [flags.response, "response"]),
+        few_values=few_values(cells) if cells else {},
+        stimuli=_values(cells, [flags.stimulus, *PLAIN_NAMES["stimulus"]]),
+        answers=_values(cells, [flags.response, *PLAIN_NAMES["response"]]),
         where_column="" if request.args.get("where_value") else where_column,
         where_values=[] if request.args.get("where_value") else _values(cells, [where_column]),
         command=typed(["twigsnap", *_command(path, flags)]),

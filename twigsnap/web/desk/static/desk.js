@@ -54,7 +54,7 @@ if (columns) {
   columns.addEventListener("change", (event) => {
     const belongs = { stimulus: ["signal", "noise"], response: ["yes", "no"], where_column: ["where_value"] };
     for (const name of belongs[event.target.name] ?? []) {
-      if (columns.elements[name]) columns.elements[name].value = "";
+      for (const field of document.getElementsByName(name)) field.disabled = true;
     }
     sessionStorage.setItem("changed", JSON.stringify([event.target.name, scrollY]));
     columns.requestSubmit();
