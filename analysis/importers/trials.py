@@ -32,9 +32,11 @@ def _missing_parts(reader: TableReader) -> FlagsNeededError:
         lacking["the stimulus (--stimulus)"] = "stimulus", "signal"
     if not any(map(reader.find, _ANSWER_PARTS)):
         lacking["the answer (--response; or --correct, --rating or --level)"] = "response", "yes"
-    # Counts fill several columns with numbers, of which no two rows are likely to be alike.
+    # Counts fill most columns with numbers, of which no two rows are likely to be alike.
     numbers = reader.table.frame[reader.spare()].head(50).map(is_number).all()
-    are_counts = numbers.sum() > 1 and not reader.table.frame.duplicated().any()
+    are_counts = (
+        len(lacking) == 2 and numbers.mean() >= 0.5 and not reader.table.frame.duplicated().any()
+    )
     given = {"signal": reader.flags.signal or reader.flags.noise, "yes": reader.flags.yes}
     return FlagsNeededError(
         f"{reader.table.origin}: no column is plainly {', or '.join(lacking)}."

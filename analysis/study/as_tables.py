@@ -17,12 +17,13 @@ _OWN_TABLES = (
     "parts",
     "confidence",
     "auc_tests",
+    "rating_names",  # trials.csv has these.
 )
 _PART = ("part", "visit", "task", "sounds")
 # Keys that spread over several columns, and so have none where they are null.
 _GROUPS = (
     *("roc", "ideal_observer", "psychometric", "other_cue", "criterion_shift"),
-    *("criteria", "criteria_se", "c_over_block", "rating_names"),
+    *("criteria", "criteria_se", "c_over_block"),
     *("sensitivity", "metacognition", "reaction_times"),
 )
 _SENTENCES = ("warnings", "notes", "faults", "sessions")
