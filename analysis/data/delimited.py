@@ -17,7 +17,10 @@ from analysis.stats.column_names import plain
 from experiment.errors import TwigsnapError
 
 _START_CHARACTERS, _MARKS = 200_000, ",;\t|"
-_MARK, _QUOTED = re.compile(f"[{_MARKS}]"), re.compile(r""""[^"]*"|["']""")
+_MARK, _QUOTED = (
+    re.compile(f"[{_MARKS}]"),
+    re.compile(r"""(?<![^\n,;\t| ])"[^"]*"|\([^()\n]*\)|\[[^][\n]*\]|["']"""),
+)
 FROM_E_PRIME = (
     "Open the .edat file in E-DataAid, export it as tab-delimited text (File, Export), and give "
     "that file."
@@ -55,15 +58,11 @@ def text_rows(content: bytes, path: Path, names: set[str]) -> tuple[list[Row], s
 def _delimiter(start: str, names: set[str]) -> str:
     """Return what parts the names of the header.
 
-    The sniffer sees only that line, since titles, decimal commas and quoted text mislead it.
+    The sniffer sees only that line, since titles, decimal commas, quotes and brackets mislead it.
     """
-    filled = filter(None, map(str.strip, start.splitlines()))
-    lines = [
-        _QUOTED.sub(lambda found: plain(found[0]) or "_", line)
-        .replace(", ", ",")
-        .replace("; ", ";")
-        for line in islice(filled, 2 * HEADER_WITHIN)
-    ] or [""]
+    start = "\n".join(islice(filter(None, map(str.strip, start.splitlines())), 2 * HEADER_WITHIN))
+    start = _QUOTED.sub(lambda found: plain(found[0]) or "_", start)
+    lines = re.sub("(?<=[,;]) ", "", start).split("\n")
     usual_width = median_low(len(e.split("\t" if "\t" in e else None)) for e in lines)
 
     def score(line: str) -> tuple[int, ...]:
@@ -76,7 +75,8 @@ def _delimiter(start: str, names: set[str]) -> str:
     if not _MARK.search(header):
         return " " if usual_width > 1 and len(header.split()) > 1 else ","
     sniffer.preferred = []  # Or one comma in a name would outweigh every semicolon.
-    return sniffer.sniff(header, _MARKS).delimiter
+    inner = header.rstrip(_MARKS)  # A spreadsheet pads a line with its own separator.
+    return sniffer.sniff(inner if _MARK.search(inner) else header, _MARKS).delimiter
 
 
 def _split(text: str, delimiter: str) -> Iterator[Row]:

@@ -21,6 +21,7 @@ class ListRows:
     @classmethod
     def read(cls, path: Path) -> "ListRows":
         table = read_text_table(path, expected=(*_ID_COLUMNS, *_USUAL_COLUMNS))
+        table.require_computed(*table.frame.columns)
         id_column = next(filter(None, map(table.column, _ID_COLUMNS)), None)
         if id_column is None:
             raise TwigsnapError(f"{path} needs a column participant_id, with IDs such as sub-007.")

@@ -14,6 +14,7 @@ import pandas as pd
 from analysis.data.limits import read_bytes, require_cells
 from analysis.data.missing import MISSING
 from analysis.data.rows import Codes, frame_rows, read_rows
+from analysis.data.workbooks import NOT_COMPUTED
 from analysis.stats.column_names import plain
 from experiment.errors import TwigsnapError
 
@@ -46,6 +47,18 @@ class TextTable:
             raise TwigsnapError(f"{self.origin} has two columns called '{name}'. Rename one.")
         return next(iter(exact or found), None)
 
+    def require_computed(self, *names: str) -> None:
+        """Refuse formulas that have no value, in these columns or among the columns' names."""
+        for name in () if self.delimiter else (NOT_COMPUTED, *names):
+            if name in self.frame and (
+                name == NOT_COMPUTED or NOT_COMPUTED in self.frame[name].to_numpy()
+            ):
+                raise TwigsnapError(
+                    f"{self.origin}: the column '{name}' has formulas that were never computed, so "
+                    "the file lacks their values. Open it in Excel, enable editing, and save it. "
+                    "In LibreOffice, press Ctrl+Shift+F9 before you save."
+                )
+
     def numbers(
         self, name: str, *, whole: bool = False, may_be_large: bool = False
     ) -> "pd.Series[float]":
@@ -55,6 +68,7 @@ class TextTable:
         evidence to be read as decimals than it does for a time or a level.
         """
         texts = self.frame[self.column(name)]
+        self.require_computed(str(texts.name))
         cells = texts.tolist()
         if codes := self.codes.get(str(texts.name)):
             cells = [codes.get(label, label) for label in cells]

@@ -18,8 +18,8 @@ _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _OFFICE, _TABLE, _TEXT = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{each}:1.0}}" for each in ("office", "table", "text")
 )
-# It stands for such a formula until the sheet is chosen. No cell's own text can hold a NUL.
-_NOT_COMPUTED = "\0"
+NOT_COMPUTED = "=(never computed)"
+"""The text of a cell whose formula has no value in the file."""
 _WIDEST_GAP = 1000
 _Sheets = Iterator[tuple[str, Iterable[Row]]]
 _Runs = list[tuple[int, str]]
@@ -42,14 +42,7 @@ def table_rows(content: bytes, path: Path, sheet: str | None, names: set[str]) -
     sheets = sheet_rows(content, path, sheet)
     rows = sheets[title := only_table(sheets, path, sheet, names, "sheets")]
     filled: set[int] = set()
-    for line, cells in rows:
-        if _NOT_COMPUTED in cells:
-            address = _address(line, cells.index(_NOT_COMPUTED))
-            raise TwigsnapError(
-                f"{path}, sheet {title}: the formula in {address} was never computed, so the file "
-                "lacks its value. Open the file in Excel, enable editing, and save it. In "
-                "LibreOffice, press Ctrl+Shift+F9 before you save."
-            )
+    for _, cells in rows:
         filled.update(compress(count(), cells))
     for left, right in pairwise([0, *sorted(filled)]):
         if right - left > _WIDEST_GAP:
@@ -123,7 +116,7 @@ def _xlsx(content: bytes, archive: zipfile.ZipFile) -> _Sheets:
         lacking = _uncomputed(archive.read(sheet._worksheet_path), is_stale)  # noqa: SLF001
         for line, cells in _as_text(sheet.iter_rows(values_only=True)):
             for place in lacking.get(line, ()):
-                cells[place] = _NOT_COMPUTED
+                cells[place] = NOT_COMPUTED
             yield line, cells
 
     # openpyxl reports this request as made even where the file does not make it.
@@ -174,7 +167,7 @@ def _xls(content: bytes) -> _Sheets:
         if cell.ctype == xlrd.XL_CELL_DATE:
             return xlrd.xldate_as_datetime(cell.value, book.datemode)
         if is_from_xlwt and cell.ctype == xlrd.XL_CELL_TEXT and not cell.value:
-            return _NOT_COMPUTED
+            return NOT_COMPUTED
         return bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value
 
     # It signs its files so, and stores empty text only in place of a formula's result.
@@ -228,4 +221,4 @@ def _ods_text(cell: Element) -> str:
     text = (stored or "\n".join(shown)).strip()
     # LibreOffice saves a result of "" as an empty paragraph.
     is_result = text or (shown and cell.get(f"{_OFFICE}value-type", "string") == "string")
-    return _NOT_COMPUTED if cell.get(f"{_TABLE}formula") and not is_result else text
+    return NOT_COMPUTED if cell.get(f"{_TABLE}formula") and not is_result else text

@@ -33,6 +33,8 @@ def read_answers(
             "--where. If they are ratings, give the column as --rating instead.",
             *(["where"] if yes and no else ["yes", "no"]),
         )
+    if len(yes + no) > 1 and not (yes and no):
+        reader.unmatched |= {("yes" if yes else "no", e) for e in yes + no if e not in real}
     coding = _coding(real, yes, no, stimuli)
     if reader.flags.two_interval and not (yes or no):
         # Beside intervals 1 and 2, an answer of 1 may be either.

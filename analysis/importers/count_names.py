@@ -4,6 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
+import numpy as np
+
 from analysis.importers.coding import NEGATIVE, POSITIVE, folded, listed
 from analysis.importers.flags import FlagsNeededError, as_typed
 from analysis.importers.reader import TableReader
@@ -56,22 +58,27 @@ _NOT_COUNTS = re.compile(
 
 
 def holds_counts(reader: TableReader) -> bool:
-    """Tell whether two columns are named like outcomes, and hold more than a running total."""
-    patterns = {part: f"{e}|{_SHORT_PATTERNS[part]}" for part, e in _OUTCOME_PATTERNS.items()}
-    ignored, parts = set(map(plain, reader.flags.ignore)), set()
+    """Tell whether columns named like outcomes hold counts. Two short names weigh as one."""
+    ignored, weights = set(map(plain, reader.flags.ignore)), {}
     for name, cells in reader.own_cells().items():
-        for part, pattern in patterns.items() if plain(str(name)) not in ignored else ():
-            if re.fullmatch(pattern.replace(" ", ""), plain(str(name))):
+        key = plain(str(name))
+        for weight, patterns in ((1, _SHORT_PATTERNS), (2, _OUTCOME_PATTERNS)):
+            for part in (k for k, e in patterns.items() if re.fullmatch(e.replace(" ", ""), key)):
                 numbers = cells[cells.str.fullmatch("[0-9]{1,9}")].astype(int)
-                if numbers.max() > 1 and not numbers.diff().abs().median() <= 1:
-                    parts.add(part)
-    return len(parts) > 1
+                is_steady = numbers.diff().abs().median() <= 1
+                if numbers.max() > 1 and not (is_steady or key in ignored):
+                    weights[part] = weight
+    return sum(weights.values()) > 3
 
 
 def outcome_layout(reader: TableReader) -> Layout:
     """Return the conditions that have both classes' counts, whole or with their totals."""
-    named = _outcome_layout(reader, _OUTCOME_PATTERNS | _TOTAL_PATTERNS)
-    return named or _outcome_layout(reader, _SHORT_PATTERNS)
+    if named := _outcome_layout(reader, _OUTCOME_PATTERNS | _TOTAL_PATTERNS):
+        return named
+    short = _outcome_layout(reader, _SHORT_PATTERNS)
+    sums = (sum(reader.table.numbers(own[e]) for e in SIDES["signal"]) for own in short.values())
+    # Beside SD, M is a mean. H and M that add up to 100 may be percentages.
+    return {} if reader.unflagged("sd") or all(np.all(each == 100) for each in sums) else short
 
 
 def _outcome_layout(reader: TableReader, patterns: Mapping[str, str]) -> Layout:
@@ -82,6 +89,9 @@ def _outcome_layout(reader: TableReader, patterns: Mapping[str, str]) -> Layout:
         if all(len(each) == 2 for each in parts):
             whole[condition] = {e: _only(reader, own[e], e) for each in parts for e in each}
     if "" in whole:
+        # R's aggregate writes hit.sum beside hit.n, which is the number of rows.
+        if "sum" in whole:
+            _only(reader, [*found[""].get("hit", []), *found["sum"].get("hit", [])], "hit")
         return {"": whole[""]}
     for condition, own in found.items() if whole else ():
         if condition and condition not in whole and len(own) > 1:
@@ -110,17 +120,22 @@ def rating_layout(reader: TableReader) -> Layout:
     any_class = "|".join(words.values()).replace(" ", "")
     names = [name for name in reader.spare() if re.search(any_class, plain(name))]
     steps = {step for name in names for step in re.findall(r"(?<!\d)\d{1,3}(?!\d)", name)}
-    patterns = {f"{side} {int(n)}": f"({words[side]}) 0*{int(n)}" for side in words for n in steps}
-    layout = _sided_layout(names) or {
-        condition: {part: _only(reader, names, part) for part, names in own.items()}
-        for condition, own in _layout(reader, patterns).items()
-        if len(own) > 4
-    }
-    if {-1, 1} <= set(map(answer_in, layout)):
-        raise FlagsNeededError(
-            f"{reader.table.origin}: {listed(layout)} in the columns' names may be answers, and "
-            f"not conditions. Rename the columns. {COUNT_LAYOUTS}"
-        )
+
+    def layout_of(steps: Mapping[str, str]) -> Layout:
+        patterns = {f"{e} {k}": f"({words[e]}) {own}" for e in words for k, own in steps.items()}
+        return {
+            condition: {part: _only(reader, names, part) for part, names in own.items()}
+            for condition, own in _layout(reader, patterns).items()
+            if len(own) > 4
+        }
+
+    layout = _sided_layout(names) or layout_of({str(int(n)): f"0*{int(n)}" for n in steps})
+    # --scale may name steps in any words, so long as it leaves none of these columns out.
+    scaled = layout_of({each.strip(): plain(each) for each in reader.flags.scale_words})
+    columns = [{name for own in e.values() for name in own.values()} for e in (scaled, layout)]
+    layout = (
+        scaled if columns[0] >= columns[1] and all(map(plain, reader.flags.scale_words)) else layout
+    )
     parts = {part for own in layout.values() for part in own}
     wanted = {f"{side} {part.partition(' ')[2]}" for part in parts for side in words}
     for condition, own in layout.items():
@@ -157,7 +172,7 @@ def _sided_layout(names: list[str]) -> Layout:
             layout[found["condition"].strip(" _.")][f"{side} {step}"] = name
     steps = [part.split(" ", 1) for own in layout.values() for part in own]
     answers = {(side, answer_in(step)) for side, step in steps if answer_in(step)}
-    return layout if len(answers) == 4 and len(steps) > 4 else {}
+    return layout if len(answers) == 4 and max(map(len, layout.values())) > 4 else {}
 
 
 def _layout(reader: TableReader, patterns: Mapping[str, str]) -> dict[str, dict[str, list[str]]]:
@@ -165,7 +180,7 @@ def _layout(reader: TableReader, patterns: Mapping[str, str]) -> dict[str, dict[
     found: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     compiled = {part: re.compile(each.replace(" ", "")) for part, each in patterns.items()}
     spelt: dict[str, str] = {}
-    for name in reader.free():
+    for name in reader.free() if patterns else ():
         readings = [
             (part, condition)
             for words, condition in _splits(name)
@@ -174,7 +189,9 @@ def _layout(reader: TableReader, patterns: Mapping[str, str]) -> dict[str, dict[
         ]
         if readings:
             part, condition = min(readings, key=lambda e: (e[0] in SIDES, len(e[1])))
-            if not _NOT_COUNTS.search(re.sub(_BETWEEN_WORDS, " ", condition).casefold()):
+            # A p before a name is a proportion, but a last capital P is as in "present".
+            is_last_p = condition == "P" and name.endswith("P")
+            if is_last_p or not _NOT_COUNTS.search(" ".join(_words(condition))):
                 found[spelt.setdefault(folded(condition), condition)][part].append(name)
     return found
 

@@ -19,6 +19,7 @@ from analysis.importers.count_names import (
     rating_layout,
     strength_in,
 )
+from analysis.importers.doubts.ratings import CLEAR_Z, rise
 from analysis.importers.flags import FlagsNeededError, as_typed
 from analysis.importers.ratings import MAX_RATING_STEPS, places_on, read_ratings
 from analysis.importers.reader import TableReader
@@ -31,14 +32,15 @@ _TRAITS = {"age", "sex", "gender", "handedness"}
 _MIN_TOTAL_TRIALS = 40
 _HIGHEST_LIKELY_RATING = 10
 _FLAGS_OF_TRIALS = ("stimulus", "response", "rating", "level")
-_LIKE_CONFIDENCE = re.compile(r"\d+|h(i|igh)?c?|m(ed|edium|id)?c?|l(o|ow)?c?|(un)?sure|guess|maybe")
+_LIKE_CONFIDENCE = re.compile(r"\d+|(h|hi|high|l|lo|low)c?|.*(sure|guess|certain|maybe|know).*")
 _Counts = dict[str, pd.DataFrame]
 """For each condition of a layout: its parts' counts, on the rows that have any."""
 
 
 def count_rows(reader: TableReader, may_be_trials: bool) -> pd.DataFrame | None:
     """Return the trials that the counts stand for, or None if the table does not hold counts."""
-    has_counts = holds_counts(reader)
+    is_plain = may_be_trials and not reader.flags.response and reader.find("response")
+    has_counts = not is_plain and holds_counts(reader)
     if may_be_trials and not has_counts:
         return None
     for flag in _FLAGS_OF_TRIALS if has_counts else ():
@@ -92,14 +94,20 @@ def _outcome_rows(reader: TableReader, layout: Layout) -> pd.DataFrame:
 
 def _require_true_conditions(reader: TableReader, counts: _Counts) -> None:
     """The design sets how many trials a condition has, but the listener how many a rating has."""
-    if len(counts) < 2 or not all(_LIKE_CONFIDENCE.fullmatch(plain(name)) for name in counts):
+    if len(counts) < 2 or not any(_LIKE_CONFIDENCE.fullmatch(plain(name)) for name in counts):
         return
-    totals = pd.DataFrame({name: own.sum(axis=1) for name, own in counts.items()})
-    usual = totals.median() if len(totals) > 1 else totals.iloc[0].mean()
-    if ((totals - usual).abs() > 0.1 * usual).any(axis=1).mean() >= 0.5:
+    signals, totals = (
+        pd.DataFrame({name: own[list(parts)].sum(axis=1) for name, own in counts.items()})
+        for parts in (SIDES["signal"], OUTCOMES)
+    )
+    # Timeouts change a person's total as much as its parts. Ratings only move trials about.
+    is_uneven = totals.std().min() > totals.sum(axis=1).std()
+    if len(totals.drop_duplicates()) == 1:
+        is_uneven = totals.iloc[0].max() > 1.25 * totals.iloc[0].min()
+    if is_uneven and not ((totals % 10 == 0) | (totals == 2 * signals)).all(axis=None):
         raise FlagsNeededError(
             f"{reader.table.origin}: {listed(counts)} have uneven numbers of trials, so they may "
-            "be steps of confidence. If they are conditions, give them longer names. If not, name "
+            "be steps of confidence. If they are conditions, give them other names. If not, name "
             f"the columns as counts of ratings. {COUNT_LAYOUTS}"
         )
 
@@ -147,12 +155,37 @@ def _wide_rating_rows(reader: TableReader, layout: Layout) -> pd.DataFrame:
     lowest, *_, top = sorted(places, key=places.__getitem__)
     reader.notes.append(f"The ratings run from {lowest}, sure noise, to {top}, sure signal.")
     _require_distinct(reader, who := reader.who(), "condition")
+    answers = [answer_in(step) for step in sorted(steps, key=places.__getitem__)]
     cells = {
         part: {"task": "rating", "is_signal": side == "signal", "rating": places[step]}
-        | ({"said_yes": answer_in(step) > 0} if all(map(answer_in, steps)) else {})
+        | ({"said_yes": answer_in(step) > 0} if set(answers) == {-1, 1} else {})
         for part, (side, step) in parts.items()
     }
-    return _with_meta_d_answers(_trials(reader, who, counts, cells), layout)
+    trials = _trials(reader, who, counts, cells)
+    # Where a "condition" is the answer, sure noes count as sure signals: its ROC is upside down.
+    rises = [
+        rise(e["rating"], e["is_signal"], e["count"]).z
+        for _, e in trials.reset_index().groupby("condition")
+    ]
+    is_reversed = (
+        "" not in layout and min(rises) < -CLEAR_Z and (max(rises) > 0 or not reader.flags.scale)
+    )
+    is_mirrored = len({next(iter(own)).partition(" ")[2] for own in layout.values()}) > 1
+    are_answers = {-1, 1} <= {answer_in(name) for name in layout if not strength_in(name)}
+    is_out_of_order = {-1, 1} <= set(answers) and answers != sorted(answers)
+    if is_reversed or are_answers or is_out_of_order or (is_mirrored and not reader.flags.scale):
+        raise _steps_needed(reader)
+    return _with_meta_d_answers(trials, layout)
+
+
+def _steps_needed(reader: TableReader) -> FlagsNeededError:
+    return FlagsNeededError(
+        f"{reader.table.origin} has counts of ratings, but their steps are not plain. List them "
+        "with --scale, from sure noise to sure signal. A step is what follows the true class in a "
+        "name, with any answer but without any condition: 3new in OLD_3new_weak. Name other "
+        f"columns with --ignore. If that does not fit, rename the columns. {COUNT_LAYOUTS}",
+        "scale",
+    )
 
 
 def _sided_scale(reader: TableReader, columns: list[list[str]]) -> list[str]:
@@ -163,25 +196,15 @@ def _sided_scale(reader: TableReader, columns: list[list[str]]) -> list[str]:
     orders = set()
     for side in SIDES:
         steps = [step for own, step in columns if own == side]
-        numbers = {step: "".join(strength_in(step)) for step in steps}
-        is_numbered = all(map(str.isdigit, numbers.values())) and len({*numbers.values()}) == len(
-            steps
-        )
-        if is_numbered:
-            steps.sort(key=lambda step: int(numbers[step]))
+        numbers = {"".join(strength_in(step)): step for step in steps}
+        if is_numbered := all(map(str.isdigit, numbers)) and len(numbers) == len(steps):
+            steps = [numbers[each] for each in sorted(numbers, key=int)]
         steps = steps[::-1] if answer_in(steps[0]) > 0 else steps
         answers, strengths = list(map(answer_in, steps)), list(map(strength_in, steps))
         is_plain = answers == sorted(answers) and (is_numbered or strengths == strengths[::-1])
         orders.add(tuple(steps) if is_plain else ())
     if len(orders) > 1 or () in orders:
-        raise FlagsNeededError(
-            f"{reader.table.origin}: the steps {listed(step for _, step in columns)} are one "
-            "scale, but their order is not plain. If each column's name starts with the true "
-            "class, list the steps with --scale, from sure noise. Name any that is no "
-            "step with --ignore. Otherwise, rename the columns. "
-            f"{COUNT_LAYOUTS}",
-            "scale",
-        )
+        raise _steps_needed(reader)
     return list(orders.pop())
 
 

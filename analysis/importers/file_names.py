@@ -40,7 +40,7 @@ def _entities(path: Path) -> dict[str, str]:
 def name_columns(path: Path) -> dict[str, str]:
     """Return a file's name as the column `file`, and its words as `file_1`, `file_2` and so on."""
     parts = {f"file_{n}": part for n, part in enumerate(_PART.findall(_stem(path)), start=1)}
-    return parts | {"file": _stem(path)}
+    return parts | {"file": printable(_stem(path))}
 
 
 def _flagged(flags: Columns) -> set[str]:

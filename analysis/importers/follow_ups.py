@@ -1,8 +1,11 @@
 """What a table of trials may hold besides the answer: its confidence, its time, a second score."""
 
+from itertools import chain
+
 import numpy as np
 import pandas as pd
 
+from analysis.importers.doubts.ratings import require_even_gaps
 from analysis.importers.flags import Columns, FlagsNeededError, as_typed
 from analysis.importers.names import hints_at
 from analysis.importers.ratings import MAX_RATING_STEPS, ends_of, steps_of
@@ -11,7 +14,6 @@ from experiment.errors import TwigsnapError
 
 _LONGEST_MEDIAN_RT_S = 60
 _MAX_DECIMAL_STEPS, _SLIDER_STEPS = 11, 6
-_UNEVEN_SHARES = 0.1
 
 
 def follow_ups(
@@ -111,11 +113,13 @@ def with_confidence_steps(
     return trials.assign(confidence=values.astype("Int64")), {int(n): e for n, e in names.items()}
 
 
-def with_ratings_from_confidence(trials: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Join each answer and its confidence into one scale, from sure no to sure yes."""
+def with_ratings_from_confidence(
+    trials: pd.DataFrame, names: dict[int, str], notes: list[str]
+) -> tuple[pd.DataFrame, dict[float, str]]:
+    """Join each answer and its confidence into one scale from sure no, named as confidence is."""
     values = trials["confidence"].astype(float)
     if values.isna().all() or trials["rating"].notna().any():
-        return trials
+        return trials, {}
     steps, said_yes = values.rank(method="dense"), trials["said_yes"].astype(float)
     # An answer that is never asked for its confidence, such as a rejected line-up, is one step.
     for answer, own in steps.groupby(said_yes):
@@ -123,15 +127,16 @@ def with_ratings_from_confidence(trials: pd.DataFrame, notes: list[str]) -> pd.D
             steps = steps.mask(said_yes == answer, 1)
             notes.append(f"No “{'yes' if answer else 'no'}” has a confidence, so it is one step.")
     if lacking := int(steps.isna().sum()):
-        shares = steps.isna().groupby(said_yes).mean()
-        error = np.sqrt(lacking * (1 / said_yes.value_counts()).sum() / len(steps))
-        if np.ptp(shares) > max(_UNEVEN_SHARES, 3 * error):
-            raise FlagsNeededError(
-                f"Confidence is missing for {shares[1]:.0%} of the yeses and {shares[0]:.0%} of "
-                "the noes, which would bend the ROC. Fill it in, or analyse the answers alone: "
-                "leave out --confidence, and name its column with --ignore."
-            )
+        require_even_gaps(steps.isna(), said_yes, "confidence")
         notes.append(f"Answers with no confidence ({lacking}) are not in the ROC.")
     no_steps = steps.max() if values[said_yes == 0].notna().any() else 1
     ratings = no_steps + 0.5 + (2 * said_yes - 1) * (steps - 0.5)
-    return trials.assign(rating=np.round(ratings).astype("Int64"))
+    used = [names.get(int(e), f"{e:g}") for e in np.unique(values.dropna())]
+    sides = (
+        [f"{word}, {e}" for e in used[::order]]
+        if values[said_yes == answer].notna().any()
+        else [word]
+        for answer, word, order in ((0, "no", -1), (1, "yes", 1))
+    )
+    named = enumerate(chain(*sides), start=1) if any(e != str(n) for n, e in names.items()) else ()
+    return trials.assign(rating=np.round(ratings).astype("Int64")), dict(named)

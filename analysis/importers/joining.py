@@ -29,7 +29,7 @@ def joined(tables: list[TableTrials], flags: Columns, notes: Iterable[str] = ())
         raise TwigsnapError("Some of these tables are simulated and some not. Give them apart.")
     said = [*(note for table in tables for note in table.notes), *notes]
     for flag, value in sorted(set.intersection(*(table.unmatched for table in tables))):
-        raise FlagsNeededError(f"'{value}' matches no stimulus. Check --{flag}.", flag)
+        raise FlagsNeededError(f"'{value}' matches no cell. Check --{flag}.", flag)
     is_own = all(table.is_own for table in tables)
     trials = pd.concat([table.trials for table in tables], ignore_index=True)
     require_flags_used(trials, flags)
@@ -43,9 +43,11 @@ def joined(tables: list[TableTrials], flags: Columns, notes: Iterable[str] = ())
     trials, confidence_names = with_confidence_steps(
         trials, _step_names(tables, "confidence", flags), said
     )
+    names = _step_names(tables, "rating", flags)
     if not is_own:
-        trials = with_ratings_from_confidence(trials, said)
-    trials, rating_names = from_one(trials, _step_names(tables, "rating", flags))
+        trials, of_confidence = with_ratings_from_confidence(trials, confidence_names, said)
+        names |= of_confidence
+    trials, rating_names = from_one(trials, names)
     people = describe_people(values, said, is_own)
     participants, rows = participant_rows(
         trials, people, tables[0].within, is_own, rating_names, confidence_names

@@ -35,11 +35,11 @@ _HINTS = {
         r"^(ears?|hand|isi|soa|iti|mode|db)$"
     ),
     "bias": (
-        r"prior|prob(?!e|and|lem)|baserate|odds|preval|proportion|ratio(?!n)|expect|cue|^pay|"
+        r"prior|prob(?!e|and|lem)|baserate|odds|likelih|preval|proportion|ratio(?!n)|expect|cue|^pay|"
         r"payoff|reward|incentiv|penalt|stakes|bias|criteri|instruct|^(p|pct|perc.*)(sig|targ|old)"
     ),
-    "judgement": r"conf|sure|cert|rating|aware|visib|wager|^pas$|rt$|resp|key|choice",
-    "practice": r"^(is)?prac(tice)?(trial|block)?$|^prac.*thisn$",
+    "judgement": r"conf|sure|certain|rating|aware|vi(sib|vid)|wager|^pas$|^rt|slow|fast|resp|key",
+    "practice": r"^(is)?(prac|practice|training|warmup)(trial|block)?$|^prac.*thisn$",
 }
 
 

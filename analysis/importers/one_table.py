@@ -63,6 +63,9 @@ def read_one(source: Source, flags: Columns) -> TableTrials:
     reader = TableReader(table, flags, person_of(path) if path else "table", source.outside_columns)
     if table.frame.empty:
         raise TwigsnapError(f"{table.origin} has no rows under its header.")
+    # An unused formula does no harm, unless it would have named the people or a base rate.
+    hinted = (e for e in reader.spare() if hints_at(e, "participant") or hints_at(e, "bias"))
+    reader.table.require_computed(*hinted)
     is_named = bool(reader.find("participant") or flags.pool_people or (path and bids_person(path)))
     spare = parts = None
     if is_lone_log(table):

@@ -96,6 +96,7 @@ class TableReader:
 
     def use(self, *columns: str | None) -> None:
         self._used.update(columns)
+        self.table.require_computed(*filter(None, columns))
 
     def unused(self) -> list[str]:
         """The table's own columns that nothing was taken from."""
@@ -209,9 +210,9 @@ class TableReader:
         names = set(cells)
         marks = marks_among_names(names)
         if part != "participant":
-            marks -= {"null", "timeout"}
-        elif all(re.fullmatch("[A-Za-z]{2,3}", each) for each in names):
-            marks -= {"na", "nan"}  # Among initials, these are someone's.
+            marks -= {"null", "timeout", "-"}
+        if all(re.fullmatch("[A-Z]{2,3}|[a-z]{2}", each) for each in names):
+            marks -= {"na"}  # Among initials, it is someone's or something's.
         if (is_empty := cells.str.casefold().isin(marks)).any():
             mark = cells[is_empty].iloc[0]
             raise FlagsNeededError(
@@ -234,6 +235,7 @@ class TableReader:
         name, is_equal, value = Where.parse(test)
         # What is left of the column may still name people, or hold a base rate.
         self._tested.add(column := self._named(name, "where"))
+        self.table.require_computed(column)
         values = self.values(column)
         unwanted = values.isin(self.meant(column, [value])) != is_equal
         if unwanted.all():

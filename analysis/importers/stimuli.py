@@ -48,9 +48,9 @@ def _two_classes(reader: TableReader, column: str, signal: tuple[str, ...]) -> C
         reader.drop(is_lone & ~reader.values(column).isin(classes), "not a trial")
     values = reader.values(column)
     real = real_values(values)
-    # In a go/no-go file, "None" is the name of the other class.
-    if len(real) == 1 and (values == "none").any():
-        real.append("none")
+    # In a go/no-go file, a mark such as "None" is the name of the other class.
+    if len(real) == 1:
+        real += [each for each in values.unique() if each in ("none", "null", "-")]
     if len(real) > 2:
         raise _many_values(reader, column)
     may_be_intervals = set(real) in _PERHAPS_INTERVALS

@@ -6,11 +6,13 @@ from typing import Any
 
 import pandas as pd
 
+from analysis.data.missing import MISSING
 from analysis.data.text_table import is_number
 from analysis.data.tidy import MAX_ROWS_FROM_COUNTS, tidy_frame
 from analysis.importers.answers import answers_from_correct, read_answers
 from analysis.importers.coding import Coding
 from analysis.importers.count_names import COUNT_LAYOUTS
+from analysis.importers.doubts.ratings import require_even_gaps
 from analysis.importers.flags import FlagsNeededError
 from analysis.importers.follow_ups import follow_ups
 from analysis.importers.ratings import has_no_rating, read_ratings
@@ -75,6 +77,11 @@ def _answers(reader: TableReader, is_signal: "pd.Series[bool]", stimuli: Coding)
     if reader.flags.scale and not (rating or reader.flags.confidence):
         rating, response = response, None
     if rating and not ((response or correct) and has_no_rating(reader, rating).all()):
+        if response:
+            answers = reader.values(response)
+            require_even_gaps(
+                has_no_rating(reader, rating), answers.mask(answers.isin(MISSING)), "rating"
+            )
         reader.drop(has_no_rating(reader, rating), "no answer")
         found["rating"] = read_ratings(reader, rating)
     if correct:

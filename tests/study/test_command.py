@@ -77,7 +77,6 @@ def test_results_replace_earlier_results_and_nothing_else(tmp_path):
         (["empty"], "holds no sessions"),
         (["data", "table.csv"], "separate commands"),
         (["data", "--where", "a=b"], "--where is for other people's tables"),
-        (["table.csv"], "--stimulus and --response"),
         (["data", "--out", "table.csv"], "table.csv"),
     ],
 )

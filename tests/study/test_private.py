@@ -169,10 +169,11 @@ def test_warnings_name_files_from_the_folder_that_was_given(data, tmp_path, monk
 
 def test_remarks_on_other_people_s_tables_name_no_folder(tmp_path):
     (folder := tmp_path / MARK["above"] / MARK["data"]).mkdir(parents=True)
-    for n, name in enumerate(("a.csv", "b.csv", "c.txt"), start=9):
+    (folder / "c.txt").write_text("Who sat where")
+    for n, name in enumerate(("a.csv", "b.csv"), start=9):
         (folder / name).write_text("Title\nstimulus,response\n" + "1,1\n0,0\n1,0\n0,1\n1,1\n" * n)
     results = analyze(folder).to_dict()
-    assert "c.txt" in results["warnings"][0]
+    assert "c.txt" in results["notes"][-1]
     assert "Zq" not in json.dumps(results)
 
 

@@ -159,3 +159,17 @@ def test_a_condition_that_lacks_a_count_stops(read):
     with pytest.raises(TwigsnapError, match="--ignore b_hit --ignore b_miss --ignore b_fa"):
         read(text)
     assert list(by_condition(read(text, ignore=["b_hit", "b_miss", "b_fa"]))) == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("text", "flags"),
+    [
+        ("stimulus,level,y,n\n0,1,10,30\n0,2,9,31\n1,1,22,18\n1,2,35,5\n", {"count": "n"}),
+        ("H,M,FA,CR\n80,20,10,90\n", {}),
+        ("H,FA,CR,M,SD\n30,8,32,512,40\n", {}),
+        ("hit.sum,hit.n,miss.sum,miss.n,fa.sum,fa.n,cr.sum,cr.n\n9,40,11,40,5,40,15,40\n", {}),
+    ],
+)
+def test_what_only_looks_like_the_counts_is_refused(read, text, flags):
+    with pytest.raises(TwigsnapError):
+        read(text, **flags)

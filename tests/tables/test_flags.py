@@ -82,3 +82,8 @@ def test_a_placeholder_is_never_taken_for_a_value(tmp_path):
     assert "--no NO_VALUE" in refusal(tmp_path / "t.csv", tmp_path)
     with pytest.raises(TwigsnapError, match="Replace NO_VALUE"):
         analyze(tmp_path / "t.csv", no="NO_VALUE")
+
+
+def test_a_mistyped_answer_is_not_left_to_mean_no(tmp_path):
+    (tmp_path / "t.csv").write_text("stim,resp\n1,R\n1,K\n0,K\n")
+    assert asked_for(tmp_path / "t.csv", yes=["R", "Kn"]) == ("yes",)

@@ -102,7 +102,23 @@ def test_what_follows_from_a_trial_or_changes_nothing_is_no_doubt(criterion):
 
 
 def test_a_criterion_may_drift_between_blocks():
-    assert is_read(with_bias(priors=(0.5, 0.5)).rename(columns={"v1": "block"}))
+    drifting = with_bias(people=9, priors=(0.5, 0.5), criteria=(0.25, -0.25))
+    assert is_read(drifting.rename(columns={"v1": "block"}))
+
+
+@pytest.mark.parametrize("name", ["block_type", "certainty", "Cohort"])
+def test_no_name_hides_blocks_with_other_payoffs(name):
+    assert asked_for(with_bias(priors=(0.5, 0.5)).rename(columns={"v1": name})) == ("condition",)
+
+
+def test_a_cue_of_five_values():
+    rng, table = np.random.default_rng(0), simulated(trials=300)[["participant"]]
+    prior = rng.choice([10, 30, 50, 70, 90], len(table))
+    is_signal = rng.random(len(table)) < prior / 100
+    said_yes = rng.normal(is_signal - 0.5) > np.log(100 / prior - 1) / 2
+    assert asked_for(table.assign(v1=prior, stimulus=is_signal, response=said_yes)) == (
+        "condition",
+    )
 
 
 def test_the_link_is_mantel_and_haenszel_s():
@@ -116,7 +132,8 @@ def test_the_link_is_mantel_and_haenszel_s():
 
 
 @pytest.mark.parametrize(
-    ("column", "marks"), [("phase", ["Practice", "main"]), ("is_practice", [1, 0])]
+    ("column", "marks"),
+    [("phase", ["Practice", "main"]), ("is_practice", [1, 0]), ("Procedure", ["PracProc", "Main"])],
 )
 def test_practice_trials(column, marks):
     table = simulated()[ANSWERS]

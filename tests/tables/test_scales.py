@@ -160,5 +160,45 @@ def test_outcomes_at_each_confidence_are_not_conditions():
     rated = [[22, 22, 17, 16, 37, 5, 12, 44, 33, 1, 3, 28]]
     with pytest.raises(TwigsnapError, match="steps of confidence"):
         read_table(pd.DataFrame(rated, columns=names))
+    people = [*rated, [20, 23, 19, 18, 38, 6, 10, 42, 32, 1, 3, 28]]
+    with pytest.raises(TwigsnapError, match="steps of confidence"):
+        read_table(pd.DataFrame(people, columns=names).assign(subject=[1, 2]))
     even = pd.DataFrame([[40, 10, 20, 30, 30, 20, 10, 40, 20, 30, 5, 45]], columns=names)
     assert read_table(even).participants[0].conditions == ("1", "2", "3")
+
+
+@pytest.mark.parametrize(("no", "yes"), [("unseen", "seen"), ("A", "P"), ("S1", "S2")])
+@pytest.mark.parametrize("numbers", ["321123", "123321"])
+def test_answers_in_words_that_are_not_plain_need_the_scale(no, yes, numbers):
+    steps = [number + (no if at < 3 else yes) for at, number in enumerate(numbers)]
+    table = wide("{}_{}", steps, ("present", "absent"))
+    assert asked_for(table) == ("scale",)
+    assert by_rating(table, scale=steps) == [NOISE, SIGNAL]
+    with pytest.raises(TwigsnapError):
+        read_table(table, Columns(scale=steps[1:]))
+
+
+def test_a_condition_after_the_step_or_named_like_an_answer():
+    steps = ["3new", "2new", "1new", "1old", "2old", "3old"]
+    after = pd.concat([wide(f"{{}}_{{}}_{name}", steps) for name in ("weak", "strong")], axis=1)
+    assert asked_for(after) == ("scale",)
+    assert by_rating(after, scale=steps) == [NOISE, SIGNAL] * 2
+    told = pd.concat([wide(f"fb_{name}_{{}}_{{}}", "123456") for name in ("yes", "no")], axis=1)
+    assert by_rating(told) == [NOISE, SIGNAL] * 2
+
+
+def test_a_rating_that_only_follows_a_yes_drops_no_noes():
+    table = TABLE[["participant", "stimulus", "response"]]
+    table = table.assign(rating=TABLE["confidence"].where(TABLE["response"] == 1))
+    assert asked_for(table, yes=1, no=0) == ()
+    assert len(read_table(table, Columns(confidence="rating")).trials) == len(table)
+
+
+def test_an_answer_and_its_confidence_keep_their_words():
+    words = ["guess", "low", "high", "sure"]
+    table = TABLE[["participant", "stimulus", "response"]]
+    table = table.assign(how=TABLE["confidence"].map(dict(enumerate(words, start=1))))
+    read = read_table(table, Columns(confidence="how", scale=tuple(words)))
+    names = read.participants[0].rating_names
+    expected = table["response"].map({0: "no, ", 1: "yes, "}) + table["how"]
+    assert [names[step - 1] for step in read.trials["rating"]] == expected.tolist()

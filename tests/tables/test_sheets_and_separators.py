@@ -8,6 +8,7 @@ import pytest
 
 from analysis.data.delimited import _delimiter
 from analysis.data.text_table import parse_text_table, read_text_table
+from analysis.importers.foreign import Columns, read_table
 from experiment.errors import TwigsnapError
 from tests.tables.support import FILES
 
@@ -53,32 +54,54 @@ def test_a_computed_formula_gives_its_value_even_if_empty(name):
 
 @pytest.mark.parametrize("name", ["xlsxwriter.xlsx", "xlwt.xls"])
 def test_a_placeholder_is_not_a_formula_s_value(name):
-    with pytest.raises(TwigsnapError, match="formula in B2 was never computed"):
-        read_text_table(SAVED / name)
+    with pytest.raises(TwigsnapError, match="'response' has formulas that were never computed"):
+        read_table(SAVED / name)
 
 
-def test_a_formula_with_no_value_matters_only_on_the_sheet_that_is_read(tmp_path):
+@pytest.mark.parametrize("cell", ["A3", "B3", "B1", "D3"])
+def test_a_formula_with_no_value_matters_only_where_it_would_be_read(tmp_path, cell):
     book, path = openpyxl.Workbook(), tmp_path / "t.xlsx"
-    for cells in (NAMES, (1, 1), (0, 0)):
+    for cells in ((*NAMES, "right", "id"), (1, 1, "=1", 7), (0, 0, "=1", 7), (None, "=SUM(B2:B3)")):
         book.active.append(cells)
     book.create_sheet("Sums").append(["=1+1"])
     book.save(path)
-    assert len(read_text_table(path, expected=NAMES).frame) == 2
-    book.active["B3"] = "=A3"
+    assert read_table(path).trials["said_yes"].tolist() == [True, False]
+    book.active[cell] = "=A2"
     book.save(path)
-    with pytest.raises(TwigsnapError, match="sheet Sheet: the formula in B3 was never computed"):
-        read_text_table(path, expected=NAMES)
+    with pytest.raises(TwigsnapError, match="never computed, so the file lacks"):
+        read_table(path, Columns(sheet="Sheet"))
+
+
+def test_a_formula_with_no_value_in_an_ods_file(ods):
+    table = ods(row(ONE * 2, 2), row(ONE + '<t:table-cell t:formula="of:=1"/>'))
+    with pytest.raises(TwigsnapError, match="never computed"):
+        table.numbers("response")
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "stimulus\tresponse\trt (s, from onset, raw, x)",
+        "stimulus response rt[1,2]",
+        "stimulus,response,rt;;;;;",
+        '"stimulus\n";response;"r\nt"',
+    ],
+)
+def test_other_marks_in_the_header_do_not_hide_the_separator(header):
+    mark = header.partition("response")[0][-1]
+    content = f"{header}\n" + f"1{mark}0{mark}5\n" * 3
+    table = parse_text_table(content.encode(), Path("t.csv"), expected=NAMES)
+    assert table.frame["response"].tolist() == ["0"] * 3
 
 
 @pytest.mark.parametrize(
     ("last", "message"),
     [
-        (row(ONE + '<t:table-cell t:formula="of:=1"/>'), "formula in B4 was never computed"),
         (row(gap(16_383) + ONE), "XFD4 lies far to the right"),
         (row(gap(9), 1_000_000) + row(gap(16_383) + ONE), "XFD1000004 lies far to the right"),
         (row(ONE * 30, 1_000_000), "over 20,000,000 cells"),
     ],
-    ids=["formula", "right", "corner", "repeated"],
+    ids=["right", "corner", "repeated"],
 )
 def test_what_an_ods_file_is_refused_for(ods, last, message):
     with pytest.raises(TwigsnapError, match=message):

@@ -37,8 +37,8 @@ def require_one_person(reader: TableReader, trials: pd.DataFrame) -> None:
     if found:
         raise FlagsNeededError(
             f"{reader.table.origin}: no column is plainly the participant, but {listed(found)} may "
-            "name people. Give people as --participant, and conditions as --condition. If the "
-            f"table is one listener's, add {as_typed(ignore=found)}.",
+            "name people. Give people as --participant, and conditions as --condition; or choose "
+            f"rows with --where. To pool them as one listener's, add {as_typed(ignore=found)}.",
             "participant",
         )
 

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
+from analysis.data.missing import MISSING
 from analysis.data.tidy import FACTOR_PREFIX
-from analysis.importers.coding import POSITIVE, listed
+from analysis.importers.coding import NEGATIVE, POSITIVE, listed
 from analysis.importers.doubts.tally import row_kinds
 from analysis.importers.flags import Columns, FlagsNeededError, as_typed
 from analysis.importers.names import hints_at
@@ -17,11 +18,12 @@ from analysis.importers.reader import TableReader
 from analysis.stats.column_names import plain
 from experiment.errors import TwigsnapError
 
-_MAX_VALUES, _MAX_CUES, _SHORTEST_BLOCK = 50, 3, 8
-_PRACTICE = re.compile(r"prac(tice)?[ _-]?(\d*|trials?|block)|warm[ _-]?up|training")
+_MAX_VALUES, _FEW, _SHORTEST_BLOCK = 50, 12, 8
+_PRACTICE = re.compile(r"(.*[\W_])?(prac|warm[ _-]?up|training).*")
 # A column named like a base rate, a cue or a payoff needs less evidence than any other.
 _P_IF_NAMED, _Z_IF_NAMED, _P_OTHERWISE, _Z_OTHERWISE = 0.002, 3, 1e-4, 4
-_SIZEABLE, _NEARLY_THE_ANSWER = 0.15, 0.6
+# Of a difference between shares of trials.
+_SIZEABLE, _MORE_THAN_DRIFT, _NEARLY_THE_ANSWER = 0.15, 0.25, 0.65
 
 
 class _Link(NamedTuple):
@@ -59,7 +61,9 @@ def require_fair_pooling(trials: pd.DataFrame, spare: pd.DataFrame, flags: Colum
     for name in (each for each in varying if each not in ignored):
         _require_no_practice(name, varying[name], strata)
     for name in (each for each in varying if each not in ignored and not flags.pool_people):
-        if name == "struct" or (plain(name) == "group" and _is_blocked(varying[name], strata)):
+        if name == "struct" or (
+            plain(name) == "group" and _is_blocked(varying[name], trials, strata)
+        ):
             raise FlagsNeededError(
                 f"The column '{name}' changes within an ID. If different people share that ID, "
                 "give each their own. If one person has several of its values, give it as "
@@ -101,7 +105,8 @@ def _require_no_practice(name: str, cells: "pd.Series[str]", strata: "pd.Series[
         for value in cells.unique()
         if (is_loop and value) or (is_named and value in POSITIVE) or _PRACTICE.fullmatch(value)
     ]
-    if marks and cells.isin(marks).groupby(strata).nunique().max() > 1:
+    is_word_list = not is_named and cells.nunique() > _FEW
+    if marks and not is_word_list and cells.isin(marks).groupby(strata).nunique().max() > 1:
         tests = [f"{name}="] if is_loop else [f"{name}!={each}" for each in marks]
         raise FlagsNeededError(
             f"'{name}' seems to mark practice trials. To leave them out, add "
@@ -110,18 +115,21 @@ def _require_no_practice(name: str, cells: "pd.Series[str]", strata: "pd.Series[
         )
 
 
-def _is_blocked(cells: "pd.Series[str]", strata: "pd.Series[int]") -> bool:
-    return bool((cells != cells.groupby(strata).shift()).sum() <= len(cells) / _SHORTEST_BLOCK)
+def _is_blocked(cells: "pd.Series[str]", trials: pd.DataFrame, strata: "pd.Series[int]") -> bool:
+    changes = (cells != cells.groupby(strata).shift()).sum()
+    return bool(changes <= trials["count"].sum() / _SHORTEST_BLOCK)
 
 
 def _biases(
     name: str, cells: "pd.Series[str]", trials: pd.DataFrame, strata: "pd.Series[int]"
 ) -> bool:
     """Tell whether the column goes with the share of signals or of yeses, and came before both."""
-    is_signal, counts = trials["is_signal"], trials["count"]
+    is_signal, values = trials["is_signal"], set(cells.unique()) - MISSING
     said_yes = trials["said_yes"].fillna(trials["rating"] > trials["rating"].mean())
-    counts, said_yes = counts * said_yes.notna(), said_yes.fillna(False).astype(bool)
-    is_named, is_blocked = hints_at(name, "bias"), _is_blocked(cells, strata)
+    counts, said_yes = trials["count"] * said_yes.notna(), said_yes.fillna(False).astype(bool)
+    # A word of the files' names has no name but its values.
+    name = min(values, default="") if name.startswith("file_") else name
+    is_named, is_blocked = hints_at(name, "bias"), _is_blocked(cells, trials, strata)
     # A copy of the stimulus, the answer or the outcome has values that allow two outcomes at most.
     outcomes = (2 * is_signal + said_yes)[counts > 0].groupby(cells).nunique()
     has_both = is_signal[counts > 0].groupby(cells).nunique().gt(1).any()
@@ -132,20 +140,22 @@ def _biases(
     if is_named:
         return signals.p < _P_IF_NAMED or pd.concat([signals.z, yeses.z]).abs().max() > _Z_IF_NAMED
     is_uneven = signals.p < _P_OTHERWISE and signals.phi > _SIZEABLE
-    is_numbered_file = name.startswith("file") and cells.str.contains(r"\d").all()
-    # Beside ratings alone, a column of a few values may well be the answer.
-    may_be_cue = len(outcomes) <= _MAX_CUES and trials["said_yes"].notna().any()
-    if hints_at(name, "judgement") or not (is_blocked or may_be_cue):
+    if is_blocked and is_uneven:
+        return True
+    # A second judgement of the trial goes with the answer too, and more closely than a cue does.
+    is_coded = all(len(each) == 1 or each in POSITIVE | NEGATIVE for each in values)
+    span = np.ptp([0, *yeses.difference]) * (1 - 1 / len(outcomes))
+    is_like_answers = is_coded and (trials["said_yes"].isna().all() or span > _NEARLY_THE_ANSWER)
+    if not is_blocked and (is_like_answers or hints_at(name, "judgement") or len(values) > _FEW):
         return False
-    # A criterion drifts from block to block, which is no reason to keep the blocks apart.
-    if (is_blocked and is_uneven) or hints_at(name, "order") or is_numbered_file:
-        return is_blocked and is_uneven
     # Difficulty moves hits and false alarms apart, and a criterion moves them together.
     hits, alarms = (_link(said_yes, cells, strata, counts * (is_signal == e)).z for e in (1, 0))
     together = (hits * alarms > 0) & (hits.abs() > 2) & (alarms.abs() > 2)
-    sizes = 0 if is_uneven else _SIZEABLE, 1 if is_blocked else _NEARLY_THE_ANSWER
-    is_clear = yeses.difference.abs().between(*sizes) & (yeses.z.abs() > _Z_OTHERWISE)
-    return bool((together & is_clear).any())
+    may_drift = name in ("file", *values) or hints_at(name, "order")
+    least = 0 if is_uneven else _MORE_THAN_DRIFT if may_drift else _SIZEABLE
+    return bool(
+        (together & (yeses.difference.abs() > least) & (yeses.z.abs() > _Z_OTHERWISE)).any()
+    )
 
 
 def _link(

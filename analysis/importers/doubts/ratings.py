@@ -13,10 +13,10 @@ from analysis.importers.flags import Columns, FlagsNeededError, as_typed
 from analysis.importers.names import hints_at
 from analysis.importers.reader import TableReader
 
-_CLEAR_Z, _WEAK_Z = 2.5, 2
+CLEAR_Z, _WEAK_Z = 2.5, 2
 # Of the AUC with which values tell a yes from a no.
 _RISES_WITH_ANSWER, _PLAINLY_A_RATING, _FIXED_BY_ANSWER = 0.75, 0.85, 0.95
-_NEARLY_AS_WELL = 0.1
+_NEARLY_AS_WELL = _UNEVEN_SHARES = 0.1
 _ABOVE_CHANCE, _FEWEST_TO_JUDGE = 0.55, 40
 
 
@@ -27,7 +27,7 @@ class _Rise(NamedTuple):
     z: float
 
 
-def _rise(ratings: "pd.Series[Any]", is_high: "pd.Series[Any]", counts: "pd.Series[int]") -> _Rise:
+def rise(ratings: "pd.Series[Any]", is_high: "pd.Series[Any]", counts: "pd.Series[int]") -> _Rise:
     """z is by the variance of Mann and Whitney's (1947) U with no ties, and so is cautious."""
     known = is_high.index[is_high.notna() & ratings[is_high.index].notna()]
     step = pd.factorize(ratings[known].to_numpy(float), sort=True)[0]
@@ -59,16 +59,16 @@ def _is_confidence(
     no, yes = (said_yes.eq(each).fillna(False) & trials["count"].gt(0) for each in (0, 1))
     if len(set(ratings[yes]) & set(ratings[no])) < 2:
         return False
-    with_answer = _rise(ratings, said_yes, trials["count"]).auc
-    among_noes = _rise(ratings, trials["is_signal"][no], trials["count"]).z
+    with_answer = rise(ratings, said_yes, trials["count"]).auc
+    among_noes = rise(ratings, trials["is_signal"][no], trials["count"]).z
     if with_answer < _RISES_WITH_ANSWER:
-        return among_noes < _CLEAR_Z
-    return with_answer < _PLAINLY_A_RATING and among_noes < -_CLEAR_Z
+        return among_noes < CLEAR_Z
+    return with_answer < _PLAINLY_A_RATING and among_noes < -CLEAR_Z
 
 
 def _require_agreement(reader: TableReader, trials: pd.DataFrame) -> None:
     column, ratings, said_yes = str(reader.find("rating")), trials["rating"], trials["said_yes"]
-    if _rise(ratings, said_yes, trials["count"]).auc < 1 - _RISES_WITH_ANSWER:
+    if rise(ratings, said_yes, trials["count"]).auc < 1 - _RISES_WITH_ANSWER:
         raise FlagsNeededError(
             f"{reader.table.origin}: yes goes with the low values of '{column}', but ratings must "
             "run upward to sure signal. List them in that order with --scale, or check --yes.",
@@ -86,8 +86,8 @@ def _require_agreement(reader: TableReader, trials: pd.DataFrame) -> None:
 
 def _require_true_confidence(reader: TableReader, trials: pd.DataFrame, column: str) -> None:
     confidence, said_yes, counts = trials["confidence"], trials["said_yes"], trials["count"]
-    with_answer = _rise(confidence, said_yes, counts)
-    if abs(with_answer.auc - 0.5) > _FIXED_BY_ANSWER - 0.5 and abs(with_answer.z) > _CLEAR_Z:
+    with_answer = rise(confidence, said_yes, counts)
+    if abs(with_answer.auc - 0.5) > _FIXED_BY_ANSWER - 0.5 and abs(with_answer.z) > CLEAR_Z:
         raise FlagsNeededError(
             f"{reader.about(column)} runs from one answer to the other, so it is a rating, and "
             "not confidence in the answer given. Give it as --rating instead.",
@@ -100,22 +100,30 @@ def _require_not_confidence(reader: TableReader, trials: pd.DataFrame, part: str
     """With no answers read, another column may hold them, or whether they were right."""
     ratings, is_signal, counts = trials[part], trials["is_signal"], trials["count"]
     column = str(reader.find(part) or reader.find("score" if part == "level" else "response"))
-    with_stimulus = _rise(ratings, is_signal, counts)
+    with_stimulus = rise(ratings, is_signal, counts)
     for name in reader.spare():
         readings = _readings(reader, name, is_signal)
         answers = {flag: is_right == is_signal for flag, is_right in readings.items()}
-        if any(_rise(ratings, each, counts).auc > _PLAINLY_A_RATING for each in answers.values()):
+        if any(rise(ratings, each, counts).auc > _PLAINLY_A_RATING for each in answers.values()):
             continue
         for flag, is_right in readings.items():
             if not _is_confidence(ratings, answers[flag], trials):
                 continue
-            rises = [_rise(ratings, is_right[is_signal == side], counts) for side in (False, True)]
+            rises = [rise(ratings, is_right[is_signal == side], counts) for side in (False, True)]
             auc, z = np.mean([e.auc for e in rises]), sum(e.z for e in rises) / math.sqrt(2)
-            follows = z > _CLEAR_Z and with_stimulus.auc < auc + _NEARLY_AS_WELL
+            follows = z > CLEAR_Z and with_stimulus.auc < auc + _NEARLY_AS_WELL
             # Answers that beat chance, beside ratings that do not, are not the same judgement.
-            beats_chance = _rise(answers[flag].astype(float), is_signal, counts).z > _CLEAR_Z
+            beats_chance = rise(answers[flag].astype(float), is_signal, counts).z > CLEAR_Z
             if hints_at(name, flag) or follows or (beats_chance and abs(with_stimulus.z) < _WEAK_Z):
-                raise _as_confidence(reader, column, part, name, flag)
+                is_level = part == "level" and hints_at(column, "setting")
+                raise FlagsNeededError(
+                    f"{reader.about(name)} may hold the answers (--response), or whether they were "
+                    f"right (--correct). Then '{column}' does not run from noise to signal, and "
+                    f"may be {'their level' if is_level else 'confidence (--confidence)'}. If "
+                    f"'{name}' has nothing to do with the answers, add {as_typed(ignore=name)}.",
+                    *([flag] if is_level else [flag, "confidence"]),
+                    replaces=None if is_level else part,
+                )
 
 
 def _readings(
@@ -135,24 +143,17 @@ def _readings(
     return dict(ways[at] for at in likeliest if _ABOVE_CHANCE <= shares[at] < 1)
 
 
-def _as_confidence(
-    reader: TableReader, column: str, part: str, name: str, flag: str
-) -> FlagsNeededError:
-    unrelated = f"If '{name}' has nothing to do with the answers, add {as_typed(ignore=name)}."
-    if part == "level" and hints_at(column, "setting"):
-        return FlagsNeededError(
-            f"{reader.about(name)} may hold the answers, or whether they were right. Give it as "
-            f"--response or --correct: without either, the levels are scores. {unrelated}",
-            flag,
+def require_even_gaps(is_lacking: "pd.Series[bool]", answers: "pd.Series[Any]", what: str) -> None:
+    """Stop if one of the two commonest answers lacks its rating or confidence far more often."""
+    sizes = answers.value_counts().head(2)
+    shares = is_lacking.groupby(answers).mean()[sizes.index]
+    error = math.sqrt(is_lacking.mean() * (1 / sizes).sum())
+    if len(sizes) == 2 and np.ptp(shares) > max(_UNEVEN_SHARES, 3 * error):
+        raise FlagsNeededError(
+            f"The {what} is missing for {shares.max():.0%} of one answer and {shares.min():.0%} of "
+            "the other, which would bend the ROC. If it was never asked for after one answer, give "
+            "its column as --confidence. To analyse the answers alone, give it as --ignore instead."
         )
-    return FlagsNeededError(
-        f"{reader.about(column)} does not rise with the answers that '{name}' implies, so it looks "
-        "like confidence in the answer, and not a rating from sure noise to sure signal. Give "
-        f"--confidence, with --response or --correct. {unrelated}",
-        flag,
-        "confidence",
-        replaces=part,
-    )
 
 
 def answer_columns(reader: TableReader) -> dict[str, str]:
@@ -175,7 +176,7 @@ def require_true_answers(trials: pd.DataFrame, columns: dict[str, str], flags: C
         part, name = ("rating", columns["rating"]) if "rating" in columns else ("level", "")
         is_two_scores = "score" in columns and trials[part].nunique() == 2 and not flags.level
         is_suspect = is_two_scores or (hints_at(name, "confidence") and not flags.scale)
-        if is_suspect and abs(_rise(trials[part], is_signal, counts).z) < _WEAK_Z:
+        if is_suspect and abs(rise(trials[part], is_signal, counts).z) < _WEAK_Z:
             raise FlagsNeededError(
                 f"The values of '{name or columns['score']}' hardly tell signal from noise. If "
                 "they are confidence in an answer, give --confidence; if whether it was right, "
@@ -183,9 +184,8 @@ def require_true_answers(trials: pd.DataFrame, columns: dict[str, str], flags: C
                 "scores as --level."
             )
         return
-    rates = (counts * said_yes).groupby(is_signal).sum() / counts[said_yes.notna()].groupby(
-        is_signal
-    ).sum()
+    answered = counts * said_yes.notna()
+    rates = (counts * said_yes).groupby(is_signal).sum() / answered.groupby(is_signal).sum()
     is_like_accuracy = len(rates.dropna()) == 2 and rates.min() > 0.6 and np.ptp(rates) < 0.15
     if is_like_accuracy and "response" in columns and not (flags.yes and flags.no):
         raise FlagsNeededError(
@@ -196,7 +196,7 @@ def require_true_answers(trials: pd.DataFrame, columns: dict[str, str], flags: C
             "no",
         )
     is_right = said_yes == is_signal
-    if not flags.scale and _rise(trials["confidence"], is_right, counts).z < -_CLEAR_Z:
+    if not flags.scale and rise(trials["confidence"], is_right, counts).z < -CLEAR_Z:
         raise FlagsNeededError(
             "Right answers have lower confidence than wrong ones, so low may mean sure. List its "
             "values with --scale, from least to most sure; or check --signal and --yes.",

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from analysis.data.missing import MISSING
 from analysis.data.text_table import is_number
 from analysis.data.tidy import FACTOR_PREFIX
+from analysis.importers.coding import listed
 from analysis.importers.flags import FlagsNeededError, as_typed
 from analysis.importers.names import hints_at
 from analysis.importers.reader import TableReader
@@ -21,10 +22,20 @@ _WHOLE = re.compile(r"(\d{1,12}|[1-9]\d{0,2}(?:[, ]\d{3})+)(?:[.,]0{1,2})?")
 
 def require_no_tally(reader: TableReader, trials: pd.DataFrame) -> None:
     """Each stimulus and answer has one row, beside a column of whole numbers."""
-    if reader.flags.count or not (spare := reader.spare()):
-        return
-    frame = reader.table.frame
+    frame, spare = reader.table.frame, reader.spare()
     answers = [e for e in ("said_yes", "rating", "confidence") if trials[e].notna().any()]
+    if (
+        reader.flags.count
+        and not answers
+        and (others := [e for e in spare if _may_count(frame[e])])
+    ):
+        raise FlagsNeededError(
+            f"{reader.table.origin} has no answers, but {listed(others)} may count them. Give the "
+            "yeses and the noes a row each, and their number as --count. If the levels are scores, "
+            f"add {as_typed(ignore=others)}."
+        )
+    if reader.flags.count or not spare:
+        return
     places = ["participant", "condition", *(e for e in trials if str(e).startswith(FACTOR_PREFIX))]
     place = row_kinds(trials[[*places, "level"] if answers else places])
     answer = row_kinds(trials[answers or ["level"]])
@@ -91,6 +102,8 @@ def _is_full(
     frame = reader.table.frame
     others = [*reader.spare(), *filter(None, map(reader.table.column, ("session", "block")))]
     labels = [e for e in dict.fromkeys(others) if e != tally and frame[e].nunique() <= most_groups]
-    splits = ([], labels, *([each] for each in labels))
+    # A split with too few parts leaves some cell twice in one of them.
+    fewest = np.bincount(place * (cell.max() + 1) + cell).max()
+    splits = ([], labels, *([each] for each in labels if frame[each].nunique() >= fewest))
     groups = (row_kinds(frame[split].assign(**{" place": place})) for split in splits)
     return any(each.max() + 1 <= most_groups and _is_once_each(cell, each) for each in groups)
