@@ -1,6 +1,7 @@
 """The two distributions that give listeners' own ROC, and where they put their criteria."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import NormalDist
@@ -142,9 +143,13 @@ def boundaries(counts: Counts, data: PersonData) -> list[Criterion]:
     means = np.array([indices.c.mean(0), indices.d_prime.mean(0), hit_rates, false_alarm_rates])
     steps = means.shape[1]
     shown = np.linspace(0, steps - 1, min(steps, MAX_BOUNDARIES)).round().astype(int)
-    # A file's own numbers may run downward, and then "and up" would name the other side.
-    top = data.rating_name(steps + 1)
-    rest = f" to {top}" if data.rating_names else " and up"
-    names = [data.rating_name(at + 2) for at in range(steps)]
-    names = [name if data.rating_names and name == top else name + rest for name in names]
+    *names, top = (data.rating_name(step) for step in range(2, steps + 2))
+    # Words have no "up", and a file's own numbers may run downward.
+    first = data.rating_name(1)
+    is_upward = re.fullmatch(r"-?\d+ -?\d+", f"{first} {top}") and int(first) < int(top)
+    names = (
+        [f"{e} and up" for e in (*names, top)]
+        if is_upward
+        else [*(f"{e} to {top}" for e in names), top]
+    )
     return [Criterion(names[at], *means[:, at].tolist()) for at in shown]

@@ -148,10 +148,13 @@ def _biases(
     is_like_answers = is_coded and (trials["said_yes"].isna().all() or span > _NEARLY_THE_ANSWER)
     if not is_blocked and (is_like_answers or hints_at(name, "judgement") or len(values) > _FEW):
         return False
+    # A criterion drifts over a run of numbered blocks, and the analysis allows for that.
+    may_drift = name in ("file", *values) or hints_at(name, "order")
+    if may_drift and len(values) > 2 and all(each[-1].isdigit() for each in values):
+        return False
     # Difficulty moves hits and false alarms apart, and a criterion moves them together.
     hits, alarms = (_link(said_yes, cells, strata, counts * (is_signal == e)).z for e in (1, 0))
     together = (hits * alarms > 0) & (hits.abs() > 2) & (alarms.abs() > 2)
-    may_drift = name in ("file", *values) or hints_at(name, "order")
     least = 0 if is_uneven else _MORE_THAN_DRIFT if may_drift else _SIZEABLE
     return bool(
         (together & (yeses.difference.abs() > least) & (yeses.z.abs() > _Z_OTHERWISE)).any()
