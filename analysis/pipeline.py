@@ -54,11 +54,12 @@ class Study:
 
         plots = {plot.name: plot for plot in study_figures(self._results)}
         if not plots:
-            raise TwigsnapError("These results have no figure. The findings say why.")
+            raise TwigsnapError("TODO", "These results have no figure. The findings say why.")
         if figure and figure not in plots:
             raise TwigsnapError(
+                "TODO",
                 f"There is no figure '{figure}'.{near_match(figure, plots)} These results have: "
-                f"{', '.join(plots)}."
+                f"{', '.join(plots)}.",
             )
         return draw_whole(plots[figure or next(iter(plots))], stamp_of(self._results), ax)
 
@@ -74,8 +75,9 @@ class Study:
         if table not in tables:
             names = [*tables, "trials"]
             raise TwigsnapError(
+                "TODO",
                 f"There is no table '{table}'.{near_match(table, names)} These results have: "
-                f"{', '.join(names)}."
+                f"{', '.join(names)}.",
             )
         return tables[table]
 
@@ -148,6 +150,6 @@ def analyze(
         return Study(analyse(sample_of_frame(source, columns), no_progress))
     paths = [Path(source)] if isinstance(source, str | os.PathLike) else list(map(Path, source))
     if not paths:
-        raise TwigsnapError("analyze needs at least one folder or file.")
+        raise TwigsnapError("TODO", "analyze needs at least one folder or file.")
     sample = read_sample(find_sources(paths), columns, pool, no_progress)
     return Study(analyse(sample, no_progress), paths)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from analysis.data.sessions import Session
+from analysis.importers.sessions.loading import Session
 from analysis.sources import Progress, Sample
 from analysis.study.as_json import group_json, person_json
 from analysis.study.further import Further, analyse_further

@@ -8,21 +8,25 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.data.answers import describe_answers, question_warnings, sessions_by_person
-from analysis.data.counting import once_each, try_loading, without_simulated
-from analysis.data.exports import is_exported_log, load_exported
-from analysis.data.from_sessions import study_data
-from analysis.data.participant_list import with_lists
-from analysis.data.private_paths import PathShortener, without_values
-from analysis.data.rewording import rewording_warnings
-from analysis.data.sessions import Session, load_session
-from analysis.data.tidy import StudyData
 from analysis.importers.coding import listed
 from analysis.importers.folders import tables_in
 from analysis.importers.foreign import Columns, read_table, read_tables
 from analysis.importers.list_files import lists_by_session
 from analysis.importers.own_tables import is_own_table
-from analysis.quality import judge
+from analysis.importers.participant_list import with_lists
+from analysis.importers.sessions.answers import (
+    describe_answers,
+    question_warnings,
+    sessions_by_person,
+)
+from analysis.importers.sessions.counting import once_each, try_loading, without_simulated
+from analysis.importers.sessions.exports import is_exported_log, load_exported
+from analysis.importers.sessions.loading import Session, load_session
+from analysis.importers.sessions.rewording import rewording_warnings
+from analysis.importers.sessions.to_tables import study_data
+from analysis.importers.tidy import StudyData
+from analysis.io.private_paths import PathShortener, without_values
+from analysis.progress.quality import judge
 from analysis.stats.column_names import plain
 from analysis.study.person_data import PersonData
 from analysis.study.sample import people_of
@@ -67,7 +71,7 @@ class Sources:
         found = once_each(progress(loaded, len(self.loaders), "Reading"))
         problems = [why for _, why in found.unread]
         if not found.sessions:
-            raise TwigsnapError("\n".join(problems[:10]))
+            raise TwigsnapError("TODO", "\n".join(problems[:10]))
         self.warnings += [
             f"{copy.origin} is a copy of {copy.counted}: counted once.{copy.caution}"
             for copy in found.copies
@@ -135,8 +139,9 @@ def _of_sessions(
 ) -> Sample:
     if flag := next(replace(columns, covariate=()).words(), None):
         raise TwigsnapError(
+            "TODO",
             f"{flag} is for other people's tables, and these are twigsnap sessions. Leave it "
-            "out; to choose among sessions, give their folders."
+            "out; to choose among sessions, give their folders.",
         )
     found = sources.sessions(progress, mapper, columns.covariate)
     sessions, of_simulated = without_simulated(found)
@@ -166,10 +171,11 @@ def _with_covariates(
     for name in asked:
         if plain(name) not in by_key:
             raise TwigsnapError(
+                "TODO",
                 f"--covariate {name} names no column of numbers.{near_match(name, numeric)} It "
                 "takes a column of participants.tsv, or an item or score of the protocol, unless "
                 "the protocol keeps that private. An export holds only the columns that were "
-                "shared."
+                "shared.",
             )
     names = tuple(by_key[plain(name)] for name in asked)
     # An item that adds to a score is otherwise not tested by itself.
@@ -194,15 +200,16 @@ def find_sources(paths: Sequence[Path]) -> Sources:
         if path.is_dir():
             _add_folder(sources, path)
         elif not path.exists():
-            raise TwigsnapError(f"There is no file or folder {path}. Check the name.")
+            raise TwigsnapError("TODO", f"There is no file or folder {path}. Check the name.")
         elif is_exported_log(path):
             sources.loaders[path.resolve()] = partial(load_exported, path)
         else:
             sources.tables.append(path)
     if sources.loaders and sources.tables:
         raise TwigsnapError(
+            "TODO",
             f"{sources.tables[0]} is a table, and the rest are twigsnap sessions. They cannot be "
-            "pooled: give them to separate commands."
+            "pooled: give them to separate commands.",
         )
     return sources
 
@@ -231,15 +238,19 @@ def _add_folder(sources: Sources, root: Path) -> None:
         sources.notes.append(f"Not read, since they are unlike the folder's tables: {names}.")
     if not tables and is_own_table(root / TRIALS_NAME):
         raise TwigsnapError(
+            "TODO",
             f"{root} holds no sessions, only tables that twigsnap made. To analyse its trial table "
-            f"again, name it: {root / TRIALS_NAME}"
+            f"again, name it: {root / TRIALS_NAME}",
         )
     if not tables and (archive := next(root.glob("*.zip"), None)):
-        raise TwigsnapError(f"{root} holds no sessions or tables, but {archive.name}. Unzip that.")
+        raise TwigsnapError(
+            "TODO", f"{root} holds no sessions or tables, but {archive.name}. Unzip that."
+        )
     if not tables:
         raise TwigsnapError(
+            "TODO",
             "\n".join([*walked.problems, *orphans][:10])
             or f"{root} holds no sessions, and no tables of data. twigsnap run and "
-            "twigsnap simulate make sessions."
+            "twigsnap simulate make sessions.",
         )
     sources.tables += tables

@@ -18,7 +18,7 @@ from urllib.parse import urlsplit
 import numpy as np
 import psutil
 
-from analysis.roster import Roster
+from analysis.progress.roster import Roster
 from tests.classroom.lesson import Classroom, Client, Student
 
 TARGET_MS = 200

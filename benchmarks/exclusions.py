@@ -11,8 +11,8 @@ from typing import get_args
 
 import numpy as np
 
-from analysis.data.sessions import load_session
-from analysis.quality import judge
+from analysis.importers.sessions.loading import load_session
+from analysis.progress.quality import judge
 from experiment.protocol.cells import all_cells
 from experiment.protocol.loading import load_materials
 from experiment.protocol.presets import PRESETS

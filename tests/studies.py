@@ -3,11 +3,16 @@
 import contextlib
 import io
 import json
+import os
 import re
 import sys
+import tempfile
 from pathlib import Path
 from unittest import mock
 
+import pytest
+
+from experiment.errors import TwigsnapError
 from experiment.protocol.cells import all_cells
 from experiment.protocol.loading import Materials, load_materials
 from experiment.protocol.model import Protocol
@@ -16,6 +21,7 @@ from experiment.run.enrolment import Enrolment
 from experiment.run.simulating import simulate_session, simulate_study
 from experiment.simulation.listeners import Listener
 from twigsnap.cli import main
+from twigsnap.message_log import LOG_VARIABLE, read_messages
 
 BRIEF = {"practice": 0, "warmup_per_block": 0, "blocks_per_condition": 1, "two_interval": 24}
 
@@ -86,16 +92,43 @@ def disguise_as_real(folder, **changes):
     return folder
 
 
+class Stderr(str):
+    """What a command printed there, with its `error` and its `warnings` as messages."""
+
+    @classmethod
+    def of(cls, text, log):
+        stderr, logged = cls(text), read_messages(log)
+        stderr.error, stderr.warnings = logged.error, logged.warnings
+        return stderr
+
+
+def kinds(messages):
+    return [message.kind for message in messages]
+
+
+@contextlib.contextmanager
+def refused(kind, /, **facts):
+    """Expect a TwigsnapError of that kind, with at least those facts."""
+    with pytest.raises(TwigsnapError) as caught:
+        yield caught
+    message = caught.value.message
+    assert message.kind == kind, message
+    assert {name: message.facts.get(name) for name in facts} == facts, message
+
+
 def twigsnap(*arguments):
-    """The exit code, standard output and standard error."""
+    """Return the exit code, standard output and standard error."""
     out, err = io.StringIO(), io.StringIO()
-    with (
-        mock.patch.object(sys, "argv", ["twigsnap", *map(str, arguments)]),
-        contextlib.redirect_stdout(out),
-        contextlib.redirect_stderr(err),
-    ):
-        try:
-            main()
-        except SystemExit as stop:
-            code = stop.code
-    return code, out.getvalue(), err.getvalue()
+    with tempfile.TemporaryDirectory() as folder:
+        log = Path(folder, "messages.jsonl")
+        with (
+            mock.patch.object(sys, "argv", ["twigsnap", *map(str, arguments)]),
+            mock.patch.dict(os.environ, {LOG_VARIABLE: str(log)}),
+            contextlib.redirect_stdout(out),
+            contextlib.redirect_stderr(err),
+        ):
+            try:
+                main()
+            except SystemExit as stop:
+                code = stop.code
+        return code, out.getvalue(), Stderr.of(err.getvalue(), log)

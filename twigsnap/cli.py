@@ -28,7 +28,7 @@ from twigsnap.commands.sounds import sounds
 from twigsnap.commands.status import status
 from twigsnap.commands.theory import theory
 from twigsnap.commands.withdraw import withdraw
-from twigsnap.terminal import err, say
+from twigsnap.terminal import print_error, say
 
 _TEXT_FLAGS = ("--signal", "--noise", "--yes", "--no")
 
@@ -40,7 +40,9 @@ class _Command(TyperCommand):
         _, _, given = self.make_parser(ctx).parse_args(list(args))
         for flag, times in Counter(given).items():
             if times > 1 and isinstance(flag, TyperOption) and not (flag.multiple or flag.is_flag):
-                raise TwigsnapError(f"{flag.opts[0]} takes one value, but is given {times} times.")
+                raise TwigsnapError(
+                    "TODO", f"{flag.opts[0]} takes one value, but is given {times} times."
+                )
         return super().parse_args(ctx, args)
 
 
@@ -93,5 +95,5 @@ def main() -> None:
     try:
         app()
     except (TwigsnapError, OSError) as error:
-        err.print(f"Error: {explained(error)}", style="red", soft_wrap=True)
+        print_error(explained(error))
         sys.exit(2)

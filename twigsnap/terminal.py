@@ -8,6 +8,9 @@ from rich.console import Console
 from rich.progress import track
 from rich.table import Table
 
+from experiment.errors import Message
+from twigsnap.message_log import log_message
+
 Item = TypeVar("Item")
 
 # Markup is off, so that a name such as [red] is printed as it is.
@@ -22,6 +25,14 @@ def say(message: str) -> None:
 def warn(*messages: str) -> None:
     for message in messages:
         err.print(f"Warning: {message}", style="yellow", soft_wrap=True)
+        log_message(
+            "warning", message if isinstance(message, Message) else Message("TODO", message)
+        )
+
+
+def print_error(message: Message) -> None:
+    err.print(f"Error: {message}", style="red", soft_wrap=True)
+    log_message("error", message)
 
 
 def with_progress(items: Iterable[Item], total: int, description: str) -> Iterator[Item]:

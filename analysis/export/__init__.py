@@ -37,16 +37,21 @@ def export_data(
     name = format_name.strip().lower()
     if name not in (formats := [*_DATASETS, "csv"]):
         raise TwigsnapError(
+            "TODO",
             f"--format is bids, psych-ds or csv, not '{format_name}'."
-            f"{near_match(format_name, formats)}"
+            f"{near_match(format_name, formats)}",
         )
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise TwigsnapError(f"{out} is not an empty folder, and is left alone. Give a new --out.")
+        raise TwigsnapError(
+            "TODO", f"{out} is not an empty folder, and is left alone. Give a new --out."
+        )
     if name == "csv":
         return _export_tables(path, out.resolve(), progress)
     sources = find_sources([path])
     if sources.tables:
-        raise TwigsnapError(f"{path} holds no twigsnap sessions, which are all that is exported.")
+        raise TwigsnapError(
+            "TODO", f"{path} holds no twigsnap sessions, which are all that is exported."
+        )
     dataset = dataset_of(sources.sessions(progress))
     files = _DATASETS[name](dataset, out.resolve())
     write_new({file: text.encode() for file, text in files.items()})
@@ -63,7 +68,8 @@ def _export_tables(path: Path, out: Path, progress: Progress) -> Exported:
         if not (sources.tables and " --" in str(error)):
             raise
         raise TwigsnapError(
-            f"{error}\nThose are flags of twigsnap analyze, which writes the same trials.csv."
+            "TODO",
+            f"{error}\nThose are flags of twigsnap analyze, which writes the same trials.csv.",
         ) from error
     files, trials = flat_files(sample, out)
     write_new(files)

@@ -4,11 +4,11 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from analysis.data.exports import BIDS_SUFFIX, RECORD_KEY, record_path
-from analysis.data.sessions import Session
 from analysis.export.dataset import LEVELS, Dataset, json_text, table_text, trial_rows, unit_of
 from analysis.export.people import people_table
 from analysis.export.shared_record import SharedRecords
+from analysis.importers.sessions.exports import BIDS_SUFFIX, RECORD_KEY, record_path
+from analysis.importers.sessions.loading import Session
 from analysis.methods.apparatus import equipment_used
 from analysis.methods.equipment import input_words, marker_words
 from experiment.run.screens import opening_story

@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from analysis.data.answers import question_warnings
-from analysis.data.counting import without_simulated
-from analysis.data.sessions import Session
+from analysis.importers.sessions.answers import question_warnings
+from analysis.importers.sessions.counting import without_simulated
+from analysis.importers.sessions.loading import Session
 from experiment.errors import TwigsnapError
 
 LEVELS = {
@@ -82,9 +82,10 @@ def dataset_of(sessions: Sequence[Session]) -> Dataset:
             twin = taken.setdefault((stored.participant, stored.session), session)
         if twin is not session and session.records:
             raise TwigsnapError(
+                "TODO",
                 f"{twin.origin} and {session.origin} have one ID, but differ, and may be two "
                 "people's. Give one another ID, with twigsnap rename and its booth's folder as "
-                "--data."
+                "--data.",
             )
         if twin is not session:
             warnings.append(

@@ -3,10 +3,15 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from analysis.data.answer_columns import AnswerColumn
-from analysis.data.answers import answers_by_person, describe_answers, group_of, sessions_by_person
-from analysis.data.writing import as_text, unused_name
 from analysis.export.dataset import Dataset
+from analysis.importers.sessions.answer_columns import AnswerColumn
+from analysis.importers.sessions.answers import (
+    answers_by_person,
+    describe_answers,
+    group_of,
+    sessions_by_person,
+)
+from analysis.io.writing import as_text, unused_name
 
 _OWN_COLUMNS = ("participant_id", "twigsnap_id", "group")
 

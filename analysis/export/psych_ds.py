@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from analysis.data.exports import PSYCH_DS_SUFFIX, RECORD_KEY, record_path
 from analysis.export.dataset import Dataset, json_text, table_text, trial_rows, unit_of
 from analysis.export.people import people_table
 from analysis.export.shared_record import SharedRecords
+from analysis.importers.sessions.exports import PSYCH_DS_SUFFIX, RECORD_KEY, record_path
 
 
 def psych_ds_files(dataset: Dataset, root: Path) -> dict[Path, str]:

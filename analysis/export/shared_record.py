@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from analysis.data.answers import private_items
-from analysis.data.sessions import Session
+from analysis.importers.sessions.answers import private_items
+from analysis.importers.sessions.loading import Session
 from experiment.session.form_answers import ANSWER
 from experiment.session.judgements import Judgement
 from experiment.session.reader import PARTLY_ANSWERED

@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from analysis.data.missing import MISSING
 from analysis.importers.coding import (
     IS_RIGHT,
     NEGATIVE,
@@ -14,6 +13,7 @@ from analysis.importers.coding import (
 )
 from analysis.importers.flags import FlagsNeededError, as_typed
 from analysis.importers.reader import TableReader
+from analysis.io.missing import MISSING
 
 
 def read_answers(

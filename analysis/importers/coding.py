@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from analysis.data.missing import MISSING
+from analysis.io.missing import MISSING
 
 POSITIVE = {"1", "true", "yes", "y", "signal", "s", "present", "target", "old", "tiger"}
 NEGATIVE = {"0", "false", "no", "n", "noise", "absent", "lure", "new", "prairie", "catch"}

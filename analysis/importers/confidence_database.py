@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from analysis.data.missing import MISSING
-from analysis.data.text_table import TextTable
 from analysis.importers.coding import canonical
 from analysis.importers.flags import Columns
+from analysis.io.missing import MISSING
+from analysis.io.text_table import TextTable
 from analysis.stats.column_names import plain
 
 _COLUMNS = ("Subj_idx", "Stimulus", "Response", "Confidence")

@@ -209,13 +209,15 @@ def _only(reader: TableReader, names: list[str], part: str) -> str:
     counts = [name for name in names if "%" not in name]
     if not counts:
         raise TwigsnapError(
+            "TODO",
             f"{reader.table.origin}: '{names[0]}' holds percentages, which do not say how many "
-            "trials there were. Give counts of trials, under names without %."
+            "trials there were. Give counts of trials, under names without %.",
         )
     counts = [name for name in counts if name.casefold() in COLUMN_NAMES.get(part, ())] or counts
     if len(counts) > 1:
         raise TwigsnapError(
+            "TODO",
             f"{reader.table.origin}: {listed(counts)} could each be the {part}. Remove one, or "
-            "name it with --ignore."
+            "name it with --ignore.",
         )
     return counts[0]

@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.data.tidy import tidy_frame
 from analysis.importers.coding import TOTALS, listed
 from analysis.importers.count_names import (
     COUNT_LAYOUTS,
@@ -23,6 +22,7 @@ from analysis.importers.doubts.ratings import CLEAR_Z, rise
 from analysis.importers.flags import FlagsNeededError, as_typed
 from analysis.importers.ratings import MAX_RATING_STEPS, places_on, read_ratings
 from analysis.importers.reader import TableReader
+from analysis.importers.tidy import tidy_frame
 from analysis.stats.column_names import plain
 from experiment.errors import TwigsnapError
 
@@ -148,9 +148,10 @@ def _wide_rating_rows(reader: TableReader, layout: Layout) -> pd.DataFrame:
         or max(places.values()) > MAX_RATING_STEPS
     ):
         raise TwigsnapError(
+            "TODO",
             f"{reader.table.origin}: each column looks like the answer to one item, and not like "
             "a count of ratings. Give a row for each trial, with stimulus and response. If they "
-            "are counts, give a row for each rating, with rating, noise, signal."
+            "are counts, give a row for each rating, with rating, noise, signal.",
         )
     lowest, *_, top = sorted(places, key=places.__getitem__)
     reader.notes.append(f"The ratings run from {lowest}, sure noise, to {top}, sure signal.")

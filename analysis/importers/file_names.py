@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from analysis.data.limits import unpacked_name
-from analysis.data.text_table import read_text_table
+from analysis.formatting import printable
 from analysis.importers.coding import listed
 from analysis.importers.flags import Columns, FlagsNeededError, Where, as_typed
-from analysis.printable import printable
+from analysis.io.limits import unpacked_name
+from analysis.io.text_table import read_text_table
 from analysis.stats.column_names import plain
 
 BIDS_LIST = "participants.tsv"

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from analysis.printable import printable
+from analysis.formatting import printable
 from experiment.errors import TwigsnapError
 
 COLUMN_FLAGS = (
@@ -34,7 +34,9 @@ class Where(NamedTuple):
     def parse(cls, test: str) -> "Where":
         parts = re.fullmatch(r"(.+?)(!=|==?)(.*)", test, re.DOTALL)
         if parts is None:
-            raise TwigsnapError(f"--where takes COLUMN=VALUE or COLUMN!=VALUE, not '{test}'.")
+            raise TwigsnapError(
+                "TODO", f"--where takes COLUMN=VALUE or COLUMN!=VALUE, not '{test}'."
+            )
         return cls(parts[1].strip(), parts[2] != "!=", parts[3])
 
 
@@ -73,7 +75,9 @@ class Columns:
             is_one = isinstance(given, str) or not isinstance(given, Iterable)
             object.__setattr__(self, flag, tuple(map(str, [given] if is_one else given)))
         if unfilled := [word for word in self.words() if word in _PLACEHOLDERS.values()]:
-            raise TwigsnapError(f"Replace {' and '.join(unfilled)} with what your table has.")
+            raise TwigsnapError(
+                "TODO", f"Replace {' and '.join(unfilled)} with what your table has."
+            )
 
     @property
     def given_names(self) -> list[str]:
@@ -105,7 +109,7 @@ class FlagsNeededError(TwigsnapError):
     """
 
     def __init__(self, problem: str, *missing: str, replaces: str | None = None) -> None:
-        super().__init__(problem)
+        super().__init__("TODO", problem)
         self.problem, self.missing, self.replaces = problem, missing, replaces
         self.origin = ""
         self.columns: Mapping[str, str] = {}
@@ -126,7 +130,7 @@ class FlagsNeededError(TwigsnapError):
         kept = replace(flags, **{flag: getattr(Columns, flag) for flag in dropped})
         blanks = (word for flag in asked for word in (f"--{flag}", _PLACEHOLDERS[flag]))
         line = typed([*command, *kept.words(), *blanks])
-        return TwigsnapError(f"{self}\nReplace the words in capitals, and run:\n  {line}")
+        return TwigsnapError("TODO", f"{self}\nReplace the words in capitals, and run:\n  {line}")
 
 
 def as_typed(**flags: Any) -> str:

@@ -4,14 +4,14 @@ import re
 from functools import partial
 from pathlib import Path
 
-from analysis.data.limits import unpacked_name
-from analysis.data.saved_frames import SAVED_FRAME_SUFFIXES
-from analysis.data.text_table import read_text_table
 from analysis.importers.coding import listed
 from analysis.importers.file_names import BIDS_LIST, bids_person
 from analysis.importers.flags import Columns
 from analysis.importers.names import likely_names
 from analysis.importers.own_tables import is_own_table
+from analysis.io.limits import unpacked_name
+from analysis.io.saved_frames import SAVED_FRAME_SUFFIXES
+from analysis.io.text_table import read_text_table
 from analysis.stats.column_names import plain
 from experiment.errors import TwigsnapError
 from experiment.session.walking import Walk
@@ -30,7 +30,9 @@ def tables_in(walked: Walk) -> tuple[list[Path], list[Path]]:
         is_person = path.name.startswith("sub-") and path.suffix in ("", ".tsv")
         name = unpacked_name(Path(path.name.removesuffix(".lnk")))
         if is_person or (path.parent == walked.root and any(map(partial(_is_of, name), _KINDS))):
-            raise TwigsnapError(next(e for e in walked.problems if e.startswith(f"{path} ")))
+            raise TwigsnapError(
+                "TODO", next(e for e in walked.problems if e.startswith(f"{path} "))
+            )
     files = [e for e in walked.files if e.parent == walked.root and not _NOT_DATA.match(e.name)]
     kinds = [[each for each in files if _is_of(each, kind)] for kind in _KINDS]
     kinds = [own for kind in kinds if (own := [each for each in kind if not is_own_table(each)])]
@@ -44,9 +46,10 @@ def tables_in(walked: Walk) -> tuple[list[Path], list[Path]]:
     unread = [each for kind in others for each in kind if unpacked_name(each).stem not in stems]
     if alike := [each.name for each in unread if _is_like(each, tables[0])]:
         raise TwigsnapError(
+            "TODO",
             f"{walked.root} has tables of several kinds. {listed(alike, 8)} may hold more data, or "
             "the same again. Name the files to read, as in "
-            f"{walked.root / ('*' + tables[0].suffix)}."
+            f"{walked.root / ('*' + tables[0].suffix)}.",
         )
     # A table that was unpacked beside its archive is the same table.
     return [e for e in tables if e == unpacked_name(e) or unpacked_name(e) not in tables], unread

@@ -24,8 +24,9 @@ def follow_ups(
     if column := reader.take("confidence"):
         if not has_answers:
             raise TwigsnapError(
+                "TODO",
                 f"{reader.table.origin}: --confidence needs the answers too. Give --response or "
-                "--correct."
+                "--correct.",
             )
         found["confidence"] = _confidences(reader, column, has_ratings)
     if column := reader.take("rt"):
@@ -44,9 +45,10 @@ def _confidences(reader: TableReader, column: str, has_ratings: bool) -> "pd.Ser
     values = steps_of(reader, column, "confidence", may_use_scale=not has_ratings)
     if values.min() < 0:
         raise TwigsnapError(
+            "TODO",
             f"{reader.table.origin}: '{column}' has {values.min():g}, but confidence is never "
             "below 0. If that marks a missing answer, empty those cells. For a scale from sure no "
-            "to sure yes, give --rating."
+            "to sure yes, give --rating.",
         )
     if values.notna().any():
         low, high = ends_of(reader, "confidence", values)
@@ -76,20 +78,25 @@ def require_flags_used(trials: pd.DataFrame, flags: Columns) -> None:
     for flag, name in (("confidence", "confidence"), ("rt", "rt_s"), ("versus", "second_level")):
         if getattr(flags, flag) and trials[name].isna().all():
             raise TwigsnapError(
+                "TODO",
                 f"--{flag} finds no values in '{getattr(flags, flag)}'. It needs a table with a "
-                "row for each trial, and that column filled in."
+                "row for each trial, and that column filled in.",
             )
     if flags.confidence and trials["confidence"].nunique() < 2:
-        raise TwigsnapError(f"Confidence needs 2 different values, and '{flags.confidence}' has 1.")
+        raise TwigsnapError(
+            "TODO", f"Confidence needs 2 different values, and '{flags.confidence}' has 1."
+        )
     if flags.versus and trials["rating"].isna().all() and trials["level"].isna().all():
         raise TwigsnapError(
-            "--versus needs a first score to compare with. Give --level or --rating."
+            "TODO", "--versus needs a first score to compare with. Give --level or --rating."
         )
     if flags.scale and trials["rating"].isna().all() and trials["confidence"].isna().all():
-        raise TwigsnapError("--scale needs a column of ratings. Name it with --rating.")
+        raise TwigsnapError("TODO", "--scale needs a column of ratings. Name it with --rating.")
     if flags.noise and trials["is_signal"].nunique() < 2:
         flag = "noise" if trials["is_signal"].all() else "signal"
-        raise TwigsnapError(f"No trial is left that --{flag} matches. The signal is matched first.")
+        raise TwigsnapError(
+            "TODO", f"No trial is left that --{flag} matches. The signal is matched first."
+        )
 
 
 def with_confidence_steps(

@@ -8,9 +8,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.data.limits import read_bytes
-from analysis.data.text_table import TextTable, as_text_table, parse_text_table
-from analysis.data.tidy import FACTOR_PREFIX, StudyData
 from analysis.importers.coding import Spellings, listed
 from analysis.importers.file_names import (
     OutsideColumns,
@@ -26,6 +23,9 @@ from analysis.importers.names import likely_names
 from analysis.importers.one_table import Source, TableTrials, read_one
 from analysis.importers.people import PLAIN_GROUP
 from analysis.importers.reader import NoRowsChosenError, few_values
+from analysis.importers.tidy import FACTOR_PREFIX, StudyData
+from analysis.io.limits import read_bytes
+from analysis.io.text_table import TextTable, as_text_table, parse_text_table
 from experiment.errors import TwigsnapError
 
 __all__ = ["Columns", "read_table", "read_tables"]
@@ -59,7 +59,7 @@ def read_tables(paths: Sequence[Path], flags: Columns = _NO_FLAGS) -> StudyData:
             unchosen[path] = error
             continue
         if seen.setdefault(content, path) != path:
-            raise TwigsnapError(f"{path} is a copy of {twin}. Give only one of them.")
+            raise TwigsnapError("TODO", f"{path} is a copy of {twin}. Give only one of them.")
     if not tables:
         raise next(iter(unchosen.values()))
     tables = _spelt_alike(tables)
@@ -109,8 +109,9 @@ def _notes_on_files(tables: dict[Path, TableTrials]) -> list[str]:
         names = [e.stem if bids_person(e) else "" for e in found if person_of(e) == person]
         if len(set(names)) < len(names):
             raise TwigsnapError(
+                "TODO",
                 f"{listed(map(str, found))} share a name, and would count as one person. Rename "
-                "them, or give --participant."
+                "them, or give --participant.",
             )
     several = {person: len(found) for person, found in files.items() if len(found) > 1}
     if len(several) > _MAX_NAMED:

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from analysis.data.tidy import FACTOR_PREFIX, StudyData
 from analysis.importers.coding import canonical
 from analysis.importers.doubts.pooling import require_fair_pooling
 from analysis.importers.doubts.ratings import require_true_answers
@@ -18,6 +17,7 @@ from analysis.importers.follow_ups import (
 from analysis.importers.one_table import TableTrials
 from analysis.importers.people import PLAIN_GROUP, describe_people, participant_rows
 from analysis.importers.ratings import from_one
+from analysis.importers.tidy import FACTOR_PREFIX, StudyData
 from experiment.errors import TwigsnapError
 
 MAX_CONDITIONS, MAX_PEOPLE = 50, 10_000
@@ -26,7 +26,9 @@ MAX_CONDITIONS, MAX_PEOPLE = 50, 10_000
 def joined(tables: list[TableTrials], flags: Columns, notes: Iterable[str] = ()) -> StudyData:
     kinds = {table.simulated for table in tables}
     if True in kinds and len(kinds) > 1:
-        raise TwigsnapError("Some of these tables are simulated and some not. Give them apart.")
+        raise TwigsnapError(
+            "TODO", "Some of these tables are simulated and some not. Give them apart."
+        )
     said = [*(note for table in tables for note in table.notes), *notes]
     for flag, value in sorted(set.intersection(*(table.unmatched for table in tables))):
         raise FlagsNeededError(f"'{value}' matches no cell. Check --{flag}.", flag)
@@ -85,8 +87,9 @@ def _step_names(tables: list[TableTrials], part: str, flags: Columns) -> dict[fl
 def _pooled(trials: pd.DataFrame, flags: Columns, notes: list[str]) -> pd.DataFrame:
     if flags.between or flags.covariate:
         raise TwigsnapError(
+            "TODO",
             "--pool-people makes one listener, so --between and --covariate compare nobody. Give "
-            "a group as --condition instead."
+            "a group as --condition instead.",
         )
     count = trials["participant"].nunique()
     notes.append(f"All rows count as one listener's{f', from {count} IDs' if count > 1 else ''}.")
@@ -114,6 +117,7 @@ def _require_workable_people(trials: pd.DataFrame) -> None:
     for part, limit in (("condition", MAX_CONDITIONS), ("participant", MAX_PEOPLE)):
         if (count := trials[part].nunique()) > limit:
             raise TwigsnapError(
+                "TODO",
                 f"The data have {count:,} {part}s, and the limit is {limit:,}. Check that "
-                f"--{part} names the right column, or choose rows with --where."
+                f"--{part} names the right column, or choose rows with --where.",
             )

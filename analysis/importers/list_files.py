@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
-from analysis.data.private_paths import absolute_as_given
 from analysis.importers.own_tables import is_own_table
+from analysis.io.private_paths import absolute_as_given
 from experiment.outputs.listing import digest, read_listing
 from experiment.protocol.loading import DEFAULT_CONFIG
 from experiment.session.layout import find_sessions

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.data.sessions import checked_session
-from analysis.data.text_table import TextTable, read_text_table
 from analysis.importers.own_trials import drop_two_interval_trials
 from analysis.importers.reader import TableReader
+from analysis.importers.sessions.loading import checked_session
+from analysis.io.text_table import TextTable, read_text_table
 from experiment.errors import TwigsnapError
 from experiment.session.layout import SessionFolder
 from experiment.session.reader import read_events, read_manifest
@@ -34,8 +34,9 @@ def keep_scored_trials(reader: TableReader) -> bool:
     """Returns whether they are simulated."""
     if reader.flags.two_interval:
         raise TwigsnapError(
+            "TODO",
             f"{reader.table.origin} is a session's log. Its two-interval trials are analysed from "
-            "the session's folder, with no flag."
+            "the session's folder, with no flag.",
         )
     reader.use(*map(reader.table.column, ("phase", "outcome", "listener")))
     is_checked = _check_if_in_a_session(Path(reader.table.origin), reader.flags.sheet)
@@ -56,13 +57,15 @@ def keep_scored_trials(reader: TableReader) -> bool:
     is_simulated = reader.values("listener") == "simulated"
     if is_simulated.nunique() > 1:
         raise TwigsnapError(
+            "TODO",
             f"{reader.table.origin} joins simulated listeners' logs to people's. Choose one kind "
-            "with --where listener=human or --where listener=simulated."
+            "with --where listener=human or --where listener=simulated.",
         )
     if len(tasks := reader.values("task").unique()) > 1:
         raise TwigsnapError(
+            "TODO",
             f"{reader.table.origin} has the tasks {' and '.join(tasks)}. Give the sessions' "
-            f"folders, or choose one task with --where task={tasks[0]}."
+            f"folders, or choose one task with --where task={tasks[0]}.",
         )
     reader.notes.append(
         "Without session.json, no exclusion rules apply, and logs are pooled even if their "

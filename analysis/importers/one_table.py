@@ -5,8 +5,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.data.text_table import TextTable
-from analysis.data.tidy import with_columns
 from analysis.importers.confidence_database import database_flags
 from analysis.importers.count_tables import count_rows
 from analysis.importers.doubts.people import require_one_person
@@ -25,7 +23,9 @@ from analysis.importers.own_trials import (
 )
 from analysis.importers.people import person_values
 from analysis.importers.reader import TableReader
+from analysis.importers.tidy import with_columns
 from analysis.importers.trials import has_trial_columns, one_row_each, trial_rows
+from analysis.io.text_table import TextTable
 from experiment.errors import TwigsnapError
 
 
@@ -62,7 +62,7 @@ def read_one(source: Source, flags: Columns) -> TableTrials:
     flags, is_own, simulated = database_flags(table, flags), is_own_trial_table(table), None
     reader = TableReader(table, flags, person_of(path) if path else "table", source.outside_columns)
     if table.frame.empty:
-        raise TwigsnapError(f"{table.origin} has no rows under its header.")
+        raise TwigsnapError("TODO", f"{table.origin} has no rows under its header.")
     # An unused formula does no harm, unless it would have named the people or a base rate.
     hinted = (e for e in reader.spare() if hints_at(e, "participant") or hints_at(e, "bias"))
     reader.table.require_computed(*hinted)
@@ -120,8 +120,9 @@ def _other_peoples_rows(reader: TableReader, is_named: bool) -> pd.DataFrame:
 def _as_two_interval(trials: pd.DataFrame, reader: TableReader) -> pd.DataFrame:
     if trials["said_yes"].isna().all():
         raise TwigsnapError(
+            "TODO",
             f"{reader.table.origin}: --two-interval needs the interval that was chosen. Give "
-            "--response or --correct."
+            "--response or --correct.",
         )
     if reader.flags.level:
         raise FlagsNeededError(

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.data.missing import MISSING
-from analysis.data.text_table import TextTable, read_text_table
-from analysis.data.tidy import FACTOR_PREFIX, tidy_frame
 from analysis.importers.flags import FlagsNeededError
 from analysis.importers.own_tables import TRIAL_TABLE_COLUMNS
 from analysis.importers.ratings import first_spelt, read_ratings
 from analysis.importers.reader import TableReader
+from analysis.importers.tidy import FACTOR_PREFIX, tidy_frame
 from analysis.importers.trials import carried_columns
+from analysis.io.missing import MISSING
+from analysis.io.text_table import TextTable, read_text_table
 from experiment.errors import TwigsnapError
 from experiment.tasks import TASKS
 
@@ -57,8 +57,9 @@ def _require_agreeing_flags(reader: TableReader) -> None:
             *known
         }:
             raise TwigsnapError(
+                "TODO",
                 f"{reader.table.origin} is twigsnap's own trial table, whose columns are known. "
-                f"Leave out --{role}."
+                f"Leave out --{role}.",
             )
 
 

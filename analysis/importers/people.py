@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.data.level_order import in_order
-from analysis.data.tidy import FACTOR_PREFIX, ParticipantRow, Presentation
 from analysis.importers.coding import listed
+from analysis.importers.level_order import in_order
 from analysis.importers.reader import TableReader
+from analysis.importers.tidy import FACTOR_PREFIX, ParticipantRow, Presentation
 from experiment.errors import TwigsnapError
 
 SCORE_PREFIX = "score_"
@@ -51,14 +51,17 @@ def describe_people(values: pd.DataFrame, notes: list[str], is_own: bool) -> pd.
             people[FACTOR_PREFIX + "group"] = groups
             notes.append("Each person's group is named in the column 'group'.")
     for column in people.columns[people.isna().all()]:
-        raise TwigsnapError(f"The column '{column.partition('_')[2]}' is empty. Fill it in.")
+        raise TwigsnapError(
+            "TODO", f"The column '{column.partition('_')[2]}' is empty. Fill it in."
+        )
     for column in changes.columns[changes.any()]:
         who = changes[column].idxmax()
         own = values.loc[values["participant"] == who, column].dropna().map(str)
         raise TwigsnapError(
+            "TODO",
             f"The column '{column.partition('_')[2]}' must have one value for each person, but "
             f"{who} has {listed(own)}. For a factor that changes within a person, give --within. "
-            "If each group numbers its people afresh, give every person an ID of their own."
+            "If each group numbers its people afresh, give every person an ID of their own.",
         )
     return people
 
@@ -88,8 +91,9 @@ def participant_rows(
     levels = {name: trials[FACTOR_PREFIX + name].fillna("") for name in within}
     if (count := len(pd.DataFrame(levels).drop_duplicates())) > MAX_PARTS:
         raise TwigsnapError(
+            "TODO",
             f"--within splits the trials {count:,} ways, and the limit is {MAX_PARTS}. Check that "
-            "it names the right column."
+            "it names the right column.",
         )
     named = trials.get(FACTOR_PREFIX + "sounds", blank).fillna("")
     sounds = named.groupby(trials["condition"]).first()

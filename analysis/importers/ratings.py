@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from analysis.data.missing import MISSING
 from analysis.importers.coding import NEGATIVE, POSITIVE, canonical, listed, real_values
 from analysis.importers.flags import FlagsNeededError, as_typed
 from analysis.importers.reader import TableReader
+from analysis.io.missing import MISSING
 from experiment.errors import TwigsnapError
 
 MAX_RATING_STEPS = 101
@@ -91,12 +91,14 @@ def places_on(scale: Sequence[str], values: Sequence[str], where: str) -> dict[s
     places = {canonical(word): place for place, word in enumerate(scale, start=1)}
     if len(places) < max(2, len(scale)) or "" in places:
         raise TwigsnapError(
-            f"--scale takes two or more different values with commas between, not {listed(scale)}."
+            "TODO",
+            f"--scale takes two or more different values with commas between, not {listed(scale)}.",
         )
     if others := [value for value in values if canonical(value) not in places]:
         raise TwigsnapError(
+            "TODO",
             f"{where} has {listed(others)}, which --scale lacks. Add each in its place, or leave "
-            "its rows out with --where."
+            "its rows out with --where.",
         )
     return places | {value: places[canonical(value)] for value in values}
 

@@ -7,13 +7,13 @@ from dataclasses import replace
 
 import pandas as pd
 
-from analysis.data.level_order import in_order
-from analysis.data.missing import marks_among_names
-from analysis.data.text_table import TextTable
-from analysis.data.tidy import FACTOR_PREFIX
 from analysis.importers.coding import Spellings, canonical, listed
 from analysis.importers.flags import COLUMN_FLAGS, Columns, FlagsNeededError, Where, as_typed
+from analysis.importers.level_order import in_order
 from analysis.importers.names import PLAIN_NAMES, is_person_id
+from analysis.importers.tidy import FACTOR_PREFIX
+from analysis.io.missing import marks_among_names
+from analysis.io.text_table import TextTable
 from analysis.stats.column_names import plain
 from experiment.errors import TwigsnapError, near_match
 
@@ -167,12 +167,12 @@ class TableReader:
     def no_trials(self) -> TwigsnapError:
         reasons = "; ".join(f"{count} {why}" for why, count in (+self.left_out).items())
         return TwigsnapError(
-            f"{self.table.origin} holds no trials. Rows left out: {reasons or 'none'}."
+            "TODO", f"{self.table.origin} holds no trials. Rows left out: {reasons or 'none'}."
         )
 
     def require(self, is_good: "pd.Series[bool]", problem: str) -> None:
         if not is_good.all():
-            raise TwigsnapError(f"{self.table.origin}, line {is_good.idxmin()}: {problem}.")
+            raise TwigsnapError("TODO", f"{self.table.origin}, line {is_good.idxmin()}: {problem}.")
 
     def who(self) -> pd.DataFrame:
         """Each row's participant, condition and factors within."""
@@ -240,8 +240,9 @@ class TableReader:
         unwanted = values.isin(self.meant(column, [value])) != is_equal
         if unwanted.all():
             raise NoRowsChosenError(
+                "TODO",
                 f"{self.table.origin}: --where {test} leaves no rows. The values there are "
-                f"{listed(values)}."
+                f"{listed(values)}.",
             )
         if not unwanted.any() and column in self._own_columns:
             self.notes.append(f"--where {test} left out no rows of {self.table.origin}.")

@@ -5,7 +5,6 @@ from fnmatch import translate
 
 import pandas as pd
 
-from analysis.data.missing import MISSING
 from analysis.importers.coding import (
     TOTALS,
     Coding,
@@ -17,6 +16,7 @@ from analysis.importers.coding import (
 )
 from analysis.importers.flags import FlagsNeededError
 from analysis.importers.reader import TableReader
+from analysis.io.missing import MISSING
 from experiment.errors import TwigsnapError
 
 _INTERVAL = re.compile(r"first|second|1st|2nd|(first|second) interval|int(erval)?[ _]?[12]")
@@ -103,7 +103,9 @@ def _by_patterns(
 ) -> Coding:
     """Return what the flags match. With --noise alone, all else is signal."""
     if "" in noise:
-        raise TwigsnapError("A row with no stimulus is not a trial. Fill in the noise class there.")
+        raise TwigsnapError(
+            "TODO", "A row with no stimulus is not a trial. Fill in the noise class there."
+        )
     if both := set(signal) & set(noise):
         raise FlagsNeededError(f"{listed(both)} is both signal and noise.", "signal", "noise")
     _drop_notes(reader, column)

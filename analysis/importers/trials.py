@@ -6,9 +6,6 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.data.missing import MISSING
-from analysis.data.text_table import is_number
-from analysis.data.tidy import MAX_ROWS_FROM_COUNTS, tidy_frame
 from analysis.importers.answers import answers_from_correct, read_answers
 from analysis.importers.coding import Coding
 from analysis.importers.count_names import COUNT_LAYOUTS
@@ -18,6 +15,9 @@ from analysis.importers.follow_ups import follow_ups
 from analysis.importers.ratings import has_no_rating, read_ratings
 from analysis.importers.reader import TableReader
 from analysis.importers.stimuli import read_stimuli
+from analysis.importers.tidy import MAX_ROWS_FROM_COUNTS, tidy_frame
+from analysis.io.missing import MISSING
+from analysis.io.text_table import is_number
 from experiment.errors import TwigsnapError
 
 _MAX_LEVEL = 1e150
@@ -108,8 +108,9 @@ def _levels(reader: TableReader, has_answers: bool) -> dict[str, Any]:
     # The fits square the levels, and divide by their spread.
     elif sizes.max() > 0 and not 1 / _MAX_LEVEL <= sizes.max() <= _MAX_LEVEL:
         raise TwigsnapError(
+            "TODO",
             f"{reader.table.origin}, line {sizes.idxmax()}, column {column}: levels of the size "
-            f"{sizes.max():g} cannot be fitted. Give them in another unit, or as logarithms."
+            f"{sizes.max():g} cannot be fitted. Give them in another unit, or as logarithms.",
         )
     reader.use(column)
     reader.notes.append(f"Levels are in the column '{column}'.")
@@ -136,7 +137,9 @@ def carried_columns(
 
 def _counts(reader: TableReader, column: str) -> "pd.Series[float]":
     if reader.flags.rt:
-        raise TwigsnapError("--rt needs a row for each trial, so it cannot go with --count.")
+        raise TwigsnapError(
+            "TODO", "--rt needs a row for each trial, so it cannot go with --count."
+        )
     reader.notes.append(f"Each row stands for as many trials as the column '{column}' says.")
     return reader.counts(column)
 
@@ -147,7 +150,8 @@ def one_row_each(trials: pd.DataFrame, origin: str) -> pd.DataFrame:
         return trials
     if (total := sum(trials["count"].tolist())) > MAX_ROWS_FROM_COUNTS:
         raise TwigsnapError(
+            "TODO",
             f"{origin}: the counts stand for {total:,} trials. With levels or confidence, the "
-            f"limit is {MAX_ROWS_FROM_COUNTS:,}."
+            f"limit is {MAX_ROWS_FROM_COUNTS:,}.",
         )
     return trials.loc[trials.index.repeat(trials["count"])].assign(count=1)

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from analysis.data.identity import Who
-from analysis.data.presentations import presentations, repeats_conditions
-from analysis.data.sessions import Session, session_people
+from analysis.importers.identity import Who
+from analysis.importers.sessions.loading import Session, session_people
+from analysis.importers.sessions.presentations import presentations, repeats_conditions
 from analysis.methods.wording import by_protocol, count, listed, number, one_each, paragraph
 from analysis.study.group import FEW_OBSERVERS
 from analysis.study.person import Person

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from importlib import metadata
 from typing import Any
 
-from analysis.data.sessions import Session
+from analysis.importers.sessions.loading import Session
 from analysis.methods.equipment import equipment_sentences, input_words
 from analysis.methods.wording import gap, listed, named, number, of_people, paragraph
 from experiment.session.equipment import LabEquipment

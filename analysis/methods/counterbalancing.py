@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from analysis.data.sessions import Session
+from analysis.importers.sessions.loading import Session
 from analysis.methods.wording import count, listed, one_each, paragraph
 from experiment.protocol.cells import Cell, all_cells, cell_named, lettered, williams_orders
 from experiment.protocol.model import Protocol

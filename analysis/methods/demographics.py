@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from analysis.data.answers import answers_by_person, describe_answers
-from analysis.data.sessions import Session, session_people
+from analysis.importers.sessions.answers import answers_by_person, describe_answers
+from analysis.importers.sessions.loading import Session, session_people
 from analysis.methods.wording import listed, mean_and_sd, number
 from experiment.protocol.forms import Value
 

@@ -7,8 +7,8 @@ from functools import partial
 from itertools import pairwise
 from statistics import median
 
-from analysis.data.identity import Who
-from analysis.data.sessions import Session, session_people
+from analysis.importers.identity import Who
+from analysis.importers.sessions.loading import Session, session_people
 from analysis.methods.wording import (
     count,
     each_way,

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from analysis.data.sessions import Session
+from analysis.importers.sessions.loading import Session
 from analysis.methods.apparatus import equipment_used
 from analysis.methods.wording import count, gap, listed, name_of, named, of_people, paragraph
 from experiment.run.checks import CHECK_NAMES

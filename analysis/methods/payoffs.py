@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from analysis.data.sessions import Session
+from analysis.importers.sessions.loading import Session
 from analysis.methods.wording import each_way, gap, listed, number, of_people, paragraph, percent
 from experiment.protocol.model import Protocol
 from experiment.protocol.payoffs import Condition

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from analysis.data.sessions import Session
+from analysis.importers.sessions.loading import Session
 from analysis.methods.demographics import demographics
 from analysis.methods.wording import (
     by_protocol,
@@ -24,7 +24,7 @@ from analysis.methods.wording import (
     protocol_label,
     quoted,
 )
-from analysis.quality import Judge
+from analysis.progress.quality import Judge
 from analysis.study.exclusions import MIN_ANSWERS
 from experiment.protocol.model import Protocol
 from experiment.protocol.pooling import stored_pooling_key

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from analysis.data.rewording import rewordings, text_names
-from analysis.data.sessions import Session
+from analysis.importers.sessions.loading import Session
+from analysis.importers.sessions.rewording import rewordings, text_names
 from analysis.methods.apparatus import equipment_used
 from analysis.methods.wording import count, gap, listed, named, number, of_people, paragraph, quoted
 from experiment.protocol.interval_timing import MARK_LEAD_S, IntervalTiming

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from analysis.data.presentations import sound_sets
-from analysis.data.sessions import Session
+from analysis.importers.sessions.loading import Session
+from analysis.importers.sessions.presentations import sound_sets
 from analysis.methods.wording import (
     gap,
     level_unit,
@@ -13,7 +13,7 @@ from analysis.methods.wording import (
     paragraph,
     quoted,
 )
-from analysis.quality import scale_of_sessions
+from analysis.progress.quality import scale_of_sessions
 from experiment.protocol.model import Protocol
 from experiment.protocol.sounds import Sounds
 from experiment.protocol.staircase import THRESHOLD_ACCURACY

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from analysis.data.sessions import Session
+from analysis.importers.sessions.loading import Session
 from analysis.methods.analysis import analysis
 from analysis.methods.apparatus import apparatus, software
 from analysis.methods.counterbalancing import counterbalancing
@@ -13,7 +13,7 @@ from analysis.methods.people import exclusion_rules, exclusions, listener_model,
 from analysis.methods.procedure import checks, procedure, trials, wording_differences
 from analysis.methods.stimuli import stimuli
 from analysis.methods.wording import by_protocol, gap, protocol_label
-from analysis.quality import Judge, judge
+from analysis.progress.quality import Judge, judge
 
 # Each takes the sessions of one protocol, and returns "" where it has nothing to say.
 _PER_PROTOCOL = (

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean, stdev
 
-from analysis.data.identity import Who
-from analysis.data.sessions import Session, session_people
+from analysis.importers.identity import Who
+from analysis.importers.sessions.loading import Session, session_people
 from experiment.protocol.model import Protocol
 from experiment.protocol.pooling import stored_pooling_key
 

@@ -10,9 +10,9 @@ from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from analysis.formatting import printable
 from analysis.plots.on_axes import draw_layers
 from analysis.plots.plot import SOFT, Panels, Placeholder, Plot
-from analysis.printable import printable
 
 _WIDE_FONTS = ("Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Noto Sans")
 _UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from analysis.formatting import printable
 from analysis.plots.plot import AUTO, INK, Area, Guide, Line, Plot, Points
-from analysis.printable import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

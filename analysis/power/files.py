@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.data.writing import table_bytes
+from analysis.formatting import printable
+from analysis.io.writing import table_bytes
 from analysis.plots.figure_files import figure_bytes
 from analysis.plots.plot import (
     Axis,
@@ -23,7 +24,6 @@ from analysis.plots.plot import (
 from analysis.power import wording
 from analysis.power.hypothesis import USUAL_POWER, Hypothesis
 from analysis.power.plan import Plan, counted_visits, trials_per_condition
-from analysis.printable import printable
 from analysis.stats.result import Z_95
 from experiment.outputs.ownership import write_folder
 from experiment.protocol.loading import Materials

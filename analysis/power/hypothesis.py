@@ -46,14 +46,15 @@ def make_hypothesis(
     target = target / 100 if 50 <= target < 100 else target
     if not 0.5 <= target < 1:
         raise TwigsnapError(
-            f"--target-power must be from 0.5 to under 1, such as 0.8, and not {target_power:g}."
+            "TODO",
+            f"--target-power must be from 0.5 to under 1, such as 0.8, and not {target_power:g}.",
         )
     tests = [test for effect in effects for test in _tests(effect, protocol)]
     if not effects:
         tests = [PlannedTest("c", ("condition",))]
     if len(protocol.conditions) < 2 and any("condition" in each.factors for each in tests):
         raise TwigsnapError(
-            "This protocol has one condition, so it has no criterion shift to test."
+            "TODO", "This protocol has one condition, so it has no criterion shift to test."
         )
     populations = [
         [
@@ -66,8 +67,9 @@ def make_hypothesis(
         if count % len(populations) or count < 2 * len(populations):
             fitting = len(populations) * max(2, -(-count // len(populations)))
             raise TwigsnapError(
+                "TODO",
                 f"--participants counts all {len(populations)} groups together, and {count} does "
-                f"not make equal groups of two or more. Try {fitting}."
+                f"not make equal groups of two or more. Try {fitting}.",
             )
     return Hypothesis(populations, tuple(dict.fromkeys(tests)), target, typed)
 
@@ -75,15 +77,17 @@ def make_hypothesis(
 def _tests(effect: Effect, protocol: Protocol) -> Iterator[PlannedTest]:
     if habits := sorted(effect.values.keys() & vars(Habits()).keys()):
         raise TwigsnapError(
+            "TODO",
             f"power does not model {habits[0]}. Try the study with twigsnap simulate and twigsnap "
-            "analyze."
+            "analyze.",
         )
     visits = counted_visits(protocol)
     for visit in effect.where & {*protocol.visit_names}:
         if visit not in visits or len(visits) < 2:
             raise TwigsnapError(
+                "TODO",
                 f"--effect: a change at '{visit}' needs that visit and another to count, and "
-                "practice visits do not."
+                "practice visits do not.",
             )
     levels = {"group": protocol.group_names, "visit": protocol.visit_names}
     factors = tuple(name for name, own in levels.items() if effect.where & {*own})

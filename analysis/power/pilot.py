@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from analysis.data.identity import Who
-from analysis.data.sessions import Session, session_people
+from analysis.importers.identity import Who
+from analysis.importers.sessions.loading import Session, session_people
 from analysis.power.plan import require_one_task
 from analysis.power.population_fit import fit_population
-from analysis.quality import scale_of_sessions
-from analysis.roster import Roster
+from analysis.progress.quality import scale_of_sessions
+from analysis.progress.roster import Roster
 from experiment.errors import TwigsnapError
 from experiment.protocol.model import Protocol
 from experiment.protocol.pooling import Settings, noticeable_settings
@@ -58,9 +58,10 @@ def _usable_sessions(path: Path, protocol: Protocol) -> tuple[list[Session], lis
             warnings.append(f"{session.origin} is left out: it has no scored answers.")
         elif theirs.design != protocol.design:
             raise TwigsnapError(
+                "TODO",
                 f"{session.origin} ran the {theirs.design} design, which says nothing about the "
                 f"{protocol.design} design. Name the protocol to plan with --config or --preset, "
-                "and give --pilot only sessions of its design."
+                "and give --pilot only sessions of its design.",
             )
         elif entry.manifest.is_practice:
             warnings.append(f"{session.origin} is left out: it is a practice visit.")
@@ -68,8 +69,9 @@ def _usable_sessions(path: Path, protocol: Protocol) -> tuple[list[Session], lis
             warnings.append(f"{session.origin} is left out: each person counts once.")
     if not chosen:
         raise TwigsnapError(
+            "TODO",
             f"There is no usable session in {path}. Give --pilot a folder that twigsnap run wrote "
-            f"to, such as data. {' '.join(warnings[:3])}".strip()
+            f"to, such as data. {' '.join(warnings[:3])}".strip(),
         )
     for each in chosen.values():
         require_one_task(each.manifest.plan, str(each.origin))

@@ -53,26 +53,30 @@ def make_plan(
         for each in counted_visits(protocol)
     ):
         raise TwigsnapError(
+            "TODO",
             "power plans one session with every condition, and this protocol spreads them over "
-            "visits. Try the study with twigsnap simulate and twigsnap analyze."
+            "visits. Try the study with twigsnap simulate and twigsnap analyze.",
         )
     if not 1 <= len({*participants}) <= MAX_SIZES or len({*trials}) > MAX_SIZES:
-        raise TwigsnapError(f"--participants and --trials each take 1 to {MAX_SIZES} numbers.")
+        raise TwigsnapError(
+            "TODO", f"--participants and --trials each take 1 to {MAX_SIZES} numbers."
+        )
     for count in participants:
         if not 1 <= count <= MAX_PARTICIPANTS:
             raise TwigsnapError(
-                f"--participants must be from 1 to {MAX_PARTICIPANTS}, not {count}."
+                "TODO", f"--participants must be from 1 to {MAX_PARTICIPANTS}, not {count}."
             )
     if not MIN_STUDIES <= studies <= MAX_STUDIES:
         raise TwigsnapError(
-            f"--studies must be from {MIN_STUDIES} to {MAX_STUDIES}, not {studies}."
+            "TODO", f"--studies must be from {MIN_STUDIES} to {MAX_STUDIES}, not {studies}."
         )
     variants = [_with_trials(protocol, count) for count in sorted({*trials})] or _around(protocol)
     total = studies * max(participants) * sum(map(trials_per_person, variants))
     if total > MAX_SIMULATED_TRIALS:
         raise TwigsnapError(
+            "TODO",
             f"That is {total:,} simulated trials, and the limit is {MAX_SIMULATED_TRIALS:,}. "
-            "Ask for fewer --studies, --participants or --trials."
+            "Ask for fewer --studies, --participants or --trials.",
         )
     sizes = tuple(sorted({*participants}))
     seed = protocol.seed if seed is None else seed
@@ -87,8 +91,9 @@ def counted_visits(protocol: Protocol) -> list[str | None]:
 def require_one_task(protocol: Protocol, whose: str) -> None:
     if any((e.task, e.stimuli) != (protocol.task, protocol.stimuli) for e in protocol.variants):
         raise TwigsnapError(
+            "TODO",
             f"{whose} has conditions with a task, levels or sounds of their own, which power does "
-            "not model. Try the study with twigsnap simulate and twigsnap analyze."
+            "not model. Try the study with twigsnap simulate and twigsnap analyze.",
         )
 
 
@@ -96,8 +101,9 @@ def parse_counts(lists: Sequence[str], flag: str) -> list[int]:
     words = re.findall(r"[^,;\s]+", " ".join(lists))
     if (lists and not words) or not all(re.fullmatch(r"[1-9][0-9]{0,8}", each) for each in words):
         raise TwigsnapError(
+            "TODO",
             f"{flag} takes whole numbers above 0 with commas between them, such as 12,24,36, "
-            f"not '{','.join(lists)}'."
+            f"not '{','.join(lists)}'.",
         )
     return [int(each) for each in words]
 
@@ -129,8 +135,9 @@ def _with_trials(protocol: Protocol, trials: int) -> Protocol:
     blocks, pairs = protocol.trials.blocks_per_condition, protocol.trials.two_interval
     if trials % blocks:
         raise TwigsnapError(
+            "TODO",
             f"--trials {trials} does not divide into a condition's {blocks} blocks. "
-            f"Give a multiple of {blocks}, such as {(trials // blocks + 1) * blocks}."
+            f"Give a multiple of {blocks}, such as {(trials // blocks + 1) * blocks}.",
         )
     settings = protocol.model_dump()
     step = 4 if protocol.trials.two_interval_order == "split" else 1
@@ -149,4 +156,6 @@ def _with_trials(protocol: Protocol, trials: int) -> Protocol:
             else f"too many: a session holds {MAX_SESSION_TRIALS} trials at most, with 5000 in a "
             "block. Give fewer"
         )
-        raise TwigsnapError(f"--trials {trials} is {remedy}; the protocol has {own}.") from error
+        raise TwigsnapError(
+            "TODO", f"--trials {trials} is {remedy}; the protocol has {own}."
+        ) from error

@@ -15,8 +15,8 @@ from scipy.optimize import minimize
 from scipy.special import logsumexp, ndtri
 from scipy.stats import qmc
 
-from analysis.data.sessions import Session
-from analysis.quality import scale_of_sessions
+from analysis.importers.sessions.loading import Session
+from analysis.progress.quality import scale_of_sessions
 from experiment.session.record import TrialRecord
 from experiment.simulation import listeners
 from experiment.simulation.listeners import Floats, Listener, hearing_of, vary_responding

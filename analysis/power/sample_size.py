@@ -45,8 +45,9 @@ def _rows(
     is_kept = np.asarray(~np.isnan(values).any((2, 3)))
     if is_kept.mean(1).min() < _FEWEST_KEPT:
         raise TwigsnapError(
+            "TODO",
             "Nearly all of these listeners would be excluded, or fail the staircase. Check "
-            "--effect and the other assumptions."
+            "--effect and the other assumptions.",
         )
     kept = [own[is_in] for own, is_in in zip(values, is_kept, strict=True)]
     passes = cache(partial(_passes, plan, kept, test))

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from analysis import stats
+from analysis.formatting import Ends, compact, fixed, p_text, percent, span, stated
 from analysis.report import two_interval
 from analysis.report.finding import Finding
 from analysis.report.measures import MEASURES
-from analysis.report.numbers import Ends, compact, fixed, p_text, percent, span, stated
 from analysis.study.evidence import by_condition
 from analysis.study.group import Group
 from analysis.study.person import Person

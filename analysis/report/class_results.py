@@ -6,8 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from analysis.data.sessions import Session, load_session
+from analysis.formatting import stated
 from analysis.importers.flags import Columns
+from analysis.importers.sessions.loading import Session, load_session
 from analysis.plots.plot import SOFT, Layer, Line, Plot, Points, styles_for
 from analysis.report.curves import DASHED, roc_plot
 from analysis.report.figures import main_figures, stratum_rocs
@@ -15,7 +16,6 @@ from analysis.report.finding import Finding
 from analysis.report.findings import findings, own_findings
 from analysis.report.group_rocs import headline_curves
 from analysis.report.look import Look, look_of
-from analysis.report.numbers import stated
 from analysis.report.person_plots import person_plots
 from analysis.report.templates import parts
 from analysis.results import Results, analyse

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterator, Mapping
 
+from analysis.formatting import Ends, anova_text, f_text, fixed, p_text, percent, stated
 from analysis.methods.wording import listed
 from analysis.report.design_findings import sensitivity_measure
 from analysis.report.effects import effect_text, left_out_text
 from analysis.report.finding import Finding
 from analysis.report.measures import MEASURES
-from analysis.report.numbers import Ends, anova_text, f_text, fixed, p_text, percent, stated
 from analysis.study.condition_tests import D_PRIME_FOLLOWS_CRITERION, ConditionTest
 from analysis.study.factorial import Factorial
 from analysis.study.group import FEW_OBSERVERS, Extremes, Group

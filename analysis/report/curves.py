@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from analysis.formatting import compact, fixed
 from analysis.plots.plot import INK, SOFT, Axis, Guide, Layer, Line, Numbers, Plot, Points, Style
 from analysis.report.look import Look
-from analysis.report.numbers import compact, fixed
 from analysis.stats.inputs import Floats
 from analysis.study.conditions import ConditionResult
 from analysis.study.evidence import EvidenceModel

@@ -5,11 +5,11 @@ from dataclasses import replace
 from itertools import combinations
 
 from analysis import stats
+from analysis.formatting import fixed, p_text
 from analysis.methods.wording import listed
 from analysis.report.effects import effect_text, left_out_text, means_text, shift_text
 from analysis.report.finding import Finding
 from analysis.report.measures import MEASURES
-from analysis.report.numbers import fixed, p_text
 from analysis.results import Results
 from analysis.stats.result import OK
 from analysis.study.crossing import CONDITION

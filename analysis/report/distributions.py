@@ -7,10 +7,10 @@ import numpy as np
 from scipy.special import ndtri
 
 from analysis import stats
+from analysis.formatting import fixed
 from analysis.plots.plot import INK, Area, Axis, Layer, Line, Plot, Points, Style
 from analysis.report.curves import BOUNDARIES, BOUNDARY_STYLE, DASHED
 from analysis.report.look import Look
-from analysis.report.numbers import fixed
 from analysis.stats.inputs import Floats
 from analysis.study.evidence import MAX_BOUNDARIES, EvidenceModel, Spread, person_models
 from analysis.study.person import Person

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 
 from analysis import stats
+from analysis.formatting import f_text, fixed, p_text
 from analysis.report.measures import MEASURES
-from analysis.report.numbers import f_text, fixed, p_text
 from analysis.study.factorial import FactorEffect, Factorial
 
 _MAX_LEVELS, _MAX_NAMED = 4, 5

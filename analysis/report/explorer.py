@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from analysis.formatting import fixed, printable
 from analysis.plots.inline_svg import marker_outline
 from analysis.plots.plot import Numbers, Style
-from analysis.printable import printable
 from analysis.report.curves import BOUNDARY_STYLE, thinned, with_area
 from analysis.report.look import Look
-from analysis.report.numbers import fixed
 from analysis.results import Results
 from analysis.study.evidence import EvidenceModel, group_models, person_models
 from analysis.study.group import Group

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from analysis.formatting import printable
 from analysis.plots.plot import Plot
-from analysis.printable import printable
 
 CAPTIONS_NAME = "figures/captions.txt"
 _HOLDS = {

@@ -5,8 +5,8 @@ from itertools import islice
 
 import pandas as pd
 
-from analysis.data.tidy import StudyData
-from analysis.report.numbers import MISSING
+from analysis.formatting import MISSING
+from analysis.importers.tidy import StudyData
 from analysis.report.tables import ReportTable, table_of
 from analysis.study.counts import outcome_counts, rating_counts
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from analysis.data.writing import statistics_table_bytes, table_bytes
 from analysis.importers.own_tables import is_own_table
+from analysis.io.writing import statistics_table_bytes, table_bytes
 from analysis.methods.analysis import table_analysis
 from analysis.methods.further import further_analyses
 from analysis.methods.text import methods_text

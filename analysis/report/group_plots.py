@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from analysis.formatting import compact
 from analysis.plots.plot import FAINT, INK, SOFT, Area, Axis, Layer, Line, Plot, Points, Style
 from analysis.report.curves import DASHED, level_line, roc_plot, step_name, with_area
 from analysis.report.group_rocs import band, group_rocs
 from analysis.report.look import Look
 from analysis.report.measures import MEASURES
-from analysis.report.numbers import compact
 from analysis.study.group import Group
 
 MEASURE_NAMES = {name: each.title for name, each in MEASURES.items()} | {"auc": "AUC by condition"}

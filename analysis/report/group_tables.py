@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from analysis import stats
+from analysis.formatting import anova_text, compact, fixed, mean_text, p_value
 from analysis.report.curves import step_name
 from analysis.report.group_plots import MEASURE_NAMES
 from analysis.report.look import Look
 from analysis.report.measures import MEASURES
-from analysis.report.numbers import anova_text, compact, fixed, mean_text, p_value
 from analysis.report.tables import ReportTable, rating_tables, table_of
 from analysis.study.group import Group
 

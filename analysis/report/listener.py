@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 
 from markupsafe import Markup
 
+from analysis.formatting import bracketed
 from analysis.plots.plot import Plot
 from analysis.report import tables
 from analysis.report.explorer import View, person_views
 from analysis.report.look import Look
-from analysis.report.numbers import bracketed
 from analysis.report.people import marks
 from analysis.report.person_plots import person_plots
 from analysis.report.templates import parts

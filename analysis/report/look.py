@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from analysis.data.level_scales import NOMINAL, SPL
+from analysis.importers.sessions.level_scales import NOMINAL, SPL
 from analysis.plots.plot import Style, crossed_styles, styles_for
 from analysis.results import Results
 from analysis.study.person import Person

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from analysis import stats
+from analysis.formatting import MISSING, Ends, bracketed, digits_for, percent, stated
 from analysis.plots.plot import Axis, Numbers
 from analysis.report.look import level_unit
-from analysis.report.numbers import MISSING, Ends, bracketed, digits_for, percent, stated
 from analysis.study.person import Person
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from importlib import metadata
 
-from analysis.printable import printable
+from analysis.formatting import printable
 from analysis.report.explorer import study_views
 from analysis.report.figures import main_figures, stratum_plots, stratum_rocs
 from analysis.report.finding import Finding

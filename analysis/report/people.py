@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
-from analysis.data.writing import unused_name
-from analysis.printable import printable
-from analysis.report.numbers import MISSING, bracketed, compact, fixed
+from analysis.formatting import MISSING, bracketed, compact, fixed, printable
+from analysis.io.writing import unused_name
 from analysis.report.tables import ReportTable, table_of
 from analysis.results import Results
 from analysis.study.person import Person

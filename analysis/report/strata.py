@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from analysis.formatting import MISSING, bracketed, compact, fixed, mean_text, percent
 from analysis.plots.plot import INK, Axis, Layer, Line, Plot, Points, Style
 from analysis.report.group_plots import BARS, MEASURE_NAMES
 from analysis.report.look import Look
-from analysis.report.numbers import MISSING, bracketed, compact, fixed, mean_text, percent
 from analysis.report.tables import ReportTable, table_of
 from analysis.study.group import Group
 from analysis.study.person_data import scale_of_people

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from analysis import stats
+from analysis.formatting import MISSING, Ends, bracketed, compact, fixed, p_value, percent
 from analysis.report.curves import step_name
 from analysis.report.look import Look
 from analysis.report.measures import MEASURES
-from analysis.report.numbers import MISSING, Ends, bracketed, compact, fixed, p_value, percent
 from analysis.study.evidence import MAX_BOUNDARIES, by_condition
 from analysis.study.person import Person
 from analysis.study.ratings import counts_by_rating, rates_by_rating

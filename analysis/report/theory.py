@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 from scipy.special import ndtr
 
+from analysis.formatting import fixed
 from analysis.plots.plot import Layer, Line, Plot, Points, styles_for
 from analysis.report.curves import model_curve, roc_plot
 from analysis.report.distributions import bells
 from analysis.report.explorer import mark
-from analysis.report.numbers import fixed
 from analysis.report.templates import TEMPLATES, parts
 from analysis.study.evidence import Spread
 from experiment.errors import TwigsnapError
@@ -23,7 +23,9 @@ _SNAP_RATE_HZ = 48_000
 
 def write_theory(path: Path) -> None:
     if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
-        raise TwigsnapError(f"{path} is not a name for a page. Give a file that ends in .html.")
+        raise TwigsnapError(
+            "TODO", f"{path} is not a name for a page. Give a file that ends in .html."
+        )
     criteria = _criteria(_SEPARATION)
     view = {
         "noise": vars(Spread(0, 1)),

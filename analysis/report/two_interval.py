@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
+from analysis.formatting import fixed, stated
 from analysis.plots.plot import Axis, Guide, Layer, Plot, Points
 from analysis.report.finding import Finding
 from analysis.report.look import Look
-from analysis.report.numbers import fixed, stated
 from analysis.study.group import Group
 from analysis.study.person import Person
 

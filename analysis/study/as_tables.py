@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.data.writing import unused_name
+from analysis.io.writing import unused_name
 from analysis.study.history import PULLS
 from analysis.study.json_fields import Json
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from analysis.data.tidy import FACTOR_PREFIX, MAX_ROWS_FROM_COUNTS, SCORED_PHASES, StudyData
+from analysis.importers.tidy import FACTOR_PREFIX, MAX_ROWS_FROM_COUNTS, SCORED_PHASES, StudyData
 from analysis.study.person_data import PersonData
 from experiment.errors import TwigsnapError
 
@@ -63,8 +63,9 @@ def scored_trials(data: StudyData, people: Sequence[PersonData]) -> pd.DataFrame
     counts = data.trials["count"].to_numpy()[scored]
     if (total := sum(counts.tolist())) > max(len(scored), MAX_ROWS_FROM_COUNTS):
         raise TooManyTrialsError(
+            "TODO",
             f"The counts stand for {total:,} trials, and a trial table is made only up to "
-            f"{MAX_ROWS_FROM_COUNTS:,}."
+            f"{MAX_ROWS_FROM_COUNTS:,}.",
         )
     factors = [name for name in data.trials.columns if name.startswith(FACTOR_PREFIX)]
     wanted = ["participant_row", *TRIAL_MEANINGS, *factors]

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from analysis import stats
-from analysis.data.tidy import SCORED_PHASES, ParticipantRow
+from analysis.importers.tidy import SCORED_PHASES, ParticipantRow
 from analysis.study.counts import Counts, outcome_counts
 from experiment.protocol.sections import Exclusions
 

@@ -9,8 +9,8 @@ from statistics import fmean
 
 import numpy as np
 
-from analysis.data.level_order import in_order
-from analysis.data.writing import unused_name
+from analysis.importers.level_order import in_order
+from analysis.io.writing import unused_name
 from analysis.stats.inputs import Floats
 from analysis.stats.result import OK
 from analysis.study.conditions import ConditionResult

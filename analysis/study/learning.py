@@ -9,8 +9,8 @@ import pandas as pd
 from scipy.special import stdtr, stdtrit
 
 from analysis import stats
-from analysis.data.level_order import by_number
-from analysis.data.tidy import FACTOR_PREFIX
+from analysis.importers.level_order import by_number
+from analysis.importers.tidy import FACTOR_PREFIX
 from analysis.stats.column_names import plain
 from analysis.stats.result import Bounds, bounds
 from analysis.study.counts import outcome_counts

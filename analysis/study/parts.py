@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from analysis.data.tidy import ParticipantRow, Presentation
+from analysis.importers.tidy import ParticipantRow, Presentation
 from analysis.study.person_data import Part, PersonData
 
 _Namer = Callable[[ParticipantRow, str], Part]

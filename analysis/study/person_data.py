@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from analysis.data.tidy import SPOILT, ParticipantRow, Presentation, ProtocolSummary
+from analysis.importers.tidy import SPOILT, ParticipantRow, Presentation, ProtocolSummary
 from analysis.study.exclusions import Verdict
 from analysis.study.scales import LevelScale
 from experiment.workers import Shareable

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import pandas as pd
 
-from analysis.data.identity import Who, who_is_who
-from analysis.data.tidy import ParticipantRow, StudyData
+from analysis.importers.identity import Who, who_is_who
+from analysis.importers.tidy import ParticipantRow, StudyData
 from analysis.study.exclusions import judge_trials
 from analysis.study.parts import with_parts
 from analysis.study.person_data import PersonData, scale_of_people, scale_of_trials

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from analysis.data.level_order import in_order
+from analysis.importers.level_order import in_order
 from analysis.study.group import Group, analyse_group
 from analysis.study.person import Person
 from analysis.study.person_data import Part

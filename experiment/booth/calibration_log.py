@@ -81,7 +81,9 @@ def _read(path: Path) -> _Entry:
         if entry.calibration:
             require_own_readings(entry.calibration, path)
     except TwigsnapError as error:
-        raise TwigsnapError(f"{error} Failing that, delete it and calibrate again.") from error
+        raise TwigsnapError(
+            "TODO", f"{error} Failing that, delete it and calibrate again."
+        ) from error
     return entry
 
 

@@ -39,7 +39,7 @@ def calibrated_gain(
         return Gain(safe_sounds(materials, device.rate_hz), None, None, warning)
     if volume and calibration.volume and not volume.matches(calibration.volume):
         change = volume.change_from(calibration.volume, "at the calibration")
-        raise TwigsnapError(f"{change} Or run twigsnap calibrate.")
+        raise TwigsnapError("TODO", f"{change} Or run twigsnap calibrate.")
     doubts = warning, _volume_warning(calibration, volume), one_ear_warning(calibration, protocol)
     scales_db = calibration.full_scale_db, calibration.right_full_scale_db
     sounds = safe_sounds(materials, device.rate_hz, *scales_db)
@@ -62,7 +62,7 @@ def nominal_gain(
     since = next((e for e in same if not (e.volume and volume) or volume.matches(e.volume)), None)
     sounds = safe_sounds(materials, device.rate_hz)
     if began_at and volume and not volume.matches(began_at):
-        refusal = TwigsnapError(volume.change_from(began_at, SESSION_BEGAN))
+        refusal = TwigsnapError("TODO", volume.change_from(began_at, SESSION_BEGAN))
         if since is None or since.volume is None or began_at.is_muted:
             raise refusal
         moved_db = volume.left_db - began_at.left_db, volume.right_db - began_at.right_db
@@ -113,7 +113,7 @@ def calibration_for(
         name = f" '{device}'" if device else ""
         cause = f"The sound device{name} has not been calibrated"
     if safety.require_calibration:
-        raise TwigsnapError(f"{cause}. This protocol requires one: run twigsnap calibrate.")
+        raise TwigsnapError("TODO", f"{cause}. This protocol requires one: run twigsnap calibrate.")
     return None, (
         f"{cause}, so levels are nominal and the limits cannot protect an ear. Start with the "
         "volume low, or run twigsnap calibrate."
@@ -140,7 +140,8 @@ def one_ear_warning(calibration: Calibration | None, protocol: Protocol) -> str:
     cause = "The ears get different sounds, but only one earpiece was calibrated"
     if protocol.safety.require_calibration:
         raise TwigsnapError(
-            f"{cause}. This protocol requires a calibration: run twigsnap calibrate --each-ear."
+            "TODO",
+            f"{cause}. This protocol requires a calibration: run twigsnap calibrate --each-ear.",
         )
     return f"{cause}, so the other's level is unknown. Run twigsnap calibrate --each-ear."
 

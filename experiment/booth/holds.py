@@ -47,7 +47,7 @@ def _holding(what: str, *names: str) -> Iterator[None]:
         with suppress(OSError, ValueError, psutil.Error):
             who = f": {_described(psutil.Process(int(holder.read_bytes())))}"
         raise TwigsnapError(
-            f"{what} is open in another twigsnap{who}. Finish or stop that one first."
+            "TODO", f"{what} is open in another twigsnap{who}. Finish or stop that one first."
         ) from None
     except OSError:
         pass  # A cache that cannot be written must keep no participant waiting.

@@ -116,12 +116,12 @@ def _admitted(
         is_due = protocol.consent and not enrolment.has_consented
         consent = partial(ask_consent, booth.rig, say, protocol.consent)
         if is_due and not pauses.through_holds(consent, "page"):
-            raise DeclinedError("The participant did not consent. Nothing was stored.")
+            raise DeclinedError("TODO", "The participant did not consent. Nothing was stored.")
         if enrol_in:
             ask = partial(ask_group, booth.rig, say, protocol.intake)
             enrolment = enrol_in(pauses.through_holds(ask, "page"))
     except (EscapePressed, Stopped, KeyboardInterrupt):
-        raise CancelledError("Cancelled before it began. Nothing was stored.") from None
+        raise CancelledError("TODO", "Cancelled before it began. Nothing was stored.") from None
     return replace(enrolment, has_consented=bool(protocol.consent))
 
 
@@ -133,13 +133,18 @@ def resume_session(
         manifest = writer.manifest
         if manifest.in_browser:
             raise TwigsnapError(
+                "TODO",
                 f"{folder.path} was begun in a browser, and can go on only there. Start twigsnap "
-                "classroom again, as before."
+                "classroom again, as before.",
             )
         if manifest.device is None:
-            raise TwigsnapError(f"{folder.path} is simulated, so no person can go on with it.")
+            raise TwigsnapError(
+                "TODO", f"{folder.path} is simulated, so no person can go on with it."
+            )
         if writer.is_finished:
-            raise TwigsnapError(f"{folder.path} is finished. {_instead_of_resuming(writer)}")
+            raise TwigsnapError(
+                "TODO", f"{folder.path} is finished. {_instead_of_resuming(writer)}"
+            )
         materials = Materials(
             manifest.protocol, manifest.screen_texts, str(folder.manifest), _recordings(writer)
         )
@@ -160,7 +165,9 @@ def resume_session(
                 moved = _OTHER_OUTPUT.format(output=manifest.device.output)
                 # A calibration that names no output is accepted for any, but cannot hold for both.
                 if booth.gain.calibration and booth.gain.calibration.output is None:
-                    raise TwigsnapError(f"{moved} Choose the first again, or calibrate this one.")
+                    raise TwigsnapError(
+                        "TODO", f"{moved} Choose the first again, or calibrate this one."
+                    )
                 options.warn(moved)
                 booth = replace(booth, warnings=(*booth.warnings, moved))
             if manifest.equipment not in (None, booth.equipment):
@@ -205,13 +212,14 @@ def _gain_to_resume(
     gain = calibrated_gain(materials, device, volume, standing)
     if gain.calibration is None:
         raise TwigsnapError(
+            "TODO",
             f"This session was calibrated, on '{before.device}', and the device now in use is not. "
-            "Run twigsnap calibrate, so that the levels stay the same."
+            "Run twigsnap calibrate, so that the levels stay the same.",
         )
     # A calibration that records no volume is held to the one that the session had.
     is_unchecked = gain.calibration == before and before.volume is None
     if is_unchecked and began_at and volume and not volume.matches(began_at):
-        raise TwigsnapError(volume.change_from(began_at, SESSION_BEGAN))
+        raise TwigsnapError("TODO", volume.change_from(began_at, SESSION_BEGAN))
     if gain.calibration not in settings.calibrations():
         return replace(gain, warning=f"{_STORED_CALIBRATION} {gain.warning}".strip())
     return gain
@@ -232,7 +240,7 @@ def _recordings(writer: SessionWriter) -> dict[str, Recording]:
     for role, path in writer.recording_paths.items():
         sha256 = writer.manifest.recordings[role]
         if not path.is_file() or file_sha256(path) != sha256:
-            raise TwigsnapError(f"{path} is missing or has changed. Put the original back.")
+            raise TwigsnapError("TODO", f"{path} is missing or has changed. Put the original back.")
         recordings[role] = Recording(path, sha256)
     return recordings
 
@@ -260,7 +268,9 @@ def _confirm_warnings(booth: OpenBooth) -> None:
     with suppress(Stopped):
         if not booth.warnings or booth.rig.show(page) != ESCAPE_KEY:
             return
-    raise CancelledError("Cancelled before it began. Mend what was warned of, and run again.")
+    raise CancelledError(
+        "TODO", "Cancelled before it began. Mend what was warned of, and run again."
+    )
 
 
 def _sit(writer: SessionWriter, booth: OpenBooth, observers: Iterable[Observer]) -> None:

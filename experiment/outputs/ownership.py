@@ -19,7 +19,7 @@ def write_folder(
     `contents` is by name within the folder, the main file last. `inputs` were read to make it.
     """
     if folder.exists() and not folder.is_dir():
-        raise TwigsnapError(f"{folder} is a file, and is left alone. Give --out a folder.")
+        raise TwigsnapError("TODO", f"{folder} is a file, and is left alone. Give --out a folder.")
     listed = read_listing(folder)
     obsolete = [
         file.name
@@ -32,7 +32,8 @@ def write_folder(
     for source in filter(Path.exists, inputs):
         if any(map(source.samefile, written)):
             raise TwigsnapError(
-                f"{source} is this command's input, and is left alone. Give --out another folder."
+                "TODO",
+                f"{source} is this command's input, and is left alone. Give --out another folder.",
             )
     _write(folder, contents, obsolete, command, listed, "give --out another folder")
 
@@ -43,7 +44,7 @@ def write_file(path: Path, content: bytes, command: str, flag: str) -> None:
         path.write_bytes(content)
         return
     if path.is_dir():
-        raise TwigsnapError(f"{path} is a folder. Give {flag} the name of a file.")
+        raise TwigsnapError("TODO", f"{path} is a folder. Give {flag} the name of a file.")
     path = path.resolve() if path.is_symlink() else path
     listed = read_listing(path.parent)
     _write(path.parent, {path.name: content}, [], command, listed, f"give {flag} another name")
@@ -53,7 +54,9 @@ def write_new(contents: Mapping[Path, bytes]) -> None:
     """Write files that are the user's from then on, and so are never replaced."""
     for path in contents:
         if os.path.lexists(path):
-            raise TwigsnapError(f"{path} already exists, and is left alone. Name a new folder.")
+            raise TwigsnapError(
+                "TODO", f"{path} already exists, and is left alone. Name a new folder."
+            )
     replace_files(contents)
 
 
@@ -71,7 +74,7 @@ def _write(
         if (reason := _reason_to_keep(folder, name, contents.get(name, b""), command, listed))
     ]
     if problems:
-        raise TwigsnapError("\n".join(problems[:10]))
+        raise TwigsnapError("TODO", "\n".join(problems[:10]))
     listing = [
         *(e for e in listed if e.name not in (*contents, *obsolete) and (folder / e.name).exists()),
         *(ListedFile(digest(content), command, name) for name, content in contents.items()),

@@ -72,4 +72,4 @@ def cell_named(protocol: Protocol, name: str) -> Cell:
         if cell.name.lower() == name.strip().lower():
             return cell
     names = ", ".join(cell.name for cell in cells)
-    raise TwigsnapError(f"This protocol has no cell '{name}'. Its cells are: {names}.")
+    raise TwigsnapError("TODO", f"This protocol has no cell '{name}'. Its cells are: {names}.")

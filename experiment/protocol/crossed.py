@@ -17,13 +17,16 @@ def expand_crossed(file: YamlFile) -> None:
         return
     if "conditions" in file.values:
         raise TwigsnapError(
-            f"{file.where((_KEY,))}: this makes the conditions, so remove the conditions list."
+            "TODO",
+            f"{file.where((_KEY,))}: this makes the conditions, so remove the conditions list.",
         )
     factors = _mapping(file, (_KEY,), file.values.pop(_KEY), "a factor's name")
     for factor, levels in factors.items():
         _mapping(file, (_KEY, factor), levels, "a level's name")
     if math.prod(map(len, factors.values())) > MAX_CONDITIONS:
-        raise TwigsnapError(f"{file.where((_KEY,))}: makes over {MAX_CONDITIONS} conditions.")
+        raise TwigsnapError(
+            "TODO", f"{file.where((_KEY,))}: makes over {MAX_CONDITIONS} conditions."
+        )
     cells = (dict(zip(factors, each, strict=True)) for each in product(*factors.values()))
     file.values["conditions"] = [_condition(file, factors, *each) for each in enumerate(cells)]
     file.typed_at["conditions",] = (_KEY,)
@@ -41,7 +44,8 @@ def _condition(
             if key in condition:
                 cause = "is made from the levels" if key in ("name", "factors") else "is set twice"
                 raise TwigsnapError(
-                    f"{file.where((*keys, key))}: in '{condition['name']}' this {cause}. Remove it."
+                    "TODO",
+                    f"{file.where((*keys, key))}: in '{condition['name']}' this {cause}. Remove it.",
                 )
             condition[key] = value
             file.typed_at["conditions", place, key] = (*keys, key)
@@ -51,6 +55,7 @@ def _condition(
 def _mapping(file: YamlFile, keys: KeyPath, value: Any, each_is: str) -> dict[str, Any]:
     if not (isinstance(value, dict) and value):
         raise TwigsnapError(
-            f"{file.where(keys)}: should hold indented lines, each with {each_is} and a colon."
+            "TODO",
+            f"{file.where(keys)}: should hold indented lines, each with {each_is} and a colon.",
         )
     return value

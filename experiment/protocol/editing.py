@@ -34,7 +34,8 @@ def edited(content: bytes, path: Path, changes: Mapping[KeyPath, Typed]) -> byte
     is_as_asked = repr(parse_yaml(result, path).values).lower() == repr(wanted).lower()
     if not is_as_asked or any(each not in result for each in _COMMENT.findall(content)):
         raise TwigsnapError(
-            f"{path} cannot be changed here without changing more than you asked. Edit the file."
+            "TODO",
+            f"{path} cannot be changed here without changing more than you asked. Edit the file.",
         )
     return result.replace(b"\n", b"\r\n") if b"\r\n" in content else result
 

@@ -91,7 +91,7 @@ class Materials:
 def load_materials(config: Path | None = None, preset_name: str | None = None) -> Materials:
     """From the file or the preset; with neither, ./config.yaml, or else the default preset."""
     if config is not None and preset_name is not None:
-        raise TwigsnapError("Give --config or --preset, not both.")
+        raise TwigsnapError("TODO", "Give --config or --preset, not both.")
     if config is None and (preset_name is not None or not DEFAULT_CONFIG.exists()):
         return Materials.of(preset("default" if preset_name is None else preset_name))
     return materials_in(read_yaml(config or DEFAULT_CONFIG))
@@ -120,7 +120,9 @@ def _with_sounds_found(file: YamlFile, typed: Protocol) -> tuple[Protocol, dict[
         if role != "background":
             recordings[role] = recording
         elif backgrounds.setdefault(kept, recording).sha256 != recording.sha256:
-            raise TwigsnapError(f"{file.where(keys)}: another background has this name. Rename it.")
+            raise TwigsnapError(
+                "TODO", f"{file.where(keys)}: another background has this name. Rename it."
+            )
         return kept
 
     names = {role: _beside(file, getattr(typed.sounds, role)).name for role in BUILT_IN}
@@ -168,16 +170,17 @@ def _recording(file: YamlFile, role: str, name: str, keys: KeyPath) -> Recording
     where, path = file.where(keys), _beside(file, name)
     if path.suffix.lower() not in (".wav", ".flac"):
         raise TwigsnapError(
+            "TODO",
             f"{where}: should be {', '.join(BUILT_IN[role])}, or a file ending in .wav or .flac, "
-            f"not '{name}'.{near_match(name, BUILT_IN[role])}"
+            f"not '{name}'.{near_match(name, BUILT_IN[role])}",
         )
     if not path.is_file():
-        raise TwigsnapError(f"{where}: there is no file {path}. Check its name and folder.")
+        raise TwigsnapError("TODO", f"{where}: there is no file {path}. Check its name and folder.")
     try:
         require_whole(path)
         prepare_recording(role, path, NOMINAL_RATE_HZ)
     except RecordingError as error:
-        raise TwigsnapError(f"{where}: {name} cannot be used: {error}.") from error
+        raise TwigsnapError("TODO", f"{where}: {name} cannot be used: {error}.") from error
     return Recording(path, file_sha256(path), has_unlike_channels(path))
 
 
@@ -188,4 +191,6 @@ def _refuse_shared_names(file: YamlFile, protocol: Protocol, found: dict[str, Re
     if both and same_name != (found["signal"].sha256 == found["noise"].sha256):
         remedy = "Rename one" if same_name else "Name the same file for both"
         what = "different sounds with one name" if same_name else "copies of one sound"
-        raise TwigsnapError(f"{file.where(('sounds',))}: signal and noise are {what}. {remedy}.")
+        raise TwigsnapError(
+            "TODO", f"{file.where(('sounds',))}: signal and noise are {what}. {remedy}."
+        )

@@ -139,7 +139,8 @@ def preset(name: str) -> Protocol:
     key = name.strip().lower()
     if key not in PRESETS:
         raise TwigsnapError(
+            "TODO",
             f"There is no preset '{name}'.{near_match(key, PRESETS)} "
-            f"The presets are: {', '.join(PRESETS)}."
+            f"The presets are: {', '.join(PRESETS)}.",
         )
     return Protocol.model_validate({"name": key, **PRESETS[key]})

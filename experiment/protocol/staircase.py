@@ -129,10 +129,11 @@ class ThresholdTracker:
             found = self._model.estimate(posterior.to_numpy()).rounded()
             if problem := self._model.problem(found):
                 raise StaircaseError(
+                    "TODO",
                     f"The staircase put the threshold at {found.level_db:g} dB (SD "
                     f"{found.sd_db:g}), but {problem}. Its trials are saved. Check the headphones "
                     "and that the task was understood, or change detection.staircase; then run "
-                    "again with a new --session number, or with --visit if the protocol has visits."
+                    "again with a new --session number, or with --visit if the protocol has visits.",
                 )
             self._threshold = found
         return self._threshold

@@ -19,7 +19,9 @@ def create_study_folder(folder: Path, protocol: Protocol) -> list[Path]:
         folder / _TEXTS_NAME: english_yaml(),
     }
     if os.path.lexists(data := folder / "data") and not data.is_dir():
-        raise TwigsnapError(f"{data} is not a folder, and is left alone. Name a new folder.")
+        raise TwigsnapError(
+            "TODO", f"{data} is not a folder, and is left alone. Name a new folder."
+        )
     write_new({path: text.encode() for path, text in files.items()})
     data.mkdir(exist_ok=True)
     return list(files)

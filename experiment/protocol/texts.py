@@ -75,15 +75,17 @@ def _translated_forms(file: YamlFile, items: Sequence[Item]) -> dict[KeyPath, st
         found = {keys for keys in given if keys[:3] == ("forms", item.name, "options")}
         if found and found != options:
             raise TwigsnapError(
+                "TODO",
                 f"{file.where(('forms', item.name, 'options'))}: should list {len(options)} "
-                "options, in the protocol's order."
+                "options, in the protocol's order.",
             )
         wanted |= {("forms", item.name, "question"), *options}
     for keys in given:
         if keys not in wanted:
             raise TwigsnapError(
+                "TODO",
                 f"{file.where(keys)}: there is no such text. Under forms, give an item's name from "
-                "the protocol, and under that its question and options."
+                "the protocol, and under that its question and options.",
             )
     return given
 
@@ -127,11 +129,14 @@ def _flatten(
     if not (value or is_in_braces or isinstance(value, list)):
         remedy = _SWITCHES.get(str(keys[-1]).partition("_")[0] if len(keys) == 1 else str(keys[0]))
         raise TwigsnapError(
+            "TODO",
             f"{file.where(keys)}: is empty. Write the text, in quotes if it starts with #"
-            + (f". To show none, put `{remedy}` in the protocol." if remedy else ".")
+            + (f". To show none, put `{remedy}` in the protocol." if remedy else "."),
         )
     if not isinstance(value, str):
-        raise TwigsnapError(f"{file.where(keys)}: should be a piece of text. Put it in quotes.")
+        raise TwigsnapError(
+            "TODO", f"{file.where(keys)}: should be a piece of text. Put it in quotes."
+        )
     return {keys: value}
 
 
@@ -162,7 +167,7 @@ def _check(file: YamlFile, given: dict[KeyPath, str], story: str) -> None:
         if keys not in given and not is_addition("text", keys)
     ]
     if problems:
-        raise TwigsnapError("\n".join(problems[:10]))
+        raise TwigsnapError("TODO", "\n".join(problems[:10]))
 
 
 def _placeholder_problem(text: str, english: str) -> str:

@@ -67,10 +67,11 @@ def name_among(typed: str, names: Iterable[str], kind: str) -> str:
     """A group or visit as the protocol spells it."""
     known = {name.casefold(): name for name in names}
     if not known:
-        raise TwigsnapError(f"There is no {kind} '{typed}': this protocol names none.")
+        raise TwigsnapError("TODO", f"There is no {kind} '{typed}': this protocol names none.")
     if typed.strip().casefold() not in known:
         raise TwigsnapError(
+            "TODO",
             f"This protocol has no {kind} '{typed}'.{near_match(typed, known.values())} "
-            f"It has: {', '.join(known.values())}."
+            f"It has: {', '.join(known.values())}.",
         )
     return known[typed.strip().casefold()]

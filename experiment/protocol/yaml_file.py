@@ -61,14 +61,16 @@ class YamlFile:
             # A bad item also makes pydantic call its list too short, which is not the cause.
             causes = [each for each in errors if each["type"] != "too_short"] or errors
             problems = [f"{self.where(each['loc'])}: {_explain(each, model)}" for each in causes]
-            raise TwigsnapError("\n".join([*dict.fromkeys(problems)][:10])) from error
+            raise TwigsnapError("TODO", "\n".join([*dict.fromkeys(problems)][:10])) from error
 
 
 def read_yaml(path: Path) -> YamlFile:
     if not path.is_file():
-        raise TwigsnapError(f"There is no file {path}. Check the name and the folder.")
+        raise TwigsnapError("TODO", f"There is no file {path}. Check the name and the folder.")
     if path.stat().st_size > MAX_BYTES:
-        raise TwigsnapError(f"{path} is over {MAX_BYTES // 1000} kB, so it is not a settings file.")
+        raise TwigsnapError(
+            "TODO", f"{path} is over {MAX_BYTES // 1000} kB, so it is not a settings file."
+        )
     return parse_yaml(path.read_bytes(), path)
 
 
@@ -79,7 +81,9 @@ def with_plain_indents(content: bytes) -> bytes:
 def parse_yaml(content: bytes, path: Path) -> YamlFile:
     root = _composed(with_plain_indents(content), path)
     if not isinstance(root, MappingNode):
-        raise TwigsnapError(f"{path} holds no `key: value` lines. twigsnap init writes an example.")
+        raise TwigsnapError(
+            "TODO", f"{path} holds no `key: value` lines. twigsnap init writes an example."
+        )
     file = YamlFile(path)
     file.values = _plain(root, (), file)
     return file
@@ -97,21 +101,22 @@ def _composed(content: bytes, path: Path) -> Any:
             "put quotes round text that holds a colon or starts with a brace."
         )
         raise TwigsnapError(
-            f"{path}, line {error.problem_mark.line + 1}: {error.problem}. {remedy}"
+            "TODO", f"{path}, line {error.problem_mark.line + 1}: {error.problem}. {remedy}"
         ) from error
     except AssertionError as error:  # How ruamel refuses a version 1.x that it lacks.
-        raise TwigsnapError(f"{path} is not YAML 1.1 or 1.2. {_VERSION_REMEDY}") from error
+        raise TwigsnapError("TODO", f"{path} is not YAML 1.1 or 1.2. {_VERSION_REMEDY}") from error
     except (ValueError, OverflowError) as error:  # From chr(), as for "\UFFFFFFFF".
-        raise TwigsnapError(f"{path}: {_ESCAPE_PROBLEM}") from error
+        raise TwigsnapError("TODO", f"{path}: {_ESCAPE_PROBLEM}") from error
     except (YAMLError, RecursionError) as error:
         # A zero byte means another encoding, or no text at all.
         if isinstance(error, ReaderError) and error.encoding == "unicode" and b"\0" not in content:
             line = content.partition(chr(error.character).encode())[0].count(b"\n") + 1
             raise TwigsnapError(
+                "TODO",
                 f"{path}, line {line}: there is an invisible control character "
-                f"(U+{error.character:04X}). Delete the line, and type it again."
+                f"(U+{error.character:04X}). Delete the line, and type it again.",
             ) from error
-        raise TwigsnapError(f"{path} is not plain text. Save it as UTF-8.") from error
+        raise TwigsnapError("TODO", f"{path} is not plain text. Save it as UTF-8.") from error
 
 
 def _text(node: Node, keys: KeyPath, file: YamlFile) -> str:
@@ -119,19 +124,20 @@ def _text(node: Node, keys: KeyPath, file: YamlFile) -> str:
     try:
         return str(node.value).encode("utf-16", "surrogatepass").decode("utf-16").strip()
     except UnicodeDecodeError as error:
-        raise TwigsnapError(f"{file.where(keys)}: {_ESCAPE_PROBLEM}") from error
+        raise TwigsnapError("TODO", f"{file.where(keys)}: {_ESCAPE_PROBLEM}") from error
 
 
 def _plain(node: Node, keys: KeyPath, file: YamlFile) -> Any:
     if len(file.lines) > _MAX_VALUES or len(keys) > _MAX_DEPTH:
-        raise TwigsnapError(f"{file.path} holds too many values to be a settings file.")
+        raise TwigsnapError("TODO", f"{file.path} holds too many values to be a settings file.")
     if isinstance(node, MappingNode):
         mapping: dict[str, Any] = {}
         for key_node, value in node.value:
             key, line = _text(key_node, keys, file), key_node.start_mark.line + 1
             if key in mapping:
                 raise TwigsnapError(
-                    f"{file.where((*keys, key))}: given again on line {line}. Keep one of the two."
+                    "TODO",
+                    f"{file.where((*keys, key))}: given again on line {line}. Keep one of the two.",
                 )
             file.lines[(*keys, key)] = line
             mapping[key] = _plain(value, (*keys, key), file)
@@ -139,7 +145,8 @@ def _plain(node: Node, keys: KeyPath, file: YamlFile) -> Any:
     if isinstance(node, SequenceNode):
         if _has_decimal_commas(node.value):
             raise TwigsnapError(
-                f"{file.where(keys)}: write decimals with a point, and a space after each comma."
+                "TODO",
+                f"{file.where(keys)}: write decimals with a point, and a space after each comma.",
             )
         for index, item in enumerate(node.value):
             file.lines[(*keys, index)] = item.start_mark.line + 1

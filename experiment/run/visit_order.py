@@ -51,8 +51,9 @@ def visit_of_session(protocol: Protocol, session: int, own: Sequence[Attendance]
     place = session - 1 - (len(earlier) - len(set(earlier)))
     if place >= len(protocol.visits):
         raise TwigsnapError(
+            "TODO",
             f"--session {session} is past the protocol's last visit, {protocol.visit_names[-1]}. "
-            "To repeat a visit, name it with --visit."
+            "To repeat a visit, name it with --visit.",
         )
     return protocol.visit_names[place]
 
@@ -65,21 +66,24 @@ def require_in_order(protocol: Protocol, who: str, visit: str, own: Sequence[Att
         last = kept[-1]
         exclude = f"first give: twigsnap exclude {who} --session {last.session} --reason TEXT."
         if not last.is_finished:
-            raise TwigsnapError(f"{_unfinished(who, last)} To start it afresh, {exclude}")
+            raise TwigsnapError("TODO", f"{_unfinished(who, last)} To start it afresh, {exclude}")
         raise TwigsnapError(
+            "TODO",
             f"{who} has already sat the visit {visit}, as session {last.session}. To repeat it, "
-            f"{exclude} {next_step or 'They have sat every visit.'}"
+            f"{exclude} {next_step or 'They have sat every visit.'}",
         )
     if later := [each.visit for each in own if names.index(each.visit) > names.index(visit)]:
         raise TwigsnapError(
-            f"The visit {visit} is out of order: {who} has already sat {later[-1]}. {_ANY_ORDER}"
+            "TODO",
+            f"The visit {visit} is out of order: {who} has already sat {later[-1]}. {_ANY_ORDER}",
         )
     if due and names.index(visit) > names.index(due.name):
         if begun := [each for each in own if each.visit == due.name]:
-            raise TwigsnapError(f"{_unfinished(who, begun[-1])} {_ANY_ORDER}")
+            raise TwigsnapError("TODO", f"{_unfinished(who, begun[-1])} {_ANY_ORDER}")
         raise TwigsnapError(
+            "TODO",
             f"The visit {visit} is out of order: {who} has not sat {due.name} in this data folder. "
-            f"Check the ID and --data. {_ANY_ORDER}"
+            f"Check the ID and --data. {_ANY_ORDER}",
         )
 
 

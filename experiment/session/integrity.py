@@ -36,7 +36,7 @@ class DamagedSessionError(TwigsnapError):
     """A session's files contradict one another, so nothing may be made of them."""
 
     def __init__(self, file: Path, problem: str, remedy: str = _REMEDY) -> None:
-        super().__init__(f"{file} cannot be trusted: {problem}. {remedy}")
+        super().__init__("TODO", f"{file} cannot be trusted: {problem}. {remedy}")
         self.problem = problem
 
 
@@ -77,7 +77,7 @@ def check_session(
             ", which ran the session. Use the computer that ran it, or install that version."
         )
         if to_resume:
-            raise TwigsnapError(f"{origin} cannot be resumed here: {problem}. {cause}")
+            raise TwigsnapError("TODO", f"{origin} cannot be resumed here: {problem}. {cause}")
         caveats.append(f"The order and levels of its sounds could not be confirmed. {cause}")
     if unlogged_sittings(records, events) and len(records) < len(planned):
         caveats.append(

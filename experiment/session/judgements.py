@@ -91,8 +91,9 @@ def _read_log(path: Path) -> list[Judgement]:
         except ValidationError as error:
             # It cannot be passed over, since it may be an exclusion.
             raise TwigsnapError(
+                "TODO",
                 f"{path}, line {number} is damaged. Delete that line, and give its twigsnap "
-                "exclude or twigsnap note again."
+                "exclude or twigsnap note again.",
             ) from error
     return judgements
 

@@ -27,11 +27,12 @@ class SessionFolder:
     def of(cls, data: Path, participant: str, session: int) -> "SessionFolder":
         if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}", participant):
             raise TwigsnapError(
+                "TODO",
                 f"The ID {participant!r} is not safe as a folder's name. Use up to 40 letters "
-                "(a to z), digits, - and _, starting with a letter or a digit."
+                "(a to z), digits, - and _, starting with a letter or a digit.",
             )
         if not 1 <= session <= 99:
-            raise TwigsnapError(f"--session must be from 1 to 99, not {session}.")
+            raise TwigsnapError("TODO", f"--session must be from 1 to 99, not {session}.")
         return cls(data / f"sub-{participant}" / f"ses-{session:02d}")
 
     @property
@@ -84,12 +85,15 @@ class SessionFolder:
         person = self.path.parent
         participant = person.name.removeprefix("sub-")
         if self.path.exists():
-            raise TwigsnapError(f"{self.path} already exists, and is never overwritten. {remedy}")
+            raise TwigsnapError(
+                "TODO", f"{self.path} already exists, and is never overwritten. {remedy}"
+            )
         # Windows and macOS would take the two for one folder.
         for other in person.parent.glob("sub-*"):
             if other.name != person.name and other.name.lower() == person.name.lower():
                 raise TwigsnapError(
-                    f"The ID {participant} differs from {other} only in letter case. Use another."
+                    "TODO",
+                    f"The ID {participant} differs from {other} only in letter case. Use another.",
                 )
 
 

@@ -20,7 +20,9 @@ PARTLY_ANSWERED = "partly_answered"
 
 def read_manifest(folder: SessionFolder) -> Manifest:
     if amendment := unfinished_amendment(folder):
-        raise TwigsnapError(f"{folder.path} is half way through a change. {amendment.remedy}")
+        raise TwigsnapError(
+            "TODO", f"{folder.path} is half way through a change. {amendment.remedy}"
+        )
     return parse_manifest(folder.manifest.read_bytes(), str(folder.manifest))
 
 
@@ -30,7 +32,8 @@ def latest_of_visit(data: Path, participant: str, visit: str) -> SessionFolder:
         if (read_manifest(folder).visit or "").casefold() == visit.strip().casefold():
             return folder
     raise TwigsnapError(
-        f"{person} has no session of the visit '{visit}' to resume. Check the ID and --data."
+        "TODO",
+        f"{person} has no session of the visit '{visit}' to resume. Check the ID and --data.",
     )
 
 
@@ -45,9 +48,13 @@ def parse_manifest(content: bytes, origin: str) -> Manifest:
         if isinstance(error, ValidationError):
             # The message can reach results, and outside the protocol a value may name someone.
             cause = _first_problem(error, is_quoted=error.errors()[0]["loc"][:1] == ("protocol",))
-        raise TwigsnapError(f"{origin} is damaged ({cause}). Restore it from a backup.") from error
+        raise TwigsnapError(
+            "TODO", f"{origin} is damaged ({cause}). Restore it from a backup."
+        ) from error
     if manifest is None:
-        raise TwigsnapError(f"{origin} was written by a later twigsnap. Upgrade to read it.")
+        raise TwigsnapError(
+            "TODO", f"{origin} was written by a later twigsnap. Upgrade to read it."
+        )
     if unknown := [name for name in manifest.columns if name not in manifest.row_type.model_fields]:
         raise _unknown_to_this_release(origin, [f"the column {name}" for name in unknown])
     return manifest
@@ -64,8 +71,9 @@ def _unknown_settings(error: ValidationError) -> list[str]:
 
 def _unknown_to_this_release(origin: str, names: list[str]) -> TwigsnapError:
     return TwigsnapError(
+        "TODO",
         f"{origin} has what this twigsnap does not know ({names[0]}). If a later twigsnap wrote "
-        "it, upgrade to read it. If it was edited, restore it from a backup."
+        "it, upgrade to read it. If it was edited, restore it from a backup.",
     )
 
 
@@ -76,7 +84,8 @@ def parse_trial(cells: Mapping[str, object], manifest: Manifest, origin: str) ->
         return manifest.row_type.model_validate(given)
     except ValidationError as error:
         raise TwigsnapError(
-            f"{origin}: {_first_problem(error)}. Restore the file from a backup, or mend that cell."
+            "TODO",
+            f"{origin}: {_first_problem(error)}. Restore the file from a backup, or mend that cell.",
         ) from error
 
 
@@ -107,20 +116,22 @@ def read_own_log(folder: SessionFolder) -> list[TrialRecord]:
     for log in (folder.trials, folder.events):
         if (fuller := fullest_version(log)) != log:
             raise TwigsnapError(
+                "TODO",
                 f"{fuller} holds more of the session than {log.name} does, as a sync client's "
-                f"conflicted copy can. To resume, delete {log.name} and give the copy its name."
+                f"conflicted copy can. To resume, delete {log.name} and give the copy its name.",
             )
     if not whole.startswith(csv_line(manifest.columns)):
         raise TwigsnapError(
+            "TODO",
             f"{folder.trials} has been saved by another program, so trials cannot be added to it. "
-            "Put the original back to resume. It can be analysed as it is."
+            "Put the original back to resume. It can be analysed as it is.",
         )
     rows = csv.DictReader(io.StringIO(whole.decode(errors="replace")))
     records = []
     for row in rows:
         where = f"{folder.trials}, line {rows.line_num}"
         if None in row:
-            raise TwigsnapError(f"{where} has too many cells. Put the original file back.")
+            raise TwigsnapError("TODO", f"{where} has too many cells. Put the original file back.")
         records.append(parse_trial(row, manifest, where))
     return records
 
@@ -133,7 +144,7 @@ def read_events(folder: SessionFolder) -> list[Event]:
         return [Event.model_validate_json(line) for line in lines[:-1] if line.strip()]
     except ValidationError as error:
         raise TwigsnapError(
-            f"{log} is damaged. Restore it from a backup, or move it aside."
+            "TODO", f"{log} is damaged. Restore it from a backup, or move it aside."
         ) from error
 
 

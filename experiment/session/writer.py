@@ -40,7 +40,7 @@ class DiskError(TwigsnapError):
     """The session's files can no longer be written."""
 
     def __init__(self, message: str, is_whole: bool = True) -> None:
-        super().__init__(message)
+        super().__init__("disk", message)
         self.is_whole = is_whole
         """Whether the session's folder has every answered trial all the same."""
 
@@ -112,8 +112,9 @@ class SessionWriter:
     def __init__(self, folder: SessionFolder, durable: bool = True) -> None:
         if not folder.manifest.exists():
             raise TwigsnapError(
+                "TODO",
                 f"There is no session at {folder.path} to resume. Check the ID, --session and "
-                "--data, or leave out --resume to start one."
+                "--data, or leave out --resume to start one.",
             )
         self.folder, self._durable, self._holds = folder, durable, ExitStack()
         self._file_lock = FileLock(folder.lock)
@@ -122,7 +123,7 @@ class SessionWriter:
             self._lock()
         except BlockingIOError as error:
             raise TwigsnapError(
-                f"{folder.path} is open in another twigsnap. Finish or stop that one first."
+                "TODO", f"{folder.path} is open in another twigsnap. Finish or stop that one first."
             ) from error
         try:
             self.manifest = read_manifest(folder)

@@ -33,8 +33,9 @@ def parse_effect(typed: str, protocol: Protocol) -> Effect:
     names, values = [*protocol.group_names, *protocol.visit_names], {}
     if not names:
         raise TwigsnapError(
+            "TODO",
             "--effect needs a protocol with groups or visits, and this has none. Add them, or try "
-            "--preset two-groups."
+            "--preset two-groups.",
         )
     for setting in settings.split(","):
         flag, _, number = (part.strip() for part in setting.partition("="))
@@ -43,21 +44,25 @@ def parse_effect(typed: str, protocol: Protocol) -> Effect:
             value = float(number)
         except ValueError:
             raise TwigsnapError(
+                "TODO",
                 f"--effect takes a group or visit, a colon and a value, as in post:shift=0.6 or "
-                f"treatment,post:shift=0.6, and not '{typed}'."
+                f"treatment,post:shift=0.6, and not '{typed}'.",
             ) from None
         if flag not in _FIELDS:
             raise TwigsnapError(
+                "TODO",
                 f"--effect cannot set '{flag}'.{near_match(flag, _FIELDS)} It sets: "
-                f"{', '.join(_FIELDS)}."
+                f"{', '.join(_FIELDS)}.",
             )
         if flag == _UNUSED[protocol.design]:
-            raise TwigsnapError(f"--effect: {flag} does nothing in the {protocol.design} design.")
+            raise TwigsnapError(
+                "TODO", f"--effect: {flag} does nothing in the {protocol.design} design."
+            )
         values[_FIELDS[flag]] = value
     where = frozenset(name_among(each, names, "group or visit") for each in places.split(","))
     if any(len(where & {*own}) > 1 for own in (protocol.group_names, protocol.visit_names)):
         raise TwigsnapError(
-            f"--effect '{typed}' names two groups or two visits. Give each its own."
+            "TODO", f"--effect '{typed}' names two groups or two visits. Give each its own."
         )
     return Effect(where, values)
 

@@ -29,7 +29,7 @@ LOG_NOISE_SD, _RELATIVE_SHIFT_SD, _BIAS_SD, THRESHOLD_SD_DB = 0.25, 0.4, 0.15, 1
 def require_within(*limits: tuple[str, float, float, float]) -> None:
     for what, value, low, high in limits:
         if not low <= value <= high:
-            raise TwigsnapError(f"The {what} must be from {low} to {high}, not {value:g}.")
+            raise TwigsnapError("TODO", f"The {what} must be from {low} to {high}, not {value:g}.")
 
 
 @dataclass(frozen=True)

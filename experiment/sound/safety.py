@@ -123,14 +123,16 @@ def require_safe(sounds: SoundSet, origin: str) -> Exposure:
     ):
         if (level_db := max(levels_db)) > limit_db:
             raise TwigsnapError(
+                "TODO",
                 f"{origin}: with the background, the loudest sound could {what} {level_db:.2f} dB"
-                f"{where(levels_db.index(level_db))}, above {limit} ({limit_db:g} dB). {lower}."
+                f"{where(levels_db.index(level_db))}, above {limit} ({limit_db:g} dB). {lower}.",
             )
     for ear, (own, scale_db) in enumerate(zip(ears, sounds.ear_scales_db, strict=True)):
         if own.peak_db > scale_db:
             raise TwigsnapError(
+                "TODO",
                 f"{origin}: the loudest sound would clip{where(ear)}. It peaks at "
                 f"{own.peak_db:.1f} dB, and this device gives {scale_db:.1f} dB at most. Turn the "
-                f"volume up and run twigsnap calibrate again. Or: {lower.lower()}."
+                f"volume up and run twigsnap calibrate again. Or: {lower.lower()}.",
             )
     return exposure

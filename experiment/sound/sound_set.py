@@ -156,8 +156,9 @@ class SoundSet:
             wave = built_in(role, name, rate_hz, sounds.seed)
         elif sounds.tone_hz > _USABLE_BAND * rate_hz:
             raise TwigsnapError(
+                "TODO",
                 f"A sound device at {rate_hz} Hz cannot play a tone of {sounds.tone_hz:g} Hz. Set "
-                "it to 48000 Hz in the system's sound settings, or lower tone_hz."
+                "it to 48000 Hz in the system's sound settings, or lower tone_hz.",
             )
         else:
             wave = signal_tone(rate_hz, sounds.tone_hz, sounds.tone_s)

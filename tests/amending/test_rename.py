@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from analysis.data.sessions import load_session
-from analysis.roster import Roster
+from analysis.importers.sessions.loading import load_session
+from analysis.progress.roster import Roster
 from experiment.errors import TwigsnapError
 from experiment.session.layout import SessionFolder
 from experiment.session.reader import read_manifest

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from analysis.roster import Roster
+from analysis.progress.roster import Roster
 
 
 def test_the_renamed_session_keeps_its_exclusion_and_the_withdrawn_id_stays_retired():

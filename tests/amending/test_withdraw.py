@@ -9,7 +9,7 @@ import openpyxl
 import pytest
 from filelock import FileLock
 
-from analysis.roster import Roster
+from analysis.progress.roster import Roster
 from experiment.protocol.loading import Materials
 from experiment.session.reader import read_manifest
 from experiment.session.writer import SessionWriter

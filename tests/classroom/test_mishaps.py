@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from analysis.data.sessions import load_session
+from analysis.importers.sessions.loading import load_session
 from experiment.rigs.browser import clock
 from experiment.session import kept_file
 from experiment.session.layout import SessionFolder

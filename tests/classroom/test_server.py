@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import psutil
 import pytest
 
-from analysis.roster import Roster
+from analysis.progress.roster import Roster
 from tests.booth.virtual import wait_for
 from tests.classroom.lesson import Classroom, Client, Student, configure
 from tests.studies import twigsnap

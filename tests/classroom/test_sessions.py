@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from analysis import analyze
-from analysis.roster import Roster
+from analysis.progress.roster import Roster
 from experiment.protocol.loading import load_materials
 from experiment.protocol.presets import PRESETS
 from tests.classroom.lesson import levels_db, samples_of

@@ -1,6 +1,6 @@
 """Short protocols, and simulated sittings that a test can watch or break."""
 
-from analysis.data.sessions import load_session
+from analysis.importers.sessions.loading import load_session
 from experiment.protocol.loading import Materials
 from experiment.protocol.model import Protocol
 from experiment.rigs.simulated import SimulatedRig

@@ -8,8 +8,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from analysis.data.sessions import load_session
-from analysis.quality import judge
+from analysis.importers.sessions.loading import load_session
+from analysis.progress.quality import judge
 from experiment.protocol.cells import all_cells
 from experiment.protocol.presets import preset
 from experiment.protocol.schedule import build_schedule

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from analysis.data.sessions import load_session
+from analysis.importers.sessions.loading import load_session
 from experiment.errors import TwigsnapError
 from experiment.protocol.blocks import Block
 from experiment.protocol.bonus import points_range

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from analysis.data.sessions import load_session
+from analysis.importers.sessions.loading import load_session
 from experiment.errors import TwigsnapError
 from experiment.protocol.cells import all_cells
 from experiment.protocol.english import english_yaml

@@ -2,8 +2,8 @@
 
 import pytest
 
-from analysis.data.answers import own_answers
-from analysis.data.sessions import load_session
+from analysis.importers.sessions.answers import own_answers
+from analysis.importers.sessions.loading import load_session
 from experiment.errors import TwigsnapError
 from experiment.protocol.english import english_yaml
 from experiment.protocol.forms import Item

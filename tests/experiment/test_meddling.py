@@ -10,8 +10,8 @@ import tempfile
 import pytest
 from filelock import FileLock
 
-from analysis.data.sessions import load_session
-from analysis.quality import judge
+from analysis.importers.sessions.loading import load_session
+from analysis.progress.quality import judge
 from experiment.errors import TwigsnapError
 from experiment.protocol.staircase import StaircaseError
 from experiment.rigs.base import SoundError, Stopped

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from analysis import analyze
-from analysis.data.sessions import load_session
+from analysis.importers.sessions.loading import load_session
 from analysis.methods.text import methods_text
 from experiment.errors import TwigsnapError
 from experiment.protocol.loading import load_materials

@@ -7,8 +7,8 @@ import pytest
 from scipy.stats import norm
 
 from analysis import analyze
-from analysis.data.sessions import load_session
-from analysis.quality import judge
+from analysis.importers.sessions.loading import load_session
+from analysis.progress.quality import judge
 from analysis.study.exclusions import breaks_answer_rules, mean_d_prime, one_key_blocks
 from experiment.protocol.cells import all_cells
 from experiment.protocol.loading import Materials

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from analysis.data.sessions import load_session
+from analysis.importers.sessions.loading import load_session
 from experiment.errors import TwigsnapError
 from experiment.rigs.base import EscapePressed, SoundError, Stopped
 from experiment.session.layout import SessionFolder, find_sessions

@@ -7,7 +7,7 @@ from decimal import Decimal
 import pytest
 from typer.testing import CliRunner
 
-from analysis.roster import Roster
+from analysis.progress.roster import Roster
 from experiment.errors import TwigsnapError
 from experiment.protocol.bonus import bonus_amount
 from experiment.protocol.commented import commented_yaml

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from analysis.data.sessions import load_session
+from analysis.importers.sessions.loading import load_session
 from experiment.protocol.bonus import points_range
 from experiment.protocol.cells import all_cells, cell_named
 from experiment.protocol.model import Protocol

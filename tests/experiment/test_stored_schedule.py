@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from analysis.data.sessions import load_session
+from analysis.importers.sessions.loading import load_session
 from experiment.errors import TwigsnapError
 from experiment.protocol.designs import LoudnessDesign
 from experiment.protocol.schedule import Draws

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from analysis.roster import Roster
+from analysis.progress.roster import Roster
 from experiment.errors import TwigsnapError
 from experiment.protocol.loading import Materials
 from experiment.protocol.visits import Groups

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from analysis import analyze
-from analysis.data.sessions import load_session
-from analysis.roster import Roster
+from analysis.importers.sessions.loading import load_session
+from analysis.progress.roster import Roster
 from experiment.errors import TwigsnapError
 from experiment.protocol.loading import Materials, load_materials, protocol_hash
 from experiment.session.layout import SessionFolder

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from pydantic import BaseModel
 
-from analysis.data.sessions import load_session
+from analysis.importers.sessions.loading import load_session
 from experiment.errors import TwigsnapError
 from experiment.formats import format_1
 from experiment.formats.additions import is_addition

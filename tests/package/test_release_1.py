@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from analysis import analyze
-from analysis.data.sessions import load_session
+from analysis.importers.sessions.loading import load_session
 from experiment.protocol.presets import preset
 from experiment.session.layout import SessionFolder
 from experiment.tasks.base import Answer, Task

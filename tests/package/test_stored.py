@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from analysis import analyze
-from analysis.data.sessions import load_session
+from analysis.importers.sessions.loading import load_session
 from experiment.booth.settings import load_booth
 from experiment.protocol.loading import load_materials, protocol_hash
 from experiment.session.layout import SessionFolder, find_sessions

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from analysis import analyze
-from analysis.data.sessions import load_session
+from analysis.importers.sessions.loading import load_session
 from experiment.booth.calibration_log import log_folder, standing_calibrations
 from experiment.session.layout import SessionFolder
 from experiment.session.volume import Volume, starting_volume

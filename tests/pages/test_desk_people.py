@@ -2,7 +2,7 @@
 
 import pytest
 
-from analysis.roster import Roster
+from analysis.progress.roster import Roster
 from experiment.session.amendment import Amendment
 from tests.amending.support import sat
 from tests.booth.desk import at_desk, click, picture, sees

@@ -8,7 +8,7 @@ import pytest
 from questplus.psychometric_function import weibull
 
 from analysis import analyze, stats
-from analysis.data.sessions import load_session
+from analysis.importers.sessions.loading import load_session
 from analysis.power.block_counts import BlockCounts, SimulatedCounts, simulate_counts
 from analysis.power.estimates import PersonEstimates, estimate_people, estimate_studies
 from analysis.power.pilot import estimate_pilot

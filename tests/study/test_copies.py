@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from analysis import analyze
-from analysis.roster import Roster
+from analysis.progress.roster import Roster
 from experiment.session.layout import SessionFolder
 from tests.experiment.support import SHORT_TRIALS, new_session, short, sit
 from tests.studies import edit_manifest, stop_after, twigsnap

@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 
 from analysis import analyze
-from analysis.data.sessions import load_session
+from analysis.importers.sessions.loading import load_session
 from analysis.power.population_fit import fit_population
-from analysis.watching import so_far
+from analysis.progress.watching import so_far
 from tests.studies import BRIEF, add, protocol_of
 
 ESTIMATES = ("roc", "two_interval", "psychometric", "ideal_observer", "reaction_times")

@@ -7,7 +7,7 @@ import pytest
 
 from analysis import analyze
 from analysis.importers.list_files import find_lists
-from analysis.roster import Roster
+from analysis.progress.roster import Roster
 from tests.studies import twigsnap
 from tests.study.forms import AGE, answers, asking, exported, sat, warnings
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from analysis.roster import Roster
+from analysis.progress.roster import Roster
 from analysis.sources import find_sources
 from experiment.errors import TwigsnapError
 from experiment.protocol.loading import Materials

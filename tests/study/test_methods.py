@@ -2,7 +2,7 @@
 
 import pytest
 
-from analysis.data.sessions import load_session
+from analysis.importers.sessions.loading import load_session
 from analysis.methods.text import methods_text
 from experiment.protocol.presets import PRESETS
 from experiment.session.writer import SessionWriter

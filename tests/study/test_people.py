@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from analysis import analyze
-from analysis.data.counting import load_with_person
+from analysis.importers.sessions.counting import load_with_person
 from experiment.protocol.loading import Materials
 from experiment.run.enrolment import new_manifest
 from experiment.session.layout import SessionFolder

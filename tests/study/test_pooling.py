@@ -5,7 +5,7 @@ import pytest
 import soundfile
 
 from analysis import analyze
-from analysis.roster import Roster
+from analysis.progress.roster import Roster
 from experiment.protocol.loading import Materials
 from experiment.protocol.pooling import pooling_key
 from experiment.run.simulating import simulate_study

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from analysis import analyze
-from analysis.data.rewording import rewordings
-from analysis.data.sessions import load_session
+from analysis.importers.sessions.loading import load_session
+from analysis.importers.sessions.rewording import rewordings
 from analysis.methods.text import methods_text
 from experiment.protocol.presets import PRESETS
 from experiment.protocol.texts import Texts

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from analysis import analyze
-from analysis.data.sessions import load_session
 from analysis.export import export_data
 from analysis.export.shared_record import KEPT_BACK_FIELDS, SHARED_FIELDS, SharedRecords
+from analysis.importers.sessions.loading import load_session
 from experiment.session.layout import find_sessions
 from experiment.session.record import Manifest
 from tests.study.test_gaps import with_gaps

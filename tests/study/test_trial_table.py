@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from analysis import analyze
-from analysis.data.writing import statistics_table_bytes
+from analysis.io.writing import statistics_table_bytes
 from experiment.errors import TwigsnapError
 from experiment.tasks import TASKS
 from tests.example_tasks import EXAMPLE_TASKS

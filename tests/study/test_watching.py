@@ -5,9 +5,9 @@ from collections import Counter
 
 import pytest
 
-from analysis.data.sessions import load_session
-from analysis.roster import Roster
-from analysis.watching import so_far
+from analysis.importers.sessions.loading import load_session
+from analysis.progress.roster import Roster
+from analysis.progress.watching import so_far
 from experiment.run.progress import ProgressMeter
 from tests.studies import BRIEF, add, protocol_of, stop_after
 

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 from analysis import analyze
-from analysis.data import sessions
-from analysis.data.sessions import load_session
-from analysis.roster import Roster
+from analysis.importers.sessions import loading as sessions
+from analysis.importers.sessions.loading import load_session
+from analysis.progress.roster import Roster
 from experiment.errors import TwigsnapError
 from experiment.protocol.loading import Materials, protocol_hash
 from experiment.protocol.model import Protocol

@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from analysis import analyze
-from analysis.data import limits
 from analysis.importers.foreign import Columns, read_table
+from analysis.io import limits
 from experiment.errors import TwigsnapError
 from tests.tables.support import FILES
 

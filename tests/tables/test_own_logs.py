@@ -7,8 +7,8 @@ import shutil
 import pandas as pd
 import pytest
 
-from analysis.data.sessions import load_session
 from analysis.importers.foreign import read_table
+from analysis.importers.sessions.loading import load_session
 from experiment.errors import TwigsnapError
 from experiment.session.layout import SessionFolder
 from tests.experiment.support import new_session, short, sit

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
-from analysis.data.header import SheetNeededError
-from analysis.data.text_table import read_text_table
 from analysis.importers.foreign import Columns, read_table
 from analysis.importers.names import likely_names
+from analysis.io.header import SheetNeededError
+from analysis.io.text_table import read_text_table
 from experiment.errors import TwigsnapError
 from tests.tables.support import FILES
 

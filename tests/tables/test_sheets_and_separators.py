@@ -6,9 +6,9 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from analysis.data.delimited import _delimiter
-from analysis.data.text_table import parse_text_table, read_text_table
 from analysis.importers.foreign import Columns, read_table
+from analysis.io.delimited import _delimiter
+from analysis.io.text_table import parse_text_table, read_text_table
 from experiment.errors import TwigsnapError
 from tests.tables.support import FILES
 

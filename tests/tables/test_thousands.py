@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from analysis.data.text_table import as_text_table, parse_text_table
+from analysis.io.text_table import as_text_table, parse_text_table
 from experiment.errors import TwigsnapError
 
 

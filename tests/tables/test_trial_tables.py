@@ -7,9 +7,9 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from analysis.data import limits
-from analysis.data.writing import table_bytes
 from analysis.importers.foreign import Columns, read_table, read_tables
+from analysis.io import limits
+from analysis.io.writing import table_bytes
 from experiment.errors import TwigsnapError
 from tests.reference import REFERENCE, needs_reference
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from analysis.data.whereabouts import people_among
+from analysis.importers.sessions.whereabouts import people_among
 from experiment.errors import TwigsnapError, near_match
 from experiment.session.amendment import Amendment, unfinished_amendment
 from experiment.session.conflicts import is_version_of
@@ -88,9 +88,13 @@ class Holdings:
         """Return them, or raise if they may be two people's or are in the middle of other work."""
         SessionFolder.of(data, participant, 1)
         if not data.is_dir():
-            raise TwigsnapError(f"There is no folder {data}. Check the name given to --data.")
+            raise TwigsnapError(
+                "TODO", f"There is no folder {data}. Check the name given to --data."
+            )
         if is_named_for(real_path(data), participant) or (data / MANIFEST_NAME).exists():
-            raise TwigsnapError(f"{data} is one person's. Give --data the folder that holds it.")
+            raise TwigsnapError(
+                "TODO", f"{data} is one person's. Give --data the folder that holds it."
+            )
         walked = walk(data, enter_hidden=True)
         stored = stored_in(walked)
         rescued = _rescued(stored)
@@ -120,13 +124,14 @@ class Holdings:
         if stranger := next(inside, None):
             hint = f" The session in {stranger.path} has the ID {stranger.participant}."
         return TwigsnapError(
+            "TODO",
             " ".join(
                 [
                     f"{self.data} has no session of {self.participant}.{hint}",
                     "Check the ID and --data.",
                     *self.walked.problems,
                 ]
-            )
+            ),
         )
 
 
@@ -165,16 +170,17 @@ def require_settled(sessions: Iterable[Stored]) -> None:
     for each in sessions:
         if each.amendment:
             raise TwigsnapError(
-                f"{each.path} is half way through another change. {each.amendment.remedy}"
+                "TODO", f"{each.path} is half way through another change. {each.amendment.remedy}"
             )
 
 
 def _require_one_person(participant: str, sessions: Sequence[Stored]) -> None:
     if rivals := _rivals(sessions):
         raise TwigsnapError(
+            "TODO",
             f"{rivals[0]} and {rivals[1]} are different sessions with the ID {participant}, and "
             "may be two people's. Nothing was changed. Name one booth's folder with --data, or "
-            "move the other session away."
+            "move the other session away.",
         )
 
 

@@ -5,10 +5,10 @@ import zipfile
 from contextlib import suppress
 from pathlib import Path
 
-from analysis.data.exports import is_exported_log
-from analysis.data.list_rows import ListRows
 from analysis.importers.list_files import find_lists
+from analysis.importers.list_rows import ListRows
 from analysis.importers.own_tables import is_own_table
+from analysis.importers.sessions.exports import is_exported_log
 from experiment.errors import TwigsnapError
 from experiment.protocol.loading import DEFAULT_CONFIG
 from experiment.session.layout import MANIFEST_NAME

@@ -11,8 +11,8 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from analysis.data.list_rows import ListRows
 from analysis.importers.list_files import find_lists, lists_by_session
+from analysis.importers.list_rows import ListRows
 from experiment.booth.live import LiveFolder
 from experiment.errors import TwigsnapError
 from experiment.session.layout import JUDGEMENTS_NAME, MANIFEST_NAME
@@ -88,9 +88,10 @@ def _amend_list(plan: Plan, held: Holdings, path: Path, new: str | None) -> None
         return
     if new and (taken := rows_of(rows, new, held.other_ids).keys() - own.keys()):
         raise TwigsnapError(
+            "TODO",
             f"{path} lists both {old} (line {lines}) and {new} (line {min(taken)}), so they may be "
             "two people. Nothing was changed. Take out the row that is not this person's, and "
-            "give the command again."
+            "give the command again.",
         )
     cells = {line: new and cell.removesuffix(_bare(cell)) + new for line, cell in own.items()}
     content = edited_table(path, rows.table, rows.id_column, cells)
@@ -179,7 +180,7 @@ def _amend_classrooms(plan: Plan, held: Holdings, new: str | None) -> None:
         if old not in kept.get("names", {}).values():
             continue
         if any(map(is_locked, path.parent.glob("*.lock"))):
-            raise TwigsnapError(f"A classroom that knows {old} is open. Close it first.")
+            raise TwigsnapError("TODO", f"A classroom that knows {old} is open. Close it first.")
         renamed = {key: new if name == old else name for key, name in kept["names"].items()}
         kept["names"] = {key: name for key, name in renamed.items() if name}
         action = f"Change {old} to {new} in" if new else f"Delete the key of {old}'s browser from"
@@ -196,7 +197,8 @@ def _clear_cache(plan: Plan, held: Holdings) -> None:
             # Until its first screen it has no folder, but may have been given this person's place.
             if sitter in (None, old):
                 raise TwigsnapError(
-                    f"A session that may be {old}'s is running. Wait for its end, or stop it."
+                    "TODO",
+                    f"A session that may be {old}'s is running. Wait for its end, or stop it.",
                 )
             continue
         output = sitting.output.read_text("utf-8", "replace") if sitting.output.exists() else ""

@@ -37,8 +37,9 @@ class Plan:
     def require_unchanged(self, agreed_fingerprint: str) -> None:
         if self.fingerprint != agreed_fingerprint:
             raise TwigsnapError(
+                "TODO",
                 "The data have changed since that list was shown, so nothing was done. Look at "
-                "the list again."
+                "the list again.",
             )
 
     def add(self, step: Callable[[], object], change: str | None = None) -> None:
@@ -65,7 +66,7 @@ class Plan:
                 step()
         except OSError as error:
             raise TwigsnapError(
-                f"{explained(error)} The change is not finished. {self.amendment.remedy}"
+                "TODO", f"{explained(error)} The change is not finished. {self.amendment.remedy}"
             ) from error
 
     def _mark(self, folders: Sequence[SessionFolder]) -> None:
@@ -87,8 +88,9 @@ def require_idle(folders: Iterable[SessionFolder]) -> None:
     for folder in folders:
         if folder.lock.exists() and is_locked(folder.lock):
             raise TwigsnapError(
+                "TODO",
                 f"{folder.path} is running, and would have to be changed. Wait until it has "
-                "ended, or stop it."
+                "ended, or stop it.",
             )
 
 

@@ -7,8 +7,8 @@ from functools import partial
 from itertools import count, pairwise
 from pathlib import Path
 
-from analysis.data.sessions import restore_name
-from analysis.data.text_table import read_text_table
+from analysis.importers.sessions.loading import restore_name
+from analysis.io.text_table import read_text_table
 from experiment.disk import move, sync_folders
 from experiment.errors import TwigsnapError
 from experiment.session.amendment import Amendment
@@ -45,15 +45,16 @@ def plan_renaming(data: Path, old: str, new: str) -> Plan:
     """Return what giving a person another ID would do, or raise if that ID is someone else's."""
     SessionFolder.of(data, new, 1)
     if new == old:
-        raise TwigsnapError(f"The new ID is the same as the old one, {old}.")
+        raise TwigsnapError("TODO", f"The new ID is the same as the old one, {old}.")
     plan = Plan(Amendment(f"rename {old} {new}", data))
     held = Holdings.find(data, old, plan.amendment.command)
     sessions = [each for each in held.sessions if each.manifest or not each.is_spare]
     if all(each.is_spare and not each.command for each in sessions):
         if new in held.other_ids:
             raise TwigsnapError(
+                "TODO",
                 f"{data} has no session of {old}, but has {new}'s. If you have renamed them "
-                "before, that is finished. If not, give the ID as it was typed first."
+                "before, that is finished. If not, give the ID as it was typed first.",
             )
         raise held.nobody()
     _require_renamable(held, sessions)
@@ -83,12 +84,15 @@ def _require_renamable(held: Holdings, sessions: Sequence[Stored]) -> None:
     for session in sessions:
         if session.manifest is None:
             raise TwigsnapError(
+                "TODO",
                 f"{session.folder.manifest} is lost or cannot be read, so its ID cannot be "
-                "changed. Restore it from a backup, or move that session away."
+                "changed. Restore it from a backup, or move that session away.",
             )
         home = session.path.parent
         if is_named_for(home, held.participant) and home not in held.homes:
-            raise TwigsnapError(f"{home} also holds someone else's session. Move that out first.")
+            raise TwigsnapError(
+                "TODO", f"{home} also holds someone else's session. Move that out first."
+            )
 
 
 def _require_free_or_theirs(plan: Plan, held: Holdings, new: str) -> None:
@@ -96,7 +100,7 @@ def _require_free_or_theirs(plan: Plan, held: Holdings, new: str) -> None:
     for other in held.other_ids:
         # Windows and macOS would take the two for one folder.
         if other != new and other.lower() == new.lower():
-            raise TwigsnapError(f"The ID {new} differs from {other} only in letter case.")
+            raise TwigsnapError("TODO", f"The ID {new} differs from {other} only in letter case.")
     taken = [each for each in held.others if each.participant == new and not each.is_spare]
     if not taken:
         return
@@ -104,8 +108,9 @@ def _require_free_or_theirs(plan: Plan, held: Holdings, new: str) -> None:
     require_idle(each.folder for each in taken)
     if reason := _reason_not_to_join([e for e in held.sessions if not e.is_spare], taken):
         raise TwigsnapError(
+            "TODO",
             f"The ID {new} is taken, and {old} is not plainly another visit of the same person: "
-            f"{reason}. Nothing was changed."
+            f"{reason}. Nothing was changed.",
         )
     plan.changes.append(f"Join {old}'s sessions to those that {new} already has")
 
@@ -160,7 +165,9 @@ def _renamed_log(path: Path, old: str, new: str) -> bytes:
     if not (column and cells):
         return content
     if (edited := edited_table(path, table, column, cells)) is None:
-        raise TwigsnapError(f"{path} cannot be edited as it is. Save it as CSV, or move it away.")
+        raise TwigsnapError(
+            "TODO", f"{path} cannot be edited as it is. Save it as CSV, or move it away."
+        )
     return edited
 
 
@@ -190,7 +197,7 @@ def _move_home(plan: Plan, home: Path, target: Path) -> None:
 def _join_home(plan: Plan, home: Path, target: Path) -> None:
     if is_link(home) or is_link(target) or not target.is_dir():
         raise TwigsnapError(
-            f"{home} cannot be joined to {target}, since they are not both plain folders."
+            "TODO", f"{home} cannot be joined to {target}, since they are not both plain folders."
         )
     taken = {each.name.lower() for each in target.iterdir()}
     for path in sorted(home.iterdir()):
@@ -205,7 +212,8 @@ def _join_home(plan: Plan, home: Path, target: Path) -> None:
             name = next(e for e in names if e not in taken) if name.lower() in taken else name
         elif name.lower() in taken:
             raise TwigsnapError(
-                f"{home} and {target} both hold a {name}. Nothing was changed. Move one away."
+                "TODO",
+                f"{home} and {target} both hold a {name}. Nothing was changed. Move one away.",
             )
         taken.add(name.lower())
         plan.add(partial(_move, path, target / name))

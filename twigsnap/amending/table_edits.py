@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bs4.dammit import EncodingDetector
 
-from analysis.data.text_table import TextTable, parse_text_table
+from analysis.io.text_table import TextTable, parse_text_table
 from experiment.errors import TwigsnapError
 
 _DELIMITERS = "\t,;| "

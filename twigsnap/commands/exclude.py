@@ -16,7 +16,7 @@ def exclude(
     data: options.Data = options.DEFAULT_DATA,
 ) -> None:
     """Keep a person or a session out of the results, with a reason. The data are not touched."""
-    from analysis.judging import record_judgement
+    from analysis.progress.judging import record_judgement
 
     log, standing = record_judgement(
         data, participant, session, "undo" if undo else "exclude", reason or ""

@@ -13,7 +13,7 @@ def note(
     data: options.Data = options.DEFAULT_DATA,
 ) -> None:
     """Write a note on a person or a session. Only status and the desk show it."""
-    from analysis.judging import record_judgement
+    from analysis.progress.judging import record_judgement
 
     log, _ = record_judgement(data, participant, session, "note", text)
     say(f"Noted in {log}")

@@ -44,7 +44,7 @@ def run(
     context.with_resource(holding_display())
     # Before the slow imports, so that a desk soon sees that a session has begun.
     broadcast = context.with_resource(Broadcast(data))
-    from analysis.roster import Roster
+    from analysis.progress.roster import Roster
     from experiment.booth.opener import DeviceFlags
     from experiment.booth.real_session import (
         DeclinedError,
@@ -107,14 +107,16 @@ def run(
         _print_verdict(data, folder)
         raise
     except SoundError as error:
-        raise TwigsnapError(f"{error} {go_on}" if folder.path.exists() else str(error)) from error
+        raise TwigsnapError(
+            "TODO", f"{error} {go_on}" if folder.path.exists() else str(error)
+        ) from error
     _print_verdict(data, folder)
     say(f"For the ROC and AUC: twigsnap analyze {data}")
 
 
 def _print_verdict(data: Path, folder: "SessionFolder", can_resume: bool = False) -> None:
-    from analysis.data.counting import load_with_person
-    from analysis.quality import judge, standing
+    from analysis.importers.sessions.counting import load_with_person
+    from analysis.progress.quality import judge, standing
     from experiment.protocol.bonus import bonus_amount
 
     session = load_with_person(folder, data)

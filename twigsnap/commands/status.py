@@ -10,7 +10,7 @@ from twigsnap import options
 from twigsnap.terminal import out, say, warn
 
 if TYPE_CHECKING:
-    from analysis.roster import Roster
+    from analysis.progress.roster import Roster
 
 
 def status(
@@ -24,12 +24,12 @@ def status(
     ] = None,
 ) -> None:
     """List who has run, is running or is due, which cells are open, and each person's bonus."""
+    from analysis.progress.roster import Roster
     from analysis.report.status_table import write_status
-    from analysis.roster import Roster
     from experiment.protocol.loading import DEFAULT_CONFIG, load_materials
 
     if not data.is_dir() and data != options.DEFAULT_DATA:
-        raise TwigsnapError(f"There is no folder {data}. Check the name given to --data.")
+        raise TwigsnapError("TODO", f"There is no folder {data}. Check the name given to --data.")
     roster = Roster.read(data)
     warn(*roster.problems)
     _print_sessions(roster, data)

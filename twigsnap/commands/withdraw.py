@@ -34,4 +34,6 @@ def _require_agreement(participant: str) -> None:
     except EOFError:
         answer = ""
     if answer.strip().lower() not in ("y", "yes"):
-        raise TwigsnapError("Nothing was deleted. To withdraw them, answer y, or add --yes.")
+        raise TwigsnapError(
+            "TODO", "Nothing was deleted. To withdraw them, answer y, or add --yes."
+        )

@@ -23,7 +23,7 @@ def run_command(words: Sequence[str], folder: Path | None = None) -> list[str]:
         check=False,
     )
     if done.returncode:
-        raise TwigsnapError(error_in(done.stderr) or "The command ended with no result.")
+        raise TwigsnapError("TODO", error_in(done.stderr) or "The command ended with no result.")
     return [each.strip() for each in f"\n{done.stderr}".split("\nWarning: ")[1:]]
 
 

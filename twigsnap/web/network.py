@@ -26,7 +26,9 @@ class Network:
         host = host.strip().lower()
         if host in ("all", _EVERYWHERE):
             if not (addresses := _addresses()):
-                raise TwigsnapError("This computer is on no network. Join the room's Wi-Fi first.")
+                raise TwigsnapError(
+                    "TODO", "This computer is on no network. Join the room's Wi-Fi first."
+                )
             return cls(_EVERYWHERE, addresses)
         try:
             with socket.socket() as probe:
@@ -35,7 +37,8 @@ class Network:
         except (OSError, TypeError) as error:
             own = ", ".join((*_addresses(), LOOPBACK))
             raise TwigsnapError(
-                f"--host '{host}' is no IPv4 address of this computer. Give all, or one of: {own}."
+                "TODO",
+                f"--host '{host}' is no IPv4 address of this computer. Give all, or one of: {own}.",
             ) from error
 
     @property

@@ -75,7 +75,7 @@ class Server:
         except OSError as error:
             remedy = "Give another with --port" if guests else "Leave --port out, or give another"
             raise TwigsnapError(
-                f"Port {port} cannot be used ({error.strerror}). {remedy}."
+                "TODO", f"Port {port} cannot be used ({error.strerror}). {remedy}."
             ) from error
         if guests:
             self._server.channel_class = fair_channel(guests.is_shared)

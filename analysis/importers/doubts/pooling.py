@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from analysis.data.missing import MISSING
-from analysis.data.tidy import FACTOR_PREFIX
 from analysis.importers.coding import NEGATIVE, POSITIVE, listed
 from analysis.importers.doubts.tally import row_kinds
 from analysis.importers.flags import Columns, FlagsNeededError, as_typed
 from analysis.importers.names import hints_at
 from analysis.importers.reader import TableReader
+from analysis.importers.tidy import FACTOR_PREFIX
+from analysis.io.missing import MISSING
 from analysis.stats.column_names import plain
 from experiment.errors import TwigsnapError
 

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from analysis import stats
-from analysis.data.missing import MISSING
 from analysis.importers.coding import IS_RIGHT, Coding, real_values
 from analysis.importers.flags import Columns, FlagsNeededError, as_typed
 from analysis.importers.names import hints_at
 from analysis.importers.reader import TableReader
+from analysis.io.missing import MISSING
 
 CLEAR_Z, _WEAK_Z = 2.5, 2
 # Of the AUC with which values tell a yes from a no.

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from analysis.data.missing import MISSING
-from analysis.data.text_table import is_number
-from analysis.data.tidy import FACTOR_PREFIX
 from analysis.importers.coding import listed
 from analysis.importers.flags import FlagsNeededError, as_typed
 from analysis.importers.names import hints_at
 from analysis.importers.reader import TableReader
+from analysis.importers.tidy import FACTOR_PREFIX
+from analysis.io.missing import MISSING
+from analysis.io.text_table import is_number
 
 _FULL_GRID = 0.7
 """The share of a tally's cells that have a row, since those with no trials may be left out."""

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from analysis import stats
+from analysis.formatting import bracketed, fixed, p_text, p_value, stated
 from analysis.plots.plot import INK, Axis, Guide, Layer, Plot, Points, Style
 from analysis.report.finding import Finding
-from analysis.report.numbers import bracketed, fixed, p_text, p_value, stated
 from analysis.report.tables import table_of
 from analysis.report.topics.topic import Topic
 from analysis.results import Results

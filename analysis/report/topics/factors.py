@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from analysis import stats
+from analysis.formatting import MISSING, fixed, p_value
 from analysis.plots.plot import INK, Axis, Plot, Style, crossed_styles, styles_for
 from analysis.report.effects import anova_row_text, left_out_text
 from analysis.report.finding import Finding
 from analysis.report.measures import MEASURES
-from analysis.report.numbers import MISSING, fixed, p_value
 from analysis.report.tables import ReportTable, table_of
 from analysis.report.topics.topic import Estimate, Topic, means_plot
 from analysis.results import Results

@@ -1,9 +1,9 @@
 """The pull of the last answer and the last feedback."""
 
 from analysis import stats
+from analysis.formatting import bracketed, p_value, stated
 from analysis.plots.plot import INK, Axis, Guide, Layer, Plot, Points, Style
 from analysis.report.finding import Finding
-from analysis.report.numbers import bracketed, p_value, stated
 from analysis.report.tables import table_of
 from analysis.report.topics.topic import Topic
 from analysis.results import Results

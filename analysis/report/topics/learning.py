@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from analysis.formatting import fixed, p_text, stated
 from analysis.plots.plot import FAINT, INK, Axis, Layer, Line, Plot, Points, Style
 from analysis.report.finding import Finding
 from analysis.report.group_plots import BARS
 from analysis.report.measures import MEASURES
-from analysis.report.numbers import fixed, p_text, stated
 from analysis.report.tables import table_of
 from analysis.report.topics.topic import Topic
 from analysis.results import Results

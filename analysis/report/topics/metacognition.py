@@ -6,11 +6,11 @@ from statistics import fmean, median
 import numpy as np
 
 from analysis import stats
+from analysis.formatting import bracketed, fixed, mean_text, stated
 from analysis.plots.plot import FAINT, INK, Axis, Layer, Line, Plot, Points, Style
 from analysis.report.curves import CHANCE
 from analysis.report.effects import main_effects
 from analysis.report.finding import Finding
-from analysis.report.numbers import bracketed, fixed, mean_text, stated
 from analysis.report.tables import table_of
 from analysis.report.topics.topic import Topic
 from analysis.results import Results

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from analysis.formatting import bracketed, compact, fixed, p_text, p_value, stated
 from analysis.plots.plot import INK, Axis, Layer, Line, Plot, Points, Style
 from analysis.report.finding import Finding
 from analysis.report.measures import MEASURES, Measure
-from analysis.report.numbers import bracketed, compact, fixed, p_text, p_value, stated
 from analysis.report.tables import table_of
 from analysis.report.topics.topic import Topic
 from analysis.results import Results

@@ -2,12 +2,12 @@
 
 import math
 
+from analysis.formatting import bracketed, stated
 from analysis.plots.plot import Axis, styles_for
 from analysis.report.effects import main_effects
 from analysis.report.finding import Finding
 from analysis.report.look import look_of
 from analysis.report.measures import MEASURES
-from analysis.report.numbers import bracketed, stated
 from analysis.report.tables import table_of
 from analysis.report.topics.topic import Estimate, Topic, means_plot
 from analysis.results import Results

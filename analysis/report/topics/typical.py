@@ -1,10 +1,10 @@
 """The hierarchical model's typical listener."""
 
+from analysis.formatting import bracketed, compact, fixed, stated
 from analysis.plots.plot import INK, SOFT, Line, Points, Style
 from analysis.report.curves import DASHED, roc_plot, with_area
 from analysis.report.finding import Finding
 from analysis.report.group_rocs import typical_layers
-from analysis.report.numbers import bracketed, compact, fixed, stated
 from analysis.report.tables import table_of
 from analysis.report.topics.topic import Topic
 from analysis.results import Results

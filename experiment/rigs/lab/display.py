@@ -35,8 +35,9 @@ class Display:
             # PsychoPy would open on the first instead, without a word.
             if not 1 <= screen <= len(self.screens):
                 raise TwigsnapError(
+                    "TODO",
                     f"There is no screen {screen}. Plug it in, or give --screen (or screen in "
-                    f"rig.yaml) one of these numbers: {'; '.join(self.screens)}."
+                    f"rig.yaml) one of these numbers: {'; '.join(self.screens)}.",
                 )
             self._window = visual.Window(
                 screen=screen - 1,
@@ -53,9 +54,10 @@ class Display:
             raise
         except Exception as error:
             raise TwigsnapError(
+                "TODO",
                 f"No window can be opened ({str(error) or type(error).__name__}). Run this at the "
                 "booth's own screen, with a graphics driver that has OpenGL. twigsnap demo and "
-                "twigsnap simulate need no screen."
+                "twigsnap simulate need no screen.",
             ) from error
         self._window.mouseVisible = self._is_windowed = windowed
         self._typesetter, self._visual = typesetter, visual

@@ -27,16 +27,18 @@ class Keyboard:
         for key in box_keys:
             if key not in known and not (key.startswith(UNNAMED) and key[5:].isdigit()):
                 raise TwigsnapError(
+                    "TODO",
                     f"rig.yaml, response_box.keys: there is no key '{key}'.{near_match(key, known)}"
-                    " Write names such as a, 1, f1 or num_1. twigsnap check names what a box sends."
+                    " Write names such as a, 1, f1 or num_1. twigsnap check names what a box sends.",
                 )
         self._buttons = {key: button_key(place) for place, key in enumerate(box_keys)}
         try:
             self._keyboard = keyboard.Keyboard(backend="ptb")
         except Exception as error:
             raise TwigsnapError(
+                "TODO",
                 f"The keyboard cannot be read ({error}). On macOS, allow the terminal under "
-                "Privacy & Security, Input Monitoring. On Linux, log in to an X11 session."
+                "Privacy & Security, Input Monitoring. On Linux, log in to an X11 session.",
             ) from error
         # Off Linux, PsychoPy would drop even Escape while another program has the focus.
         self._keyboard.device.muteOutsidePsychopy = False

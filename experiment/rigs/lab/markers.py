@@ -78,8 +78,9 @@ class LslStream:
             self._outlet = pylsl.StreamOutlet(info)
         except (ImportError, RuntimeError, OSError) as error:
             raise TwigsnapError(
+                "TODO",
                 f"The LSL stream cannot be opened ({str(error).partition(chr(10))[0]}). Run "
-                "bootstrap.py install, and let Python through the firewall; or turn lsl off."
+                "bootstrap.py install, and let Python through the firewall; or turn lsl off.",
             ) from error
         self._clock, self._lsl_clock = clock, pylsl.local_clock
         self._had_recorder = False

@@ -11,21 +11,24 @@ from experiment.errors import TwigsnapError
 def require_psychopy() -> None:
     if sys.version_info >= (3, 13):
         raise TwigsnapError(
+            "TODO",
             f"Running participants needs PsychoPy, which does not work on Python "
             f"{platform.python_version()}. Install twigsnap with Python 3.11. Analysis and "
-            "simulation work here as they are."
+            "simulation work here as they are.",
         )
     for package in ("psychopy", "psychtoolbox"):
         if importlib.util.find_spec(package) is None:
             raise TwigsnapError(
+                "TODO",
                 f"{package} is not installed for this Python. Run bootstrap.py install, which "
-                "finds a Python that can run participants, or says how to get one."
+                "finds a Python that can run participants, or says how to get one.",
             )
 
 
 def require_display() -> None:
     if sys.platform == "linux" and not os.environ.get("DISPLAY"):
         raise TwigsnapError(
+            "TODO",
             "There is no display. Run this at the booth's own screen, not over a remote login. "
-            "twigsnap demo and twigsnap simulate need no screen."
+            "twigsnap demo and twigsnap simulate need no screen.",
         )

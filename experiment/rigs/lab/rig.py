@@ -62,8 +62,9 @@ class LabRig(Rig):
         self._zero_s = keyboard.now_s()
         if not self._zero_s <= speaker.clock_s() <= keyboard.now_s():
             raise SoundError(
+                "TODO",
                 "The sound's clock and the keyboard's disagree, so reaction times would be wrong. "
-                "Restart the computer."
+                "Restart the computer.",
             )
 
     def show(self, page: Page) -> str:

@@ -77,8 +77,9 @@ class Speaker:
         rate_hz = self._call("open", *wanted, limit_s=_START_LIMIT_S)
         if rate_hz < MIN_RATE_HZ:
             raise SoundError(
+                "TODO",
                 f"'{name}' runs at {rate_hz} Hz, too low for these sounds. Set it to 44100 or "
-                "48000 Hz in the system's sound settings, or choose another with --device."
+                "48000 Hz in the system's sound settings, or choose another with --device.",
             )
         self.require_running()
         self._call("hold_output", name, limit_s=_START_LIMIT_S)
@@ -140,22 +141,24 @@ class Speaker:
     def _wait_until(self, deadline: float) -> None:
         if time.monotonic() > deadline:
             self._process.kill()
-            raise SoundError(f"{self._failure}. {self._remedy}")
+            raise SoundError("TODO", f"{self._failure}. {self._remedy}")
         time.sleep(0.002)
 
     def _choose(self, name: str | None) -> str:
         names, listed = self.names, ", ".join(f"'{each}'" for each in self.names)
         if not names:
             raise SoundError(
+                "TODO",
                 "No stereo sound device was found. Plug in the headphones or the sound card, and "
-                "check that other programs can play sound."
+                "check that other programs can play sound.",
             )
         if name is None:
             usual = names if len(names) == 1 else [n for n in _SYSTEM_DEFAULTS if n in names]
             if not usual:
                 raise SoundError(
+                    "TODO",
                     f"There are several sound devices: {listed}. Name one with --device, or run "
-                    "twigsnap calibrate, which remembers your choice."
+                    "twigsnap calibrate, which remembers your choice.",
                 )
             return usual[0]
         for each in (name, *names):
@@ -163,12 +166,14 @@ class Speaker:
                 return each
         if name.strip().casefold() in self._other_names:
             raise SoundError(
+                "TODO",
                 f"'{name}' is an alias or an older driver, on which neither a calibration nor the "
-                f"timing holds. Give --device one of: {listed}; and calibrate that."
+                f"timing holds. Give --device one of: {listed}; and calibrate that.",
             )
         raise SoundError(
+            "TODO",
             f"There is no sound device '{name}'.{near_match(name, names)} Plug it in, or give "
-            f"--device one of: {listed}."
+            f"--device one of: {listed}.",
         )
 
     def _call(self, method: str, *arguments: Any, limit_s: float = _CALL_LIMIT_S) -> Any:
@@ -186,10 +191,10 @@ class Speaker:
             self._process.kill()
             self._process.join(_CALL_LIMIT_S)
             if self._process.exitcode == Change.MOVED:
-                raise SoundError(_MOVED)
+                raise SoundError("TODO", _MOVED)
             if self._process.exitcode == Change.VOLUME and self.held_volume:
-                raise SoundError(f"{_VOLUME_CHANGED} {self.held_volume.remedy}")
+                raise SoundError("TODO", f"{_VOLUME_CHANGED} {self.held_volume.remedy}")
             reason = result.strip().rpartition("\n")[2].removeprefix("PTB-ERROR:").strip(" .")
             detail = f" ({reason})" if reason else ""
-            raise SoundError(f"{self._failure}{detail}. {self._remedy}")
+            raise SoundError("TODO", f"{self._failure}{detail}. {self._remedy}")
         return result

@@ -40,8 +40,9 @@ class Typesetter:
         everything = "".join(texts)
         if _NEEDS_SHAPING.search(everything) and not features.check("raqm"):
             raise TwigsnapError(
+                "TODO",
                 "The texts use a script whose letters join or run right to left, which needs the "
-                f"FriBiDi library. {_FRIBIDI_REMEDIES.get(sys.platform, _LINUX_REMEDY)}"
+                f"FriBiDi library. {_FRIBIDI_REMEDIES.get(sys.platform, _LINUX_REMEDY)}",
             )
         self._fonts = [_REGULAR] if font.lower() == "auto" else [_named(font), _REGULAR]
         wanted = {char for char in everything if unicodedata.category(char)[0] not in "CZ"}
@@ -49,8 +50,9 @@ class Typesetter:
             best = max(_installed(), key=lambda path: len(missing & _characters(path)))
             if not missing & _characters(best):
                 raise TwigsnapError(
+                    "TODO",
                     f"No installed font has these characters of the texts: "
-                    f"{' '.join(sorted(missing)[:12])}. Install one that does, such as Noto Sans."
+                    f"{' '.join(sorted(missing)[:12])}. Install one that does, such as Noto Sans.",
                 )
             self._fonts.append(best)
 
@@ -160,6 +162,7 @@ def _named(family: str) -> str:
         if name.casefold() == family.casefold():
             return path
     raise TwigsnapError(
+        "TODO",
         f"The texts ask for the font '{family}', which is not installed."
-        f"{near_match(family, _installed().values())} Install it, or write font: auto."
+        f"{near_match(family, _installed().values())} Install it, or write font: auto.",
     )

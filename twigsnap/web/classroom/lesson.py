@@ -52,7 +52,7 @@ class Lesson:
             self._hold.acquire(blocking=False)
         except Timeout as error:
             raise TwigsnapError(
-                f"Another classroom is open on {data}. Close it, or give another --data."
+                "TODO", f"Another classroom is open on {data}. Close it, or give another --data."
             ) from error
         try:
             content = self._path.read_bytes() if self._path.exists() else b"{}"
@@ -60,8 +60,9 @@ class Lesson:
         except ValidationError as error:
             self.close()
             raise TwigsnapError(
+                "TODO",
                 f"{self._path} is damaged. Move it aside to get new links. The sessions stay, but "
-                "unfinished ones cannot go on."
+                "unfinished ones cannot go on.",
             ) from error
 
     def change(self, **values: object) -> None:

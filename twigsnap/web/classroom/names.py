@@ -19,5 +19,7 @@ def new_name(taken: Iterable[str]) -> str:
     used = {each.lower() for each in taken}
     names = (first + second for first in _FIRST.split() for second in _SECOND.split())
     if not (free := [each for each in names if each.lower() not in used]):
-        raise TwigsnapError("This data folder has used up the names. Give another with --data.")
+        raise TwigsnapError(
+            "TODO", "This data folder has used up the names. Give another with --data."
+        )
     return secrets.choice(free)

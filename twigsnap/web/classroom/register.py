@@ -5,10 +5,10 @@ import threading
 from dataclasses import replace
 from pathlib import Path
 
-from analysis.data.sessions import load_session
-from analysis.enrolling import Places, Request
-from analysis.quality import JudgedSession, judge
-from analysis.roster import Roster
+from analysis.importers.sessions.loading import load_session
+from analysis.progress.enrolling import Places, Request
+from analysis.progress.quality import JudgedSession, judge
+from analysis.progress.roster import Roster
 from analysis.study.exclusions import Verdict
 from experiment.protocol.loading import Materials, protocol_hash
 from experiment.protocol.pooling import stored_pooling_key

@@ -77,11 +77,13 @@ def _require_suitable(materials: Materials) -> None:
     protocol = materials.protocol
     if protocol.safety.require_calibration:
         raise TwigsnapError(
+            "TODO",
             f"{materials.origin} has safety.require_calibration, and a student's own device cannot "
-            "be calibrated. Run it in a booth, or set that to false."
+            "be calibrated. Run it in a booth, or set that to false.",
         )
     if protocol.groups and protocol.groups.assignment == "given":
         raise TwigsnapError(
+            "TODO",
             f"{materials.origin} leaves each person's group to the experimenter, but students join "
-            "by themselves. Set groups.assignment to random or intake."
+            "by themselves. Set groups.assignment to random or intake.",
         )

@@ -83,7 +83,7 @@ def teacher_app(room: Room, tally: Tally) -> Flask:
         # Named from within the data folder, since Windows limits a command's length.
         folders = [str(each.relative_to(data)) for each in room.register.folders if each.exists()]
         if not folders:
-            raise TwigsnapError("Nobody has joined yet, so there is nothing to report.")
+            raise TwigsnapError("TODO", "Nobody has joined yet, so there is nothing to report.")
         with reporting:
             run_command(["analyze", "--out", str(report_folder(data)), "--", *folders], data)
         return redirect(url_for("report_file", name=REPORT_NAME), 303)

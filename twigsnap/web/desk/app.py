@@ -8,7 +8,7 @@ from typing import Any
 from flask import Flask, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from analysis.data.limits import MAX_FILE_BYTES
+from analysis.io.limits import MAX_FILE_BYTES
 from experiment.errors import TwigsnapError, explained
 from twigsnap.web.apps import new_app
 from twigsnap.web.desk import booth, people, results, running, setup, studies, tables, watch
@@ -55,7 +55,9 @@ def _admit() -> ResponseReturnValue | None:
     if request.blueprint is None:
         return None
     if is_post and request.form.get("study", str(desk.study)) != str(desk.study):
-        raise TwigsnapError("That page was of another study than is open now. Nothing was done.")
+        raise TwigsnapError(
+            "TODO", "That page was of another study than is open now. Nothing was done."
+        )
     if desk.study is None and request.blueprint != "studies":
         return redirect(url_for("studies.page"), 303)
     # A sound would reach the listener, and analysis could cause gaps.

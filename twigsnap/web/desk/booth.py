@@ -121,7 +121,9 @@ def check() -> ResponseReturnValue:
         try:
             desk.checked = apart.submit(_preflight).result()
         except BrokenProcessPool as error:
-            raise TwigsnapError("A driver crashed the check. Restart the computer.") from error
+            raise TwigsnapError(
+                "TODO", "A driver crashed the check. Restart the computer."
+            ) from error
     return _back()
 
 
@@ -144,7 +146,9 @@ def step() -> ResponseReturnValue:
     with desk.busy("calibrating", wait_s=5):
         run, desk.checked = desk.meter_run, []
         if run is None or not run.is_open:
-            raise TwigsnapError("That calibration has ended. If it was not saved, begin again.")
+            raise TwigsnapError(
+                "TODO", "That calibration has ended. If it was not saved, begin again."
+            )
         # A form sent twice must not count as the next step's reading.
         is_awaited = run.is_playing and form.get("taken") == str(len(run.readings_db))
         try:

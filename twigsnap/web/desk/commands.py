@@ -37,5 +37,5 @@ def start_sitting(words: Sequence[str]) -> None:
         while process.poll() is None and not live.is_running:
             if time.monotonic() > deadline:
                 process.kill()
-                raise TwigsnapError("The session did not start within a minute. Try again.")
+                raise TwigsnapError("TODO", "The session did not start within a minute. Try again.")
             time.sleep(0.05)

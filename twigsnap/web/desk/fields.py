@@ -71,8 +71,9 @@ def require_current(path: Path, form: Mapping[str, str]) -> None:
     """Or a page's old values would undo what was changed in the file since."""
     if form.get("version") != version_of(path):
         raise TwigsnapError(
+            "TODO",
             f"{path} has changed since that page was opened, so nothing was saved. These are its "
-            "values now. Make your change again."
+            "values now. Make your change again.",
         )
 
 

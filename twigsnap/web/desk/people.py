@@ -7,9 +7,9 @@ from pathlib import Path
 from flask import Blueprint, abort, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
-from analysis.data.writing import table_bytes
-from analysis.judging import record_judgement
-from analysis.roster import Roster
+from analysis.io.writing import table_bytes
+from analysis.progress.judging import record_judgement
+from analysis.progress.roster import Roster
 from experiment.errors import TwigsnapError
 from experiment.session.amendment import Amendment, unfinished_amendment
 from experiment.session.judgements import Kind, standing_exclusions
@@ -83,7 +83,7 @@ def _chosen_folder() -> Path:
     roster = the_desk().roster()
     offered = [DATA, *_shared_folders(roster).values(), *(e.data for e in _unfinished(roster))]
     if chosen not in map(str, offered):
-        raise TwigsnapError("That folder no longer has such a person. Nothing was done.")
+        raise TwigsnapError("TODO", "That folder no longer has such a person. Nothing was done.")
     return Path(chosen)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from analysis.roster import UNFINISHED, Roster
+from analysis.progress.roster import UNFINISHED, Roster
 from experiment.booth.gain import calibration_for, one_ear_warning
 from experiment.booth.settings import load_booth
 from experiment.errors import TwigsnapError
@@ -43,7 +43,7 @@ def _todays_warnings(materials: Materials, roster: Roster) -> list[str]:
 def _session_number(form: Mapping[str, str]) -> int | None:
     typed = form.get("session", "").strip()
     if typed and not (typed.isascii() and typed.isdigit() and len(typed) < 3):
-        raise TwigsnapError("The session's number must be from 1 to 99.")
+        raise TwigsnapError("TODO", "The session's number must be from 1 to 99.")
     return int(typed) if typed else None
 
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from analysis.enrolling import Places
 from analysis.methods.plain_words import plain_words
+from analysis.progress.enrolling import Places
 from experiment.booth.ethics import ethics_facts
 from experiment.booth.listening import play_scene
 from experiment.booth.settings import load_booth

@@ -10,7 +10,7 @@ from typing import Literal, cast
 from flask import current_app
 
 from analysis.importers.list_files import find_lists
-from analysis.roster import Roster
+from analysis.progress.roster import Roster
 from experiment.booth.live import LiveFolder
 from experiment.booth.meter_run import MeterRun
 from experiment.booth.preflight import CheckResult
@@ -30,7 +30,7 @@ class Desk:
 
     def __init__(self, root: Path) -> None:
         if root.exists() and not root.is_dir():
-            raise TwigsnapError(f"{root} is a file. Give the study's folder.")
+            raise TwigsnapError("TODO", f"{root} is a file. Give the study's folder.")
         self.root, self.is_closing = root.resolve(), threading.Event()
         self.study: Path | None = None
         self.messages: list[tuple[str, str]] = []
@@ -74,11 +74,15 @@ class Desk:
     def busy(self, doing: str, wait_s: float = 0) -> Iterator[None]:
         """One thing at a time has the headphones, the screen or the processor."""
         if not self._busy.acquire(timeout=wait_s):
-            raise TwigsnapError(f"The desk is still {self._busy_with}. Wait, and try again.")
+            raise TwigsnapError(
+                "TODO", f"The desk is still {self._busy_with}. Wait, and try again."
+            )
         self._busy_with = doing
         try:
             if self.is_calibrating and doing != "calibrating":
-                raise TwigsnapError("A calibration is under way. Finish or cancel it, under Booth.")
+                raise TwigsnapError(
+                    "TODO", "A calibration is under way. Finish or cancel it, under Booth."
+                )
             yield
         finally:
             self._busy.release()
@@ -102,5 +106,5 @@ def inside(folder: Path, name: str) -> Path:
     """Neither dots nor a link may lead out of a folder of the study."""
     path = folder / name
     if "\0" in name or not path.resolve().is_relative_to(Path.cwd().resolve() / folder):
-        raise TwigsnapError(f"That is not in the study's folder {folder}.")
+        raise TwigsnapError("TODO", f"That is not in the study's folder {folder}.")
     return path

@@ -24,7 +24,7 @@ def choose() -> ResponseReturnValue:
     desk = the_desk()
     study = next((e for e in desk.shelved() if e.name == request.form.get("name")), None)
     if study is None:
-        raise TwigsnapError(f"That study is no longer in {desk.root}.")
+        raise TwigsnapError("TODO", f"That study is no longer in {desk.root}.")
     with desk.busy("opening a study"):
         desk.open(study)
     return redirect(url_for("running.page"), 303)
@@ -34,10 +34,12 @@ def choose() -> ResponseReturnValue:
 def make() -> ResponseReturnValue:
     desk, name = the_desk(), request.form.get("name", "").strip()
     if desk.is_shelf and not re.fullmatch(r"\w[\w -]{0,59}", name):
-        raise TwigsnapError("Name the study with up to 60 letters, digits, spaces, - and _.")
+        raise TwigsnapError(
+            "TODO", "Name the study with up to 60 letters, digits, spaces, - and _."
+        )
     folder = desk.root / name if desk.is_shelf else desk.root
     if folder.is_symlink():
-        raise TwigsnapError(f"{name} is a link to another place. Choose another name.")
+        raise TwigsnapError("TODO", f"{name} is a link to another place. Choose another name.")
     with desk.busy("making a study"):
         create_study_folder(folder, preset(request.form.get("preset", "default")))
         launcher = write_launcher(folder)

@@ -12,14 +12,14 @@ from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import MultiDict
 from werkzeug.utils import secure_filename
 
-from analysis.data.header import SheetNeededError
-from analysis.data.level_order import in_order
-from analysis.data.limits import MAX_FILE_MB, require_size, unpacked_name
-from analysis.data.text_table import TextTable, read_text_table
 from analysis.importers.flags import REPEATING_FLAGS, VALUE_FLAGS, Columns, FlagsNeededError, typed
 from analysis.importers.foreign import read_table
+from analysis.importers.level_order import in_order
 from analysis.importers.names import PLAIN_NAMES, likely_names
 from analysis.importers.reader import few_values
+from analysis.io.header import SheetNeededError
+from analysis.io.limits import MAX_FILE_MB, require_size, unpacked_name
+from analysis.io.text_table import TextTable, read_text_table
 from analysis.report.first_counts import first_counts
 from analysis.report.folder import REPORT_NAME
 from experiment.errors import TwigsnapError
@@ -108,7 +108,7 @@ def upload() -> ResponseReturnValue:
     content, given = file.read(), Path((file.filename or "").replace("\\", "/"))
     require_size(Path(given.name), len(content))
     if not content:
-        raise TwigsnapError("Choose a file that is not empty.")
+        raise TwigsnapError("TODO", "Choose a file that is not empty.")
     inner = unpacked_name(given)
     stem, suffix = (secure_filename(part)[:80] for part in (inner.stem, inner.suffix))
     name = f"{stem.lstrip('-') or 'table'}.{suffix or 'txt'}{'' if inner == given else '.gz'}"

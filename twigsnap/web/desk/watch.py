@@ -8,14 +8,14 @@ from typing import Any, get_args
 from flask import Blueprint, abort, get_template_attribute, render_template, request
 from flask.typing import ResponseReturnValue
 
-from analysis.data.counting import load_with_person
-from analysis.data.from_sessions import experimenter_notes
-from analysis.data.sessions import Session, load_session
-from analysis.judging import record_judgement
+from analysis.importers.sessions.counting import load_with_person
+from analysis.importers.sessions.loading import Session, load_session
+from analysis.importers.sessions.to_tables import experimenter_notes
 from analysis.plots.plot import Plot, Points, styles_for
-from analysis.quality import JudgedSession, judge, standing
+from analysis.progress.judging import record_judgement
+from analysis.progress.quality import JudgedSession, judge, standing
+from analysis.progress.watching import Alarm, SoFar, so_far
 from analysis.report.curves import roc_plot
-from analysis.watching import Alarm, SoFar, so_far
 from experiment.booth.live import LiveFolder, LiveState, Order
 from experiment.errors import TwigsnapError, explained
 from experiment.protocol.bonus import bonus_amount

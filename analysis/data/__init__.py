@@ -1,1 +1,0 @@
-"""Sessions, read into one trial table and one participant table."""

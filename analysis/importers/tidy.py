@@ -1,0 +1,209 @@
+"""The trial table and the participant table: what all data become, and all that estimators read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.importers.identity import Source
+from experiment.protocol.sections import Exclusions
+
+# Each column's type, and its value where the data do not say.
+TRIAL_COLUMNS: dict[str, tuple[str, Any]] = {
+    "participant_row": ("int64", 0),  # The place of this trial's row in the participant table.
+    "participant": ("string", None),
+    "session": ("Int64", None),
+    "block": ("Int64", None),
+    "trial": ("Int64", None),
+    "position": ("float64", np.nan),  # In its block, from 1, counting the warm-up.
+    "phase": ("string", "main"),  # Only main trials enter estimates. See also SPOILT.
+    "task": ("string", None),  # Missing for scores, where nobody was asked anything.
+    "intervals": ("int64", 1),  # With 2, is_signal, said_yes and level are of the first.
+    "condition": ("string", None),  # Missing in a block that belongs to none.
+    "is_signal": ("bool", None),
+    "timed_out": ("bool", False),
+    "key": ("string", None),
+    "said_yes": ("boolean", None),
+    "is_unsure": ("bool", False),  # The middle of an odd scale, on which said_yes is False.
+    "rating": ("Int64", None),  # Upward from 1, sure noise.
+    "confidence": ("Int64", None),  # In the answer given, upward.
+    "level": ("float64", np.nan),
+    "second_level": ("float64", np.nan),  # With one interval: another score for the same case.
+    "level_scale": ("string", None),  # Such as dB SPL. Levels on two are never compared.
+    "offset_db": ("float64", np.nan),  # From the listener's threshold.
+    "rt_s": ("float64", np.nan),
+    "decision_s": ("float64", np.nan),  # From the last sound's onset.
+    "points": ("float64", np.nan),
+    "audio_fault": ("bool", False),
+    "count": ("int64", 1),  # How many trials the row stands for.
+}
+SPOILT = "spoilt"
+"""The phase of a scored trial whose sound had a gap, and so was not the stimulus that was logged.
+
+It earns its points and counts as sat, but enters no estimate.
+"""
+SCORED_PHASES = ("main", SPOILT)
+FACTOR_PREFIX = "factor_"
+"""Of the column for each factor but condition, whose own name could be any of the above."""
+MAX_ROWS_FROM_COUNTS = 1_000_000
+
+
+def tidy_frame(**columns: Any) -> pd.DataFrame:
+    """Rows of the trial table. Each column is one value, or one for each row."""
+    if unknown := [
+        n for n in columns if n not in TRIAL_COLUMNS and not n.startswith(FACTOR_PREFIX)
+    ]:
+        raise KeyError(f"The trial table has no column {unknown[0]}.")
+    length, filled = max(len(each) for each in columns.values() if np.ndim(each)), {}
+    for name in TRIAL_COLUMNS | columns:
+        kind, absent = TRIAL_COLUMNS.get(name, ("string", None))
+        values = columns.get(name, absent)
+        if np.ndim(values):
+            filled[name] = pd.Series(values, dtype=kind).array
+        else:
+            filled[name] = pd.Series([values], dtype=kind).array.repeat(length)
+    return pd.DataFrame(filled)
+
+
+def with_columns(trials: pd.DataFrame, columns: Mapping[str, pd.Series]) -> pd.DataFrame:
+    """Fills in columns of the trial table, row by row in order, and keeps their types."""
+    return trials.assign(
+        **{name: values.astype(trials[name].dtype).array for name, values in columns.items()}
+    )
+
+
+@dataclass(frozen=True)
+class ProtocolSummary:
+    """What a protocol fixed that bears on the analysis."""
+
+    hash: str
+    """As stored with the session."""
+    pooling_key: str
+    """Equal for the protocols that count as one."""
+    settings: Mapping[str, Any]
+    """Those that a listener could notice. Only for saying how two protocols differ."""
+    analysis_rules: Mapping[str, Any]
+    """Only for saying how the rules of pooled sessions differ."""
+    scored_trials: int
+    has_two_interval_block: bool
+    groups_and_visits: tuple[str, ...]
+    """In the order in which they are reported."""
+    has_one_sound: bool
+    """Whether the two sources differ in level alone."""
+    has_fixed_levels_in_quiet: bool
+    """Whether the scale sets how audible a signal is, with no masker or threshold to move along."""
+    exclusions: Exclusions
+    equivalence_margin: float
+
+
+@dataclass(frozen=True)
+class Presentation:
+    """What one condition asked, played and paid."""
+
+    task: str
+    rating_steps: int
+    design: str = ""
+    sounds: str = ""
+    """A name for its levels and sounds, where a protocol's conditions differ in those."""
+    is_like_staircase: bool = True
+    is_like_pairs: bool = True
+    """Whether the two-interval block played the same."""
+    has_unequal_spreads: bool = False
+    e_over_n0_at_0_db: float | None = None
+    """Where the signal is a tone in white noise."""
+    payoffs: tuple[float, ...] = ()
+    prior: float | None = None
+    optimal_beta: float | None = None
+    factors: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class ParticipantRow:
+    """One session of one participant. A table that names no sessions gives a row for each ID.
+
+    None: the data do not say.
+    """
+
+    id: str
+    conditions: tuple[str, ...]
+    """In the order in which they are reported."""
+    rating_steps: int
+    """The scale's length. 0: there are no ratings."""
+    protocol: ProtocolSummary | None = None
+    rating_names: tuple[str, ...] = ()
+    """What the source called each rating, from sure noise. Empty where that is 1, 2 and so on."""
+    confidence_names: Mapping[int, str] = field(default_factory=dict)
+    """Likewise for each step of confidence that the source did not call by its number."""
+    session: int | None = None
+    folder: str | None = None
+    """Tells apart two people who were given one ID."""
+    cell: str | None = None
+    simulated: bool | None = None
+    pilot: bool | None = None
+    finished: bool | None = None
+    calibrated: bool | None = None
+    points: float | None = None
+    staircase_failure: str | None = None
+    threshold_db: float | None = None
+    threshold_sd_db: float | None = None
+    true_parameters: Mapping[str, Any] | None = None
+    event_notes: tuple[str, ...] = ()
+    """What happened besides the trials."""
+    caveats: tuple[str, ...] = ()
+    """What could not be checked."""
+    rows_left_out: Mapping[str, int] = field(default_factory=dict)
+    presentations: Mapping[str, Presentation] = field(default_factory=dict)
+    """By condition, with those of the protocol's other visits."""
+    group: str | None = None
+    visit: str | None = None
+    repeats_conditions: bool = False
+    """Whether the study has a condition at several visits, which are then kept apart."""
+    is_practice: bool = False
+    answers: Mapping[str, str | float | None] = field(default_factory=dict)
+    """The person's, from all their sessions. None is private or free text."""
+    exclusion: str | None = None
+    """The experimenter's reason."""
+    has_notes: bool = False
+    """Whether the experimenter wrote any. Their words are private, and are not in these tables."""
+    summed_items: frozenset[str] = frozenset()
+    """The answers that are part of a score."""
+    confidence_scale: tuple[int, ...] = ()
+    between: Mapping[str, str | None] = field(default_factory=dict)
+    """In a table: the level of each factor that makes up `group`."""
+    within: Mapping[str, str] = field(default_factory=dict)
+    """Likewise for `visit`."""
+    is_two_interval: bool = False
+    """Whether its conditions' trials are choices between two intervals."""
+    in_browser: bool = False
+
+    @property
+    def source(self) -> Source:
+        return Source(self.id, self.simulated, self.session, self.pooling_key, self.folder)
+
+    @property
+    def pooling_key(self) -> str | None:
+        return self.protocol.pooling_key if self.protocol else None
+
+
+@dataclass(frozen=True)
+class StudyData:
+    trials: pd.DataFrame
+    participants: tuple[ParticipantRow, ...]
+    simulated: bool | None = None
+    """Whether any of it is. None: the data do not say."""
+    left_out: Mapping[str, int] = field(default_factory=dict)
+    """The numbers of rows that enter no estimate, by reason."""
+    notes: tuple[str, ...] = ()
+    """What was assumed in reading them, for the user to check."""
+    unused_columns: tuple[str, ...] = ()
+    covariates: tuple[str, ...] = ()
+    """The answers that --covariate named."""
+
+    @property
+    def remarks(self) -> list[str]:
+        """The notes and the rows left out, as lines for the terminal."""
+        rows = [f"Rows left out, {why}: {n}" for why, n in self.left_out.items()]
+        names = ", ".join(f"'{name}'" for name in self.unused_columns)
+        return [*self.notes, *rows, *([f"Columns not used: {names}."] if names else [])]

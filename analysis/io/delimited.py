@@ -1,0 +1,124 @@
+"""Text with commas, semicolons, tabs, bars or spaces between its cells -> rows."""
+
+import csv
+import io
+import logging
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from statistics import median_low
+
+from bs4 import UnicodeDammit
+
+from analysis.io.header import HEADER_WITHIN, header_score, header_scores
+from analysis.io.limits import Row, bounded
+from analysis.stats.column_names import plain
+from experiment.errors import TwigsnapError
+
+_START_CHARACTERS, _MARKS = 200_000, ",;\t|"
+_MARK, _QUOTED = (
+    re.compile(f"[{_MARKS}]"),
+    re.compile(r"""(?<![^\n,;\t| ])"[^"]*"|\([^()\n]*\)|\[[^][\n]*\]|["']"""),
+)
+FROM_E_PRIME = (
+    "Open the .edat file in E-DataAid, export it as tab-delimited text (File, Export), and give "
+    "that file."
+)
+# Otherwise Python prints its warning about a binary file, above our own message.
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
+
+
+def text_rows(content: bytes, path: Path, names: set[str]) -> tuple[list[Row], str]:
+    """Return the rows, and the character that parts their cells."""
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if "\0" in text:
+        raise TwigsnapError("TODO", f"{path} is not a table. Save it as CSV (UTF-8) or .xlsx.")
+    # Joined files leave byte-order marks in the middle.
+    text = text.replace("\ufeff", "").removesuffix("\x1a")
+    if text.lstrip().startswith("*** Header Start ***"):
+        raise TwigsnapError("TODO", f"{path} is an E-Prime log, and not a table. {FROM_E_PRIME}")
+    rows: list[Row] = []
+    try:
+        delimiter = _delimiter(text[:_START_CHARACTERS], names)
+        rows.extend(bounded(_split(text, delimiter), path))
+    except csv.Error as error:
+        raise TwigsnapError(
+            "TODO", f"{path}, after line {len(rows)}: {error}. Look for a quotation mark left open."
+        ) from error
+    _require_closed_quotes(rows, path)
+    # R's write.table names or numbers the rows, and gives that column no name.
+    if re.match(r'"[^\n]*\n"', text) and {len(e) for _, e in rows[1:]} == {len(rows[0][1]) + 1}:
+        rows[0][1].insert(0, "" if rows[1][1][0].isdigit() else "row name")
+    if delimiter == " ":
+        _require_no_gaps(rows, path, names)
+    return rows, delimiter
+
+
+def _delimiter(start: str, names: set[str]) -> str:
+    """Return what parts the names of the header.
+
+    The sniffer sees only that line, since titles, decimal commas, quotes and brackets mislead it.
+    """
+    start = "\n".join(islice(filter(None, map(str.strip, start.splitlines())), 2 * HEADER_WITHIN))
+    start = _QUOTED.sub(lambda found: plain(found[0]) or "_", start)
+    lines = re.sub("(?<=[,;]) ", "", start).split("\n")
+    usual_width = median_low(len(e.split("\t" if "\t" in e else None)) for e in lines)
+
+    def score(line: str) -> tuple[int, ...]:
+        """Titles hold spaces too, so those count only if they give the usual number of cells."""
+        is_spaced = not _MARK.search(line) and len(line.split()) == usual_width
+        cells = line.split() if is_spaced else [*map(str.strip, _MARK.split(line))]
+        return *header_score(cells, names), -line.count(" ")
+
+    header, sniffer = max(lines[:HEADER_WITHIN], key=score), csv.Sniffer()
+    if not _MARK.search(header):
+        return " " if usual_width > 1 and len(header.split()) > 1 else ","
+    sniffer.preferred = []  # Or one comma in a name would outweigh every semicolon.
+    inner = header.rstrip(_MARKS)  # A spreadsheet pads a line with its own separator.
+    return sniffer.sniff(inner if _MARK.search(inner) else header, _MARKS).delimiter
+
+
+def _split(text: str, delimiter: str) -> Iterator[Row]:
+    if delimiter == " ":
+        text = re.sub(r"(?<! ) +(?=[\r\n]|$)", "", re.sub("[\t\u00a0]", " ", text))
+        text = text.removeprefix("# ")  # NumPy marks its header so.
+    lines = io.StringIO(text, newline="")
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    line = 1
+    for cells in reader:
+        yield line, list(map(str.strip, cells))
+        line = reader.line_num + 1
+
+
+def _require_closed_quotes(rows: list[Row], path: Path) -> None:
+    """A stray quotation mark swallows the rows after it into one cell."""
+    width = max((len(cells) for _, cells in rows), default=0)
+    following = [line for line, _ in rows[1:]]
+    for (line, cells), next_line in zip(rows, [*following, 0], strict=False):
+        for cell in cells if next_line != line + 1 else ():
+            later = re.split(r"[\r\n]+", cell)[1:]
+            if any(len(_MARK.split(each)) >= max(width, 2) for each in later):
+                raise TwigsnapError(
+                    "TODO",
+                    f"{path}, line {line}: a quotation mark is left open, and takes in the lines "
+                    "after it. Close or remove it.",
+                )
+
+
+def _require_no_gaps(rows: list[Row], path: Path, names: set[str]) -> None:
+    """Between spaces an empty cell leaves no trace, and those after it move left."""
+    scores = header_scores(rows, names)
+    header, *body = rows[scores.index(max(scores)) :]
+    for line, cells in body:
+        if any("\n" in cell or "\r" in cell for cell in cells):
+            raise TwigsnapError(
+                "TODO", f"{path}, line {line}: a quotation mark is left open. Close it."
+            )
+        if cells and len(cells) != len(header[1]):
+            raise TwigsnapError(
+                "TODO",
+                f"{path}, line {line}: spaces separate {len(cells)} cells here, and "
+                f"{len(header[1])} column names on line {header[0]}. Name every column, write NA "
+                "in each empty cell, put text with a space in quotation marks, and remove notes.",
+            )

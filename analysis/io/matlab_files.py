@@ -1,0 +1,309 @@
+"""A MATLAB file -> its trials: equally long vectors, a struct for each trial, or one a person."""
+
+import io
+import re
+import struct
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.io.header import SheetNeededError, is_chosen
+from analysis.io.limits import require_cells, require_size
+from analysis.stats.column_names import COLUMN_NAMES, PERHAPS_PEOPLE, is_named, plain
+from experiment.errors import TwigsnapError
+
+_HEADER_BYTES, _COMPRESSED = 128, 15
+_COUNTS = {plain(e) for role in ("hit", "miss", "fa", "cr") for e in COLUMN_NAMES[role]}
+# Summaries go by these names too, so they do not mark a vector as one of the trials.
+_ALSO_SUMMARIES = {"count", *_COUNTS} | {
+    plain(e) for role in ("participant", "condition", "noise", "signal") for e in COLUMN_NAMES[role]
+}
+_PERSON = "(all)?(sub|subj|subject|participant|observer|listener|person|ppt?)"
+_PEOPLE = re.compile(rf"people|{_PERSON}s(data)?")
+_PERSON_ARRAY = re.compile(rf"people|{_PERSON}s?(data)?")
+_ONE_PERSON = re.compile(rf"{_PERSON}\d+|[sp]\d\d+")
+_PARTS = re.compile("block|run|sess|cond|trial|phase")
+_TEXTS, _TABLES = ("string", "categorical"), ("table", "timetable")
+
+
+@dataclass(frozen=True)
+class _Object:
+    """A value that SciPy cannot read, such as a string, a table or a function."""
+
+    kind: str
+
+
+@dataclass(frozen=True)
+class _Table:
+    parts: list[dict[str, Any]]
+    """The vectors of each struct, and its single values, which hold for each of its rows."""
+    vectors: frozenset[str]
+    unused: list[str] = field(default_factory=list)
+    problem: str = ""
+    """Why it cannot be read, which matters only if it is chosen."""
+    is_matlab_table: bool = False
+    is_stacked: bool = False
+    """Whether another table holds its rows, with those of its siblings."""
+
+
+_Tables = dict[str, _Table]
+"""By their place below a struct, such as ".trials", or "" for its own vectors."""
+
+
+def matlab_frame(
+    content: bytes, path: Path, sheet: str | None, names: set[str]
+) -> tuple[pd.DataFrame, list[str]]:
+    """Return the table, and the names of the variables that are left out."""
+    if content.startswith(b"MATLAB") and content[124:128] in (b"\0\2IM", b"\2\0MI"):
+        raise TwigsnapError(
+            "TODO",
+            f"{path} is in MATLAB's format 7.3, which cannot be read. In MATLAB, convert it with "
+            f"s = load('{path.name}'); save('trials.mat', '-struct', 's', '-v7').",
+        )
+    require_size(path, sum(_unpacked_sizes(content)))
+    found = _tables("", dict(_variables(content)), names)
+    tables = {place.lstrip(".") or path.name: table for place, table in found.items()}
+    if not tables:
+        return pd.DataFrame(), []
+    if sheet is None:
+        ranks = {k: _likelihood(e, names) for k, e in tables.items() if not e.is_stacked}
+        chosen = [name for name, rank in ranks.items() if rank == max(ranks.values())]
+    else:
+        chosen = [name for name in tables if is_chosen(name, sheet)]
+    if len(chosen) != 1:
+        raise SheetNeededError(path, "tables", chosen or tables)
+    table = tables[chosen[0]]
+    if table.problem:
+        hint = f" To read another struct, give --sheet with one of: {', '.join(tables)}."
+        raise TwigsnapError("TODO", f"{path}: {table.problem}{hint if len(tables) > 1 else ''}")
+    require_cells(path, sum(len(e) * max(map(np.size, e.values())) for e in table.parts))
+    frames = [pd.DataFrame(part, dtype=object) for part in table.parts]
+    return pd.concat(frames, ignore_index=True).map(_cell), table.unused
+
+
+def _unpacked_sizes(content: bytes) -> Iterator[int]:
+    """Yield each compressed variable's size, from its first eight bytes (MAT-File Format 5)."""
+    tag = struct.Struct("<II" if content[126:128] == b"IM" else ">II")
+    at = _HEADER_BYTES
+    while content.startswith(b"MATLAB 5") and at + tag.size <= len(content):
+        (kind, size), at = tag.unpack_from(content, at), at + tag.size
+        if kind == _COMPRESSED:
+            yield tag.unpack(zlib.decompressobj().decompress(content[at : at + size], tag.size))[1]
+        at += size
+
+
+def _variables(content: bytes) -> Iterator[tuple[str, Any]]:
+    """Yield each variable, read by itself: loadmat calls every object None, and keeps the last."""
+    from scipy.io import matlab
+
+    def simplified(value: Any) -> Any:
+        """Return a struct as a dict, and an array of them as a list, with {} for a gap."""
+        if isinstance(value, matlab.mat_struct):
+            return {k: simplified(e) for k, e in vars(value).items() if k != "_fieldnames"}
+        if isinstance(value, matlab.MatlabOpaque):
+            return _Object(np.asarray(value.item()[-2], str).item())
+        if type(value) is not np.ndarray:
+            return value if np.isscalar(value) else _Object(type(value).__name__)
+        if not value.ndim:
+            return simplified(value.item())
+        if value.dtype != object or not value.size:
+            return value
+        cells = [simplified(each) for each in value.ravel("F")]
+        if all(isinstance(e, dict | list) or _is_empty(e) for e in cells) and not all(
+            map(_is_empty, cells)
+        ):
+            return [{} if _is_empty(each) else each for each in cells]
+        return next((each for each in cells if isinstance(each, _Object)), value)
+
+    file = io.BytesIO(content)
+    is_version_5 = matlab.matfile_version(file)[0] == 1
+    for title, own in matlab.varmats_from_mat(file) if is_version_5 else [("all", file)]:
+        loaded = matlab.loadmat(own, squeeze_me=True, struct_as_record=False) if title else {}
+        for name, value in loaded.items():
+            if not name.startswith("__"):
+                is_unnamed = name == "None" and isinstance(value, matlab.MatlabOpaque)
+                yield value.item()[0].decode() if is_unnamed else name, simplified(value)
+
+
+def _tables(name: str, value: Any, names: set[str]) -> _Tables:
+    """Return the tables in a struct or an array of structs, at any depth."""
+    if isinstance(value, list):
+        return _array_tables(name, value, names)
+    if not isinstance(value, dict):
+        return {}
+    below = {key: _tables(key, each, names) for key, each in value.items()}
+    alike: dict[tuple[str, frozenset[str]], dict[str, _Table]] = {}
+    for key, own in below.items():
+        for place, table in own.items():
+            known = frozenset(each for each in table.vectors if plain(each) in names)
+            if not table.is_stacked:
+                alike.setdefault((place, known or table.vectors), {})[key] = table
+    found = {}
+    for (place, _), group in alike.items():
+        if len(group) > 1:
+            are_people = _PEOPLE.fullmatch(plain(name)) or all(
+                _ONE_PERSON.fullmatch(plain(key)) for key in group
+            )
+            stacked = _stacked(name, group, value, bool(are_people))
+            found[f".{min(group)}-{max(group)}{place}"] = _beside(stacked, value.keys() - group)
+            for key, table in group.items():
+                below[key][place] = replace(table, is_stacked=True)
+    for key, own in below.items():
+        found |= {f".{key}{k}": _beside(e, value.keys() - {key}) for k, e in own.items()}
+    return found | _own_table(value, names)
+
+
+def _array_tables(name: str, structs: list[Any], names: set[str]) -> _Tables:
+    """Return the table of a struct for each trial, or of one for each person or block."""
+    members = {str(number): each for number, each in enumerate(structs, start=1)}
+    filled = {k: e for k, e in members.items() if isinstance(e, dict) and e}
+    fields = dict.fromkeys(key for each in filled.values() for key in each)
+    single = {key for e in filled.values() for key in e if np.isscalar(e[key])}
+    groups: dict[str, dict[str, _Table]] = {}
+    for number, member in members.items():
+        for place, table in _tables("", member, names).items():
+            if (len(table.vectors) > 1 or table.is_matlab_table) and not table.is_stacked:
+                groups.setdefault(place, {})[number] = table
+    are_people = bool(_PERSON_ARRAY.fullmatch(plain(name)))
+    # A trial's struct may hold vectors too, such as the path of the mouse.
+    stacks = {place: _stacked(name, e, members, are_people) for place, e in groups.items()}
+    found = {
+        place: _beside(table, (f"{name}({k})" for k in members.keys() - groups[place]))
+        for place, table in stacks.items()
+        if _rank(table.vectors, names) >= _rank(single, names)
+    }
+    if fields and not found:
+        cells = {key: [each.get(key) for each in filled.values()] for key in fields}
+        vectors = {
+            key: next((e for e in own if isinstance(e, _Object)), pd.Series(own, dtype=object))
+            for key, own in cells.items()
+        }
+        are_counts = _rank(fields, names)[1] > 1
+        if are_people and are_counts and not any(is_named(e, "participant") for e in fields):
+            vectors["participant"] = pd.Series(list(filled))
+        return _own_table(vectors, names)
+    return found
+
+
+def _own_table(fields: Mapping[str, Any], names: set[str]) -> _Tables:
+    """Return the table of the equally long vectors that are likeliest to be the trials."""
+    arrays = {k: e for k, e in fields.items() if isinstance(e, np.ndarray | pd.Series) and e.size}
+    objects = {k: e.kind for k, e in fields.items() if isinstance(e, _Object)}
+    by_length: dict[int, list[str]] = {}
+    for key, array in arrays.items():
+        if array.ndim == 1:
+            by_length.setdefault(len(array), []).append(key)
+    ranks = {n: (len(e) > 1, *_rank(e, names), len(e)) for n, e in by_length.items()}
+    length = max(ranks, key=ranks.__getitem__, default=0)
+    vectors = by_length.get(length, [])
+    part = {k: e for k, e in fields.items() if k in vectors or np.isscalar(e)}
+    has_people = any(is_named(key, "participant") for key in part)
+    matrices = (key for key, each in arrays.items() if each.ndim > 1)
+    is_in_doubt = not vectors or _rank(matrices, names)[0] > _rank(vectors, names)[0]
+    # Another length may be the trials, be a few trials off, or list people who would be pooled.
+    is_in_doubt |= any(
+        ranks[other] == ranks[length]
+        or ranks[other][1] >= ranks[length][1] > 0
+        or (0.5 < other / length < 2 and names & set(map(plain, own)))
+        or (not has_people and any(is_named(key, "participant") for key in own))
+        for other, own in by_length.items()
+        if other != length
+    )
+    table = _Table([part], frozenset(vectors), [key for key in fields if key not in part])
+    # Beside the trials, a table is a summary. Text may name their people or conditions.
+    kinds = _TEXTS if _rank(vectors, names)[0] > 1 else _TEXTS + _TABLES
+    if needed := [k for k, e in objects.items() if e in kinds or plain(k) in names]:
+        table = replace(
+            table,
+            vectors=table.vectors.union(needed),
+            problem=_conversion(needed[0], objects[needed[0]]),
+            is_matlab_table=any(objects[key] in _TABLES for key in needed),
+        )
+    elif is_in_doubt:
+        sizes = (f"{key} ({'×'.join(map(str, each.shape))})" for key, each in arrays.items())
+        table = replace(
+            table,
+            vectors=frozenset(arrays),
+            problem=f"it is not clear which are the trials, of {', '.join(sizes)}. Save only the "
+            "vectors with one value a trial, as in save('trials.mat', 'stimulus', 'response').",
+        )
+    return {"": table} if arrays or needed else {}
+
+
+def _stacked(
+    name: str, tables: Mapping[str, _Table], structs: Mapping[str, Any], are_people: bool
+) -> _Table:
+    """Return one table of several structs' rows, with a column that tells them apart."""
+    parts, problems = [], [table.problem for table in tables.values()]
+    for key, table in tables.items():
+        fields = structs[key] if isinstance(structs[key], dict) else {}
+        own = {k: e for k, e in fields.items() if np.isscalar(e)}
+        parts += [(key, own | part) for part in table.parts]
+        problems += [
+            _conversion(k, e.kind)
+            for k, e in fields.items()
+            if isinstance(e, _Object) and e.kind in _TEXTS
+        ]
+    shared = [key for key in parts[0][1] if all(key in part for _, part in parts)]
+    named = [key for key in shared if is_named(key, "participant")]
+    likely = [key for key in shared if plain(key) in map(plain, PERHAPS_PEOPLE)]
+    is_of_parts = any(_PARTS.match(plain(each)) for each in (name, *tables))
+    column = "participant" if are_people and not named else "struct"
+    labels: list[Any] = [key for key, _ in parts]
+    for each in named or ([] if is_of_parts else likely):
+        pairs = {(key, one) for key, part in parts for one in map(str, np.ravel(part[each]))}
+        if len(pairs) == len({one for _, one in pairs}):
+            column, labels = each if named else "participant", [part[each] for _, part in parts]
+    return _Table(
+        [_labelled(part, column, e) for (_, part), e in zip(parts, labels, strict=True)],
+        frozenset().union(*(table.vectors for table in tables.values())),
+        [e for table in tables.values() for e in table.unused if e not in shared],
+        next(filter(None, problems), ""),
+        any(table.is_matlab_table for table in tables.values()),
+    )
+
+
+def _labelled(part: dict[str, Any], column: str, label: Any) -> dict[str, Any]:
+    """Return a struct's columns with its label. Within another, it is called as in 2.lax."""
+    if column == "struct" and column in part:
+        label = f"{label}.{part[column]}"
+    return part | {column: label}
+
+
+def _beside(table: _Table, others: Iterable[str]) -> _Table:
+    return replace(table, unused=[*table.unused, *sorted(others)])
+
+
+def _rank(fields: Iterable[str], names: set[str]) -> tuple[int, int]:
+    """Return how many fields are named like a trial's columns, and how many like counts."""
+    own = set(map(plain, fields))
+    return len(own & names - _ALSO_SUMMARIES), len(own & _COUNTS)
+
+
+def _likelihood(table: _Table, names: set[str]) -> tuple[bool, ...]:
+    """Return a coarse rank, so that the user chooses between tables that are both plausible."""
+    of_trials, of_counts = _rank(table.vectors, names)
+    are_several = len(table.vectors) > 1
+    is_plausible = table.is_matlab_table or (are_several and (of_trials > 0 or of_counts > 1))
+    return of_trials > 1, is_plausible, are_several or is_plausible
+
+
+def _conversion(name: str, kind: str) -> str:
+    remedy = f"convert it with {name} = cellstr({name}), or remove it, and save the file again"
+    if kind in _TABLES:
+        remedy = f"save it with write{kind}({name}, 'trials.csv'), and give that file"
+    return f"'{name}' is a MATLAB {kind}, which cannot be read. In MATLAB, {remedy}."
+
+
+def _is_empty(value: Any) -> bool:
+    return isinstance(value, np.ndarray) and not value.size
+
+
+def _cell(value: Any) -> Any:
+    """MATLAB's [] is an empty cell."""
+    return None if _is_empty(value) else value
