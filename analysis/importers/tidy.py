@@ -9,6 +9,9 @@ import pandas as pd
 
 from analysis.importers.identity import Source
 from experiment.protocol.sections import Exclusions
+from experiment.tasks.d_prime_rule import TWO_INTERVAL as TWO_INTERVAL
+from experiment.tasks.d_prime_rule import YES_NO as YES_NO
+from experiment.tasks.d_prime_rule import DPrimeRule as DPrimeRule
 
 # Each column's type, and its value where the data do not say.
 TRIAL_COLUMNS: dict[str, tuple[str, Any]] = {
@@ -117,6 +120,8 @@ class Presentation:
     prior: float | None = None
     optimal_beta: float | None = None
     factors: Mapping[str, str] = field(default_factory=dict)
+    d_prime_rule: DPrimeRule | None = None
+    """Its task's rule. None leaves it to the participant's row."""
 
 
 @dataclass(frozen=True)
@@ -177,6 +182,15 @@ class ParticipantRow:
     is_two_interval: bool = False
     """Whether its conditions' trials are choices between two intervals."""
     in_browser: bool = False
+    d_prime_rule: DPrimeRule = YES_NO
+    """The rule of the conditions that have none of their own, as in other people's tables."""
+
+    def rule_of(self, condition: str) -> DPrimeRule:
+        """Return the rule by which a condition's hit and false-alarm rates become d'."""
+        presentation = self.presentations.get(condition)
+        if presentation and presentation.d_prime_rule:
+            return presentation.d_prime_rule
+        return TWO_INTERVAL if self.is_two_interval else self.d_prime_rule
 
     @property
     def source(self) -> Source:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
+from experiment.tasks.d_prime_rule import YES_NO, DPrimeRule
 from experiment.tasks.follow_up import FollowUp
 from experiment.tasks.settings import Payoffs, TaskSettings
 
@@ -54,6 +55,7 @@ class Task(ABC):
     """Those that take their place under each of the stories in `english.yaml`."""
     follow_ups: ClassVar[tuple[FollowUp, ...]] = ()
     """Asked in turn, once a trial has its answer."""
+    d_prime_rule: ClassVar[DPrimeRule] = YES_NO
     intervals: ClassVar[int] = 1
     shows_payoffs: ClassVar[bool] = True
     typical_rt_s: ClassVar[float] = 0.9

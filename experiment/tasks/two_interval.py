@@ -7,6 +7,7 @@ the first was chosen.
 from collections.abc import Sequence
 
 from experiment.tasks.base import Answer, Outcome, Response, Stimulus, Task
+from experiment.tasks.d_prime_rule import TWO_INTERVAL
 from experiment.tasks.settings import Payoffs, TaskSettings
 
 _TEXTS = {
@@ -40,6 +41,7 @@ _STORY_TEXTS = {
 class TwoIntervalTask(Task):
     name = "two_interval"
     texts, story_texts = _TEXTS, _STORY_TEXTS
+    d_prime_rule = TWO_INTERVAL
     intervals = 2
     shows_payoffs = False
 

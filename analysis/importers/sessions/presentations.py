@@ -32,6 +32,7 @@ def presentations(protocol: Protocol) -> dict[str, Presentation]:
             prior=each.signal_probability,
             optimal_beta=each.optimal_beta,
             factors=each.factors,
+            d_prime_rule=TASKS[own.task].d_prime_rule,
         )
     return found
 
