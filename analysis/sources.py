@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from analysis.column_names import plain
 from analysis.importers.coding import listed
 from analysis.importers.folders import tables_in
 from analysis.importers.foreign import Columns, read_table, read_tables
@@ -26,10 +27,9 @@ from analysis.importers.sessions.rewording import rewording_warnings
 from analysis.importers.sessions.to_tables import study_data
 from analysis.importers.tidy import StudyData
 from analysis.io.private_paths import PathShortener, without_values
-from analysis.progress.quality import judge
-from analysis.stats.column_names import plain
 from analysis.study.person_data import PersonData
 from analysis.study.sample import people_of
+from analysis.study.session_verdicts import judge
 from experiment.errors import TwigsnapError, near_match
 from experiment.session.layout import MANIFEST_NAME, TRIALS_NAME, logs_without_manifest, sessions_in
 from experiment.session.walking import walk

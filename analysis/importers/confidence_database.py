@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
+from analysis.column_names import plain
 from analysis.importers.coding import canonical
 from analysis.importers.flags import Columns
 from analysis.io.missing import MISSING
 from analysis.io.text_table import TextTable
-from analysis.stats.column_names import plain
 
 _COLUMNS = ("Subj_idx", "Stimulus", "Response", "Confidence")
 _TIMES = ("RT_dec", "RT_decision", "RT_decConf")

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from analysis.column_names import COLUMN_NAMES, plain
 from analysis.importers.coding import NEGATIVE, POSITIVE, folded, listed
 from analysis.importers.flags import FlagsNeededError, as_typed
 from analysis.importers.reader import TableReader
-from analysis.stats.column_names import COLUMN_NAMES, plain
 from experiment.errors import TwigsnapError
 
 OUTCOMES = {"hit": (True, True), "miss": (True, False), "fa": (False, True), "cr": (False, False)}

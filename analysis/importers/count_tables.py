@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from analysis.column_names import plain
 from analysis.importers.coding import TOTALS, listed
 from analysis.importers.count_names import (
     COUNT_LAYOUTS,
@@ -23,7 +24,6 @@ from analysis.importers.flags import FlagsNeededError, as_typed
 from analysis.importers.ratings import MAX_RATING_STEPS, places_on, read_ratings
 from analysis.importers.reader import TableReader
 from analysis.importers.tidy import tidy_frame
-from analysis.stats.column_names import plain
 from experiment.errors import TwigsnapError
 
 _MEANS = {"mean", "average"}

@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from analysis.column_names import plain
 from analysis.formatting import printable
 from analysis.importers.coding import listed
 from analysis.importers.flags import Columns, FlagsNeededError, Where, as_typed
 from analysis.io.limits import unpacked_name
 from analysis.io.text_table import read_text_table
-from analysis.stats.column_names import plain
 
 BIDS_LIST = "participants.tsv"
 _BIDS_NAME = re.compile(r"(sub-[^\W_]+)((?:_[a-z]+-[^_]+)*)(_[^\W_]+)?")

@@ -4,6 +4,7 @@ import re
 from functools import partial
 from pathlib import Path
 
+from analysis.column_names import plain
 from analysis.importers.coding import listed
 from analysis.importers.file_names import BIDS_LIST, bids_person
 from analysis.importers.flags import Columns
@@ -12,7 +13,6 @@ from analysis.importers.own_tables import is_own_table
 from analysis.io.limits import unpacked_name
 from analysis.io.saved_frames import SAVED_FRAME_SUFFIXES
 from analysis.io.text_table import read_text_table
-from analysis.stats.column_names import plain
 from experiment.errors import TwigsnapError
 from experiment.session.walking import Walk
 

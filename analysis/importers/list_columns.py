@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from analysis.column_names import plain
 from analysis.importers.list_rows import ListRows
 from analysis.importers.sessions.answer_columns import AnswerColumn, answer_columns
 from analysis.io.limits import read_bytes
 from analysis.io.missing import marks_among_names
 from analysis.io.text_table import TextTable, is_number
-from analysis.stats.column_names import plain
 from experiment.errors import TwigsnapError
 from experiment.protocol.forms import GROUP_ITEM, Value
 from experiment.protocol.model import Protocol

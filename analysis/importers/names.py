@@ -2,8 +2,8 @@
 
 import re
 
+from analysis.column_names import COLUMN_NAMES, PERHAPS_PEOPLE, plain
 from analysis.importers.flags import Columns
-from analysis.stats.column_names import COLUMN_NAMES, PERHAPS_PEOPLE, plain
 
 PLAIN_NAMES = {
     **COLUMN_NAMES,

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from analysis.column_names import plain
 from analysis.importers.identity import Who
 from analysis.importers.list_columns import SHARED_MARK, ListColumn, list_columns, private_keys
 from analysis.importers.list_rows import ListRows
@@ -19,7 +20,6 @@ from analysis.importers.sessions.answers import (
 )
 from analysis.importers.sessions.counting import without_simulated
 from analysis.importers.sessions.loading import Session
-from analysis.stats.column_names import plain
 from experiment.errors import TwigsnapError
 from experiment.protocol.forms import GROUP_ITEM, Value
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from analysis.column_names import plain
 from analysis.importers.coding import Spellings, canonical, listed
 from analysis.importers.flags import COLUMN_FLAGS, Columns, FlagsNeededError, Where, as_typed
 from analysis.importers.level_order import in_order
@@ -14,7 +15,6 @@ from analysis.importers.names import PLAIN_NAMES, is_person_id
 from analysis.importers.tidy import FACTOR_PREFIX
 from analysis.io.missing import marks_among_names
 from analysis.io.text_table import TextTable
-from analysis.stats.column_names import plain
 from experiment.errors import TwigsnapError, near_match
 
 _VALUES_SHOWN, _COLUMNS_SHOWN = 8, 200

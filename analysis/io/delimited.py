@@ -11,9 +11,9 @@ from statistics import median_low
 
 from bs4 import UnicodeDammit
 
+from analysis.column_names import plain
 from analysis.io.header import HEADER_WITHIN, header_score, header_scores
 from analysis.io.limits import Row, bounded
-from analysis.stats.column_names import plain
 from experiment.errors import TwigsnapError
 
 _START_CHARACTERS, _MARKS = 200_000, ",;\t|"

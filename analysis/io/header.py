@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from itertools import islice
 from pathlib import Path
 
+from analysis.column_names import plain
 from analysis.io.limits import Row
-from analysis.stats.column_names import plain
 from experiment.errors import TwigsnapError
 
 HEADER_WITHIN, _ROWS_COMPARED = 50, 200

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis.column_names import COLUMN_NAMES, PERHAPS_PEOPLE, is_named, plain
 from analysis.io.header import SheetNeededError, is_chosen
 from analysis.io.limits import require_cells, require_size
-from analysis.stats.column_names import COLUMN_NAMES, PERHAPS_PEOPLE, is_named, plain
 from experiment.errors import TwigsnapError
 
 _HEADER_BYTES, _COMPRESSED = 128, 15

@@ -11,9 +11,9 @@ from typing import Any
 
 import pandas as pd
 
+from analysis.column_names import plain
 from analysis.io.header import header_score, is_chosen, only_table
 from analysis.io.limits import require_cells, unpacked, unpacked_name
-from analysis.stats.column_names import plain
 from experiment.errors import TwigsnapError
 
 _VECTORS = ("LGL", "INT", "REAL", "CPLX", "STR")

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from analysis.column_names import plain
 from analysis.io.delimited import FROM_E_PRIME, text_rows
 from analysis.io.header import header_place
 from analysis.io.limits import Row, unpacked_name
 from analysis.io.saved_frames import SAVED_FRAME_SUFFIXES, saved_frame
 from analysis.io.workbooks import cell_text, is_workbook, table_rows
-from analysis.stats.column_names import plain
 from experiment.errors import TwigsnapError
 
 _NOT_TABLES = {

@@ -11,11 +11,11 @@ from typing import Literal
 
 import pandas as pd
 
+from analysis.column_names import plain
 from analysis.io.limits import read_bytes, require_cells
 from analysis.io.missing import MISSING
 from analysis.io.rows import Codes, frame_rows, read_rows
 from analysis.io.workbooks import NOT_COMPUTED
-from analysis.stats.column_names import plain
 from experiment.errors import TwigsnapError
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
+from analysis.column_names import plain
 from analysis.importers.coding import NEGATIVE, POSITIVE, listed
 from analysis.importers.doubts.tally import row_kinds
 from analysis.importers.flags import Columns, FlagsNeededError, as_typed
@@ -15,7 +16,6 @@ from analysis.importers.names import hints_at
 from analysis.importers.reader import TableReader
 from analysis.importers.tidy import FACTOR_PREFIX
 from analysis.io.missing import MISSING
-from analysis.stats.column_names import plain
 from experiment.errors import TwigsnapError
 
 _MAX_VALUES, _FEW, _SHORTEST_BLOCK = 50, 12, 8
