@@ -192,7 +192,7 @@ class Equivalences(NamedTuple):
 def equivalence(first: Values, second: Values, margin: float) -> Equivalences:
     """Two one-sided t tests at 5% that paired [..., person] values differ by under `margin`.
 
-    `different` means not shown equivalent, and with a 95% interval that excludes 0.
+    `different` means that the whole 95% interval lies outside +-margin.
     """
     margin = inputs.positive(margin, "margin")
     means = mean(first, second)
@@ -200,7 +200,7 @@ def equivalence(first: Values, second: Values, margin: float) -> Equivalences:
     p = stdtr(df, (np.abs(means.mean) - margin) / means.se)
     half_width = stdtrit(df, 0.95) * means.se
     equivalent = p < 0.05
-    different = ~equivalent & (means.p < 0.05)
+    different = (means.low > margin) | (means.high < -margin)
     return Equivalences(
         means.ok, means, equivalent, different, means.mean - half_width, means.mean + half_width, p
     )

@@ -218,8 +218,7 @@ def equivalence(
     """Two one-sided paired t tests of `first - second` at 5% (Schuirmann, 1987).
 
     The verdict is "equivalent" if the 90% interval lies within +-margin; failing that,
-    "different" if the 95% interval excludes 0; and otherwise "inconclusive". With `beyond_margin`,
-    "different" needs that whole interval to lie outside +-margin.
+    "different" if the whole 95% interval lies outside +-margin; and otherwise "inconclusive".
     """
     table, margin = _pair(first, second), inputs.positive(margin, "margin")
     found = batch.equivalence(table[:, 0], table[:, 1], margin)
@@ -228,8 +227,7 @@ def equivalence(
     )
     if result.status != OK:
         return result
-    is_beyond = found.means.low > margin or found.means.high < -margin
-    differs = is_beyond if beyond_margin else found.different
+    differs = found.different
     return replace(
         result,
         verdict="equivalent" if found.equivalent else "different" if differs else "inconclusive",

@@ -24,8 +24,7 @@ def test_a_study_is_the_same_from_other_processes(tmp_path):
         pytest.skip("there is only one core")
     *_, damaged = simulate(tmp_path, protocol_of("confidence", trials=BRIEF), 4)
     damaged.trials.write_text("nothing")
-    # The first items always go to a helper, so each step crosses between processes.
-    with workers.helpers(100, "analysis", []) as mapper:
+    with workers.process_pool(1, max_workers=2, expected_items=2, preload=["analysis"]) as mapper:
         shared = analysed(tmp_path, mapper)
         assert list(mapper(abs, range(-50, 0))) == list(range(50, 0, -1))
     assert shared == analysed(tmp_path, map)
