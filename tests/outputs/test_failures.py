@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from experiment.outputs.ownership import write_folder
+from experiment.outputs import write_folder
 from tests.outputs.support import POWER, run, snapshot
 
 OLD = {"stale.csv": b"old 1", "figures/a.svg": b"old 2", "report.html": b"old 3"}
@@ -95,7 +95,8 @@ def test_a_full_disk_changes_nothing(monkeypatch, earlier, command):
     monkeypatch.setattr(Path, "open", open_file)
     code, message = run(command)
     assert (code, snapshot()) == (2, before)
-    assert "No file was changed. Free some space" in message
+    assert message.error.kind == "file_unavailable"
+    assert os.strerror(errno.ENOSPC) in message
     assert "twigsnap-new" not in message
 
 
@@ -114,5 +115,7 @@ def test_a_file_open_in_a_spreadsheet_changes_nothing(monkeypatch, name):
     with Path("results", name).open("rb"):
         code, message = run("analyze counts.csv")
     assert (code, snapshot()) == (2, before)
-    assert name in message
-    assert "no other program has it open" in message
+    assert (message.error.kind, Path(message.error.facts["file"]).name) == (
+        "file_unavailable",
+        name,
+    )

@@ -2,24 +2,27 @@
 
 import os
 import shutil
-import zipfile
 from pathlib import Path
 
 import pytest
 
 from analysis import analyze
 from tests.outputs.support import POWER, run, snapshot
-from tests.studies import add, protocol_of
-
-RELEASE_1 = Path(__file__).parents[1] / "stored" / "outputs-1.zip"
+from tests.studies import add, protocol_of, refused
 
 
-def assert_refused(command, name, reason="left alone"):
+def refusal_of(command, name):
+    """Return the error of a command that must name the file, and change nothing."""
     before = snapshot()
-    code, message = run(command)
+    code, stderr = run(command)
     assert (code, snapshot()) == (2, before)
-    assert name in message
-    assert reason in message
+    assert name in stderr
+    return stderr.error
+
+
+def assert_kept(command, reasons):
+    error = refusal_of(command, Path(next(iter(reasons))).name)
+    assert (error.kind, error.facts["files"]) == ("files_in_the_way", reasons)
 
 
 @pytest.mark.parametrize(
@@ -41,7 +44,12 @@ def assert_refused(command, name, reason="left alone"):
 def test_a_labs_own_file_is_left_alone_and_nothing_is_written(command, name):
     Path("out", name).parent.mkdir(parents=True)
     Path("out", name).write_text("the only copy")
-    assert_refused(command, "out" if "export" in command else Path(name).name)
+    if command.startswith("export"):
+        refusal_of(command, "out")
+    elif command.startswith("init"):
+        assert refusal_of(command, name).kind == "already_exists"
+    else:
+        assert_kept(command, {name: "not_listed"})
 
 
 def test_status_replaces_its_table_until_the_lab_writes_in_it(study):
@@ -54,11 +62,11 @@ def test_status_replaces_its_table_until_the_lab_writes_in_it(study):
     assert b"\n008," in own
     for edited in (own.replace(b"remarks", b"remarks,paid"), own.rstrip() + b"paid in cash\r\n"):
         payments.write_bytes(edited)
-        assert_refused("status --csv payments.csv", "payments.csv", "has been changed")
+        assert_kept("status --csv payments.csv", {"payments.csv": "changed"})
     payments.write_bytes(own.replace(b"\r\n", b"\n"))
     assert run("status --csv payments.csv")[0] == 0
     payments.chmod(0o444)
-    assert_refused("status --csv payments.csv", "payments.csv", "read-only")
+    assert_kept("status --csv payments.csv", {"payments.csv": "read_only"})
 
 
 def test_a_damaged_session_stays_on_the_list_of_payments(study):
@@ -68,7 +76,8 @@ def test_a_damaged_session_stays_on_the_list_of_payments(study):
 
 
 def test_status_writes_nothing_into_a_session():
-    assert_refused("status --csv data/sub-007/ses-01/owed.csv", "owed.csv", "inside a session")
+    error = refusal_of("status --csv data/sub-007/ses-01/owed.csv", "owed.csv")
+    assert error.kind == "TODO"
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Links need a privilege, and there are no modes.")
@@ -90,7 +99,7 @@ def test_a_link_a_private_file_and_a_device_stay_what_they_are(study):
 def test_methods_that_were_filled_in_are_neither_replaced_nor_removed():
     assert run("analyze data")[0] == 0
     Path("results/methods.txt").write_text("Approved by the ethics board.")
-    with pytest.raises(ValueError, match=r"methods\.txt has been changed"):
+    with refused("files_in_the_way", files={"methods.txt": "changed"}):
         analyze("data").write("results")
     assert run("analyze counts.csv")[0] == 2
     assert Path("results/methods.txt").read_text() == "Approved by the ethics board."
@@ -101,19 +110,19 @@ def test_commands_share_a_folder_and_keep_each_others_files():
         assert run(command)[0] == 0
     assert Path("owed.csv").exists()
     assert "Stimuli" not in Path("methods.txt").read_text("utf-8")
-    assert_refused("theory --out report.html", "report.html")
-    assert_refused("status --csv participants.csv", "participants.csv")
+    assert_kept("theory --out report.html", {"report.html": "not_listed"})
+    assert_kept("status --csv participants.csv", {"participants.csv": "not_listed"})
 
 
 def test_the_input_is_never_replaced_even_where_twigsnap_wrote_it():
     assert run("analyze counts.csv")[0] == 0
     again = "analyze results/conditions.csv --participant id --condition name"
-    assert_refused(again, "conditions.csv", "input")
-    with pytest.raises(ValueError, match="input"):
+    assert refusal_of(again, "conditions.csv").kind == "output_is_input"
+    with refused("output_is_input", file="conditions.csv"):
         analyze("results/conditions.csv", participant="id", condition="name").write("results")
     assert run("sounds")[0] == 0
     Path("config.yaml").write_text("sounds: {signal: sounds/twigsnap-signal.wav}")
-    assert_refused("sounds", "twigsnap-signal.wav", "input")
+    assert refusal_of("sounds", "twigsnap-signal.wav").kind == "output_is_input"
 
 
 def test_a_listing_cannot_reach_outside_its_folder():
@@ -125,59 +134,26 @@ def test_a_listing_cannot_reach_outside_its_folder():
     assert Path("methods.txt").exists()
 
 
-@pytest.fixture
-def release_1():
-    with zipfile.ZipFile(RELEASE_1) as archive:
-        archive.extractall()
+@pytest.mark.parametrize("line", ["{name}\n", "\tanalyze\t{name}\n"])
+def test_files_listed_without_digests_as_in_release_1_are_left_alone(line):
+    """Release 1 listed bare names, and release 2 kept those lines with an empty digest."""
+    names = ["report.html", "methods.txt", "figures/stale.svg"]
+    Path("results/figures").mkdir(parents=True)
+    for name in names:
+        Path("results", name).write_text("Made with twigsnap 1.0")
+    Path("results/.twigsnap-files").write_text("".join(line.format(name=name) for name in names))
+    assert_kept("analyze data", {"report.html": "not_listed", "methods.txt": "not_listed"})
+    for name in names[:2]:
+        Path("results", name).unlink()
+    assert run("analyze data")[0] == 0
+    assert Path("results/figures/stale.svg").read_text() == "Made with twigsnap 1.0"
 
 
-@pytest.mark.usefixtures("release_1")
-def test_the_output_of_release_1_is_replaced(monkeypatch):
-    monkeypatch.setattr("analysis.report.theory._SEPARATION", 1.5)
-    page = Path("theory.html")
-    page.write_bytes(page.read_bytes().replace(b"\n", b"\r\n"))  # As on Windows.
-    before = {path: content for path, content in snapshot().items() if content}
-    for command in (
-        *("status --csv payments.csv", "status --csv results/owed.csv", "theory"),
-        *(f"{POWER} --seed 2", "analyze counts.csv"),
-    ):
-        assert run(command)[0] == 0
-    after = snapshot()
-    kept = {path.parts[0] for path, content in before.items() if after.get(path) == content}
-    assert kept == {"data", "counts.csv"}
-
-
-def test_sounds_with_no_listing_as_in_release_1_are_replaced_and_stale_ones_removed():
-    assert run("sounds --preset tone")[0] == 0
-    Path("sounds/.twigsnap-files").unlink()
+def test_sounds_that_are_no_longer_made_are_removed():
     assert run("sounds")[0] == 0
     assert Path("sounds/twigsnap-noise.wav").exists()
     assert run("sounds --preset tone")[0] == 0
     assert not Path("sounds/twigsnap-noise.wav").exists()
-
-
-@pytest.mark.usefixtures("release_1")
-@pytest.mark.parametrize(
-    ("command", "name", "old", "new"),
-    [
-        ("status --csv payments.csv", "payments.csv", b"remarks", b"remarks,paid"),
-        ("status --csv payments.csv", "payments.csv", b"True,", b"TRUE,paid"),
-        ("status --csv payments.csv", "payments.csv", b"sim002", b"ann,,,,,,,4,EUR,,\r\nsim002"),
-        ("theory", "theory.html", b"Was that a tiger?", b"War das ein Tiger?"),
-        (POWER, "power/power.csv", b"simulated", b"simulated,cost"),
-        ("analyze counts.csv", "results/participants.csv", b"id,label", b"id,age"),
-    ],
-)
-def test_changed_output_of_release_1_is_left_alone(command, name, old, new):
-    Path(name).write_bytes(Path(name).read_bytes().replace(old, new))
-    assert_refused(command, Path(name).name)
-
-
-@pytest.mark.usefixtures("release_1")
-def test_methods_of_release_1_that_were_saved_later_are_left_alone():
-    methods = Path("results/methods.txt")
-    os.utime(methods, (methods.stat().st_atime, methods.stat().st_mtime + 600))
-    assert_refused("analyze data", "methods.txt", "has been changed")
 
 
 def test_a_second_demo_keeps_its_sessions():
