@@ -6,7 +6,7 @@ from statistics import fmean
 
 import numpy as np
 
-from experiment.errors import TwigsnapError
+from experiment.errors import Remedy, TwigsnapError
 from experiment.protocol.sounds import EAR_GAINS
 from experiment.rigs.lab.speaker import Speaker
 from experiment.session.record import Calibration
@@ -53,12 +53,13 @@ def parse_reading(typed: str) -> float:
         reading_db = float(number)
     except ValueError:
         raise TwigsnapError(
-            "TODO", f"'{typed}' is not a number. Type the reading, as in 70.5."
+            "not_a_number", f"'{typed}' is not a number. Type the reading, as in 70.5."
         ) from None
     low_db, high_db = READING_RANGE_DB
     if not low_db <= reading_db <= high_db:
         raise TwigsnapError(
-            "TODO", f"A reading must be from {low_db:g} to {high_db:g} dB, not {number}."
+            "reading_out_of_range",
+            f"A reading must be from {low_db:g} to {high_db:g} dB, not {number}.",
         )
     return reading_db
 
@@ -69,10 +70,12 @@ def measured_full_scale_db(readings_db: Sequence[float]) -> float:
         drop_db = readings_db[0] - reading_db
         if abs(drop_db + step_db) > TOLERANCE_DB:
             raise TwigsnapError(
-                "TODO",
+                "chain_not_linear",
                 f"The sound chain is not linear: {-step_db:g} dB less signal read {drop_db:.1f} dB "
                 "lower. Nothing was saved. Turn off sound enhancements and loudness levelling, "
                 "make sure that the room is 10 dB quieter than the lowest reading, and try again.",
+                step_db=step_db,
+                drop_db=drop_db,
             )
     return implied_full_scale_db(readings_db)
 
@@ -82,10 +85,11 @@ def measured_right_full_scale_db(readings_db: Sequence[float], left_db: float) -
     right_db = measured_full_scale_db(readings_db)
     if abs(right_db - left_db) > MAX_EAR_GAP_DB:
         raise TwigsnapError(
-            "TODO",
+            "earpieces_differ",
             f"The two earpieces differ by {abs(right_db - left_db):.1f} dB, and working ones stay "
             f"within {MAX_EAR_GAP_DB:g}. Nothing was saved. Check the seal on the coupler, the "
             "plug and the system's balance setting, and try again.",
+            gap_db=abs(right_db - left_db),
         )
     return right_db
 
@@ -106,7 +110,10 @@ def require_own_readings(calibration: Calibration, path: Path) -> None:
             if stated_db is None or abs(stated_db - implied_db) > 0.1:
                 stated = "missing" if stated_db is None else f"{stated_db:g}"
                 raise TwigsnapError(
-                    "TODO",
+                    "calibration_edited",
                     f"{path}: {ear}full_scale_db is {stated}, but its readings give "
-                    f"{implied_db:g}. Put it back, or run twigsnap calibrate.",
+                    f"{implied_db:g}. Put it back.",
+                    Remedy("calibrate", "Or run twigsnap calibrate."),
+                    setting=f"{ear}full_scale_db",
+                    implied_db=implied_db,
                 )

@@ -82,7 +82,10 @@ def _read(path: Path) -> _Entry:
             require_own_readings(entry.calibration, path)
     except TwigsnapError as error:
         raise TwigsnapError(
-            "TODO", f"{error} Failing that, delete it and calibrate again."
+            "damaged_calibration",
+            f"{error.message.problem} Failing that, delete it and calibrate again.",
+            file=str(path),
+            cause=error.kind,
         ) from error
     return entry
 

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack
 
+from experiment.errors import Message
 from experiment.protocol.loading import Materials
 from experiment.protocol.optional_texts import BOX_TEXTS
 from experiment.rigs.base import ESCAPE_KEY, OVERRIDE_KEY, KeyLabel, Page, button_key
@@ -16,9 +17,10 @@ from experiment.rigs.lab.shapes import page_shapes
 from experiment.session.equipment import LSL_NAME, RESPONSE_BOX, TRIGGER_BOX, LabEquipment
 
 BUTTON_WAIT_S = 10
-NO_RECORDER = (
+NO_RECORDER = Message(
+    "no_recorder",
     f"No recorder is listening to the LSL stream '{LSL_NAME}' yet. Start one now, or its markers "
-    "are lost."
+    "are lost.",
 )
 
 
@@ -55,10 +57,13 @@ class EquipmentOpener:
         return self._lines[port]
 
 
-def box_warnings(equipment: LabEquipment, materials: Materials) -> Iterator[str]:
+def box_warnings(equipment: LabEquipment, materials: Materials) -> Iterator[Message]:
     box = equipment.response_box
     if OVERRIDE_KEY in box.keys:
-        yield "The response box sends F9, so only the desk can override a check or end a pause."
+        yield Message(
+            "box_sends_override",
+            "The response box sends F9, so only the desk can override a check or end a pause.",
+        )
     if box.buttons and (
         lacking := [e for e in BOX_TEXTS.split() if e in materials.texts.filled_in]
     ):

@@ -2,10 +2,10 @@
 
 import datetime
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from experiment.errors import TwigsnapError
+from experiment.errors import Message, Remedy, TwigsnapError
 from experiment.protocol.loading import Materials
 from experiment.protocol.model import Protocol
 from experiment.protocol.sections import Safety
@@ -14,16 +14,20 @@ from experiment.session.volume import Volume
 from experiment.sound.safety import highest_exposure, safe_sounds
 from experiment.sound.sound_set import NOMINAL_FULL_SCALE_DB, SoundSet
 
-SESSION_BEGAN = "when this session began"
+CALIBRATE = Remedy("calibrate", "Run twigsnap calibrate.")
+_OR_CALIBRATE = Remedy("calibrate", "Or run twigsnap calibrate.")
+_CALIBRATE_EACH_EAR = Remedy("calibrate", "Run twigsnap calibrate --each-ear.", {"each_ear": True})
 
 
 @dataclass(frozen=True)
 class Gain:
+    """A protocol's sounds, scaled for one device, and what that scale rests on."""
+
     sounds: SoundSet
     calibration: Calibration | None
     volume: Volume | None
     """The system's volume at which the sounds have their levels, if that is settled yet."""
-    warning: str
+    warnings: tuple[Message, ...]
 
 
 def calibrated_gain(
@@ -34,16 +38,17 @@ def calibrated_gain(
     A calibration is refused at any other system volume than its own.
     """
     protocol = materials.protocol
-    calibration, warning = calibration_for(standing, device.name, protocol.safety, device.output)
+    calibration, warnings = calibration_for(standing, device.name, protocol.safety, device.output)
     if calibration is None:
-        return Gain(safe_sounds(materials, device.rate_hz), None, None, warning)
+        return Gain(safe_sounds(materials, device.rate_hz), None, None, warnings)
     if volume and calibration.volume and not volume.matches(calibration.volume):
-        change = volume.change_from(calibration.volume, "at the calibration")
-        raise TwigsnapError("TODO", f"{change} Or run twigsnap calibrate.")
-    doubts = warning, _volume_warning(calibration, volume), one_ear_warning(calibration, protocol)
+        raise volume_moved(volume, calibration.volume, "at the calibration", _OR_CALIBRATE)
+    doubts = _volume_warning(calibration, volume), one_ear_warning(calibration, protocol)
     scales_db = calibration.full_scale_db, calibration.right_full_scale_db
     sounds = safe_sounds(materials, device.rate_hz, *scales_db)
-    return Gain(sounds, calibration, calibration.volume or volume, " ".join(filter(None, doubts)))
+    return Gain(
+        sounds, calibration, calibration.volume or volume, (*warnings, *filter(None, doubts))
+    )
 
 
 def nominal_gain(
@@ -58,119 +63,172 @@ def nominal_gain(
     A volume that a calibration has moved since is made up for. Any other must be put back, since
     making up for it would undo the choice of someone who found the sounds too loud.
     """
-    same = (e for e in standing if e.is_of(device.name, device.output))
-    since = next((e for e in same if not (e.volume and volume) or volume.matches(e.volume)), None)
+    holding = (
+        made
+        for made in standing
+        if made.is_of(device.name, device.output)
+        and (not (made.volume and volume) or volume.matches(made.volume))
+    )
+    since = next(holding, None)
     sounds = safe_sounds(materials, device.rate_hz)
     if began_at and volume and not volume.matches(began_at):
-        refusal = TwigsnapError("TODO", volume.change_from(began_at, SESSION_BEGAN))
+        refusal = volume_moved(volume, began_at)
         if since is None or since.volume is None or began_at.is_muted:
             raise refusal
-        moved_db = volume.left_db - began_at.left_db, volume.right_db - began_at.right_db
-        left_db, right_db = (NOMINAL_FULL_SCALE_DB + each for each in moved_db)
+        left_db = NOMINAL_FULL_SCALE_DB + (volume.left_db - began_at.left_db)
+        right_db = NOMINAL_FULL_SCALE_DB + (volume.right_db - began_at.right_db)
         try:
             sounds = safe_sounds(materials, device.rate_hz, left_db, right_db)
         except TwigsnapError as error:  # They would clip.
             raise refusal from error
-    warning = " ".join(_nominal_warnings(sounds, since, began_at))
-    return Gain(sounds, None, volume if began_at else None, warning)
+    warning = _nominal_warning(sounds, since, began_at)
+    return Gain(sounds, None, volume if began_at else None, (warning,))
 
 
-def _nominal_warnings(
+def volume_moved(
+    now: Volume, before: Volume, when: str = "when this session began", *remedies: Remedy
+) -> TwigsnapError:
+    """Return the refusal to play at another volume. `when` completes "than it was"."""
+    gap_db = now.above_db(before)
+    size = "far" if abs(gap_db) > 200 else f"{abs(gap_db):.1f} dB"
+    change = f"{size} {'higher' if gap_db > 0 else 'lower'} than it was {when}"
+    return TwigsnapError(
+        "volume_moved",
+        f"The system's volume is {'muted' if now.is_muted else change}. {before.how_to_restore}",
+        *remedies,
+        above_db=gap_db,
+        is_muted=now.is_muted,
+        percent=before.percent,
+    )
+
+
+def _nominal_warning(
     sounds: SoundSet, since: Calibration | None, began_at: Volume | None
-) -> Iterator[str]:
-    yield "This session began uncalibrated, and keeps its nominal levels."
+) -> Message:
+    """Say how loud an uncalibrated session is, if the booth has been calibrated `since`."""
+    sentences, loudest_db = ["This session began uncalibrated, and keeps its nominal levels."], None
+    limit_db = sounds.protocol.safety.max_rms_db
     if since is None:
-        yield "The limits cannot protect an ear."
+        sentences.append("The limits cannot protect an ear.")
     else:
         loudest_db = highest_exposure(sounds).rms_db + since.full_scale_db - sounds.full_scale_db
-        limit_db = sounds.protocol.safety.max_rms_db
         over = f", which is over the limit of {limit_db:g}" if loudest_db > limit_db else ""
-        yield f"By the booth's calibration, its loudest sound is {loudest_db:.0f} dB SPL{over}."
+        sentences.append(
+            f"By the booth's calibration, its loudest sound is {loudest_db:.0f} dB SPL{over}."
+        )
     if began_at is None:
-        yield "Check that the volume is as it was."
+        sentences.append("Check that the volume is as it was.")
+    return Message(
+        "stays_nominal",
+        " ".join(sentences),
+        loudest_db=loudest_db,
+        is_over_limit=loudest_db is not None and bool(loudest_db > limit_db),
+        is_volume_checked=began_at is not None,
+    )
 
 
 def calibration_for(
     standing: Sequence[Calibration], device: str, safety: Safety, output: str | None = None
-) -> tuple[Calibration | None, str]:
-    """Return the calibration to use on this device, if any, and a warning about it, if any."""
+) -> tuple[Calibration | None, tuple[Message, ...]]:
+    """Return the calibration to use on this device, if any, and the warnings about it."""
     # Windows cuts long names short, often after a space, which a YAML file does not keep.
-    named = [each for each in standing if each.device.strip() == device.strip()]
-    if calibration := next((each for each in named if each.output in (None, output)), None):
+    named = [made for made in standing if made.device.strip() == device.strip()]
+    if calibration := next((made for made in named if made.output in (None, output)), None):
         warnings = _age_warning(calibration, safety), alias_warning(device, calibration.output)
-        return calibration, " ".join(filter(None, warnings))
-    other = next((each for each in standing if output and each.output == output), None)
-    if named and not other:
-        cause = (
+        return calibration, tuple(filter(None, warnings))
+    same_output = next((made for made in standing if output and made.output == output), None)
+    remedies = [CALIBRATE]
+    if named and not same_output:
+        cause = "other_output"
+        why = (
             f"'{device}' led to '{named[0].output}' when it was calibrated, and now leads to "
             f"'{output or 'another output'}'. The calibration is not used"
         )
     elif standing:
-        cause = f"The calibration is for '{(other or standing[0]).device}', not '{device}', and is "
-        cause += "not used"
-        cause += f" (both lead to one output: give --device {other.device})" if other else ""
+        cause, calibrated = "other_device", (same_output or standing[0]).device
+        why = f"The calibration is for '{calibrated}', not '{device}', and is not used"
+        if same_output:
+            why += " (both lead to one output)"
+            choose = Remedy("choose_device", f"Give --device {calibrated}.", {"device": calibrated})
+            remedies = [choose, _OR_CALIBRATE]
     else:
-        name = f" '{device}'" if device else ""
-        cause = f"The sound device{name} has not been calibrated"
+        cause, name = "never", f" '{device}'" if device else ""
+        why = f"The sound device{name} has not been calibrated"
     if safety.require_calibration:
-        raise TwigsnapError("TODO", f"{cause}. This protocol requires one: run twigsnap calibrate.")
-    return None, (
-        f"{cause}, so levels are nominal and the limits cannot protect an ear. Start with the "
-        "volume low, or run twigsnap calibrate."
+        problem = f"{why}. This protocol requires a calibration."
+        raise TwigsnapError("calibration_required", problem, *remedies, cause=cause)
+    problem = (
+        f"{why}, so levels are nominal and the limits cannot protect an ear. Start with the "
+        "volume low."
     )
+    return None, (Message("uncalibrated", problem, *remedies[:-1], _OR_CALIBRATE, cause=cause),)
 
 
-def _volume_warning(calibration: Calibration, volume: Volume | None) -> str:
-    if volume is None:
-        return "The system does not tell this device's volume. Check that it has not moved."
-    if calibration.volume is None:
-        return (
-            "The calibration does not record the system's volume, so it cannot be checked. Run "
-            "twigsnap calibrate."
-        )
-    return ""
+def one_ear_warning(calibration: Calibration | None, protocol: Protocol) -> Message | None:
+    """Warn, or refuse, where the ears get different sounds and only one earpiece was measured.
 
-
-def one_ear_warning(calibration: Calibration | None, protocol: Protocol) -> str:
-    """Where the ears get different sounds, a gap between the earpieces is part of the result."""
+    A gap between the earpieces would then be part of the result.
+    """
     if calibration is None or calibration.right_full_scale_db is not None:
-        return ""
-    if all(each.sounds.is_diotic for each in protocol.variants):
-        return ""
-    cause = "The ears get different sounds, but only one earpiece was calibrated"
+        return None
+    if all(variant.sounds.is_diotic for variant in protocol.variants):
+        return None
+    why = "The ears get different sounds, but only one earpiece was calibrated"
     if protocol.safety.require_calibration:
-        raise TwigsnapError(
-            "TODO",
-            f"{cause}. This protocol requires a calibration: run twigsnap calibrate --each-ear.",
-        )
-    return f"{cause}, so the other's level is unknown. Run twigsnap calibrate --each-ear."
+        problem = f"{why}. This protocol requires a calibration."
+        raise TwigsnapError("calibration_required", problem, _CALIBRATE_EACH_EAR, cause="one_ear")
+    problem = f"{why}, so the other's level is unknown."
+    return Message("one_ear_calibrated", problem, _CALIBRATE_EACH_EAR)
 
 
-def _age_warning(calibration: Calibration, safety: Safety) -> str:
-    age_days = (datetime.date.today() - calibration.date).days
-    if age_days < -1:
-        return (
-            f"The calibration is dated {calibration.date}, in the future. Check this computer's "
-            "clock, or run twigsnap calibrate."
-        )
-    if age_days > safety.calibration_warn_days:
-        return f"The calibration is {age_days} days old. Run twigsnap calibrate."
-    return ""
-
-
-def alias_warning(device: str, output: str | None) -> str:
-    """`output` is what the device is known to lead to."""
+def alias_warning(device: str, output: str | None) -> Message | None:
+    """Warn of a name that stands for whatever is plugged in, unless its `output` is known."""
     aliases = r"sound mapper|primary sound|^(default|sysdefault|dmix|pulse|pulseaudio|pipewire)$"
     if output is None and re.search(aliases, device, re.I):
-        return (
+        return Message(
+            "device_is_alias",
             f"'{device}' follows the system's sound settings, so other headphones would go "
-            "unnoticed. Run twigsnap calibrate, and choose the sound card itself if it is listed."
+            "unnoticed. Choose the sound card itself, if it is listed, when you calibrate.",
+            CALIBRATE,
         )
-    return ""
+    return None
 
 
-def bluetooth_warning(device: str) -> str:
-    """Judged by name, which is all that the audio library tells us."""
+def bluetooth_warning(device: str) -> Message | None:
+    """Warn of a Bluetooth device. It is judged by name, which is all that PortAudio tells."""
     if re.search(r"bluetooth|bluez|bluealsa|a2dp|airpods|hands-?free|\bbt\b|buds", device, re.I):
-        return f"'{device}' looks like Bluetooth, which delays sound by about 0.2 s. Use a cable."
-    return ""
+        return Message(
+            "bluetooth",
+            f"'{device}' looks like Bluetooth, which delays sound by about 0.2 s. Use a cable.",
+        )
+    return None
+
+
+def _volume_warning(calibration: Calibration, volume: Volume | None) -> Message | None:
+    if volume is None:
+        return Message(
+            "volume_unknown",
+            "The system does not tell this device's volume. Check that it has not moved.",
+        )
+    if calibration.volume is None:
+        return Message(
+            "calibration_lacks_volume",
+            "The calibration does not record the system's volume, so it cannot be checked.",
+            CALIBRATE,
+        )
+    return None
+
+
+def _age_warning(calibration: Calibration, safety: Safety) -> Message | None:
+    age_days = (datetime.date.today() - calibration.date).days
+    if age_days < -1:
+        return Message(
+            "calibration_in_future",
+            f"The calibration is dated {calibration.date}, in the future. Check this computer's "
+            "clock.",
+            _OR_CALIBRATE,
+        )
+    if age_days > safety.calibration_warn_days:
+        problem = f"The calibration is {age_days} days old."
+        return Message("calibration_old", problem, CALIBRATE, age_days=age_days)
+    return None

@@ -43,11 +43,14 @@ def _holding(what: str, *names: str) -> Iterator[None]:
     try:
         lock.acquire(blocking=False)
     except Timeout:
-        who = ""
+        who, process = "", None
         with suppress(OSError, ValueError, psutil.Error):
-            who = f": {_described(psutil.Process(int(holder.read_bytes())))}"
+            process = int(holder.read_bytes())
+            who = f": {_described(psutil.Process(process))}"
         raise TwigsnapError(
-            "TODO", f"{what} is open in another twigsnap{who}. Finish or stop that one first."
+            "device_in_use",
+            f"{what} is open in another twigsnap{who}. Finish or stop that one first.",
+            process=process,
         ) from None
     except OSError:
         pass  # A cache that cannot be written must keep no participant waiting.

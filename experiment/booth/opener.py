@@ -9,6 +9,7 @@ from experiment.booth.equipment import NO_RECORDER, EquipmentOpener, box_warning
 from experiment.booth.gain import Gain, bluetooth_warning, calibrated_gain
 from experiment.booth.holds import holding_display, holding_sound
 from experiment.booth.settings import BoothSettings, load_booth
+from experiment.errors import Message
 from experiment.protocol.loading import Materials
 from experiment.rigs.lab.box_rig import BoxRig, require_enough_buttons
 from experiment.rigs.lab.controls import Controls
@@ -42,7 +43,7 @@ class OpenBooth:
     rig: LabRig
     device: Device
     gain: Gain
-    warnings: tuple[str, ...]
+    warnings: tuple[Message, ...]
     equipment: LabEquipment | None
 
 
@@ -97,9 +98,10 @@ class Opener(ExitStack):
         if triggers:
             triggers.flush()  # It has been settling while the rest was opened.
         warnings = (
-            *(gain.warning, bluetooth_warning(speaker.device.name)),
+            *gain.warnings,
+            bluetooth_warning(speaker.device.name),
             *box_warnings(equipment, materials),
-            NO_RECORDER if lsl and not lsl.has_recorder else "",
+            NO_RECORDER if lsl and not lsl.has_recorder else None,
         )
         used = equipment if equipment.is_used else None
         return OpenBooth(rig, speaker.device, gain, tuple(filter(None, warnings)), used)

@@ -12,10 +12,10 @@ from typing import Literal
 import numpy as np
 
 from experiment.booth.equipment import BUTTON_WAIT_S, ask_for_buttons, box_warnings
-from experiment.booth.ethics import ethics_facts, span
+from experiment.booth.ethics import Fact, ethics_facts, span
 from experiment.booth.gain import alias_warning, bluetooth_warning
 from experiment.booth.opener import DeviceFlags, Opener
-from experiment.errors import TwigsnapError
+from experiment.errors import Message, Remedy, TwigsnapError
 from experiment.protocol.loading import Materials, load_materials
 from experiment.protocol.optional_texts import optional_texts
 from experiment.rigs.lab import shapes
@@ -29,7 +29,7 @@ from experiment.session.equipment import LSL_NAME, LSL_TYPE
 from experiment.tasks import TASKS
 
 Grade = Literal["pass", "warning", "failure"]
-_Graded = tuple[Grade, str]
+_Graded = tuple[Grade, Message]
 _UNDERRUN_TEST_S = 3
 _MIN_FREE_MB = 50
 
@@ -38,11 +38,28 @@ _MIN_FREE_MB = 50
 class CheckResult:
     topic: str
     grade: Grade
-    message: str
+    message: Message
 
 
 class _BlockedError(Exception):
     """A check that this one builds on has failed."""
+
+
+def _passed(finding: str) -> _Graded:
+    return "pass", Message("passed", finding)
+
+
+def _combined(*messages: Message | None) -> Message:
+    """Return one message that says all that these do, and offers each remedy once.
+
+    It has the kind of the first, and its fact `also` lists the kinds of the others.
+    """
+    given = [m if isinstance(m, Message) else Message("TODO", m) for m in messages if m]
+    first, *others = given
+    remedies = {remedy.at_terminal: remedy for message in given for remedy in message.remedies}
+    problem = " ".join(message.problem for message in given)
+    facts = {**first.facts, "also": [message.kind for message in others]}
+    return Message(first.kind, problem, *remedies.values(), **facts)
 
 
 class Preflight:
@@ -73,11 +90,14 @@ class Preflight:
                 try:
                     yield CheckResult(topic, *check())
                 except TwigsnapError as error:
-                    yield CheckResult(topic, "failure", str(error))
+                    yield CheckResult(topic, "failure", error.message)
                 except _BlockedError as blocker:
-                    yield CheckResult(topic, "warning", f"Not checked. Mend the {blocker} first.")
+                    problem = f"Not checked. Mend the {blocker} first."
+                    yield CheckResult(
+                        topic, "warning", Message("not_checked", problem, blocker=str(blocker))
+                    )
 
-    def ethics_facts(self) -> dict[str, str]:
+    def ethics_facts(self) -> dict[str, Fact]:
         """Empty where the protocol could not be read."""
         if self._materials is None:
             return {}
@@ -95,20 +115,19 @@ class Preflight:
         ]
         if untitled:
             shown = "its name is" if len(untitled) == 1 else "their names are"
-            warnings.append(f"The texts have no title for {', '.join(untitled)}, so {shown} shown.")
+            problem = f"The texts have no title for {', '.join(untitled)}, so {shown} shown."
+            warnings.append(Message("untitled_conditions", problem))
         # `materials.warnings` already names the optional ones that this study shows.
         optional = optional_texts(protocol)
         lacking = [name for name in materials.texts.filled_in if name not in optional]
-        note = f" {materials.lacking_texts(lacking)}" if lacking else ""
+        note = materials.lacking_texts(lacking) if lacking else None
         if warnings:
-            return "warning", " ".join(warnings) + note
+            return "warning", _combined(*warnings, note)
         sizes = sorted(protocol.at_visit(v).scored_trials for v in protocol.visit_names or (None,))
         trials = span(map(str, sizes))
         each_visit = " at each visit" if len(sizes) > 1 else ""
-        return (
-            "pass",
-            f"{materials.origin}: {trials} scored trials{each_visit}, within limits.{note}",
-        )
+        summary = f"{materials.origin}: {trials} scored trials{each_visit}, within limits."
+        return "pass", _combined(Message("passed", summary, scored_trials=sizes), note)
 
     def _check_device(self) -> _Graded:
         speaker = self._speaker = self._opener.open_speaker()
@@ -118,10 +137,13 @@ class Preflight:
         message += f" It leads to '{device.output}'." if device.output else ""
         message += f" Also found: {others}." if others else ""
         if self._opener.device_name is None:
-            return "warning", f"{message} None was named: use --device, or twigsnap calibrate."
+            choose = Remedy("choose_device", "Use --device, or twigsnap calibrate.")
+            return "warning", Message("device_not_named", f"{message} None was named.", choose)
         if warning := alias_warning(device.name, device.output):
-            return "warning", f"{message} {warning}"
-        return "pass", message
+            return "warning", Message(
+                warning.kind, f"{message} {warning.problem}", *warning.remedies
+            )
+        return _passed(message)
 
     def _check_underruns(self) -> _Graded:
         speaker = self._opened_speaker()
@@ -131,31 +153,35 @@ class Preflight:
         speaker.require_running()
         if count := speaker.playback().underruns - before:
             remedy = "Close other programs, and turn power saving off."
-            return "warning", f"{count} in {_UNDERRUN_TEST_S} s. {remedy}"
-        return "pass", f"None in {_UNDERRUN_TEST_S} s."
+            return "warning", Message(
+                "underruns", f"{count} in {_UNDERRUN_TEST_S} s. {remedy}", count=count
+            )
+        return _passed(f"None in {_UNDERRUN_TEST_S} s.")
 
     def _check_calibration(self) -> _Graded:
         speaker = self._opened_speaker()
         gain = self._opener.set_gain(self._loaded_materials(), speaker)
         calibration, volume = gain.calibration, gain.volume
-        if gain.warning or calibration is None or volume is None:
-            return "warning", gain.warning
+        if gain.warnings or calibration is None or volume is None:
+            return "warning", _combined(*gain.warnings)
         made = f"{calibration.date}, with {calibration.headphones}"
-        return "pass", f"{made}. The system's volume is still {volume.percent}%."
+        return _passed(f"{made}. The system's volume is still {volume.percent}%.")
 
     def _check_bluetooth(self) -> _Graded:
         warning = bluetooth_warning(self._opened_speaker().device.name)
-        return ("warning", warning) if warning else ("pass", "The device's name suggests none.")
+        return ("warning", warning) if warning else _passed("The device's name suggests none.")
 
     def _check_display(self) -> _Graded:
         display = self._display = self._opener.open_display(self._loaded_materials())
         (width, height), screen = display.size_px, self._opener.screen
-        message = f"{width} x {height}."
+        message, remedies = f"{width} x {height}.", []
         if len(display.screens) > 1:
-            message += f" This is screen {screen}. For --screen: {'; '.join(display.screens)}."
+            message += f" This is screen {screen}, of these: {'; '.join(display.screens)}."
+            remedies.append(Remedy("command_line", "--screen takes those numbers."))
         if width < shapes.WIDTH or height < shapes.HEIGHT:
-            return "warning", f"{message} Text will be small. Use 1024 x 768 or more."
-        return "pass", message
+            message += " Text will be small. Use 1024 x 768 or more."
+            return "warning", Message("small_screen", message, *remedies)
+        return "pass", Message("passed", message, *remedies)
 
     def _check_keys(self) -> _Graded:
         if self._display is None:
@@ -164,12 +190,13 @@ class Preflight:
         self._keyboard = self._opener.open_keyboard(self._display)
         self._keyboard.presses()
         if self._opener.equipment.response_box.buttons:
-            return "pass", "The keyboard opens. The response box will give the answers."
+            return _passed("The keyboard opens. The response box will give the answers.")
         tasks = (TASKS[protocol.under(each).task] for each in protocol.conditions)
         keys = ", ".join(dict.fromkeys(k for task in tasks for k in task.keys(protocol, "right")))
         if not protocol.checks.keys:
-            return "warning", f"The keyboard opens, but nobody will test {keys}. Set checks.keys."
-        return "pass", f"The keyboard opens. The participant will test {keys}."
+            problem = f"The keyboard opens, but nobody will test {keys}. Set checks.keys."
+            return "warning", Message("keys_untested", problem)
+        return _passed(f"The keyboard opens. The participant will test {keys}.")
 
     def _equipment_checks(self) -> dict[str, Callable[[], _Graded]]:
         """None for a booth without any. An unreadable rig.yaml fails the device's check."""
@@ -190,13 +217,15 @@ class Preflight:
         passed, others = ask_for_buttons(box.buttons, self._display, self._keyboard, peripherals)
         if passed == box.buttons:
             warnings = list(box_warnings(self._opener.equipment, materials))
-            message = " ".join([f"All {passed} buttons work.", *warnings])
-            return "warning" if warnings else "pass", message
+            work = Message("buttons_work", f"All {passed} buttons work.", buttons=passed)
+            return "warning" if warnings else "pass", _combined(work, *warnings)
         missed = f"Button {passed + 1} did not come within {BUTTON_WAIT_S} s"
         if others:
             came = ", ".join(others[:12])
-            return "failure", f"{missed}, but these did: {came}. Correct response_box in rig.yaml."
-        return "warning", f"{missed}. If you pressed it, check the box's cable and its settings."
+            problem = f"{missed}, but these did: {came}. Correct response_box in rig.yaml."
+            return "failure", Message("wrong_buttons", problem, button=passed + 1, came=others[:12])
+        problem = f"{missed}. If you pressed it, check the box's cable and its settings."
+        return "warning", Message("button_not_pressed", problem, button=passed + 1)
 
     def _check_triggers(self) -> _Graded:
         require_psychopy()
@@ -207,20 +236,19 @@ class Preflight:
             triggers.send(code, now_s())
         triggers.flush()
         if triggers.line.is_lost:
-            return "failure", f"{triggers.line.name} opens, but takes no bytes. Plug it in again."
+            problem = f"{triggers.line.name} opens, but takes no bytes. Plug it in again."
+            return "failure", Message("port_takes_nothing", problem)
         sent = ", ".join(map(str, codes))
-        return "pass", f"Sent {sent} to {triggers.line.name}. See that the recording shows them."
+        return _passed(f"Sent {sent} to {triggers.line.name}. See that the recording shows them.")
 
     def _check_lsl(self) -> _Graded:
         require_psychopy()
         stream = self._opener.equipment_opener.open_lsl()
         assert stream is not None
         if not stream.reaches_an_inlet():
-            return (
-                "failure",
-                "The stream opens, but cannot be read. Let Python through the firewall.",
-            )
-        return "pass", f"A test marker was read back from '{LSL_NAME}', of type {LSL_TYPE}."
+            problem = "The stream opens, but cannot be read. Let Python through the firewall."
+            return "failure", Message("lsl_unreadable", problem)
+        return _passed(f"A test marker was read back from '{LSL_NAME}', of type {LSL_TYPE}.")
 
     def _check_data(self) -> _Graded:
         folder = next(
@@ -230,12 +258,14 @@ class Preflight:
             with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
                 probe.write(b"twigsnap")
         except OSError as error:
-            remedy = "Choose another with --data."
-            return "failure", f"{self._data} cannot be written ({error.strerror}). {remedy}"
+            problem = f"{self._data} cannot be written ({error.strerror})."
+            choose = Remedy("command_line", "Choose another with --data.")
+            return "failure", Message("data_unwritable", problem, choose)
         free_mb = shutil.disk_usage(folder).free // 1_000_000
         if free_mb < _MIN_FREE_MB:
-            return "warning", f"Only {free_mb} MB is free in {self._data}. Make room."
-        return "pass", f"{self._data} can be written, with {free_mb:,} MB free."
+            problem = f"Only {free_mb} MB is free in {self._data}. Make room."
+            return "warning", Message("disk_nearly_full", problem, free_mb=free_mb)
+        return _passed(f"{self._data} can be written, with {free_mb:,} MB free.")
 
     def _opened_speaker(self) -> Speaker:
         if self._speaker is None:

@@ -8,10 +8,16 @@ from functools import partial
 from pathlib import Path
 
 from experiment.booth.calibration_log import standing_calibrations
-from experiment.booth.gain import SESSION_BEGAN, Gain, calibrated_gain, nominal_gain
+from experiment.booth.gain import (
+    CALIBRATE,
+    Gain,
+    calibrated_gain,
+    nominal_gain,
+    volume_moved,
+)
 from experiment.booth.opener import DeviceFlags, GainRule, OpenBooth, Opener
 from experiment.booth.settings import BoothSettings
-from experiment.errors import TwigsnapError
+from experiment.errors import Message, Remedy, TwigsnapError
 from experiment.protocol.loading import Materials, Recording, file_sha256
 from experiment.rigs.base import CONTINUE_KEY, ESCAPE_KEY, EscapePressed, Page, Stopped
 from experiment.rigs.lab.controls import Controls
@@ -29,15 +35,16 @@ from experiment.session.record import Calibration, Device
 from experiment.session.volume import Volume, starting_volume
 from experiment.session.writer import SessionWriter, create_session, discard_unused
 
-_STORED_CALIBRATION = (
+_STORED_CALIBRATION = Message(
+    "stored_calibration",
     "This computer has no calibration for the device, so the session's own is used. It holds only "
-    "if no knob has been turned."
+    "if no knob has been turned.",
 )
-_OTHER_EQUIPMENT = (
-    "This session began with other markers, or another response box, than rig.yaml and --lsl now "
-    "give."
+_OTHER_EQUIPMENT = Message(
+    "other_equipment",
+    "This session began with other markers, or another response box, than are now in use.",
+    Remedy("command_line", "Check rig.yaml and --lsl."),
 )
-_OTHER_OUTPUT = "This session began on '{output}', and the sound now goes to another output."
 
 
 @dataclass(frozen=True)
@@ -45,7 +52,7 @@ class SittingOptions:
     settings: BoothSettings
     flags: DeviceFlags
     tell: Callable[[str], None]
-    warn: Callable[[str], None]
+    warn: Callable[[Message], None]
     controls: Controls = field(default_factory=Controls)
 
 
@@ -62,7 +69,7 @@ def start_session(
     enrolment: Enrolment,
     data: Path,
     options: SittingOptions,
-    warnings: Sequence[str] = (),
+    warnings: Sequence[Message] = (),
     observers: Iterable[Observer] = (),
     enrol_in: Callable[[str], Enrolment] | None = None,
 ) -> None:
@@ -71,10 +78,7 @@ def start_session(
     Where the participant has yet to say their group, `enrol_in` turns that into the enrolment.
     """
     folder = SessionFolder.of(data, enrolment.participant, enrolment.session)
-    if enrolment.visit is None:
-        folder.require_new()
-    else:
-        folder.require_new("Add --resume to go on with it, or give --visit and a new --session.")
+    folder.require_new(has_visits=enrolment.visit is not None)
     if materials.protocol.groups is None or enrolment.group is not None:
         enrol_in = None
     with _open_booth(materials, options, [*materials.warnings, *warnings]) as booth:
@@ -116,12 +120,14 @@ def _admitted(
         is_due = protocol.consent and not enrolment.has_consented
         consent = partial(ask_consent, booth.rig, say, protocol.consent)
         if is_due and not pauses.through_holds(consent, "page"):
-            raise DeclinedError("TODO", "The participant did not consent. Nothing was stored.")
+            raise DeclinedError("declined", "The participant did not consent. Nothing was stored.")
         if enrol_in:
             ask = partial(ask_group, booth.rig, say, protocol.intake)
             enrolment = enrol_in(pauses.through_holds(ask, "page"))
     except (EscapePressed, Stopped, KeyboardInterrupt):
-        raise CancelledError("TODO", "Cancelled before it began. Nothing was stored.") from None
+        raise CancelledError(
+            "cancelled", "Cancelled before it began. Nothing was stored."
+        ) from None
     return replace(enrolment, has_consented=bool(protocol.consent))
 
 
@@ -133,17 +139,17 @@ def resume_session(
         manifest = writer.manifest
         if manifest.in_browser:
             raise TwigsnapError(
-                "TODO",
-                f"{folder.path} was begun in a browser, and can go on only there. Start twigsnap "
-                "classroom again, as before.",
+                "begun_in_browser",
+                f"{folder.path} was begun in a browser, and can go on only there.",
+                Remedy("command_line", "Start twigsnap classroom again, as before."),
             )
         if manifest.device is None:
             raise TwigsnapError(
-                "TODO", f"{folder.path} is simulated, so no person can go on with it."
+                "session_simulated", f"{folder.path} is simulated, so no person can go on with it."
             )
         if writer.is_finished:
             raise TwigsnapError(
-                "TODO", f"{folder.path} is finished. {_instead_of_resuming(writer)}"
+                "session_finished", f"{folder.path} is finished.", _instead_of_resuming(writer)
             )
         materials = Materials(
             manifest.protocol, manifest.screen_texts, str(folder.manifest), _recordings(writer)
@@ -162,11 +168,19 @@ def resume_session(
         warnings = _exclusion_warnings(writer)
         with _open_booth(materials, replace(options, settings=settings), warnings, rule) as booth:
             if manifest.device.output not in (None, booth.device.output):
-                moved = _OTHER_OUTPUT.format(output=manifest.device.output)
+                began_on = manifest.device.output
+                moved = Message(
+                    "other_output",
+                    f"This session began on '{began_on}', and the sound now goes to another "
+                    "output.",
+                    output=began_on,
+                )
                 # A calibration that names no output is accepted for any, but cannot hold for both.
                 if booth.gain.calibration and booth.gain.calibration.output is None:
                     raise TwigsnapError(
-                        "TODO", f"{moved} Choose the first again, or calibrate this one."
+                        "other_output",
+                        f"{moved} Choose the first again, or calibrate this one.",
+                        output=began_on,
                     )
                 options.warn(moved)
                 booth = replace(booth, warnings=(*booth.warnings, moved))
@@ -177,20 +191,28 @@ def resume_session(
             _sit(writer, booth, observers)
 
 
-def _instead_of_resuming(writer: SessionWriter) -> str:
+def _instead_of_resuming(writer: SessionWriter) -> Remedy:
+    who: dict[str, object] = {"participant": writer.manifest.participant}
     for other in reversed(find_sessions(writer.folder.path.parent)):
         if other != writer.folder and all(e.kind != "finished" for e in read_events(other)):
             number = read_manifest(other).session
-            return f"Session {number} is not: add --session {number}."
+            advice = f"Session {number} is not: add --session {number}."
+            return Remedy("resume", advice, who | {"session": number})
     if writer.manifest.visit:
-        return "For another visit, leave out --resume and name it with --visit."
-    return "For a repeat visit, give another --session number."
+        return Remedy(
+            "command_line", "For another visit, leave out --resume and name it with --visit."
+        )
+    return Remedy("new_session", "For a repeat visit, give another --session number.", who)
 
 
-def _exclusion_warnings(writer: SessionWriter) -> list[str]:
+def _exclusion_warnings(writer: SessionWriter) -> list[Message]:
     own = judgements_of(writer.folder, writer.manifest)
     return [
-        f"This session is excluded (“{reason}”), and will not count unless that is undone."
+        Message(
+            "session_excluded",
+            f"This session is excluded (“{reason}”), and will not count unless that is undone.",
+            reason=reason,
+        )
         for reason in standing_exclusions(own).values()
     ]
 
@@ -212,16 +234,17 @@ def _gain_to_resume(
     gain = calibrated_gain(materials, device, volume, standing)
     if gain.calibration is None:
         raise TwigsnapError(
-            "TODO",
-            f"This session was calibrated, on '{before.device}', and the device now in use is not. "
-            "Run twigsnap calibrate, so that the levels stay the same.",
+            "calibration_lost",
+            f"This session was calibrated, on '{before.device}', and the device now in use is not, "
+            "so its levels would change.",
+            CALIBRATE,
         )
     # A calibration that records no volume is held to the one that the session had.
     is_unchecked = gain.calibration == before and before.volume is None
     if is_unchecked and began_at and volume and not volume.matches(began_at):
-        raise TwigsnapError("TODO", volume.change_from(began_at, SESSION_BEGAN))
+        raise volume_moved(volume, began_at)
     if gain.calibration not in settings.calibrations():
-        return replace(gain, warning=f"{_STORED_CALIBRATION} {gain.warning}".strip())
+        return replace(gain, warnings=(_STORED_CALIBRATION, *gain.warnings))
     return gain
 
 
@@ -240,7 +263,11 @@ def _recordings(writer: SessionWriter) -> dict[str, Recording]:
     for role, path in writer.recording_paths.items():
         sha256 = writer.manifest.recordings[role]
         if not path.is_file() or file_sha256(path) != sha256:
-            raise TwigsnapError("TODO", f"{path} is missing or has changed. Put the original back.")
+            raise TwigsnapError(
+                "recording_changed",
+                f"{path} is missing or has changed. Put the original back.",
+                file=str(path),
+            )
         recordings[role] = Recording(path, sha256)
     return recordings
 
@@ -249,7 +276,7 @@ def _recordings(writer: SessionWriter) -> dict[str, Recording]:
 def _open_booth(
     materials: Materials,
     options: SittingOptions,
-    warnings: Sequence[str],
+    warnings: Sequence[Message],
     rule: GainRule | None = None,
 ) -> Iterator[OpenBooth]:
     with Opener(options.flags, options.settings) as opener:
@@ -264,12 +291,14 @@ def _open_booth(
 def _confirm_warnings(booth: OpenBooth) -> None:
     """On the screen too, because the window covers the terminal."""
     footer, keys = "Press the space bar to go on, or Esc to cancel", (CONTINUE_KEY, ESCAPE_KEY)
-    page = Page(FOR_EXPERIMENTER, "\n".join(booth.warnings), footer, keys=keys, calls="warnings")
+    # The desk shows this screen too, so the advice for a terminal stays on the terminal.
+    body = "\n".join(getattr(warning, "problem", warning) for warning in booth.warnings)  # TODO
+    page = Page(FOR_EXPERIMENTER, body, footer, keys=keys, calls="warnings")
     with suppress(Stopped):
         if not booth.warnings or booth.rig.show(page) != ESCAPE_KEY:
             return
     raise CancelledError(
-        "TODO", "Cancelled before it began. Mend what was warned of, and run again."
+        "cancelled", "Cancelled before it began. Mend what was warned of, and run again."
     )
 
 

@@ -25,14 +25,15 @@ from experiment.session.volume import Volume
 RIG_FILE = Path("rig.yaml")
 _HEADING = """\
 # This study's screen, sound device and other equipment, on this computer. Do not share this file.
+# twigsnap check lists the sound devices and the monitors.
 """
 
 
 class BoothSettings(LabEquipment):
     device: str | None = None
-    """The sound device to use, by name. twigsnap check lists them."""
+    """The sound device to use, by name."""
     screen: Annotated[int, Field(ge=1)] = 1
-    """The participant's monitor, counted from 1. twigsnap check lists them."""
+    """The participant's monitor, counted from 1."""
     calibration: Calibration | None = None
     """For this study alone, and only until its device is calibrated on this computer."""
 

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from experiment.disk import replace
+from experiment.errors import Remedy
 from experiment.session.layout import SessionFolder
 
 _BEGUN = "begun"
@@ -18,8 +19,9 @@ class Amendment(NamedTuple):
     """Whether all the person's sessions have been marked, and the ID's other mentions amended."""
 
     @property
-    def remedy(self) -> str:
-        return f'To finish it, give this again: twigsnap {self.command} --data "{self.data}"'
+    def remedy(self) -> Remedy:
+        again = f'To finish it, give this again: twigsnap {self.command} --data "{self.data}"'
+        return Remedy("finish_amendment", again)
 
     def mark(self, folder: SessionFolder) -> None:
         # As a number of steps up, which holds on every computer that the folder is synced to.

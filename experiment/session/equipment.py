@@ -57,7 +57,7 @@ class MarkerCodes(Section):
 
 class MarkerSettings(Section):
     lsl: bool = False
-    """true sends markers over Lab Streaming Layer."""
+    """Whether to send markers over Lab Streaming Layer."""
     port: _Port | None = None
     """The serial port of a trigger box, such as COM3."""
     baud: _Baud = 115_200

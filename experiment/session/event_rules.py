@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from types import UnionType
 
+from experiment.errors import Message
 from experiment.session.form_answers import ANSWER, answer_problems
 from experiment.session.record import Event, Manifest, TrialRecord
 from experiment.session.scoring import total_points
@@ -45,18 +46,26 @@ def unlogged_sittings(records: Sequence[TrialRecord], events: Sequence[Event]) -
 
 def event_problems(
     manifest: Manifest, records: Sequence[TrialRecord], events: Sequence[Event]
-) -> Iterator[str]:
+) -> Iterator[Message]:
     for event in events:
         for name, kind in _DETAILS.get(event.kind, {}).items():
             if not isinstance(event.details.get(name), kind):
-                yield f"a '{event.kind}' line of events.jsonl has lost its {name}"
+                yield Message(
+                    "event_incomplete",
+                    f"a '{event.kind}' line of events.jsonl has lost its {name}",
+                    event=event.kind,
+                    name=name,
+                )
     yield from answer_problems(manifest, events)
     # A row is on the disk before any event counts it, so a crash never leaves this.
     held = max((event.after_trial for event in events), default=0)
     if held > len(records):
-        yield (
+        yield Message(
+            "lost_rows",
             f"it has lost its rows from trial {len(records) + 1} on, since events.jsonl shows that "
-            f"the session reached trial {held}"
+            f"the session reached trial {held}",
+            trial=len(records) + 1,
+            reached=held,
         )
     yield from _sitting_problems(records, events)
     for event in events:
@@ -64,14 +73,21 @@ def event_problems(
             points = total_points(records, manifest.blocks)
             # The running score is rounded to a millionth at every trial.
             if not math.isclose(points, event.details["score"], abs_tol=1e-6 * len(records)):
-                yield "its answers and payoffs do not give the final score in events.jsonl"
+                yield Message(
+                    "wrong_score",
+                    "its answers and payoffs do not give the final score in events.jsonl",
+                )
 
 
-def _sitting_problems(records: Sequence[TrialRecord], events: Sequence[Event]) -> Iterator[str]:
+def _sitting_problems(records: Sequence[TrialRecord], events: Sequence[Event]) -> Iterator[Message]:
     starts = {event.after_trial + 1: event.sitting for event in events if event.kind == "sitting"}
     logged = {event.sitting for event in events if event.kind == "sitting"}
     current = None
     for record in records:
         current = starts.get(record.trial, current)
         if record.sitting in logged and record.sitting != current:
-            yield f"at trial {record.trial}, sitting is {record.sitting}, unlike in events.jsonl"
+            yield Message(
+                "wrong_sitting",
+                f"at trial {record.trial}, sitting is {record.sitting}, unlike in events.jsonl",
+                trial=record.trial,
+            )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from experiment.errors import Message
 from experiment.protocol.forms import Item, Value
 from experiment.session.record import Event, Manifest
 
@@ -17,8 +18,12 @@ def unanswered(manifest: Manifest, events: Iterable[Event], form: Sequence[Item]
     return [e for e in manifest.protocol.asked_at(manifest.visit, form) if e.name not in given]
 
 
-def answer_problems(manifest: Manifest, events: Iterable[Event]) -> Iterator[str]:
+def answer_problems(manifest: Manifest, events: Iterable[Event]) -> Iterator[Message]:
     items = {item.name: item for item in manifest.protocol.items}
     for name, value in given_answers(events).items():
         if name not in items or not items[name].accepts(value):
-            yield f"in events.jsonl, the answer to '{name}' is none that could be given"
+            yield Message(
+                "impossible_form_answer",
+                f"in events.jsonl, the answer to '{name}' is none that could be given",
+                name=name,
+            )

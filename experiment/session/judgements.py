@@ -11,7 +11,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from experiment.disk import append_to, sync_folders
-from experiment.errors import TwigsnapError
+from experiment.errors import Remedy, TwigsnapError
 from experiment.session.conflicts import conflicted_copies
 from experiment.session.layout import MANIFEST_NAME, SessionFolder
 from experiment.session.reader import read_manifest
@@ -91,9 +91,12 @@ def _read_log(path: Path) -> list[Judgement]:
         except ValidationError as error:
             # It cannot be passed over, since it may be an exclusion.
             raise TwigsnapError(
-                "TODO",
-                f"{path}, line {number} is damaged. Delete that line, and give its twigsnap "
-                "exclude or twigsnap note again.",
+                "damaged_judgement",
+                f"{path}, line {number} is damaged. Delete that line, and enter its exclusion or "
+                "note again.",
+                Remedy("command_line", "Use twigsnap exclude or twigsnap note."),
+                file=str(path),
+                line=number,
             ) from error
     return judgements
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from experiment.errors import TwigsnapError
+from experiment.errors import Remedy, TwigsnapError
 from experiment.session.conflicts import conflicted_copies
 from experiment.session.walking import Walk, walk
 
@@ -13,10 +13,6 @@ TRIALS_NAME = "trials.csv"
 JUDGEMENTS_NAME = "judgements.jsonl"
 AMENDING_NAME = ".amending"
 _EXAMPLE_NAME = "example-simulated"
-_EXISTS_REMEDY = (
-    "Add --resume to go on with it, give another --session number for a repeat visit, or use "
-    "another ID."
-)
 
 
 @dataclass(frozen=True)
@@ -27,12 +23,17 @@ class SessionFolder:
     def of(cls, data: Path, participant: str, session: int) -> "SessionFolder":
         if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}", participant):
             raise TwigsnapError(
-                "TODO",
+                "unsafe_id",
                 f"The ID {participant!r} is not safe as a folder's name. Use up to 40 letters "
                 "(a to z), digits, - and _, starting with a letter or a digit.",
+                participant=participant,
             )
         if not 1 <= session <= 99:
-            raise TwigsnapError("TODO", f"--session must be from 1 to 99, not {session}.")
+            raise TwigsnapError(
+                "session_out_of_range",
+                f"The session's number must be from 1 to 99, not {session}.",
+                session=session,
+            )
         return cls(data / f"sub-{participant}" / f"ses-{session:02d}")
 
     @property
@@ -81,19 +82,34 @@ class SessionFolder:
         """For what another program put in its place during a session."""
         return file.with_name(f"{file.name}.replaced")
 
-    def require_new(self, remedy: str = _EXISTS_REMEDY) -> None:
+    def require_new(self, has_visits: bool = False) -> None:
         person = self.path.parent
         participant = person.name.removeprefix("sub-")
         if self.path.exists():
+            number = self.path.name.removeprefix("ses-")
+            who = {
+                "participant": participant,
+                "session": int(number) if number.isdecimal() else None,
+            }
+            other_session = (
+                "Or give --visit and a new --session."
+                if has_visits
+                else "Or give another --session number for a repeat visit, or use another ID."
+            )
             raise TwigsnapError(
-                "TODO", f"{self.path} already exists, and is never overwritten. {remedy}"
+                "session_exists",
+                f"{self.path} already exists, and is never overwritten.",
+                Remedy("resume", "Add --resume to go on with it.", who),
+                Remedy("new_session", other_session, {"participant": participant}),
+                **who,
             )
         # Windows and macOS would take the two for one folder.
         for other in person.parent.glob("sub-*"):
             if other.name != person.name and other.name.lower() == person.name.lower():
                 raise TwigsnapError(
-                    "TODO",
+                    "id_differs_in_case",
                     f"The ID {participant} differs from {other} only in letter case. Use another.",
+                    participant=participant,
                 )
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from experiment.errors import TwigsnapError
+from experiment.errors import Remedy, TwigsnapError
 from experiment.session.amendment import unfinished_amendment
 from experiment.session.conflicts import fullest_version
 from experiment.session.layout import SessionFolder, find_sessions
@@ -21,7 +21,9 @@ PARTLY_ANSWERED = "partly_answered"
 def read_manifest(folder: SessionFolder) -> Manifest:
     if amendment := unfinished_amendment(folder):
         raise TwigsnapError(
-            "TODO", f"{folder.path} is half way through a change. {amendment.remedy}"
+            "amendment_unfinished",
+            f"{folder.path} is half way through a change.",
+            amendment.remedy,
         )
     return parse_manifest(folder.manifest.read_bytes(), str(folder.manifest))
 
@@ -32,8 +34,10 @@ def latest_of_visit(data: Path, participant: str, visit: str) -> SessionFolder:
         if (read_manifest(folder).visit or "").casefold() == visit.strip().casefold():
             return folder
     raise TwigsnapError(
-        "TODO",
-        f"{person} has no session of the visit '{visit}' to resume. Check the ID and --data.",
+        "no_session",
+        f"{person} has no session of the visit '{visit}' to resume.",
+        Remedy("command_line", "Check the ID and --data."),
+        visit=visit,
     )
 
 
@@ -49,11 +53,11 @@ def parse_manifest(content: bytes, origin: str) -> Manifest:
             # The message can reach results, and outside the protocol a value may name someone.
             cause = _first_problem(error, is_quoted=error.errors()[0]["loc"][:1] == ("protocol",))
         raise TwigsnapError(
-            "TODO", f"{origin} is damaged ({cause}). Restore it from a backup."
+            "damaged_manifest", f"{origin} is damaged ({cause}). Restore it from a backup."
         ) from error
     if manifest is None:
         raise TwigsnapError(
-            "TODO", f"{origin} was written by a later twigsnap. Upgrade to read it."
+            "later_format", f"{origin} was written by a later twigsnap. Upgrade to read it."
         )
     if unknown := [name for name in manifest.columns if name not in manifest.row_type.model_fields]:
         raise _unknown_to_this_release(origin, [f"the column {name}" for name in unknown])
@@ -71,21 +75,27 @@ def _unknown_settings(error: ValidationError) -> list[str]:
 
 def _unknown_to_this_release(origin: str, names: list[str]) -> TwigsnapError:
     return TwigsnapError(
-        "TODO",
+        "unknown_to_this_release",
         f"{origin} has what this twigsnap does not know ({names[0]}). If a later twigsnap wrote "
         "it, upgrade to read it. If it was edited, restore it from a backup.",
+        names=names,
     )
 
 
-def parse_trial(cells: Mapping[str, object], manifest: Manifest, origin: str) -> TrialRecord:
+def parse_trial(
+    cells: Mapping[str, object], manifest: Manifest, origin: str, line: int | None = None
+) -> TrialRecord:
     """An added column that the log lacks takes its default."""
     try:
         given = {name: cell for name, cell in cells.items() if cell not in ("", None)}
         return manifest.row_type.model_validate(given)
     except ValidationError as error:
         raise TwigsnapError(
-            "TODO",
-            f"{origin}: {_first_problem(error)}. Restore the file from a backup, or mend that cell.",
+            "damaged_row",
+            f"{origin}{f', line {line}' if line else ''}: {_first_problem(error)}. Restore the "
+            "file from a backup, or mend that cell.",
+            column=str(error.errors()[0]["loc"][0]),
+            line=line,
         ) from error
 
 
@@ -116,13 +126,13 @@ def read_own_log(folder: SessionFolder) -> list[TrialRecord]:
     for log in (folder.trials, folder.events):
         if (fuller := fullest_version(log)) != log:
             raise TwigsnapError(
-                "TODO",
+                "conflicted_copy",
                 f"{fuller} holds more of the session than {log.name} does, as a sync client's "
                 f"conflicted copy can. To resume, delete {log.name} and give the copy its name.",
             )
     if not whole.startswith(csv_line(manifest.columns)):
         raise TwigsnapError(
-            "TODO",
+            "log_resaved",
             f"{folder.trials} has been saved by another program, so trials cannot be added to it. "
             "Put the original back to resume. It can be analysed as it is.",
         )
@@ -131,8 +141,12 @@ def read_own_log(folder: SessionFolder) -> list[TrialRecord]:
     for row in rows:
         where = f"{folder.trials}, line {rows.line_num}"
         if None in row:
-            raise TwigsnapError("TODO", f"{where} has too many cells. Put the original file back.")
-        records.append(parse_trial(row, manifest, where))
+            raise TwigsnapError(
+                "damaged_row",
+                f"{where} has too many cells. Put the original file back.",
+                line=rows.line_num,
+            )
+        records.append(parse_trial(row, manifest, str(folder.trials), rows.line_num))
     return records
 
 
@@ -144,7 +158,7 @@ def read_events(folder: SessionFolder) -> list[Event]:
         return [Event.model_validate_json(line) for line in lines[:-1] if line.strip()]
     except ValidationError as error:
         raise TwigsnapError(
-            "TODO", f"{log} is damaged. Restore it from a backup, or move it aside."
+            "damaged_events", f"{log} is damaged. Restore it from a backup, or move it aside."
         ) from error
 
 

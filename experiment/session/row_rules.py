@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from experiment.errors import Message
 from experiment.protocol.schedule import Trial
 from experiment.session.record import Manifest, TrialRecord
 from experiment.session.scoring import score
@@ -30,15 +31,20 @@ class RowRules:
 
     def row_problems(
         self, records: Sequence[TrialRecord], planned: Sequence[Trial]
-    ) -> Iterator[str]:
+    ) -> Iterator[Message]:
         """Nothing here depends on the schedule's random draws."""
         for record, trial in zip(records, planned, strict=False):
             for problem in self._problems_of(record, trial):
-                yield f"at trial {trial.number}, {problem}"
+                yield Message(
+                    problem.kind,
+                    f"at trial {trial.number}, {problem}",
+                    trial=trial.number,
+                    **problem.facts,
+                )
 
     def draw_problems(
         self, records: Sequence[TrialRecord], planned: Sequence[Trial]
-    ) -> Iterator[str]:
+    ) -> Iterator[Message]:
         for record, trial in zip(records, planned, strict=False):
             levels_db = [each.level_db for each in trial.intervals]
             drawn: dict[str, str | float | None] = {"stimulus": trial.intervals[0].stimulus}
@@ -47,23 +53,31 @@ class RowRules:
             elif trial.phase != "staircase":
                 drawn["offset_db"] = next((each for each in levels_db if each is not None), None)
             for problem in self._departures(record, drawn):
-                yield f"it departs from its schedule at trial {trial.number}, where {problem}"
+                yield Message(
+                    "unlike_schedule",
+                    f"it departs from its schedule at trial {trial.number}, where {problem}",
+                    trial=trial.number,
+                    **problem.facts,
+                )
 
     def placement_problems(
         self, records: Sequence[TrialRecord], threshold_db: float
-    ) -> Iterator[str]:
+    ) -> Iterator[Message]:
         """After a staircase, a signal lies at the threshold plus its offset."""
         for record in records:
             if record.offset_db is not None:
                 name = "level_db" if record.stimulus == "signal" else "level2_db"
                 logged_db, placed_db = getattr(record, name), threshold_db + record.offset_db
                 if abs(logged_db - placed_db) > self._slack(logged_db, record.offset_db):
-                    yield (
+                    yield Message(
+                        "unlike_threshold",
                         f"at trial {record.trial}, {name} is {logged_db:g}, but the threshold and "
-                        f"offset_db give {placed_db:g}"
+                        f"offset_db give {placed_db:g}",
+                        trial=record.trial,
+                        column=name,
                     )
 
-    def time_problems(self, records: Sequence[TrialRecord]) -> Iterator[str]:
+    def time_problems(self, records: Sequence[TrialRecord]) -> Iterator[Message]:
         """No sound comes before the last answer, its feedback and the shortest wait are over."""
         protocol = self.manifest.protocol
         pause_s = protocol.timing.wait_min_s
@@ -72,7 +86,11 @@ class RowRules:
         early = []
         for before, record in pairwise(records):
             if record.sitting < before.sitting:
-                yield f"at trial {record.trial}, sitting goes back to {record.sitting}"
+                yield Message(
+                    "wrong_sitting",
+                    f"at trial {record.trial}, sitting goes back to {record.sitting}",
+                    trial=record.trial,
+                )
             if record.sitting == before.sitting and not (before.underruns or record.underruns):
                 later = (getattr(before, e.columns[2]) for e in TASKS[before.task].follow_ups)
                 spent_s = before.onset_s, before.rt_s or 0, *filter(None, later)
@@ -80,15 +98,21 @@ class RowRules:
                 if overlap_s > 0 and overlap_s > _rounding(*spent_s, record.onset_s):
                     early.append(record.trial)
         if len(early) > _CLOCK_GLITCHES:
-            yield (
+            yield Message(
+                "trials_overlap",
                 f"by onset_s and rt_s, trial {early[0]} and {len(early) - 1} more began before the "
-                "trial before was over"
+                "trial before was over",
+                trial=early[0],
+                count=len(early),
             )
 
-    def _problems_of(self, record: TrialRecord, trial: Trial) -> Iterator[str]:
+    def _problems_of(self, record: TrialRecord, trial: Trial) -> Iterator[Message]:
         manifest = self.manifest
         if (record.participant, record.session) != (manifest.participant, manifest.session):
-            yield f"the row belongs to participant {record.participant}, session {record.session}"
+            yield Message(
+                "foreign_row",
+                f"the row belongs to participant {record.participant}, session {record.session}",
+            )
         yield from self._departures(
             record,
             {
@@ -101,38 +125,58 @@ class RowRules:
         )
         outcome, points = score(record, trial.condition)
         if outcome != record.outcome:
-            yield f"the outcome '{record.outcome}' does not follow from its stimulus and response"
+            yield Message(
+                "wrong_outcome",
+                f"the outcome '{record.outcome}' does not follow from its stimulus and response",
+            )
         answer = record.task, record.key, record.response, record.rating, record.chosen_interval
         if answer not in self._answers:
-            yield "key, response, rating and chosen_interval are no answer that was on offer"
+            yield Message(
+                "impossible_answer",
+                "key, response, rating and chosen_interval are no answer that was on offer",
+                column="key",
+            )
         yield from self._departures(record, {"points": points})
         yield from self._follow_up_problems(record)
         for name, is_due in self._due_cells(record).items():
             if is_due == (getattr(record, name) is None):
-                yield f"{name} is empty" if is_due else f"{name} should be empty"
+                if is_due:
+                    yield Message("cell_empty", f"{name} is empty", column=name)
+                else:
+                    yield Message("cell_not_empty", f"{name} should be empty", column=name)
         small = _LEVEL_LIKE if manifest.protocol.timing.untimed else (*_LEVEL_LIKE, "rt_s")
         if any(abs(getattr(record, name) or 0) > _IMPOSSIBLE for name in small):
-            yield "a level or reaction time has lost its decimal point"
+            yield Message(
+                "lost_decimal_point", "a level or reaction time has lost its decimal point"
+            )
         if record.phase == "staircase":
             limits = manifest.protocol.detection.staircase
             level_db = record.level_db or record.level2_db or 0
             steps = int(limits.max_db - limits.min_db + 1e-9)
             step = min(max(round(level_db - limits.min_db), 0), steps)
             if abs(level_db - limits.min_db - step) > self._slack(level_db):
-                yield f"the staircase has no level of {level_db:g} dB"
+                yield Message(
+                    "no_staircase_level", f"the staircase has no level of {level_db:g} dB"
+                )
         if record.onset2_s is not None:
             times_s = record.onset_s, record.onset2_s, record.rt_s or 0
             between_s, slack_s = times_s[1] - times_s[0], _rounding(*times_s) + _CLOCK_SLACK_S
             if between_s < -slack_s or (record.rt_s and between_s > record.rt_s + slack_s):
-                yield "onset2_s does not lie between onset_s and the answer"
+                yield Message(
+                    "wrong_second_onset", "onset2_s does not lie between onset_s and the answer"
+                )
 
-    def _follow_up_problems(self, record: TrialRecord) -> Iterator[str]:
+    def _follow_up_problems(self, record: TrialRecord) -> Iterator[Message]:
         for follow_up in TASKS[record.task].follow_ups:
             value, key, rt_s = cells = record.cells(follow_up.columns)
             offered = [(each.value, each.key) for each in follow_up.choices(self.manifest.protocol)]
             is_answer = (value, key) in offered and rt_s is not None and record.outcome != "timeout"
             if cells != [None] * 3 and not is_answer:
-                yield f"{', '.join(follow_up.columns)} are no answer that was on offer"
+                yield Message(
+                    "impossible_answer",
+                    f"{', '.join(follow_up.columns)} are no answer that was on offer",
+                    column=follow_up.columns[0],
+                )
 
     def _due_cells(self, record: TrialRecord) -> dict[str, bool]:
         """An empty level would be read as silence, and an empty time as too fast."""
@@ -150,14 +194,18 @@ class RowRules:
 
     def _departures(
         self, record: TrialRecord, expected: dict[str, str | float | None]
-    ) -> Iterator[str]:
+    ) -> Iterator[Message]:
         for name, due in expected.items():
             logged = getattr(record, name)
             if logged == due:
                 continue
             is_number = isinstance(logged, float) and isinstance(due, int | float)
             if not is_number or abs(logged - due) > self._slack(logged):
-                yield f"{name} is {_shown(logged)}, but should be {_shown(due)}"
+                yield Message(
+                    "wrong_cell",
+                    f"{name} is {_shown(logged)}, but should be {_shown(due)}",
+                    column=name,
+                )
 
     def _slack(self, *logged: float) -> float:
         # Levels are played to a thousandth of a decibel.

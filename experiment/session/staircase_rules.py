@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from experiment.errors import Message
 from experiment.protocol.sections import Detection
 from experiment.protocol.staircase import QuestModel, Threshold
 from experiment.session.record import Event, Manifest, TrialRecord
@@ -16,7 +17,7 @@ from experiment.session.record import Event, Manifest, TrialRecord
 
 def staircase_problems(
     manifest: Manifest, records: Sequence[TrialRecord], events: Sequence[Event]
-) -> Iterator[str]:
+) -> Iterator[Message]:
     settings, logged = manifest.protocol.detection, _logged_threshold(events)
     levels_db, is_correct = _answers(manifest, records)
     # Steps are whole decibels from min_db. A spreadsheet may have rounded its fraction away.
@@ -25,9 +26,10 @@ def staircase_problems(
         found = _estimate(settings, levels_db, is_correct)
         # They are logged to a tenth and to a hundredth.
         if abs(found.level_db - logged.level_db) > 0.051 or abs(found.sd_db - logged.sd_db) > 0.006:
-            yield (
+            yield Message(
+                "wrong_threshold",
                 f"the levels and answers of trials 1 to {settings.staircase.trials} do not give "
-                "the threshold in events.jsonl"
+                "the threshold in events.jsonl",
             )
 
 

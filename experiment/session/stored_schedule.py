@@ -8,6 +8,7 @@ from contextlib import suppress
 import numpy as np
 from numpy.lib import NumpyVersion
 
+from experiment.errors import Message
 from experiment.protocol.cells import cell_named
 from experiment.protocol.schedule import Draws, Schedule, build_schedule, schedule_of
 from experiment.session.record import Manifest
@@ -28,15 +29,23 @@ def schedule_hash(cell: str, seed: int, draws: Sequence[Draws]) -> str:
     return hashlib.sha256(json.dumps([cell, seed, listed], sort_keys=True).encode()).hexdigest()
 
 
-def schedule_problem(manifest: Manifest) -> str | None:
+def schedule_problem(manifest: Manifest) -> Message | None:
     if manifest.schedule is None:
-        return None if manifest.format == 1 else "it has lost its schedule"
+        return (
+            None if manifest.format == 1 else Message("lost_schedule", "it has lost its schedule")
+        )
     if schedule_hash(manifest.cell, manifest.seed, manifest.schedule) != manifest.schedule_hash:
-        return "its cell, seed or schedule is not the one that the session ran with"
+        return Message(
+            "schedule_changed",
+            "its cell, seed or schedule is not the one that the session ran with",
+        )
     if len(manifest.schedule) != len(manifest.blocks) or not all(
         map(Draws.fits, manifest.schedule, manifest.blocks)
     ):
-        return "its schedule has trials or levels that its protocol does not allow"
+        return Message(
+            "schedule_not_allowed",
+            "its schedule has trials or levels that its protocol does not allow",
+        )
     return None
 
 

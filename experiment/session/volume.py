@@ -32,15 +32,8 @@ class Volume(Section):
     def matches(self, other: "Volume") -> bool:
         return abs(self.above_db(other)) <= _TOLERANCE_DB
 
-    def change_from(self, before: "Volume", when: str) -> str:
-        """Return what has changed and how to undo it. `when` completes "than it was"."""
-        gap_db = self.above_db(before)
-        size = "far" if abs(gap_db) > 200 else f"{abs(gap_db):.1f} dB"
-        now = f"{size} {'higher' if gap_db > 0 else 'lower'} than it was {when}"
-        return f"The system's volume is {'muted' if self.is_muted else now}. {before.remedy}"
-
     @property
-    def remedy(self) -> str:
+    def how_to_restore(self) -> str:
         return (
             f"Set it back to {self.percent}%, and put back any balance, and any volume for "
             "Python in the system's mixer."

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from experiment.errors import Message
+
 
 @dataclass
 class Walk:
@@ -17,14 +19,14 @@ class Walk:
     """Each real folder once, under the path with the fewest links."""
     links: list[Path] = field(default_factory=list)
     """Every link to a folder or to nothing, followed or not."""
-    problems: list[str] = field(default_factory=list)
+    problems: list[Message] = field(default_factory=list)
     """A sentence for each place that may hold data, and could not be searched."""
     unsearched: list[Path] = field(default_factory=list)
     """The places that those sentences name."""
 
-    def pass_over(self, path: Path, why: str) -> None:
+    def pass_over(self, kind: str, path: Path, why: str) -> None:
         self.unsearched.append(path)
-        self.problems.append(f"{path} {why}")
+        self.problems.append(Message(kind, f"{path} {why}", path=str(path)))
 
     def named(self, pattern: str) -> list[Path]:
         """Return the files whose names match a pattern such as `*.tsv`."""
@@ -66,6 +68,7 @@ def walk(root: Path, *, enter_hidden: bool = False, max_depth: int | None = None
             if target not in entered and (target in real.parents or _is_above(target, root)):
                 # Up there are the study's results and rehearsals, and other studies.
                 found.pass_over(
+                    "link_leads_up",
                     path,
                     "is a link to a folder above it, and is not followed. Link to the booth's "
                     "data folder itself.",
@@ -88,13 +91,16 @@ def _subfolders(folder: Path, found: Walk) -> list[Path]:
         with os.scandir(folder) as listing:
             entries = sorted(listing, key=lambda entry: entry.name)
     except OSError as error:
-        found.pass_over(
-            folder,
-            "is a link that leads nowhere, so nothing in it is read. Connect its drive, or delete "
-            "the link."
-            if is_link(folder) and not isinstance(error, PermissionError)
-            else f"cannot be opened ({error.strerror}), so nothing in it is read.",
-        )
+        if is_link(folder) and not isinstance(error, PermissionError):
+            found.pass_over(
+                "broken_link",
+                folder,
+                "is a link that leads nowhere, so nothing in it is read. Connect its drive, or "
+                "delete the link.",
+            )
+        else:
+            why = f"cannot be opened ({error.strerror}), so nothing in it is read."
+            found.pass_over("folder_unreadable", folder, why)
         return []
     found.folders.append(folder)
     others = []
@@ -102,6 +108,7 @@ def _subfolders(folder: Path, found: Walk) -> list[Path]:
         path = folder / entry.name
         if entry.name.lower().endswith(".lnk"):
             found.pass_over(
+                "windows_shortcut",
                 path,
                 "is a Windows shortcut, which cannot be followed. If it leads to sessions, copy "
                 "their folder here.",

@@ -14,7 +14,7 @@ from typing import Any, Self
 from filelock import FileLock, Timeout
 
 from experiment.disk import append_to, move, sync_folders
-from experiment.errors import TwigsnapError
+from experiment.errors import Remedy, TwigsnapError
 from experiment.session.form_answers import unanswered
 from experiment.session.integrity import check_session
 from experiment.session.kept_file import KeptFile
@@ -39,8 +39,10 @@ _PROBING = threading.Lock()
 class DiskError(TwigsnapError):
     """The session's files can no longer be written."""
 
-    def __init__(self, message: str, is_whole: bool = True) -> None:
-        super().__init__("disk", message)
+    def __init__(
+        self, problem: str, *remedies: Remedy, is_whole: bool = True, **facts: Any
+    ) -> None:
+        super().__init__("disk", problem, *remedies, is_whole=is_whole, **facts)
         self.is_whole = is_whole
         """Whether the session's folder has every answered trial all the same."""
 
@@ -70,8 +72,9 @@ def create_session(
         with suppress(OSError):
             folder.path.parent.rmdir()
         raise DiskError(
-            f"{folder.path} cannot be written ({error.strerror}). Free some space, or choose "
-            "another folder with --data."
+            f"{folder.path} cannot be written ({error.strerror}). Free some space.",
+            Remedy("command_line", "Or choose another folder with --data."),
+            errno=error.errno,
         ) from error
 
 
@@ -112,9 +115,12 @@ class SessionWriter:
     def __init__(self, folder: SessionFolder, durable: bool = True) -> None:
         if not folder.manifest.exists():
             raise TwigsnapError(
-                "TODO",
-                f"There is no session at {folder.path} to resume. Check the ID, --session and "
-                "--data, or leave out --resume to start one.",
+                "no_session",
+                f"There is no session at {folder.path} to resume.",
+                Remedy(
+                    "command_line",
+                    "Check the ID, --session and --data, or leave out --resume to start one.",
+                ),
             )
         self.folder, self._durable, self._holds = folder, durable, ExitStack()
         self._file_lock = FileLock(folder.lock)
@@ -123,7 +129,8 @@ class SessionWriter:
             self._lock()
         except BlockingIOError as error:
             raise TwigsnapError(
-                "TODO", f"{folder.path} is open in another twigsnap. Finish or stop that one first."
+                "session_in_use",
+                f"{folder.path} is open in another twigsnap. Finish or stop that one first.",
             ) from error
         try:
             self.manifest = read_manifest(folder)
@@ -273,9 +280,15 @@ class SessionWriter:
         return rescue(files, self._trials, self.manifest.participant), False
 
     def _disk_error(self, error: OSError, saved: str, is_whole: bool = True) -> DiskError:
-        return DiskError(
-            f"{self.folder.path} cannot be written ({error.strerror}). Free some space, reconnect "
-            f"its drive, or close the program that has its files open, then run again with "
-            f"--resume. {saved}",
-            is_whole,
+        problem = f"{self.folder.path} cannot be written ({error.strerror})."
+        advice = (
+            "Free some space, reconnect its drive, or close the program that has its files open, "
+            "then run again with --resume."
         )
+        if is_whole:
+            advice = f"{advice} {saved}"
+        else:
+            problem = f"{problem} {saved}"
+        who = {"participant": self.manifest.participant, "session": self.manifest.session}
+        remedy = Remedy("mend_disk", advice, who | {"is_whole": is_whole})
+        return DiskError(problem, remedy, is_whole=is_whole, errno=error.errno)

@@ -38,9 +38,12 @@ def require_enough_buttons(box: BoxSettings, protocol: Protocol) -> None:
     counts += [len(each.choices(protocol)) for task in protocol.tasks for each in task.follow_ups]
     if 0 < box.buttons < max(counts):
         raise TwigsnapError(
-            "TODO",
+            "too_few_buttons",
             f"This protocol has a scale of {max(counts)} steps, but the response box has only "
-            f"{box.buttons} buttons. List more in rig.yaml, shorten the scale, or take the box out.",
+            f"{box.buttons} buttons. List more in rig.yaml, shorten the scale, or take the box "
+            "out.",
+            steps=max(counts),
+            buttons=box.buttons,
         )
 
 

@@ -8,7 +8,8 @@ from typing import Any, Self
 
 from PIL import Image, ImageDraw
 
-from experiment.errors import TwigsnapError
+from experiment.errors import Remedy, TwigsnapError
+from experiment.rigs.lab.requirements import NEED_NO_SCREEN
 from experiment.rigs.lab.shapes import BACKGROUND, HEIGHT, WIDTH, Box, Shape
 from experiment.rigs.lab.typesetter import Typesetter
 
@@ -35,9 +36,11 @@ class Display:
             # PsychoPy would open on the first instead, without a word.
             if not 1 <= screen <= len(self.screens):
                 raise TwigsnapError(
-                    "TODO",
-                    f"There is no screen {screen}. Plug it in, or give --screen (or screen in "
-                    f"rig.yaml) one of these numbers: {'; '.join(self.screens)}.",
+                    "no_such_screen",
+                    f"There is no screen {screen}. Plug it in, or choose one of these numbers: "
+                    f"{'; '.join(self.screens)}.",
+                    Remedy("choose_screen", "Give it with --screen, or as screen in rig.yaml."),
+                    screen=screen,
                 )
             self._window = visual.Window(
                 screen=screen - 1,
@@ -54,10 +57,10 @@ class Display:
             raise
         except Exception as error:
             raise TwigsnapError(
-                "TODO",
+                "no_window",
                 f"No window can be opened ({str(error) or type(error).__name__}). Run this at the "
-                "booth's own screen, with a graphics driver that has OpenGL. twigsnap demo and "
-                "twigsnap simulate need no screen.",
+                "booth's own screen, with a graphics driver that has OpenGL.",
+                NEED_NO_SCREEN,
             ) from error
         self._window.mouseVisible = self._is_windowed = windowed
         self._typesetter, self._visual = typesetter, visual

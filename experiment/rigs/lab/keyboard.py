@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Self
 
-from experiment.errors import TwigsnapError, near_match
+from experiment.errors import Remedy, TwigsnapError, near_match
 from experiment.rigs.base import ESCAPE_KEY, Press, button_key
 from experiment.rigs.lab.window_input import UNNAMED, Stroke, window_input
 
@@ -27,16 +27,18 @@ class Keyboard:
         for key in box_keys:
             if key not in known and not (key.startswith(UNNAMED) and key[5:].isdigit()):
                 raise TwigsnapError(
-                    "TODO",
+                    "no_such_key",
                     f"rig.yaml, response_box.keys: there is no key '{key}'.{near_match(key, known)}"
-                    " Write names such as a, 1, f1 or num_1. twigsnap check names what a box sends.",
+                    " Write names such as a, 1, f1 or num_1.",
+                    Remedy("check_booth", "twigsnap check names what a box sends."),
+                    key=key,
                 )
         self._buttons = {key: button_key(place) for place, key in enumerate(box_keys)}
         try:
             self._keyboard = keyboard.Keyboard(backend="ptb")
         except Exception as error:
             raise TwigsnapError(
-                "TODO",
+                "keyboard_unreadable",
                 f"The keyboard cannot be read ({error}). On macOS, allow the terminal under "
                 "Privacy & Security, Input Monitoring. On Linux, log in to an X11 session.",
             ) from error

@@ -78,7 +78,7 @@ class LslStream:
             self._outlet = pylsl.StreamOutlet(info)
         except (ImportError, RuntimeError, OSError) as error:
             raise TwigsnapError(
-                "TODO",
+                "lsl_unavailable",
                 f"The LSL stream cannot be opened ({str(error).partition(chr(10))[0]}). Run "
                 "bootstrap.py install, and let Python through the firewall; or turn lsl off.",
             ) from error

@@ -5,13 +5,15 @@ import os
 import platform
 import sys
 
-from experiment.errors import TwigsnapError
+from experiment.errors import Remedy, TwigsnapError
+
+NEED_NO_SCREEN = Remedy("command_line", "twigsnap demo and twigsnap simulate need no screen.")
 
 
 def require_psychopy() -> None:
     if sys.version_info >= (3, 13):
         raise TwigsnapError(
-            "TODO",
+            "python_too_new",
             f"Running participants needs PsychoPy, which does not work on Python "
             f"{platform.python_version()}. Install twigsnap with Python 3.11. Analysis and "
             "simulation work here as they are.",
@@ -19,16 +21,17 @@ def require_psychopy() -> None:
     for package in ("psychopy", "psychtoolbox"):
         if importlib.util.find_spec(package) is None:
             raise TwigsnapError(
-                "TODO",
+                "package_missing",
                 f"{package} is not installed for this Python. Run bootstrap.py install, which "
                 "finds a Python that can run participants, or says how to get one.",
+                package=package,
             )
 
 
 def require_display() -> None:
     if sys.platform == "linux" and not os.environ.get("DISPLAY"):
         raise TwigsnapError(
-            "TODO",
-            "There is no display. Run this at the booth's own screen, not over a remote login. "
-            "twigsnap demo and twigsnap simulate need no screen.",
+            "no_display",
+            "There is no display. Run this at the booth's own screen, not over a remote login.",
+            NEED_NO_SCREEN,
         )

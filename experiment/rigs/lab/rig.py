@@ -62,7 +62,7 @@ class LabRig(Rig):
         self._zero_s = keyboard.now_s()
         if not self._zero_s <= speaker.clock_s() <= keyboard.now_s():
             raise SoundError(
-                "TODO",
+                "clocks_disagree",
                 "The sound's clock and the keyboard's disagree, so reaction times would be wrong. "
                 "Restart the computer.",
             )

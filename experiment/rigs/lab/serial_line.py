@@ -62,9 +62,11 @@ class SerialLine:
             found = ", ".join(port_names()) or "none"
             reason = os.strerror(number) if (number := getattr(error, "errno", 0)) else error
             raise TwigsnapError(
-                "TODO",
+                "port_unavailable",
                 f"The {self._device} cannot be opened at {self.name} ({reason}). Plug it in, close "
                 f"other programs that use it, or mend its port in rig.yaml. Ports found: {found}.",
+                device=self._device,
+                port=self.name,
             ) from error
         self.is_lost, self._is_closing = False, False
         self.settled_s = self._clock() + SETTLE_S

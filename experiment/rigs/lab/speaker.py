@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
-from experiment.errors import near_match
+from experiment.errors import Remedy, near_match
 from experiment.rigs.base import SoundError
 from experiment.rigs.lab.mixers.watch import Change
 from experiment.rigs.lab.sound_server import serve
@@ -19,6 +19,7 @@ MIN_RATE_HZ = 22_050
 _START_LIMIT_S, _CALL_LIMIT_S, _STALL_LIMIT_S = 30.0, 4.0, 1.5
 # The names under which Linux offers whatever the system's settings have chosen.
 _SYSTEM_DEFAULTS = ("default", "pulse", "pipewire")
+_NAME_THE_DEVICE = Remedy("choose_device", "Name it with --device.")
 _MOVED = (
     "The system moved the sound to another output, where its level is unknown, so it was cut off. "
     "Plug the headphones in again, and choose them in the system's sound settings."
@@ -77,9 +78,11 @@ class Speaker:
         rate_hz = self._call("open", *wanted, limit_s=_START_LIMIT_S)
         if rate_hz < MIN_RATE_HZ:
             raise SoundError(
-                "TODO",
+                "sample_rate_too_low",
                 f"'{name}' runs at {rate_hz} Hz, too low for these sounds. Set it to 44100 or "
-                "48000 Hz in the system's sound settings, or choose another with --device.",
+                "48000 Hz in the system's sound settings.",
+                Remedy("choose_device", "Or choose another with --device."),
+                rate_hz=rate_hz,
             )
         self.require_running()
         self._call("hold_output", name, limit_s=_START_LIMIT_S)
@@ -141,14 +144,14 @@ class Speaker:
     def _wait_until(self, deadline: float) -> None:
         if time.monotonic() > deadline:
             self._process.kill()
-            raise SoundError("TODO", f"{self._failure}. {self._remedy}")
+            raise SoundError("sound_device_failed", f"{self._failure}. {self._remedy}")
         time.sleep(0.002)
 
     def _choose(self, name: str | None) -> str:
         names, listed = self.names, ", ".join(f"'{each}'" for each in self.names)
         if not names:
             raise SoundError(
-                "TODO",
+                "no_sound_device",
                 "No stereo sound device was found. Plug in the headphones or the sound card, and "
                 "check that other programs can play sound.",
             )
@@ -156,9 +159,11 @@ class Speaker:
             usual = names if len(names) == 1 else [n for n in _SYSTEM_DEFAULTS if n in names]
             if not usual:
                 raise SoundError(
-                    "TODO",
-                    f"There are several sound devices: {listed}. Name one with --device, or run "
-                    "twigsnap calibrate, which remembers your choice.",
+                    "several_sound_devices",
+                    f"There are several sound devices: {listed}.",
+                    Remedy("choose_device", "Name one with --device."),
+                    Remedy("calibrate", "Or run twigsnap calibrate, which remembers your choice."),
+                    devices=names,
                 )
             return usual[0]
         for each in (name, *names):
@@ -166,14 +171,19 @@ class Speaker:
                 return each
         if name.strip().casefold() in self._other_names:
             raise SoundError(
-                "TODO",
+                "sound_device_is_alias",
                 f"'{name}' is an alias or an older driver, on which neither a calibration nor the "
-                f"timing holds. Give --device one of: {listed}; and calibrate that.",
+                f"timing holds. Choose one of these, and calibrate it: {listed}.",
+                _NAME_THE_DEVICE,
+                devices=names,
             )
         raise SoundError(
-            "TODO",
-            f"There is no sound device '{name}'.{near_match(name, names)} Plug it in, or give "
-            f"--device one of: {listed}.",
+            "no_such_sound_device",
+            f"There is no sound device '{name}'.{near_match(name, names)} Plug it in, or choose "
+            f"one of: {listed}.",
+            _NAME_THE_DEVICE,
+            device=name,
+            devices=names,
         )
 
     def _call(self, method: str, *arguments: Any, limit_s: float = _CALL_LIMIT_S) -> Any:
@@ -191,10 +201,11 @@ class Speaker:
             self._process.kill()
             self._process.join(_CALL_LIMIT_S)
             if self._process.exitcode == Change.MOVED:
-                raise SoundError("TODO", _MOVED)
+                raise SoundError("output_moved", _MOVED)
             if self._process.exitcode == Change.VOLUME and self.held_volume:
-                raise SoundError("TODO", f"{_VOLUME_CHANGED} {self.held_volume.remedy}")
+                problem = f"{_VOLUME_CHANGED} {self.held_volume.how_to_restore}"
+                raise SoundError("volume_changed", problem, percent=self.held_volume.percent)
             reason = result.strip().rpartition("\n")[2].removeprefix("PTB-ERROR:").strip(" .")
             detail = f" ({reason})" if reason else ""
-            raise SoundError("TODO", f"{self._failure}{detail}. {self._remedy}")
+            raise SoundError("sound_device_failed", f"{self._failure}{detail}. {self._remedy}")
         return result

@@ -40,7 +40,7 @@ class Typesetter:
         everything = "".join(texts)
         if _NEEDS_SHAPING.search(everything) and not features.check("raqm"):
             raise TwigsnapError(
-                "TODO",
+                "fribidi_missing",
                 "The texts use a script whose letters join or run right to left, which needs the "
                 f"FriBiDi library. {_FRIBIDI_REMEDIES.get(sys.platform, _LINUX_REMEDY)}",
             )
@@ -50,7 +50,7 @@ class Typesetter:
             best = max(_installed(), key=lambda path: len(missing & _characters(path)))
             if not missing & _characters(best):
                 raise TwigsnapError(
-                    "TODO",
+                    "characters_lack_font",
                     f"No installed font has these characters of the texts: "
                     f"{' '.join(sorted(missing)[:12])}. Install one that does, such as Noto Sans.",
                 )
@@ -162,7 +162,8 @@ def _named(family: str) -> str:
         if name.casefold() == family.casefold():
             return path
     raise TwigsnapError(
-        "TODO",
+        "no_such_font",
         f"The texts ask for the font '{family}', which is not installed."
         f"{near_match(family, _installed().values())} Install it, or write font: auto.",
+        font=family,
     )
