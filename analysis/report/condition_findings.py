@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 
-from analysis.formatting import Ends, anova_text, f_text, fixed, p_text, percent, stated
+from analysis.formatting import Ends, f_text, fixed, p_text, percent, stated
 from analysis.methods.wording import listed
 from analysis.report.design_findings import sensitivity_measure
 from analysis.report.effects import effect_text, left_out_text
@@ -152,7 +152,7 @@ def _effect(group: Group, measure: str) -> str:
         f"Mean {form.name} ran from {form.text(ends.lowest_mean)} in “{ends.lowest}” to "
         f"{form.text(ends.highest_mean)} in “{ends.highest}”, a difference of "
         f"{_widest(ends.difference, ends.difference_ci, len(group.conditions), form.digits)}; "
-        f"{anova_text(anova)}. {' '.join(anova.warnings)}"
+        f"{f_text(anova.f, anova.df_effect, anova.df_error, anova.epsilon, anova.p)}. {' '.join(anova.warnings)}"
     ).rstrip()
 
 

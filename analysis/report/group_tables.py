@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from analysis import stats
-from analysis.formatting import anova_text, compact, fixed, mean_text, p_value
+from analysis.formatting import f_text, compact, fixed, mean_text, p_value
 from analysis.report.curves import step_name
 from analysis.report.group_plots import MEASURE_NAMES
 from analysis.report.look import Look
@@ -81,7 +81,7 @@ def group_tables(group: Group, look: Look) -> Iterator[ReportTable]:
         )
         anova, title = effect.anova, MEASURE_NAMES[measure]
         if anova.p is not None:
-            title += f": {anova_text(anova)}, partial η² = {fixed(anova.partial_eta_squared)}"
+            title += f": {f_text(anova.f, anova.df_effect, anova.df_error, anova.epsilon, anova.p)}, partial η² = {fixed(anova.partial_eta_squared)}"
         yield from table_of(title, contrasts)
     levels = (
         {

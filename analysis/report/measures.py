@@ -1,10 +1,11 @@
 """What each measure is called, and the one form in which it is shown."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from analysis import stats
-from analysis.formatting import MISSING, Ends, bracketed, digits_for, percent, stated
+from analysis.formatting import MISSING, Ends, bracketed, percent, stated
 from analysis.plots.plot import Axis, Numbers
 from analysis.report.look import level_unit
 from analysis.study.person import Person
@@ -55,7 +56,8 @@ class Measure:
     def _digits(self, value: float | None, interval: Ends) -> int:
         if not self.is_level:
             return self.digits
-        return digits_for(max(abs(each or 0) for each in (value, *(interval or ()))))
+        largest = max(abs(each or 0) for each in (value, *(interval or ())))
+        return min(6, max(0, 2 - math.floor(math.log10(largest)))) if largest else 1
 
 
 def _titled(

@@ -168,7 +168,7 @@ def analyse_group(people: Sequence[Person]) -> Group:
     area_theorem = None
     if any_known(accuracies):
         area_theorem = stats.equivalence(
-            aucs, accuracies, min(margins), drop_missing=True, beyond_margin=True
+            aucs, accuracies, min(margins), drop_missing=True
         )
         if not any_known(aucs) and any(person.has_unequal_spreads for person in people):
             area_theorem = replace(area_theorem, status=_NO_COMPARISON, warnings=())
