@@ -2,6 +2,7 @@
 "use strict";
 
 async function refresh() {
+  const goneNotice = /** @type {HTMLElement} */ (document.getElementById("gone"));
   try {
     if (!document.hidden) {
       const reply = await fetch(location.href);
@@ -11,12 +12,12 @@ async function refresh() {
         const twin = fresh.getElementById(part.id);
         if (twin && !twin.isEqualNode(part)) part.replaceWith(twin);
       }
-      document.getElementById("gone").hidden = true;
+      goneNotice.hidden = true;
     }
   } catch {
-    document.getElementById("gone").hidden = false;
+    goneNotice.hidden = false;
   }
-  setTimeout(refresh, 1000 * document.body.dataset.everyS);
+  setTimeout(refresh, 1000 * Number(document.body.dataset.everyS));
 }
 
 if (document.body.dataset.everyS) setTimeout(refresh, 1000);

@@ -1,33 +1,49 @@
 // The page's loop: get a step, run it, send its answer. The server keeps all the state.
 
 import { onPress } from "./keys.js";
-import { button, drawPage, element } from "./screens.js";
+import { button, byId, drawPage, element } from "./screens.js";
 import { Sound } from "./sound.js";
 import { Steps } from "./steps.js";
 
-const { words, rate_hz: rateHz, sample_scale: sampleScale } = JSON.parse(document.body.dataset.setup);
+/** @import { Step } from "./steps.js" */
+/** @typedef {Step | {kind: string, id?: undefined}} Reply A step, or the reason that there is none. */
+
+/** @type {{words: Record<string, string>, rate_hz: number, sample_scale: number}} */
+const { words, rate_hz: rateHz, sample_scale: sampleScale } = JSON.parse(document.body.dataset.setup ?? "");
 const NOTICE_MS = 1500, LONG_WAIT_MS = 4000;
 const tab = crypto.getRandomValues(new Uint32Array(3)).join("-");
 const otherTabs = new BroadcastChannel(location.pathname);
-const byId = (id) => document.getElementById(id);
-const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-let sound, running = new AbortController(), isDisplaced = false;
+const sleep = (/** @type {number} */ ms) => new Promise((resolve) => setTimeout(resolve, ms));
+/** @type {Sound} Made at the first press. */
+let sound;
+let running = new AbortController(), isDisplaced = false;
 
 function pause() {
   running.abort();
   sound.silence();
 }
 
+/**
+ * Shows a line over the page, or hides it.
+ * @param {string} [text]
+ */
 function notice(text) {
   Object.assign(byId("notice"), { textContent: text ?? "", hidden: !text });
 }
 
-// For as long as it takes. Every request can safely be made twice.
+/**
+ * Asks for as long as it takes, since every request can safely be made twice. Returns null if the server refuses.
+ * @template Content
+ * @param {string} path
+ * @param {RequestInit} options
+ * @param {number} limitMs For each try.
+ * @param {(reply: Response) => Promise<Content>} read
+ */
 async function fetched(path, options, limitMs, read) {
   const noticing = setTimeout(notice, NOTICE_MS, words.connecting);
   const pausing = setTimeout(pause, LONG_WAIT_MS + (options.body ? 0 : limitMs));
   try {
-    for (let delayMs = 200; ; delayMs = Math.min(2 * delayMs, 2000)) {
+    for (let delayMs = 200;; delayMs = Math.min(2 * delayMs, 2000)) {
       const limit = new AbortController(), timer = setTimeout(() => limit.abort(), limitMs);
       try {
         const reply = await fetch(path, { ...options, redirect: "error", signal: limit.signal });
@@ -47,6 +63,11 @@ async function fetched(path, options, limitMs, read) {
   }
 }
 
+/**
+ * Sends a message, and returns the next step once the server has one.
+ * @param {{claims?: boolean, visit?: string | null, step?: string, answer?: object}} message
+ * @returns {Promise<Reply>}
+ */
 async function send(message) {
   const startMs = performance.now();
   for (;;) {
@@ -71,9 +92,10 @@ async function send(message) {
   }
 }
 
-// The sound can start only within a press, so each stretch of the session begins with one.
+/** Waits for a press, with which each stretch of the session begins: the sound can start only within one. */
 async function started() {
   byId("pause").hidden = true;
+  /** @type {number | undefined} */
   let noticing;
   await new Promise((resolve) => {
     onPress((key) => {
@@ -106,7 +128,10 @@ function newSound() {
   return made;
 }
 
-// The server is asked first: after a long pause, it begins with the volume steps again.
+/**
+ * Returns the step to go on with. The server is asked first: after a long pause, it repeats the volume steps.
+ * @param {Step} step
+ */
 async function afterPause(step) {
   const goOn = element("div", "buttons", button("space", "main", words.continue_button));
   drawPage("paused", { title: words.paused_title, body: words.pause, footer: words.continue }, null, goOn);
@@ -115,13 +140,16 @@ async function afterPause(step) {
   return now.id === step.id ? step : now;
 }
 
-// Returns the step after this one, or this one again if it was broken off.
+/**
+ * Runs a step. Returns the one after it, or this one again if it was broken off.
+ * @param {Step} step
+ */
 async function run(step) {
   const steps = new Steps(sound, words, running.signal), { background } = step;
   let next;
   try {
     if (background && !sound.loops.has(background.name)) {
-      const keep = async (reply) => sound.keepLoop(background, await reply.arrayBuffer());
+      const keep = async (/** @type {Response} */ reply) => sound.keepLoop(background, await reply.arrayBuffer());
       // A server that has restarted since has another step to give.
       if (!(await fetched(`background/${background.name}`, {}, 90000, keep))) return await send({});
     }
@@ -130,7 +158,7 @@ async function run(step) {
     running.signal.throwIfAborted();
     sound.loop(background?.name);
     step.hasBegun = true;
-    next = send({ step: step.id, answer: await steps[step.kind](step) });
+    next = send({ step: step.id, answer: await steps.answer(step) });
     await steps.soundOver();
   } catch (error) {
     if (!running.signal.aborted) throw error;
@@ -138,6 +166,7 @@ async function run(step) {
   return next ?? step;
 }
 
+/** @param {string} kind Why the sitting has ended. */
 function end(kind) {
   sound?.silence();
   byId("pause").hidden = true;
@@ -146,10 +175,19 @@ function end(kind) {
   else drawPage(kind, { title: words.title, body: words[kind] });
 }
 
+/**
+ * @param {Reply} reply
+ * @returns {reply is Step}
+ */
+function isStep(reply) {
+  return Boolean(reply.id);
+}
+
+/** Runs steps until there are no more, and returns the reason. */
 async function sit() {
   await started();
   let step = await send({ claims: true, visit: new URLSearchParams(location.search).get("visit") });
-  while (step.id && !isDisplaced) {
+  while (isStep(step) && !isDisplaced) {
     step = await (running.signal.aborted ? afterPause(step) : run(step));
   }
   return isDisplaced ? "elsewhere" : step.kind;

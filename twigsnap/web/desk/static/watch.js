@@ -1,47 +1,57 @@
+// Keeps the watch page as the running session is, and sends the experimenter's orders and notes.
 "use strict";
 
+/** @typedef {{running: boolean, paused: boolean, title: string, regions: Record<string, string>}} Now */
+
 const PERIOD_MS = 400;
-const watch = document.getElementById("watch");
-const note = document.getElementById("note");
+const byId = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
+const watch = byId("watch");
+const note = /** @type {HTMLFormElement} */ (byId("note"));
+const noteText = /** @type {HTMLInputElement} */ (note.elements.namedItem("text"));
+const noteOutcome = /** @type {HTMLOutputElement} */ (note.querySelector("output"));
+/** @type {Record<string, string>} The HTML that each region has, by its ID. */
 const shown = {};
 let wantsNote = false;
 
+/** @param {Now} now */
 function show(now) {
   for (const [name, html] of Object.entries(now.regions)) {
     if (shown[name] === html) continue;
-    const region = document.getElementById(name);
+    const region = byId(name);
     // Replacing a button under a finger would lose the click.
     if (name === "controls" && region.matches(":active")) continue;
     const wasOpen = region.querySelector("details")?.open;
     region.innerHTML = shown[name] = html;
-    if (wasOpen) region.querySelector("details").open = true;
+    if (wasOpen) region.querySelector("details")?.setAttribute("open", "");
   }
   document.title = `${now.title} · twigsnap`;
   note.hidden = !now.paused;
   if (now.paused && wantsNote) {
-    note.elements.text.focus();
+    noteText.focus();
     wantsNote = false;
   }
 }
 
 async function poll() {
+  /** @type {Now | undefined} */
   let now;
   try {
-    now = await (await fetch(watch.dataset.now)).json();
+    now = await (await fetch(String(watch.dataset.now))).json();
   } catch {
     document.title = "⚠ The desk has closed · twigsnap";
   }
-  document.getElementById("unreachable").hidden = Boolean(now);
+  byId("unreachable").hidden = Boolean(now);
   if (now && !now.running) return location.reload();
   if (now) show(now);
   setTimeout(poll, PERIOD_MS);
 }
 
+/** Sends the note, and returns whether it was saved. */
 async function saveNote() {
   const reply = await fetch(note.action, { method: "POST", body: new FormData(note) });
   const { error } = await reply.json();
-  note.querySelector("output").textContent = error ?? "The note is saved.";
-  if (!error) note.elements.text.value = "";
+  noteOutcome.textContent = error ?? "The note is saved.";
+  if (!error) noteText.value = "";
   return !error;
 }
 
@@ -51,13 +61,16 @@ note.addEventListener("submit", (event) => {
 });
 
 watch.addEventListener("click", async (event) => {
-  const button = event.target.closest("button[data-order]");
+  const clicked = /** @type {Element} */ (event.target);
+  /** @type {HTMLButtonElement | null} */
+  const button = clicked.closest("button[data-order]");
   // The participant's space bar and Enter would press whatever has the focus.
-  (button ?? event.target.closest("summary"))?.blur();
+  (button ?? clicked.closest("summary"))?.blur();
   if (!button || event.detail > 1) return;
-  if (!note.hidden && note.elements.text.value.trim() && !(await saveNote())) return;
+  if (!note.hidden && noteText.value.trim() && !(await saveNote())) return;
   wantsNote = "note" in button.dataset;
-  fetch(watch.dataset.order, { method: "POST", body: new URLSearchParams({ order: button.dataset.order }) });
+  const body = new URLSearchParams({ order: String(button.dataset.order) });
+  fetch(String(watch.dataset.order), { method: "POST", body });
 });
 
 // Nor may their keys scroll, search or reload this page.
