@@ -11,7 +11,7 @@ from analysis.importers.coding import (
     listed,
     real_values,
 )
-from analysis.importers.flags import FlagsNeededError, as_typed
+from analysis.importers.flags import FlagsNeededError, ask_for, offer
 from analysis.importers.reader import TableReader
 from analysis.io.missing import MISSING
 
@@ -23,15 +23,31 @@ def read_answers(
     values = reader.values(column)
     yes, no = (reader.meant(column, each) for each in (reader.flags.yes, reader.flags.no))
     if both := set(yes) & set(no):
-        raise FlagsNeededError(f"{listed(both)} is given as both yes and no.", "yes", "no")
+        raise FlagsNeededError(
+            "value_on_both_sides",
+            f"{listed(both)} is given as both yes and no.",
+            ask_for("Tell them apart", "yes", "no"),
+            values=sorted(both),
+        )
     real = [value for value in values.unique() if value not in MISSING or value in yes + no]
     others = [value for value in real if value not in yes + no]
     if len(others) > (not yes) + (not no):
+        remedies = [
+            ask_for("Name every value that means a yes or a no, one by one,", "yes", "no"),
+            offer("To leave other rows out", "where"),
+        ]
+        if yes and no:
+            remedies = [
+                ask_for("Leave the other rows out", "where"),
+                offer("For each further value that means a yes or a no", "yes", "no"),
+            ]
         raise FlagsNeededError(
-            f"{reader.about(column)} has {listed(real)}, but only a yes and a no can be scored. "
-            "Repeat --yes and --no for each value that means one, and leave other rows out with "
-            "--where. If they are ratings, give the column as --rating instead.",
-            *(["where"] if yes and no else ["yes", "no"]),
+            "many_answers",
+            f"{reader.about(column)} has {listed(real)}, but only a yes and a no can be scored.",
+            *remedies,
+            offer("If the column holds ratings", "rating"),
+            column=column,
+            values=real,
         )
     if len(yes + no) > 1 and not (yes and no):
         reader.unmatched |= {("yes" if yes else "no", e) for e in yes + no if e not in real}
@@ -42,19 +58,24 @@ def read_answers(
         coding = stimuli if set(real) <= stimuli.values else coding if is_plain else None
     if coding is None:
         raise FlagsNeededError(
-            f"{reader.about(column)} has {listed(values)}. Say which means yes with --yes.", "yes"
+            "yes_unknown",
+            f"{reader.about(column)} has {listed(values)}.",
+            ask_for("Say which means yes", "yes"),
+            column=column,
+            values=real,
         )
     silences = tuple(value for value in values.unique() if value not in real)
     if not coding.negative and silences:
         if stimuli != Coding(coding.positive, silences):
             raise FlagsNeededError(
-                f"{reader.about(column)} has only {listed(values)}. If no key press means no, give "
-                f"{as_typed(no=silences)}. If those are timeouts, give --no and the key that was "
-                "never pressed.",
-                "no",
+                "no_unknown",
+                f"{reader.about(column)} has only {listed(values)}.",
+                offer("If no key press means no", no=silences),
+                ask_for("If those are timeouts, name the key that was never pressed", "no"),
+                column=column,
             )
         coding = stimuli
-    reader.notes.append(coding.described(column, "yes", "no"))
+    reader.note("answer_coding", coding.described(column, "yes", "no"), column=column)
     return coding.sides(values)
 
 
@@ -80,19 +101,31 @@ def answers_from_correct(
         values = reader.table.frame[column].replace(reader.table.codes[column])
     if others := [value for value in real_values(values) if value not in IS_RIGHT]:
         raise FlagsNeededError(
-            f"{reader.about(column)} has {listed(others)}, but --correct takes 1 for right and 0 "
-            "for wrong, or words such as true and false. Leave other rows out with --where.",
-            "where",
+            "not_right_or_wrong",
+            f"{reader.about(column)} has {listed(others)}, but right must be 1 and wrong 0, or "
+            "words such as true and false.",
+            ask_for("Leave other rows out", "where"),
+            column=column,
+            values=others,
         )
     is_right = values.map(IS_RIGHT).astype("boolean")
-    reader.notes.append(f"The answers are worked out from whether they were right, in '{column}'.")
+    reader.note(
+        "answers_from_correct",
+        f"The answers are worked out from whether they were right, in '{column}'.",
+        column=column,
+    )
     # PsychoPy and E-Prime score a timeout as wrong. In a go/no-go task, no key can be right.
     siblings = (column.rpartition(".")[0] + end for end in (".keys", ".resp") if "." in column)
     keys = reader.find("response") or next(filter(None, map(reader.unflagged, siblings)), None)
     if keys is None:
-        reader.notes.append("A timeout that was logged as wrong counts as a wrong answer.")
+        reader.note(
+            "timeouts_count_as_wrong",
+            "A timeout that was logged as wrong counts as a wrong answer.",
+        )
     elif (is_empty := reader.values(keys).isin(MISSING)).any() and not is_right[is_empty].any():
         reader.use(keys)
-        reader.notes.append(f"Where '{keys}' is empty, there was no answer.")
+        reader.note(
+            "timeouts_left_out", f"Where '{keys}' is empty, there was no answer.", column=keys
+        )
         is_right = is_right.mask(is_empty)
     return is_right == is_signal[values.index]

@@ -8,7 +8,7 @@ import numpy as np
 
 from analysis.column_names import COLUMN_NAMES, plain
 from analysis.importers.coding import NEGATIVE, POSITIVE, folded, listed
-from analysis.importers.flags import FlagsNeededError, as_typed
+from analysis.importers.flags import FlagsNeededError, offer
 from analysis.importers.reader import TableReader
 from experiment.errors import TwigsnapError
 
@@ -97,8 +97,11 @@ def _outcome_layout(reader: TableReader, patterns: Mapping[str, str]) -> Layout:
         if condition and condition not in whole and len(own) > 1:
             names = [name for each in own.values() for name in each]
             raise FlagsNeededError(
-                f"{reader.table.origin}: '{condition}' lacks some of its four counts. Add them, or "
-                f"leave it out with {as_typed(ignore=names)}."
+                "incomplete_counts",
+                f"{reader.table.origin}: '{condition}' lacks some of its four counts. Add them.",
+                offer("To leave it out instead", ignore=names),
+                condition=condition,
+                columns=names,
             )
     return whole
 
@@ -141,9 +144,11 @@ def rating_layout(reader: TableReader) -> Layout:
     for condition, own in layout.items():
         if lacking := sorted(wanted - set(own)):
             raise FlagsNeededError(
+                "incomplete_ratings",
                 f"{reader.table.origin} has counts of ratings, but no column for "
                 f"{listed(f'{condition} {each}'.strip() for each in lacking)}. Add it, with 0 if "
-                "nobody gave that rating."
+                "nobody gave that rating.",
+                lacking=lacking,
             )
     return layout
 
@@ -209,15 +214,18 @@ def _only(reader: TableReader, names: list[str], part: str) -> str:
     counts = [name for name in names if "%" not in name]
     if not counts:
         raise TwigsnapError(
-            "TODO",
+            "percentages",
             f"{reader.table.origin}: '{names[0]}' holds percentages, which do not say how many "
             "trials there were. Give counts of trials, under names without %.",
+            column=names[0],
         )
     counts = [name for name in counts if name.casefold() in COLUMN_NAMES.get(part, ())] or counts
     if len(counts) > 1:
         raise TwigsnapError(
-            "TODO",
-            f"{reader.table.origin}: {listed(counts)} could each be the {part}. Remove one, or "
-            "name it with --ignore.",
+            "several_candidates",
+            f"{reader.table.origin}: {listed(counts)} could each be the {part}. Remove one.",
+            offer("To keep it in the file", "ignore"),
+            part=part,
+            columns=counts,
         )
     return counts[0]

@@ -20,7 +20,7 @@ from analysis.importers.count_names import (
     strength_in,
 )
 from analysis.importers.doubts.ratings import CLEAR_Z, rise
-from analysis.importers.flags import FlagsNeededError, as_typed
+from analysis.importers.flags import FlagsNeededError, ask_for, offer
 from analysis.importers.ratings import MAX_RATING_STEPS, places_on, read_ratings
 from analysis.importers.reader import TableReader
 from analysis.importers.tidy import tidy_frame
@@ -49,8 +49,10 @@ def count_rows(reader: TableReader, may_be_trials: bool) -> pd.DataFrame | None:
         return _outcome_rows(reader, layout)
     if has_counts:
         raise FlagsNeededError(
+            "counts_misnamed",
             f"{reader.table.origin} looks like a table of counts. Rename its columns. "
-            f"{COUNT_LAYOUTS} If a row is one trial, name those columns with --ignore."
+            f"{COUNT_LAYOUTS}",
+            offer("If a row is one trial, and those columns play no part", "ignore"),
         )
     if layout := rating_layout(reader):
         return _wide_rating_rows(reader, layout)
@@ -65,25 +67,31 @@ def _outcome_rows(reader: TableReader, layout: Layout) -> pd.DataFrame:
         for side in filter(own.__contains__, SIDES):
             given, lacking = sorted(SIDES[side], key=own.__contains__, reverse=True)
             own[lacking], names = own.pop(side) - own[given], layout[condition]
-            reader.require(own[lacking] >= 0, f"{names[given]} is more than {names[side]}")
-            reader.notes.append(f"Every {side} trial is taken to have had an answer.")
+            reader.require(
+                own[lacking] >= 0, "more_than_total", f"{names[given]} is more than {names[side]}"
+            )
+            reader.note("all_answered", f"Every {side} trial is taken to have had an answer.")
     _require_true_conditions(reader, counts)
     who, labels = reader.who(), list(map(plain, _likely_labels(reader)))
     if all((own.sum(axis=1) <= 1).all() for own in counts.values()):
-        reader.notes.append("Each row holds one trial, so the rows are added up.")
+        reader.note("rows_are_trials", "Each row holds one trial, so the rows are added up.")
     elif (
         "age" in labels
         and set(labels) <= _TRAITS
         and not (reader.flags.within or any(map(reader.find, ("participant", "condition"))))
     ):
-        reader.notes.append("No column names the people, but each row has an age, so it is one.")
+        reader.note(
+            "rows_are_people", "No column names the people, but each row has an age, so it is one."
+        )
         who["participant"] = [f"{reader.person} {row}" for row in range(1, len(who) + 1)]
     elif "" not in layout or reader.find("condition") or reader.flags.pool_people:
         _require_distinct(reader, who, "condition")
     elif who.duplicated().any():
         if doubt := _unnamed_rows(reader):
             raise doubt
-        reader.notes.append("No column names the conditions, so each row is taken as one.")
+        reader.note(
+            "rows_are_conditions", "No column names the conditions, so each row is taken as one."
+        )
         who["condition"] = (who.groupby(list(who)).cumcount() + 1).astype(str)
     cells = {
         part: {"task": "yes_no", "is_signal": is_signal, "said_yes": said_yes}
@@ -106,9 +114,11 @@ def _require_true_conditions(reader: TableReader, counts: _Counts) -> None:
         is_uneven = totals.iloc[0].max() > 1.25 * totals.iloc[0].min()
     if is_uneven and not ((totals % 10 == 0) | (totals == 2 * signals)).all(axis=None):
         raise FlagsNeededError(
+            "conditions_or_confidence",
             f"{reader.table.origin}: {listed(counts)} have uneven numbers of trials, so they may "
             "be steps of confidence. If they are conditions, give them other names. If not, name "
-            f"the columns as counts of ratings. {COUNT_LAYOUTS}"
+            f"the columns as counts of ratings. {COUNT_LAYOUTS}",
+            conditions=list(counts),
         )
 
 
@@ -121,7 +131,7 @@ def _long_rating_rows(reader: TableReader, layout: Layout) -> pd.DataFrame:
         who["rating"] = who.groupby(list(who)).cumcount() + 1
         if doubt := _unnamed_rows(reader):
             raise doubt
-        reader.notes.append("The rows run from sure S1, the noise, to sure S2, the signal.")
+        reader.note("rating_order", "The rows run from sure S1, the noise, to sure S2, the signal.")
     _require_distinct(reader, who, "rating")
     cells = {
         side: {"task": "rating", "is_signal": side == "signal"} for side in ("noise", "signal")
@@ -148,13 +158,15 @@ def _wide_rating_rows(reader: TableReader, layout: Layout) -> pd.DataFrame:
         or max(places.values()) > MAX_RATING_STEPS
     ):
         raise TwigsnapError(
-            "TODO",
+            "items_not_counts",
             f"{reader.table.origin}: each column looks like the answer to one item, and not like "
             "a count of ratings. Give a row for each trial, with stimulus and response. If they "
             "are counts, give a row for each rating, with rating, noise, signal.",
         )
     lowest, *_, top = sorted(places, key=places.__getitem__)
-    reader.notes.append(f"The ratings run from {lowest}, sure noise, to {top}, sure signal.")
+    reader.note(
+        "rating_order", f"The ratings run from {lowest}, sure noise, to {top}, sure signal."
+    )
     _require_distinct(reader, who := reader.who(), "condition")
     answers = [answer_in(step) for step in sorted(steps, key=places.__getitem__)]
     cells = {
@@ -181,11 +193,12 @@ def _wide_rating_rows(reader: TableReader, layout: Layout) -> pd.DataFrame:
 
 def _steps_needed(reader: TableReader) -> FlagsNeededError:
     return FlagsNeededError(
-        f"{reader.table.origin} has counts of ratings, but their steps are not plain. List them "
-        "with --scale, from sure noise to sure signal. A step is what follows the true class in a "
-        "name, with any answer but without any condition: 3new in OLD_3new_weak. Name other "
-        f"columns with --ignore. If that does not fit, rename the columns. {COUNT_LAYOUTS}",
-        "scale",
+        "steps_unclear",
+        f"{reader.table.origin} has counts of ratings, but their steps are not plain. A step is "
+        "what follows the true class in a name, with any answer but without any condition: 3new in "
+        f"OLD_3new_weak. If that does not fit, rename the columns. {COUNT_LAYOUTS}",
+        ask_for("Otherwise list the steps, from sure noise to sure signal,", "scale"),
+        offer("For columns that play no part", "ignore"),
     )
 
 
@@ -239,7 +252,12 @@ def _trials(
 
 def _refuse_flag(reader: TableReader, flag: str) -> None:
     if getattr(reader.flags, flag):
-        raise FlagsNeededError(f"{reader.table.origin} is a table of counts. Leave out --{flag}.")
+        raise FlagsNeededError(
+            "flag_not_for_counts",
+            f"{reader.table.origin} is a table of counts.",
+            offer("To read it", **{flag: None}),
+            flag=flag,
+        )
 
 
 def _counts(reader: TableReader, layout: Layout, may_be_sum: bool = True) -> _Counts:
@@ -265,7 +283,9 @@ def _counts(reader: TableReader, layout: Layout, may_be_sum: bool = True) -> _Co
             names = [name for name in names if name not in layout[condition].values()]
             del counts[condition]
     reader.use(*names)
-    reader.notes.append(f"Read as counts, from the columns {listed(names)}.")
+    reader.note(
+        "count_columns", f"Read as counts, from the columns {listed(names)}.", columns=names
+    )
     return counts
 
 
@@ -290,8 +310,12 @@ def _require_distinct(reader: TableReader, keys: pd.DataFrame, what: str) -> Non
     is_again = pd.concat([keys, ignored], axis=1, ignore_index=True).duplicated()
     if is_again.any() and not reader.flags.pool_people:
         raise _unnamed_rows(reader) or FlagsNeededError(
+            "repeated_row",
             f"{reader.table.origin}, line {is_again.idxmax()}: this {what} comes twice for one "
-            "person. A column must tell the rows apart: give it as --participant or --condition."
+            "person. A column must tell the rows apart.",
+            offer("To name it", "participant", "condition"),
+            line=int(is_again.idxmax()),
+            part=what,
         )
 
 
@@ -312,8 +336,10 @@ def _unnamed_rows(reader: TableReader) -> FlagsNeededError | None:
         return None
     flags = [flag for flag in ("participant", "condition") if not reader.find(flag)]
     return FlagsNeededError(
-        f"{reader.table.origin}: {listed(names)} could name people or conditions. Give "
-        f"--participant or --condition, and --within for any further factor. If they name neither, "
-        f"add {as_typed(ignore=names)}.",
-        *(flags[: len(names)] or ["within"]),
+        "unnamed_rows",
+        f"{reader.table.origin}: {listed(names)} could name people or conditions.",
+        ask_for("Say what tells the rows apart", *flags[: len(names)] or ["within"]),
+        offer("For a condition, or any further factor", "condition", "within"),
+        offer("If they name neither", ignore=names),
+        columns=names,
     )

@@ -7,7 +7,7 @@ from pathlib import Path
 from analysis.column_names import plain
 from analysis.formatting import printable
 from analysis.importers.coding import listed
-from analysis.importers.flags import Columns, FlagsNeededError, Where, as_typed
+from analysis.importers.flags import Columns, FlagsNeededError, Where, ask_for, offer
 from analysis.io.limits import unpacked_name
 from analysis.io.text_table import read_text_table
 
@@ -77,21 +77,26 @@ def require_one_task(paths: Sequence[Path], flags: Columns) -> None:
     tasks = sorted({task for path in paths if (task := _entities(path).get("task"))})
     if len(tasks) > 1 and "task" not in _flagged(flags):
         raise FlagsNeededError(
-            f"The files' names have the tasks {listed(tasks)}, which would be pooled. To analyse "
-            "one, add --where task=NAME. To compare them, add --within task."
+            "several_tasks",
+            f"The files' names have the tasks {listed(tasks)}, which would be pooled.",
+            offer("To analyse one, such as the first", where=f"task={tasks[0]}"),
+            offer("To compare them", within="task"),
+            tasks=tasks,
         )
 
 
 def require_one_file_each(ids: Mapping[Path, Mapping[str, str]]) -> None:
     """Take files that each count as a person, with their columns that hold one likely ID."""
-    apart = "If each file is another person, add --participant file."
+    apart = offer("If each file is another person", participant="file")
     for column in next(iter(ids.values()), {}):
         values = {own.get(column) for own in ids.values()}
         if None not in values and 1 < len(values) < len(ids):
             raise FlagsNeededError(
-                f"Some files share a value of '{column}', so they may be one person's. If it names "
-                f"people, add {as_typed(participant=column)}. {apart}",
-                "participant",
+                "files_may_be_one_person",
+                f"Some files share a value of '{column}', so they may be one person's.",
+                ask_for(f"If '{column}' names people, give it", "participant"),
+                apart,
+                column=column,
             )
     names = [_PART.findall(_stem(path)) for path in ids]
     if len(set(map(len, names))) != 1:
@@ -102,8 +107,11 @@ def require_one_file_each(ids: Mapping[Path, Mapping[str, str]]) -> None:
     if are_runs or sum(len(own) < len(names) for own in varying.values()) > 1:
         parts = "; ".join(f"{name} is {listed(own, 4)}" for name, own in varying.items())
         raise FlagsNeededError(
-            f"Several of the files may be one person's, but each would count as a person. In their "
-            f"names, {parts}. Give the word that names people as --participant. {apart} If all are "
-            "one person's, add --pool-people.",
-            "participant",
+            "files_may_be_one_person",
+            "Several of the files may be one person's, but each would count as a person. In their "
+            f"names, {parts}.",
+            ask_for("Give the word that names people", "participant"),
+            apart,
+            offer("If all are one person's", pool_people=True),
+            words=varying,
         )

@@ -8,13 +8,14 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from analysis.formatting import printable
-from experiment.errors import TwigsnapError
+from experiment.errors import Message, Remedy, TwigsnapError
 
 COLUMN_FLAGS = (
     *("stimulus", "response", "correct", "rating", "level", "confidence", "rt", "versus"),
     *("count", "condition", "participant"),
 )
 """Each names the one column that plays a part."""
+GIVE_FLAGS = "give_flags"
 VALUE_FLAGS = ("signal", "noise", "yes", "no")
 REPEATING_FLAGS = (*VALUE_FLAGS, "between", "within", "covariate", "where", "ignore")
 _PLACEHOLDERS = {
@@ -35,7 +36,9 @@ class Where(NamedTuple):
         parts = re.fullmatch(r"(.+?)(!=|==?)(.*)", test, re.DOTALL)
         if parts is None:
             raise TwigsnapError(
-                "TODO", f"--where takes COLUMN=VALUE or COLUMN!=VALUE, not '{test}'."
+                "bad_where",
+                f"--where takes COLUMN=VALUE or COLUMN!=VALUE, not '{test}'.",
+                test=test,
             )
         return cls(parts[1].strip(), parts[2] != "!=", parts[3])
 
@@ -76,7 +79,9 @@ class Columns:
             object.__setattr__(self, flag, tuple(map(str, [given] if is_one else given)))
         if unfilled := [word for word in self.words() if word in _PLACEHOLDERS.values()]:
             raise TwigsnapError(
-                "TODO", f"Replace {' and '.join(unfilled)} with what your table has."
+                "unfilled_placeholder",
+                f"Replace {' and '.join(unfilled)} with what your table has.",
+                placeholders=unfilled,
             )
 
     @property
@@ -92,7 +97,7 @@ class Columns:
     def words(self) -> Iterator[str]:
         """Yield the flags as they would be typed."""
         for name, given in vars(self).items():
-            flag = "--" + name.replace("_", "-")
+            flag = _spelt(name)
             for value in given if isinstance(given, tuple) else [given]:
                 if value is True:
                     yield flag
@@ -102,35 +107,87 @@ class Columns:
                     yield from (flag, value)
 
 
-class FlagsNeededError(TwigsnapError):
-    """A table that flags would make readable. Only the user can say with which values.
+def ask_for(purpose: str, *flags: str, replaces: str | None = None) -> Remedy:
+    """Return a request for flags whose values only the user knows.
 
-    `missing` names the flags that are asked for, and `replaces` one that they make wrong.
+    The terminal's command gets a placeholder for each, and the desk marks its field as needed.
+    `purpose` is an instruction that names no flag. `replaces` is a flag that these make wrong.
     """
+    details = {"flags": list(flags), "purpose": purpose, "is_needed": True}
+    changes = {replaces: None} if replaces else {}
+    advice = f"{purpose} with {_listed(flags, 'and')}."
+    return Remedy(GIVE_FLAGS, advice, details | {"changes": changes})
 
-    def __init__(self, problem: str, *missing: str, replaces: str | None = None) -> None:
-        super().__init__("TODO", problem)
-        self.problem, self.missing, self.replaces = problem, missing, replaces
-        self.origin = ""
-        self.columns: Mapping[str, str] = {}
-        """A few values of each column, in the table that `origin` names."""
 
-    def __str__(self) -> str:
-        width = min(30, max(map(len, self.columns), default=0))
-        lines = [printable(f"  {name:{width}}  {own}") for name, own in self.columns.items()]
-        heading = [f"The columns of {self.origin}:"] if lines else []
-        return "\n".join([self.problem, *heading, *lines])
+def offer(purpose: str, *flags: str, **changes: Any) -> Remedy:
+    """Return another way on, as in "To pool them, add --ignore side."
 
-    def with_command(self, command: Sequence[str], flags: Columns) -> TwigsnapError:
-        """Return the error with a command that holds a placeholder for each missing flag."""
-        asked = [flag for flag in self.missing if flag in _PLACEHOLDERS]
+    The user fills in one of the `flags`. The `changes` are complete, so the desk can make them at a
+    click. Each is a flag's value, or None to leave that flag out.
+    """
+    added = {flag: value for flag, value in changes.items() if value is not None}
+    steps = [f"leave out {_spelt(flag)}" for flag in changes if flag not in added]
+    if added:
+        steps.append(f"add {as_typed(**added)}")
+    if flags:
+        steps.append(f"give {_listed(flags, 'or')}")
+    details = {"flags": list(flags), "purpose": purpose, "is_needed": False, "changes": changes}
+    return Remedy(GIVE_FLAGS, f"{purpose}, {', and '.join(steps)}.", details)
+
+
+def needed_flags(message: Message) -> tuple[str, ...]:
+    """Return the flags that a message asks the user to fill in."""
+    return tuple(flag for request in _requests(message) for flag in request["flags"])
+
+
+def asks_for_flags(message: Message) -> bool:
+    """Return whether any of a message's remedies is a flag of `twigsnap analyze`."""
+    return not {GIVE_FLAGS, "choose_sheet"}.isdisjoint(message.actions)
+
+
+def _requests(message: Message) -> list[Mapping[str, Any]]:
+    details = (remedy.details for remedy in message.remedies if remedy.action == GIVE_FLAGS)
+    return [request for request in details if request["is_needed"]]
+
+
+def _listed(flags: Sequence[str], conjunction: str) -> str:
+    *others, last = map(_spelt, flags)
+    return f"{', '.join(others)} {conjunction} {last}" if others else last
+
+
+def _spelt(flag: str) -> str:
+    return "--" + flag.replace("_", "-")
+
+
+class FlagsNeededError(TwigsnapError):
+    """A table whose reading is in doubt. To settle it, the user needs to see its columns."""
+
+    def with_columns(self, origin: str, columns: Mapping[str, str]) -> "FlagsNeededError":
+        """Return the error with a few values of each column, as facts and for the terminal."""
+        if not columns:
+            return self
+        width = min(30, max(map(len, columns)))
+        lines = [printable(f"  {name:{width}}  {values}") for name, values in columns.items()]
+        listing = "\n".join([f"The columns of {origin}:", *lines])
+        return self._followed_by(listing, column_values=dict(columns))
+
+    def with_command(self, command: Sequence[str], flags: Columns) -> "FlagsNeededError":
+        """Return the error with a command that holds a placeholder for each needed flag."""
+        asked = [flag for flag in needed_flags(self.message) if flag in _PLACEHOLDERS]
         if not asked:
             return self
-        dropped = {*asked, *filter(None, [self.replaces])} - {"where", "within"}
+        replaced = (flag for request in _requests(self.message) for flag in request["changes"])
+        dropped = {*asked, *replaced} - {"where", "within"}
         kept = replace(flags, **{flag: getattr(Columns, flag) for flag in dropped})
-        blanks = (word for flag in asked for word in (f"--{flag}", _PLACEHOLDERS[flag]))
+        blanks = (word for flag in asked for word in (_spelt(flag), _PLACEHOLDERS[flag]))
         line = typed([*command, *kept.words(), *blanks])
-        return TwigsnapError("TODO", f"{self}\nReplace the words in capitals, and run:\n  {line}")
+        return self._followed_by(f"Replace the words in capitals, and run:\n  {line}")
+
+    def _followed_by(self, lines: str, **facts: Any) -> "FlagsNeededError":
+        message, more = self.message, Remedy("command_line", f"\n{lines}")
+        return FlagsNeededError(
+            message.kind, message.problem, *message.remedies, more, **message.facts, **facts
+        )
 
 
 def as_typed(**flags: Any) -> str:

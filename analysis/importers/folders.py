@@ -31,7 +31,9 @@ def tables_in(walked: Walk) -> tuple[list[Path], list[Path]]:
         name = unpacked_name(Path(path.name.removesuffix(".lnk")))
         if is_person or (path.parent == walked.root and any(map(partial(_is_of, name), _KINDS))):
             raise TwigsnapError(
-                "TODO", next(e for e in walked.problems if e.startswith(f"{path} "))
+                "unsearched_folder",
+                next(e for e in walked.problems if e.startswith(f"{path} ")),
+                path=str(path),
             )
     files = [e for e in walked.files if e.parent == walked.root and not _NOT_DATA.match(e.name)]
     kinds = [[each for each in files if _is_of(each, kind)] for kind in _KINDS]
@@ -46,10 +48,11 @@ def tables_in(walked: Walk) -> tuple[list[Path], list[Path]]:
     unread = [each for kind in others for each in kind if unpacked_name(each).stem not in stems]
     if alike := [each.name for each in unread if _is_like(each, tables[0])]:
         raise TwigsnapError(
-            "TODO",
+            "several_kinds_of_table",
             f"{walked.root} has tables of several kinds. {listed(alike, 8)} may hold more data, or "
             "the same again. Name the files to read, as in "
             f"{walked.root / ('*' + tables[0].suffix)}.",
+            files=alike,
         )
     # A table that was unpacked beside its archive is the same table.
     return [e for e in tables if e == unpacked_name(e) or unpacked_name(e) not in tables], unread

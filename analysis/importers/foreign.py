@@ -17,16 +17,16 @@ from analysis.importers.file_names import (
     require_one_file_each,
     require_one_task,
 )
-from analysis.importers.flags import Columns, FlagsNeededError
+from analysis.importers.flags import Columns, FlagsNeededError, offer
 from analysis.importers.joining import joined
 from analysis.importers.names import likely_names
 from analysis.importers.one_table import Source, TableTrials, read_one
 from analysis.importers.people import PLAIN_GROUP
-from analysis.importers.reader import NoRowsChosenError, few_values
+from analysis.importers.reader import NO_ROWS_CHOSEN, few_values
 from analysis.importers.tidy import FACTOR_PREFIX, StudyData
 from analysis.io.limits import read_bytes
 from analysis.io.text_table import TextTable, as_text_table, parse_text_table
-from experiment.errors import TwigsnapError
+from experiment.errors import Message, TwigsnapError
 
 __all__ = ["Columns", "read_table", "read_tables"]
 
@@ -44,7 +44,7 @@ def read_table(source: Path | pd.DataFrame, flags: Columns = _NO_FLAGS) -> Study
 def read_tables(paths: Sequence[Path], flags: Columns = _NO_FLAGS) -> StudyData:
     require_one_task(paths, flags)
     tables: dict[Path, TableTrials] = {}
-    unchosen: dict[Path, NoRowsChosenError] = {}
+    unchosen: dict[Path, TwigsnapError] = {}
     seen: dict[bytes, Path] = {}
     outside = OutsideColumns(flags)
     for path in dict.fromkeys(paths):
@@ -55,17 +55,22 @@ def read_tables(paths: Sequence[Path], flags: Columns = _NO_FLAGS) -> StudyData:
         try:
             with _showing(table):
                 tables[path] = read_one(Source(table, path, outside.of(path)), flags)
-        except NoRowsChosenError as error:
+        except TwigsnapError as error:
+            if error.kind != NO_ROWS_CHOSEN:
+                raise
             unchosen[path] = error
             continue
         if seen.setdefault(content, path) != path:
-            raise TwigsnapError("TODO", f"{path} is a copy of {twin}. Give only one of them.")
+            raise TwigsnapError(
+                "copied_file", f"{path} is a copy of {twin}. Give only one of them.", file=str(path)
+            )
     if not tables:
         raise next(iter(unchosen.values()))
     tables = _spelt_alike(tables)
     notes = _notes_on_files(tables)
     if unchosen:
-        notes.append(f"--where left out all of {listed((each.name for each in unchosen), 8)}.")
+        names = listed((path.name for path in unchosen), 8)
+        notes.append(Message("files_not_chosen", f"--where left out all of {names}."))
     ids = {path: each.likely_ids for path, each in tables.items() if each.likely_ids is not None}
     # One person's files can differ in base rate or payoff, with nothing but their names to say so.
     named = [replace(e, spare=e.spare.assign(**name_columns(path))) for path, e in tables.items()]
@@ -80,8 +85,7 @@ def _showing(table: TextTable) -> Iterator[None]:
     try:
         yield
     except FlagsNeededError as error:
-        error.origin, error.columns = Path(table.origin).name, few_values(table)
-        raise
+        raise error.with_columns(Path(table.origin).name, few_values(table)) from None
 
 
 def _spelt_alike(tables: dict[Path, TableTrials]) -> dict[Path, TableTrials]:
@@ -99,7 +103,7 @@ def _spelt_alike(tables: dict[Path, TableTrials]) -> dict[Path, TableTrials]:
     }
 
 
-def _notes_on_files(tables: dict[Path, TableTrials]) -> list[str]:
+def _notes_on_files(tables: dict[Path, TableTrials]) -> list[Message]:
     files: dict[str, list[Path]] = defaultdict(list)
     for path, table in tables.items():
         for person in table.trials["participant"].unique():
@@ -109,13 +113,14 @@ def _notes_on_files(tables: dict[Path, TableTrials]) -> list[str]:
         names = [e.stem if bids_person(e) else "" for e in found if person_of(e) == person]
         if len(set(names)) < len(names):
             raise TwigsnapError(
-                "TODO",
+                "files_share_name",
                 f"{listed(map(str, found))} share a name, and would count as one person. Rename "
-                "them, or give --participant.",
+                "them.",
+                offer("If a column names the people", "participant"),
+                participant=person,
             )
     several = {person: len(found) for person, found in files.items() if len(found) > 1}
+    notes = [f"{who} is in {n} files, whose trials are pooled." for who, n in several.items()]
     if len(several) > _MAX_NAMED:
-        return [f"{len(several)} people are each in several files, whose trials are pooled."]
-    return [
-        f"{who} is in {count} files, whose trials are pooled." for who, count in several.items()
-    ]
+        notes = [f"{len(several)} people are each in several files, whose trials are pooled."]
+    return [Message("files_pooled", note) for note in notes]

@@ -8,7 +8,7 @@ import pandas as pd
 from analysis.importers.coding import canonical
 from analysis.importers.doubts.pooling import require_fair_pooling
 from analysis.importers.doubts.ratings import require_true_answers
-from analysis.importers.flags import Columns, FlagsNeededError
+from analysis.importers.flags import Columns, FlagsNeededError, ask_for, offer
 from analysis.importers.follow_ups import (
     require_flags_used,
     with_confidence_steps,
@@ -18,20 +18,26 @@ from analysis.importers.one_table import TableTrials
 from analysis.importers.people import PLAIN_GROUP, describe_people, participant_rows
 from analysis.importers.ratings import from_one
 from analysis.importers.tidy import FACTOR_PREFIX, StudyData
-from experiment.errors import TwigsnapError
+from experiment.errors import Message, TwigsnapError
 
 MAX_CONDITIONS, MAX_PEOPLE = 50, 10_000
 
 
-def joined(tables: list[TableTrials], flags: Columns, notes: Iterable[str] = ()) -> StudyData:
+def joined(tables: list[TableTrials], flags: Columns, notes: Iterable[Message] = ()) -> StudyData:
     kinds = {table.simulated for table in tables}
     if True in kinds and len(kinds) > 1:
         raise TwigsnapError(
-            "TODO", "Some of these tables are simulated and some not. Give them apart."
+            "simulated_beside_real",
+            "Some of these tables are simulated and some not. Give them apart.",
         )
     said = [*(note for table in tables for note in table.notes), *notes]
     for flag, value in sorted(set.intersection(*(table.unmatched for table in tables))):
-        raise FlagsNeededError(f"'{value}' matches no cell. Check --{flag}.", flag)
+        raise FlagsNeededError(
+            "value_unmatched",
+            f"'{value}' matches no cell.",
+            ask_for("Check the values given", flag),
+            value=value,
+        )
     is_own = all(table.is_own for table in tables)
     trials = pd.concat([table.trials for table in tables], ignore_index=True)
     require_flags_used(trials, flags)
@@ -77,26 +83,36 @@ def _step_names(tables: list[TableTrials], part: str, flags: Columns) -> dict[fl
     for step, name in (pair for table in tables for pair in table.step_names[part].items()):
         if canonical(names.setdefault(step, name)) != canonical(name) and not flags.scale:
             raise FlagsNeededError(
-                f"One step of the {part} is '{names[step]}' in one file, and '{name}' in another. "
-                "List the steps of all files with --scale.",
-                "scale",
+                "steps_differ",
+                f"One step of the {part} is '{names[step]}' in one file, and '{name}' in another.",
+                ask_for("List the steps of all files", "scale"),
+                part=part,
             )
     return names
 
 
-def _pooled(trials: pd.DataFrame, flags: Columns, notes: list[str]) -> pd.DataFrame:
+def _pooled(trials: pd.DataFrame, flags: Columns, notes: list[Message]) -> pd.DataFrame:
     if flags.between or flags.covariate:
         raise TwigsnapError(
-            "TODO",
-            "--pool-people makes one listener, so --between and --covariate compare nobody. Give "
-            "a group as --condition instead.",
+            "pooled_people_compared",
+            X,
+            offer("To compare a group's trials instead", "condition", between=None, covariate=None),
         )
     count = trials["participant"].nunique()
-    notes.append(f"All rows count as one listener's{f', from {count} IDs' if count > 1 else ''}.")
+    notes.append(
+        Message(
+            "people_pooled",
+            f"All rows count as one listener's{f', from {count} IDs' if count > 1 else ''}.",
+            count=count,
+        )
+    )
     if 1 < count < trials["count"].sum():
         notes.append(
-            "Some people gave several trials. Pooled, their differences tend to lower the AUC, and "
-            "the intervals are too narrow."
+            Message(
+                "pooling_lowers_auc",
+                "Some people gave several trials. Pooled, their differences tend to lower the AUC, and "
+                "the intervals are too narrow.",
+            )
         )
     if count == 1:
         return trials
@@ -110,14 +126,18 @@ def _require_workable_people(trials: pd.DataFrame) -> None:
     classes = trials[trials["count"] > 0].groupby("participant")["is_signal"].nunique()
     if people > 2 and classes.max() < 2 and trials["is_signal"].nunique() == 2:
         raise FlagsNeededError(
+            "one_class_each",
             f"None of the {people:,} people had both a signal and a noise trial, so none "
-            "has an ROC. To analyse all rows as one listener's, add --pool-people.",
-            "pool_people",
+            "has an ROC.",
+            ask_for("Analyse all rows as one listener's", "pool_people"),
+            people=people,
         )
     for part, limit in (("condition", MAX_CONDITIONS), ("participant", MAX_PEOPLE)):
         if (count := trials[part].nunique()) > limit:
             raise TwigsnapError(
-                "TODO",
-                f"The data have {count:,} {part}s, and the limit is {limit:,}. Check that "
-                f"--{part} names the right column, or choose rows with --where.",
+                "too_many_names",
+                f"The data have {count:,} {part}s, and the limit is {limit:,}.",
+                offer("To name another column, or to choose rows", part, "where"),
+                part=part,
+                count=count,
             )

@@ -95,10 +95,12 @@ class ListColumn:
 
     def _no_number(self, line: int, steps: str = "") -> TwigsnapError:
         return TwigsnapError(
-            "TODO",
+            "not_a_number",
             f"{self.table.origin}, line {line}: {self.name} must be a number{steps}, not "
             f"'{self.texts[line][:40]}'. Mend it, or leave the cell empty. If the column holds "
             "something else, give it another name, and start each category with a letter.",
+            line=line,
+            column=self.name,
         )
 
 
@@ -136,6 +138,8 @@ def _sidecar(folder: Path) -> dict[str, dict[str, Any]]:
                 )
         except (ValueError, TypeError, AttributeError) as error:
             raise TwigsnapError(
-                "TODO", f"{path} is not a BIDS sidecar ({error}). Mend it, or move it away."
+                "bad_sidecar",
+                f"{path} is not a BIDS sidecar ({error}). Mend it, or move it away.",
+                file=str(path),
             ) from error
     return found

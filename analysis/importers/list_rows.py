@@ -25,7 +25,9 @@ class ListRows:
         id_column = next(filter(None, map(table.column, _ID_COLUMNS)), None)
         if id_column is None:
             raise TwigsnapError(
-                "TODO", f"{path} needs a column participant_id, with IDs such as sub-007."
+                "no_id_column",
+                f"{path} needs a column participant_id, with IDs such as sub-007.",
+                file=str(path),
             )
         return cls(table, id_column)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from analysis.importers.flags import offer
 from analysis.importers.own_trials import drop_two_interval_trials
 from analysis.importers.reader import TableReader
 from analysis.importers.sessions.loading import checked_session
@@ -34,9 +35,11 @@ def keep_scored_trials(reader: TableReader) -> bool:
     """Returns whether they are simulated."""
     if reader.flags.two_interval:
         raise TwigsnapError(
-            "TODO",
+            "flag_not_for_own_table",
             f"{reader.table.origin} is a session's log. Its two-interval trials are analysed from "
-            "the session's folder, with no flag.",
+            "the session's folder.",
+            offer("To read its other trials", two_interval=None),
+            flag="two_interval",
         )
     reader.use(*map(reader.table.column, ("phase", "outcome", "listener")))
     is_checked = _check_if_in_a_session(Path(reader.table.origin), reader.flags.sheet)
@@ -49,7 +52,11 @@ def keep_scored_trials(reader: TableReader) -> bool:
     is_again = pd.DataFrame(
         {name: reader.table.frame[reader.table.column(name)] for name in _TRIAL_COLUMNS}
     ).duplicated()
-    reader.require(~is_again, "this trial is given twice, and differently. Give the logs apart")
+    reader.require(
+        ~is_again,
+        "trial_given_twice",
+        "this trial is given twice, and differently. Give the logs apart",
+    )
     # As in a whole session, the middle of an odd rating scale counts as not yes.
     frame = reader.table.frame.copy()
     frame.loc[reader.values("outcome") == "unsure", str(reader.table.column("response"))] = "no"
@@ -57,24 +64,29 @@ def keep_scored_trials(reader: TableReader) -> bool:
     is_simulated = reader.values("listener") == "simulated"
     if is_simulated.nunique() > 1:
         raise TwigsnapError(
-            "TODO",
-            f"{reader.table.origin} joins simulated listeners' logs to people's. Choose one kind "
-            "with --where listener=human or --where listener=simulated.",
+            "simulated_beside_real",
+            f"{reader.table.origin} joins simulated listeners' logs to people's.",
+            offer("To choose the people", where="listener=human"),
+            offer("To choose the others", where="listener=simulated"),
         )
     if len(tasks := reader.values("task").unique()) > 1:
         raise TwigsnapError(
-            "TODO",
+            "several_tasks",
             f"{reader.table.origin} has the tasks {' and '.join(tasks)}. Give the sessions' "
-            f"folders, or choose one task with --where task={tasks[0]}.",
+            "folders.",
+            offer("To choose one task instead", where=f"task={tasks[0]}"),
+            tasks=list(tasks),
         )
-    reader.notes.append(
+    reader.note(
+        "log_without_manifest",
         "Without session.json, no exclusion rules apply, and logs are pooled even if their "
-        "protocols differ. Give the sessions' folders where you have them."
+        "protocols differ. Give the sessions' folders where you have them.",
     )
     if not is_checked:
-        reader.notes.append(
+        reader.note(
+            "log_unchecked",
             "A log by itself cannot be checked against its schedule: lost rows, or a column "
-            "sorted on its own, would go unnoticed."
+            "sorted on its own, would go unnoticed.",
         )
     return bool(is_simulated.any())
 

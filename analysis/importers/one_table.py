@@ -12,7 +12,7 @@ from analysis.importers.doubts.pooling import spare_cells
 from analysis.importers.doubts.ratings import answer_columns, require_true_ratings
 from analysis.importers.doubts.tally import require_no_tally
 from analysis.importers.file_names import bids_person, person_of
-from analysis.importers.flags import Columns, FlagsNeededError
+from analysis.importers.flags import Columns, FlagsNeededError, ask_for, offer
 from analysis.importers.lone_log import is_lone_log, keep_scored_trials
 from analysis.importers.names import hints_at
 from analysis.importers.own_trials import (
@@ -26,7 +26,7 @@ from analysis.importers.reader import TableReader
 from analysis.importers.tidy import with_columns
 from analysis.importers.trials import has_trial_columns, one_row_each, trial_rows
 from analysis.io.text_table import TextTable
-from experiment.errors import TwigsnapError
+from experiment.errors import Message, TwigsnapError
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class TableTrials:
     people: pd.DataFrame
     within: tuple[str, ...]
     left_out: dict[str, int]
-    notes: list[str]
+    notes: list[Message]
     spare: pd.DataFrame
     """For each row of `trials`, the cells of unused columns that may set its trials apart."""
     parts: dict[str, str] | None
@@ -62,7 +62,7 @@ def read_one(source: Source, flags: Columns) -> TableTrials:
     flags, is_own, simulated = database_flags(table, flags), is_own_trial_table(table), None
     reader = TableReader(table, flags, person_of(path) if path else "table", source.outside_columns)
     if table.frame.empty:
-        raise TwigsnapError("TODO", f"{table.origin} has no rows under its header.")
+        raise TwigsnapError("no_rows", f"{table.origin} has no rows under its header.")
     # An unused formula does no harm, unless it would have named the people or a base rate.
     hinted = (e for e in reader.spare() if hints_at(e, "participant") or hints_at(e, "bias"))
     reader.table.require_computed(*hinted)
@@ -82,11 +82,17 @@ def read_one(source: Source, flags: Columns) -> TableTrials:
         trials = _as_two_interval(trials, reader)
     people, within = person_values(reader), tuple(reader.flagged("within"))
     if not is_own and (visit := reader.unflagged("visit")) and table.frame[visit].nunique() > 1:
-        reader.notes.append("Visits are pooled. To keep them apart, give --within visit.")
+        reader.note(
+            "visits_pooled", "Visits are pooled.", offer("To keep them apart", within="visit")
+        )
     if path and bids_person(path) and not reader.find("participant"):
-        reader.notes.append("Each participant is named in the BIDS name of the file.")
+        reader.note(
+            "people_from_file_names", "Each participant is named in the BIDS name of the file."
+        )
     elif not flags.pool_people and (trials["participant"] == reader.person).all():
-        reader.notes.append("No column names the participant, so a table is one person.")
+        reader.note(
+            "table_is_one_person", "No column names the participant, so a table is one person."
+        )
     return TableTrials(
         trials=trials,
         people=people,
@@ -120,20 +126,20 @@ def _other_peoples_rows(reader: TableReader, is_named: bool) -> pd.DataFrame:
 def _as_two_interval(trials: pd.DataFrame, reader: TableReader) -> pd.DataFrame:
     if trials["said_yes"].isna().all():
         raise TwigsnapError(
-            "TODO",
-            f"{reader.table.origin}: --two-interval needs the interval that was chosen. Give "
-            "--response or --correct.",
+            "answers_needed",
+            f"{reader.table.origin}: a two-interval table needs the interval that was chosen.",
+            offer("To name it", "response", "correct"),
         )
     if reader.flags.level:
         raise FlagsNeededError(
-            "With --two-interval, levels are analysed as a factor within people. Give them as "
-            "--within instead of --level.",
-            "within",
-            replaces="level",
+            "levels_of_pairs",
+            "In a two-interval table, levels are analysed as a factor within people.",
+            ask_for("Give them instead", "within", replaces="level"),
         )
-    reader.notes.append(
+    reader.note(
+        "two_interval",
         "Each trial is a choice between two intervals. “Signal” and “yes” only name one of them, "
-        "and c is the bias against it."
+        "and c is the bias against it.",
     )
     return trials.assign(intervals=2, task=pd.array(["two_interval"] * len(trials), "string"))
 

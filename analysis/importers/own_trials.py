@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.importers.flags import FlagsNeededError
+from analysis.importers.flags import FlagsNeededError, ask_for, offer
 from analysis.importers.own_tables import TRIAL_TABLE_COLUMNS
 from analysis.importers.ratings import first_spelt, read_ratings
 from analysis.importers.reader import TableReader
@@ -57,29 +57,32 @@ def _require_agreeing_flags(reader: TableReader) -> None:
             *known
         }:
             raise TwigsnapError(
-                "TODO",
-                f"{reader.table.origin} is twigsnap's own trial table, whose columns are known. "
-                f"Leave out --{role}.",
+                "flag_not_for_own_table",
+                f"{reader.table.origin} is twigsnap's own trial table, whose columns are known.",
+                offer("To read it", **{role: None}),
+                flag=role,
             )
 
 
 def _keep_group_trials(reader: TableReader) -> None:
     """Leaves the rows that the group's one-sound results came from."""
     in_sample = _truths(reader, "in_sample")
-    reader.require(in_sample.notna(), "in_sample is empty")
+    reader.require(in_sample.notna(), "empty_cell", "in_sample is empty")
     reader.drop(~in_sample, "in_sample is FALSE")
     if reader.flags.two_interval:
         reader.drop(~_is_two_interval(reader), "a one-sound trial")
     elif _is_two_interval(reader).all():
         raise FlagsNeededError(
-            f"{reader.table.origin} has only two-interval trials. Add --two-interval.",
-            "two_interval",
+            "intervals_unflagged",
+            f"{reader.table.origin} has only two-interval trials.",
+            ask_for("Read them", "two_interval"),
         )
     else:
         drop_two_interval_trials(reader)
-    reader.notes.append(
+    reader.note(
+        "own_trial_table",
         "This is twigsnap's trial table, which holds no protocol: the two-interval test, optimal "
-        "criteria and thresholds need the sessions' folders."
+        "criteria and thresholds need the sessions' folders.",
     )
 
 
@@ -96,7 +99,7 @@ def own_trial_rows(reader: TableReader) -> pd.DataFrame:
     was_asked = ~reader.values("task").isin(MISSING)
     reader.drop(was_asked & _truths(reader, "said_yes").isna() & ratings.isna(), "no answer")
     is_signal = _truths(reader, "is_signal")
-    reader.require(is_signal.notna(), "is_signal is empty")
+    reader.require(is_signal.notna(), "empty_cell", "is_signal is empty")
     names = filter(table.column, ("group", "visit", "sounds"))
     reader.use(*map(table.column, (*TRIAL_TABLE_COLUMNS, "rating", "level", "visit", "sounds")))
     reader.use(*map(table.column, ("level_scale", "audio_fault")))
@@ -141,5 +144,9 @@ def is_simulated(source: Path | pd.DataFrame) -> bool | None:
 
 def _truths(reader: TableReader, name: str) -> "pd.Series[bool]":
     values = reader.values(name)
-    reader.require(values.isin([*_TRUTHS, *MISSING]), f"{name} must be TRUE or FALSE, or 1 or 0")
+    reader.require(
+        values.isin([*_TRUTHS, *MISSING]),
+        "not_true_or_false",
+        f"{name} must be TRUE or FALSE, or 1 or 0",
+    )
     return values.map(_TRUTHS).astype("boolean")

@@ -192,17 +192,27 @@ def _contradiction(who: Who, name: str, first: _Cell, second: _Cell) -> Twigsnap
     values = f"{name} is {first.value} in one, and {second.value} in the other"
     if first.path != second.path:
         return TwigsnapError(
-            "TODO",
+            "lists_disagree",
             f"Two lists disagree about {who.id}: {first.path}, line {first.line}, and "
             f"{second.path}, line {second.line}. {values[0].upper()}{values[1:]}. Mend one, or "
             "move it away.",
+            participant=who.id,
+            column=name,
+            lines=[first.line, second.line],
         )
     if first.line == second.line:
-        return TwigsnapError("TODO", f"{first.path} has two columns called '{name}'. Rename one.")
+        return TwigsnapError(
+            "duplicate_column",
+            f"{first.path} has two columns called '{name}'. Rename one.",
+            column=name,
+        )
     return TwigsnapError(
-        "TODO",
+        "listed_twice",
         f"{first.path} lists {who.id} on lines {first.line} and {second.line}, and differently: "
         f"{values}. Keep one.",
+        participant=who.id,
+        column=name,
+        lines=[first.line, second.line],
     )
 
 
@@ -243,9 +253,11 @@ def _group(cell: _Cell, session: Session, most_trusted: Session) -> Value:
     if rank(session) > rank(most_trusted):
         return None
     raise TwigsnapError(
-        "TODO",
+        "unknown_group",
         f"{cell.path}, line {cell.line}: the protocol has no group '{listed}', only "
         f"{', '.join(names)}. Mend it, or rename the column if it means something else.",
+        line=cell.line,
+        group=listed,
     )
 
 

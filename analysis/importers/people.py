@@ -6,10 +6,11 @@ from typing import Any
 import pandas as pd
 
 from analysis.importers.coding import listed
+from analysis.importers.flags import offer
 from analysis.importers.level_order import in_order
 from analysis.importers.reader import TableReader
 from analysis.importers.tidy import FACTOR_PREFIX, ParticipantRow, Presentation
-from experiment.errors import TwigsnapError
+from experiment.errors import Message, TwigsnapError
 
 SCORE_PREFIX = "score_"
 """Of a column of people's scores, until it moves to the participant table."""
@@ -36,7 +37,7 @@ def person_values(reader: TableReader) -> pd.DataFrame:
     return pd.DataFrame(found, frame.index).assign(participant=people).drop_duplicates()
 
 
-def describe_people(values: pd.DataFrame, notes: list[str], is_own: bool) -> pd.DataFrame:
+def describe_people(values: pd.DataFrame, notes: list[Message], is_own: bool) -> pd.DataFrame:
     """One row for each participant. A value may stand on only some of a person's rows."""
     if values.columns.empty:
         return values
@@ -46,22 +47,33 @@ def describe_people(values: pd.DataFrame, notes: list[str], is_own: bool) -> pd.
         groups = people.pop(PLAIN_GROUP)
         sizes = groups.value_counts(dropna=False)
         if changes.pop(PLAIN_GROUP).any():
-            notes.append("The column 'group' changes within a person, and is not used.")
+            notes.append(
+                Message(
+                    "group_not_used", "The column 'group' changes within a person, and is not used."
+                )
+            )
         elif is_own or (groups.nunique() > 1 and sizes.max() > 1):
             people[FACTOR_PREFIX + "group"] = groups
-            notes.append("Each person's group is named in the column 'group'.")
+            notes.append(
+                Message("group_column", "Each person's group is named in the column 'group'.")
+            )
     for column in people.columns[people.isna().all()]:
         raise TwigsnapError(
-            "TODO", f"The column '{column.partition('_')[2]}' is empty. Fill it in."
+            "empty_column",
+            f"The column '{column.partition('_')[2]}' is empty. Fill it in.",
+            column=column.partition("_")[2],
         )
     for column in changes.columns[changes.any()]:
         who = changes[column].idxmax()
         own = values.loc[values["participant"] == who, column].dropna().map(str)
         raise TwigsnapError(
-            "TODO",
+            "changes_within_person",
             f"The column '{column.partition('_')[2]}' must have one value for each person, but "
-            f"{who} has {listed(own)}. For a factor that changes within a person, give --within. "
-            "If each group numbers its people afresh, give every person an ID of their own.",
+            f"{who} has {listed(own)}. If each group numbers its people afresh, give every person "
+            "an ID of their own.",
+            offer("For a factor that changes within a person", "within"),
+            column=column.partition("_")[2],
+            participant=who,
         )
     return people
 
@@ -91,9 +103,11 @@ def participant_rows(
     levels = {name: trials[FACTOR_PREFIX + name].fillna("") for name in within}
     if (count := len(pd.DataFrame(levels).drop_duplicates())) > MAX_PARTS:
         raise TwigsnapError(
-            "TODO",
-            f"--within splits the trials {count:,} ways, and the limit is {MAX_PARTS}. Check that "
-            "it names the right column.",
+            "too_many_parts",
+            f"The factors within people split the trials {count:,} ways, and the limit is "
+            f"{MAX_PARTS}.",
+            offer("To name another column", "within"),
+            count=count,
         )
     named = trials.get(FACTOR_PREFIX + "sounds", blank).fillna("")
     sounds = named.groupby(trials["condition"]).first()

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.importers.coding import NEGATIVE, POSITIVE, canonical, listed, real_values
-from analysis.importers.flags import FlagsNeededError, as_typed
+from analysis.importers.flags import FlagsNeededError, ask_for, offer
 from analysis.importers.reader import TableReader
 from analysis.io.missing import MISSING
 from experiment.errors import TwigsnapError
@@ -23,23 +23,28 @@ def read_ratings(
     reader.use(column)
     ratings = steps_of(reader, column, "rating")
     if not may_be_empty:
-        reader.require(ratings.notna(), f"{column} is empty")
+        reader.require(ratings.notna(), "empty_cell", f"{column} is empty")
     low, high = ends_of(reader, "rating", ratings)
     if not reader.flags.scale and _is_no(high) and not _is_no(low):
         raise FlagsNeededError(
+            "scale_runs_downward",
             f"{reader.about(column)} is numbered from {low} up to {high}, but ratings must run "
-            "upward to sure signal. List them in that order with --scale.",
-            "scale",
+            "upward to sure signal.",
+            ask_for("List them in that order", "scale"),
+            column=column,
         )
     if ratings.max() - min(ratings.min(), 1) >= MAX_RATING_STEPS:
         raise FlagsNeededError(
+            "too_many_steps",
             f"{reader.table.origin}: {column} runs from {low} to {high}, over {MAX_RATING_STEPS} "
-            "steps. For scores, give --level instead of --rating.",
-            "level",
-            replaces="rating",
+            "steps.",
+            ask_for("If they are scores, give them instead", "level", replaces="rating"),
+            column=column,
         )
-    reader.notes.append(
-        f"Ratings are in the column '{column}', from {low}, nearest to sure noise, to {high}."
+    reader.note(
+        "rating_column",
+        f"Ratings are in the column '{column}', from {low}, nearest to sure noise, to {high}.",
+        column=column,
     )
     return ratings
 
@@ -60,11 +65,16 @@ def steps_of(
         real, is_labelled = real_values(values), column in reader.table.codes
         are_words = 1 < len(real) <= _MAX_WORDS and all(re.search(r"[^\W\de]", e) for e in real)
         if may_use_scale and are_words and not is_labelled:
+            ends = "sure noise to sure signal" if part == "rating" else "least to most sure"
             raise FlagsNeededError(
-                f"{reader.about(column)} has words: {listed(real)}. List them with --scale, from "
-                f"{'sure noise to sure signal' if part == 'rating' else 'least to most sure'}, "
-                "with commas between them and none within them.",
-                "scale",
+                "steps_in_words",
+                f"{reader.about(column)} has words: {listed(real)}.",
+                ask_for(
+                    f"List them from {ends}, with commas between them and none within them,",
+                    "scale",
+                ),
+                column=column,
+                values=real,
             )
         steps = reader.table.numbers(column, whole=part == "rating")
         _require_no_stray_end(reader, steps, column)
@@ -91,14 +101,17 @@ def places_on(scale: Sequence[str], values: Sequence[str], where: str) -> dict[s
     places = {canonical(word): place for place, word in enumerate(scale, start=1)}
     if len(places) < max(2, len(scale)) or "" in places:
         raise TwigsnapError(
-            "TODO",
-            f"--scale takes two or more different values with commas between, not {listed(scale)}.",
+            "bad_scale",
+            f"A scale is two or more different values with commas between, not {listed(scale)}.",
+            offer("To list them again", "scale"),
         )
     if others := [value for value in values if canonical(value) not in places]:
         raise TwigsnapError(
-            "TODO",
-            f"{where} has {listed(others)}, which --scale lacks. Add each in its place, or leave "
-            "its rows out with --where.",
+            "not_on_scale",
+            f"{where} has {listed(others)}, which the scale lacks.",
+            offer("To add each in its place", "scale"),
+            offer("To leave its rows out", "where"),
+            values=others,
         )
     return places | {value: places[canonical(value)] for value in values}
 
@@ -120,11 +133,13 @@ def _require_no_stray_end(reader: TableReader, values: "pd.Series[float]", colum
         is_odd_nine = end == 9 and rest[-1] < 8 and (np.diff(rest) == 1).all()
         if is_odd_nine or np.abs(rest - end).min() > np.ptp(rest):
             raise FlagsNeededError(
+                "stray_step",
                 f"{reader.table.origin}: {column} runs from {rest[0]:g} to {rest[-1]:g}, but also "
-                f"has {end:g}. If that marks a missing answer, add "
-                f"{as_typed(where=f'{column}!={end:g}')}. If it is a step, list every step with "
-                "--scale.",
-                "scale",
+                f"has {end:g}.",
+                offer("If that marks a missing answer", where=f"{column}!={end:g}"),
+                ask_for("If it is a step, list every step", "scale"),
+                column=column,
+                value=float(end),
             )
 
 

@@ -4,28 +4,33 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
 from analysis.column_names import plain
 from analysis.importers.coding import Spellings, canonical, listed
-from analysis.importers.flags import COLUMN_FLAGS, Columns, FlagsNeededError, Where, as_typed
+from analysis.importers.flags import (
+    COLUMN_FLAGS,
+    Columns,
+    FlagsNeededError,
+    Where,
+    ask_for,
+    offer,
+)
 from analysis.importers.level_order import in_order
 from analysis.importers.names import PLAIN_NAMES, is_person_id
 from analysis.importers.tidy import FACTOR_PREFIX
 from analysis.io.missing import marks_among_names
 from analysis.io.text_table import TextTable
-from experiment.errors import TwigsnapError, near_match
+from experiment.errors import Message, Remedy, TwigsnapError, near_match
 
+NO_ROWS_CHOSEN = "no_rows_chosen"
 _VALUES_SHOWN, _COLUMNS_SHOWN = 8, 200
 _ONE_COLUMN_EACH = (
     ("stimulus", "response", "correct", "confidence"),
     ("stimulus", "rating", "confidence"),
 )
-
-
-class NoRowsChosenError(TwigsnapError):
-    pass
 
 
 def few_values(table: TextTable) -> dict[str, str]:
@@ -53,7 +58,7 @@ class TableReader:
         self.table = replace(table, frame=table.frame.assign(**added)) if added else table
         self.flags, self.person = flags, person
         self.left_out = Counter(table.left_out)
-        self.notes: list[str] = []
+        self.notes: list[Message] = []
         self.step_names: dict[str, dict[float, str]] = {"rating": {}, "confidence": {}}
         """What the file calls each step, where that is not its number."""
         self.unmatched: set[tuple[str, str]] = set()
@@ -68,7 +73,9 @@ class TableReader:
             named = {part: plain(name) for part in parts if (name := getattr(flags, part))}
             if len(set(named.values())) < len(named):
                 raise FlagsNeededError(
-                    f"--{', --'.join(named)} must name different columns.", *named
+                    "one_column_two_parts",
+                    f"The {' and '.join(named)} must be different columns.",
+                    ask_for("Name them", *named),
                 )
 
     def find(self, part: str) -> str | None:
@@ -82,10 +89,11 @@ class TableReader:
             # In Gorilla's files, and many others, ANSWER is the right answer.
             lacking = ["stimulus"] if part == "response" and not self.find("stimulus") else []
             raise FlagsNeededError(
-                f"{self.table.origin}: {listed(found)} could each be the {part}. "
-                f"Name one with --{part}.",
-                *lacking,
-                part,
+                "several_candidates",
+                f"{self.table.origin}: {listed(found)} could each be the {part}.",
+                ask_for("Say which is which" if lacking else "Name one", *lacking, part),
+                part=part,
+                columns=found,
             )
         return next(iter(found), None) or (self._person_id() if part == "participant" else None)
 
@@ -150,7 +158,7 @@ class TableReader:
     def counts(self, column: str, rows: "pd.Index[int] | None" = None) -> "pd.Series[float]":
         counts = self.table.numbers(column, whole=True)
         counts = counts if rows is None else counts[rows]
-        self.require(counts >= 0, f"{column} must be a count, 0 or more")
+        self.require(counts >= 0, "not_a_count", f"{column} must be a count, 0 or more")
         return counts
 
     def meant(self, column: str, given: Iterable[str]) -> tuple[str, ...]:
@@ -164,15 +172,22 @@ class TableReader:
         if self.table.frame.empty:
             raise self.no_trials()
 
+    def note(self, kind: str, text: str, /, *remedies: Remedy, **facts: Any) -> None:
+        """Record an assumption, for the user to check."""
+        self.notes.append(Message(kind, text, *remedies, **facts))
+
     def no_trials(self) -> TwigsnapError:
         reasons = "; ".join(f"{count} {why}" for why, count in (+self.left_out).items())
         return TwigsnapError(
-            "TODO", f"{self.table.origin} holds no trials. Rows left out: {reasons or 'none'}."
+            "no_trials",
+            f"{self.table.origin} holds no trials. Rows left out: {reasons or 'none'}.",
+            left_out=dict(+self.left_out),
         )
 
-    def require(self, is_good: "pd.Series[bool]", problem: str) -> None:
+    def require(self, is_good: "pd.Series[bool]", kind: str, problem: str) -> None:
         if not is_good.all():
-            raise TwigsnapError("TODO", f"{self.table.origin}, line {is_good.idxmin()}: {problem}.")
+            line = int(is_good.idxmin())
+            raise TwigsnapError(kind, f"{self.table.origin}, line {line}: {problem}.", line=line)
 
     def who(self) -> pd.DataFrame:
         """Each row's participant, condition and factors within."""
@@ -202,7 +217,12 @@ class TableReader:
         # PsychoPy writes a participant column even when its dialog was left empty.
         if column is None or (self.table.frame[column] == "").all():
             return pd.Series(default, index=self.table.frame.index)
-        self.notes.append(f"Each {part} is named in the column '{column}'.")
+        self.note(
+            "names_column",
+            f"Each {part} is named in the column '{column}'.",
+            part=part,
+            column=column,
+        )
         return self._filled(column, part)
 
     def _filled(self, column: str, part: str) -> "pd.Series[str]":
@@ -216,18 +236,24 @@ class TableReader:
         if (is_empty := cells.str.casefold().isin(marks)).any():
             mark = cells[is_empty].iloc[0]
             raise FlagsNeededError(
+                "empty_cell",
                 f"{self.table.origin}, line {is_empty.idxmax()}: {column} is "
                 f"{f'{mark!r}, which marks an empty cell' if mark else 'empty'}. Write a name on "
-                "every row, also where cells are merged; or leave such rows out with "
-                f"{as_typed(where=f'{column}!={mark}')}."
+                "every row, also where cells are merged.",
+                offer("To leave such rows out instead", where=f"{column}!={mark}"),
+                line=int(is_empty.idxmax()),
+                column=column,
             )
         return Spellings().unify(cells)
 
     def _named(self, name: str, flag: str) -> str:
         if (column := self.table.column(name)) is None:
             raise FlagsNeededError(
-                f"{self.table.origin} has no column '{name}' (--{flag})."
-                f"{near_match(name, self.table.frame.columns)}"
+                "no_such_column",
+                f"{self.table.origin} has no column '{name}'."
+                f"{near_match(name, self.table.frame.columns)}",
+                offer("To name another", flag),
+                column=name,
             )
         return column
 
@@ -239,11 +265,15 @@ class TableReader:
         values = self.values(column)
         unwanted = values.isin(self.meant(column, [value])) != is_equal
         if unwanted.all():
-            raise NoRowsChosenError(
-                "TODO",
-                f"{self.table.origin}: --where {test} leaves no rows. The values there are "
+            raise TwigsnapError(
+                NO_ROWS_CHOSEN,
+                f"{self.table.origin}: the test {test} leaves no rows. The values there are "
                 f"{listed(values)}.",
+                offer("To choose other rows", "where"),
+                test=test,
             )
         if not unwanted.any() and column in self._own_columns:
-            self.notes.append(f"--where {test} left out no rows of {self.table.origin}.")
+            self.note(
+                "where_idle", f"--where {test} left out no rows of {self.table.origin}.", test=test
+            )
         self.drop(unwanted, f"not chosen by --where {test}")

@@ -14,7 +14,7 @@ from analysis.importers.coding import (
     listed,
     real_values,
 )
-from analysis.importers.flags import FlagsNeededError
+from analysis.importers.flags import FlagsNeededError, ask_for, offer
 from analysis.importers.reader import TableReader
 from analysis.io.missing import MISSING
 from experiment.errors import TwigsnapError
@@ -34,7 +34,7 @@ def read_stimuli(reader: TableReader, column: str) -> tuple["pd.Series[bool]", C
         coding = _by_patterns(reader, column, signal, noise)
     else:
         coding = _two_classes(reader, column, signal)
-    reader.notes.append(coding.described(column, "signal", "noise"))
+    reader.note("stimulus_coding", coding.described(column, "signal", "noise"), column=column)
     is_signal = coding.sides(reader.values(column))
     reader.drop(is_signal.isna(), "no stimulus")
     return is_signal.dropna().astype(bool), coding
@@ -60,20 +60,27 @@ def _two_classes(reader: TableReader, column: str, signal: tuple[str, ...]) -> C
         may_be_intervals and "interval" in column.casefold()
     ):
         raise FlagsNeededError(
-            f"{reader.about(column)} has {listed(real)}. Intervals need --two-interval. If each "
-            "trial had one sound, rename the column and its values.",
-            "two_interval",
+            "intervals_unflagged",
+            f"{reader.about(column)} has {listed(real)}. If each trial had one sound, rename the "
+            "column and its values.",
+            ask_for("If they are intervals, say so", "two_interval"),
+            column=column,
         )
     elif may_be_intervals:
-        reader.notes.append(
+        reader.note(
+            "may_be_intervals",
             "The trials are scored as one sound each. If each had two intervals or places to "
-            "choose from, give --two-interval: d′ is otherwise √2 times too high."
+            "choose from, d′ is √2 times too high.",
+            offer("To score them as such choices", two_interval=True),
         )
     if (coding := coding_with(real, signal)) is None:
         raise FlagsNeededError(
-            f"{reader.about(column)} has {listed(real)}. Say which is the signal with --signal. "
-            "If they are the intervals or places of a forced choice, give --two-interval.",
-            "signal",
+            "signal_unknown",
+            f"{reader.about(column)} has {listed(real)}.",
+            ask_for("Say which is the signal", "signal"),
+            offer("If they are the intervals or places of a forced choice", two_interval=True),
+            column=column,
+            values=real,
         )
     return coding
 
@@ -90,11 +97,15 @@ def _named_interval(reader: TableReader, intervals: list[str]) -> tuple[str, ...
 
 
 def _many_values(reader: TableReader, column: str) -> FlagsNeededError:
+    values = real_values(reader.values(column))
+    lacking = ["noise"] if reader.flags.signal else ["signal", "noise"]
     return FlagsNeededError(
-        f"{reader.about(column)} has more than two values: "
-        f"{listed(real_values(reader.values(column)))}. Say which are which with --signal and "
-        "--noise. Each can be repeated, and * stands for any text.",
-        *(["noise"] if reader.flags.signal else ["signal", "noise"]),
+        "many_stimuli",
+        f"{reader.about(column)} has more than two values: {listed(values)}. A class may have "
+        "several, and * stands for any text.",
+        ask_for("Say which are which, one by one,", *lacking),
+        column=column,
+        count=len(values),
     )
 
 
@@ -104,10 +115,15 @@ def _by_patterns(
     """Return what the flags match. With --noise alone, all else is signal."""
     if "" in noise:
         raise TwigsnapError(
-            "TODO", "A row with no stimulus is not a trial. Fill in the noise class there."
+            "empty_noise", "A row with no stimulus is not a trial. Fill in the noise class there."
         )
     if both := set(signal) & set(noise):
-        raise FlagsNeededError(f"{listed(both)} is both signal and noise.", "signal", "noise")
+        raise FlagsNeededError(
+            "value_on_both_sides",
+            f"{listed(both)} is both signal and noise.",
+            ask_for("Tell them apart", "signal", "noise"),
+            values=sorted(both),
+        )
     _drop_notes(reader, column)
     rest = {cell: canonical(cell) for cell in reader.table.frame[column].unique()}
     found: dict[str, list[str]] = {"signal": [], "noise": []}
@@ -125,9 +141,11 @@ def _by_patterns(
     for flag, own in found.items():
         if not own and (others or not any(found.values())):
             raise FlagsNeededError(
-                f"{reader.about(column)} has {listed(reader.values(column))}, and --{flag} matches "
-                "none of them.",
-                flag,
+                "class_unmatched",
+                f"{reader.about(column)} has {listed(reader.values(column))}, and the {flag} "
+                "matches none of them.",
+                ask_for("Give other values", flag),
+                flag=flag,
             )
     if others:
         reason = f"neither signal nor noise ({listed(others, 8)})"

@@ -10,7 +10,7 @@ from analysis.importers.answers import answers_from_correct, read_answers
 from analysis.importers.coding import Coding
 from analysis.importers.count_names import COUNT_LAYOUTS
 from analysis.importers.doubts.ratings import require_even_gaps
-from analysis.importers.flags import FlagsNeededError
+from analysis.importers.flags import FlagsNeededError, ask_for, offer
 from analysis.importers.follow_ups import follow_ups
 from analysis.importers.ratings import has_no_rating, read_ratings
 from analysis.importers.reader import TableReader
@@ -31,19 +31,25 @@ def has_trial_columns(reader: TableReader) -> bool:
 def _missing_parts(reader: TableReader) -> FlagsNeededError:
     lacking: dict[str, tuple[str, ...]] = {}
     if not reader.find("stimulus"):
-        lacking["the stimulus (--stimulus)"] = "stimulus", "signal"
+        lacking["the stimulus"] = "stimulus", "signal"
     if not any(map(reader.find, _ANSWER_PARTS)):
-        lacking["the answer (--response; or --correct, --rating or --level)"] = "response", "yes"
+        lacking["the answer"] = "response", "yes"
     # Counts fill most columns with numbers, of which no two rows are likely to be alike.
     numbers = reader.table.frame[reader.spare()].head(50).map(is_number).all()
     are_counts = (
         len(lacking) == 2 and numbers.mean() >= 0.5 and not reader.table.frame.duplicated().any()
     )
     given = {"signal": reader.flags.signal or reader.flags.noise, "yes": reader.flags.yes}
+    needed = [flag for flags in lacking.values() for flag in flags if not given.get(flag)]
+    remedies = [ask_for("Say what to read", *needed)]
+    if "response" in needed:
+        purpose = "If right and wrong, a rating or a score stands in place of the answer"
+        remedies.append(offer(purpose, "correct", "rating", "level"))
+    of_counts = f" If it holds counts, rename its columns. {COUNT_LAYOUTS}" if are_counts else ""
     return FlagsNeededError(
-        f"{reader.table.origin}: no column is plainly {', or '.join(lacking)}."
-        + (f" If it holds counts, rename its columns. {COUNT_LAYOUTS}" if are_counts else ""),
-        *(flag for flags in lacking.values() for flag in flags if not given.get(flag)),
+        "columns_unknown",
+        f"{reader.table.origin}: no column is plainly {', or '.join(lacking)}.{of_counts}",
+        *remedies,
     )
 
 
@@ -62,7 +68,12 @@ def trial_rows(reader: TableReader) -> pd.DataFrame:
     found = {name: own[kept] for name, own in {"is_signal": is_signal, **found}.items()}
     if found["is_signal"].nunique() == 1 and not reader.flags.noise:
         absent = "noise" if found["is_signal"].all() else "signal"
-        reader.notes.append(f"{reader.table.origin} has no {absent} trials. Check --stimulus.")
+        reader.note(
+            "class_absent",
+            f"{reader.table.origin} has no {absent} trials.",
+            offer("To read another column", "stimulus"),
+            absent=absent,
+        )
     task = "rating" if "rating" in found else "yes_no" if "said_yes" in found else None
     # It may have decimals until all files are joined.
     confidence = found.pop("confidence", float("nan"))
@@ -108,12 +119,14 @@ def _levels(reader: TableReader, has_answers: bool) -> dict[str, Any]:
     # The fits square the levels, and divide by their spread.
     elif sizes.max() > 0 and not 1 / _MAX_LEVEL <= sizes.max() <= _MAX_LEVEL:
         raise TwigsnapError(
-            "TODO",
+            "levels_out_of_range",
             f"{reader.table.origin}, line {sizes.idxmax()}, column {column}: levels of the size "
             f"{sizes.max():g} cannot be fitted. Give them in another unit, or as logarithms.",
+            line=int(sizes.idxmax()),
+            column=column,
         )
     reader.use(column)
-    reader.notes.append(f"Levels are in the column '{column}'.")
+    reader.note("level_column", f"Levels are in the column '{column}'.", column=column)
     return {"level": levels}
 
 
@@ -138,9 +151,15 @@ def carried_columns(
 def _counts(reader: TableReader, column: str) -> "pd.Series[float]":
     if reader.flags.rt:
         raise TwigsnapError(
-            "TODO", "--rt needs a row for each trial, so it cannot go with --count."
+            "times_of_counts",
+            "Reaction times need a row for each trial, so they cannot go with counts.",
+            offer("To do without them", rt=None),
         )
-    reader.notes.append(f"Each row stands for as many trials as the column '{column}' says.")
+    reader.note(
+        "count_column",
+        f"Each row stands for as many trials as the column '{column}' says.",
+        column=column,
+    )
     return reader.counts(column)
 
 
@@ -150,8 +169,9 @@ def one_row_each(trials: pd.DataFrame, origin: str) -> pd.DataFrame:
         return trials
     if (total := sum(trials["count"].tolist())) > MAX_ROWS_FROM_COUNTS:
         raise TwigsnapError(
-            "TODO",
+            "too_many_trials",
             f"{origin}: the counts stand for {total:,} trials. With levels or confidence, the "
             f"limit is {MAX_ROWS_FROM_COUNTS:,}.",
+            count=total,
         )
     return trials.loc[trials.index.repeat(trials["count"])].assign(count=1)

@@ -33,18 +33,26 @@ def text_rows(content: bytes, path: Path, names: set[str]) -> tuple[list[Row], s
     """Return the rows, and the character that parts their cells."""
     text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if "\0" in text:
-        raise TwigsnapError("TODO", f"{path} is not a table. Save it as CSV (UTF-8) or .xlsx.")
+        raise TwigsnapError(
+            "not_a_table", f"{path} is not a table. Save it as CSV (UTF-8) or .xlsx."
+        )
     # Joined files leave byte-order marks in the middle.
     text = text.replace("\ufeff", "").removesuffix("\x1a")
     if text.lstrip().startswith("*** Header Start ***"):
-        raise TwigsnapError("TODO", f"{path} is an E-Prime log, and not a table. {FROM_E_PRIME}")
+        raise TwigsnapError(
+            "needs_converting",
+            f"{path} is an E-Prime log, and not a table. {FROM_E_PRIME}",
+            file=str(path),
+        )
     rows: list[Row] = []
     try:
         delimiter = _delimiter(text[:_START_CHARACTERS], names)
         rows.extend(bounded(_split(text, delimiter), path))
     except csv.Error as error:
         raise TwigsnapError(
-            "TODO", f"{path}, after line {len(rows)}: {error}. Look for a quotation mark left open."
+            "open_quote",
+            f"{path}, after line {len(rows)}: {error}. Look for a quotation mark left open.",
+            line=len(rows) + 1,
         ) from error
     _require_closed_quotes(rows, path)
     # R's write.table names or numbers the rows, and gives that column no name.
@@ -100,9 +108,10 @@ def _require_closed_quotes(rows: list[Row], path: Path) -> None:
             later = re.split(r"[\r\n]+", cell)[1:]
             if any(len(_MARK.split(each)) >= max(width, 2) for each in later):
                 raise TwigsnapError(
-                    "TODO",
+                    "open_quote",
                     f"{path}, line {line}: a quotation mark is left open, and takes in the lines "
                     "after it. Close or remove it.",
+                    line=line,
                 )
 
 
@@ -113,12 +122,16 @@ def _require_no_gaps(rows: list[Row], path: Path, names: set[str]) -> None:
     for line, cells in body:
         if any("\n" in cell or "\r" in cell for cell in cells):
             raise TwigsnapError(
-                "TODO", f"{path}, line {line}: a quotation mark is left open. Close it."
+                "open_quote",
+                f"{path}, line {line}: a quotation mark is left open. Close it.",
+                line=line,
             )
         if cells and len(cells) != len(header[1]):
             raise TwigsnapError(
-                "TODO",
+                "uneven_spacing",
                 f"{path}, line {line}: spaces separate {len(cells)} cells here, and "
                 f"{len(header[1])} column names on line {header[0]}. Name every column, write NA "
                 "in each empty cell, put text with a space in quotation marks, and remove notes.",
+                line=line,
+                cells=len(cells),
             )

@@ -1,27 +1,32 @@
 """Which of a file's first rows names the columns, and which of its sheets holds the table."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import islice
 from pathlib import Path
 
 from analysis.column_names import plain
 from analysis.io.limits import Row
-from experiment.errors import TwigsnapError
+from experiment.errors import Remedy, TwigsnapError
 
 HEADER_WITHIN, _ROWS_COMPARED = 50, 200
 # These head a count table's columns, but are values in a trial table.
 _ALSO_VALUES = {"signal", "noise", "hit", "miss", "fa", "cr", "falsealarm", "correctrejection"}
 
 
-class SheetNeededError(TwigsnapError):
-    """A file has several tables, or none of the name given. `names` are those to choose from."""
+def choose_sheet(at_terminal: str, names: Iterable[str]) -> Remedy:
+    """Return the remedy of choosing among a file's sheets or tables."""
+    return Remedy("choose_sheet", at_terminal, {"names": list(names)})
 
-    def __init__(self, path: Path, kind: str, names: Iterable[str]) -> None:
-        self.names = list(names)
-        super().__init__(
-            "TODO", f"{path} has these {kind}: {', '.join(self.names)}. Name one with --sheet."
-        )
+
+def sheet_needed(path: Path, noun: str, names: Collection[str]) -> TwigsnapError:
+    """Return the error for a file that has several tables, or none of the name given."""
+    return TwigsnapError(
+        "sheet_needed",
+        f"{path} has these {noun}: {', '.join(names)}.",
+        choose_sheet("Name one with --sheet.", names),
+        names=list(names),
+    )
 
 
 def header_score(cells: list[str], names: set[str]) -> tuple[int, int]:
@@ -53,7 +58,7 @@ def header_place(rows: list[Row], path: Path, names: set[str]) -> int:
         and sum(are_values) > len(are_values) / 2
     ):
         raise TwigsnapError(
-            "TODO",
+            "no_header",
             f"{path} has no header. Add a first line that names each column, such as "
             "participant,stimulus,response for trials, or hit,miss,fa,cr for counts.",
         )
@@ -65,7 +70,7 @@ def is_chosen(title: str, sheet: str | None) -> bool:
 
 
 def only_table(
-    sheets: Mapping[str, list[Row]], path: Path, sheet: str | None, names: set[str], kind: str
+    sheets: Mapping[str, list[Row]], path: Path, sheet: str | None, names: set[str], noun: str
 ) -> str:
     """Return the title of the table. Beside known columns, a narrower sheet holds only notes."""
     filled = {title: rows for title, rows in sheets.items() if rows and is_chosen(title, sheet)}
@@ -77,7 +82,7 @@ def only_table(
     narrowest = min((widths[title] for title in known), default=0)
     tables = [title for title in filled if widths[title] >= narrowest]
     if not tables and sheet is None:
-        raise TwigsnapError("TODO", f"{path} is empty.")
+        raise TwigsnapError("empty_file", f"{path} is empty.")
     if len(tables) != 1:
-        raise SheetNeededError(path, kind, tables or sheets)
+        raise sheet_needed(path, noun, tables or sheets)
     return tables[0]

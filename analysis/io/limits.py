@@ -33,7 +33,11 @@ def unpacked_name(path: Path) -> Path:
 def read_bytes(path: Path) -> bytes:
     """Return a file's content, unpacked if it is compressed."""
     if not path.is_file():
-        raise TwigsnapError("TODO", f"There is no file {path}. Check the name and the folder.")
+        raise TwigsnapError(
+            "no_such_file",
+            f"There is no file {path}. Check the name and the folder.",
+            file=str(path),
+        )
     require_size(path, path.stat().st_size)
     return unpacked(path.read_bytes(), path)
 
@@ -46,7 +50,7 @@ def unpacked(content: bytes, path: Path) -> bytes:
         content = bytes(unpacker(io.BytesIO(content)).read(MAX_FILE_BYTES + 1))
     except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
         raise TwigsnapError(
-            "TODO",
+            "unreadable_file",
             f"{path} is not a readable compressed file: it is cut short or damaged. Copy or "
             "download it again.",
         ) from error
@@ -57,14 +61,19 @@ def unpacked(content: bytes, path: Path) -> bytes:
 def require_size(path: Path, size_bytes: int) -> None:
     if size_bytes > MAX_FILE_BYTES:
         raise TwigsnapError(
-            "TODO",
+            "file_too_large",
             f"{path} holds over {MAX_FILE_MB} MB. Remove unused columns, or split it by person.",
+            limit_mb=MAX_FILE_MB,
         )
 
 
 def require_cells(path: Path, count: float) -> None:
     if count > MAX_CELLS:
-        raise TwigsnapError("TODO", f"{path} has over {MAX_CELLS:,} cells. Remove unused columns.")
+        raise TwigsnapError(
+            "too_many_cells",
+            f"{path} has over {MAX_CELLS:,} cells. Remove unused columns.",
+            limit=MAX_CELLS,
+        )
 
 
 def bounded(rows: Iterable[Row], path: Path) -> Iterator[Row]:

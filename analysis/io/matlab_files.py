@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.column_names import COLUMN_NAMES, PERHAPS_PEOPLE, is_named, plain
-from analysis.io.header import SheetNeededError, is_chosen
+from analysis.io.header import choose_sheet, is_chosen, sheet_needed
 from analysis.io.limits import require_cells, require_size
-from experiment.errors import TwigsnapError
+from experiment.errors import Message, TwigsnapError
 
 _HEADER_BYTES, _COMPRESSED = 128, 15
 _COUNTS = {plain(e) for role in ("hit", "miss", "fa", "cr") for e in COLUMN_NAMES[role]}
@@ -44,7 +44,7 @@ class _Table:
     """The vectors of each struct, and its single values, which hold for each of its rows."""
     vectors: frozenset[str]
     unused: list[str] = field(default_factory=list)
-    problem: str = ""
+    problem: Message | None = None
     """Why it cannot be read, which matters only if it is chosen."""
     is_matlab_table: bool = False
     is_stacked: bool = False
@@ -61,9 +61,10 @@ def matlab_frame(
     """Return the table, and the names of the variables that are left out."""
     if content.startswith(b"MATLAB") and content[124:128] in (b"\0\2IM", b"\2\0MI"):
         raise TwigsnapError(
-            "TODO",
+            "needs_converting",
             f"{path} is in MATLAB's format 7.3, which cannot be read. In MATLAB, convert it with "
             f"s = load('{path.name}'); save('trials.mat', '-struct', 's', '-v7').",
+            file=str(path),
         )
     require_size(path, sum(_unpacked_sizes(content)))
     found = _tables("", dict(_variables(content)), names)
@@ -76,11 +77,13 @@ def matlab_frame(
     else:
         chosen = [name for name in tables if is_chosen(name, sheet)]
     if len(chosen) != 1:
-        raise SheetNeededError(path, "tables", chosen or tables)
+        raise sheet_needed(path, "tables", chosen or tables)
     table = tables[chosen[0]]
     if table.problem:
-        hint = f" To read another struct, give --sheet with one of: {', '.join(tables)}."
-        raise TwigsnapError("TODO", f"{path}: {table.problem}{hint if len(tables) > 1 else ''}")
+        advice = f"To read another struct, give --sheet with one of: {', '.join(tables)}."
+        remedies = [choose_sheet(advice, tables)] if len(tables) > 1 else []
+        problem = table.problem
+        raise TwigsnapError(problem.kind, f"{path}: {problem}", *remedies, **problem.facts)
     require_cells(path, sum(len(e) * max(map(np.size, e.values())) for e in table.parts))
     frames = [pd.DataFrame(part, dtype=object) for part in table.parts]
     return pd.concat(frames, ignore_index=True).map(_cell), table.unused
@@ -229,8 +232,12 @@ def _own_table(fields: Mapping[str, Any], names: set[str]) -> _Tables:
         table = replace(
             table,
             vectors=frozenset(arrays),
-            problem=f"it is not clear which are the trials, of {', '.join(sizes)}. Save only the "
-            "vectors with one value a trial, as in save('trials.mat', 'stimulus', 'response').",
+            problem=Message(
+                "unclear_vectors",
+                f"it is not clear which are the trials, of {', '.join(sizes)}. Save only the "
+                "vectors with one value a trial, as in save('trials.mat', 'stimulus', 'response').",
+                shapes={key: list(array.shape) for key, array in arrays.items()},
+            ),
         )
     return {"": table} if arrays or needed else {}
 
@@ -263,7 +270,7 @@ def _stacked(
         [_labelled(part, column, e) for (_, part), e in zip(parts, labels, strict=True)],
         frozenset().union(*(table.vectors for table in tables.values())),
         [e for table in tables.values() for e in table.unused if e not in shared],
-        next(filter(None, problems), ""),
+        next(filter(None, problems), None),
         any(table.is_matlab_table for table in tables.values()),
     )
 
@@ -293,11 +300,12 @@ def _likelihood(table: _Table, names: set[str]) -> tuple[bool, ...]:
     return of_trials > 1, is_plausible, are_several or is_plausible
 
 
-def _conversion(name: str, kind: str) -> str:
+def _conversion(name: str, kind: str) -> Message:
     remedy = f"convert it with {name} = cellstr({name}), or remove it, and save the file again"
     if kind in _TABLES:
         remedy = f"save it with write{kind}({name}, 'trials.csv'), and give that file"
-    return f"'{name}' is a MATLAB {kind}, which cannot be read. In MATLAB, {remedy}."
+    problem = f"'{name}' is a MATLAB {kind}, which cannot be read. In MATLAB, {remedy}."
+    return Message("unreadable_variable", problem, variable=name, type=kind)
 
 
 def _is_empty(value: Any) -> bool:

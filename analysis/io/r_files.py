@@ -71,9 +71,10 @@ def r_frame(
     chosen = [name for name in tables if is_chosen(name, sheet)]
     if chosen and not any(map(headers.get, chosen)):
         raise TwigsnapError(
-            "TODO",
+            "no_header",
             f"{path}: '{chosen[0]}' has no column names. In R, give them as in "
             f"colnames({chosen[0]}) <- c('stimulus', 'response'), and save it again.",
+            table=chosen[0],
         )
     if not tables:
         return pd.DataFrame(), []
@@ -88,9 +89,10 @@ def r_frame(
     unread = [name for name, values in columns if values is None]
     if needed := [name for name in unread if plain(name) in names]:
         raise TwigsnapError(
-            "TODO",
+            "unreadable_variable",
             f"{path}: the column '{needed[0]}' is a list or an array. In R, make it a vector with "
             "one value a row, and save it again.",
+            variable=needed[0],
         )
     frame = pd.concat(
         [pd.Series(e, name=k, dtype=object) for k, e in columns if e is not None], axis=1

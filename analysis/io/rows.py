@@ -37,7 +37,11 @@ class Rows(NamedTuple):
 def read_rows(content: bytes, path: Path, expected: Collection[str], sheet: str | None) -> Rows:
     names, suffix = {plain(name) for name in expected}, unpacked_name(path).suffix.lower()
     if suffix in _NOT_TABLES:
-        raise TwigsnapError("TODO", f"{path} cannot be read as it is. {_NOT_TABLES[suffix]}")
+        raise TwigsnapError(
+            "needs_converting",
+            f"{path} cannot be read as it is. {_NOT_TABLES[suffix]}",
+            file=str(path),
+        )
     if suffix in SAVED_FRAME_SUFFIXES:
         frame, labels, unused = saved_frame(content, path, sheet, names)
         codes = {name: {k: cell_text(e) for k, e in own.items()} for name, own in labels.items()}
@@ -47,7 +51,7 @@ def read_rows(content: bytes, path: Path, expected: Collection[str], sheet: str 
     else:
         rows, delimiter = text_rows(content, path, names)
     if not any(any(cells) for _, cells in rows):
-        raise TwigsnapError("TODO", f"{path} is empty.")
+        raise TwigsnapError("empty_file", f"{path} is empty.")
     return Rows(rows, header_place(rows, path, names), {}, delimiter)
 
 

@@ -32,9 +32,13 @@ def saved_frame(content: bytes, path: Path, sheet: str | None, names: set[str]) 
     except TwigsnapError:
         raise
     except Exception as error:  # The libraries pass on whatever their parsers raise.
-        raise TwigsnapError("TODO", f"{path} is not a readable {program} file. {remedy}") from error
+        raise TwigsnapError(
+            "unreadable_file", f"{path} is not a readable {program} file. {remedy}", program=program
+        ) from error
     if frame.columns.empty:
-        raise TwigsnapError("TODO", f"{path} holds no table that can be read. {remedy}")
+        raise TwigsnapError(
+            "not_a_table", f"{path} holds no table that can be read. {remedy}", program=program
+        )
     require_cells(path, frame.size)
     return SavedFrame(frame, frame.attrs.get("codes", {}), unused)
 

@@ -45,7 +45,9 @@ class TextTable:
         exact = [each for each in found if each == name]
         if len(exact or found) > 1:
             raise TwigsnapError(
-                "TODO", f"{self.origin} has two columns called '{name}'. Rename one."
+                "duplicate_column",
+                f"{self.origin} has two columns called '{name}'. Rename one.",
+                column=name,
             )
         return next(iter(exact or found), None)
 
@@ -56,10 +58,11 @@ class TextTable:
                 name == NOT_COMPUTED or NOT_COMPUTED in self.frame[name].to_numpy()
             ):
                 raise TwigsnapError(
-                    "TODO",
+                    "uncomputed_formula",
                     f"{self.origin}: the column '{name}' has formulas that were never computed, so "
                     "the file lacks their values. Open it in Excel, enable editing, and save it. "
                     "In LibreOffice, press Ctrl+Shift+F9 before you save.",
+                    column=name,
                 )
 
     def numbers(
@@ -83,10 +86,14 @@ class TextTable:
         for text in dict.fromkeys(cells):
             try:
                 values[text] = _number(text, whole, meaning_of)
-            except ValueError as error:
-                line = texts.index[cells.index(text)]
+            except TwigsnapError as error:
+                line = int(texts.index[cells.index(text)])
                 raise TwigsnapError(
-                    "TODO", f"{self.origin}, line {line}, column {name}: '{text[:40]}' {error}."
+                    error.kind,
+                    f"{self.origin}, line {line}, column {name}: '{text[:40]}' {error}.",
+                    line=line,
+                    column=name,
+                    value=text[:40],
                 ) from None
         return pd.Series([values[text] for text in cells], index=texts.index, dtype=float)
 
@@ -146,17 +153,20 @@ def _number(cell: str, whole: bool, meaning_of: Callable[[str], _Meaning]) -> fl
             text = text.replace(mark, "")
         elif whole or meaning_of(mark) == "unknown":
             decimals = "" if whole else f", or {text}0 if it has decimals"
-            raise ValueError(
+            raise TwigsnapError(
+                "thousands_or_decimals",
                 f"could be thousands or decimals. Write {text.replace(mark, '')} and the rest of "
-                f"the column without thousands separators{decimals}"
+                f"the column without thousands separators{decimals}",
             )
     elif grouped := _GROUPED.fullmatch(text):
         text = text.replace(grouped[1], "")
     text = text.replace(",", ".")
     if not _NUMBER.fullmatch(text) or not math.isfinite(number := float(text)):
-        raise ValueError("is not a number. Write the number alone, or leave the cell empty")
+        raise TwigsnapError(
+            "not_a_number", "is not a number. Write the number alone, or leave the cell empty"
+        )
     if whole and not (number.is_integer() and abs(number) < 1e12):
-        raise ValueError("is not a whole number")
+        raise TwigsnapError("not_whole", "is not a whole number")
     return number
 
 
@@ -195,13 +205,14 @@ def parse_text_table(
         if not any(cells):
             left_out["empty"] += 1
         elif len(names.intersection(map(str.casefold, cells))) > max(1, len(names) / 2):
-            order = _reordering(folded, cells, f"{path}, line {line}")
+            order = _reordering(folded, cells, path, line)
             left_out["a repeated header"] += 1
         elif any(cells[width:]):
             raise TwigsnapError(
-                "TODO",
+                "too_many_cells_on_line",
                 f"{path}, line {line}: there are more cells than column names. Name every column; "
                 "and in a comma-separated file, write decimals with a point.",
+                line=line,
             )
         else:
             kept[line] = row if order is None else [row[at] for at in order]
@@ -218,13 +229,14 @@ def as_text_table(frame: pd.DataFrame) -> TextTable:
     )
 
 
-def _reordering(first: list[str], cells: list[str], where: str) -> list[int] | None:
+def _reordering(first: list[str], cells: list[str], path: Path, line: int) -> list[int] | None:
     """Where each column is found below a repeated header. None: in the same place."""
     again = [cell.casefold() for cell in cells + [""] * len(first)][: len(first)]
     if sorted(again) != sorted(first) or any(cells[len(first) :]):
         raise TwigsnapError(
-            "TODO",
-            f"{where}: a second header has other columns than the first. Give the files "
-            "separately, instead of joined.",
+            "second_header",
+            f"{path}, line {line}: a second header has other columns than the first. Give the "
+            "files separately, instead of joined.",
+            line=line,
         )
     return None if again == first else [again.index(name) for name in first]

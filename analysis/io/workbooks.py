@@ -48,9 +48,10 @@ def table_rows(content: bytes, path: Path, sheet: str | None, names: set[str]) -
         if right - left > _WIDEST_GAP:
             line = next(line for line, cells in rows if any(cells[right : right + 1]))
             raise TwigsnapError(
-                "TODO",
+                "stray_cell",
                 f"{path}, sheet {title}: the cell {_address(line, right)} lies far "
                 "to the right of the table. Delete it, or move it next to the table.",
+                cell=_address(line, right),
             )
     if unpacked_name(path).suffix.lower() == ".ods":  # Its rows all reach to the sheet's edge.
         require_cells(path, len(rows) * (width := max(filled) + 1))
@@ -80,10 +81,10 @@ def sheet_rows(content: bytes, path: Path, sheet: str | None) -> dict[str, list[
     except Exception as error:  # The libraries pass on whatever their parsers raise.
         if path.suffix.lower() == ".zip":
             raise TwigsnapError(
-                "TODO", f"{path} is a damaged zip archive. Copy it again, and unzip it."
+                "unreadable_file", f"{path} is a damaged zip archive. Copy it again, and unzip it."
             ) from error
         raise TwigsnapError(
-            "TODO",
+            "unreadable_file",
             f"{path} is not a readable workbook. Save it again as .xlsx or CSV, with no password.",
         ) from error
 
@@ -99,7 +100,7 @@ def _zipped(content: bytes, path: Path) -> _Sheets:
     is_excel = any(name.startswith("xl/") for name in members)
     if not is_excel and not {"mimetype", "[Content_Types].xml"} & set(members):
         raise TwigsnapError(
-            "TODO",
+            "zip_archive",
             f"{path} is a zip archive. Unzip it (on Windows: right-click, Extract All), and give "
             "the folder or the table that comes out.",
         )
@@ -107,7 +108,9 @@ def _zipped(content: bytes, path: Path) -> _Sheets:
     if is_excel:
         return _xlsx(content, archive)
     if "mimetype" not in members or b"spreadsheet" not in archive.read("mimetype"):
-        raise TwigsnapError("TODO", f"{path} is not a workbook. Save its table as .xlsx or CSV.")
+        raise TwigsnapError(
+            "not_a_table", f"{path} is not a workbook. Save its table as .xlsx or CSV."
+        )
     return _ods(archive.open("content.xml"), path)
 
 

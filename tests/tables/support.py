@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from analysis import analyze
-from analysis.importers.flags import FlagsNeededError
+from analysis.importers.flags import FlagsNeededError, needed_flags
 from tests.studies import twigsnap
 
 FILES = Path(__file__).with_name("files")
@@ -103,4 +103,4 @@ def asked_for(source, **flags):
     """The flags that the refusal of a table asks for."""
     with pytest.raises(FlagsNeededError) as raised:
         analyze(source, **flags)
-    return raised.value.missing
+    return needed_flags(raised.value.message)

@@ -6,9 +6,9 @@ from scipy.io import savemat
 
 from analysis.importers.foreign import Columns, read_table
 from analysis.importers.names import likely_names
-from analysis.io.header import SheetNeededError
 from analysis.io.text_table import read_text_table
 from experiment.errors import TwigsnapError
+from tests.studies import refused
 from tests.tables.support import FILES
 
 SAVED = FILES / "saved"
@@ -96,9 +96,8 @@ def test_an_r_frame_is_read_before_the_matrices_beside_it():
     [("objects.rda", ["odd", "listed", "named", "tally"]), ("structs.mat", ["trials", "settings"])],
 )
 def test_the_tables_to_choose_from(name, meant):
-    with pytest.raises(SheetNeededError) as caught:
+    with refused("sheet_needed", names=meant):
         cells(SAVED / name, "\0")
-    assert caught.value.names == meant
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.importers.coding import listed
 from analysis.importers.doubts.tally import row_kinds
-from analysis.importers.flags import FlagsNeededError, as_typed
+from analysis.importers.flags import FlagsNeededError, ask_for, offer
 from analysis.importers.names import hints_at
 from analysis.importers.reader import TableReader
 
@@ -36,10 +36,13 @@ def require_one_person(reader: TableReader, trials: pd.DataFrame) -> None:
             found.append(name)
     if found:
         raise FlagsNeededError(
+            "people_unnamed",
             f"{reader.table.origin}: no column is plainly the participant, but {listed(found)} may "
-            "name people. Give people as --participant, and conditions as --condition; or choose "
-            f"rows with --where. To pool them as one listener's, add {as_typed(ignore=found)}.",
-            "participant",
+            "name people.",
+            ask_for("Name the column of people", "participant"),
+            offer("For conditions, or to choose rows", "condition", "where"),
+            offer("To pool them as one listener's", ignore=found),
+            columns=found,
         )
 
 

@@ -11,7 +11,7 @@ from scipy.special import chdtrc
 from analysis.column_names import plain
 from analysis.importers.coding import NEGATIVE, POSITIVE, listed
 from analysis.importers.doubts.tally import row_kinds
-from analysis.importers.flags import Columns, FlagsNeededError, as_typed
+from analysis.importers.flags import Columns, FlagsNeededError, ask_for, offer
 from analysis.importers.names import hints_at
 from analysis.importers.reader import TableReader
 from analysis.importers.tidy import FACTOR_PREFIX
@@ -65,10 +65,13 @@ def require_fair_pooling(trials: pd.DataFrame, spare: pd.DataFrame, flags: Colum
             plain(name) == "group" and _is_blocked(varying[name], trials, strata)
         ):
             raise FlagsNeededError(
+                "changes_within_id",
                 f"The column '{name}' changes within an ID. If different people share that ID, "
-                "give each their own. If one person has several of its values, give it as "
-                f"--within, choose one with --where, or add {as_typed(ignore=name)} to pool them.",
-                "within",
+                "give each their own.",
+                ask_for("If one person has several of its values, keep them apart", "within"),
+                offer("To choose one", "where"),
+                offer("To pool them", ignore=name),
+                column=name,
             )
     # To ignore a column is to accept the difference that it makes, under any other name too.
     accepted = [varying[e] for e in ignored & {*varying} if _biases(e, varying[e], trials, strata)]
@@ -88,11 +91,14 @@ def require_fair_pooling(trials: pd.DataFrame, spare: pd.DataFrame, flags: Colum
     if found:
         name = min(found, key=lambda e: (not hints_at(e, "bias"), columns[e].nunique()))
         raise FlagsNeededError(
+            "bias_pooled",
             f"The share of signals or of yeses goes with '{name}' "
             f"({listed(columns[name].unique(), 6)}), which may be a base rate, a cue or a payoff. "
-            f"Pooled over its values, d′ or c would mislead. To keep them apart, give it as "
-            f"--{flag}. To pool them all the same, add {as_typed(ignore=name)}.",
-            flag,
+            "Pooled over its values, d′ or c would mislead.",
+            ask_for("Keep them apart", flag),
+            offer("To pool them all the same", ignore=name),
+            column=name,
+            values=list(columns[name].unique()),
         )
 
 
@@ -109,9 +115,13 @@ def _require_no_practice(name: str, cells: "pd.Series[str]", strata: "pd.Series[
     if marks and not is_word_list and cells.isin(marks).groupby(strata).nunique().max() > 1:
         tests = [f"{name}="] if is_loop else [f"{name}!={each}" for each in marks]
         raise FlagsNeededError(
-            f"'{name}' seems to mark practice trials. To leave them out, add "
-            f"{as_typed(where=tests)}. To count them, add {as_typed(ignore=name)}.",
-            "where",
+            "practice_pooled",
+            f"'{name}' seems to mark practice trials.",
+            offer("To leave them out", where=tests),
+            offer("To count them", ignore=name),
+            ask_for("Or choose other rows", "where"),
+            column=name,
+            tests=tests,
         )
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis import stats
 from analysis.importers.coding import IS_RIGHT, Coding, real_values
-from analysis.importers.flags import Columns, FlagsNeededError, as_typed
+from analysis.importers.flags import Columns, FlagsNeededError, ask_for, offer
 from analysis.importers.names import hints_at
 from analysis.importers.reader import TableReader
 from analysis.io.missing import MISSING
@@ -70,17 +70,22 @@ def _require_agreement(reader: TableReader, trials: pd.DataFrame) -> None:
     column, ratings, said_yes = str(reader.find("rating")), trials["rating"], trials["said_yes"]
     if rise(ratings, said_yes, trials["count"]).auc < 1 - _RISES_WITH_ANSWER:
         raise FlagsNeededError(
+            "scale_runs_downward",
             f"{reader.table.origin}: yes goes with the low values of '{column}', but ratings must "
-            "run upward to sure signal. List them in that order with --scale, or check --yes.",
-            "scale",
+            "run upward to sure signal.",
+            ask_for("List them in that order", "scale"),
+            offer("If the wrong answer is taken for yes", "yes"),
+            column=column,
         )
     if _is_confidence(ratings, said_yes, trials):
+        in_place_of_rating: dict[str, Any] = {"rating": None} if reader.flags.rating else {}
         raise FlagsNeededError(
+            "rating_is_confidence",
             f"{reader.about(column)} does not rise from no to yes, so it is confidence in the "
-            "answer, and not a rating from sure noise to sure signal. Give it as --confidence; "
-            "or as --ignore, to analyse the answers alone.",
-            "confidence",
-            replaces="rating",
+            "answer, and not a rating from sure noise to sure signal.",
+            ask_for("Give it", "confidence", replaces="rating"),
+            offer("To analyse the answers alone", **in_place_of_rating, ignore=column),
+            column=column,
         )
 
 
@@ -89,10 +94,11 @@ def _require_true_confidence(reader: TableReader, trials: pd.DataFrame, column: 
     with_answer = rise(confidence, said_yes, counts)
     if abs(with_answer.auc - 0.5) > _FIXED_BY_ANSWER - 0.5 and abs(with_answer.z) > CLEAR_Z:
         raise FlagsNeededError(
+            "confidence_is_rating",
             f"{reader.about(column)} runs from one answer to the other, so it is a rating, and "
-            "not confidence in the answer given. Give it as --rating instead.",
-            "rating",
-            replaces="confidence",
+            "not confidence in the answer given.",
+            ask_for("Give it instead", "rating", replaces="confidence"),
+            column=column,
         )
 
 
@@ -115,15 +121,30 @@ def _require_not_confidence(reader: TableReader, trials: pd.DataFrame, part: str
             # Answers that beat chance, beside ratings that do not, are not the same judgement.
             beats_chance = rise(answers[flag].astype(float), is_signal, counts).z > CLEAR_Z
             if hints_at(name, flag) or follows or (beats_chance and abs(with_stimulus.z) < _WEAK_Z):
-                is_level = part == "level" and hints_at(column, "setting")
-                raise FlagsNeededError(
-                    f"{reader.about(name)} may hold the answers (--response), or whether they were "
-                    f"right (--correct). Then '{column}' does not run from noise to signal, and "
-                    f"may be {'their level' if is_level else 'confidence (--confidence)'}. If "
-                    f"'{name}' has nothing to do with the answers, add {as_typed(ignore=name)}.",
-                    *([flag] if is_level else [flag, "confidence"]),
-                    replaces=None if is_level else part,
-                )
+                raise _answers_overlooked(reader, name, flag, column, part)
+
+
+def _answers_overlooked(
+    reader: TableReader, name: str, flag: str, column: str, part: str
+) -> FlagsNeededError:
+    """Return the error for a column `name` that may be the `flag`, beside the `column` read."""
+    is_level = part == "level" and hints_at(column, "setting")
+    if is_level:
+        request = ask_for("If so, give it", flag)
+    else:
+        request = ask_for("If so, give the two", flag, "confidence", replaces=part)
+    return FlagsNeededError(
+        "answers_overlooked",
+        f"{reader.about(name)} may hold the answers, or whether they were right. Then '{column}' "
+        "does not run from noise to signal, and may be "
+        f"{'their level' if is_level else 'confidence'}.",
+        request,
+        offer("If it holds the answers", "response")
+        if flag == "correct"
+        else offer("If it holds whether they were right", "correct"),
+        offer(f"If '{name}' has nothing to do with the answers", ignore=name),
+        column=name,
+    )
 
 
 def _readings(
@@ -150,9 +171,12 @@ def require_even_gaps(is_lacking: "pd.Series[bool]", answers: "pd.Series[Any]", 
     error = math.sqrt(is_lacking.mean() * (1 / sizes).sum())
     if len(sizes) == 2 and np.ptp(shares) > max(_UNEVEN_SHARES, 3 * error):
         raise FlagsNeededError(
+            "uneven_gaps",
             f"The {what} is missing for {shares.max():.0%} of one answer and {shares.min():.0%} of "
-            "the other, which would bend the ROC. If it was never asked for after one answer, give "
-            "its column as --confidence. To analyse the answers alone, give it as --ignore instead."
+            "the other, which would bend the ROC.",
+            offer("If it was never asked for after one answer", "confidence"),
+            offer("To analyse the answers alone instead", "ignore"),
+            part=what,
         )
 
 
@@ -178,10 +202,12 @@ def require_true_answers(trials: pd.DataFrame, columns: dict[str, str], flags: C
         is_suspect = is_two_scores or (hints_at(name, "confidence") and not flags.scale)
         if is_suspect and abs(rise(trials[part], is_signal, counts).z) < _WEAK_Z:
             raise FlagsNeededError(
-                f"The values of '{name or columns['score']}' hardly tell signal from noise. If "
-                "they are confidence in an answer, give --confidence; if whether it was right, "
-                "--correct. If they do run from noise to signal, give ratings their --scale, and "
-                "scores as --level."
+                "ratings_at_chance",
+                f"The values of '{name or columns['score']}' hardly tell signal from noise.",
+                offer("If they are confidence in an answer", "confidence"),
+                offer("If they say whether it was right", "correct"),
+                offer("If they are ratings, or scores, from noise to signal", "scale", "level"),
+                column=name or columns["score"],
             )
         return
     answered = counts * said_yes.notna()
@@ -189,16 +215,17 @@ def require_true_answers(trials: pd.DataFrame, columns: dict[str, str], flags: C
     is_like_accuracy = len(rates.dropna()) == 2 and rates.min() > 0.6 and np.ptp(rates) < 0.15
     if is_like_accuracy and "response" in columns and not (flags.yes and flags.no):
         raise FlagsNeededError(
-            f"The column '{columns['response']}' says yes to most trials of both classes. If it "
-            "says whether the answer was right, give it as --correct instead. If it does hold the "
-            "answers, give both --yes and --no.",
-            "yes",
-            "no",
+            "answers_like_accuracy",
+            f"The column '{columns['response']}' says yes to most trials of both classes.",
+            offer("If it says whether the answer was right", "correct"),
+            ask_for("If it does hold the answers, name both", "yes", "no"),
+            column=columns["response"],
         )
     is_right = said_yes == is_signal
     if not flags.scale and rise(trials["confidence"], is_right, counts).z < -CLEAR_Z:
         raise FlagsNeededError(
-            "Right answers have lower confidence than wrong ones, so low may mean sure. List its "
-            "values with --scale, from least to most sure; or check --signal and --yes.",
-            "scale",
+            "confidence_runs_downward",
+            "Right answers have lower confidence than wrong ones, so low may mean sure.",
+            ask_for("List its values, from least to most sure,", "scale"),
+            offer("If the wrong value is taken for the signal or for yes", "signal", "yes"),
         )

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from analysis.importers.coding import listed
-from analysis.importers.flags import FlagsNeededError, as_typed
+from analysis.importers.flags import FlagsNeededError, ask_for, offer
 from analysis.importers.names import hints_at
 from analysis.importers.reader import TableReader
 from analysis.importers.tidy import FACTOR_PREFIX
@@ -30,9 +30,12 @@ def require_no_tally(reader: TableReader, trials: pd.DataFrame) -> None:
         and (others := [e for e in spare if _may_count(frame[e])])
     ):
         raise FlagsNeededError(
+            "answers_in_columns",
             f"{reader.table.origin} has no answers, but {listed(others)} may count them. Give the "
-            "yeses and the noes a row each, and their number as --count. If the levels are scores, "
-            f"add {as_typed(ignore=others)}."
+            "yeses and the noes a row each.",
+            offer("To name the column of their numbers", "count"),
+            offer("If the levels are scores", ignore=others),
+            columns=others,
         )
     if reader.flags.count or not spare:
         return
@@ -54,10 +57,12 @@ def require_no_tally(reader: TableReader, trials: pd.DataFrame) -> None:
         is_named = name in named and (name.casefold() == "count" or is_small_tally)
         if is_named or (may_be_full and _is_full(reader, name, cell, place, most_groups)):
             raise FlagsNeededError(
-                f"{reader.about(name)} may be a tally: a row may stand for many trials. If so, "
-                "give it as --count; the yeses and the noes need a row each. If each row is one "
-                f"trial, add {as_typed(ignore=numbers)}.",
-                "count",
+                "may_be_tally",
+                f"{reader.about(name)} may be a tally: a row may stand for many trials. The yeses "
+                "and the noes then need a row each.",
+                ask_for("If so, give it", "count"),
+                offer("If each row is one trial", ignore=numbers),
+                column=name,
             )
     if answers and is_once_each and len(trials) >= 2 * (place.max() + 1):
         is_grid = 2 < place.max() + 1 <= most_groups and len(trials) >= 3 * (place.max() + 1)
@@ -66,10 +71,12 @@ def require_no_tally(reader: TableReader, trials: pd.DataFrame) -> None:
             sums = [values.groupby(keys).sum() for keys in (place, [place, stimulus])]
             if is_grid or any(np.allclose(e, whole, 0.02) for e in sums for whole in (1, 100)):
                 raise FlagsNeededError(
+                    "may_be_summaries",
                     f"{reader.table.origin}: no stimulus and answer come twice, so the rows may be "
-                    "summaries. Give their numbers of trials as --count; shares will not do. If "
-                    f"each row is one trial, add {as_typed(ignore=name)}.",
-                    "count",
+                    "summaries. Shares will not do.",
+                    ask_for("Give their numbers of trials", "count"),
+                    offer("If each row is one trial", ignore=name),
+                    column=name,
                 )
 
 

@@ -42,7 +42,9 @@ def load_exported(log: Path) -> Session:
             Judgement.model_validate(each | {"time": ""}) for each in record.get("judgements", ())
         )
     except (ValueError, KeyError, TypeError) as error:
-        raise TwigsnapError("TODO", f"{path} is damaged. Export the sessions again.") from error
+        raise TwigsnapError(
+            "damaged_export", f"{path} is damaged. Export the sessions again.", file=str(path)
+        ) from error
     manifest = parse_manifest(json.dumps(stored).encode(), str(path))
     try:
         session = read_session(log, manifest, events, log)

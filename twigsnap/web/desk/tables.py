@@ -12,12 +12,17 @@ from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import MultiDict
 from werkzeug.utils import secure_filename
 
-from analysis.importers.flags import REPEATING_FLAGS, VALUE_FLAGS, Columns, FlagsNeededError, typed
+from analysis.importers.flags import (
+    REPEATING_FLAGS,
+    VALUE_FLAGS,
+    Columns,
+    needed_flags,
+    typed,
+)
 from analysis.importers.foreign import read_table
 from analysis.importers.level_order import in_order
 from analysis.importers.names import PLAIN_NAMES, likely_names
 from analysis.importers.reader import few_values
-from analysis.io.header import SheetNeededError
 from analysis.io.limits import MAX_FILE_MB, require_size, unpacked_name
 from analysis.io.text_table import TextTable, read_text_table
 from analysis.report.first_counts import first_counts
@@ -80,10 +85,10 @@ def _sheets(path: Path) -> list[str]:
     """Return the file's sheets or tables, which the error for a name that none has lists."""
     try:
         read_text_table(path, expected=likely_names(Columns()), sheet="no such sheet")
-    except SheetNeededError as error:
-        return error.names
-    except TwigsnapError:
-        pass  # The reading itself reports it.
+    except TwigsnapError as error:
+        # The reading itself reports any other error.
+        if error.kind == "sheet_needed":
+            return list(error.message.facts["names"])
     return []
 
 
@@ -108,7 +113,7 @@ def upload() -> ResponseReturnValue:
     content, given = file.read(), Path((file.filename or "").replace("\\", "/"))
     require_size(Path(given.name), len(content))
     if not content:
-        raise TwigsnapError("TODO", "Choose a file that is not empty.")
+        raise TwigsnapError("empty_file", "Choose a file that is not empty.")
     inner = unpacked_name(given)
     stem, suffix = (secure_filename(part)[:80] for part in (inner.stem, inner.suffix))
     name = f"{stem.lstrip('-') or 'table'}.{suffix or 'txt'}{'' if inner == given else '.gz'}"
@@ -127,12 +132,8 @@ def table(mark: str) -> str:
         cells = _cells(path.absolute(), frozenset(likely_names(flags)), flags.sheet)
         shown["data"] = read_table(path, flags)
         shown["counts"] = list(first_counts(shown["data"]))
-    except FlagsNeededError as error:
-        shown["problem"], shown["missing"] = error.problem, error.missing
-    except SheetNeededError as error:
-        shown["problem"], shown["missing"] = str(error), ("sheet",)
     except TwigsnapError as error:
-        shown["problem"] = str(error)
+        shown["problem"], shown["missing"] = error.message, needed_flags(error.message)
     where_column = request.args.get("where_column", "")
     return render_template(
         "table.html",
