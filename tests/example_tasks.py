@@ -6,8 +6,7 @@
 from types import MappingProxyType
 
 from experiment.tasks import TASKS
-from experiment.tasks.base import Answer, Task
-from experiment.tasks.follow_up import Choice, FollowUp
+from experiment.tasks.base import Answer, Choice, FollowUp, Task
 from experiment.tasks.yes_no import YesNoTask
 
 

@@ -22,6 +22,16 @@ class Block:
     """Its place in the study's design. Empty where it stands outside, as practice does."""
 
     @property
+    def is_of_condition(self) -> bool:
+        """Whether it belongs to one of the protocol's conditions, and so shows its payoffs."""
+        return bool(self.factors)
+
+    @property
+    def is_pairs(self) -> bool:
+        """Whether it is a scored block outside the conditions, which tests the area theorem."""
+        return self.scored_trials > 0 and not self.is_of_condition
+
+    @property
     def trials(self) -> int:
         return sum(self.phases.values())
 

@@ -28,8 +28,9 @@ from experiment.protocol.study_rules import design_problems
 from experiment.protocol.task_rules import TaskName, task_problems
 from experiment.protocol.visits import Groups, Visit
 from experiment.tasks import TASKS
-from experiment.tasks.base import MAX_RATING_STEPS, STIMULI, Stimulus, Task
-from experiment.tasks.confidence import SCALES
+from experiment.tasks.base import STIMULI, Stimulus, Task
+from experiment.tasks.confidence import ConfidencePoints
+from experiment.tasks.rating import RatingPoints
 
 MAX_CONDITIONS = 100
 
@@ -42,10 +43,10 @@ class Protocol(Section):
     detection: the background alone, against the background with a faint sound."""
     task: TaskName = "yes_no"
     """yes_no: two keys. rating: one scale from sure no to sure yes, on the number keys.
-    confidence: yes or no, and then how sure."""
-    rating_points: Annotated[int, Field(ge=4, le=MAX_RATING_STEPS)] = 6
+    confidence: yes or no, and then how sure. two_interval: two sounds, and which was the tiger."""
+    rating_points: RatingPoints = 6
     """Steps on the rating scale, 4 to 9."""
-    confidence_points: Annotated[int, Field(ge=min(SCALES), le=max(SCALES))] = 4
+    confidence_points: ConfidencePoints = 4
     """Steps of confidence, 2 to 6."""
     feedback: Annotated[Literal["trial", "block", "off"], AnyCase] = "trial"
     """trial: after every answer. block: the points after each block. off: none until the end."""
@@ -168,6 +169,11 @@ class Protocol(Section):
         """Equal for two variants that sound alike."""
         return self.sounds, self.levels
 
+    @property
+    def has_conditions_with_own_sounds(self) -> bool:
+        """Whether some condition differs from the protocol in its sounds or levels."""
+        return any(variant.stimuli != self.stimuli for variant in self.variants)
+
     def visit(self, name: str) -> Visit:
         return next(visit for visit in self.visits if visit.name == name)
 
@@ -256,8 +262,15 @@ class Protocol(Section):
         return tuple(TASKS[name] for name in dict.fromkeys(each.task for each in self.blocks()))
 
     @property
+    def condition_tasks(self) -> tuple[Task, ...]:
+        """The tasks of the conditions, without that of the staircase and the closing pairs."""
+        names = (condition.task or self.task for condition in self.conditions)
+        return tuple(TASKS[name] for name in dict.fromkeys(names))
+
+    @property
     def has_pairs(self) -> bool:
-        return any(task.intervals == 2 for task in self.tasks)
+        """Whether any trial has more than one interval."""
+        return any(task.intervals > 1 for task in self.tasks)
 
     @property
     def has_unequal_spreads(self) -> bool:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from experiment.protocol.blocks import Block, Phase
 from experiment.protocol.payoffs import Condition
+from experiment.tasks.two_interval import TwoIntervalTask
 
 if TYPE_CHECKING:
     from experiment.protocol.model import Protocol
@@ -25,7 +26,7 @@ def running_order(protocol: "Protocol", order: Sequence[int], pairs_first: bool)
 
     def pairs(trials: int) -> list[Block]:
         phases: dict[Phase, int] = {"warmup": counts.two_interval_warmup, "main": trials}
-        return [outside(_TWO_INTERVAL, "two_interval", phases)] if trials else []
+        return [outside(_TWO_INTERVAL, TwoIntervalTask.name, phases)] if trials else []
 
     phases: dict[Phase, int] = {"warmup": counts.warmup_per_block, "main": counts.scored_per_block}
     sweep = []
@@ -33,7 +34,7 @@ def running_order(protocol: "Protocol", order: Sequence[int], pairs_first: bool)
         own = protocol.under(each)
         factors = {"condition": each.name, **each.factors}
         sweep.append(Block(own.task, each, own.levels, phases, factors))
-    blocks = [outside(_STAIRCASE, "two_interval", {"staircase": levels.staircase_trials})]
+    blocks = [outside(_STAIRCASE, TwoIntervalTask.name, {"staircase": levels.staircase_trials})]
     for task in dict.fromkeys(block.task for block in sweep):
         blocks.append(outside(_PRACTICE, task, {"practice": counts.practice}))
     before = {

@@ -14,7 +14,7 @@ from experiment.protocol.model import Protocol
 from experiment.protocol.payoffs import Condition
 from experiment.protocol.sections import Timing
 from experiment.tasks import TASKS
-from experiment.tasks.base import STIMULI, Stimulus
+from experiment.tasks.base import STIMULI, Stimulus, Task, TrialKind
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,15 @@ class Trial:
     condition: Condition
     intervals: tuple[Interval, ...]
     wait_s: float
+    kind: TrialKind
+    is_of_condition: bool
+    """Whether its block belongs to one of the protocol's conditions."""
     offset_db: float | None = None
+
+    @property
+    def stimulus(self) -> Stimulus:
+        """Whether the trial counts as signal or as noise, as the log's column of that name says."""
+        return self.kind.stimulus
 
 
 Schedule = list[tuple[Trial, ...]]
@@ -45,7 +53,8 @@ class Draws(BaseModel):
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
-    stimuli: tuple[Stimulus, ...]
+    stimuli: tuple[str, ...]
+    """The name of each trial's kind. The built-in tasks call theirs signal and noise."""
     levels_db: tuple[tuple[float | None, ...], ...]
     """One for each interval."""
     waits_s: tuple[float, ...]
@@ -55,10 +64,12 @@ class Draws(BaseModel):
         task = TASKS[block.task]
         if {len(self.stimuli), len(self.levels_db), len(self.waits_s)} != {block.trials}:
             return False
-        return all(len(each) == task.intervals for each in self.levels_db) and all(
+        if not set(self.stimuli) <= {kind.name for kind in task.kinds}:
+            return False
+        return all(len(levels_db) == task.intervals for levels_db in self.levels_db) and all(
             block.levels.can_draw(source, level_db)
-            for stimulus, levels_db in zip(self.stimuli, self.levels_db, strict=True)
-            for source, level_db in zip(task.sources(stimulus), levels_db, strict=True)
+            for kind, levels_db in zip(self.stimuli, self.levels_db, strict=True)
+            for source, level_db in zip(task.sources(kind), levels_db, strict=True)
         )
 
 
@@ -84,29 +95,49 @@ def schedule_of(blocks: Sequence[Block], draws: Sequence[Draws]) -> Schedule:
         phases = [phase for phase, trials in block.phases.items() for _ in range(trials)]
         rows = zip(phases, drawn.stimuli, drawn.levels_db, drawn.waits_s, strict=True)
         trials = []
-        for phase, stimulus, levels_db, wait_s in rows:
-            intervals = tuple(map(Interval, TASKS[block.task].sources(stimulus), levels_db))
-            trials.append(
-                Trial(next(numbers), place, phase, block.task, block.condition, intervals, wait_s)
+        kinds = {kind.name: kind for kind in TASKS[block.task].kinds}
+        for phase, name, levels_db, wait_s in rows:
+            trial = Trial(
+                number=next(numbers),
+                block=place,
+                phase=phase,
+                task=block.task,
+                condition=block.condition,
+                intervals=tuple(map(Interval, kinds[name].sources, levels_db)),
+                wait_s=wait_s,
+                kind=kinds[name],
+                is_of_condition=block.is_of_condition,
             )
+            trials.append(trial)
         schedule.append(tuple(trials))
     return schedule
 
 
 def _draw_block(block: Block, timing: Timing, rng: np.random.Generator) -> Draws:
-    stimuli, levels_db, waits_s = [], [], []
+    """Draw each phase by itself, so that the scored trials hold the prior exactly."""
+    task, names, levels_db, waits_s = TASKS[block.task], [], [], []
     for trials in block.phases.values():
         signals = block.condition.signal_trials(trials)
-        sources = [
-            TASKS[block.task].sources("signal" if place < signals else "noise")
-            for place in rng.permutation(trials)
-        ]
+        in_order = _kinds(task, "signal", signals, rng) + _kinds(
+            task, "noise", trials - signals, rng
+        )
+        kinds = [in_order[place] for place in rng.permutation(trials)]
+        sounded = [source for kind in kinds for source in kind.sources]
         levels = {
-            stimulus: iter(block.levels.draw(stimulus, sum(stimulus in s for s in sources), rng))
-            for stimulus in STIMULI
+            source: iter(block.levels.draw(source, sounded.count(source), rng))
+            for source in STIMULI
         }
-        for trial_sources in sources:
-            stimuli.append(trial_sources[0])
-            levels_db.append(tuple(next(levels[each]) for each in trial_sources))
+        for kind in kinds:
+            names.append(kind.name)
+            levels_db.append(tuple(next(levels[source]) for source in kind.sources))
             waits_s.append(round(rng.uniform(timing.wait_min_s, timing.wait_max_s), 3))
-    return Draws(stimuli=tuple(stimuli), levels_db=tuple(levels_db), waits_s=tuple(waits_s))
+    return Draws(stimuli=tuple(names), levels_db=tuple(levels_db), waits_s=tuple(waits_s))
+
+
+def _kinds(
+    task: Task, stimulus: Stimulus, trials: int, rng: np.random.Generator
+) -> list[TrialKind]:
+    """Share trials among the kinds that count as this stimulus. Chance gives out the remainder."""
+    kinds = [kind for kind in task.kinds if kind.stimulus == stimulus]
+    first = int(rng.integers(len(kinds))) if len(kinds) > 1 else 0
+    return [kinds[(first + place) % len(kinds)] for place in range(trials)]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from experiment.errors import TwigsnapError
+from experiment.errors import Message, Remedy, TwigsnapError
 from experiment.protocol.schedule import Trial
 from experiment.protocol.sections import Detection
 
@@ -22,11 +22,13 @@ class StaircaseError(TwigsnapError):
 
 @dataclass(frozen=True)
 class Threshold:
+    """The level at which a listener is right on 80% of two-interval trials, and its SD."""
+
     level_db: float
     sd_db: float
 
     def rounded(self) -> "Threshold":
-        """As it is logged, judged and used."""
+        """Return it as it is logged, judged and used."""
         return Threshold(round(self.level_db, 1), round(self.sd_db, 2))
 
 
@@ -43,7 +45,7 @@ class QuestModel:
         self.thresholds_db = np.arange(low_db - _MARGIN_DB, high_db + _MARGIN_DB + 1e-9, 1.0, float)
 
     def p_correct(self, levels_db: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Watson's Weibull function, as [level, threshold, slope].
+        """Return Watson's Weibull function, as [level, threshold, slope].
 
         1 - lapse - (1 - guess - lapse) exp(-10^(slope x (level - threshold) / 20)).
         """
@@ -54,7 +56,7 @@ class QuestModel:
     def posterior(
         self, levels_db: NDArray[np.float64], is_correct: NDArray[np.bool]
     ) -> NDArray[np.float64]:
-        """The probability of each threshold, after all these answers."""
+        """Return the probability of each threshold, after all these answers."""
         p_correct = self.p_correct(levels_db)
         p_answers = np.where(is_correct[:, None, None], p_correct, 1 - p_correct)
         log_likelihood = np.log(p_answers).sum(0)
@@ -62,19 +64,22 @@ class QuestModel:
         return np.asarray(weights / weights.sum())
 
     def estimate(self, posterior: NDArray[np.float64]) -> Threshold:
-        """The mean and SD of a posterior over the thresholds."""
+        """Return the mean and SD of a posterior over the thresholds."""
         mean_db = float(posterior @ self.thresholds_db)
         return Threshold(mean_db, float(np.sqrt(posterior @ (self.thresholds_db - mean_db) ** 2)))
 
-    def problem(self, found: Threshold) -> str | None:
-        """Why a session cannot go on from this threshold, if it cannot."""
+    def problem(self, threshold: Threshold) -> Message | None:
+        """Return why a session cannot go on from this threshold, as a clause, if it cannot."""
         limits = self._settings.staircase
-        if found.level_db + max(self._settings.offsets_db) > limits.max_db:
-            return f"its trials would pass the limit of {limits.max_db:g} dB (max_db)"
-        if found.sd_db > limits.settled_sd_db:
-            return f"it did not settle to within {limits.settled_sd_db:g} dB (settled_sd_db)"
-        if found.level_db < limits.min_db:
-            return f"that is below the quietest level tried, {limits.min_db:g} dB (min_db)"
+        if threshold.level_db + max(self._settings.offsets_db) > limits.max_db:
+            why = f"its trials would pass the limit of {limits.max_db:g} dB (max_db)"
+            return Message("threshold_too_high", why)
+        if threshold.sd_db > limits.settled_sd_db:
+            why = f"it did not settle to within {limits.settled_sd_db:g} dB (settled_sd_db)"
+            return Message("threshold_unsettled", why)
+        if threshold.level_db < limits.min_db:
+            why = f"that is below the quietest level tried, {limits.min_db:g} dB (min_db)"
+            return Message("threshold_too_low", why)
         return None
 
 
@@ -110,30 +115,38 @@ class ThresholdTracker:
         self._quest.update(stim={"intensity": level_db}, outcome={"response": outcome})
 
     def place(self, trial: Trial) -> Trial:
-        """The trial with its signal at a real level."""
-        offset_db = next((i.level_db for i in trial.intervals if i.level_db is not None), None)
+        """Return the trial with its signal at a real level, in whichever intervals it sounds."""
+        drawn_db = (interval.level_db for interval in trial.intervals)
+        offset_db = next((level_db for level_db in drawn_db if level_db is not None), None)
         if trial.phase == "staircase":
             level_db, offset_db = self.next_level_db(), None
         else:
             level_db = round(self.threshold().level_db + (offset_db or 0), 3)
         intervals = tuple(
-            each if each.level_db is None else replace(each, level_db=level_db)
-            for each in trial.intervals
+            interval if interval.level_db is None else replace(interval, level_db=level_db)
+            for interval in trial.intervals
         )
         return replace(trial, intervals=intervals, offset_db=offset_db)
 
     def threshold(self) -> Threshold:
-        """The posterior's mean and SD, once the staircase is over and only if it can be used."""
+        """Return the result of a finished staircase, or raise StaircaseError if it is unusable."""
         if self._threshold is None:
             posterior = self._quest.posterior.sum(["slope", "lower_asymptote", "lapse_rate"])
-            found = self._model.estimate(posterior.to_numpy()).rounded()
-            if problem := self._model.problem(found):
+            estimate = self._model.estimate(posterior.to_numpy()).rounded()
+            if problem := self._model.problem(estimate):
                 raise StaircaseError(
-                    "TODO",
-                    f"The staircase put the threshold at {found.level_db:g} dB (SD "
-                    f"{found.sd_db:g}), but {problem}. Its trials are saved. Check the headphones "
-                    "and that the task was understood, or change detection.staircase; then run "
-                    "again with a new --session number, or with --visit if the protocol has visits.",
+                    "staircase_failed",
+                    f"The staircase put the threshold at {estimate.level_db:g} dB (SD "
+                    f"{estimate.sd_db:g}), but {problem}. Its trials are saved. Check the "
+                    "headphones and that the task was understood, or change detection.staircase.",
+                    Remedy(
+                        "new_session",
+                        "Then run again with a new --session number, or with --visit if the "
+                        "protocol has visits.",
+                    ),
+                    cause=problem.kind,
+                    threshold_db=estimate.level_db,
+                    sd_db=estimate.sd_db,
                 )
-            self._threshold = found
+            self._threshold = estimate
         return self._threshold

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from operator import attrgetter
 
 from experiment.protocol.model import Protocol
+from experiment.tasks import TASKS
 
 _DEFAULT = Protocol()
 
@@ -62,10 +63,11 @@ def _silenced(variants: Sequence[Protocol]) -> Iterator[tuple[str, list[str]]]:
 
 def _switched_off(protocol: Protocol) -> Iterator[tuple[str, list[str]]]:
     """Each switch that is off, with the settings behind it."""
-    if not _shapes_the_answers(protocol, "rating_points"):
-        yield f"task is {protocol.task}", ["rating_points"]
-    if not _shapes_the_answers(protocol, "confidence_points"):
-        yield f"task is {protocol.task}", ["confidence_points"]
+    in_use = {setting for task in protocol.tasks for setting in task.settings}
+    for setting in dict.fromkeys(setting for task in TASKS.values() for setting in task.settings):
+        # A task may also borrow another's setting, and sessions that differ in it must not pool.
+        if setting not in in_use and not _shapes_the_answers(protocol, setting):
+            yield f"task is {protocol.task}", [setting]
     if not any(task.follow_ups for task in protocol.tasks):
         yield f"task is {protocol.task}", ["timing.confidence_limit_s"]
     if protocol.timing.untimed:

@@ -1,6 +1,5 @@
 """A rig with a model listener in it, and no screen, sound or waiting."""
 
-import math
 import zlib
 from typing import Literal
 
@@ -14,8 +13,7 @@ from experiment.simulation.answers import decide, draw_lapses
 from experiment.simulation.habits import SessionHabits
 from experiment.simulation.listeners import HearingModel
 from experiment.tasks import TASKS
-from experiment.tasks.base import Answer, Response
-from experiment.tasks.follow_up import FollowUp
+from experiment.tasks.base import Answer, FollowUp, Response
 
 Behaviour = Literal["attentive", "random", "reversed", "one_key", "too_fast", "absent"]
 # RT falls by about this share for each standard deviation between evidence and criterion.
@@ -43,12 +41,12 @@ class SimulatedRig(Rig):
     def present(self, trial: Trial, answers: tuple[Answer, ...], view: TrialView) -> Reply:
         # Seeded by the trial, so that a resumed session gets the answers of an unbroken one.
         rng = self._rng = np.random.default_rng([self._seed, 2, trial.number])
-        self._decided = None
+        self._task, self._decided = TASKS[trial.task], None
         timing = self._hearing.protocol.timing
         intervals, limit_s = IntervalTiming(timing, 0), timing.limit_s(timing.answer_limit_s)
         onsets_s = intervals.onsets_s(self._clock_s + trial.wait_s, len(trial.intervals))
         answer = self._answer(trial, answers, rng)
-        decision_s = self._decision_s(TASKS[trial.task].typical_rt_s)
+        decision_s = self._decision_s(self._task.typical_rt_s)
         if self._behaviour == "too_fast":
             decision_s = rng.uniform(0.02, 0.16)
         if self._behaviour == "absent" and rng.random() < 0.4:
@@ -118,15 +116,12 @@ class SimulatedRig(Rig):
         if self._habits is not None:
             evidence = self._habits.evidence(hearing, trial, evidence, rng)
             criterion += self._habits.criterion_offset(trial, self._last_response)
-            place = answers.index(TASKS[trial.task].decide(answers, evidence, criterion))
+            place = answers.index(self._task.decide(answers, evidence, criterion))
         self._decided = evidence, criterion
         return answers[-1 - place] if self._behaviour == "reversed" else answers[place]
 
     def _decision_s(self, typical_s: float) -> float:
-        """Slowest where the evidence lies on the criterion, or two intervals sound alike."""
-        margin = 1.0
-        if self._decided is not None:
-            (first, *second), criterion = self._decided
-            margin = abs(first - second[0]) / math.sqrt(2) if second else abs(first - criterion)
+        """Draw a decision's time, which is longest where the task finds it closest."""
+        margin = 1.0 if self._decided is None else self._task.margin(*self._decided)
         log_mean = -_RT_SLOPE * (min(margin, _MAX_MARGIN) - 1) - _RT_LOG_SD**2 / 2
         return typical_s * self._rng.lognormal(log_mean, _RT_LOG_SD)

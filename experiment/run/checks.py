@@ -60,22 +60,25 @@ class Checker:
 
     def quiz(self, trial: Trial) -> None:
         say, pays, table = self.screens.texts, trial.condition, self.screens.table(trial)
-        source, points = max(
-            ("signal", pays.hit), ("noise", pays.correct_rejection), key=lambda each: each[1]
+        signal, noise = (
+            self.screens.name_of(trial, "signal"),
+            self.screens.name_of(trial, "noise"),
         )
+        best = signal if pays.hit >= pays.correct_rejection else noise
+        points = max(pays.hit, pays.correct_rejection)
         values = sorted({pays.hit, pays.miss, pays.false_alarm, pays.correct_rejection})
         questions = [
             (
-                say("quiz_points", answer=say(source)),
+                say("quiz_points", answer=best),
                 [say("quiz_option", points=number(value)) for value in values],
                 values.index(points),
-                say("quiz_points_explained", answer=say(source), points=number(points)),
+                say("quiz_points_explained", answer=best, points=number(points)),
             ),
             (
                 say("quiz_lean"),
-                [say("signal"), say("noise"), say("quiz_neither")],
+                [signal, noise, say("quiz_neither")],
                 ["yes", "no", "even"].index(leaning(pays)),
-                self.screens.advice(pays),
+                self.screens.advice(trial),
             ),
         ]
         if not self.screens.protocol.coaching.advice:

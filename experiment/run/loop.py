@@ -222,8 +222,9 @@ class Sitting:
         self._rig.keep_answer = lambda reply: self._hold(record_of(self._writer, trial, reply))
         reply = self._pauses.around(partial(self._rig.present, trial, answers, view), "trial")
         self._finish_trial(record_of(self._writer, trial, reply), view)
-        stimulus = trial.intervals[0].stimulus
-        outcome, points = outcome_and_payoff(trial.task, stimulus, reply.answer, trial.condition)
+        outcome, points = outcome_and_payoff(
+            trial.task, trial.stimulus, reply.answer, trial.condition
+        )
         if feedback := self._screens.feedback(trial, outcome, points):
             if self._protocol.feedback == "trial":
                 view = self._screens.trial_view(trial, progress, self._score)

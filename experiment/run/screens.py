@@ -23,8 +23,7 @@ from experiment.rigs.base import (
 )
 from experiment.sound.sound_set import Cue
 from experiment.tasks import TASKS
-from experiment.tasks.base import RIGHT_OUTCOMES, STIMULI, Answer, Outcome
-from experiment.tasks.follow_up import FollowUp
+from experiment.tasks.base import RIGHT_OUTCOMES, STIMULI, Answer, FollowUp, Outcome, Stimulus
 
 FOR_EXPERIMENTER = "For the experimenter"
 VOLUME_STEPS_DB = (-32, -24, -16, -8, 0)
@@ -126,11 +125,12 @@ class Screens:
         title, scene = say("progress", block=trial.block, blocks=self.blocks), []
         if self._has_story(trial):
             title = say.condition_title(condition.name)
-            # The two-interval block's story says that it is the last part.
-            if not (is_scored and TASKS[trial.task].intervals == 2 and trial.block < self.blocks):
+            # The story of the pairs says that they are the last part.
+            is_pairs = is_scored and not trial.is_of_condition
+            if not (is_pairs and trial.block < self.blocks):
                 scene.append(say.condition_text(condition.name, "story"))
         if table is not None:
-            scene.append(self.advice(condition))
+            scene.append(self.advice(trial))
         elif is_scored:
             scene.append(say("points_per_pair", points=number(condition.hit)))
         how = [say(f"how_{trial.task}")]
@@ -142,27 +142,37 @@ class Screens:
         body = " ".join(filter(None, scene)) + "\n" + " ".join(how)
         return Page(title, body, say("continue"), table, self._labels(trial.task))
 
-    def advice(self, condition: Condition) -> str:
+    def advice(self, trial: Trial) -> str:
         """Worked out from the payoffs, so that it stays true when a lab changes them.
 
         A prior is a fact of the task, and is told even without coaching.
         """
-        say, sentences = self.texts, []
+        say, condition, sentences = self.texts, trial.condition, []
         if any(each.signal_probability != 0.5 for each in self.protocol.conditions):
             percent = round(100 * condition.signal_probability)
-            sentences.append(say("prior", signal=say("signal"), percent=percent))
+            sentences.append(say("prior", signal=self.name_of(trial, "signal"), percent=percent))
         if self.protocol.coaching.advice:
-            answers = {source: say(source) for source in STIMULI}
+            answers = {stimulus: self.name_of(trial, stimulus) for stimulus in STIMULI}
             sentences.append(say(f"advice_{leaning(condition)}", **answers))
         return " ".join(sentences)
 
+    def name_of(self, trial: Trial, stimulus: Stimulus) -> str:
+        """Return what the trial's task calls a signal or a noise trial, such as Tiger or First."""
+        return self.texts(TASKS[trial.task].text_of(stimulus))
+
     def table(self, trial: Trial) -> PayoffTable | None:
-        if not (TASKS[trial.task].shows_payoffs and trial.phase in SCORED_PHASES):
+        """Return the payoffs, which are shown only in a condition's own blocks."""
+        if not (trial.is_of_condition and trial.phase in SCORED_PHASES):
             return None
-        say, pays = self.texts, trial.condition
-        say_yes, say_no = (say("table_say", answer=say(each)) for each in ("signal", "noise"))
+        say, pays, task = self.texts, trial.condition, TASKS[trial.task]
+        names = task.signal_text, task.noise_text
+        say_yes, say_no = (say("table_say", answer=say(name)) for name in names)
+        was_signal, was_noise = (
+            say(f"table_was_{name}" if f"table_was_{name}" in say else f"was_{name}")
+            for name in names
+        )
         return PayoffTable(
-            (say("table_was_signal"), say("table_was_noise")),
+            (was_signal, was_noise),
             (
                 (say_yes, signed(pays.hit), signed(pays.false_alarm)),
                 (say_no, signed(pays.miss), signed(pays.correct_rejection)),
@@ -206,7 +216,7 @@ class Screens:
         return Feedback(
             is_right,
             f"{headline}   {earned}" if is_scored else headline,
-            say(TASKS[trial.task].truth(trial.intervals[0].stimulus)),
+            say(f"was_{TASKS[trial.task].text_of(trial.stimulus)}"),
         )
 
     def rest(self, block: int, points: float) -> Page:
@@ -262,7 +272,7 @@ class Screens:
         return Page(self.texts(title), body, self.texts("close"), keys=(CONTINUE_KEY, ESCAPE_KEY))
 
     def _has_story(self, trial: Trial) -> bool:
-        return self.protocol.coaching.stories or trial.condition not in self.protocol.conditions
+        return self.protocol.coaching.stories or not trial.is_of_condition
 
     def _listening_page(self, title: str, body: str, cues: tuple[Cue, ...]) -> Page:
         return Page(title, body, self.texts("replay"), cues=cues, keys=(CONTINUE_KEY, REPLAY_KEY))

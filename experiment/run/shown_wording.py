@@ -98,7 +98,7 @@ def _make_trial_screens(screens: Screens, trials: Sequence[Trial]) -> None:
         outcomes.append("unsure")
     if screens.protocol.timing.untimed:
         outcomes.remove("timeout")
-    one_of_each_kind = {(trial.phase, trial.intervals[0].stimulus): trial for trial in trials}
+    one_of_each_kind = {(trial.phase, trial.stimulus): trial for trial in trials}
     for trial in one_of_each_kind.values():
         view = screens.trial_view(trial, 0, 0)
         for follow_up in TASKS[trial.task].follow_ups:

@@ -8,11 +8,12 @@ from experiment.session.equipment import BETWEEN_DEVICES
 from experiment.session.record import TrialRecord
 from experiment.session.scoring import outcome_and_payoff
 from experiment.session.writer import SessionWriter
-from experiment.tasks.follow_up import FollowUp
+from experiment.tasks import TASKS
+from experiment.tasks.base import FollowUp
 
 
 def record_of(writer: SessionWriter, trial: Trial, reply: Reply) -> TrialRecord:
-    manifest, answer, stimulus = writer.manifest, reply.answer, trial.intervals[0].stimulus
+    manifest, answer, stimulus = writer.manifest, reply.answer, trial.stimulus
     outcome, points = outcome_and_payoff(trial.task, stimulus, answer, trial.condition)
     levels_db = [each.level_db for each in trial.intervals] + [None]
     onsets_s = [round(each, 6) for each in reply.onsets_s]
@@ -25,6 +26,7 @@ def record_of(writer: SessionWriter, trial: Trial, reply: Reply) -> TrialRecord:
         task=trial.task,
         condition=trial.condition.name,
         stimulus=stimulus,
+        **({"kind": trial.kind.name} if TASKS[trial.task].needs_kind_column else {}),
         level_db=levels_db[0],
         level2_db=levels_db[1],
         offset_db=trial.offset_db,

@@ -4,11 +4,12 @@ import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from experiment.errors import TwigsnapError
+from experiment.errors import Message, Remedy, TwigsnapError
 from experiment.protocol.model import Protocol
 from experiment.protocol.visits import Visit
 
-_ANY_ORDER = "To run it all the same, add --any-order."
+_ANY_ORDER = Remedy("any_order", "To run it all the same, add --any-order.")
+_NAME_THE_VISIT = Remedy("command_line", "To repeat a visit, name it with --visit.")
 
 
 @dataclass(frozen=True)
@@ -20,93 +21,128 @@ class Attendance:
     date: datetime.date
     is_finished: bool
     is_excluded: bool
-    """As any session is that stopped early."""
+    """Whether it is out of the results, as any session is that stopped early."""
     is_abandoned: bool
-    """By the experimenter's exclusion, or a failed staircase."""
+    """Whether the experimenter excluded it, or its staircase failed."""
 
     @property
     def can_resume(self) -> bool:
         return not (self.is_finished or self.is_abandoned)
 
 
-def due_visit(protocol: Protocol, own: Sequence[Attendance]) -> Visit | None:
-    """The one after the furthest so far, or that one again if it is unfinished. None: all done."""
-    if not own:
+def due_visit(protocol: Protocol, history: Sequence[Attendance]) -> Visit | None:
+    """Return the visit after the furthest so far, or that one if unfinished. None: all are done."""
+    if not history:
         return protocol.visits[0]
-    furthest = max(protocol.visit_names.index(each.visit) for each in own)
-    is_done = any(each.is_finished for each in own if each.visit == protocol.visit_names[furthest])
-    return next(iter(protocol.visits[furthest + is_done :]), None)
+    furthest = max(protocol.visit_names.index(sat.visit) for sat in history)
+    is_done = any(sat.is_finished for sat in history if sat.visit == protocol.visit_names[furthest])
+    return next(iter(protocol.visits[furthest + 1 if is_done else furthest :]), None)
 
 
-def due_date(visit: Visit, own: Sequence[Attendance]) -> datetime.date | None:
-    dates = [each.date for each in own if each.visit != visit.name]
+def due_date(visit: Visit, history: Sequence[Attendance]) -> datetime.date | None:
+    """Return the first day for a visit that must wait some days after the one before."""
+    dates = [sat.date for sat in history if sat.visit != visit.name]
     if not (dates and visit.after_days):
         return None
     return max(dates) + datetime.timedelta(visit.after_days)
 
 
-def visit_of_session(protocol: Protocol, session: int, own: Sequence[Attendance]) -> str:
-    """Session N is the Nth visit, once any repeats are allowed for."""
-    earlier = [each.visit for each in own if each.session < session]
+def visit_of_session(protocol: Protocol, session: int, history: Sequence[Attendance]) -> str:
+    """Return the visit that a session number stands for: the Nth, once repeats are allowed for."""
+    earlier = [sat.visit for sat in history if sat.session < session]
     place = session - 1 - (len(earlier) - len(set(earlier)))
     if place >= len(protocol.visits):
         raise TwigsnapError(
-            "TODO",
-            f"--session {session} is past the protocol's last visit, {protocol.visit_names[-1]}. "
-            "To repeat a visit, name it with --visit.",
+            "past_last_visit",
+            f"Session {session} is past the protocol's last visit, {protocol.visit_names[-1]}.",
+            _NAME_THE_VISIT,
+            session=session,
         )
     return protocol.visit_names[place]
 
 
-def require_in_order(protocol: Protocol, who: str, visit: str, own: Sequence[Attendance]) -> None:
-    """The next visit may be sat, and so may the last again, if it was excluded."""
-    names, due = protocol.visit_names, due_visit(protocol, own)
-    next_step = f"Their next is: twigsnap run {who} --visit {_quoted(due.name)}" if due else ""
-    if kept := [e for e in own if e.visit == visit and (e.can_resume or not e.is_excluded)]:
-        last = kept[-1]
-        exclude = f"first give: twigsnap exclude {who} --session {last.session} --reason TEXT."
+def require_in_order(
+    protocol: Protocol, who: str, visit: str, history: Sequence[Attendance]
+) -> None:
+    """Refuse any visit but the next, or the last one again if its session was excluded."""
+    names, due = protocol.visit_names, due_visit(protocol, history)
+    standing = (sat for sat in history if sat.can_resume or not sat.is_excluded)
+    if same := [sat for sat in standing if sat.visit == visit]:
+        last = same[-1]
         if not last.is_finished:
-            raise TwigsnapError("TODO", f"{_unfinished(who, last)} To start it afresh, {exclude}")
+            raise _unfinished(who, last, _exclude("To start it afresh", who, last))
+        problem = f"{who} has already sat the visit {visit}, as session {last.session}."
         raise TwigsnapError(
-            "TODO",
-            f"{who} has already sat the visit {visit}, as session {last.session}. To repeat it, "
-            f"{exclude} {next_step or 'They have sat every visit.'}",
+            "visit_already_sat",
+            problem if due else f"{problem} They have sat every visit.",
+            _exclude("To repeat it", who, last),
+            *([_run_visit("Their next is", who, due.name)] if due else []),
+            visit=visit,
+            session=last.session,
         )
-    if later := [each.visit for each in own if names.index(each.visit) > names.index(visit)]:
+    if later := [sat.visit for sat in history if names.index(sat.visit) > names.index(visit)]:
         raise TwigsnapError(
-            "TODO",
-            f"The visit {visit} is out of order: {who} has already sat {later[-1]}. {_ANY_ORDER}",
+            "later_visit_sat",
+            f"The visit {visit} is out of order: {who} has already sat {later[-1]}.",
+            _ANY_ORDER,
+            visit=later[-1],
         )
     if due and names.index(visit) > names.index(due.name):
-        if begun := [each for each in own if each.visit == due.name]:
-            raise TwigsnapError("TODO", f"{_unfinished(who, begun[-1])} {_ANY_ORDER}")
+        if begun := [sat for sat in history if sat.visit == due.name]:
+            raise _unfinished(who, begun[-1], _ANY_ORDER)
         raise TwigsnapError(
-            "TODO",
+            "visit_skipped",
             f"The visit {visit} is out of order: {who} has not sat {due.name} in this data folder. "
-            f"Check the ID and --data. {_ANY_ORDER}",
+            "Check the ID.",
+            Remedy("command_line", "Check --data too."),
+            _ANY_ORDER,
+            visit=due.name,
         )
 
 
-def visit_warnings(protocol: Protocol, who: str, name: str, own: Sequence[Attendance]) -> list[str]:
-    date, warnings = due_date(protocol.visit(name), own), []
+def visit_warnings(
+    protocol: Protocol, who: str, visit: str, history: Sequence[Attendance]
+) -> list[Message]:
+    """Warn of a visit that comes too soon, and of earlier ones that left no usable session."""
+    date, warnings = due_date(protocol.visit(visit), history), []
     if date and date > datetime.date.today():
-        warnings.append(f"The visit {name} is not due for {who} until {date}.")
-    usable = {each.visit for each in own if not each.is_excluded}
-    lost = dict.fromkeys(e.visit for e in own if e.visit not in (*usable, name))
-    if counted := [each for each in lost if not protocol.visit(each).practice]:
-        warnings.append(
-            f"This is the visit {name}, and {who} has no usable session for {', '.join(counted)}. "
-            "To repeat a visit, name it with --visit."
+        problem = f"The visit {visit} is not due for {who} until {date}."
+        warnings.append(Message("visit_not_due", problem, visit=visit, date=str(date)))
+    usable = {sat.visit for sat in history if not sat.is_excluded}
+    lost = dict.fromkeys(sat.visit for sat in history if sat.visit not in (*usable, visit))
+    if counted := [name for name in lost if not protocol.visit(name).practice]:
+        problem = (
+            f"This is the visit {visit}, and {who} has no usable session for {', '.join(counted)}."
         )
+        warnings.append(Message("visits_lost", problem, _NAME_THE_VISIT, visits=counted))
     return warnings
 
 
-def _unfinished(who: str, begun: Attendance) -> str:
-    remedy = f"To sit it again: twigsnap run {who} --visit {_quoted(begun.visit)}"
+def _unfinished(who: str, begun: Attendance, alternative: Remedy) -> TwigsnapError:
+    remedy = _run_visit("To sit it again", who, begun.visit)
     if begun.can_resume:
-        remedy = f"To go on with it: twigsnap run {who} --session {begun.session} --resume"
-    return f"{who} has not finished the visit {begun.visit}. {remedy}."
+        remedy = Remedy(
+            "resume",
+            f"To go on with it: twigsnap run {who} --session {begun.session} --resume.",
+            {"participant": who, "session": begun.session},
+        )
+    return TwigsnapError(
+        "visit_unfinished",
+        f"{who} has not finished the visit {begun.visit}.",
+        remedy,
+        alternative,
+        visit=begun.visit,
+        session=begun.session,
+    )
 
 
-def _quoted(name: str) -> str:
-    return name if name.replace("-", "").replace("_", "").isalnum() else f'"{name}"'
+def _exclude(purpose: str, who: str, sat: Attendance) -> Remedy:
+    command = f"twigsnap exclude {who} --session {sat.session} --reason TEXT"
+    details = {"participant": who, "session": sat.session}
+    return Remedy("exclude", f"{purpose}, first give: {command}.", details)
+
+
+def _run_visit(purpose: str, who: str, visit: str) -> Remedy:
+    typed = visit if visit.replace("-", "").replace("_", "").isalnum() else f'"{visit}"'
+    details = {"participant": who, "visit": visit}
+    return Remedy("run_visit", f"{purpose}: twigsnap run {who} --visit {typed}.", details)

@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from experiment.errors import TwigsnapError
+from experiment.errors import Remedy, TwigsnapError
 from experiment.protocol.loading import Materials
 from experiment.protocol.payoffs import Condition
 from experiment.protocol.sounds import Sounds
@@ -108,31 +108,43 @@ def require_within_limits(materials: Materials) -> None:
 
 
 def require_safe(sounds: SoundSet, origin: str) -> Exposure:
+    """Return the highest exposure, and refuse sounds that could pass a limit or would clip."""
     ears, protocol = ear_exposures(sounds), sounds.protocol
-    exposure, limits = _worst(ears), protocol.safety
-    has_own = any(each.stimuli != protocol.stimuli for each in protocol.variants)
-    lower = f"Lower the levels under {'conditions, ' * has_own}{protocol.design}, sounds or checks"
+    sections = f"{protocol.design}, sounds or checks"
+    if protocol.has_conditions_with_own_sounds:
+        sections = f"conditions, {sections}"
+    are_alike = ears[0] == ears[1] and len(set(sounds.ear_scales_db)) == 1
+    sides = (None, None) if are_alike else ("left", "right")
 
     def where(ear: int) -> str:
-        is_alike = ears[0] == ears[1] and len({*sounds.ear_scales_db}) == 1
-        return "" if is_alike else f" in the {('left', 'right')[ear]} ear"
+        return f" in the {sides[ear]} ear" if sides[ear] else ""
 
-    for what, levels_db, limit, limit_db in (
-        ("reach", [e.rms_db for e in ears], "safety.max_rms_db", limits.max_rms_db),
-        ("peak at", [e.peak_db for e in ears], "safety.max_peak_db", limits.max_peak_db),
+    for verb, levels_db, limit in (
+        ("reach", [exposure.rms_db for exposure in ears], "max_rms_db"),
+        ("peak at", [exposure.peak_db for exposure in ears], "max_peak_db"),
     ):
-        if (level_db := max(levels_db)) > limit_db:
+        level_db, limit_db = max(levels_db), getattr(protocol.safety, limit)
+        if level_db > limit_db:
+            ear = levels_db.index(level_db)
             raise TwigsnapError(
-                "TODO",
-                f"{origin}: with the background, the loudest sound could {what} {level_db:.2f} dB"
-                f"{where(levels_db.index(level_db))}, above {limit} ({limit_db:g} dB). {lower}.",
+                "too_loud",
+                f"{origin}: with the background, the loudest sound could {verb} {level_db:.2f} dB"
+                f"{where(ear)}, above safety.{limit} ({limit_db:g} dB). Lower the levels under "
+                f"{sections}.",
+                limit=limit,
+                level_db=round(level_db, 2),
+                ear=sides[ear],
             )
-    for ear, (own, scale_db) in enumerate(zip(ears, sounds.ear_scales_db, strict=True)):
-        if own.peak_db > scale_db:
+    for ear, (exposure, scale_db) in enumerate(zip(ears, sounds.ear_scales_db, strict=True)):
+        if exposure.peak_db > scale_db:
             raise TwigsnapError(
-                "TODO",
+                "would_clip",
                 f"{origin}: the loudest sound would clip{where(ear)}. It peaks at "
-                f"{own.peak_db:.1f} dB, and this device gives {scale_db:.1f} dB at most. Turn the "
-                f"volume up and run twigsnap calibrate again. Or: {lower.lower()}.",
+                f"{exposure.peak_db:.1f} dB, and this device gives {scale_db:.1f} dB at most. "
+                f"Lower the levels under {sections}, or turn the volume up and calibrate again.",
+                Remedy("calibrate", "To calibrate, run twigsnap calibrate."),
+                peak_db=round(exposure.peak_db, 1),
+                full_scale_db=round(scale_db, 1),
+                ear=sides[ear],
             )
-    return exposure
+    return _worst(ears)

@@ -1,4 +1,4 @@
-"""What a listener is asked on a trial. A new task is one module and one entry here."""
+"""What a trial plays and asks. A new task is one module and one entry here."""
 
 from experiment.tasks.base import Task
 from experiment.tasks.confidence import ConfidenceTask

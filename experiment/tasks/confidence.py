@@ -1,9 +1,11 @@
-"""Yes or no, and then confidence in that answer. Only the answer earns points."""
+"""The confidence task: yes or no, and then how sure. Only the first answer earns points."""
 
 from collections.abc import Sequence
+from typing import Annotated
 
-from experiment.tasks.follow_up import Choice, FollowUp
-from experiment.tasks.settings import TaskSettings
+from pydantic import Field
+
+from experiment.tasks.base import Choice, FollowUp, TaskSettings
 from experiment.tasks.yes_no import YesNoTask
 
 # The labels of a scale of each length.
@@ -14,6 +16,7 @@ SCALES = {
     5: ("guess", "unsure", "fairly", "very", "certain"),
     6: ("guess", "unsure", "slightly", "fairly", "very", "certain"),
 }
+ConfidencePoints = Annotated[int, Field(ge=min(SCALES), le=max(SCALES))]
 # A model listener's steps are evenly spaced up to this many standard deviations from its criterion.
 _SPAN = 2.0
 _TEXTS = {
@@ -50,6 +53,7 @@ class Confidence(FollowUp):
 
 class ConfidenceTask(YesNoTask):
     name = "confidence"
+    settings = ("confidence_points",)
     texts = _TEXTS
     follow_ups = (Confidence(),)
 

@@ -16,6 +16,8 @@ _NORMAL = NormalDist()
 class DPrimeRule(ABC):
     """A model of how sensitivity shows in a task's answers. Rules of one class are equal."""
 
+    name: ClassVar[str]
+    """What a sentence calls such trials, as in "two-interval trials have no ROC"."""
     methods: ClassVar[str]
     """What a paper says of how d′ was found, as a sentence with its source."""
     scale: ClassVar[float | None] = None
@@ -23,7 +25,7 @@ class DPrimeRule(ABC):
 
     @abstractmethod
     def d_prime(self, hit_rate: float, false_alarm_rate: float) -> float:
-        """Return d' for two rates that lie strictly between 0 and 1."""
+        """Return d' for two rates strictly between 0 and 1. It is negative where H < F."""
 
     def standard_error(
         self, hit_rate: float, false_alarm_rate: float, signal_trials: int, noise_trials: int
@@ -63,6 +65,7 @@ class DPrimeRule(ABC):
 class YesNoRule(DPrimeRule):
     """One sound on each trial: d' = z(H) - z(F). Only under this rule do the rates trace an ROC."""
 
+    name = "yes/no"
     methods = "d′ was z(H) − z(F) (Macmillan & Creelman, 2005)."
     scale = 1.0
 
@@ -76,6 +79,7 @@ class TwoIntervalRule(DPrimeRule):
     A bias toward one interval does not lower it. Accuracy estimates the area under the ROC.
     """
 
+    name = "two-interval"
     methods = (
         "Trials were two-interval choices, so d′ was (z(H) − z(F))/√2, and c was the bias between "
         "the intervals (Macmillan & Creelman, 2005)."

@@ -1,11 +1,17 @@
-"""One sound, and confidence on the number keys. Ratings always run up from 1, sure noise."""
+"""The rating task: one sound, and a scale from sure noise to sure signal on the number keys.
+
+Ratings are logged upward from 1, which is sure noise, whichever way the keys run.
+"""
 
 import math
 from collections.abc import Sequence
+from typing import Annotated
 
-from experiment.tasks.base import Answer, MethodsWording, Task
-from experiment.tasks.settings import TaskSettings
+from pydantic import Field
 
+from experiment.tasks.base import MAX_RATING_STEPS, Answer, MethodsWording, Task, TaskSettings
+
+RatingPoints = Annotated[int, Field(ge=4, le=MAX_RATING_STEPS)]
 # A model listener spreads its criteria evenly over this many standard deviations.
 _CRITERIA_SPAN = 2.4
 
@@ -40,6 +46,7 @@ _STORY_TEXTS = {
 
 class RatingTask(Task):
     name = "rating"
+    settings = ("rating_points",)
     texts, story_texts = _TEXTS, _STORY_TEXTS
     typical_rt_s = 1.3
 
@@ -55,7 +62,7 @@ class RatingTask(Task):
     ) -> Answer:
         steps = len(answers) - 2
         criteria = (criterion + _CRITERIA_SPAN * (step / steps - 0.5) for step in range(steps + 1))
-        rating = 1 + sum(evidence[0] > each for each in criteria)
+        rating = 1 + sum(evidence[0] > boundary for boundary in criteria)
         return next(answer for answer in answers if answer.rating == rating)
 
     def methods_wording(self, protocol: TaskSettings) -> MethodsWording:
@@ -71,6 +78,7 @@ class RatingTask(Task):
 
 
 def _answer(key: str, rating: int, points: int) -> Answer:
+    """Return one step of a scale of `points` steps, labelled by its distance from the middle."""
     from_middle = abs(rating - (points + 1) / 2)
     if from_middle == 0:
         return Answer(key, "rating_unsure", None, rating)

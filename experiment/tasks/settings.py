@@ -1,40 +1,5 @@
-"""What a task reads of a protocol. It is stated here so that tasks need not import protocols."""
-
-import typing
-
-
-class _Keys(typing.Protocol):
-    @property
-    def left(self) -> str: ...
-    @property
-    def right(self) -> str: ...
-
-
-class _Timing(typing.Protocol):
-    @property
-    def answer_limit_s(self) -> float: ...
-    @property
-    def confidence_limit_s(self) -> float: ...
-    def limit_s(self, timed_s: float) -> float: ...
-
-
-class TaskSettings(typing.Protocol):
-    @property
-    def keys(self) -> _Keys: ...
-    @property
-    def timing(self) -> _Timing: ...
-    @property
-    def rating_points(self) -> int: ...
-    @property
-    def confidence_points(self) -> int: ...
-
-
-class Payoffs(typing.Protocol):
-    @property
-    def hit(self) -> float: ...
-    @property
-    def miss(self) -> float: ...
-    @property
-    def false_alarm(self) -> float: ...
-    @property
-    def correct_rejection(self) -> float: ...
+# MOVED
+# fmt: off
+# isort: off
+from experiment.tasks.base import TaskSettings as TaskSettings  # noqa
+from experiment.tasks.base import Payoffs as Payoffs  # noqa

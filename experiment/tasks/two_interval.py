@@ -1,14 +1,24 @@
-"""One sound from each source: which was the signal?
+"""The two-interval task: one sound from each source, and which of them was the signal?
 
-The log's `stimulus`, `level_db` and `response` describe the first interval, so "yes" means that
-the first was chosen.
+A trial counts as signal when the signal comes first, so "yes" means that the first was chosen.
 """
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 
-from experiment.tasks.base import Answer, Outcome, Response, Stimulus, Task
+from experiment.tasks.base import (
+    Answer,
+    MethodsWording,
+    Outcome,
+    Payoffs,
+    Response,
+    Stimulus,
+    Task,
+    TaskSettings,
+    TrialKind,
+)
 from experiment.tasks.d_prime_rule import TWO_INTERVAL
-from experiment.tasks.settings import Payoffs, TaskSettings
 
 _TEXTS = {
     "how_two_interval": "Two circles light up in turn. One snap is the prairie and the "
@@ -40,10 +50,13 @@ _STORY_TEXTS = {
 
 class TwoIntervalTask(Task):
     name = "two_interval"
-    texts, story_texts = _TEXTS, _STORY_TEXTS
+    kinds = (
+        TrialKind("signal", "signal", ("signal", "noise")),
+        TrialKind("noise", "noise", ("noise", "signal")),
+    )
     d_prime_rule = TWO_INTERVAL
-    intervals = 2
-    shows_payoffs = False
+    texts, story_texts = _TEXTS, _STORY_TEXTS
+    signal_text, noise_text = "first", "second"
 
     def answers(self, protocol: TaskSettings, signal_side: str) -> tuple[Answer, ...]:
         # Never swapped: first on the right would invite slips that have nothing to do with hearing.
@@ -55,18 +68,23 @@ class TwoIntervalTask(Task):
     def decide(
         self, answers: Sequence[Answer], evidence: Sequence[float], criterion: float
     ) -> Answer:
+        """Pick the interval with more evidence. No criterion or payoff sways this listener."""
         return answers[0] if evidence[0] > evidence[1] else answers[1]
 
-    def sources(self, stimulus: Stimulus) -> tuple[Stimulus, ...]:
-        return ("signal", "noise") if stimulus == "signal" else ("noise", "signal")
-
-    def truth(self, stimulus: Stimulus) -> str:
-        return "was_first" if stimulus == "signal" else "was_second"
+    def margin(self, evidence: Sequence[float], criterion: float) -> float:
+        return abs(evidence[0] - evidence[1]) / math.sqrt(2)
 
     def score(
         self, stimulus: Stimulus, response: Response | None, payoffs: Payoffs
     ) -> tuple[Outcome, float]:
-        """Against the source, even where the noise happened to be the louder."""
-        if (response == "yes") == (stimulus == "signal"):
-            return "correct", payoffs.hit
-        return "incorrect", payoffs.miss
+        """Score against the source, even where the noise happened to be the louder."""
+        _, points = super().score(stimulus, response, payoffs)
+        return "correct" if (response == "yes") == (stimulus == "signal") else "incorrect", points
+
+    def methods_wording(self, protocol: TaskSettings) -> MethodsWording:
+        return replace(
+            super().methods_wording(protocol),
+            action="choose the interval that held the signal",
+            trials="Each trial had one signal and one noise interval, and counted as a signal "
+            "trial when the signal came first.",
+        )

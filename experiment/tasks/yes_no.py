@@ -1,10 +1,9 @@
-"""One sound, two keys."""
+"""The yes/no task: one sound, and a key for each source."""
 
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
-from experiment.tasks.base import Answer, MethodsWording, Task
-from experiment.tasks.settings import TaskSettings
+from experiment.tasks.base import Answer, MethodsWording, Task, TaskSettings
 
 _TEXTS = {
     "how_yes_no": "When the circle lights up, listen. Then press the key for your answer.",

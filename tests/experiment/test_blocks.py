@@ -30,10 +30,11 @@ def pays(name, points):
     return Condition(name=name, hit=points, correct_rejection=points)
 
 
+IN_DESIGN = {"condition": "any"}
 MIXED = (
     Block("two_interval", pays("first pairs", 1), levels_around(30, 60), {"main": 4}),
-    Block("rating", pays("jumpy", 10), levels_around(40, 62), {"warmup": 2, "main": 6}),
-    Block("yes_no", pays("hungry", 100), levels_around(45, 66), {"main": 6}),
+    Block("rating", pays("jumpy", 10), levels_around(40, 62), {"warmup": 2, "main": 6}, IN_DESIGN),
+    Block("yes_no", pays("hungry", 100), levels_around(45, 66), {"main": 6}, IN_DESIGN),
 )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from analysis.importers.tidy import Presentation
+from analysis.importers.tidy import YES_NO, Presentation
 from experiment.protocol.model import Protocol
 from experiment.protocol.payoffs import Condition
 from experiment.tasks import TASKS
@@ -30,7 +30,8 @@ def presentations(protocol: Protocol) -> dict[str, Presentation]:
             else None,
             payoffs=(each.hit, each.miss, each.false_alarm, each.correct_rejection),
             prior=each.signal_probability,
-            optimal_beta=each.optimal_beta,
+            # The optimal criterion ln(beta) / d' is that of one sound.
+            optimal_beta=each.optimal_beta if TASKS[own.task].d_prime_rule == YES_NO else None,
             factors=each.factors,
             d_prime_rule=TASKS[own.task].d_prime_rule,
         )
