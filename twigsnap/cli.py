@@ -11,23 +11,15 @@ from typer.core import TyperCommand, TyperOption
 
 from experiment.errors import TwigsnapError, explained
 from twigsnap.commands.analyze import analyze
-from twigsnap.commands.calibrate import calibrate
-from twigsnap.commands.check import check
-from twigsnap.commands.classroom import classroom
-from twigsnap.commands.demo import demo
-from twigsnap.commands.desk import desk
-from twigsnap.commands.exclude import exclude
+from twigsnap.commands.booth import calibrate, check
 from twigsnap.commands.export import export
-from twigsnap.commands.init import init
-from twigsnap.commands.note import note
+from twigsnap.commands.first_steps import demo, init, sounds, theory
+from twigsnap.commands.participants import exclude, note, rename, status, withdraw
 from twigsnap.commands.power import power
-from twigsnap.commands.rename import rename
 from twigsnap.commands.run import run
+from twigsnap.commands.serving import classroom, desk
 from twigsnap.commands.simulate import simulate
-from twigsnap.commands.sounds import sounds
-from twigsnap.commands.status import status
-from twigsnap.commands.theory import theory
-from twigsnap.commands.withdraw import withdraw
+from twigsnap.message_log import crash_message, log_message
 from twigsnap.terminal import print_error, say
 
 _TEXT_FLAGS = ("--signal", "--noise", "--yes", "--no")
@@ -41,7 +33,9 @@ class _Command(TyperCommand):
         for flag, times in Counter(given).items():
             if times > 1 and isinstance(flag, TyperOption) and not (flag.multiple or flag.is_flag):
                 raise TwigsnapError(
-                    "TODO", f"{flag.opts[0]} takes one value, but is given {times} times."
+                    "repeated_flag",
+                    f"{flag.opts[0]} takes one value, but is given {times} times.",
+                    flag=flag.opts[0],
                 )
         return super().parse_args(ctx, args)
 
@@ -76,7 +70,10 @@ def _options(
 
 
 def _with_values_attached(words: list[str]) -> list[str]:
-    """On Windows, typer turns a * that stands apart into the names of the folder's files."""
+    """Join a value that holds a * to its flag.
+
+    On Windows, typer turns a * that stands apart into the names of the folder's files.
+    """
     joined: list[str] = []
     for word in words:
         if "*" in word and joined and joined[-1] in _TEXT_FLAGS:
@@ -87,6 +84,7 @@ def _with_values_attached(words: list[str]) -> list[str]:
 
 
 def main() -> None:
+    """Run the command. A user's mistake ends in one message, and exit code 2."""
     sys.argv[1:] = _with_values_attached(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -97,3 +95,6 @@ def main() -> None:
     except (TwigsnapError, OSError) as error:
         print_error(explained(error))
         sys.exit(2)
+    except Exception as error:
+        log_message("error", crash_message(error))
+        raise

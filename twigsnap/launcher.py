@@ -11,7 +11,7 @@ _MARK = "Opens the twigsnap desk."
 
 
 def _launcher(python: str, study: str) -> tuple[str, str]:
-    """Its name and text. It finds the study from its own place, so the folder may be moved."""
+    """Return its name and text. It finds the study from its own place, so the folder may move."""
     if sys.platform == "win32":
         lines = [
             *("@echo off", f"rem {_MARK}", "setlocal DisableDelayedExpansion"),
@@ -27,7 +27,7 @@ def _launcher(python: str, study: str) -> tuple[str, str]:
 
 
 def write_launcher(folder: Path, python: Path | None = None, study: str = ".") -> Path:
-    """A file of that name that somebody else wrote is left alone."""
+    """Write it, and return its path. Somebody else's file of that name is left alone."""
     name, text = _launcher(str(python or sys.executable), study)
     path = folder / name
     while path.exists() and not (path.is_file() and _MARK.encode() in path.read_bytes()):

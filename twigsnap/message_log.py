@@ -1,24 +1,31 @@
-"""A command's warnings and error as JSON lines, for the program that started the command."""
+"""A command's messages as JSON lines, for the program that started the command."""
 
 import json
 import os
+import traceback
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from experiment.errors import Message
 
 LOG_VARIABLE = "TWIGSNAP_MESSAGES"
 """The environment variable that names the file. Without it, nothing is logged."""
 
+Severity = Literal["warning", "notice", "error"]
+
 
 @dataclass(frozen=True)
 class Logged:
-    warnings: tuple[Message, ...]
-    error: Message | None
+    """What one command has logged so far."""
+
+    warnings: tuple[Message, ...] = ()
+    error: Message | None = None
+    notice: Message | None = None
+    """Why it ended early, where that was nobody's mistake."""
 
 
-def log_message(severity: Literal["warning", "error"], message: Message) -> None:
+def log_message(severity: Severity, message: Message) -> None:
     if name := os.environ.get(LOG_VARIABLE):
         with Path(name).open("a", encoding="utf-8") as log:
             log.write(json.dumps({"severity": severity} | message.to_json(), default=str) + "\n")
@@ -27,7 +34,17 @@ def log_message(severity: Literal["warning", "error"], message: Message) -> None
 def read_messages(path: Path) -> Logged:
     # The last piece is empty, or a line that a running command has not finished.
     lines = path.read_text("utf-8").split("\n")[:-1] if path.exists() else []
-    by_severity: dict[str, list[Message]] = {"warning": [], "error": []}
+    logged: dict[str, list[Message]] = {severity: [] for severity in get_args(Severity)}
     for stored in map(json.loads, lines):
-        by_severity[stored["severity"]].append(Message.from_json(stored))
-    return Logged(tuple(by_severity["warning"]), next(iter(by_severity["error"]), None))
+        logged[stored["severity"]].append(Message.from_json(stored))
+    error, notice = (next(iter(logged[severity]), None) for severity in ("error", "notice"))
+    return Logged(tuple(logged["warning"]), error, notice)
+
+
+def crash_message(error: BaseException) -> Message:
+    """Return the message for an error that no code expected. Its `trace` is for a bug report."""
+    return Message(
+        "crash",
+        f"twigsnap failed unexpectedly, with {error!r}. This is probably a bug.",
+        trace="".join(traceback.format_exception(error)),
+    )

@@ -1,6 +1,11 @@
-"""Printing. Results go to standard output; progress and warnings to standard error."""
+"""What a command shows: results on standard output, the rest on standard error, and pages."""
 
+import os
+import subprocess
+import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import TypeVar
 
 from rich.box import SIMPLE_HEAD
@@ -13,6 +18,8 @@ from twigsnap.message_log import log_message
 
 Item = TypeVar("Item")
 
+_OPEN = "import sys, webbrowser; webbrowser.open(sys.argv[1])"
+
 # Markup is off, so that a name such as [red] is printed as it is.
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
@@ -22,7 +29,8 @@ def say(message: str) -> None:
     out.print(message, soft_wrap=True)
 
 
-def warn(*messages: str) -> None:
+def warn(*messages: Message) -> None:
+    """Print each warning, and log it for any program that started this one."""
     for message in messages:
         err.print(f"Warning: {message}", style="yellow", soft_wrap=True)
         log_message(
@@ -36,6 +44,7 @@ def print_error(message: Message) -> None:
 
 
 def with_progress(items: Iterable[Item], total: int, description: str) -> Iterator[Item]:
+    """Yield the items, with a progress bar if standard error is a terminal."""
     yield from track(
         items, description, total, console=err, transient=True, disable=not err.is_terminal
     )
@@ -52,6 +61,33 @@ def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str
 
 
 def print_whole(table: Table) -> None:
-    """At its full width: squeezed into a narrow terminal, its numbers would be cut."""
-    table.width = out.measure(table, options=out.options.update(width=1000)).maximum
+    """Print a table at its full width. Squeezed into a narrow terminal, numbers would be cut."""
+    table.width = full_width(table)
     out.print(table, crop=False)
+
+
+def full_width(table: Table) -> int:
+    return out.measure(table, options=out.options.update(width=1000)).maximum
+
+
+def open_page(page: Path | str) -> None:
+    """Start showing a page in the user's browser, and return at once.
+
+    It opens nothing where there is no screen, so print the address as well.
+    """
+    has_screen = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    if not has_screen and sys.platform not in ("win32", "darwin"):
+        return
+    # webbrowser waits for some browsers to close, so it runs apart from us and our terminal.
+    # Without TERM it does not try text browsers.
+    environment = {name: value for name, value in os.environ.items() if name != "TERM"}
+    address = page.resolve().as_uri() if isinstance(page, Path) else page
+    with suppress(OSError):
+        subprocess.Popen(
+            [sys.executable, "-I", "-c", _OPEN, address],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env=environment,
+            start_new_session=True,
+        )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from analysis.progress.quality import JudgedSession
-from experiment.errors import TwigsnapError
+from experiment.errors import Remedy, TwigsnapError
 from experiment.protocol.cells import cell_named
 from experiment.protocol.loading import Materials
 from experiment.protocol.model import Protocol
@@ -19,7 +19,7 @@ from experiment.run.visit_order import Attendance, require_in_order, visit_of_se
 
 @dataclass(frozen=True)
 class Request:
-    """What the experimenter asked for. None: it is left to twigsnap."""
+    """What the experimenter asked for. Whatever is None is left to twigsnap."""
 
     participant: str
     session: int | None = None
@@ -33,100 +33,121 @@ class Request:
 
 
 class Places:
-    """One protocol's places, and who holds them."""
+    """The places in one protocol's cells and groups, and who holds them."""
 
     def __init__(self, entries: Sequence[JudgedSession], materials: Materials) -> None:
-        self._protocol, self._every = materials.protocol, entries
+        self._protocol, self._with_pilots = materials.protocol, entries
         self._entries = sorted(
-            (e for e in entries if not e.manifest.pilot), key=lambda e: e.manifest.started
+            (entry for entry in entries if not entry.manifest.pilot),
+            key=lambda entry: entry.manifest.started,
         )
-        current = materials.pooling_key
-        self.sample = [e for e in self._entries if stored_pooling_key(e.manifest) == current]
-        self._holders = {e.manifest.participant: e.session for e in self.sample if e.holds_a_place}
+        key = materials.pooling_key
+        self.sample = [
+            entry for entry in self._entries if stored_pooling_key(entry.manifest) == key
+        ]
+        """The sessions that pool with this protocol, the earliest first."""
+        self._holders = {
+            entry.participant: entry.session for entry in self.sample if entry.holds_a_place
+        }
 
     def cell_counts(self, group: str | None = None) -> dict[str, int]:
-        """How many usable people each cell has, in one group or in all."""
+        """Return how many usable people each cell has, in one group or in all."""
         return count_cells(self._protocol, self._cells_held(group))
 
-    def _cells_held(self, group: str | None) -> list[str]:
-        held = self._holders.values()
-        return [each.manifest.cell for each in held if group in (None, each.protocol_group)]
-
     def attendance(self, participant: str) -> list[Attendance]:
-        """Under any protocol, since one that was changed between visits has its own warning."""
+        """Return the person's sessions of this protocol's visits.
+
+        They count under any protocol, since a change between visits has a warning of its own.
+        """
         return [
             Attendance(
-                each.manifest.session,
-                each.manifest.visit,
-                datetime.datetime.fromisoformat(each.manifest.started).date(),
-                each.session.is_finished,
-                each.verdict.excluded,
-                each.is_abandoned,
+                entry.manifest.session,
+                visit,
+                datetime.datetime.fromisoformat(entry.manifest.started).date(),
+                entry.session.is_finished,
+                entry.verdict.excluded,
+                entry.is_abandoned,
             )
-            for each in self._own(participant)
-            if each.manifest.visit is not None and each.manifest.visit in self._protocol.visit_names
+            for entry in self._sessions_of(participant)
+            if (visit := entry.manifest.visit) is not None and visit in self._protocol.visit_names
         ]
 
     def enrol(self, asked: Request) -> Enrolment:
-        """A named cell; else the person's own; else an excluded person's; else the least filled.
+        """Return the next sitting's session number, visit, group, cell and seed.
 
-        Its group is None where the participant has yet to be asked for it.
+        The cell is the one named; else the person's earlier one; else an excluded person's; else
+        the least filled. The group is None where the participant has yet to be asked for it.
         """
         protocol, who = self._protocol, asked.participant
         seed = protocol.seed if asked.seed is None else asked.seed
         session, visit = self._session_and_visit(asked)
         group, source = self._group(asked, visit, seed)
-        own = [e.manifest.cell for e in self.sample if e.manifest.participant == who]
-        vacancies = {} if own or asked.pilot else self._vacancies(group)
-        name = asked.cell or next(iter([*own, *vacancies.values()]), None)
+        earlier_cells = [entry.manifest.cell for entry in self.sample if entry.participant == who]
+        vacancies = {} if earlier_cells or asked.pilot else self._vacancies(group)
+        name = asked.cell or next(iter([*earlier_cells, *vacancies.values()]), None)
         chosen = cell_named(protocol, name or least_filled_cell(protocol, self._cells_held(group)))
+        replaced = (person for person, cell in vacancies.items() if cell == chosen.name)
         return Enrolment(
-            *(who, session, chosen, session_seed(seed, who, session), asked.pilot),
-            replaces=next(
-                (other for other, cell in vacancies.items() if cell == chosen.name), None
-            ),
+            who,
+            session,
+            chosen,
+            session_seed(seed, who, session),
+            asked.pilot,
+            replaces=next(replaced, None),
             group=group,
             group_source=source,
             visit=visit,
-            has_consented=any(each.manifest.consented for each in self._own(who)),
+            has_consented=any(entry.manifest.consented for entry in self._sessions_of(who)),
         )
 
-    def _own(self, participant: str) -> list[JudgedSession]:
-        return [each for each in self._entries if each.manifest.participant == participant]
+    def _cells_held(self, group: str | None) -> list[str]:
+        held = self._holders.values()
+        return [
+            session.manifest.cell for session in held if group in (None, session.protocol_group)
+        ]
+
+    def _sessions_of(self, participant: str) -> list[JudgedSession]:
+        return [entry for entry in self._entries if entry.participant == participant]
 
     def _session_and_visit(self, asked: Request) -> tuple[int, str | None]:
         protocol, who = self._protocol, asked.participant
         if asked.visit is None and not protocol.visits:
             return asked.session or 1, None
-        own = self.attendance(who)
+        attended = self.attendance(who)
         if asked.visit is None and asked.session is not None:
-            session, visit = asked.session, visit_of_session(protocol, asked.session, own)
+            session, visit = asked.session, visit_of_session(protocol, asked.session, attended)
         else:
             named = protocol.visit_names[0] if asked.visit is None else asked.visit
             visit = name_among(named, protocol.visit_names, "visit")
-            taken = [e.manifest.session for e in self._every if e.manifest.participant == who]
+            taken = [
+                entry.manifest.session for entry in self._with_pilots if entry.participant == who
+            ]
             # Visits sat on another computer keep their numbers free.
             usual = 1 if asked.pilot else protocol.visit_names.index(visit) + 1
             session = asked.session or max(usual, max(taken, default=0) + 1)
         if not (asked.pilot or asked.any_order):
-            require_in_order(protocol, who, visit, own)
+            require_in_order(protocol, who, visit, attended)
         return session, visit
 
     def _group(
         self, asked: Request, visit: str | None, seed: int
     ) -> tuple[str | None, GroupSource | None]:
+        """Return the person's group, and how it was arrived at."""
         protocol, who, groups = self._protocol, asked.participant, self._protocol.groups
         given = (
             None if asked.group is None else name_among(asked.group, protocol.group_names, "group")
         )
         if groups is None:
             return None, None
-        for earlier in (e.session for e in self._own(who) if e.manifest.group in groups.names):
+        sessions = (entry.session for entry in self._sessions_of(who))
+        if earlier := next((sat for sat in sessions if sat.manifest.group in groups.names), None):
             if given not in (None, earlier.group):
                 raise TwigsnapError(
-                    "TODO",
-                    f"{who} is in the group {earlier.group}, not {given}. Check the ID, or leave "
-                    "out --group. To correct a group, list it in participants.tsv.",
+                    "other_group",
+                    f"{who} is in the group {earlier.group}, not {given}. Check the ID. To correct "
+                    "a group, list it in participants.tsv.",
+                    Remedy("keep_group", "To keep it, leave out --group."),
+                    group=earlier.group,
                 )
             is_corrected = earlier.group != earlier.manifest.group
             return earlier.group, "given" if is_corrected else earlier.manifest.group_source
@@ -135,22 +156,25 @@ class Places:
         if groups.assignment == "intake":
             return None, None
         if asked.pilot or (groups.assignment == "random" and _is_first(protocol, visit)):
-            held = (each.protocol_group for each in self._holders.values())
+            held = (session.protocol_group for session in self._holders.values())
             return random_group(groups, held, seed, who), "random"
         raise TwigsnapError(
-            "TODO", f"Give {who}'s group with --group: {' or '.join(groups.names)}."
+            "group_needed",
+            f"{who} needs a group: {' or '.join(groups.names)}.",
+            Remedy("choose_group", "Give it with --group.", {"participant": who}),
+            groups=list(groups.names),
         )
 
     def _vacancies(self, group: str | None) -> dict[str, str]:
-        """The cell of each person in the group who has no usable session and no replacement yet."""
+        """Return the cell of each person in the group who is unusable and not yet replaced."""
         settled = {entry.manifest.replaces for entry in self.sample} | {*self._holders}
         return {
-            entry.manifest.participant: entry.manifest.cell
+            entry.participant: entry.manifest.cell
             for entry in self.sample
-            if entry.manifest.participant not in settled and entry.session.protocol_group == group
+            if entry.participant not in settled and entry.session.protocol_group == group
         }
 
 
 def _is_first(protocol: Protocol, visit: str | None) -> bool:
-    """At a later one, the person already has a group, which must not be drawn again."""
+    """Tell whether it is the first visit. Later, a group must not be drawn again."""
     return visit is None or visit == protocol.visit_names[0]

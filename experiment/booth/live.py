@@ -34,6 +34,8 @@ _HELD_TO_THE_END: list[BaseFileLock] = []
 
 
 class LiveState(BaseModel):
+    """What a running session shows, and which orders it would take."""
+
     participant: str | None = None
     """None until the session's first screen: nothing names a person who does not consent."""
     session: int = 1
@@ -47,10 +49,13 @@ class LiveState(BaseModel):
 
 @dataclasses.dataclass(frozen=True)
 class LiveFolder:
+    """The files through which one sitting and any desk talk."""
+
     path: Path
 
     @classmethod
     def create(cls, data: Path) -> "LiveFolder":
+        """Make a folder for a new sitting, and delete those of sittings that ended a day ago."""
         for path in _home().glob("*-*"):
             with suppress(OSError):
                 if time.time() - path.stat().st_mtime > _KEEP_S and not cls(path).is_running:
@@ -61,16 +66,16 @@ class LiveFolder:
 
     @classmethod
     def of_study(cls, data: Path) -> "list[LiveFolder]":
-        """The latest first."""
+        """Return the folders of a study's sittings, the latest first."""
         return [cls(path) for path in sorted(_home().glob(f"{_study_mark(data)}-*"), reverse=True)]
 
     @classmethod
     def running(cls, data: Path) -> "LiveFolder | None":
-        return next((each for each in cls.of_study(data) if each.is_running), None)
+        return next((folder for folder in cls.of_study(data) if folder.is_running), None)
 
     @classmethod
     def latest(cls, data: Path) -> "LiveFolder | None":
-        """The one that is running, or else the last to have run."""
+        """Return the one that is running, or else the last to have run."""
         return cls.running(data) or next(iter(cls.of_study(data)), None)
 
     @property
@@ -87,8 +92,13 @@ class LiveFolder:
 
     @property
     def output(self) -> Path:
-        """What the command printed, if a desk started it."""
+        """Return the file of what the command printed, if a desk started it."""
         return self.path / "output.txt"
+
+    @property
+    def messages(self) -> Path:
+        """Return the file of the command's warnings and error, if a desk started it."""
+        return self.path / "messages.jsonl"
 
     @property
     def is_running(self) -> bool:
@@ -108,7 +118,7 @@ class LiveFolder:
 
 
 def start_lock(data: Path) -> BaseFileLock:
-    """Held by a desk from asking whether a session runs until its own has begun."""
+    """Return the lock that a desk holds from asking if a session runs until its own has begun."""
     return FileLock(_home() / f"{_study_mark(data)}.lock")
 
 
@@ -121,7 +131,10 @@ def _study_mark(data: Path) -> str:
 
 
 class Broadcast(Observer):
-    """A thread does all the reading and writing, and no failure of it reaches the session."""
+    """The session's side: it publishes its state, and obeys the desk's orders.
+
+    A thread does all the reading and writing, and no failure of it reaches the session.
+    """
 
     def __init__(self, data: Path) -> None:
         self.controls = Controls()
@@ -139,7 +152,7 @@ class Broadcast(Observer):
         return self
 
     def __exit__(self, *_: object) -> None:
-        """The lock stays until the process ends, by when it has printed its last message."""
+        """Keep the lock until the process ends, by when it has logged its last message."""
         self._ending.set()
         if self._thread.is_alive():
             self._thread.join(2)

@@ -7,6 +7,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+from twigsnap.web.classroom.lesson import Lesson
 
 from analysis import analyze
 from analysis.progress.roster import Roster
@@ -14,7 +15,6 @@ from experiment.protocol.loading import load_materials
 from experiment.protocol.presets import PRESETS
 from tests.classroom.lesson import levels_db, samples_of
 from tests.studies import add, disguise_as_real, twigsnap
-from twigsnap.web.classroom.lesson import Lesson
 
 STAIRCASE = {"staircase": {"trials": 30, "settled_sd_db": 10}}
 ALL_CHECKS = dict.fromkeys(("keys", "listening", "headphones", "quiz"), True)

@@ -8,6 +8,7 @@ from statistics import fmean
 
 import cv2
 import pytest
+from twigsnap.web.classroom.app import open_classroom
 
 from analysis import analyze
 from experiment.protocol.loading import load_materials
@@ -16,7 +17,6 @@ from tests.browser import DESKTOP, PHONE, SCREENSHOTS, chromium, scrolls_sideway
 from tests.classroom.lesson import Classroom, Student, configure, without_chance
 from tests.studies import twigsnap
 from twigsnap.web.classroom import limits
-from twigsnap.web.classroom.app import open_classroom
 from twigsnap.web.classroom.teacher import students_link
 from twigsnap.web.network import Network
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from analysis.importers.sessions.whereabouts import people_among
-from experiment.errors import TwigsnapError, near_match
+from experiment.errors import Remedy, TwigsnapError, near_match
 from experiment.session.amendment import Amendment, unfinished_amendment
 from experiment.session.conflicts import is_version_of
 from experiment.session.layout import (
@@ -33,7 +33,7 @@ class Stored:
 
     folder: SessionFolder
     manifest: Manifest | None
-    """None where it is lost or damaged."""
+    """It is None where it is lost or damaged."""
     amendment: Amendment | None
     """The change that has begun on it, and not ended."""
 
@@ -73,6 +73,8 @@ class Stored:
 
 @dataclass(frozen=True)
 class Holdings:
+    """One person's sessions and folders, beside everyone else's sessions."""
+
     data: Path
     participant: str
     walked: Walk
@@ -89,55 +91,69 @@ class Holdings:
         SessionFolder.of(data, participant, 1)
         if not data.is_dir():
             raise TwigsnapError(
-                "TODO", f"There is no folder {data}. Check the name given to --data."
+                "no_data_folder",
+                f"There is no folder {data}.",
+                Remedy("command_line", "Check the name given to --data."),
             )
         if is_named_for(real_path(data), participant) or (data / MANIFEST_NAME).exists():
             raise TwigsnapError(
-                "TODO", f"{data} is one person's. Give --data the folder that holds it."
+                "folder_of_one_person",
+                f"{data} is one person's.",
+                Remedy("command_line", "Give --data the folder that holds it."),
             )
         walked = walk(data, enter_hidden=True)
         stored = stored_in(walked)
         rescued = _rescued(stored)
-        marked = [each for each in (*stored, *rescued) if each.command == command]
-        has_begun = any(each.amendment and each.amendment.has_begun for each in marked)
+        marked = [session for session in (*stored, *rescued) if session.command == command]
+        has_begun = any(session.amendment and session.amendment.has_begun for session in marked)
+        named = [
+            session
+            for session in stored
+            if session.participant == participant and session.command != command
+        ]
         # By then all of their sessions were marked, so one without a mark is someone else's.
-        named = (e for e in stored if e.participant == participant and e.command != command)
-        unmarked = [] if has_begun else list(named)
+        unmarked = [] if has_begun else named
         require_settled(unmarked)
-        own = sorted([*marked, *unmarked], key=lambda each: each.path)
+        theirs = sorted([*marked, *unmarked], key=lambda session: session.path)
         if not has_begun:
-            _require_one_person(participant, [each for each in own if not each.is_spare])
-        others = [each for each in stored if all(each is not mine for mine in own)]
-        homes = _homes(walked, participant, own, others)
-        known = {(each.participant, each.identity) for each in own if each.manifest}
-        own += (e for e in rescued if not e.command and (e.participant, e.identity) in known)
-        return cls(data, participant, walked, own, others, homes, has_begun)
+            _require_one_person(
+                participant, [session for session in theirs if not session.is_spare]
+            )
+        others = [other for other in stored if all(other is not session for session in theirs)]
+        homes = _homes(walked, participant, theirs, others)
+        known = {(session.participant, session.identity) for session in theirs if session.manifest}
+        theirs += (
+            copy
+            for copy in rescued
+            if not copy.command and (copy.participant, copy.identity) in known
+        )
+        return cls(data, participant, walked, theirs, others, homes, has_begun)
 
     @property
     def other_ids(self) -> list[str]:
-        return sorted({each.participant for each in self.others if each.participant})
+        return sorted({other.participant for other in self.others if other.participant})
 
     def nobody(self) -> TwigsnapError:
         """Return the error for an ID of which nothing was found."""
-        inside = (e for e in self.others if is_named_for(e.path.parent, self.participant))
+        inside = (
+            other for other in self.others if is_named_for(other.path.parent, self.participant)
+        )
         hint = near_match(self.participant, self.other_ids)
         if stranger := next(inside, None):
             hint = f" The session in {stranger.path} has the ID {stranger.participant}."
+        unsearched = (warning.problem for warning in self.walked.problems)
         return TwigsnapError(
-            "TODO",
-            " ".join(
-                [
-                    f"{self.data} has no session of {self.participant}.{hint}",
-                    "Check the ID and --data.",
-                    *self.walked.problems,
-                ]
-            ),
+            "unknown_participant",
+            " ".join([f"{self.data} has no session of {self.participant}.{hint}", *unsearched]),
+            Remedy("command_line", "Check the ID and --data."),
+            participant=self.participant,
         )
 
 
 def stored_in(walked: Walk) -> list[Stored]:
+    """Return every session's folder, including the damaged and the half amended."""
     signs = [*walked.named(MANIFEST_NAME), *walked.named(AMENDING_NAME)]
-    folders = {each.parent for each in (*signs, *logs_without_manifest(walked))}
+    folders = {file.parent for file in (*signs, *logs_without_manifest(walked))}
     return [Stored.read(path) for path in sorted(folders)]
 
 
@@ -167,35 +183,42 @@ def is_session_file(path: Path) -> bool:
 
 
 def require_settled(sessions: Iterable[Stored]) -> None:
-    for each in sessions:
-        if each.amendment:
+    """Refuse a session on which another amendment has begun."""
+    for session in sessions:
+        if session.amendment:
             raise TwigsnapError(
-                "TODO", f"{each.path} is half way through another change. {each.amendment.remedy}"
+                "amendment_unfinished",
+                f"{session.path} is half way through another change.",
+                session.amendment.remedy,
             )
 
 
 def _require_one_person(participant: str, sessions: Sequence[Stored]) -> None:
     if rivals := _rivals(sessions):
         raise TwigsnapError(
-            "TODO",
+            "shared_id",
             f"{rivals[0]} and {rivals[1]} are different sessions with the ID {participant}, and "
-            "may be two people's. Nothing was changed. Name one booth's folder with --data, or "
-            "move the other session away.",
+            "may be two people's. Nothing was changed. Move the other session away.",
+            Remedy("choose_booth", "Or name one booth's folder with --data."),
+            participant=participant,
         )
 
 
 def _rivals(sessions: Sequence[Stored]) -> list[Path]:
     """Return at least two sessions that cannot be shown to be one person's, if there are any."""
-    people = people_among({each.folder: each.manifest for each in sessions if each.manifest})
+    people = people_among(
+        {stored.folder: stored.manifest for stored in sessions if stored.manifest}
+    )
     if len(people) > 1:
         return [person[0][0].origin for person in people]
     # Merging two booths' sub-007 with "keep both" leaves ses-01 beside ses-01 (1).
     sat = [copies[0] for person in people for copies in person if copies[0].records]
-    places = Counter((each.origin.parent, each.manifest.session) for each in sat)
-    if twins := [e.origin for e in sat if places[e.origin.parent, e.manifest.session] > 1]:
+    places = {session.origin: (session.origin.parent, session.manifest.session) for session in sat}
+    times_taken = Counter(places.values())
+    if twins := [path for path, place in places.items() if times_taken[place] > 1]:
         return twins
-    for damaged in (each for each in sessions if not each.manifest):
-        for other in (e for e in sessions if e.path.name == damaged.path.name):
+    for damaged in (stored for stored in sessions if not stored.manifest):
+        for other in (stored for stored in sessions if stored.path.name == damaged.path.name):
             shorter, longer = sorted(map(_log_of, (damaged, other)), key=len)
             if not longer.startswith(shorter):
                 return [damaged.path, other.path]
@@ -207,26 +230,28 @@ def _log_of(session: Stored) -> bytes:
 
 
 def _homes(
-    walked: Walk, participant: str, own: Sequence[Stored], others: Sequence[Stored]
+    walked: Walk, participant: str, sessions: Sequence[Stored], others: Sequence[Stored]
 ) -> list[Path]:
-    parents = {each.path.parent for each in own if each.path.parent.name.startswith("sub-")}
+    """Return the person's `sub-ID` folders that hold nobody else's session."""
+    parents = {session.path.parent for session in sessions}
+    homes = {folder for folder in parents if folder.name.startswith("sub-")}
     # Without a session, one of that name may be an export's, or the lab's own.
-    parents |= {
+    homes |= {
         folder
         for folder in walked.folders
         if is_named_for(folder, participant)
-        and all(is_session_file(each) for each in walked.files if each.is_relative_to(folder))
+        and all(is_session_file(file) for file in walked.files if file.is_relative_to(folder))
     }
-    theirs = [real_path(each.path) for each in others]
+    foreign = [real_path(other.path) for other in others]
     return [
         folder
-        for folder in sorted(parents - {walked.root})
-        if not any(each.is_relative_to(real_path(folder)) for each in theirs)
+        for folder in sorted(homes - {walked.root})
+        if not any(path.is_relative_to(real_path(folder)) for path in foreign)
     ]
 
 
 def _rescued(stored: Sequence[Stored]) -> list[Stored]:
     """Return the copies that lost drives left in the user's home folder, of any study."""
     copies = sorted(Path.home().glob(f"{_RESCUED}*"))
-    places = {real_path(each.path) for each in stored}
-    return [Stored.read(each) for each in copies if real_path(each) not in places]
+    places = {real_path(session.path) for session in stored}
+    return [Stored.read(copy) for copy in copies if real_path(copy) not in places]

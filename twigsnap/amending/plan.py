@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from experiment.disk import replace
-from experiment.errors import TwigsnapError, explained
+from experiment.errors import Message, TwigsnapError, explained
 from experiment.session.amendment import Amendment
 from experiment.session.layout import SessionFolder
 from experiment.session.walking import real_path
@@ -22,10 +22,12 @@ from experiment.session.writer import is_locked
 
 @dataclass
 class Plan:
+    """The steps of one amendment, of which none is taken until `carry_out`."""
+
     amendment: Amendment
     changes: list[str] = field(default_factory=list)
     """What will be done, for a person to read."""
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Message] = field(default_factory=list)
     """What is left for that person to do or to know."""
     _steps: list[Callable[[], object]] = field(default_factory=list)
 
@@ -37,14 +39,19 @@ class Plan:
     def require_unchanged(self, agreed_fingerprint: str) -> None:
         if self.fingerprint != agreed_fingerprint:
             raise TwigsnapError(
-                "TODO",
+                "plan_changed",
                 "The data have changed since that list was shown, so nothing was done. Look at "
                 "the list again.",
             )
 
     def add(self, step: Callable[[], object], change: str | None = None) -> None:
+        """Add a step, with the line that describes it if it deserves one."""
         self._steps.append(step)
-        self.changes += [change] if change else []
+        if change:
+            self.changes.append(change)
+
+    def warn(self, kind: str, problem: str, path: Path) -> None:
+        self.warnings.append(Message(kind, problem, path=str(path)))
 
     def rewrite(self, path: Path, content: bytes, change: str | None = None) -> None:
         """Add a step that gives a file this content, unless it has it already."""
@@ -52,6 +59,7 @@ class Plan:
             self.add(partial(_rewrite, real_path(path), content), change)
 
     def mark(self, folders: Sequence[SessionFolder]) -> None:
+        """Add the step that marks the sessions, none of which may be running."""
         require_idle(folders)
         self.add(partial(self._mark, folders))
 
@@ -66,12 +74,14 @@ class Plan:
                 step()
         except OSError as error:
             raise TwigsnapError(
-                "TODO", f"{explained(error)} The change is not finished. {self.amendment.remedy}"
+                "amendment_unfinished",
+                f"{explained(error).problem} The change is not finished.",
+                self.amendment.remedy,
             ) from error
 
     def _mark(self, folders: Sequence[SessionFolder]) -> None:
         """Mark all or none. A sitting locks and then looks for a mark, so this does the reverse."""
-        new = [each for each in folders if not each.amending.exists()]
+        new = [folder for folder in folders if not folder.amending.exists()]
         try:
             for folder in new:
                 self.amendment.mark(folder)
@@ -88,9 +98,10 @@ def require_idle(folders: Iterable[SessionFolder]) -> None:
     for folder in folders:
         if folder.lock.exists() and is_locked(folder.lock):
             raise TwigsnapError(
-                "TODO",
+                "session_in_use",
                 f"{folder.path} is running, and would have to be changed. Wait until it has "
                 "ended, or stop it.",
+                folder=str(folder.path),
             )
 
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import count, pairwise
 from pathlib import Path
@@ -10,7 +10,7 @@ from pathlib import Path
 from analysis.importers.sessions.loading import restore_name
 from analysis.io.text_table import read_text_table
 from experiment.disk import move, sync_folders
-from experiment.errors import TwigsnapError
+from experiment.errors import Message, TwigsnapError
 from experiment.session.amendment import Amendment
 from experiment.session.conflicts import is_version_of
 from experiment.session.judgements import read_judgements, standing_exclusions
@@ -33,8 +33,7 @@ from twigsnap.amending.holdings import (
     is_within,
     require_settled,
 )
-from twigsnap.amending.leftovers import leftover_warnings
-from twigsnap.amending.mentions import amend_mentions, with_field
+from twigsnap.amending.mentions import amend_mentions, leftover_warnings, with_field
 from twigsnap.amending.plan import Plan, require_idle
 from twigsnap.amending.table_edits import edited_table
 
@@ -45,14 +44,14 @@ def plan_renaming(data: Path, old: str, new: str) -> Plan:
     """Return what giving a person another ID would do, or raise if that ID is someone else's."""
     SessionFolder.of(data, new, 1)
     if new == old:
-        raise TwigsnapError("TODO", f"The new ID is the same as the old one, {old}.")
+        raise TwigsnapError("same_id", f"The new ID is the same as the old one, {old}.")
     plan = Plan(Amendment(f"rename {old} {new}", data))
     held = Holdings.find(data, old, plan.amendment.command)
-    sessions = [each for each in held.sessions if each.manifest or not each.is_spare]
-    if all(each.is_spare and not each.command for each in sessions):
+    sessions = [session for session in held.sessions if session.manifest or not session.is_spare]
+    if all(session.is_spare and not session.command for session in sessions):
         if new in held.other_ids:
             raise TwigsnapError(
-                "TODO",
+                "already_renamed",
                 f"{data} has no session of {old}, but has {new}'s. If you have renamed them "
                 "before, that is finished. If not, give the ID as it was typed first.",
             )
@@ -60,7 +59,7 @@ def plan_renaming(data: Path, old: str, new: str) -> Plan:
     _require_renamable(held, sessions)
     if not held.has_begun:
         _require_free_or_theirs(plan, held, new)
-    folders = [each.folder for each in sessions]
+    folders = [session.folder for session in sessions]
     plan.mark(folders)
     amend_mentions(plan, held, new)
     plan.begin_on(folders)
@@ -75,7 +74,8 @@ def plan_renaming(data: Path, old: str, new: str) -> Plan:
         plan.add((targets.get(home, home) / session.path.name / AMENDING_NAME).unlink)
     plan.warnings += [*held.walked.problems, *_link_warnings(held, targets)]
     if new in RetiredIds.of(held.walked):
-        plan.warnings.append(f"{new} was also the ID of someone who withdrew.")
+        problem = f"{new} was also the ID of someone who withdrew."
+        plan.warnings.append(Message("retired_id", problem, participant=new))
     plan.warnings += leftover_warnings(held, f"still has the ID {old}. Make it again.")
     return plan
 
@@ -84,56 +84,71 @@ def _require_renamable(held: Holdings, sessions: Sequence[Stored]) -> None:
     for session in sessions:
         if session.manifest is None:
             raise TwigsnapError(
-                "TODO",
+                "lost_manifest",
                 f"{session.folder.manifest} is lost or cannot be read, so its ID cannot be "
                 "changed. Restore it from a backup, or move that session away.",
             )
         home = session.path.parent
         if is_named_for(home, held.participant) and home not in held.homes:
             raise TwigsnapError(
-                "TODO", f"{home} also holds someone else's session. Move that out first."
+                "folder_shared", f"{home} also holds someone else's session. Move that out first."
             )
 
 
 def _require_free_or_theirs(plan: Plan, held: Holdings, new: str) -> None:
+    """Refuse a new ID that is in use, unless its sessions are plainly the same person's."""
     old = held.participant
     for other in held.other_ids:
         # Windows and macOS would take the two for one folder.
         if other != new and other.lower() == new.lower():
-            raise TwigsnapError("TODO", f"The ID {new} differs from {other} only in letter case.")
-    taken = [each for each in held.others if each.participant == new and not each.is_spare]
+            raise TwigsnapError(
+                "id_differs_in_case", f"The ID {new} differs from {other} only in letter case."
+            )
+    taken = [
+        session for session in held.others if session.participant == new and not session.is_spare
+    ]
     if not taken:
         return
     require_settled(taken)
-    require_idle(each.folder for each in taken)
-    if reason := _reason_not_to_join([e for e in held.sessions if not e.is_spare], taken):
+    require_idle(session.folder for session in taken)
+    joining = [session for session in held.sessions if not session.is_spare]
+    if obstacle := _obstacle_to_joining(joining, taken):
+        cause, reason = obstacle
         raise TwigsnapError(
-            "TODO",
+            "id_taken",
             f"The ID {new} is taken, and {old} is not plainly another visit of the same person: "
             f"{reason}. Nothing was changed.",
+            cause=cause,
         )
     plan.changes.append(f"Join {old}'s sessions to those that {new} already has")
 
 
-def _reason_not_to_join(own: Sequence[Stored], taken: Sequence[Stored]) -> str | None:
-    if damaged := next((each for each in taken if not each.manifest), None):
-        return f"{damaged.folder.manifest} cannot be read"
-    distinct = {each.identity: each.manifest for each in (*own, *taken) if each.manifest}
-    manifests = sorted(distinct.values(), key=lambda each: each.session)
+def _obstacle_to_joining(
+    joining: Sequence[Stored], taken: Sequence[Stored]
+) -> tuple[str, str] | None:
+    """Return a code and a reason if two IDs' sessions may not be one person's visits."""
+    if damaged := next((session for session in taken if not session.manifest), None):
+        return "damaged", f"{damaged.folder.manifest} cannot be read"
+    both = (*joining, *taken)
+    distinct = {session.identity: session.manifest for session in both if session.manifest}
+    manifests = sorted(distinct.values(), key=lambda manifest: manifest.session)
     for earlier, later in pairwise(manifests):
         if earlier.session == later.session:
-            return f"both have a session {later.session}"
-    if len({each.simulated for each in manifests}) > 1:
-        return "one of them is simulated"
-    if len(groups := sorted({each.group for each in manifests if each.group})) > 1:
-        return f"they are in the groups {' and '.join(groups)}"
-    first, second = ({e.manifest.visit for e in side if e.manifest} for side in (own, taken))
+            return "same_session", f"both have a session {later.session}"
+    if len({manifest.simulated for manifest in manifests}) > 1:
+        return "simulated", "one of them is simulated"
+    if len(groups := sorted({manifest.group for manifest in manifests if manifest.group})) > 1:
+        return "other_group", f"they are in the groups {' and '.join(groups)}"
+    first, second = (
+        {session.manifest.visit for session in side if session.manifest}
+        for side in (joining, taken)
+    )
     if visit := next(iter(first & second - {None}), None):
-        return f"both have sat the visit {visit}"
-    for each in (*own, *taken):
-        logged = read_judgements(each.folder.judgements)
-        if None in standing_exclusions(e for e in logged if e.participant == each.participant):
-            return f"{each.participant} is excluded as a whole, which would then hold for both"
+        return "same_visit", f"both have sat the visit {visit}"
+    for session in both:
+        who, logged = session.participant, read_judgements(session.folder.judgements)
+        if None in standing_exclusions(line for line in logged if line.participant == who):
+            return "excluded", f"{who} is excluded as a whole, which would then hold for both"
     return None
 
 
@@ -153,6 +168,7 @@ def _rewrite_session(plan: Plan, session: Stored, old: str, new: str) -> None:
 
 
 def _renamed_log(path: Path, old: str, new: str) -> bytes:
+    """Return a trial log with the new ID, in the form in which it was saved."""
     content = path.read_bytes()
     is_as_written = re.match(rf"participant,session,\S+\n({old},|{new},|$)".encode(), content)
     if is_as_written or not is_version_of(path, TRIALS_NAME):
@@ -166,12 +182,14 @@ def _renamed_log(path: Path, old: str, new: str) -> bytes:
         return content
     if (edited := edited_table(path, table, column, cells)) is None:
         raise TwigsnapError(
-            "TODO", f"{path} cannot be edited as it is. Save it as CSV, or move it away."
+            "log_not_editable",
+            f"{path} cannot be edited as it is. Save it as CSV, or move it away.",
         )
     return edited
 
 
 def _target_of(home: Path, old: str, new: str) -> Path:
+    """Return what one of the person's folders is to be called."""
     if not is_named_for(home, old):
         return home
     rest = home.name.removeprefix(f"sub-{old}").removesuffix(_ON_THE_WAY)
@@ -182,7 +200,7 @@ def _move_home(plan: Plan, home: Path, target: Path) -> None:
     if home.name == target.name:
         return
     change = f"Rename the folder {home} to {target.name}"
-    beside = {each.name for each in home.parent.iterdir()}
+    beside = {path.name for path in home.parent.iterdir()}
     if home.name.lower() == target.name.lower() and target.name not in beside:
         # Where case does not count, a direct rename may be taken for none at all.
         between = home.with_name(home.name + _ON_THE_WAY)
@@ -195,11 +213,13 @@ def _move_home(plan: Plan, home: Path, target: Path) -> None:
 
 
 def _join_home(plan: Plan, home: Path, target: Path) -> None:
+    """Add the steps that move a folder's contents into the one that the new ID already has."""
     if is_link(home) or is_link(target) or not target.is_dir():
         raise TwigsnapError(
-            "TODO", f"{home} cannot be joined to {target}, since they are not both plain folders."
+            "folders_not_plain",
+            f"{home} cannot be joined to {target}, since they are not both plain folders.",
         )
-    taken = {each.name.lower() for each in target.iterdir()}
+    taken = {path.name.lower() for path in target.iterdir()}
     for path in sorted(home.iterdir()):
         name = path.name
         if path.match(".*.new"):
@@ -209,10 +229,12 @@ def _join_home(plan: Plan, home: Path, target: Path) -> None:
         if is_version_of(path, JUDGEMENTS_NAME):
             # Under such a name it is read along with the log that is there.
             names = (f"judgements-{number}.jsonl" for number in count(2))
-            name = next(e for e in names if e not in taken) if name.lower() in taken else name
+            name = (
+                next(free for free in names if free not in taken) if name.lower() in taken else name
+            )
         elif name.lower() in taken:
             raise TwigsnapError(
-                "TODO",
+                "file_in_both",
                 f"{home} and {target} both hold a {name}. Nothing was changed. Move one away.",
             )
         taken.add(name.lower())
@@ -225,10 +247,12 @@ def _move(source: Path, target: Path) -> None:
     sync_folders(source.parent, target.parent)
 
 
-def _link_warnings(held: Holdings, targets: dict[Path, Path]) -> list[str]:
-    moved = [real_path(e) for e, target in targets.items() if e != target and not is_link(e)]
-    return [
-        f"The link {link} leads into a folder that is renamed. Make the link again."
-        for link in held.walked.links
-        if is_within(real_path(link), moved)
+def _link_warnings(held: Holdings, targets: dict[Path, Path]) -> Iterator[Message]:
+    """Yield a warning for each link that moving the person's folders will break."""
+    moved = [
+        real_path(home) for home, target in targets.items() if home != target and not is_link(home)
     ]
+    for link in held.walked.links:
+        if is_within(real_path(link), moved):
+            problem = f"The link {link} leads into a folder that is renamed. Make the link again."
+            yield Message("link_broken", problem, path=str(link))

@@ -19,8 +19,8 @@ def edited_table(
 ) -> bytes | None:
     """Return the file with that column's cell replaced on each line, or for None the row dropped.
 
-    An edit counts only if the file then reads as it should. None: there is no such edit, as in a
-    workbook.
+    An edit counts only if the file then reads as it should. Where there is no such edit, as in a
+    workbook, return None.
     """
     content, names = path.read_bytes(), list(table.frame.columns)
     place, wanted = names.index(column), []
@@ -61,8 +61,8 @@ def _cells(text: str, start: int, delimiter: str) -> Iterator[re.Match[str]]:
     pattern = re.compile(
         rf'(?P<cell> *(?:"(?:[^"]|"")*")?[^{mark}\r\n]*)(?:(?P<more>[{mark}])|\r\n?|\n|\Z)'
     )
-    while found := pattern.match(text, start):
-        yield found
-        if not found["more"]:
+    while cell := pattern.match(text, start):
+        yield cell
+        if not cell["more"]:
             return
-        start = found.end()
+        start = cell.end()

@@ -12,8 +12,7 @@ from experiment.session.layout import AMENDING_NAME
 from experiment.session.retired_ids import RetiredIds, retirement_mark
 from experiment.session.walking import is_link, real_path
 from twigsnap.amending.holdings import Holdings, Stored, is_named_for, is_session_file, is_within
-from twigsnap.amending.leftovers import leftover_warnings
-from twigsnap.amending.mentions import amend_mentions
+from twigsnap.amending.mentions import amend_mentions, leftover_warnings
 from twigsnap.amending.plan import Plan
 
 
@@ -22,7 +21,7 @@ def plan_withdrawal(data: Path, participant: str) -> Plan:
     plan = Plan(Amendment(f"withdraw {participant}", data))
     held = Holdings.find(data, participant, plan.amendment.command)
     plan.changes += map(_deletion_of, held.sessions)
-    folders = [each.folder for each in held.sessions]
+    folders = [session.folder for session in held.sessions]
     plan.mark(folders)
     if not (is_retired := participant in RetiredIds.of(held.walked)):
         plan.add(partial(append_to, retirement_mark(data, participant), b""))
@@ -49,33 +48,41 @@ def _deletion_of(session: Stored) -> str:
 def _add_deletions(plan: Plan, held: Holdings) -> None:
     """Delete their folders whole. From any other folder, delete only their session's own files."""
     # A link can lead anywhere, so its target is theirs only if it bears their name as well.
-    who = held.participant
-    homes = [each for each in held.homes if not is_link(each) or is_named_for(real_path(each), who)]
-    whole = [real_path(each) for each in homes]
+    homes = [
+        home
+        for home in held.homes
+        if not is_link(home) or is_named_for(real_path(home), held.participant)
+    ]
+    whole = [real_path(home) for home in homes]
     inside = [path for folder in whole for path in (folder, *_contents(folder))]
-    apart = [path for e in held.sessions if not is_within(path := real_path(e.path), whole)]
+    sessions = (real_path(session.path) for session in held.sessions)
+    apart = [folder for folder in sessions if not is_within(folder, whole)]
     for folder in apart:
-        inside += (each for each in sorted(folder.iterdir()) if is_session_file(each))
+        inside += filter(is_session_file, sorted(folder.iterdir()))
         if not all(map(is_session_file, folder.iterdir())):
-            plan.warnings.append(f"{folder} keeps the files that twigsnap did not write.")
+            plan.warn(
+                "files_left", f"{folder} keeps the files that twigsnap did not write.", folder
+            )
     for home in homes:
         plan.changes.append(f"Delete the folder {_with_target(home)}")
-        others = (e for e in _contents(real_path(home)) if e.is_file() and not is_session_file(e))
-        plan.changes += [f"Delete {home / each.relative_to(real_path(home))}" for each in others]
+        plan.changes += [
+            f"Delete {home / path.relative_to(real_path(home))}"
+            for path in _contents(real_path(home))
+            if path.is_file() and not is_session_file(path)
+        ]
     gone = [*whole, *apart]
-    links = [each for each in inside if is_link(each)]
-    plan.warnings += [
-        f"{link} is a link. It is deleted, but what it leads to stays: {real_path(link)}"
-        for link in links
-        if not is_within(real_path(link), gone)
-    ]
+    links = list(filter(is_link, inside))
+    for link in links:
+        if not is_within(target := real_path(link), gone):
+            problem = f"{link} is a link. It is deleted, but what it leads to stays: {target}"
+            plan.warn("link_target_left", problem, link)
     for link in held.walked.links:
         is_theirs = link in held.homes or is_within(real_path(link), gone)
         if is_theirs and (place := real_path(link.parent) / link.name) not in links:
             links.append(place)
             plan.changes.append(f"Delete the link {link}")
-    files = [each for each in inside if not (is_link(each) or each.is_dir())]
-    folders = [each for each in inside if each.is_dir() and not is_link(each)]
+    files = [path for path in inside if not (is_link(path) or path.is_dir())]
+    folders = [path for path in inside if path.is_dir() and not is_link(path)]
     plan.add(partial(_delete, files, links, [*folders, *apart]))
 
 
@@ -94,11 +101,11 @@ def _contents(folder: Path) -> Iterator[Path]:
 
 def _delete(files: Sequence[Path], links: Sequence[Path], folders: Sequence[Path]) -> None:
     """Delete in an order that lets another run find the rest: marks and links outlast the data."""
-    marks = [each / AMENDING_NAME for each in folders]
+    marks = [folder / AMENDING_NAME for folder in folders]
     for stage in (sorted({*files} - {*marks}), marks, links):
         for path in stage:
             _unlink(path)
-        sync_folders(*{each.parent for each in stage})
+        sync_folders(*{path.parent for path in stage})
     for folder in sorted({*folders}, reverse=True):
         if not any(folder.iterdir()):
             folder.rmdir()

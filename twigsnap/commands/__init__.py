@@ -1,1 +1,4 @@
-"""One module for each command. Each imports its work only when called, to start quickly."""
+"""The commands, grouped by job. A command's docstring is its help.
+
+Each imports what it needs only when it runs, so that `--help` is quick.
+"""

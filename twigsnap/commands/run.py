@@ -1,15 +1,23 @@
+"""`run`: one sitting in the booth, and the verdict on it."""
+
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Context, Exit, Option
 
-from experiment.errors import TwigsnapError
+from experiment.errors import Message, Remedy, TwigsnapError
 from twigsnap import options
+from twigsnap.message_log import log_message
 from twigsnap.terminal import say, warn
 
 if TYPE_CHECKING:
     from experiment.session.layout import SessionFolder
+
+_KEEPS_ITS_OWN = Message(
+    "flags_ignored", "A resumed session keeps its own protocol, seed, cell, group and pilot mark."
+)
+_TO_GO_ON = "To go on, give the same command with --resume."
 
 
 def run(
@@ -57,37 +65,34 @@ def run(
     from experiment.protocol.staircase import StaircaseError
     from experiment.rigs.base import SoundError, Stopped
     from experiment.session.layout import SessionFolder
-    from experiment.session.reader import latest_of_visit
+    from experiment.session.reader import latest_of_visit, read_manifest
     from experiment.session.writer import ALL_SAVED
-    from twigsnap.progress import TerminalProgress
+    from twigsnap.progress_line import TerminalProgress
 
     folder = SessionFolder.of(data, participant, session)
     source: Any = context.get_parameter_source("session")
     typed_session = None if source.name == "DEFAULT" else session
     flags = DeviceFlags(device, screen, windowed, lsl)
     sitting = SittingOptions(load_booth(), flags, say, warn, broadcast.controls)
-    go_on = f"{ALL_SAVED} To go on, give the same command with --resume."
     try:
         if resume:
             if pilot or cell or group or config or preset or seed is not None:
-                warn("A resumed session keeps its own protocol, seed, cell, group and pilot mark.")
+                warn(_KEEPS_ITS_OWN)
             if visit is not None and typed_session is None:
                 folder = latest_of_visit(data, participant, visit)
+                session = read_manifest(folder).session
             with TerminalProgress() as progress:
                 resume_session(folder, sitting, [broadcast, progress])
         else:
             materials, roster = load_materials(config, preset), Roster.read(data).of_people()
             warn(*roster.problems)
-            asked = {
-                "pilot": pilot,
-                "cell": cell,
-                "seed": seed,
-                "visit": visit,
-                "any_order": any_order,
-            }
-            enrol = partial(roster.enrol, materials, participant, typed_session, **asked)
+            enrol = partial(roster.enrol, materials, participant, typed_session)
+            enrol = partial(
+                enrol, pilot=pilot, cell=cell, seed=seed, visit=visit, any_order=any_order
+            )
             enrolment = enrol(group=group)
-            folder = SessionFolder.of(data, participant, enrolment.session)
+            session = enrolment.session
+            folder = SessionFolder.of(data, participant, session)
             warnings = roster.enrolment_warnings(materials, enrolment)
             if not (config or preset or DEFAULT_CONFIG.exists()):
                 warnings.append(NO_CONFIG)
@@ -97,33 +102,41 @@ def run(
                     enrol_in=lambda answer: enrol(group=answer, group_source="intake"),
                 )
     except DeclinedError as refusal:
-        say(str(refusal))
+        say(refusal.message)
+        log_message("notice", refusal.message)
         return
     except Stopped as stop:
-        say(f"Stopped by {stop}. {go_on}")
+        say(f"Stopped by {stop}. {ALL_SAVED} {_TO_GO_ON}")
         _print_verdict(data, folder, can_resume=True)
         raise Exit(0 if str(stop) in ("Escape", BY_THE_DESK) else 130) from None
     except StaircaseError:
         _print_verdict(data, folder)
         raise
     except SoundError as error:
+        if not folder.path.exists():
+            raise
+        cause = error.message
+        go_on = Remedy("resume", _TO_GO_ON, {"participant": participant, "session": session})
         raise TwigsnapError(
-            "TODO", f"{error} {go_on}" if folder.path.exists() else str(error)
+            cause.kind, f"{cause.problem} {ALL_SAVED}", *cause.remedies, go_on, **cause.facts
         ) from error
     _print_verdict(data, folder)
     say(f"For the ROC and AUC: twigsnap analyze {data}")
 
 
 def _print_verdict(data: Path, folder: "SessionFolder", can_resume: bool = False) -> None:
+    from analysis.formatting import number
     from analysis.importers.sessions.counting import load_with_person
-    from analysis.progress.quality import judge, standing
+    from analysis.progress.quality import standing
+    from analysis.study.session_verdicts import judge
     from experiment.protocol.bonus import bonus_amount
 
     session = load_with_person(folder, data)
     manifest, verdict, rule = session.manifest, judge(session), session.manifest.protocol.bonus
+    bonus = bonus_amount(session.points, rule)
     say(
         f"{manifest.participant}: {len(session.records)} of {manifest.planned_trials} trials, "
-        f"{session.points:.10g} points, bonus {bonus_amount(session.points, rule)} {rule.currency}."
+        f"{number(session.points)} points, bonus {bonus} {rule.currency}."
     )
     so_far = "" if session.is_finished else " so far"
     say(f"Quality{so_far}: {standing(session, verdict, can_resume)}")

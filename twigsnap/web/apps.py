@@ -5,6 +5,7 @@ from pathlib import Path
 from flask import Flask, Response, abort, send_file
 from jinja2 import StrictUndefined
 
+from analysis.formatting import fixed, number
 from analysis.report.folder import REPORT_NAME
 from analysis.report.templates import TEMPLATES, parts
 
@@ -16,16 +17,18 @@ _REPORT_POLICY = (
 
 
 def new_app(module: str, max_request_bytes: int) -> Flask:
-    """With the `pages` and `static` beside the module, and the report's theme and pieces."""
+    """Return an app with the `pages` and `static` beside a module, and the report's theme."""
     app = Flask(module, template_folder="pages")
     app.config["MAX_CONTENT_LENGTH"] = max_request_bytes
     app.jinja_env.undefined = StrictUndefined
     app.jinja_env.globals["parts"] = parts()
+    app.jinja_env.filters |= {"number": number, "fixed": fixed}
     app.add_url_rule("/theme.css", "theme", _theme)
     return app
 
 
 def send_report_file(path: Path) -> Response:
+    """Send a report or a picture to be shown, and any other file to be saved."""
     if not path.is_file():
         abort(404)
     is_shown = path.name == REPORT_NAME or path.suffix == ".png"

@@ -1,4 +1,8 @@
-"""Sharing a server's connections, so that no one client can hold them, or its threads."""
+"""Sharing a server's connections, so that no one client can hold them, or its threads.
+
+waitress has no setting for this, so the module relies on its undocumented `channel_class`,
+`active_channels` and `HTTPChannel`. That is why its version has an upper bound.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,17 +14,20 @@ MAX_CONNECTIONS, MAX_CONNECTIONS_EACH = 440, 16
 
 
 def fair_channel(is_shared: Callable[[str], bool]) -> type:
-    """Both methods run in waitress's main thread, which alone may close a connection."""
+    """Return a connection class that limits each address, unless `is_shared` exempts it.
+
+    Both methods run in waitress's main thread, which alone may close a connection.
+    """
 
     class Channel(HTTPChannel):  # type: ignore[misc]
         def __init__(self, server: Any, sock: Any, addr: Any, *rest: Any, **named: Any) -> None:
             super().__init__(server, sock, addr, *rest, **named)
-            every = list(server.active_channels.values())
-            own = [each for each in every if each.addr[0] == addr[0]]
-            if len(own) > MAX_CONNECTIONS_EACH and not is_shared(addr[0]):
-                _close_the_idlest(own)
-            elif len(every) > MAX_CONNECTIONS:
-                _close_the_idlest(every)
+            channels = list(server.active_channels.values())
+            same_address = [channel for channel in channels if channel.addr[0] == addr[0]]
+            if len(same_address) > MAX_CONNECTIONS_EACH and not is_shared(addr[0]):
+                _close_the_idlest(same_address)
+            elif len(channels) > MAX_CONNECTIONS:
+                _close_the_idlest(channels)
 
         def received(self, data: bytes) -> bool:
             is_taken = bool(super().received(data))
@@ -33,5 +40,7 @@ def fair_channel(is_shared: Callable[[str], bool]) -> type:
 
 
 def _close_the_idlest(channels: list[Any]) -> None:
-    """A page simply connects again. The newcomer is among them, and goes if all others are busy."""
-    min(channels, key=lambda each: (bool(each.requests), each.last_activity)).handle_close()
+    """Close one, whose page will simply connect again. If all others are busy, it is the newest."""
+    min(
+        channels, key=lambda channel: (bool(channel.requests), channel.last_activity)
+    ).handle_close()

@@ -1,7 +1,9 @@
 """Serving an app to this computer's own browser, and perhaps another to guests on its network."""
 
+import ipaddress
 import logging
 import mimetypes
+import re
 import secrets
 import socket
 import threading
@@ -11,14 +13,17 @@ from dataclasses import dataclass
 from typing import Any
 from wsgiref.types import StartResponse, WSGIEnvironment
 
+import psutil
 from flask import Flask, Response, abort, request
 from waitress import create_server
 from werkzeug.exceptions import Forbidden
 
-from experiment.errors import TwigsnapError
+from experiment.errors import Remedy, TwigsnapError
 from twigsnap.web.connections import MAX_CONNECTIONS, fair_channel
-from twigsnap.web.network import LOOPBACK, Network
 
+LOOPBACK, _EVERYWHERE = "127.0.0.1", "0.0.0.0"
+# The adapters of virtual machines and VPNs, which a room's phones cannot reach.
+_VIRTUAL = re.compile(r"^(docker|br-|veth|virbr|bridge|u?tun|tap|wg|tailscale)|virtual|vmnet|vpn")
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
@@ -33,33 +38,100 @@ _FOR_A_CROWD: Mapping[str, Any] = {
 }
 
 
+@dataclass(frozen=True)
+class Network:
+    """Where a server listens, and by which addresses it is reached."""
+
+    listens_on: str
+    hosts: tuple[str, ...]
+    """The addresses that a link may name, the likeliest first."""
+
+    @classmethod
+    def of(cls, host: str) -> "Network":
+        """Return the network for `all`, or for one of this computer's IPv4 addresses or names."""
+        host = host.strip().lower()
+        if host in ("all", _EVERYWHERE):
+            if not (addresses := _addresses()):
+                raise TwigsnapError(
+                    "no_network", "This computer is on no network. Join the room's Wi-Fi first."
+                )
+            return cls(_EVERYWHERE, addresses)
+        try:
+            with socket.socket() as probe:
+                probe.bind((host or "?", 0))
+                return cls(probe.getsockname()[0], (host,))
+        except (OSError, TypeError) as error:
+            choices = ", ".join((*_addresses(), LOOPBACK))
+            raise TwigsnapError(
+                "not_own_address",
+                f"'{host}' is no IPv4 address of this computer.",
+                Remedy("command_line", f"Give --host all, or one of: {choices}."),
+                host=host,
+            ) from error
+
+    @property
+    def is_open(self) -> bool:
+        """Tell whether other computers can reach the server."""
+        return not ipaddress.ip_address(self.listens_on).is_loopback
+
+    @property
+    def own_address(self) -> str:
+        """Return the address for this computer's own browser."""
+        return LOOPBACK if self.listens_on == _EVERYWHERE else self.listens_on
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.hosts, self.own_address, "localhost"]
+
+    def is_own(self, address: str) -> bool:
+        return address in (LOOPBACK, self.listens_on, *self.hosts)
+
+
+def _addresses() -> tuple[str, ...]:
+    """Return this computer's addresses on networks that are up, those of real adapters first."""
+    states, real, virtual = psutil.net_if_stats(), list[str](), list[str]()
+    for adapter, entries in psutil.net_if_addrs().items():
+        if adapter not in states or not states[adapter].isup:
+            continue
+        for address in (entry.address for entry in entries if entry.family == socket.AF_INET):
+            ip = ipaddress.ip_address(address)
+            if not (ip.is_loopback or ip.is_link_local):
+                (virtual if _VIRTUAL.search(adapter.lower()) else real).append(address)
+    return (*real, *virtual)
+
+
 def new_key() -> str:
     return secrets.token_urlsafe(24)
 
 
 @dataclass(frozen=True)
 class Guests:
+    """A second app, which other devices may reach."""
+
     app: Flask
     key: str
-    """In lower case. It may be typed in either."""
+    """It is in lower case here, but may be typed in either."""
     network: Network
     is_shared: Callable[[str], bool]
     """Whether many guests may come from this address."""
 
 
 class Server:
-    """An app's key is the first part of every path, so links keep it and no cookie can leak it."""
+    """A web server that answers only paths that begin with an app's secret key.
+
+    Links then keep the key, and no cookie can leak it.
+    """
 
     def __init__(
         self, app: Flask, port: int = 0, key: str | None = None, guests: Guests | None = None
     ) -> None:
         self._app, self._key, self._guests = app, key or new_key(), guests
         self._network = network = guests.network if guests else Network.of(LOOPBACK)
-        for each in (app, guests.app) if guests else (app,):
+        for served in (app, guests.app) if guests else (app,):
             # A page whose own name has been pointed at this computer must not pass for ours.
-            each.config["TRUSTED_HOSTS"] = network.names
-            each.before_request_funcs.setdefault(None, []).insert(0, _refuse_other_pages)
-            each.after_request(_sealed)
+            served.config["TRUSTED_HOSTS"] = network.names
+            served.before_request_funcs.setdefault(None, []).insert(0, _refuse_other_pages)
+            served.after_request(_sealed)
         # Python asks Windows' registry, where some programs leave .js as text that will not run.
         for suffix, kind in {".js": "javascript", ".css": "css", ".html": "html"}.items():
             mimetypes.add_type(f"text/{kind}", suffix)
@@ -73,9 +145,12 @@ class Server:
                 **(_FOR_A_CROWD if guests else {"threads": 6}),
             )
         except OSError as error:
-            remedy = "Give another with --port" if guests else "Leave --port out, or give another"
+            advice = "Give another with --port" if guests else "Leave --port out, or give another"
             raise TwigsnapError(
-                "TODO", f"Port {port} cannot be used ({error.strerror}). {remedy}."
+                "port_unavailable",
+                f"Port {port} cannot be used ({error.strerror}).",
+                Remedy("command_line", f"{advice}."),
+                port=port,
             ) from error
         if guests:
             self._server.channel_class = fair_channel(guests.is_shared)
@@ -90,6 +165,7 @@ class Server:
                 pass
 
     def _keyed(self, environ: WSGIEnvironment, respond: StartResponse) -> Iterable[bytes]:
+        """Hand a request to the app whose key it has, or refuse it."""
         given, slash, rest = environ["PATH_INFO"].removeprefix("/").partition("/")
         if self._guests and _is_key(given.lower(), self._guests.key):
             app, key = self._guests.app, self._guests.key
@@ -101,7 +177,8 @@ class Server:
         else:
             app, key = self._app, self._key
         # Another spelling of the key is sent on to the one that cookies are kept under.
-        environ["SCRIPT_NAME"], environ["PATH_INFO"] = f"/{key}", (slash + rest) * (given == key)
+        environ["SCRIPT_NAME"] = f"/{key}"
+        environ["PATH_INFO"] = slash + rest if given == key else ""
         return app(environ, respond)
 
 
@@ -110,7 +187,10 @@ def _is_key(given: str, key: str) -> bool:
 
 
 def _refuse_other_pages() -> None:
-    """Even one that has learnt the key. Browsers set these headers, and pages cannot."""
+    """Refuse a request from another web page, even one that has learnt the key.
+
+    Browsers set these headers, and pages cannot.
+    """
     origin, site = request.headers.get("Origin"), request.headers.get("Sec-Fetch-Site", "none")
     is_foreign = origin not in (None, f"http://{request.host}")
     is_visit = request.method == "GET" and request.headers.get("Sec-Fetch-Dest") == "document"
@@ -119,6 +199,7 @@ def _refuse_other_pages() -> None:
 
 
 def _sealed(response: Response) -> Response:
+    """Add the headers that keep other pages and caches from using a response."""
     response.headers.setdefault("Content-Security-Policy", _POLICY)
     response.headers.update(
         {

@@ -11,15 +11,15 @@ from experiment.protocol.loading import Materials
 from experiment.rigs.browser.clips import Backgrounds
 from experiment.run.duration import session_minutes
 from experiment.sound.safety import safe_sounds
-from twigsnap.web.classroom.lesson import digest
 from twigsnap.web.classroom.limits import MAX_STUDENTS, MAX_STUDENTS_AT_ONE_ADDRESS
-from twigsnap.web.classroom.names import new_name
-from twigsnap.web.classroom.register import Register
+from twigsnap.web.classroom.register import Register, digest, new_name
 from twigsnap.web.classroom.seat import Seat
-from twigsnap.web.network import Network
+from twigsnap.web.server import Network
 
 
 class Room:
+    """An open classroom."""
+
     def __init__(self, materials: Materials, data: Path, network: Network) -> None:
         _require_suitable(materials)
         self._sounds, self.backgrounds = safe_sounds(materials), Backgrounds()
@@ -27,15 +27,15 @@ class Room:
         self.network, self.register = network, Register(materials, data)
         self.lesson, self._lock = self.register.lesson, threading.Lock()
         self._seats = {key: self._seat(name, key) for key, name in self.lesson.kept.names.items()}
-        self._taken = {each.name.removeprefix("sub-") for each in data.glob("sub-*")}
+        self._taken = {home.name.removeprefix("sub-") for home in data.glob("sub-*")}
         # In memory only: no address is ever stored.
         self._joined_from = Counter[str]()
         self.turned_away_s, self.is_closing = -math.inf, False
 
     @property
     def has_moved(self) -> bool:
-        """From the address under which students' browsers keep their keys."""
-        now = {digest(each) for each in self.network.hosts}
+        """Tell whether it has left the address under which students' browsers keep their keys."""
+        now = {digest(host) for host in self.network.hosts}
         return bool(self._seats) and self.lesson.kept.host not in now
 
     @property
@@ -49,6 +49,7 @@ class Room:
         return self.lesson.kept.is_shared or self.network.is_own(address)
 
     def admit(self, student_key: str, address: str) -> Seat | None:
+        """Return a student's seat, or a newcomer's, or None if they are turned away."""
         with self._lock:
             if seat := self.seat_of(student_key):
                 return seat
@@ -59,7 +60,7 @@ class Room:
                 self.turned_away_s = time.monotonic()
                 return None
             self._joined_from[address] += 1
-            name = new_name([*self._taken, *(each.name for each in self.seats)])
+            name = new_name([*self._taken, *(other.name for other in self.seats)])
             seat = self._seats[digest(student_key)] = self._seat(name, digest(student_key))
             return seat
 
@@ -74,16 +75,17 @@ class Room:
 
 
 def _require_suitable(materials: Materials) -> None:
+    """Refuse a protocol that needs a booth or an experimenter."""
     protocol = materials.protocol
     if protocol.safety.require_calibration:
         raise TwigsnapError(
-            "TODO",
+            "needs_calibration",
             f"{materials.origin} has safety.require_calibration, and a student's own device cannot "
             "be calibrated. Run it in a booth, or set that to false.",
         )
     if protocol.groups and protocol.groups.assignment == "given":
         raise TwigsnapError(
-            "TODO",
+            "needs_given_group",
             f"{materials.origin} leaves each person's group to the experimenter, but students join "
             "by themselves. Set groups.assignment to random or intake.",
         )

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from experiment.errors import TwigsnapError, explained
+from experiment.errors import Message, TwigsnapError, explained
 from experiment.protocol.staircase import StaircaseError
 from experiment.rigs.base import Stopped
 from experiment.rigs.browser.clips import Backgrounds
@@ -20,6 +20,7 @@ from experiment.run.loop import Sitting
 from experiment.session.layout import SessionFolder
 from experiment.session.writer import SessionWriter
 from experiment.sound.sound_set import SoundSet
+from twigsnap.message_log import crash_message
 from twigsnap.web.classroom.limits import Allowance, max_changes
 from twigsnap.web.classroom.register import Register
 
@@ -27,11 +28,12 @@ from twigsnap.web.classroom.register import Register
 _WAIT_S, _SHORT_WAIT_S = 2, 0.01
 # The volume may have been changed since, so the steps that test it come again.
 _LONG_ABSENCE_S = 600
+_FLOODED = Message("flooded", "Their page sent far more than a session needs, and is now ignored.")
 _Word = Annotated[str, Field(min_length=1, max_length=120)]
 
 
-class Message(BaseModel):
-    """Sending one again does no harm."""
+class FromPage(BaseModel):
+    """What a student's page sends. Sending one again does no harm."""
 
     model_config = ConfigDict(extra="forbid", strict=True)
 
@@ -41,10 +43,12 @@ class Message(BaseModel):
     visit: _Word | None = None
     step: _Word | None = None
     answer: Answered | None = None
-    """None, with a step: the page broke it off."""
+    """A step with no answer is one that the page broke off."""
 
 
 class Seat:
+    """One student's place in the class, through all their tabs and visits."""
+
     def __init__(
         self,
         name: str,
@@ -55,7 +59,8 @@ class Seat:
     ) -> None:
         self.name, self._key_digest, self._register = name, key_digest, register
         self._sounds, self._backgrounds = sounds, backgrounds
-        self.allowance, self.problem, self.heard_s = Allowance(), "", -float("inf")
+        self.allowance, self.heard_s = Allowance(), -float("inf")
+        self.problem: Message | None = None
         self._lock = threading.Lock()
         self._tab: str | None = None
         self._exchange: Exchange | None = None
@@ -67,12 +72,14 @@ class Seat:
             self._progress = len(last.session.records), last.manifest.planned_trials
         protocol = register.materials.protocol
         plans = map(protocol.at_visit, protocol.visit_names or [None])
-        self._changes_left = max_changes(sum(e.trials for plan in plans for e in plan.blocks()))
-        self._changes_left -= sum(len(each.session.events) for each in self._sessions)
+        self._changes_left = max_changes(
+            sum(block.trials for plan in plans for block in plan.blocks())
+        )
+        self._changes_left -= sum(len(entry.session.events) for entry in self._sessions)
 
     @property
     def progress(self) -> tuple[int, int]:
-        """Trials done and planned, in the latest session."""
+        """Return the trials done and planned, in the latest session."""
         if writer := self._writer:
             return len(writer.records), writer.manifest.planned_trials
         return self._progress
@@ -91,17 +98,17 @@ class Seat:
         return self.has_session and not self.is_over
 
     def may_begin(self, visit: str | None) -> bool:
-        """A further visit begins only when it is asked for by name."""
+        """Tell whether a sitting may start. A further visit must be asked for by name."""
         return not self.is_over or self._register.next_visit(self.name) == (visit, None)
 
-    def hear(self, message: Message) -> Step:
-        """The next step, which also says that any answer in the message is on the disk."""
+    def hear(self, message: FromPage) -> Step:
+        """Return the next step, which also says that any answer in the message is on the disk."""
         with self._lock:
             is_arriving = message.tab != self._tab
             if is_arriving and self._tab is not None and not message.claims:
                 return {"kind": "elsewhere"}
             if self._changes_left <= 0:
-                self.problem = "Their page sent far more than a session needs, and is now ignored."
+                self.problem = _FLOODED
                 return {"kind": "problem"}
             if message.answer is None and time.monotonic() - self.heard_s > _LONG_ABSENCE_S:
                 is_arriving = True
@@ -124,17 +131,19 @@ class Seat:
             self._thread.join()
 
     def _take_over(self, visit: str | None) -> bool:
+        """Give the session to a new tab, and tell whether that changed anything."""
         if exchange := self._exchange:
             return exchange.interrupt()
         if not self.may_begin(visit):
             return False
         visit = visit if self.is_over else None
-        self.problem, self._exchange = "", Exchange()
+        self.problem, self._exchange = None, Exchange()
         self._thread = threading.Thread(target=self._run, args=(self._exchange, visit), daemon=True)
         self._thread.start()
         return True
 
-    def _pass_on(self, message: Message) -> bool:
+    def _pass_on(self, message: FromPage) -> bool:
+        """Hand the sitting an answer, and tell whether it was awaited."""
         if (exchange := self._exchange) is None or message.step is None:
             return False
         if message.answer is None:
@@ -152,7 +161,7 @@ class Seat:
         except (TwigsnapError, OSError) as error:
             self.problem = explained(error)
         except Exception as error:
-            self.problem = f"twigsnap failed: {error!r}"
+            self.problem = crash_message(error)
             raise
         finally:
             self._sessions, self._progress = self._register.sessions_of(self.name), self.progress
@@ -160,7 +169,7 @@ class Seat:
             exchange.close("its end")
 
     def _session(self, rig: BrowserRig, visit: str | None) -> SessionFolder | None:
-        """The unfinished one, or else a new one. None: they did not consent."""
+        """Return the unfinished session, or else a new one, or None if they do not consent."""
         if self._sessions and visit is None:
             return SessionFolder(self._sessions[-1].session.origin)
         protocol, group = self._register.materials.protocol, None

@@ -17,7 +17,7 @@ from stimuli.catalogue import NOMINAL_RATE_HZ
 from twigsnap.web.apps import new_app
 from twigsnap.web.classroom.limits import BACKGROUND_COST, MAX_MESSAGE_BYTES
 from twigsnap.web.classroom.room import Room
-from twigsnap.web.classroom.seat import Message, Seat
+from twigsnap.web.classroom.seat import FromPage, Seat
 from twigsnap.web.classroom.tally import Tally
 
 _COOKIE, _KEPT_S = "twigsnap_student", 120 * 24 * 3600
@@ -43,13 +43,13 @@ def students_app(room: Room, tally: Tally) -> Flask:
 
     @app.before_request
     def refuse_while_closing() -> None:
-        """A page then waits, and goes on by itself if the classroom opens again."""
+        """Make a page wait. It goes on by itself if the classroom opens again."""
         if room.is_closing:
             abort(503)
 
     @app.get("/")
     def task() -> ResponseReturnValue:
-        """The key is given before the student joins, so that joining twice makes one student."""
+        """Show the task. The key comes before joining, so that joining twice makes one student."""
         seat = room.seat_of(_key() or "")
         if seat and not _within_allowance(seat).may_begin(request.args.get("visit")):
             return redirect(url_for("results"), 303)
@@ -63,7 +63,7 @@ def students_app(room: Room, tally: Tally) -> Flask:
     @app.post("/step")
     def step() -> ResponseReturnValue:
         try:
-            message = Message.model_validate_json(request.get_data())
+            message = FromPage.model_validate_json(request.get_data())
             if (key := _key()) is None:
                 return {"kind": "no_cookie"}
             if (seat := room.admit(key, request.remote_addr or "")) is None:
@@ -83,23 +83,24 @@ def students_app(room: Room, tally: Tally) -> Flask:
 
     @app.get("/results")
     def results() -> ResponseReturnValue:
-        seat, found = finished_seat(), tally.results
-        own, sessions = found.own.get(seat.name), room.register.sessions_of(seat.name)
-        is_fresh = own is not None and own.sessions == len(sessions)
+        seat = finished_seat()
+        fitted, sessions = tally.results.own.get(seat.name), room.register.sessions_of(seat.name)
+        is_fresh = fitted is not None and fitted.sessions == len(sessions)
         return render_template(
             "results.html",
             name=seat.name,
-            own=own if is_fresh else None,
+            fitted=fitted if is_fresh else None,
             fewest=FEWEST_TO_SHOW,
-            sessions=[each.manifest for each in sessions],
+            sessions=[entry.manifest for entry in sessions],
             next_visit=room.register.next_visit(seat.name),
         )
 
     @app.get("/trials/<int:session>")
     def trials(session: int) -> ResponseReturnValue:
         seat = finished_seat()
-        own = {e.manifest.session: e.session.origin for e in room.register.sessions_of(seat.name)}
-        log = SessionFolder(own.get(session) or abort(404)).trials
+        entries = room.register.sessions_of(seat.name)
+        folders = {entry.manifest.session: entry.session.origin for entry in entries}
+        log = SessionFolder(folders.get(session) or abort(404)).trials
         name = f"{seat.name}-{session}-trials.csv"
         return send_file(log.absolute(), "text/csv", as_attachment=True, download_name=name)
 

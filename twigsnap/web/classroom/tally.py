@@ -11,20 +11,25 @@ from multiprocessing.connection import Connection
 import psutil
 
 from analysis.report.class_results import ClassAnalysis, ClassResults
-from experiment.errors import TwigsnapError, explained
+from experiment.errors import Message, TwigsnapError, explained
 from experiment.session.conflicts import conflicted_copies
 from experiment.session.layout import SessionFolder
 from twigsnap.web.classroom.room import Room
 
 _PAUSE_S = 1
+_RESTARTING = Message("analysis_restarted", "The analysis stopped, and is starting again.")
 
 
 class Tally:
-    """Nothing is fitted until the teacher reveals the results, or a student has finished."""
+    """The class's latest results.
+
+    Nothing is fitted until the teacher reveals the results, or a student has finished.
+    """
 
     def __init__(self, room: Room) -> None:
         self._room, self.is_revealed = room, False
-        self.results, self.problem = ClassResults(), ""
+        self.results = ClassResults()
+        self.problem: Message | None = None
         self._closing = threading.Event()
         self._pipe: Connection | None = None
         threading.Thread(target=self._keep_fresh, daemon=True).start()
@@ -36,33 +41,35 @@ class Tally:
         done: object = None
         while not self._closing.wait(_PAUSE_S):
             folders, seats = self._room.register.folders, self._room.seats
-            over = frozenset(each.name for each in seats if each.is_over)
-            changes = [_judged_bytes(SessionFolder(each)) for each in folders if each.exists()]
-            state = over, changes, [each.progress for each in seats]
+            over = frozenset(seat.name for seat in seats if seat.is_over)
+            changes = [_judged_bytes(SessionFolder(path)) for path in folders if path.exists()]
+            state = over, changes, [seat.progress for seat in seats]
             if state != done and changes and (over or self.is_revealed):
                 done = state if self._update((folders, over)) else None
         if self._pipe:
             self._pipe.close()
 
     def _update(self, job: object) -> bool:
+        """Have the helper fit the class, and tell whether it answered."""
         try:
             self._pipe = self._pipe or _start_helper()
             self._pipe.send(job)
-            found = self._pipe.recv()
+            reply = self._pipe.recv()
         except (EOFError, OSError):
-            self._pipe, self.problem = None, "The analysis stopped, and is starting again."
+            self._pipe, self.problem = None, _RESTARTING
             return False
-        self.results, self.problem = (
-            (self.results, found) if isinstance(found, str) else (found, "")
-        )
+        if isinstance(reply, Message):
+            self.problem = reply
+        else:
+            self.results, self.problem = reply, None
         return True
 
 
 def _judged_bytes(folder: SessionFolder) -> int:
-    """It grows when the teacher excludes someone, or undoes that."""
+    """Return a size that grows when the teacher excludes someone, or undoes that."""
     with suppress(OSError):
         logs = folder.judgements, *conflicted_copies(folder.judgements)
-        return sum(each.stat().st_size for each in logs if each.exists())
+        return sum(log.stat().st_size for log in logs if log.exists())
     return 0
 
 
@@ -77,7 +84,7 @@ def _start_helper() -> Connection:
 
 
 def _help(pipe: Connection) -> None:
-    """Until the pipe closes, however the server ends."""
+    """Fit the class on request until the pipe closes, however the server ends."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     with suppress(psutil.Error):
         psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else 10)
@@ -86,7 +93,7 @@ def _help(pipe: Connection) -> None:
         while True:
             folders, over = pipe.recv()
             try:
-                found: ClassResults | str = analysis.results(folders, over)
+                reply: ClassResults | Message = analysis.results(folders, over)
             except (TwigsnapError, OSError) as error:
-                found = explained(error)
-            pipe.send(found)
+                reply = explained(error)
+            pipe.send(reply)

@@ -1,7 +1,10 @@
-"""The teacher's app, which is made for a projector."""
+"""Opening a classroom, and the teacher's app, which is made for a projector."""
 
+import sys
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -12,17 +15,54 @@ from werkzeug.security import safe_join
 
 from analysis.report.folder import REPORT_NAME
 from experiment.errors import TwigsnapError, explained
+from experiment.protocol.loading import Materials
 from twigsnap.web.apps import new_app, send_report_file
 from twigsnap.web.classroom.limits import (
     MAX_MESSAGE_BYTES,
     MAX_STUDENTS,
     MAX_STUDENTS_AT_ONE_ADDRESS,
 )
+from twigsnap.web.classroom.register import digest
 from twigsnap.web.classroom.room import Room
+from twigsnap.web.classroom.students import students_app
 from twigsnap.web.classroom.tally import Tally
 from twigsnap.web.commands import run_command
+from twigsnap.web.connections import MAX_CONNECTIONS
+from twigsnap.web.remedies import for_class
+from twigsnap.web.server import Guests, Network, Server
 
 _AWAY_S, _WAITING_S = 60, 10
+# A request gives way to other threads a dozen times, and by default waits 5 ms to get back.
+_SWITCH_S = 0.0005
+# A session keeps its lock and its two logs open.
+_OPEN_FILES = 4 * MAX_STUDENTS + 2 * MAX_CONNECTIONS
+
+
+@contextmanager
+def open_classroom(
+    materials: Materials, data: Path, network: Network, port: int
+) -> Iterator[tuple[Room, Server]]:
+    """Open a room and its server. With no port, take the last one, or else any that is free."""
+    sys.setswitchinterval(_SWITCH_S)
+    _allow_open_files()
+    with closing(Room(materials, data, network)) as room, closing(Tally(room)) as tally:
+        kept = room.lesson.kept
+        guests = Guests(students_app(room, tally), kept.class_key, network, room.is_shared)
+        server = Server(teacher_app(room, tally), port or kept.port, kept.teacher_key, guests)
+        room.lesson.change(
+            port=server.port, host=kept.host if room.seats else digest(network.hosts[0])
+        )
+        yield room, server
+
+
+def _allow_open_files() -> None:
+    """Raise the limit on open files, which starts at 256 on macOS and 1,024 on Linux."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, _OPEN_FILES), hard))
 
 
 def students_link(room: Room, host: str) -> str:
@@ -30,7 +70,7 @@ def students_link(room: Room, host: str) -> str:
 
 
 def report_folder(data: Path) -> Path:
-    """Beside the data, and apart from any `results` of a lab's own study."""
+    """Return a folder beside the data, and apart from any `results` of a lab's own study."""
     return data.resolve().with_name(f"{data.resolve().name}-report")
 
 
@@ -40,12 +80,10 @@ def _qr_code(link: str) -> str:
 
 
 def teacher_app(room: Room, tally: Tally) -> Flask:
-    app, data, reporting = (
-        new_app(__name__, MAX_MESSAGE_BYTES),
-        room.register.data,
-        threading.Lock(),
-    )
+    app = new_app(__name__, MAX_MESSAGE_BYTES)
+    data, reporting = room.register.data, threading.Lock()
     app.jinja_env.globals |= {
+        "for_class": for_class,
         "room": room,
         "tally": tally,
         "max_students": MAX_STUDENTS,
@@ -55,17 +93,22 @@ def teacher_app(room: Room, tally: Tally) -> Flask:
     @app.get("/")
     def projector() -> str:
         hosts = room.network.hosts
-        host = next((each for each in hosts if each == request.args.get("host")), hosts[0])
+        asked = request.args.get("host", "")
+        host = asked if asked in hosts else hosts[0]
         link = students_link(room, host)
         return render_template(
             "projector.html",
             link=link,
             code=_qr_code(link),
-            other_hosts=[each for each in hosts if each != host],
+            other_hosts=[other for other in hosts if other != host],
             # Nobody is named before they have consented.
-            seats=sorted((e for e in room.seats if e.has_session), key=lambda each: each.name),
+            seats=sorted(
+                (seat for seat in room.seats if seat.has_session), key=lambda seat: seat.name
+            ),
             is_someone_waiting=room.turned_away_s > time.monotonic() - _WAITING_S,
-            finished=sum(done == planned for done, planned in (e.progress for e in room.seats)),
+            finished=sum(
+                done == planned for done, planned in (seat.progress for seat in room.seats)
+            ),
             away_before_s=time.monotonic() - _AWAY_S,
         )
 
@@ -81,9 +124,11 @@ def teacher_app(room: Room, tally: Tally) -> Flask:
     @app.post("/report")
     def report() -> ResponseReturnValue:
         # Named from within the data folder, since Windows limits a command's length.
-        folders = [str(each.relative_to(data)) for each in room.register.folders if each.exists()]
+        folders = [str(path.relative_to(data)) for path in room.register.folders if path.exists()]
         if not folders:
-            raise TwigsnapError("TODO", "Nobody has joined yet, so there is nothing to report.")
+            raise TwigsnapError(
+                "nobody_joined", "Nobody has joined yet, so there is nothing to report."
+            )
         with reporting:
             run_command(["analyze", "--out", str(report_folder(data)), "--", *folders], data)
         return redirect(url_for("report_file", name=REPORT_NAME), 303)

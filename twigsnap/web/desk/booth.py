@@ -12,7 +12,6 @@ from flask.typing import ResponseReturnValue
 from experiment import disk
 from experiment.booth import settings
 from experiment.booth.calibration import parse_reading
-from experiment.booth.gain import alias_warning, bluetooth_warning
 from experiment.booth.meter_run import MeterRun
 from experiment.booth.opener import DeviceFlags
 from experiment.booth.preflight import CheckResult, Preflight
@@ -23,11 +22,13 @@ from experiment.rigs.base import SoundError
 from experiment.rigs.lab.requirements import require_psychopy
 from experiment.rigs.lab.serial_line import port_names
 from experiment.rigs.lab.speaker import Speaker
-from twigsnap.web.desk.fields import FormField, changed_content, require_current, version_of
+from twigsnap.web.desk.settings_form import FormField, changed_content, require_current, version_of
 from twigsnap.web.desk.state import DATA, the_desk
 
 pages = Blueprint("booth", __name__, url_prefix="/booth")
 
+# The noise ends by itself if the page is abandoned.
+_PATIENCE_S = 300
 _SETTINGS = {
     "Sound and screen": {"device": "Sound device", "screen": "Participant's monitor"},
     "Markers": {
@@ -46,8 +47,8 @@ _SETTINGS = {
 
 def _fields(booth: BoothSettings) -> dict[str, list[FormField]]:
     return {
-        heading: [FormField.of(booth, *each) for each in own.items()]
-        for heading, own in _SETTINGS.items()
+        heading: [FormField.of(booth, name, label) for name, label in labels.items()]
+        for heading, labels in _SETTINGS.items()
     }
 
 
@@ -57,25 +58,26 @@ def _sound_devices() -> list[str]:
         with Speaker() as speaker:
             return speaker.names
     except TwigsnapError as error:
-        the_desk().tell("warning", str(error))
+        the_desk().warn(error.message)
         return []
 
 
-def _back(anchor: str | None = None) -> ResponseReturnValue:
-    return redirect(url_for(".page", _anchor=anchor), 303)
+def _back() -> ResponseReturnValue:
+    return redirect(url_for(".page"), 303)
 
 
 @pages.get("")
 def page(typed: Mapping[str, str] | None = None) -> str:
+    """Show the booth, or a calibration's next step. `typed` is a form that was refused."""
     desk = the_desk()
     if desk.is_calibrating:
         return render_template("calibrating.html", run=desk.meter_run)
     try:
         booth = settings.load_booth()
-        made = booth.usual_calibration()
+        calibration = booth.usual_calibration()
     except TwigsnapError as error:
-        booth, made = settings.booth_to_calibrate(), None
-        desk.tell("error", str(error))
+        booth, calibration = settings.booth_to_calibrate(), None
+        desk.fail(error.message)
     sections = _fields(booth)
     devices = list(dict.fromkeys([booth.device or "", *_sound_devices()]))
     first = sections["Sound and screen"]
@@ -83,7 +85,7 @@ def page(typed: Mapping[str, str] | None = None) -> str:
     return render_template(
         "booth.html",
         booth=booth,
-        made=made,
+        calibration=calibration,
         devices=devices,
         ports=port_names(),
         sections=sections,
@@ -103,9 +105,9 @@ def save() -> ResponseReturnValue:
             disk.replace(RIG_FILE, content)
             desk.checked = []
     except TwigsnapError as error:
-        desk.tell("error", f"Nothing was saved. {error}")
+        desk.refuse_to_save(error.message)
         return page(request.form), 400
-    desk.tell("done", f"Saved {RIG_FILE}. Check the booth." if content else "Nothing was changed.")
+    desk.confirm(f"Saved {RIG_FILE}. Check the booth." if content else "Nothing was changed.")
     return _back()
 
 
@@ -122,32 +124,33 @@ def check() -> ResponseReturnValue:
             desk.checked = apart.submit(_preflight).result()
         except BrokenProcessPool as error:
             raise TwigsnapError(
-                "TODO", "A driver crashed the check. Restart the computer."
+                "check_crashed", "A driver crashed the check. Restart the computer."
             ) from error
     return _back()
 
 
 @pages.post("/calibration")
 def begin() -> ResponseReturnValue:
+    """Open the sound device for a calibration. No noise plays yet."""
     desk, form = the_desk(), request.form
     with desk.busy("calibrating"):
         if not desk.is_calibrating:
-            named = form.get("headphones", ""), form.get("meter", "")
-            run = desk.meter_run = MeterRun(form.get("device") or None, *named, "each_ear" in form)
-            name, output = run.device.name, run.device.output
-            doubts = bluetooth_warning(name), alias_warning(name, output)
-            desk.tell("warning", *doubts)
+            run = MeterRun(form.get("device") or None, "each_ear" in form, patience_s=_PATIENCE_S)
+            run.headphones, run.meter = form.get("headphones", ""), form.get("meter", "")
+            desk.meter_run = run
+            desk.warn(*run.warnings)
     return _back()
 
 
 @pages.post("/calibration/step")
 def step() -> ResponseReturnValue:
+    """Start the noise, take a reading or cancel, whichever the form asks."""
     desk, form = the_desk(), request.form
     with desk.busy("calibrating", wait_s=5):
         run, desk.checked = desk.meter_run, []
         if run is None or not run.is_open:
             raise TwigsnapError(
-                "TODO", "That calibration has ended. If it was not saved, begin again."
+                "calibration_ended", "That calibration has ended. If it was not saved, begin again."
             )
         # A form sent twice must not count as the next step's reading.
         is_awaited = run.is_playing and form.get("taken") == str(len(run.readings_db))
@@ -157,7 +160,7 @@ def step() -> ResponseReturnValue:
             elif not run.is_playing and "reading" not in form:
                 run.play()
             elif is_awaited and "reading" in form and run.take(parse_reading(form["reading"])):
-                desk.tell("done", "The calibration is saved. Now check the booth.")
+                desk.confirm("The calibration is saved. Now check the booth.")
         except SoundError:
             run.close()
             raise

@@ -2,14 +2,15 @@
 
 import datetime
 import io
+import itertools
 import zipfile
-from itertools import count
 from pathlib import Path
 
 from flask import Blueprint, abort, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
 from analysis.export import export_data
+from analysis.formatting import count
 from analysis.importers.list_files import find_lists
 from analysis.report.folder import REPORT_NAME
 from experiment.protocol.pooling import stored_pooling_key
@@ -33,16 +34,17 @@ def page() -> str:
     report, entries = _RESULTS / REPORT_NAME, the_desk().roster().entries
     made_s = report.stat().st_mtime if report.is_file() else None
     inputs = filter(Path.is_file, (*walk(DATA).named("*.*"), *find_lists(DATA)))
-    logs = (each.stat().st_mtime for each in inputs)
+    changed_s = max((file.stat().st_mtime for file in inputs), default=0)
+    manifests = (entry.manifest for entry in entries if not entry.manifest.pilot)
     return render_template(
         "results.html",
         sessions=len(entries),
-        protocols=len({stored_pooling_key(e.manifest) for e in entries if not e.manifest.pilot}),
+        protocols=len(set(map(stored_pooling_key, manifests))),
         made=made_s and datetime.datetime.fromtimestamp(made_s),
-        is_stale=bool(made_s and made_s < max(logs, default=0)),
+        is_stale=bool(made_s and made_s < changed_s),
         report=url_for(".file", name=REPORT_NAME),
         formats=_FORMATS,
-        exports=sorted(each.name for each in _EXPORTS.glob("[!.]*") if each.is_dir()),
+        exports=sorted(path.name for path in _EXPORTS.glob("[!.]*") if path.is_dir()),
     )
 
 
@@ -50,9 +52,10 @@ def page() -> str:
 def analyse() -> ResponseReturnValue:
     desk = the_desk()
     with desk.busy("analysing"):
-        warnings = run_command(["analyze", str(DATA), *["--pool"] * ("pool" in request.form)])
-    desk.tell("done", "The report is ready.")
-    desk.tell("warning", *warnings)
+        flags = ["--pool"] if "pool" in request.form else []
+        warnings = run_command(["analyze", str(DATA), *flags])
+    desk.confirm("The report is ready.")
+    desk.warn(*warnings)
     return redirect(url_for(".page"), 303)
 
 
@@ -67,12 +70,12 @@ def export() -> ResponseReturnValue:
     if name not in _FORMATS:
         abort(400)
     with desk.busy("exporting"):
-        folders = (inside(_EXPORTS, f"{name}-{number}") for number in count(1))
-        out = next(each for each in folders if not each.exists())
+        folders = (inside(_EXPORTS, f"{name}-{number}") for number in itertools.count(1))
+        out = next(folder for folder in folders if not folder.exists())
         exported = export_data(DATA, name, out)
-    units = f"{exported.count} {exported.unit}{'s' * (exported.count != 1)}"
-    desk.tell("done", " ".join([f"Wrote {units} to {out}.", *exported.remarks]))
-    desk.tell("warning", *exported.warnings)
+    units = count(exported.count, exported.unit)
+    desk.confirm(" ".join([f"Wrote {units} to {out}.", *exported.remarks]))
+    desk.warn(*exported.warnings)
     return redirect(url_for(".page"), 303)
 
 
@@ -82,6 +85,7 @@ def zipped(name: str) -> ResponseReturnValue:
         abort(404)
     with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         for path in filter(Path.is_file, sorted(folder.rglob("*"))):
-            archive.write(inside(_EXPORTS, own := str(path.relative_to(_EXPORTS))), own)
+            member = str(path.relative_to(_EXPORTS))
+            archive.write(inside(_EXPORTS, member), member)
     content.seek(0)
     return send_file(content, as_attachment=True, download_name=f"{name}.zip")

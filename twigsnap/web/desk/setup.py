@@ -17,7 +17,7 @@ from experiment.protocol.model import Protocol
 from experiment.protocol.yaml_file import parse_yaml, read_yaml
 from experiment.sound.audition import conditions_with_own_sounds
 from experiment.sound.safety import require_within_limits
-from twigsnap.web.desk.fields import FormField, changed_content, require_current, version_of
+from twigsnap.web.desk.settings_form import FormField, changed_content, require_current, version_of
 from twigsnap.web.desk.state import the_desk
 
 pages = Blueprint("setup", __name__, url_prefix="/protocol")
@@ -33,6 +33,7 @@ _SCENES = {"noise": ("noise",) * 2, "signal": ("signal",) * 2, "both": ("noise",
 
 
 def _common_settings(protocol: Protocol) -> dict[str, dict[str, str]]:
+    """Return the label of each setting that the page offers, by heading."""
     levels = {
         "loudness.noise.mean_db": "Noise, mean (dB)",
         "loudness.noise.sd_db": "Noise, SD (dB)",
@@ -76,17 +77,20 @@ def _common_settings(protocol: Protocol) -> dict[str, dict[str, str]]:
 
 
 def _fields(protocol: Protocol) -> tuple[dict[str, list[FormField]], list[list[FormField]]]:
-    """By heading; and a row for each condition, where the file lists them one by one."""
+    """Return the fields by heading, and a row of payoffs for each condition that the file lists."""
     if not DEFAULT_CONFIG.exists():
         return {}, []
     sections = {
-        heading: [FormField.of(protocol, *each) for each in own.items()]
-        for heading, own in _common_settings(protocol).items()
+        heading: [FormField.of(protocol, name, label) for name, label in labels.items()]
+        for heading, labels in _common_settings(protocol).items()
     }
     values = read_yaml(DEFAULT_CONFIG).values
     is_listed = isinstance(values.get("conditions"), list) and "crossed" not in values
     return sections, [
-        [FormField.of(protocol, f"conditions.{place}.{n}", label) for n, label in PAYOFFS.items()]
+        [
+            FormField.of(protocol, f"conditions.{place}.{name}", label)
+            for name, label in PAYOFFS.items()
+        ]
         for place in range(len(protocol.conditions) if is_listed else 0)
     ]
 
@@ -95,17 +99,19 @@ def _is_calibrated() -> bool:
     try:
         return load_booth().usual_calibration() is not None
     except TwigsnapError as error:
-        the_desk().tell("warning", str(error))
+        the_desk().warn(error.message)
         return False
 
 
 def _people_under(materials: Materials) -> int:
+    """Return how many people have run under this protocol."""
     sample = Places(the_desk().roster().of_people().entries, materials).sample
-    return len({each.manifest.participant for each in sample})
+    return len({entry.participant for entry in sample})
 
 
 @pages.get("")
 def page(typed: Mapping[str, str] | None = None, would_split: int = 0) -> str:
+    """Show the protocol. `typed` is an unsaved form, which `would_split` so many people off."""
     materials = load_materials()
     protocol, (sections, payoffs) = materials.protocol, _fields(materials.protocol)
     return render_template(
@@ -131,29 +137,30 @@ def save() -> ResponseReturnValue:
     fields = [field for row in (*sections.values(), *payoffs) for field in row]
     try:
         if (content := changed_content(DEFAULT_CONFIG, fields, request.form)) is None:
-            desk.tell("done", "Nothing was changed.")
+            desk.confirm("Nothing was changed.")
             return redirect(url_for(".page"), 303)
         after = materials_in(parse_yaml(content, DEFAULT_CONFIG))
         require_within_limits(after)
     except TwigsnapError as error:
-        desk.tell("error", f"Nothing was saved. {error}")
+        desk.refuse_to_save(error.message)
         return page(request.form), 400
     would_split = before.pooling_key != after.pooling_key
     if would_split and "split" not in request.form and (people := _people_under(before)):
         return page(request.form, people), 409
     replace(DEFAULT_CONFIG, content)
     desk.checked = []
-    desk.tell("done", f"Saved {DEFAULT_CONFIG}.")
+    desk.confirm(f"Saved {DEFAULT_CONFIG}.")
     return redirect(url_for(".page"), 303)
 
 
 @pages.post("/listen")
 def listen() -> ResponseReturnValue:
     desk, materials, which = the_desk(), load_materials(), request.form["scene"]
-    own = {str(n): each for n, each in conditions_with_own_sounds(materials.protocol).items()}
-    if which not in (*_SCENES, *own):
+    with_own_sounds = conditions_with_own_sounds(materials.protocol)
+    conditions = {str(place): condition for place, condition in with_own_sounds.items()}
+    if which not in (*_SCENES, *conditions):
         abort(400)
     with desk.busy("playing a sound"):
-        warning = play_scene(materials, _SCENES.get(which, _SCENES["both"]), own.get(which))
-    desk.tell("warning", warning)
+        roles = _SCENES.get(which, _SCENES["both"])
+        desk.warn(*play_scene(materials, roles, conditions.get(which)))
     return redirect(url_for(".page"), 303)

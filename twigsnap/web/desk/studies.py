@@ -22,9 +22,9 @@ def page() -> str:
 @pages.post("/open")
 def choose() -> ResponseReturnValue:
     desk = the_desk()
-    study = next((e for e in desk.shelved() if e.name == request.form.get("name")), None)
+    study = {folder.name: folder for folder in desk.shelved()}.get(request.form.get("name", ""))
     if study is None:
-        raise TwigsnapError("TODO", f"That study is no longer in {desk.root}.")
+        raise TwigsnapError("no_such_study", f"That study is no longer in {desk.root}.")
     with desk.busy("opening a study"):
         desk.open(study)
     return redirect(url_for("running.page"), 303)
@@ -35,14 +35,16 @@ def make() -> ResponseReturnValue:
     desk, name = the_desk(), request.form.get("name", "").strip()
     if desk.is_shelf and not re.fullmatch(r"\w[\w -]{0,59}", name):
         raise TwigsnapError(
-            "TODO", "Name the study with up to 60 letters, digits, spaces, - and _."
+            "unfit_study_name", "Name the study with up to 60 letters, digits, spaces, - and _."
         )
     folder = desk.root / name if desk.is_shelf else desk.root
     if folder.is_symlink():
-        raise TwigsnapError("TODO", f"{name} is a link to another place. Choose another name.")
+        raise TwigsnapError(
+            "study_is_link", f"{name} is a link to another place. Choose another name."
+        )
     with desk.busy("making a study"):
         create_study_folder(folder, preset(request.form.get("preset", "default")))
         launcher = write_launcher(folder)
         desk.open(folder)
-    desk.tell("done", f"Made the study. Next time, you can double-click {launcher}.")
+    desk.confirm(f"Made the study. Next time, you can double-click {launcher}.")
     return redirect(url_for("setup.page"), 303)

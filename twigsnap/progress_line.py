@@ -12,11 +12,14 @@ from experiment.run.progress import ProgressMeter
 from experiment.session.record import Manifest, TrialRecord
 from twigsnap.terminal import err
 
-_LINES = 10
+_LINES_IN_A_FILE = 10
 
 
 class TerminalProgress(Observer):
-    """A terminal's line is drawn by another thread: on Windows, selecting text blocks printing."""
+    """One line that is redrawn on a terminal, or a few lines where the output goes to a file.
+
+    Another thread does the redrawing, because on Windows selecting text blocks printing.
+    """
 
     def __init__(self) -> None:
         self._line, self._lines_printed = "", -1
@@ -47,10 +50,10 @@ class TerminalProgress(Observer):
 
     def _update(self) -> None:
         progress = self._meter.after(self._records)
-        timeouts = sum(each.outcome == "timeout" for each in self._records)
-        gaps = sum(each.underruns > 0 for each in self._records)
+        timeouts = sum(record.outcome == "timeout" for record in self._records)
+        gaps = sum(record.underruns > 0 for record in self._records)
         self._line = f"{progress}. Timeouts: {timeouts}. Audio faults: {gaps}."
-        share = _LINES * progress.done // progress.planned
+        share = _LINES_IN_A_FILE * progress.done // progress.planned
         if not err.is_terminal and share > self._lines_printed:
             self._lines_printed = share
             with suppress(OSError):

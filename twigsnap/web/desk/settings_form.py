@@ -16,6 +16,8 @@ from experiment.protocol.yaml_file import KeyPath
 
 @dataclass(frozen=True)
 class FormField:
+    """One setting, as a control on a page."""
+
     keys: KeyPath
     label: str
     value: Any
@@ -24,14 +26,14 @@ class FormField:
 
     @classmethod
     def of(cls, settings: BaseModel, name: str, label: str) -> "FormField":
-        """`name` is dotted. Its help is the comment that the setting has in the file."""
+        """Return the field for a dotted name. Its help is the setting's comment in the file."""
         keys = tuple(int(key) if key.isdigit() else key for key in name.split("."))
         section: Any = settings
         for key in keys[:-1]:
             section = section[key] if isinstance(key, int) else getattr(section, key)
         info = type(section).model_fields[keys[-1]]
         choices = get_args(info.annotation) if get_origin(info.annotation) is Literal else ()
-        about = re.sub(r"^true\b", "Yes", " ".join((info.description or "").split()))
+        about = " ".join((info.description or "").split())
         # So short a comment only repeats the label.
         about = about if about.count(" ") > 3 else ""
         return cls(keys, label, getattr(section, str(keys[-1])), about, choices)
@@ -46,11 +48,12 @@ class FormField:
         return ", ".join(map(_as_text, values))
 
     def typed(self, text: str) -> Typed:
+        """Return what was typed, as a value for the file."""
         if not isinstance(self.value, tuple):
             return text or None
         # Among levels, a bare comma may be a decimal one, which the file's reader refuses.
         between = r",?\s+|,$" if self.name.endswith("_db") else r"[,\s]+"
-        return [each for each in re.split(between, text.strip("[] ")) if each]
+        return list(filter(None, re.split(between, text.strip("[] "))))
 
 
 def _as_text(value: Any) -> str:
@@ -68,10 +71,10 @@ def version_of(path: Path) -> str:
 
 
 def require_current(path: Path, form: Mapping[str, str]) -> None:
-    """Or a page's old values would undo what was changed in the file since."""
+    """Refuse a form whose old values would undo what has changed in the file since."""
     if form.get("version") != version_of(path):
         raise TwigsnapError(
-            "TODO",
+            "file_changed",
             f"{path} has changed since that page was opened, so nothing was saved. These are its "
             "values now. Make your change again.",
         )
@@ -80,7 +83,7 @@ def require_current(path: Path, form: Mapping[str, str]) -> None:
 def changed_content(
     path: Path, fields: Iterable[FormField], form: Mapping[str, str]
 ) -> bytes | None:
-    """The file with the form's changes, unchecked and unsaved. None if there are none."""
-    typed = {each: form[each.name].strip() for each in fields if each.name in form}
-    changes = {each.keys: each.typed(text) for each, text in typed.items() if text != each.text}
+    """Return the file with the form's changes, unchecked and unsaved, or None if it has none."""
+    typed = {field: form[field.name].strip() for field in fields if field.name in form}
+    changes = {field.keys: field.typed(text) for field, text in typed.items() if text != field.text}
     return edited(content_of(path), path, changes) if changes else None

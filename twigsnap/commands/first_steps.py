@@ -1,0 +1,84 @@
+"""`demo`, `theory`, `init` and `sounds`: seeing what twigsnap does, and making a study."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+from typer import Argument, Option
+
+from twigsnap import options
+from twigsnap.commands.analyze import print_results, write_and_warn
+from twigsnap.launcher import write_launcher
+from twigsnap.terminal import open_page, say, warn, with_progress
+
+_LISTENERS = 24
+
+
+def demo(
+    out: Annotated[Path, Option(help="The folder to write to.")] = Path("twigsnap-demo"),
+) -> None:
+    """Simulate a study, analyse it and open the report. It needs no screen or sound."""
+    from analysis.importers.foreign import Columns
+    from analysis.results import analyse
+    from analysis.sources import find_sources, read_sample
+    from experiment.outputs.ownership import write_new
+    from experiment.protocol.loading import load_materials
+    from experiment.run.simulating import simulate_study
+
+    materials, kept = load_materials(preset_name="default"), out / "simulated-data"
+    with TemporaryDirectory() as scratch:
+        data = Path(scratch)
+        list(with_progress(simulate_study(materials, data, _LISTENERS), _LISTENERS, "Simulating"))
+        sample = read_sample(find_sources([data]), Columns(), False, with_progress)
+        results = analyse(sample, with_progress)
+        report = write_and_warn(results, out)
+        # A second demo gives the same sessions, so the first one's files are left as they are.
+        if not kept.exists():
+            files = filter(Path.is_file, data.rglob("[!.]*"))
+            write_new({kept / file.relative_to(data): file.read_bytes() for file in files})
+    print_results(results, report)
+    open_page(report)
+
+
+def theory(
+    out: Annotated[Path, Option(metavar="FILE", help="The page to write.")] = Path("theory.html"),
+) -> None:
+    """Open a page that teaches the criterion, the ROC and its area."""
+    from analysis.report.theory import write_theory
+
+    write_theory(out)
+    say(f"Wrote {out.resolve()}")
+    open_page(out)
+
+
+def init(
+    folder: Annotated[Path, Argument(metavar="DIR", help="The new study's folder.")],
+    preset: options.Preset = "default",
+) -> None:
+    """Make a study folder, with a protocol and texts to edit."""
+    from experiment.protocol import presets
+    from experiment.protocol.study_folder import create_study_folder
+
+    config, texts = create_study_folder(folder, presets.preset(preset or "default"))
+    say(f"Wrote {config} (the protocol) and {texts} (what participants read).")
+    say(f"To run it without a terminal, double-click {write_launcher(folder)}.")
+    say(f"Next, inside {folder.resolve().name}: twigsnap check")
+
+
+def sounds(
+    out: Annotated[Path, Option(help="The folder to write to.")] = Path("sounds"),
+    config: options.Config = None,
+    preset: options.Preset = None,
+) -> None:
+    """Write the protocol's sounds as WAV files, with a picture of them."""
+    from experiment.protocol.loading import load_materials
+    from experiment.sound.audition import write_sounds
+
+    materials = load_materials(config, preset)
+    warn(*materials.warnings)
+    paths = write_sounds(materials, out)
+    for path in paths:
+        say(f"Wrote {path}")
+    say("The scene is noise and signal in turn, over the background. Levels are nominal.")
+    if any(path.stem[-1].isdigit() for path in paths):
+        say("A numbered scene is of the condition at that place in the list, with its own sounds.")
