@@ -24,7 +24,7 @@ from analysis.progress.enrolling import Places, Request
 from analysis.progress.quality import JudgedSession
 from analysis.study.session_verdicts import judge
 from experiment.errors import Message, Remedy, TwigsnapError, explained
-from experiment.outputs.ownership import write_file
+from experiment.outputs import write_file
 from experiment.protocol.loading import Materials, Recording
 from experiment.run.enrolment import Enrolment
 from experiment.run.visit_order import due_date, due_visit, visit_warnings

@@ -24,17 +24,22 @@ def sat(data, name, session=1, **options):
 
 
 def done(*words):
+    """Return what the command printed, and its warnings."""
     code, printed, warned = twigsnap(*words)
     assert code == 0, warned
-    return printed + warned
+    return printed, warned.warnings
 
 
-def refused(*words):
-    """The message, once it is sure that nothing changed."""
+def refusal(*words):
+    """Return the error, once it is sure that nothing changed."""
     before = files()
-    code, _, error = twigsnap(*words)
+    code, _, stderr = twigsnap(*words)
     assert (code, files()) == (2, before)
-    return error
+    return stderr.error
+
+
+def paths_of(kind, warnings):
+    return {Path(warning.facts["path"]) for warning in warnings if warning.kind == kind}
 
 
 def files(root=Path()):
@@ -66,6 +71,7 @@ def cached(participant, output=""):
     sitting = LiveFolder.create(DATA)
     sitting.state_file.write_text(LiveState(participant=participant).model_dump_json())
     sitting.output.write_text(output)
+    sitting.messages.write_text(output)
     return sitting
 
 

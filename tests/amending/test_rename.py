@@ -9,7 +9,6 @@ import pytest
 
 from analysis.importers.sessions.loading import load_session
 from analysis.progress.roster import Roster
-from experiment.errors import TwigsnapError
 from experiment.session.layout import SessionFolder
 from experiment.session.reader import read_manifest
 from experiment.session.writer import SessionWriter
@@ -20,12 +19,12 @@ from tests.amending.support import (
     done,
     files,
     killed_at_each_step,
-    refused,
+    refusal,
     sat,
     traces,
 )
 from tests.experiment.support import essence, new_session, short, sit
-from tests.studies import add, edit_manifest, protocol_of, stop_after, twigsnap
+from tests.studies import add, edit_manifest, protocol_of, refused, stop_after, twigsnap
 
 STORED = Path(__file__).parents[1] / "stored"
 
@@ -75,10 +74,10 @@ def test_a_half_renamed_session_is_not_resumed_and_a_newcomer_keeps_the_old_id(m
     stop_after(sat(DATA, "008"), 9)
     with monkeypatch.context() as patch:
         patch.setattr(Path, "unlink", _refusing_to_unmark(Path.unlink))
-        assert "not finished" in twigsnap("rename", "008", "007")[2]
-    with pytest.raises(TwigsnapError, match="twigsnap rename 008 007"):
+        assert twigsnap("rename", "008", "007")[2].error.actions == ["finish_amendment"]
+    with refused("amendment_unfinished"):
         SessionWriter(SessionFolder.of(DATA, "007", 1))
-    assert "another change" in refused("withdraw", "007", "--yes")
+    assert refusal("withdraw", "007", "--yes").kind == "amendment_unfinished"
     sat(DATA, "008", seed=1)
     done("rename", "008", "007")
     assert Roster.read(DATA).table()["participant"].tolist() == ["007", "008"]
@@ -143,7 +142,7 @@ def test_a_linked_folder_and_one_that_was_renamed_by_hand_come_right():
 
 def test_one_of_two_namesakes_is_given_another_id():
     sat("data/a", "007"), sat("data/b", "007", seed=1)
-    assert "may be two people's" in refused("rename", "007", "b07")
+    assert refusal("rename", "007", "b07").kind == "shared_id"
     done("rename", "007", "b07", "--data", "data/b")
     roster = Roster.read(DATA)
     assert (roster.table()["participant"].tolist(), roster.problems) == (["007", "b07"], ())
@@ -151,24 +150,25 @@ def test_one_of_two_namesakes_is_given_another_id():
 
 def test_an_id_that_may_be_someone_else_s_is_refused():
     sat(DATA, "abc"), sat(DATA, "first"), sat(DATA, "later", 2)
-    assert "both have a session 1" in refused("rename", "first", "abc")
-    assert "only in letter case" in refused("rename", "first", "ABC")
-    assert "not safe" in refused("rename", "first", "../x")
-    assert "that is finished" in refused("rename", "gone", "abc")
-    assert "Did you mean 'first'" in refused("rename", "frist", "x")
+    assert refusal("rename", "first", "abc").facts["cause"] == "same_session"
+    assert refusal("rename", "first", "ABC").kind == "id_differs_in_case"
+    assert refusal("rename", "first", "../x").kind == "unsafe_id"
+    assert refusal("rename", "gone", "abc").kind == "already_renamed"
+    slip = refusal("rename", "frist", "x")
+    assert (slip.kind, "'first'" in slip) == ("unknown_participant", True)
     with SessionWriter(SessionFolder.of(DATA, "first", 1)):
-        assert "is running" in refused("rename", "first", "x")
+        assert refusal("rename", "first", "x").kind == "session_in_use"
     Path("participants.tsv").write_text("id\tage\nfirst\t23\nx\t60\n")
-    assert "lists both" in refused("rename", "first", "x")
+    assert refusal("rename", "first", "x").kind == "both_ids_listed"
     done("exclude", "later", "--reason", "Deaf")
-    assert "excluded as a whole" in refused("rename", "later", "abc")
+    assert refusal("rename", "later", "abc").facts["cause"] == "excluded"
 
 
 def test_visits_are_joined_only_within_one_group():
     protocol = protocol_of("two-groups", trials=short().trials.model_dump())
     add(DATA, "007", protocol, group="control")
     later = add(DATA, "070", protocol, session=2, group="treatment")
-    assert "groups control and treatment" in refused("rename", "070", "007")
+    assert refusal("rename", "070", "007").facts["cause"] == "other_group"
     edit_manifest(later, group="control", replaces="007")
     done("rename", "070", "007")
     manifests = [each.manifest for each in Roster.read(DATA).entries]

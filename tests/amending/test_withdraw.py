@@ -21,7 +21,8 @@ from tests.amending.support import (
     done,
     files,
     killed_at_each_step,
-    refused,
+    paths_of,
+    refusal,
     sat,
     traces,
 )
@@ -41,7 +42,7 @@ def test_no_trace_is_left_in_the_data_the_list_the_cache_or_the_home_folder():
     (first.path.parent / "consent.pdf").write_text("signed")
     cached(WHO), cached(None, f"Replaces {WHO}.")
     kept = cached("ben")
-    printed = done("withdraw", WHO, "--yes")
+    printed, _ = done("withdraw", WHO, "--yes")
     assert f"Delete data/a/sub-{WHO}/consent.pdf" in printed
     assert traces(WHO) == traces(WHO, Path.home()) == []
     roster = Roster.read(DATA)
@@ -50,7 +51,7 @@ def test_no_trace_is_left_in_the_data_the_list_the_cache_or_the_home_folder():
         True,
         True,
     )
-    assert "is withdrawn" in done("withdraw", WHO)
+    done("withdraw", WHO)  # With nothing left to delete, it asks nothing.
 
 
 @pytest.mark.parametrize("answer", ["", "n\n", "\n", "y\n"])
@@ -58,18 +59,17 @@ def test_it_shows_the_list_and_deletes_only_after_a_yes(monkeypatch, answer):
     folder = sat(DATA, "007")
     monkeypatch.setattr("sys.stdin", io.StringIO(answer))
     if answer == "y\n":
-        printed = done("withdraw", "007")
+        printed, _ = done("withdraw", "007")
         assert printed.index(str(folder.path)) < printed.index("Withdraw 007?")
         assert not folder.path.parent.exists()
     else:
-        assert "Nothing was deleted" in refused("withdraw", "007")
+        assert refusal("withdraw", "007").kind == "not_agreed"
 
 
 def test_a_session_that_arrives_while_it_asks_is_not_deleted_unseen(monkeypatch):
     folders = [sat(DATA, "007")]
     monkeypatch.setattr("builtins.input", lambda _: folders.append(sat(DATA, "007", 2)) or "y")
-    with pytest.raises(AssertionError, match="changed since"):
-        done("withdraw", "007")
+    assert twigsnap("withdraw", "007")[2].error.kind == "plan_changed"
     assert all(each.trials.exists() for each in folders)
 
 
@@ -96,7 +96,7 @@ def test_their_place_is_free_but_their_id_is_not_offered_again():
     roster = Roster.read(DATA)
     assert (roster.cell_counts(STUDY)[cell], roster.next_id()) == (0, "004")
     (warning,) = roster.enrolment_warnings(STUDY, roster.enrol(STUDY, "003", 1))
-    assert "someone who withdrew" in warning
+    assert warning.kind == "retired_id"
 
 
 def test_a_stand_in_s_stand_in_takes_over_the_first_place():
@@ -144,12 +144,12 @@ def test_whatever_still_holds_them_is_named_and_left_alone():
     book.active.append(["id", "age"]), book.active.append(["a-7", 23])
     book.save("participants.xlsx")
     before = {path: e for path, e in files().items() if not path.startswith("data/sub-a-7")}
-    said = done("withdraw", "a-7", "--yes")
+    _, warnings = done("withdraw", "a-7", "--yes")
     assert before.items() <= files().items()
-    named = {line.split()[1] for line in said.splitlines() if "still holds a-7" in line}
     outputs = {"results", "pay.csv", "data/bids", "exports/psych-ds", "exports/csv", "sent.zip"}
-    assert named == {*outputs, "backup/sub-a-7"}
-    assert "participants.xlsx. Delete a-7's row on line 2 yourself" in said
+    assert paths_of("copy_left", warnings) == set(map(Path, [*outputs, "backup/sub-a-7"]))
+    by_hand = [warning.facts for warning in warnings if warning.kind == "list_not_edited"]
+    assert by_hand == [{"path": "participants.xlsx", "lines": [2]}]
 
 
 def test_through_links_only_what_is_theirs_is_deleted():
@@ -185,9 +185,10 @@ def test_an_id_that_two_people_share_is_withdrawn_only_from_a_named_booth(namesa
     if namesake == "kept both":
         other.path.rename("data/a/sub-007/ses-01 (1)")
     Path("participants.tsv").write_text("id\tage\n007\t23\n")
-    assert "may be two people's" in refused("withdraw", "007", "--yes")
+    assert refusal("withdraw", "007", "--yes").kind == "shared_id"
     if namesake != "kept both":
-        assert "keeps its row" in done("withdraw", "007", "--yes", "--data", "data/b")
+        _, warnings = done("withdraw", "007", "--yes", "--data", "data/b")
+        assert paths_of("row_kept", warnings) == {Path("participants.tsv")}
         assert (other.path.exists(), len(Roster.read(DATA).entries)) == (False, 1)
         assert "007" in Path("participants.tsv").read_text()
 
@@ -213,34 +214,32 @@ def test_it_waits_for_their_session_their_stand_in_s_and_their_classroom():
     stand_in = type(first)(DATA / "a/sub-ben/ses-01")
     for folder in (first, stand_in):
         with SessionWriter(folder):
-            assert f"{folder.path} is running" in refused("withdraw", WHO, "--yes")
+            assert refusal("withdraw", WHO, "--yes").facts == {"folder": str(folder.path)}
     with FileLock(DATA / "a/.classroom/x.lock"):
-        assert "classroom" in refused("withdraw", WHO, "--yes")
+        assert refusal("withdraw", WHO, "--yes").kind == "classroom_open"
     with FileLock(cached(None).lock):
-        assert "is running" in refused("withdraw", WHO, "--yes")
+        assert refusal("withdraw", WHO, "--yes").kind == "session_in_use"
     with SessionWriter(sat("data/a", "cara")):
         done("withdraw", WHO, "--yes")
 
 
 @pytest.mark.parametrize(
-    ("words", "cause"),
+    ("words", "kind"),
     [
-        (["07"], "no session of 07. Did you mean '007'"),
-        (["../data"], "not safe"),
-        (["007", "--data", "dta"], "no folder dta"),
-        (["007", "--data", "data/sub-007"], "Give --data the folder that holds it"),
+        (["07"], "unknown_participant"),
+        (["../data"], "unsafe_id"),
+        (["007", "--data", "dta"], "no_data_folder"),
+        (["007", "--data", "data/sub-007"], "folder_of_one_person"),
     ],
 )
-def test_a_slip_is_refused(words, cause):
+def test_a_slip_is_refused(words, kind):
     sat(DATA, "007")
-    assert cause in refused("withdraw", *words, "--yes")
+    assert refusal("withdraw", *words, "--yes").kind == kind
 
 
 def test_nobody_is_told_to_delete_a_namesake_s_only_data():
     sat("data/a", "007", seed=1), sat("data/b", "007", seed=2)
     shutil.copytree("data/b", "data/backup")
-    said = done("withdraw", "007", "--yes", "--data", "data/b")
-    assert f"{Path('data/a/sub-007')} has other sessions with the ID 007" in said
-    assert [line.split()[1] for line in said.splitlines() if "Delete it" in line] == [
-        str(Path("data/backup/sub-007"))
-    ]
+    _, warnings = done("withdraw", "007", "--yes", "--data", "data/b")
+    assert paths_of("namesake_left", warnings) == {Path("data/a/sub-007")}
+    assert paths_of("copy_left", warnings) == {Path("data/backup/sub-007")}

@@ -4,6 +4,10 @@ import re
 from contextlib import contextmanager
 
 from tests.browser import DESKTOP, SCREENSHOTS
+from twigsnap.cli import app
+
+_COMMANDS = "|".join(command.callback.__name__ for command in app.registered_commands)
+COMMAND_OR_FLAG = re.compile(rf"(?<![\w-])--[a-z]|\btwigsnap ({_COMMANDS})\b")
 
 
 class OpenDesk:
@@ -38,6 +42,13 @@ def click(page, name):
 
 def sees(page, text, within="main"):
     page.locator(within).get_by_text(text).first.wait_for()
+
+
+def is_told(page, kind, within="main"):
+    """Wait for a message or an alarm of that kind, and return it."""
+    told = page.locator(within).locator(f'[data-kind="{kind}"]').first
+    told.wait_for()
+    return told
 
 
 def picture(page, name):

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from stimuli.snap import snap
-from tests.booth.desk import OpenDesk, at_desk, click, picture, sees
+from tests.booth.desk import COMMAND_OR_FLAG, OpenDesk, at_desk, click, is_told, picture, sees
 from tests.booth.desktop import OtherWindow, focus
 from tests.booth.eye import QUESTION, Eye, answer_until
 from tests.booth.robot import (
@@ -179,20 +179,23 @@ def test_alarms_override_stop_and_resume(booth, page):
     sittings = Sittings(booth)
     eye = Eye(booth, sittings)
     page.goto(OpenDesk(booth).address)
-    sees(page, "has not been calibrated", "#warnings")
+    is_told(page, "uncalibrated", "#warnings")
     fill(page, id="007")
     click(page, "Start the session")
-    sees(page, "Before it begins", "#alarms")
+    is_told(page, "warnings", "#alarms")
+    is_told(page, "uncalibrated", "#alarms")
+    picture(page, "before-it-begins")
+    assert not COMMAND_OR_FLAG.search(page.locator("main").text_content())
     click(page, "Carry on")
     mash(booth, sittings, [], until=lambda: eye.shows(footer="Press the key for your answer"))
     wait_for(lambda: booth.press("1", "f") or booth.events("check"), "the check's end")
-    sees(page, "The listening check was failed", "#alarms")
+    is_told(page, "failed_check", "#alarms")
     picture(page, "alarm")
     click(page, "Override this check")
     wait_for(lambda: booth.events("override"), "the override")
     mash(booth, sittings, [], until=booth.trials)
-    sees(page, "Is the chair empty?", "#alarms")
-    sees(page, "Timeouts: 3 of 3, over the 10% allowed.", "#alarms")
+    is_told(page, "empty_chair", "#alarms")
+    assert "3 of 3" in is_told(page, "coming_exclusion", "#alarms").inner_text()
     assert shown(page, "timeouts") == 3
     assert page.title().startswith("⚠")
     picture(page, "empty-chair")
@@ -206,7 +209,7 @@ def test_alarms_override_stop_and_resume(booth, page):
     click(page, "Carry on")
     sees(page, "Welcome back", "#screen")
     sittings.running()[0].kill()
-    sees(page, "The session ended unexpectedly")
+    is_told(page, "ended_unexpectedly")
 
 
 def test_a_pilot_is_stored_as_one_and_a_session_from_the_terminal_is_watched(booth, page):
@@ -221,7 +224,7 @@ def test_a_pilot_is_stored_as_one_and_a_session_from_the_terminal_is_watched(boo
     sees(page, "The lowest is 16", "#screen")
     assert "3" not in page.inner_text("#screen")
     booth.press("Escape")
-    sees(page, "Escape was pressed", "#alarms")
+    is_told(page, "stop", "#alarms")
     click(page, "Pause")
     for screen in ("A short pause", "Stop the session?"):
         sees(page, screen, "#screen")
@@ -242,13 +245,13 @@ def test_a_pilot_is_stored_as_one_and_a_session_from_the_terminal_is_watched(boo
 
     # A real browser takes the focus with each click, which this headless one cannot.
     other = OtherWindow(booth)
-    sees(page, "Paused: another window took the keyboard", "#alarms")
+    is_told(page, "focus", "#alarms")
     picture(page, "focus-lost")
     click(page, "Carry on")
     Eye(booth, process).answer("j", caption=QUESTION)
     wait_for(lambda: len(booth.trials()) == 2, "the answer")
     focus(booth, other.window)
-    sees(page, "Paused: another window took the keyboard", "#alarms")
+    is_told(page, "focus", "#alarms")
     click(page, "Pause and write a note")
     page.get_by_label("A note on this session").wait_for()
     click(page, "Carry on")

@@ -9,7 +9,7 @@ from tests.classroom.lesson import Classroom, Student, configure, without_chance
 from twigsnap.web.classroom import limits
 from twigsnap.web.classroom.room import Room
 from twigsnap.web.classroom.students import students_app
-from twigsnap.web.network import Network
+from twigsnap.web.server import Network
 
 
 class Inside(Student):

@@ -17,7 +17,8 @@ from urllib.parse import urlsplit
 import numpy as np
 
 from tests.booth.virtual import TWIGSNAP, wait_for, write_config
-from twigsnap.web.classroom import names
+from twigsnap.message_log import LOG_VARIABLE, read_messages
+from twigsnap.web.classroom import register
 
 RATE_HZ = 48_000
 _THRESHOLD_DB = 30
@@ -33,7 +34,7 @@ def configure(folder, preset="class", **changes):
 def without_chance(room, monkeypatch):
     """A lesson draws its seed and its names, and a short session can have no AUC by chance."""
     room.lesson.change(seed=7)
-    monkeypatch.setattr(names, "secrets", random.Random(0))
+    monkeypatch.setattr(register, "secrets", random.Random(0))
 
 
 class Classroom:
@@ -48,12 +49,13 @@ class Classroom:
         self.stop()
 
     def start(self):
-        self._log = self.folder / "classroom.log"
+        self._log, self._messages = self.folder / "classroom.log", self.folder / "messages.jsonl"
+        self._messages.unlink(missing_ok=True)
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
                 [TWIGSNAP, "classroom", *self._flags],
                 cwd=self.folder,
-                env=os.environ | {"BROWSER": "true"},
+                env=os.environ | {"BROWSER": "true", LOG_VARIABLE: str(self._messages)},
                 stdout=log,
                 stderr=log,
             )
@@ -65,6 +67,10 @@ class Classroom:
     @property
     def output(self):
         return self._log.read_text("utf-8")
+
+    @property
+    def warnings(self):
+        return read_messages(self._messages).warnings
 
     def stop(self):
         self.process.terminate()

@@ -126,7 +126,7 @@ def test_an_answer_that_the_disk_refused_is_not_acknowledged_and_a_reload_goes_o
         broken.setattr(kept_file, "append", full)
         student.go_on()
     assert student.step["kind"] == "problem"
-    assert "No space left" in classroom.room.seats[0].problem
+    assert classroom.room.seats[0].problem.facts["errno"] == 28
     assert student.join().sit().agrees_with(classroom.trials(student.name))
     assert len(student.answered) == 12
 

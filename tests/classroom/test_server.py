@@ -11,9 +11,9 @@ import pytest
 from analysis.progress.roster import Roster
 from tests.booth.virtual import wait_for
 from tests.classroom.lesson import Classroom, Client, Student, configure
-from tests.studies import twigsnap
+from tests.studies import kinds, twigsnap
 from twigsnap.web.connections import MAX_CONNECTIONS
-from twigsnap.web.network import Network
+from twigsnap.web.server import Network
 
 pytestmark = pytest.mark.xdist_group("classroom")
 
@@ -57,9 +57,9 @@ def test_a_move_to_another_address_is_warned_of(tmp_path):
     with Classroom(tmp_path) as classroom:
         Student(classroom.students).join()
     assert "Running preset class, of about 12 minutes" in classroom.output
-    assert "Warning" not in classroom.output
+    assert classroom.warnings == ()
     with Classroom(tmp_path, "--host", "127.0.0.2") as classroom:
-        assert "not the one that earlier students used" in classroom.output
+        assert kinds(classroom.warnings) == ["address_moved"]
         assert Client(classroom.teacher).request("GET", "").status == 200
 
 
@@ -127,16 +127,16 @@ def test_a_client_that_holds_connections_or_reads_nothing_disturbs_nobody(classr
 def test_mistakes_in_starting_it_are_named(classroom, tmp_path, monkeypatch):
     monkeypatch.chdir(classroom.folder)
     port = urlsplit(classroom.students).port
-    for flags, words in [
-        (["--config", "config.yaml"], "Another classroom is open"),
-        (["--data", tmp_path, "--port", port], f"Port {port} cannot be used"),
-        (["--data", tmp_path, "--host", "203.0.113.7"], "no IPv4 address of this computer"),
-        (["--preset", "clas"], "Did you mean 'class'"),
+    for flags, kind in [
+        (["--config", "config.yaml"], "classroom_open"),
+        (["--data", tmp_path, "--port", port], "port_unavailable"),
+        (["--data", tmp_path, "--host", "203.0.113.7"], "not_own_address"),
+        (["--preset", "clas"], "unknown_preset"),
     ]:
         code, _, error = twigsnap("classroom", *flags)
-        assert (code, words in error) == (2, True), error
+        assert (code, error.error.kind) == (2, kind), error
     next((tmp_path / ".classroom").glob("*.lock")).with_suffix(".json").write_text("{")
-    assert "is damaged" in twigsnap("classroom", "--data", tmp_path)[2]
+    assert twigsnap("classroom", "--data", tmp_path)[2].error.kind == "damaged_lesson"
 
 
 def test_all_means_the_room_s_adapter_before_a_virtual_one(monkeypatch):

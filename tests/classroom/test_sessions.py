@@ -7,14 +7,14 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from twigsnap.web.classroom.lesson import Lesson
 
 from analysis import analyze
 from analysis.progress.roster import Roster
 from experiment.protocol.loading import load_materials
 from experiment.protocol.presets import PRESETS
 from tests.classroom.lesson import levels_db, samples_of
-from tests.studies import add, disguise_as_real, twigsnap
+from tests.studies import add, disguise_as_real, refused, twigsnap
+from twigsnap.web.classroom.register import Lesson
 
 STAIRCASE = {"staircase": {"trials": 30, "settled_sd_db": 10}}
 ALL_CHECKS = dict.fromkeys(("keys", "listening", "headphones", "quiz"), True)
@@ -144,15 +144,15 @@ def test_a_group_can_be_asked_for_and_a_later_day_is_waited_for(inner):
 
 
 @pytest.mark.parametrize(
-    ("changes", "words"),
+    ("changes", "kind"),
     [
-        ({"safety": {"require_calibration": True}}, "cannot be calibrated"),
-        ({"groups": ["a", "b"]}, "random or intake"),
-        ({"loudness": {"signal": {"mean_db": 70}}}, "above safety.max_rms_db"),
+        ({"safety": {"require_calibration": True}}, "needs_calibration"),
+        ({"groups": ["a", "b"]}, "needs_given_group"),
+        ({"loudness": {"signal": {"mean_db": 70}}}, "too_loud"),
     ],
 )
-def test_a_protocol_that_cannot_be_kept_is_refused(inner, tmp_path, changes, words):
-    with pytest.raises(Exception, match=words):
+def test_a_protocol_that_cannot_be_kept_is_refused(inner, tmp_path, changes, kind):
+    with refused(kind):
         inner(**changes)
     assert not (tmp_path / "data").exists()
 

@@ -8,7 +8,6 @@ import pytest
 from typer.testing import CliRunner
 
 from analysis.progress.roster import Roster
-from experiment.errors import TwigsnapError
 from experiment.protocol.bonus import bonus_amount
 from experiment.protocol.commented import commented_yaml
 from experiment.protocol.loading import Materials
@@ -17,7 +16,7 @@ from experiment.run.simulating import simulate_session
 from experiment.session.layout import SessionFolder
 from experiment.simulation.listeners import Listener
 from tests.experiment.support import short
-from tests.studies import stop_after
+from tests.studies import kinds, refused, stop_after
 from twigsnap.cli import app
 
 STUDY = Materials.of(short(bonus={"per_point": 0.05, "floor": 1, "cap": 3.5}))
@@ -39,8 +38,9 @@ def test_every_cell_fills_before_any_fills_twice(tmp_path):
     assert first == "CBA-left"
     assert len({first, *rest[:11]}) == 12
     assert sorted(filled(tmp_path).values()) == [1] * 11 + [2]
-    with pytest.raises(TwigsnapError, match=r"no cell 'ABD-left'.*ABC-right"):
+    with refused("unknown_cell") as caught:
         run(tmp_path, "x", cell="ABD-left")
+    assert "ABC-right" in caught.value.message
 
 
 def test_a_replacement_inherits_the_cell_until_someone_is_usable(tmp_path):
@@ -67,7 +67,8 @@ def test_pilots_and_other_protocols_fill_and_vacate_nothing(tmp_path):
     run(tmp_path, "p2", "too_fast", pilot=True, cell="CBA-left")
     run(tmp_path, "other", materials=Materials.of(short(feedback="off")))
     assert filled(tmp_path) == {}
-    assert "Earlier sessions (1)" in Roster.read(tmp_path).protocol_warnings(STUDY)[0]
+    (warning,) = Roster.read(tmp_path).protocol_warnings(STUDY)
+    assert (warning.kind, warning.facts) == ("other_protocol", {"sessions": 1})
     first = run(tmp_path, "a")
     assert (first.cell.name, first.replaces) == ("ABC-right", None)
 
@@ -81,10 +82,10 @@ def test_merged_folders_with_backups_damage_and_a_shared_id(tmp_path):
     stop_after(SessionFolder.of(tmp_path / "backup", "a", 1), 15)
     roster = Roster.read(tmp_path)
     assert roster.table()["trials"].tolist() == [20, 20]
-    copy, damaged, shared = roster.problems
-    assert copy.startswith(f"{tmp_path / 'backup/sub-a/ses-01'} is a copy")
-    assert "damaged" in damaged
-    assert "one ID" in shared
+    assert kinds(roster.problems) == ["copied_session", "unread_session", "shared_id"]
+    copy, damaged, _ = roster.problems
+    assert copy.facts["folder"] == str(tmp_path / "backup/sub-a/ses-01")
+    assert damaged.facts["cause"] == "damaged_manifest"
 
 
 @pytest.mark.parametrize(
@@ -98,13 +99,13 @@ def test_status_and_its_csv(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     data = tmp_path / "data"
     (tmp_path / "config.yaml").write_text(commented_yaml(STUDY.protocol), encoding="utf-8")
-    assert "Nobody has run yet" in CliRunner().invoke(app, ["status"]).output
+    assert CliRunner().invoke(app, ["status"]).exit_code == 0
     for who, behaviour in (("007", "attentive"), ("008", "too_fast"), ("009", "attentive")):
         run(data, who, behaviour)
     run(data, "pilot", pilot=True)
     stop_after(SessionFolder.of(data, "009", 1), 4)
     shown = CliRunner().invoke(app, ["status", "--csv", "owed.csv"], catch_exceptions=False).output
-    assert "008, session 1: Too fast" in shown
+    assert f"008, session 1: {Roster.read(data).entries[1].verdict.faults[0].reason}" in shown
     assert "ABC-right 1" in shown
     assert "ABC-right" not in shown.partition("Open cells:")[2]
     rows = list(csv.DictReader((tmp_path / "owed.csv").read_text("utf-8-sig").splitlines()))
@@ -123,7 +124,7 @@ def test_status_and_its_csv(tmp_path, monkeypatch):
 
 def test_a_second_simulation_adds_new_people_and_writes_over_none(tmp_path):
     command = ["simulate", "--participants", "2", "--preset", "quick", "--data", str(tmp_path)]
-    assert "Wrote 2 simulated" in CliRunner().invoke(app, command).output
+    assert "sub-sim001 to sub-sim002" in CliRunner().invoke(app, command).output
     before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
     assert "sub-sim003 to sub-sim004" in CliRunner().invoke(app, command).output
     assert {path: path.read_bytes() for path in before} == before

@@ -8,7 +8,6 @@ from statistics import fmean
 
 import cv2
 import pytest
-from twigsnap.web.classroom.app import open_classroom
 
 from analysis import analyze
 from experiment.protocol.loading import load_materials
@@ -17,8 +16,8 @@ from tests.browser import DESKTOP, PHONE, SCREENSHOTS, chromium, scrolls_sideway
 from tests.classroom.lesson import Classroom, Student, configure, without_chance
 from tests.studies import twigsnap
 from twigsnap.web.classroom import limits
-from twigsnap.web.classroom.teacher import students_link
-from twigsnap.web.network import Network
+from twigsnap.web.classroom.teacher import open_classroom, students_link
+from twigsnap.web.server import Network
 
 pytestmark = pytest.mark.xdist_group("classroom_pages")
 # Chromium trusts a loopback address as it does HTTPS, and this name as little as a room's address.

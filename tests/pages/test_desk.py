@@ -16,7 +16,7 @@ import psutil
 import pytest
 
 from experiment.protocol.loading import load_materials
-from tests.booth.desk import at_desk, click, picture, sees
+from tests.booth.desk import at_desk, click, is_told, picture, sees
 from tests.booth.virtual import TWIGSNAP
 from tests.browser import PHONE, scrolls_sideways
 from tests.studies import add, disguise_as_real, twigsnap
@@ -80,18 +80,18 @@ def test_the_next_person_group_and_visit_are_offered(page):
     sees(page, "001 will sit session 2, the visit “post”, in the group “control”", "#offer")
     picture(page, "run-groups")
     page.get_by_label("ID", exact=True).fill("../<b>x")
-    sees(page, "The ID '../<b>x' is not safe", "#offer")
+    sees(page, "'../<b>x'", "#offer [data-kind=unsafe_id]")
     click(page, "Start the session")
-    sees(page, "is not safe", ".message.error")
+    page.locator(".message.error[data-kind=unsafe_id]").wait_for()
 
 
 def test_settings_are_checked_as_in_the_file_and_a_split_is_asked_about(page, desk):
     config = desk.folder / "config.yaml"
     before = config.read_text()
     click(page, "Protocol")
-    for typed, problem in (("60,5", "a point for decimals"), ("70", "75")):
+    for typed, kind in (("60,5", "not_a_number"), ("70", "too_loud")):
         save(page, "loudness.signal.mean_db", typed)
-        sees(page, problem, ".message.error")
+        is_told(page, kind)
     save(page, "loudness.signal.mean_db", "59")
     sees(page, "1 person has run under the present settings")
     picture(page, "split")
@@ -107,12 +107,13 @@ def test_settings_are_checked_as_in_the_file_and_a_split_is_asked_about(page, de
     assert config.read_text() == before.replace("cap: 5", "cap: 7")
     config.write_text(before)
     save(page, "name", "<i>Zoë</i>")
-    sees(page, "has changed since that page was opened")
+    is_told(page, "file_changed")
     assert page.locator('[name="loudness.signal.mean_db"]').input_value() == "60"
     save(page, "name", "<i>Zoë</i>")
     sees(page, "Protocol “<i>Zoë</i>”")
     click(page, "Run")
-    assert "another protocol" not in page.inner_text("main")
+    is_told(page, "uncalibrated")
+    assert page.locator("[data-kind=other_protocol]").count() == 0
 
 
 def test_a_table_s_columns_are_picked_and_the_command_gives_the_same(page, desk):
@@ -239,4 +240,4 @@ def test_a_folder_of_studies_gets_new_ones_and_a_stale_tab_does_nothing(tmp_path
             *("first", "second")
         ]
         shelf.ask("run", {"id": "1", "study": str(shelf.folder / "first")})
-        assert "of another study than is open now" in shelf.ask("people")[1]
+        assert 'data-kind="other_study"' in shelf.ask("people")[1]

@@ -204,7 +204,7 @@ def standing(data):
 
 def test_a_person_s_exclusion_covers_later_sessions_and_is_undone_apart_from_a_session_s(tmp_path):
     def exclude(*flags):
-        return "".join(twigsnap("exclude", "a", "--data", tmp_path, *flags)[1:])
+        return twigsnap("exclude", "a", "--data", tmp_path, *flags)
 
     for session in (1, 2):
         add(tmp_path, "a", session=session)
@@ -212,10 +212,10 @@ def test_a_person_s_exclusion_covers_later_sessions_and_is_undone_apart_from_a_s
     assert standing(tmp_path) == [1]
     exclude("--reason", "Deaf")
     add(tmp_path, "a", session=3)
-    assert "excluded as a whole" in exclude("--session", 1, "--undo")
+    assert exclude("--session", 1, "--undo")[2].error.kind == "excluded_as_whole"
     assert standing(tmp_path) == []
-    assert "Still excluded: session 2 (“Noise”)" in exclude("--undo")
-    assert "only 2. Name one with --session" in exclude("--undo")
+    assert "session 2 (“Noise”)" in exclude("--undo")[1]
+    assert exclude("--undo")[2].error.facts == {"sessions": [2]}
     assert standing(tmp_path) == [1, 3]
     exclude("--session", 2, "--undo")
     assert standing(tmp_path) == [1, 2, 3]
@@ -235,7 +235,8 @@ def test_a_person_s_exclusion_follows_them_to_another_booth(tmp_path):
 def test_an_id_that_two_booths_gave_out_is_excluded_in_one_only(tmp_path):
     for seed in (1, 2):
         add(tmp_path / str(seed), "a", seed=seed)
-    assert "may be two people's" in twigsnap("exclude", "a", "--reason", "x", "--data", tmp_path)[2]
+    error = twigsnap("exclude", "a", "--reason", "x", "--data", tmp_path)[2].error
+    assert (error.kind, error.actions) == ("shared_id", ["choose_booth"])
     twigsnap("exclude", "a", "--reason", "Deaf", "--data", tmp_path / "1")
     assert standing(tmp_path) == [1]
 
@@ -247,18 +248,18 @@ def test_an_exclusion_holds_beside_a_backup_that_lacks_it(root):
 
 
 @pytest.mark.parametrize(
-    ("words", "cause"),
+    ("words", "kind"),
     [
-        (["exclude", "007"], "Say why"),
-        (["exclude", "07", "--reason", "x"], "no session of 07. Did you mean '007'"),
-        (["exclude", "007", "--session", 2, "--reason", "x"], "has no session 2, only 1"),
-        (["exclude", "007", "--undo"], "nothing to undo"),
-        (["note", "007", "x" * 1001], "at most 1,000 characters"),
+        (["exclude", "007"], "reason_needed"),
+        (["exclude", "07", "--reason", "x"], "unknown_participant"),
+        (["exclude", "007", "--session", 2, "--reason", "x"], "unknown_session"),
+        (["exclude", "007", "--undo"], "nothing_to_undo"),
+        (["note", "007", "x" * 1001], "unfit_note"),
     ],
 )
-def test_a_mistaken_judgement_is_refused_and_logs_nothing(root, words, cause):
+def test_a_mistaken_judgement_is_refused_and_logs_nothing(root, words, kind):
     code, _, error = twigsnap(*words)
-    assert (code, cause in error, list(root.rglob("judgements.jsonl"))) == (2, True, [])
+    assert (code, error.error.kind, list(root.rglob("judgements.jsonl"))) == (2, kind, [])
 
 
 def test_a_damaged_judgement_never_lets_a_session_back_in(root):

@@ -6,10 +6,10 @@ from collections import Counter
 import pytest
 
 from analysis.importers.sessions.loading import load_session
+from analysis.progress.quality import so_far
 from analysis.progress.roster import Roster
-from analysis.progress.watching import so_far
 from experiment.run.progress import ProgressMeter
-from tests.studies import BRIEF, add, protocol_of, stop_after
+from tests.studies import BRIEF, add, kinds, protocol_of, stop_after
 
 
 def part_way(data, trials, name="a", **options):
@@ -17,24 +17,24 @@ def part_way(data, trials, name="a", **options):
 
 
 @pytest.mark.parametrize(
-    ("behaviour", "reason"),
+    ("behaviour", "fault"),
     [
-        ("reversed", "Reversed keys"),
-        ("one_key", "One key"),
-        ("too_fast", "Too fast"),
-        ("absent", "Timeouts"),
+        ("reversed", "reversed"),
+        ("one_key", "one_key"),
+        ("too_fast", "too_fast"),
+        ("absent", "timeouts"),
     ],
 )
-def test_a_coming_exclusion_is_seen_in_the_first_block(tmp_path, behaviour, reason):
+def test_a_coming_exclusion_is_seen_in_the_first_block(tmp_path, behaviour, fault):
     alarms = so_far(part_way(tmp_path, 40, behaviour=behaviour)).alarms
-    assert reason in next(e.detail for e in alarms if e.title == "On course to be excluded")
+    assert fault in next(alarm.faults for alarm in alarms if alarm.kind == "coming_exclusion")
     early = so_far(part_way(tmp_path, 10, "b", behaviour=behaviour)).alarms
-    assert all(each.title != "On course to be excluded" for each in early)
+    assert "coming_exclusion" not in kinds(early)
 
 
 def test_mashing_is_seen_before_any_trial_is_scored(tmp_path):
     session = part_way(tmp_path, 30, protocol=protocol_of(), behaviour="one_key")
-    assert [each.title for each in so_far(session).alarms] == ["Has the task been understood?"]
+    assert kinds(so_far(session).alarms) == ["task_not_understood"]
 
 
 def test_attentive_listeners_raise_no_alarm(tmp_path):

@@ -241,7 +241,9 @@ def leftover_warnings(held: Holdings, of_copy: str) -> Iterator[Message]:
                 "namesake_left",
                 f"{path} has other sessions with the ID {held.participant}, which were left "
                 "alone. If they are the same person's, do the same there.",
-                Remedy("command_line", "Give the command again, with that booth's folder as --data."),
+                Remedy(
+                    "command_line", "Give the command again, with that booth's folder as --data."
+                ),
                 path=str(path),
             )
         else:

@@ -21,7 +21,7 @@ def demo(
     from analysis.importers.foreign import Columns
     from analysis.results import analyse
     from analysis.sources import find_sources, read_sample
-    from experiment.outputs.ownership import write_new
+    from experiment.outputs import write_new
     from experiment.protocol.loading import load_materials
     from experiment.run.simulating import simulate_study
 

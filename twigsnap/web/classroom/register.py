@@ -128,7 +128,7 @@ class Register:
         roster, own_key = Roster.read(data), materials.pooling_key
         self.warnings = [*roster.problems]
         self.one_at_a_time = threading.RLock()
-        """It is held for other long work too, so that a rush of newcomers delays nobody's next trial."""
+        """All long work holds it, so that a rush of newcomers delays nobody's next trial."""
         self._entries: dict[Path, JudgedSession] = {}
         for entry in roster.entries:
             if entry.manifest.in_browser and stored_pooling_key(entry.manifest) == own_key:
