@@ -19,7 +19,7 @@ def part_way(data, trials, name="a", **options):
 @pytest.mark.parametrize(
     ("behaviour", "fault"),
     [
-        ("reversed", "reversed"),
+        ("reversed", "reversed_keys"),
         ("one_key", "one_key"),
         ("too_fast", "too_fast"),
         ("absent", "timeouts"),

@@ -168,8 +168,13 @@ def for_class(message: str) -> Worded:
     return for_desk(message, has_buttons=False, without=desk_only)
 
 
+def _wording(remedy: Remedy) -> Wording:
+    # A sitting that another version of twigsnap ran may have logged an action that is not here.
+    return WORDINGS.get(remedy.action, WORDINGS["command_line"])
+
+
 def _offer(remedy: Remedy) -> Offer | None:
-    button, details = WORDINGS[remedy.action].button, remedy.details
+    button, details = _wording(remedy).button, remedy.details
     if button is None or any(details.get(name) is None for name in button.needs):
         return None
     query: dict[str, Any] = {name: details[name] for name in button.needs}
@@ -179,7 +184,7 @@ def _offer(remedy: Remedy) -> Offer | None:
 
 
 def _sentences(remedy: Remedy) -> list[str]:
-    wording = WORDINGS[remedy.action]
+    wording = _wording(remedy)
     added = (sentence for name, sentence in wording.if_detail.items() if remedy.details.get(name))
     return [wording.sentence, *added]
 
