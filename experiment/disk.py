@@ -12,7 +12,10 @@ _HELD_LIMIT_S, _RETRY_S = 5.0, 0.05
 
 
 def append(file: FileIO, content: bytes, durable: bool = True) -> None:
-    """On the disk when this returns, if `durable`. After a failure, the file is as it was."""
+    """Add bytes to an open file, or leave it as it was if that fails.
+
+    If `durable`, they are on the disk when this returns.
+    """
     size = os.fstat(file.fileno()).st_size
     try:
         rest = memoryview(content)
@@ -26,12 +29,13 @@ def append(file: FileIO, content: bytes, durable: bool = True) -> None:
 
 
 def append_to(path: Path, content: bytes, durable: bool = True) -> None:
+    """Open a file, making it if need be, and `append` to it."""
     with path.open("ab", buffering=0) as file:
         append(file, content, durable)
 
 
 def replace(path: Path, content: bytes) -> None:
-    """Whenever the power fails, the file is either as it was or whole."""
+    """Write a file so that, whenever the power fails, it is either as it was or whole."""
     draft = path.with_name(f".{path.name}.new")
     draft.unlink(missing_ok=True)
     append_to(draft, content)
@@ -56,7 +60,7 @@ def move(source: Path, target: Path) -> None:
 
 
 def sync_folders(*folders: Path) -> None:
-    """New names survive a power cut only once their folder is synced. Windows has no such call."""
+    """Make the folders' new names survive a power cut. Windows has no such call."""
     for folder in folders:
         with suppress(OSError):
             descriptor = os.open(folder, os.O_RDONLY)

@@ -9,8 +9,8 @@ from experiment.errors import Message, Remedy, TwigsnapError
 from experiment.protocol.loading import Materials
 from experiment.protocol.model import Protocol
 from experiment.protocol.sections import Safety
+from experiment.session.equipment import Volume
 from experiment.session.record import Calibration, Device
-from experiment.session.volume import Volume
 from experiment.sound.safety import highest_exposure, safe_sounds
 from experiment.sound.sound_set import NOMINAL_FULL_SCALE_DB, SoundSet
 

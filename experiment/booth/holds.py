@@ -1,24 +1,38 @@
 """One twigsnap at a time has a display, and one a sound device.
 
-Each hold is a lock that the system frees however its process ends.
+Each hold is a lock in the user's cache, which the system frees however its process ends.
 """
 
+import hashlib
+import json
 import os
+import platform
 import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import psutil
 from filelock import FileLock, Timeout
+from platformdirs import user_cache_path
 
-from experiment.booth.cache import cache_folder, local_mark
 from experiment.errors import TwigsnapError
+
+
+def cache_folder() -> Path:
+    """Return the folder in which twigsnap's processes on this computer find one another."""
+    return user_cache_path("twigsnap", appauthor=False)
+
+
+def local_mark(*names: str) -> str:
+    """Return a file name for something on this computer, which may share its home folder."""
+    return hashlib.sha256(json.dumps([platform.node(), *names]).encode()).hexdigest()[:16]
 
 
 @contextmanager
 def holding_display() -> Iterator[None]:
-    """Its monitors share one keyboard focus, so they are held together."""
+    """Keep any other twigsnap off this display, whose monitors share one keyboard focus."""
     name = os.environ.get("DISPLAY", "") if sys.platform == "linux" else "desktop"
     if not name:
         yield
@@ -30,6 +44,7 @@ def holding_display() -> Iterator[None]:
 
 @contextmanager
 def holding_sound(output: str) -> Iterator[None]:
+    """Keep any other twigsnap off this sound output."""
     with _holding("The sound device", output, os.environ.get("PULSE_SERVER", "")):
         yield
 
@@ -63,7 +78,10 @@ def _holding(what: str, *names: str) -> Iterator[None]:
 
 
 def _described(process: psutil.Process) -> str:
-    """Its command is asked of the system, so that no participant's ID lies in the cache."""
+    """Return a process's command, number and folder.
+
+    The system is asked for the command, so that no participant's ID lies in the cache.
+    """
     words = process.cmdline()
     starts = (at for at, word in enumerate(words) if re.search(r"twigsnap(\.exe)?$", word))
     command = " ".join(words[next(starts, len(words)) + 1 :])

@@ -11,19 +11,18 @@ from typing import Literal
 
 import numpy as np
 
-from experiment.booth.equipment import BUTTON_WAIT_S, ask_for_buttons, box_warnings
 from experiment.booth.ethics import Fact, ethics_facts, span
 from experiment.booth.gain import alias_warning, bluetooth_warning
-from experiment.booth.opener import DeviceFlags, Opener
+from experiment.booth.opener import DeviceFlags, Opener, box_warnings, require_psychopy
 from experiment.errors import Message, Remedy, TwigsnapError
 from experiment.protocol.loading import Materials, load_materials
 from experiment.protocol.optional_texts import optional_texts
+from experiment.rigs.base import ESCAPE_KEY, KeyLabel, Page, button_key
 from experiment.rigs.lab import shapes
 from experiment.rigs.lab.box_rig import require_enough_buttons
 from experiment.rigs.lab.display import Display
 from experiment.rigs.lab.keyboard import Keyboard, now_s
 from experiment.rigs.lab.peripherals import Peripherals
-from experiment.rigs.lab.requirements import require_psychopy
 from experiment.rigs.lab.speaker import Speaker
 from experiment.session.equipment import LSL_NAME, LSL_TYPE
 from experiment.tasks import TASKS
@@ -31,11 +30,14 @@ from experiment.tasks import TASKS
 Grade = Literal["pass", "warning", "failure"]
 _Graded = tuple[Grade, Message]
 _UNDERRUN_TEST_S = 3
+BUTTON_WAIT_S = 10
 _MIN_FREE_MB = 50
 
 
 @dataclass(frozen=True)
 class CheckResult:
+    """One line of the booth's check."""
+
     topic: str
     grade: Grade
     message: Message
@@ -54,7 +56,11 @@ def _combined(*messages: Message | None) -> Message:
 
     It has the kind of the first, and its fact `also` lists the kinds of the others.
     """
-    given = [m if isinstance(m, Message) else Message("TODO", m) for m in messages if m]
+    given = [
+        message if isinstance(message, Message) else Message("TODO", message)
+        for message in messages
+        if message
+    ]
     first, *others = given
     remedies = {remedy.at_terminal: remedy for message in given for remedy in message.remedies}
     problem = " ".join(message.problem for message in given)
@@ -63,6 +69,8 @@ def _combined(*messages: Message | None) -> Message:
 
 
 class Preflight:
+    """Checks the protocol, each device and the data folder, and goes on after a failure."""
+
     def __init__(
         self, config: Path | None, preset: str | None, data: Path, flags: DeviceFlags
     ) -> None:
@@ -74,6 +82,7 @@ class Preflight:
         self._keyboard: Keyboard | None = None
 
     def results(self) -> Iterator[CheckResult]:
+        """Yield each check's result as soon as it is known."""
         checks: dict[str, Callable[[], _Graded]] = {
             "protocol": self._check_protocol,
             "device": self._check_device,
@@ -98,7 +107,7 @@ class Preflight:
                     )
 
     def ethics_facts(self) -> dict[str, Fact]:
-        """Empty where the protocol could not be read."""
+        """Return the facts for an ethics form, or none if `results` could not read the protocol."""
         if self._materials is None:
             return {}
         return ethics_facts(self._materials, self._opener.calibration is not None)
@@ -109,9 +118,10 @@ class Preflight:
         self._opener.check_materials(materials)
         warnings = materials.warnings
         untitled = [
-            f"'{each.name}'"
-            for each in protocol.conditions
-            if protocol.coaching.stories and not materials.texts.condition_text(each.name, "title")
+            f"'{condition.name}'"
+            for condition in protocol.conditions
+            if protocol.coaching.stories
+            and not materials.texts.condition_text(condition.name, "title")
         ]
         if untitled:
             shown = "its name is" if len(untitled) == 1 else "their names are"
@@ -123,7 +133,9 @@ class Preflight:
         note = materials.lacking_texts(lacking) if lacking else None
         if warnings:
             return "warning", _combined(*warnings, note)
-        sizes = sorted(protocol.at_visit(v).scored_trials for v in protocol.visit_names or (None,))
+        sizes = sorted(
+            protocol.at_visit(visit).scored_trials for visit in protocol.visit_names or (None,)
+        )
         trials = span(map(str, sizes))
         each_visit = " at each visit" if len(sizes) > 1 else ""
         summary = f"{materials.origin}: {trials} scored trials{each_visit}, within limits."
@@ -191,15 +203,17 @@ class Preflight:
         self._keyboard.presses()
         if self._opener.equipment.response_box.buttons:
             return _passed("The keyboard opens. The response box will give the answers.")
-        tasks = (TASKS[protocol.under(each).task] for each in protocol.conditions)
-        keys = ", ".join(dict.fromkeys(k for task in tasks for k in task.keys(protocol, "right")))
+        tasks = (TASKS[protocol.under(condition).task] for condition in protocol.conditions)
+        keys = ", ".join(
+            dict.fromkeys(key for task in tasks for key in task.keys(protocol, "right"))
+        )
         if not protocol.checks.keys:
             problem = f"The keyboard opens, but nobody will test {keys}. Set checks.keys."
             return "warning", Message("keys_untested", problem)
         return _passed(f"The keyboard opens. The participant will test {keys}.")
 
     def _equipment_checks(self) -> dict[str, Callable[[], _Graded]]:
-        """None for a booth without any. An unreadable rig.yaml fails the device's check."""
+        """Return a check for each box or stream. A bad rig.yaml fails the device's check."""
         checks: dict[str, Callable[[], _Graded]] = {}
         with suppress(TwigsnapError):
             equipment = self._opener.equipment
@@ -214,7 +228,7 @@ class Preflight:
         if self._display is None or self._keyboard is None:
             raise _BlockedError("keys")
         peripherals = Peripherals(buttons=self._opener.equipment_opener.open_buttons())
-        passed, others = ask_for_buttons(box.buttons, self._display, self._keyboard, peripherals)
+        passed, others = _ask_for_buttons(box.buttons, self._display, self._keyboard, peripherals)
         if passed == box.buttons:
             warnings = list(box_warnings(self._opener.equipment, materials))
             work = Message("buttons_work", f"All {passed} buttons work.", buttons=passed)
@@ -252,7 +266,7 @@ class Preflight:
 
     def _check_data(self) -> _Graded:
         folder = next(
-            each for each in (self._data, *self._data.absolute().parents) if each.exists()
+            path for path in (self._data, *self._data.absolute().parents) if path.exists()
         )
         try:
             with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
@@ -276,3 +290,26 @@ class Preflight:
         if self._materials is None:
             raise _BlockedError("protocol")
         return self._materials
+
+
+def _ask_for_buttons(
+    count: int, display: Display, keyboard: Keyboard, peripherals: Peripherals
+) -> tuple[int, list[str]]:
+    """Ask for each button of the response box in turn.
+
+    Return how many were pressed, and the keys that came while the next was waited for in vain.
+    """
+    for place in range(count):
+        label = KeyLabel(button_key(place), "")
+        body = "Press this button of the response box. They are numbered from the left."
+        display.draw(
+            shapes.page_shapes(Page("Response box", body, "Esc skips this", labels=(label,)))
+        )
+        deadline, pressed = time.monotonic() + BUTTON_WAIT_S, list[str]()
+        while label.key not in pressed:
+            if time.monotonic() > deadline or ESCAPE_KEY in pressed:
+                return place, [key for key in dict.fromkeys(pressed) if key != ESCAPE_KEY]
+            time.sleep(0.01)
+            display.read_events()
+            pressed += [press.key for press in keyboard.presses() + peripherals.presses()]
+    return count, []

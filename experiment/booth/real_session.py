@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from experiment.booth.calibration_log import standing_calibrations
+from experiment.booth.calibration import standing_calibrations
 from experiment.booth.gain import (
     CALIBRATE,
     Gain,
@@ -27,12 +27,12 @@ from experiment.run.loop import Sitting
 from experiment.run.observers import Observer
 from experiment.run.pauses import Pauses
 from experiment.run.screens import FOR_EXPERIMENTER, Screens
-from experiment.session.form_answers import unanswered
+from experiment.session.equipment import Volume
+from experiment.session.events import starting_volume, unanswered
 from experiment.session.judgements import judgements_of, standing_exclusions
 from experiment.session.layout import SessionFolder, find_sessions
 from experiment.session.reader import read_events, read_manifest
 from experiment.session.record import Calibration, Device
-from experiment.session.volume import Volume, starting_volume
 from experiment.session.writer import SessionWriter, create_session, discard_unused
 
 _STORED_CALIBRATION = Message(
@@ -49,6 +49,8 @@ _OTHER_EQUIPMENT = Message(
 
 @dataclass(frozen=True)
 class SittingOptions:
+    """What a sitting takes from the command line and rig.yaml, and how it speaks to them."""
+
     settings: BoothSettings
     flags: DeviceFlags
     tell: Callable[[str], None]
@@ -73,9 +75,10 @@ def start_session(
     observers: Iterable[Observer] = (),
     enrol_in: Callable[[str], Enrolment] | None = None,
 ) -> None:
-    """The experimenter is shown `warnings`, with those about the materials and the booth.
+    """Open the booth, ask for consent, create the session, and sit it.
 
-    Where the participant has yet to say their group, `enrol_in` turns that into the enrolment.
+    The experimenter is shown `warnings`, with those about the materials and the booth. Where the
+    participant has yet to say their group, `enrol_in` turns that into the enrolment.
     """
     folder = SessionFolder.of(data, enrolment.participant, enrolment.session)
     folder.require_new(has_visits=enrolment.visit is not None)
@@ -111,7 +114,7 @@ def _admitted(
     enrolment: Enrolment,
     enrol_in: Callable[[str], Enrolment] | None,
 ) -> Enrolment:
-    """What is asked before the session exists, so that a refusal leaves nothing on the disk."""
+    """Ask for consent and the group before the session exists, so a refusal stores nothing."""
     protocol, say = materials.protocol, booth.rig.worded(materials.texts)
     pauses = Pauses(
         booth.rig, Screens(protocol, say, "right", 0), lambda *_, **__: None, lambda: False
@@ -134,7 +137,7 @@ def _admitted(
 def resume_session(
     folder: SessionFolder, options: SittingOptions, observers: Iterable[Observer] = ()
 ) -> None:
-    """With the session's own protocol, texts and recordings, whatever config.yaml now says."""
+    """Go on with a session, under its own protocol, texts and recordings, and not config.yaml's."""
     with SessionWriter(folder) as writer:
         manifest = writer.manifest
         if manifest.in_browser:
@@ -160,7 +163,7 @@ def resume_session(
         if (
             manifest.calibration
             and standing
-            and all(e.device.strip() != device.strip() for e in standing)
+            and all(made.device.strip() != device.strip() for made in standing)
         ):
             device = standing[0].device
         settings = options.settings.model_copy(update={"device": device})
@@ -192,9 +195,10 @@ def resume_session(
 
 
 def _instead_of_resuming(writer: SessionWriter) -> Remedy:
+    """Return what someone who asked to resume a finished session may have meant."""
     who: dict[str, object] = {"participant": writer.manifest.participant}
     for other in reversed(find_sessions(writer.folder.path.parent)):
-        if other != writer.folder and all(e.kind != "finished" for e in read_events(other)):
+        if other != writer.folder and all(event.kind != "finished" for event in read_events(other)):
             number = read_manifest(other).session
             advice = f"Session {number} is not: add --session {number}."
             return Remedy("resume", advice, who | {"session": number})
@@ -206,14 +210,14 @@ def _instead_of_resuming(writer: SessionWriter) -> Remedy:
 
 
 def _exclusion_warnings(writer: SessionWriter) -> list[Message]:
-    own = judgements_of(writer.folder, writer.manifest)
+    judgements = judgements_of(writer.folder, writer.manifest)
     return [
         Message(
             "session_excluded",
             f"This session is excluded (“{reason}”), and will not count unless that is undone.",
             reason=reason,
         )
-        for reason in standing_exclusions(own).values()
+        for reason in standing_exclusions(judgements).values()
     ]
 
 
@@ -249,7 +253,7 @@ def _gain_to_resume(
 
 
 def _resuming_point(writer: SessionWriter) -> str:
-    """The writer's records include a trial that was cut off between two of its answers."""
+    """Say where the session goes on. Its records include a trial cut off between two answers."""
     done, planned = len(writer.records), writer.manifest.planned_trials
     if done < planned:
         return f"at trial {done + 1} of {planned}"
@@ -259,6 +263,7 @@ def _resuming_point(writer: SessionWriter) -> str:
 
 
 def _recordings(writer: SessionWriter) -> dict[str, Recording]:
+    """Return the session's copies of its recordings, and refuse any that has changed."""
     recordings = {}
     for role, path in writer.recording_paths.items():
         sha256 = writer.manifest.recordings[role]
@@ -283,13 +288,13 @@ def _open_booth(
         booth = opener.open_all(materials, options.controls, rule)
         booth = replace(booth, warnings=(*warnings, *booth.warnings))
         options.tell(f"Sound: {booth.device.label} at {booth.device.rate_hz} Hz.")
-        for each in booth.warnings:
-            options.warn(each)
+        for warning in booth.warnings:
+            options.warn(warning)
         yield booth
 
 
 def _confirm_warnings(booth: OpenBooth) -> None:
-    """On the screen too, because the window covers the terminal."""
+    """Show the warnings in the window, which covers the terminal, and let Escape cancel."""
     footer, keys = "Press the space bar to go on, or Esc to cancel", (CONTINUE_KEY, ESCAPE_KEY)
     # The desk shows this screen too, so the advice for a terminal stays on the terminal.
     body = "\n".join(getattr(warning, "problem", warning) for warning in booth.warnings)  # TODO
@@ -303,6 +308,7 @@ def _confirm_warnings(booth: OpenBooth) -> None:
 
 
 def _sit(writer: SessionWriter, booth: OpenBooth, observers: Iterable[Observer]) -> None:
+    """Run the sitting, with the system's signals turned into an orderly stop."""
     causes = {"SIGINT": "Ctrl-C", "SIGTERM": "a request to quit", "SIGHUP": "a closed terminal"}
     causes["SIGBREAK"] = "Ctrl-Break"
     known = {

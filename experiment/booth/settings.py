@@ -9,18 +9,18 @@ from typing import Annotated
 from pydantic import Field
 
 from experiment.booth.calibration import (
+    log_calibration,
     measured_full_scale_db,
     measured_right_full_scale_db,
     require_own_readings,
+    standing_calibrations,
 )
-from experiment.booth.calibration_log import log_calibration, standing_calibrations
 from experiment.disk import replace
 from experiment.errors import TwigsnapError
 from experiment.protocol.commented import commented_yaml
 from experiment.protocol.yaml_file import YamlFile, read_yaml
-from experiment.session.equipment import LabEquipment
+from experiment.session.equipment import LabEquipment, Volume
 from experiment.session.record import Calibration, Device
-from experiment.session.volume import Volume
 
 RIG_FILE = Path("rig.yaml")
 _HEADING = """\
@@ -30,6 +30,8 @@ _HEADING = """\
 
 
 class BoothSettings(LabEquipment):
+    """The contents of rig.yaml."""
+
     device: str | None = None
     """The sound device to use, by name."""
     screen: Annotated[int, Field(ge=1)] = 1
@@ -38,24 +40,28 @@ class BoothSettings(LabEquipment):
     """For this study alone, and only until its device is calibrated on this computer."""
 
     def calibrations(self) -> list[Calibration]:
-        """Return those that count for this study, the newest first."""
+        """Return the calibrations that count for this study, the newest first."""
         return standing_calibrations(self.calibration)
 
     def usual_device(self) -> str | None:
         """Return the device that is named here, or else the one that was calibrated last."""
-        return self.device or next((each.device for each in self.calibrations()), None)
+        return self.device or next((made.device for made in self.calibrations()), None)
 
     def usual_calibration(self) -> Calibration | None:
-        """Return that device's newest, as far as can be told without opening it."""
+        """Return the usual device's newest calibration, as far as is known without opening it."""
         device = (self.usual_device() or "").strip().casefold()
-        return next((e for e in self.calibrations() if e.device.strip().casefold() == device), None)
+        return next(
+            (made for made in self.calibrations() if made.device.strip().casefold() == device), None
+        )
 
 
 def load_booth(path: Path = RIG_FILE) -> BoothSettings:
+    """Return the settings in rig.yaml, or the defaults if there is no such file."""
     return booth_in(read_yaml(path)) if path.exists() else BoothSettings()
 
 
 def booth_in(file: YamlFile) -> BoothSettings:
+    """Return the settings that a file holds, and refuse a calibration that was edited."""
     booth = file.validated(BoothSettings)
     if booth.calibration:
         require_own_readings(booth.calibration, file.path)
@@ -63,7 +69,7 @@ def booth_in(file: YamlFile) -> BoothSettings:
 
 
 def booth_to_calibrate() -> BoothSettings:
-    """Every setting but the calibration, which may no longer be readable."""
+    """Return every setting but the calibration, which need not be readable to be replaced."""
     try:
         file = read_yaml(RIG_FILE)
         file.values.pop("calibration", None)
@@ -84,7 +90,7 @@ def save_calibration(
     *,
     volume: Volume | None = None,
 ) -> Calibration:
-    """Log it for the whole computer, and make its device this study's.
+    """Log a calibration for the whole computer, and make its device this study's.
 
     Readings that disagree are refused.
     """

@@ -11,10 +11,9 @@ from experiment.protocol.forms import Item
 from experiment.protocol.payoffs import Condition
 from experiment.protocol.schedule import Trial
 from experiment.protocol.texts import Texts
-from experiment.session.volume import Volume
+from experiment.session.equipment import Volume
 from experiment.sound.sound_set import Cue
-from experiment.tasks.base import Answer
-from experiment.tasks.follow_up import Choice, FollowUp
+from experiment.tasks.base import Answer, Choice, FollowUp
 
 CONTINUE_KEY, ESCAPE_KEY, REPLAY_KEY, OVERRIDE_KEY = "space", "escape", "r", "f9"
 BUTTON_PREFIX, BYTE_PREFIX = "button ", "byte "
@@ -26,7 +25,7 @@ Call = Literal[
 
 
 def button_key(place: int) -> str:
-    """The name of a response box's button, by its place from the left."""
+    """Return the key name of a response box's button, by its place from the left."""
     return f"{BUTTON_PREFIX}{place + 1}"
 
 
@@ -55,18 +54,24 @@ class SoundError(TwigsnapError):
 
 @dataclass(frozen=True)
 class Press:
+    """A key or button that went down, and when, on the sound's clock."""
+
     key: str
     time_s: float
 
 
 @dataclass(frozen=True)
 class KeyLabel:
+    """A key, and the words that are shown under it."""
+
     key: str
     label: str
 
 
 @dataclass(frozen=True)
 class PayoffTable:
+    """A condition's payoffs, as the words in a two-by-two table."""
+
     columns: tuple[str, str]
     rows: tuple[tuple[str, str, str], ...]
     """A heading and two payoffs. The right answers lie on the diagonal."""
@@ -93,12 +98,12 @@ class Page:
     calls: Call | None = None
 
     def takes(self, key: str) -> bool:
-        """A serial box's other bytes, such as for a release, are not keys."""
+        """Return whether the key ends the page. A serial box's other bytes never do."""
         return not key.startswith(BYTE_PREFIX) if self.keys is None else key in self.keys
 
     @property
     def override_key(self) -> str | None:
-        """Where it is a check that the experimenter may skip."""
+        """The key with which the experimenter skips this page, if it is a check."""
         return OVERRIDE_KEY if self.takes(OVERRIDE_KEY) and self.calls != "paused" else None
 
 
@@ -133,6 +138,8 @@ class TrialView:
 
 @dataclass(frozen=True)
 class Feedback:
+    """What is shown after an answer. A timeout or an unsure answer is neither right nor wrong."""
+
     is_right: bool | None
     headline: str
     detail: str
@@ -140,6 +147,8 @@ class Feedback:
 
 @dataclass(frozen=True)
 class Reply:
+    """A trial's result. Onsets count from the sitting's start, and the RT from the first onset."""
+
     answer: Answer | None
     """None on a timeout."""
     onsets_s: tuple[float, ...]
@@ -150,16 +159,19 @@ class Reply:
 
 @dataclass(frozen=True)
 class FollowUpReply:
+    """The answer to a further question on a trial."""
+
     choice: Choice
     rt_s: float
     """From when the question appeared."""
 
 
 class Rig(ABC):
-    """The seam is a whole trial, so that sound scheduling and the key clock stay together.
+    """Presents pages and trials to a listener, and returns the answers.
 
-    Any method may raise `EscapePressed`, `Stopped` or `SoundError`, but neither `present` nor
-    `ask` does so once it has an answer.
+    It is handed a whole trial, so that the sounds and the keys stay on one clock. Any method may
+    raise `EscapePressed`, `Stopped` or `SoundError`, but neither `present` nor `ask` does so once
+    it has an answer.
     """
 
     keep_answer: Callable[[Reply], None] | None = None
@@ -167,52 +179,59 @@ class Rig(ABC):
 
     @abstractmethod
     def show(self, page: Page) -> str:
-        """Returns the key that ended the page."""
+        """Show a page, play its cues, and return the key that ended it."""
 
     @abstractmethod
-    def present(self, trial: Trial, answers: tuple[Answer, ...], view: TrialView) -> Reply: ...
+    def present(self, trial: Trial, answers: tuple[Answer, ...], view: TrialView) -> Reply:
+        """Play a trial, and wait for one of the answers or for its time to run out."""
 
     @abstractmethod
     def ask(self, follow_up: FollowUp, view: TrialView) -> FollowUpReply | None:
-        """A further question on the trial just presented. None on a timeout."""
+        """Ask a further question on the trial just presented. Return None on a timeout."""
 
     @abstractmethod
-    def give_feedback(self, view: TrialView, feedback: Feedback) -> None: ...
+    def give_feedback(self, view: TrialView, feedback: Feedback) -> None:
+        """Show the feedback for as long as the protocol says."""
 
     @abstractmethod
     def choose(self, question: Question) -> int:
-        """The place of the option that was chosen and confirmed."""
+        """Return the place of the option that the listener chose and confirmed."""
 
     @abstractmethod
     def type_in(self, question: Question, typed: str) -> str:
-        """The text that was entered. `typed` stands in the box at first."""
+        """Return the text that the listener entered. `typed` stands in the box at first."""
 
     @abstractmethod
-    def set_background(self, playing: bool) -> None: ...
+    def set_background(self, playing: bool) -> None:
+        """Start or stop the background sound."""
 
     @abstractmethod
     def use_sounds(self, condition: Condition | None) -> None:
-        """For the background and for pages from now on. None: the protocol's own."""
+        """Use a condition's sounds for the background and for pages, or the protocol's if None."""
 
     def holdable(self, by_devices: bool = True) -> AbstractContextManager[None]:
-        """Within it, a method may raise `Held`: for the experimenter or focus, or `by_devices`."""
+        """Return a context in which any method may raise `Held`.
+
+        It does so for the experimenter, for the focus and, if `by_devices`, for a lost device.
+        """
         return nullcontext()
 
     def hold_volume(self) -> Volume | None:
-        """Raise `SoundError` from now on if the system's volume moves. Returns it, if known."""
+        """Return the system's volume if known, and raise `SoundError` whenever it later moves."""
         return None
 
     def missing_devices(self) -> Sequence[str]:
+        """Return the names of the boxes and recorders that are away."""
         return ()
 
     def reconnect(self) -> None:
-        """Raises a `TwigsnapError` if a lost device is still away."""
+        """Open lost devices again, and raise a `TwigsnapError` if one is still away."""
         return
 
     def worded(self, texts: Texts) -> Texts:
-        """The texts as they suit this rig's keys or buttons."""
+        """Return the texts as they suit this rig's keys or buttons."""
         return texts
 
     def keys_to_test(self, keys: Sequence[str]) -> Sequence[str]:
-        """What the listener will press in place of these."""
+        """Return what the listener will press in place of these keys."""
         return keys

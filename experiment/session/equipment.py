@@ -1,4 +1,4 @@
-"""A booth's markers and response box, as `rig.yaml` sets them and a session records them."""
+"""A booth's volume, markers and response box, as they are set and as a session records them."""
 
 from typing import Annotated, Self
 
@@ -6,6 +6,10 @@ from pydantic import Field, model_validator
 
 from experiment.protocol.fields import AnyCase, Number, Section
 
+MUTED_DB = -10_000.0
+"""Below any sum of a card's controls."""
+# A slider cannot always be put back exactly, and a meter is no more exact than this.
+_TOLERANCE_DB = 0.5
 RESPONSE_BOX, TRIGGER_BOX, LSL_RECORDER = "response box", "trigger box", "LSL recorder"
 BETWEEN_DEVICES = " and "
 """In the log's `device_fault`, where several were away."""
@@ -14,6 +18,35 @@ LSL_NAME, LSL_TYPE = "twigsnap", "Markers"
 _Byte = Annotated[int, Field(ge=0, le=255)]
 _Port = Annotated[str, Field(min_length=1, max_length=200)]
 _Baud = Annotated[int, Field(ge=50, le=4_000_000)]
+
+
+class Volume(Section):
+    """The system's volume, as a calibration and a session record it."""
+
+    percent: int
+    """Where the system's slider stood."""
+    left_db: Number
+    """The gain of all the system's controls together, in the left ear."""
+    right_db: Number
+    """The same in the right ear."""
+
+    @property
+    def is_muted(self) -> bool:
+        return max(self.left_db, self.right_db) <= MUTED_DB
+
+    def above_db(self, other: "Volume") -> float:
+        """Return how far this is above `other`, in the ear where they differ most."""
+        return max(self.left_db - other.left_db, self.right_db - other.right_db, key=abs)
+
+    def matches(self, other: "Volume") -> bool:
+        return abs(self.above_db(other)) <= _TOLERANCE_DB
+
+    @property
+    def how_to_restore(self) -> str:
+        return (
+            f"Set it back to {self.percent}%, and put back any balance, and any volume for "
+            "Python in the system's mixer."
+        )
 
 
 class MarkerCodes(Section):

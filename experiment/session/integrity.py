@@ -1,29 +1,45 @@
 """The one check of a session's log against its manifest, its schedule and its events.
 
-Resuming, analysis, export and `status` all go through it.
+Resuming, analysis, export and `status` all go through it. The rules for rows are in `row_rules`.
 """
 
+import math
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from pathlib import Path
+from types import UnionType
+
+import numpy as np
+from numpy.typing import NDArray
 
 from experiment.errors import Message, Remedy, TwigsnapError
 from experiment.formats.additions import is_addition
 from experiment.protocol.cells import all_cells
 from experiment.protocol.loading import protocol_hash
-from experiment.protocol.schedule import Trial
-from experiment.session.event_rules import event_problems, standing_events, unlogged_sittings
+from experiment.protocol.model import Protocol
+from experiment.protocol.staircase import QuestModel, Threshold
+from experiment.session.events import ANSWER, VOLUME, given_answers, standing_events
 from experiment.session.layout import MANIFEST_NAME
-from experiment.session.record import COLUMNS, Event, Manifest, TrialRecord
+from experiment.session.record import COLUMNS, Event, Manifest, TrialRecord, once_per_protocol
 from experiment.session.row_rules import RowRules
-from experiment.session.staircase_rules import found_threshold_db, staircase_problems
+from experiment.session.scoring import total_points
 from experiment.session.stored_schedule import (
+    PlannedRow,
     is_surely_as_drawn,
-    planned_schedule,
-    schedule_problem,
+    planned_rows,
+    schedule_flaw,
 )
 from experiment.tasks.base import STIMULI
 
+# The details that readers of these events rely on.
+_EVENT_DETAILS: dict[str, dict[str, type | UnionType]] = {
+    "finished": {"score": int | float},
+    "threshold": {"level_db": int | float, "sd_db": int | float},
+    "stopped": {"cause": str},
+    "paused": {"during": str},
+    "override": {"check": str},
+    ANSWER: {"name": str},
+    VOLUME: {"percent": int, "left_db": int | float, "right_db": int | float},
+}
 _RESTORE = "Undo any edit, or restore the session's files from a backup."
 _RUN_AGAIN = Remedy(
     "new_session",
@@ -65,119 +81,198 @@ def check_session(
     *,
     to_resume: bool = True,
 ) -> tuple[Message, ...]:
-    """Raises unless the three agree, and returns a sentence for whatever could not be checked.
+    """Raise unless the three agree, and return a caveat for whatever could not be checked.
 
     `origin` is the log. Where a session may be running, read its events before its log, or the
     log would seem to have lost the trials in between. A log that is only read (not `to_resume`)
     may have been rounded by a spreadsheet and, in format 1, drawn by an unlike NumPy.
     """
-    if problem := _manifest_problem(manifest):
-        raise DamagedSessionError(origin.with_name(MANIFEST_NAME), problem)
-    planned = list(chain.from_iterable(planned_schedule(manifest)))
+    if flaw := next(_manifest_flaws(manifest), None):
+        raise DamagedSessionError(origin.with_name(MANIFEST_NAME), flaw)
+    planned = planned_rows(manifest)
     if len(planned) != manifest.planned_trials:
-        raise DamagedSessionError(
-            origin.with_name(MANIFEST_NAME),
-            Message(
-                "planned_trials",
-                f"planned_trials is {manifest.planned_trials}, but its protocol has {len(planned)}",
-            ),
-        )
+        words = f"planned_trials is {manifest.planned_trials}, but its protocol has {len(planned)}"
+        raise DamagedSessionError(origin.with_name(MANIFEST_NAME), Message("planned_trials", words))
     rules = RowRules(manifest, may_be_rounded=not to_resume)
     events = standing_events(events)
-    if problem := next(_problems(rules, records, events, planned), None):
-        raise DamagedSessionError(origin, problem, may_be_resaved=to_resume)
+    if flaw := next(_log_flaws(manifest, rules, records, events, planned), None):
+        raise DamagedSessionError(origin, flaw, may_be_resaved=to_resume)
     caveats = []
-    if problem := next(rules.draw_problems(records, planned), None):
+    if flaw := next(rules.draw_flaws(records, planned), None):
         if is_surely_as_drawn(manifest) or _has_planned_order(records, planned):
-            raise DamagedSessionError(origin, problem, may_be_resaved=to_resume)
+            raise DamagedSessionError(origin, flaw, may_be_resaved=to_resume)
         drawn_by = manifest.versions.get("numpy", "")
-        cause = (
+        why = (
             f"Either the log was edited, or this NumPy draws another schedule than NumPy {drawn_by}"
             ", which ran the session. Use the computer that ran it, or install that version."
         )
         if to_resume:
-            raise TwigsnapError(
-                "schedule_unconfirmed", f"{origin} cannot be resumed here: {problem}. {cause}"
-            )
-        caveats.append(
-            Message(
-                "schedule_unconfirmed",
-                f"The order and levels of its sounds could not be confirmed. {cause}",
-            )
+            problem = f"{origin} cannot be resumed here: {flaw}. {why}"
+            raise TwigsnapError("schedule_unconfirmed", problem, numpy=drawn_by)
+        problem = f"The order and levels of its sounds could not be confirmed. {why}"
+        caveats.append(Message("schedule_unconfirmed", problem, numpy=drawn_by))
+    if len(records) < len(planned) and _has_unlogged_sittings(records, events):
+        problem = (
+            "Its events are missing, so trials lost from the end of its log would go unnoticed."
         )
-    if unlogged_sittings(records, events) and len(records) < len(planned):
-        caveats.append(
-            Message(
-                "events_missing",
-                "Its events are missing, so trials lost from the end of its log would go "
-                "unnoticed.",
-            )
-        )
+        caveats.append(Message("events_missing", problem))
     return tuple(caveats)
 
 
-def _manifest_problem(manifest: Manifest) -> Message | None:
-    if protocol_hash(manifest.protocol, manifest.recordings) != manifest.protocol_hash:
-        return Message("settings_changed", "its settings are not those that the session ran with")
-    if manifest.cell not in (cell.name for cell in all_cells(manifest.protocol)):
-        return Message("unknown_cell", f"its protocol has no cell '{manifest.cell}'")
-    for kind, name, names in (
-        ("group", manifest.group, manifest.protocol.group_names),
-        ("visit", manifest.visit, manifest.protocol.visit_names),
+def _manifest_flaws(manifest: Manifest) -> Iterator[Message]:
+    """Check the manifest by itself. Take only the first flaw: each rule trusts those before it."""
+    protocol = manifest.protocol
+    if _hash_of(protocol, *manifest.recordings.items()) != manifest.protocol_hash:
+        yield Message("settings_changed", "its settings are not those that the session ran with")
+    if manifest.cell not in (cell.name for cell in all_cells(protocol)):
+        yield Message("unknown_cell", f"its protocol has no cell '{manifest.cell}'")
+    for what, name, names in (
+        ("group", manifest.group, protocol.group_names),
+        ("visit", manifest.visit, protocol.visit_names),
     ):
         if name not in (names or [None]):
             if name:
-                return Message(f"unknown_{kind}", f"its protocol has no {kind} '{name}'")
-            return Message(f"lost_{kind}", f"it has lost its {kind}")
+                yield Message(f"unknown_{what}", f"its protocol has no {what} '{name}'", name=name)
+            else:
+                yield Message(f"lost_{what}", f"it has lost its {what}")
     if manifest.seed < 0:
-        return Message("negative_seed", "its seed is negative")
-    follow_ups = (each for task in manifest.protocol.tasks for each in task.follow_ups)
-    needed = [name for name in COLUMNS if not is_addition("column", [name])]
-    if not {*needed, *chain.from_iterable(each.columns for each in follow_ups)} <= {
-        *manifest.columns
-    }:
-        return Message("columns_incomplete", "its list of columns is incomplete")
-    return schedule_problem(manifest)
+        yield Message("negative_seed", "its seed is negative")
+    of_every_log = {name for name in COLUMNS if not is_addition("column", [name])}
+    of_its_tasks = manifest.row_type.model_fields.keys() - TrialRecord.model_fields.keys()
+    if not of_every_log | of_its_tasks <= {*manifest.columns}:
+        yield Message("columns_incomplete", "its list of columns is incomplete")
+    if flaw := schedule_flaw(manifest):
+        yield flaw
 
 
-def _problems(
+@once_per_protocol
+def _hash_of(protocol: Protocol, *recordings: tuple[str, str]) -> str:
+    return protocol_hash(protocol, dict(recordings))
+
+
+def _log_flaws(
+    manifest: Manifest,
     rules: RowRules,
     records: Sequence[TrialRecord],
     events: Sequence[Event],
-    planned: Sequence[Trial],
+    planned: Sequence[PlannedRow],
 ) -> Iterator[Message]:
-    """All that needs no random draw. Take the first only: each rule trusts those before it."""
-    yield from _numbering_problems(records, len(planned))
-    yield from rules.row_problems(records, planned)
-    yield from event_problems(rules.manifest, records, events)
-    yield from rules.time_problems(records)
-    protocol = rules.manifest.protocol
-    if 0 < protocol.levels.staircase_trials <= len(records):
-        yield from staircase_problems(rules.manifest, records, events)
-        threshold_db = found_threshold_db(rules.manifest, records, events)
-        yield from rules.placement_problems(records, threshold_db)
+    """Check all that needs no random draw. Here too, take only the first flaw."""
+    yield from _numbering_flaws([record.trial for record in records], len(planned))
+    yield from rules.row_flaws(records, planned)
+    yield from _event_flaws(manifest, events)
+    yield from _history_flaws(manifest, records, events)
+    yield from rules.time_flaws(records)
+    if 0 < manifest.protocol.levels.staircase_trials <= len(records):
+        yield from _staircase_flaws(manifest, rules, records, events)
 
 
-def _has_planned_order(records: Sequence[TrialRecord], planned: Sequence[Trial]) -> bool:
-    """Another stream would not, by chance, put a dozen of each stimulus in their places."""
+def _numbering_flaws(trials: Sequence[int], planned_trials: int) -> Iterator[Message]:
+    for number, trial in enumerate(trials, start=1):
+        if not 1 <= trial <= planned_trials or number > planned_trials:
+            words = f"it has a row too many, numbered trial {trial}"
+            yield Message("extra_row", words, trial=trial)
+        if trial != number:
+            departs = f"it departs from its schedule at trial {number}, whose row is"
+            if number in trials:
+                yield Message("row_out_of_order", f"{departs} out of order", trial=number)
+            else:
+                yield Message("row_missing", f"{departs} missing", trial=number)
+
+
+def _event_flaws(manifest: Manifest, events: Sequence[Event]) -> Iterator[Message]:
+    """Check that the events have their details, and that the forms' answers were possible."""
+    for event in events:
+        for name, expected in _EVENT_DETAILS.get(event.kind, {}).items():
+            if not isinstance(event.details.get(name), expected):
+                words = f"a '{event.kind}' line of events.jsonl has lost its {name}"
+                yield Message("event_incomplete", words, event=event.kind, name=name)
+    items = {item.name: item for item in manifest.protocol.items}
+    for name, value in given_answers(events).items():
+        if name not in items or not items[name].accepts(value):
+            words = f"in events.jsonl, the answer to '{name}' is none that could be given"
+            yield Message("impossible_form_answer", words, name=name)
+
+
+def _history_flaws(
+    manifest: Manifest, records: Sequence[TrialRecord], events: Sequence[Event]
+) -> Iterator[Message]:
+    """Check the log against what the events say of its length, its sittings and its score."""
+    # A row is on the disk before any event counts it, so a crash never leaves this.
+    reached = max((event.after_trial for event in events), default=0)
+    if reached > len(records):
+        words = (
+            f"it has lost its rows from trial {len(records) + 1} on, since events.jsonl shows that "
+            f"the session reached trial {reached}"
+        )
+        yield Message("lost_rows", words, trial=len(records) + 1, reached=reached)
+    sittings = [event for event in events if event.kind == "sitting"]
+    starts = {event.after_trial + 1: event.sitting for event in sittings}
+    logged, current = {event.sitting for event in sittings}, None
+    for record in records:
+        current = starts.get(record.trial, current)
+        if record.sitting != current and record.sitting in logged:
+            words = f"at trial {record.trial}, sitting is {record.sitting}, unlike in events.jsonl"
+            yield Message("wrong_sitting", words, trial=record.trial)
+    for event in events:
+        if event.kind == "finished":
+            points = total_points(records, manifest.blocks)
+            # The running score is rounded to a millionth at every trial.
+            if not math.isclose(points, event.details["score"], abs_tol=1e-6 * len(records)):
+                words = "its answers and payoffs do not give the final score in events.jsonl"
+                yield Message("wrong_score", words)
+
+
+def _staircase_flaws(
+    manifest: Manifest, rules: RowRules, records: Sequence[TrialRecord], events: Sequence[Event]
+) -> Iterator[Message]:
+    """Check that a finished staircase gives the logged threshold, and that later levels follow."""
+    staircase = manifest.protocol.detection.staircase
+    answered = list(filter(manifest.steers_staircase, records))
+    levels_db = np.array([record.signal_db for record in answered], float)
+    is_correct = np.array([record.outcome == "correct" for record in answered])
+    details = next((event.details for event in events if event.kind == "threshold"), None)
+    # Steps are whole decibels from min_db. A spreadsheet may have rounded its fraction away.
+    is_rounded = staircase.min_db % 1 != 0 and all(levels_db % 1 == 0)
+    if details is None:
+        threshold = _estimate(manifest, levels_db, is_correct)
+    else:
+        threshold = Threshold(details["level_db"], details["sd_db"])
+        if not is_rounded and _differ(threshold, _estimate(manifest, levels_db, is_correct)):
+            words = (
+                f"the levels and answers of trials 1 to {staircase.trials} do not give the "
+                "threshold in events.jsonl"
+            )
+            yield Message("wrong_threshold", words)
+    yield from rules.placement_flaws(records, threshold.rounded().level_db)
+
+
+def _estimate(
+    manifest: Manifest, levels_db: NDArray[np.float64], is_correct: NDArray[np.bool]
+) -> Threshold:
+    """Work the threshold out from all the rows at once.
+
+    Replaying `ThresholdTracker` would import xarray, and take several times as long as all the
+    rest of reading a session.
+    """
+    model = QuestModel(manifest.protocol.detection)
+    return model.estimate(model.posterior(levels_db, is_correct))
+
+
+def _differ(logged: Threshold, estimate: Threshold) -> bool:
+    # The level is logged to a tenth, and its SD to a hundredth.
+    return (
+        abs(estimate.level_db - logged.level_db) > 0.051
+        or abs(estimate.sd_db - logged.sd_db) > 0.006
+    )
+
+
+def _has_planned_order(records: Sequence[TrialRecord], planned: Sequence[PlannedRow]) -> bool:
+    """Return whether a dozen of each stimulus are in their places, as chance would not put them."""
     logged = [record.stimulus for record in records]
-    drawn = [trial.intervals[0].stimulus for trial in planned[: len(records)]]
+    drawn = [plan.kind.stimulus for plan in planned[: len(records)]]
     return logged == drawn and min(map(logged.count, STIMULI)) >= 12
 
 
-def _numbering_problems(records: Sequence[TrialRecord], planned_trials: int) -> Iterator[Message]:
-    for number, record in enumerate(records, start=1):
-        if not 1 <= record.trial <= planned_trials or number > planned_trials:
-            yield Message(
-                "extra_row",
-                f"it has a row too many, numbered trial {record.trial}",
-                trial=record.trial,
-            )
-        if record.trial != number:
-            is_elsewhere = any(each.trial == number for each in records)
-            fate = "out of order" if is_elsewhere else "missing"
-            yield Message(
-                "row_out_of_order" if is_elsewhere else "row_missing",
-                f"it departs from its schedule at trial {number}, whose row is {fate}",
-                trial=number,
-            )
+def _has_unlogged_sittings(records: Sequence[TrialRecord], events: Sequence[Event]) -> bool:
+    return not {record.sitting for record in records} <= {event.sitting for event in events}

@@ -12,8 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from experiment.disk import append_to, sync_folders
 from experiment.errors import Remedy, TwigsnapError
-from experiment.session.conflicts import conflicted_copies
-from experiment.session.layout import MANIFEST_NAME, SessionFolder
+from experiment.session.layout import MANIFEST_NAME, SessionFolder, conflicted_copies
 from experiment.session.reader import read_manifest
 from experiment.session.record import Manifest
 
@@ -25,6 +24,8 @@ _NO_TIME = datetime.datetime.min.replace(tzinfo=datetime.UTC)
 
 
 class Judgement(BaseModel):
+    """One exclusion, undoing of an exclusion, or note."""
+
     model_config = ConfigDict(frozen=True)
 
     kind: Kind
@@ -38,7 +39,7 @@ class Judgement(BaseModel):
 
     @property
     def instant(self) -> datetime.datetime:
-        """Return its time in any zone's terms. An export's has none, and counts as the oldest."""
+        """Its time in UTC. An export's has none, and counts as the oldest."""
         with suppress(ValueError, OverflowError, OSError):
             return datetime.datetime.fromisoformat(self.time).astimezone(datetime.UTC)
         return _NO_TIME
@@ -58,18 +59,22 @@ def start_of(manifest: Manifest) -> Start:
 
 
 def judgements_of(folder: SessionFolder, manifest: Manifest) -> tuple[Judgement, ...]:
-    """Return those beside a session that were made about it or its person, oldest first."""
-    own = [
-        each
-        for each in read_judgements(folder.judgements)
-        if each.applies_to(manifest.participant, manifest.session)
-        and not each.is_about_others([start_of(manifest)])
+    """Return the judgements about a session or its person, oldest first."""
+    judgements = [
+        judgement
+        for judgement in read_judgements(folder.judgements)
+        if judgement.applies_to(manifest.participant, manifest.session)
+        and not judgement.is_about_others([start_of(manifest)])
     ]
-    if any(each.about and start_of(manifest) not in each.about for each in own):
+    if any(
+        judgement.about and start_of(manifest) not in judgement.about for judgement in judgements
+    ):
         # A later session is that person's only if the earlier ones beside it are.
         beside = list(_starts_in(folder.judgements.parent))
-        own = [each for each in own if not each.is_about_others(beside)]
-    return tuple(own)
+        judgements = [
+            judgement for judgement in judgements if not judgement.is_about_others(beside)
+        ]
+    return tuple(judgements)
 
 
 def _starts_in(person: Path) -> Iterator[Start]:
@@ -79,7 +84,7 @@ def _starts_in(person: Path) -> Iterator[Start]:
 
 
 def read_judgements(path: Path) -> tuple[Judgement, ...]:
-    """Return those of a log and of its conflicted copies, oldest first."""
+    """Return the judgements in a log and in its conflicted copies, oldest first."""
     return merged(*map(_read_log, filter(Path.exists, (path, *conflicted_copies(path)))))
 
 
@@ -102,16 +107,17 @@ def _read_log(path: Path) -> list[Judgement]:
 
 
 def log_judgement(path: Path, judgement: Judgement) -> None:
+    """Add a judgement to a log, on a line of its own."""
     is_open_line = path.exists() and path.read_bytes()[-1:] not in (b"", b"\n")
     stored = judgement.model_dump() | {"about": judgement.about}
     line = json.dumps(stored, ensure_ascii=False, separators=(",", ":"))
-    append_to(path, b"\n" * is_open_line + line.encode() + b"\n")
+    append_to(path, (f"\n{line}\n" if is_open_line else f"{line}\n").encode())
     sync_folders(path.parent)
 
 
 def time_after(earlier: Iterable[Judgement]) -> str:
     """Return the time now, or a second after the latest judgement if another clock ran ahead."""
-    latest = max((each.instant for each in earlier), default=_NO_TIME)
+    latest = max((judgement.instant for judgement in earlier), default=_NO_TIME)
     now = datetime.datetime.now(datetime.UTC)
     instant = max(now, latest + datetime.timedelta(seconds=1))
     return instant.astimezone().isoformat(timespec="seconds")
@@ -128,7 +134,7 @@ def merged(*logs: Iterable[Judgement]) -> tuple[Judgement, ...]:
         ready = [head for head in heads if not any(head in queue[1:] for queue in queues)]
         first = min(ready or heads, key=lambda head: head[0].instant)
         ordered.append(first[0])
-        queues = [[each for each in queue if each != first] for queue in queues]
+        queues = [[entry for entry in queue if entry != first] for queue in queues]
     return tuple(ordered)
 
 
@@ -142,16 +148,23 @@ def _numbered(log: Iterable[Judgement]) -> list[tuple[Judgement, int]]:
 
 
 def standing_exclusions(judgements: Iterable[Judgement]) -> dict[int | None, str]:
-    """The reasons, by session or None for the person. Each is undone apart from the others."""
-    last = {each.session: each for each in judgements if each.kind != "note"}
-    return {session: each.text for session, each in last.items() if each.kind == "exclude"}
+    """Return the reason for each exclusion that stands, keyed by session or None for the person.
+
+    Each is undone apart from the others.
+    """
+    last = {judgement.session: judgement for judgement in judgements if judgement.kind != "note"}
+    return {
+        session: judgement.text
+        for session, judgement in last.items()
+        if judgement.kind == "exclude"
+    }
 
 
 def undone_exclusions(judgements: Sequence[Judgement]) -> list[str]:
     """Return the reasons of the exclusions that were taken back."""
     return [
         reason
-        for place, each in enumerate(judgements)
-        if each.kind == "undo"
-        and (reason := standing_exclusions(judgements[:place]).get(each.session))
+        for place, judgement in enumerate(judgements)
+        if judgement.kind == "undo"
+        and (reason := standing_exclusions(judgements[:place]).get(judgement.session))
     ]

@@ -1,11 +1,14 @@
-"""The one owner of a session's file names: `DATA/sub-ID/ses-NN/`."""
+"""The one owner of a session's file names, `DATA/sub-ID/ses-NN/`.
+
+That includes the conflicted copies which a sync client leaves beside a file that two computers
+changed.
+"""
 
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from experiment.errors import Remedy, TwigsnapError
-from experiment.session.conflicts import conflicted_copies
 from experiment.session.walking import Walk, walk
 
 MANIFEST_NAME = "session.json"
@@ -17,10 +20,13 @@ _EXAMPLE_NAME = "example-simulated"
 
 @dataclass(frozen=True)
 class SessionFolder:
+    """The paths of one session's files, which need not exist."""
+
     path: Path
 
     @classmethod
     def of(cls, data: Path, participant: str, session: int) -> "SessionFolder":
+        """Return the folder of a participant's session, and refuse an unsafe ID or number."""
         if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}", participant):
             raise TwigsnapError(
                 "unsafe_id",
@@ -54,35 +60,38 @@ class SessionFolder:
 
     @property
     def reserve(self) -> Path:
+        """A file that keeps some disk space free while a sitting runs."""
         return self.path / ".reserve"
 
     @property
     def amending(self) -> Path:
-        """It holds the command that is withdrawing or renaming the session, until that is done."""
+        """The mark of a withdrawal or a change of ID that is not yet done."""
         return self.path / AMENDING_NAME
 
     @property
     def judgements(self) -> Path:
-        """The person's, beside their sessions."""
+        """The person's log of notes and exclusions, which lies beside their sessions."""
         return self.path.resolve().parent / JUDGEMENTS_NAME
 
     def log_sizes(self) -> tuple[int, ...]:
-        """In bytes. While they stay the same, the session need not be read again."""
+        """Return the logs' sizes in bytes. While they hold, the session need not be read again."""
         logs = (self.trials, self.events, self.judgements)
-        versions = (each for log in logs for each in (log, *conflicted_copies(log)))
-        return tuple(each.stat().st_size for each in versions if each.exists())
+        versions = (version for log in logs for version in (log, *conflicted_copies(log)))
+        return tuple(version.stat().st_size for version in versions if version.exists())
 
     def recording(self, role: str, file_name: str) -> Path:
         return self.path / f"{role}{Path(file_name).suffix.lower()}"
 
     def set_aside(self, log: Path) -> Path:
+        """Return the file that keeps the lines of a log that a crash tore."""
         return log.with_name(f"{log.name}.torn")
 
     def replaced(self, file: Path) -> Path:
-        """For what another program put in its place during a session."""
+        """Return the file that keeps what another program put in this one's place."""
         return file.with_name(f"{file.name}.replaced")
 
     def require_new(self, has_visits: bool = False) -> None:
+        """Refuse a session that exists, and an ID that differs from another only in letter case."""
         person = self.path.parent
         participant = person.name.removeprefix("sub-")
         if self.path.exists():
@@ -114,20 +123,71 @@ class SessionFolder:
 
 
 def find_sessions(root: Path) -> list[SessionFolder]:
-    """Every session at or below `root`, so that several booths' folders can sit side by side."""
+    """Return every session at or below `root`, where several booths' folders may sit together."""
     return sessions_in(walk(root))
 
 
 def sessions_in(walked: Walk) -> list[SessionFolder]:
     """Return the sessions that a walk came across. Its `problems` say where more may be."""
-    marks = (each for each in walked.files if each.name in (MANIFEST_NAME, AMENDING_NAME))
-    found = [SessionFolder(path) for path in sorted({each.parent for each in marks})]
+    marks = (file for file in walked.files if file.name in (MANIFEST_NAME, AMENDING_NAME))
+    folders = [SessionFolder(path) for path in sorted({mark.parent for mark in marks})]
     example = walked.root / _EXAMPLE_NAME
     # The repository's example must never join a study that is run beside it.
-    return [each for each in found if not each.path.is_relative_to(example)] or found
+    return [folder for folder in folders if not folder.path.is_relative_to(example)] or folders
 
 
 def logs_without_manifest(walked: Walk) -> list[Path]:
     """Return each trial log in a session's folder that has lost its manifest."""
-    logs = (each for each in walked.named(TRIALS_NAME) if each.parent.name.startswith("ses-"))
+    logs = (log for log in walked.named(TRIALS_NAME) if log.parent.name.startswith("ses-"))
     return [log for log in logs if not log.with_name(MANIFEST_NAME).exists()]
+
+
+def is_version_of(path: Path, name: str) -> bool:
+    """Tell whether the file has that name, as it is or with a sync client's words added.
+
+    OneDrive makes `trials-LABPC-2.csv`, Dropbox and Nextcloud `trials (conflicted copy …).csv`,
+    Syncthing `trials.sync-conflict-….csv`, and Google Drive `trials (1).csv`. A name that starts
+    with a dot or a tilde is that of a file still on its way.
+    """
+    stem, suffix = map(re.escape, name.rsplit(".", 1))
+    pattern = rf"(?![.~])(.* )?{stem}([\W_].*)?\.{suffix}( \(.*\))?"
+    return re.fullmatch(pattern, path.name, re.IGNORECASE) is not None
+
+
+def conflicted_copies(path: Path) -> list[Path]:
+    """Return the other versions of a file, which itself need not exist."""
+    beside = sorted(path.parent.glob("*"))
+    return [other for other in beside if other != path and is_version_of(other, path.name)]
+
+
+def fullest_version(log: Path) -> Path:
+    """Return the log, or the longest conflicted copy that has all of it and then goes on."""
+    copies = conflicted_copies(log)
+    if not copies:
+        return log
+    contents = {copy: copy.read_bytes() for copy in copies}
+    original = log.read_bytes() if log.exists() else b""
+    longer = [
+        copy
+        for copy, content in contents.items()
+        if content.startswith(original) and b"\n" in content[len(original) :].lstrip()
+    ]
+    return max(longer, key=lambda copy: len(contents[copy]), default=log)
+
+
+def has_rival(file: Path, read: Path) -> bool:
+    """Tell whether some version of a file holds lines that the version which was `read` lacks."""
+    copies = [copy for copy in conflicted_copies(file) if copy != read]
+    if not copies:
+        return False
+    lines = _whole_lines(read)
+    for others in map(_whole_lines, copies):
+        # A log that a spreadsheet has saved differs from its first line on, and holds no more.
+        is_alike = others[:1] == lines[:1] or file.suffix != ".csv"
+        if len(others) > len(lines) or (is_alike and not {*others} <= {*lines}):
+            return True
+    return False
+
+
+def _whole_lines(path: Path) -> list[bytes]:
+    return [line for line in path.read_bytes().rpartition(b"\n")[0].splitlines() if line.strip()]

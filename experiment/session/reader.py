@@ -10,15 +10,13 @@ from pydantic import ValidationError
 
 from experiment.errors import Remedy, TwigsnapError
 from experiment.session.amendment import unfinished_amendment
-from experiment.session.conflicts import fullest_version
-from experiment.session.layout import SessionFolder, find_sessions
+from experiment.session.events import PARTLY_ANSWERED
+from experiment.session.layout import SessionFolder, find_sessions, fullest_version
 from experiment.session.record import FORMAT, Event, Manifest, TrialRecord, csv_line
-
-PARTLY_ANSWERED = "partly_answered"
-"""The event that holds a trial's answers so far, while it waits for another."""
 
 
 def read_manifest(folder: SessionFolder) -> Manifest:
+    """Return a session's manifest, unless a withdrawal or a change of ID is half way through it."""
     if amendment := unfinished_amendment(folder):
         raise TwigsnapError(
             "amendment_unfinished",
@@ -29,6 +27,7 @@ def read_manifest(folder: SessionFolder) -> Manifest:
 
 
 def latest_of_visit(data: Path, participant: str, visit: str) -> SessionFolder:
+    """Return a participant's latest session of the visit with that name."""
     person = SessionFolder.of(data, participant, 1).path.parent
     for folder in reversed(find_sessions(person)):
         if (read_manifest(folder).visit or "").casefold() == visit.strip().casefold():
@@ -42,6 +41,7 @@ def latest_of_visit(data: Path, participant: str, visit: str) -> SessionFolder:
 
 
 def parse_manifest(content: bytes, origin: str) -> Manifest:
+    """Return the manifest in a session.json, and tell a later release's from a damaged one."""
     try:
         stored = json.loads(content)
         manifest = None if stored["format"] > FORMAT else Manifest.model_validate(stored)
@@ -66,10 +66,10 @@ def parse_manifest(content: bytes, origin: str) -> Manifest:
 
 def _unknown_settings(error: ValidationError) -> list[str]:
     return [
-        ".".join(map(str, each["loc"]))
-        + (f": {str(each['input'])[:40]}" if each["loc"][0] == "protocol" else "")
-        for each in error.errors()
-        if each["type"] == "extra_forbidden" or each["loc"] == ("protocol", "task")
+        ".".join(map(str, fault["loc"]))
+        + (f": {str(fault['input'])[:40]}" if fault["loc"][0] == "protocol" else "")
+        for fault in error.errors()
+        if fault["type"] == "extra_forbidden" or fault["loc"] == ("protocol", "task")
     ]
 
 
@@ -85,7 +85,7 @@ def _unknown_to_this_release(origin: str, names: list[str]) -> TwigsnapError:
 def parse_trial(
     cells: Mapping[str, object], manifest: Manifest, origin: str, line: int | None = None
 ) -> TrialRecord:
-    """An added column that the log lacks takes its default."""
+    """Return the record in a row's cells. An added column that the log lacks takes its default."""
     try:
         given = {name: cell for name, cell in cells.items() if cell not in ("", None)}
         return manifest.row_type.model_validate(given)
@@ -102,7 +102,7 @@ def parse_trial(
 def held_record(
     manifest: Manifest, events: Sequence[Event], rows: int, origin: str
 ) -> TrialRecord | None:
-    """The trial that a killed sitting left between two of its answers, after so many rows."""
+    """Return the trial that a killed sitting left between two answers, after so many rows."""
     held = [event for event in events if event.kind == PARTLY_ANSWERED]
     if held and held[-1].after_trial == events[-1].after_trial == rows:
         return parse_trial(held[-1].details, manifest, origin)
@@ -110,7 +110,7 @@ def held_record(
 
 
 def split_log(content: bytes) -> tuple[bytes, bytes]:
-    """The whole rows of `trials.csv`, and whatever a crash left of the next."""
+    """Return the whole rows of `trials.csv`, and whatever a crash left of the next."""
     end = content.rfind(b"\n") + 1
     # A whole row that lacks only its line break. A condition may also be called "human".
     if content.endswith((b",human", b",simulated")):
@@ -121,7 +121,7 @@ def split_log(content: bytes) -> tuple[bytes, bytes]:
 
 
 def read_own_log(folder: SessionFolder) -> list[TrialRecord]:
-    """The log exactly as the writer left it, which is the only kind that can be added to."""
+    """Return the rows of a log that is as the writer left it. No other can be added to."""
     manifest, (whole, _) = read_manifest(folder), split_log(folder.trials.read_bytes())
     for log in (folder.trials, folder.events):
         if (fuller := fullest_version(log)) != log:
@@ -151,6 +151,7 @@ def read_own_log(folder: SessionFolder) -> list[TrialRecord]:
 
 
 def read_events(folder: SessionFolder) -> list[Event]:
+    """Return a session's events, from the fullest version of their log."""
     log = fullest_version(folder.events)
     lines = log.read_bytes().split(b"\n") if log.exists() else []
     try:
@@ -170,3 +171,9 @@ def _first_problem(error: ValidationError, is_quoted: bool = True) -> str:
     if not is_quoted:
         return f"{name}: {first['msg']}"
     return f"{name} is {str(first['input'])[:40]!r}: {first['msg']}"
+
+
+# MOVED
+# fmt: off
+# isort: off
+from experiment.session.events import PARTLY_ANSWERED as PARTLY_ANSWERED  # noqa

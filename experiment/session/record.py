@@ -3,10 +3,11 @@
 import csv
 import datetime
 import io
+import pickle
 import sys
-from collections.abc import Iterable
-from functools import cache, cached_property
-from typing import Annotated, Any, Literal
+from collections.abc import Callable, Hashable, Iterable
+from functools import cache, lru_cache, wraps
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, create_model, field_serializer, field_validator
 
@@ -19,16 +20,39 @@ from experiment.protocol.model import Protocol
 from experiment.protocol.schedule import Draws
 from experiment.protocol.texts import Texts, with_added_texts
 from experiment.protocol.visits import GroupSource
-from experiment.session.equipment import LabEquipment
-from experiment.session.volume import Volume
-from experiment.tasks.base import MAX_RATING_STEPS, Outcome, Response, Stimulus
-from experiment.tasks.follow_up import FollowUp
+from experiment.session.equipment import LabEquipment, Volume
+from experiment.tasks import TASKS
+from experiment.tasks.base import MAX_RATING_STEPS, FollowUp, Outcome, Response, Stimulus
 
 FORMAT = 2
 """An addition leaves this as it is. It rises when an earlier release would misread the files."""
+KIND = "kind"
+"""The column that a log has only if one of its tasks has several kinds of signal or of noise."""
 
 Cause = Literal["request", "sound_device", "disk", "staircase", "error"]
 """Why a sitting stopped."""
+_Result = TypeVar("_Result")
+_PROTOCOLS_KEPT, _RESULTS_KEPT = 16, 256
+
+
+def once_per_protocol(derive: Callable[..., _Result]) -> Callable[..., _Result]:
+    """Remember a function of a protocol, and of any further hashable arguments.
+
+    A study's manifests share one `Protocol`. It is frozen, but cannot be hashed, so it is known by
+    its identity. Each entry keeps its protocol alive, so that no other can take that identity.
+    """
+    results: dict[Hashable, tuple[Protocol, _Result]] = {}
+
+    @wraps(derive)
+    def remembered(protocol: Protocol, *others: Hashable) -> _Result:
+        key = id(protocol), *others
+        if (entry := results.get(key)) is None:
+            if len(results) >= _RESULTS_KEPT:
+                results.clear()
+            entry = results[key] = protocol, derive(protocol, *others)
+        return entry[1]
+
+    return remembered
 
 
 class _Stored(BaseModel):
@@ -36,6 +60,8 @@ class _Stored(BaseModel):
 
 
 class Device(_Stored):
+    """The sound device that a sitting used."""
+
     name: str
     host_api: str
     rate_hz: int
@@ -48,6 +74,8 @@ class Device(_Stored):
 
 
 class Calibration(Section):
+    """How loud one device plays, as a sound level meter measured it."""
+
     device: str
     """The device that was measured. The calibration is used for no other."""
     output: str | None = None
@@ -90,7 +118,8 @@ class TrialRecord(_Stored):
     condition: str
     """The protocol's condition, or practice, staircase or two-interval."""
     stimulus: Stimulus
-    """The source of the sound; on a two-interval trial, of the first."""
+    """Whether the trial counts as signal or noise. With one sound that is its source; on a
+    two-interval trial, the first's."""
     level_db: float | None = None
     """The level played, as RMS over 150 ms or over a shorter tone; on a two-interval trial, the
     first. Empty: silence."""
@@ -101,8 +130,8 @@ class TrialRecord(_Stored):
     key: str | None = None
     """The key pressed. Empty on a timeout."""
     response: Response | None = None
-    """Whether the listener called the (first) sound the signal. Empty on a timeout, and in the
-    middle of an odd rating scale."""
+    """Whether the listener called the trial a signal; on a two-interval trial, its first sound.
+    Empty on a timeout, and in the middle of an odd rating scale."""
     rating: int | None = Field(default=None, ge=1, le=MAX_RATING_STEPS)
     """Confidence, upward from 1 (surely noise), whichever way the keys ran."""
     chosen_interval: int | None = None
@@ -134,34 +163,45 @@ class TrialRecord(_Stored):
         return self.level_db if self.stimulus == "signal" else self.level2_db
 
     def cells(self, columns: Iterable[str]) -> list[Any]:
+        """Return the values in these columns, with None for one that this kind of row lacks."""
         return [getattr(self, name, None) for name in columns]
 
 
+@once_per_protocol
 def row_type_of(protocol: Protocol) -> type[TrialRecord]:
-    """`TrialRecord`, with the columns of the follow-ups that the protocol's tasks ask."""
-    return _with_follow_ups(tuple(each for task in protocol.tasks for each in task.follow_ups))
+    """Return `TrialRecord`, with any further columns that the protocol's tasks need."""
+    tasks = protocol.tasks
+    follow_ups = tuple(follow_up for task in tasks for follow_up in task.follow_ups)
+    return _with_columns(follow_ups, any(task.needs_kind_column for task in tasks))
 
 
 @cache
-def _with_follow_ups(follow_ups: tuple[FollowUp, ...]) -> type[TrialRecord]:
+def _with_columns(follow_ups: tuple[FollowUp, ...], has_kinds: bool) -> type[TrialRecord]:
     fields: dict[str, Any] = {}
-    for each in follow_ups:
-        if taken := TrialRecord.model_fields.keys() & each.columns:
+    if has_kinds:
+        about = "The kind of trial, where the task has several that count as signal or as noise."
+        fields[KIND] = str | None, Field(None, description=about)
+    for follow_up in follow_ups:
+        if taken := TrialRecord.model_fields.keys() & follow_up.columns:
             raise ValueError(f"A follow-up would overwrite the column {min(taken)}. Rename it.")
-        value, key, rt_s = each.columns
-        fields[value] = int | None, Field(None, description=f"After the answer: {each.meaning}.")
+        value, key, rt_s = follow_up.columns
+        about = f"After the answer: {follow_up.meaning}."
+        fields[value] = int | None, Field(None, description=about)
         fields[key] = str | None, Field(None, description=f"The key pressed for {value}.")
         fields[rt_s] = float | None, Field(None, description="That key's time, from its question.")
     return create_model("TrialRecord", __base__=TrialRecord, **fields) if fields else TrialRecord
 
 
 def in_log_order(columns: Iterable[str]) -> tuple[str, ...]:
-    """`listener` is last. It is never empty and no value begins another, so a cut row shows."""
+    """Put `listener` last. It is never empty and no value begins another, so a cut row shows."""
     return tuple(sorted(columns, key=lambda name: name == "listener"))
 
 
 def log_columns(row_type: type[TrialRecord], has_equipment: bool = False) -> tuple[str, ...]:
-    return in_log_order(e for e in row_type.model_fields if has_equipment or e != "device_fault")
+    """Return the columns of a new session's log, in order."""
+    return in_log_order(
+        name for name in row_type.model_fields if has_equipment or name != "device_fault"
+    )
 
 
 COLUMNS = log_columns(TrialRecord)
@@ -211,6 +251,33 @@ class Manifest(_Stored):
     staircase_skips_gaps: bool = False
     """Whether a staircase learns nothing from a trial whose sound had a gap."""
 
+    @field_validator("protocol", mode="wrap")
+    @classmethod
+    def _shared_with_its_study(cls, stored: Any, validate: Callable[[Any], Protocol]) -> Protocol:
+        """Give manifests with the same stored settings one object, which is validated once."""
+        if not isinstance(stored, dict):
+            return validate(stored)
+        # Whether settings are valid also depends on which tasks there are.
+        key = repr(stored), *TASKS.values()
+        if (protocol := _stored_protocols.get(key)) is None:
+            if len(_stored_protocols) >= _PROTOCOLS_KEPT:
+                _stored_protocols.clear()
+            protocol = _stored_protocols[key] = validate(stored)
+        return protocol
+
+    @field_validator("texts")
+    @classmethod
+    def _with_shared_words(cls, texts: dict[str, str]) -> dict[str, str]:
+        return _interned(texts)
+
+    @field_validator("schedule")
+    @classmethod
+    def _with_shared_kinds(cls, schedule: tuple[Draws, ...] | None) -> tuple[Draws, ...] | None:
+        return schedule and tuple(
+            drawn.model_copy(update={"stimuli": tuple(map(sys.intern, drawn.stimuli))})
+            for drawn in schedule
+        )
+
     @field_serializer("protocol")
     def _without_unused_additions(self, protocol: Protocol) -> Any:
         return without_idle_additions(protocol)
@@ -231,28 +298,50 @@ class Manifest(_Stored):
 
     @property
     def blocks(self) -> tuple[Block, ...]:
-        return cell_named(self.protocol, self.cell).blocks(self.plan)
+        """The session's blocks, in the order played."""
+        return _blocks_of(self.protocol, self.cell, self.visit)
 
     @property
     def signal_side(self) -> str:
+        """The side on which the "signal" key lay."""
         return cell_named(self.protocol, self.cell).signal_side
 
     @property
     def screen_texts(self) -> Texts:
+        """The stored texts, with the English of any that were added to twigsnap later."""
         return with_added_texts(self.texts, self.protocol.story)
 
-    @cached_property
+    @property
     def row_type(self) -> type[TrialRecord]:
         return row_type_of(self.protocol)
 
     def __getstate__(self) -> dict[Any, Any]:
-        """Without the cached values, which another process makes again."""
-        stored = {name: getattr(self, name) for name in type(self).model_fields}
-        return super().__getstate__() | {"__dict__": stored}
+        """Pack the protocol by itself, so that the receiving process can share it too."""
+        fields = vars(self) | {"protocol": _pickled(self.protocol)}
+        return super().__getstate__() | {"__dict__": fields}
+
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        fields = state["__dict__"]
+        shared = {"protocol": _unpickled(fields["protocol"]), "texts": _interned(fields["texts"])}
+        super().__setstate__(state | {"__dict__": fields | shared})
+
+
+_stored_protocols: dict[Hashable, Protocol] = {}
+_pickled = once_per_protocol(pickle.dumps)
+_unpickled = lru_cache(_PROTOCOLS_KEPT)(pickle.loads)
+
+
+def _interned(texts: dict[str, str]) -> dict[str, str]:
+    return {sys.intern(name): sys.intern(text) for name, text in texts.items()}
+
+
+@once_per_protocol
+def _blocks_of(protocol: Protocol, cell: str, visit: str | None) -> tuple[Block, ...]:
+    return cell_named(protocol, cell).blocks(protocol.at_visit(visit))
 
 
 def lean_records(manifest: Manifest, rows: Iterable[Iterable[Any]]) -> tuple[TrialRecord, ...]:
-    """From checked values, in the order of the fields.
+    """Return records of values that are already checked, given in the order of the fields.
 
     They share pydantic's set of given fields, their words, and the keys of their dictionaries, as
     the instances of a plain class do (PEP 412). Otherwise those are most of a study's memory.
@@ -265,11 +354,11 @@ def lean_records(manifest: Manifest, rows: Iterable[Iterable[Any]]) -> tuple[Tri
     for name in names:
         setattr(plain, name, None)
     for values in rows:
-        own = vars(plain).copy()
+        cells = vars(plain).copy()
         for name, value in zip(names, values, strict=True):
-            own[name] = sys.intern(value) if type(value) is str else value
+            cells[name] = sys.intern(value) if type(value) is str else value
         records.append(record := row_type.__new__(row_type))
-        record.__setstate__(state | {"__dict__": own})
+        record.__setstate__(state | {"__dict__": cells})
     return tuple(records)
 
 
@@ -291,6 +380,7 @@ class Event(_Stored):
 
 
 def csv_line(cells: Iterable[object]) -> bytes:
+    """Return one line of a log, with floats to 12 significant digits."""
     line = io.StringIO()
     csv.writer(line, lineterminator="\n").writerow(
         f"{cell:.12g}" if isinstance(cell, float) else cell for cell in cells

@@ -4,32 +4,66 @@ import hashlib
 import json
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib import NumpyVersion
 
 from experiment.errors import Message
+from experiment.protocol.blocks import Block, Phase
 from experiment.protocol.cells import cell_named
-from experiment.protocol.schedule import Draws, Schedule, build_schedule, schedule_of
+from experiment.protocol.schedule import Draws, Schedule, draw_blocks, schedule_of
 from experiment.session.record import Manifest
+from experiment.tasks import TASKS
+from experiment.tasks.base import TrialKind
 
 # NumPy does not promise its random streams. These are the first draws of release 1's.
 _FIRST_DRAWS, _FIRST_DRAWS_NUMPY = "60414f6eac299a6c", "2.3.5"
 
 
+class PlannedRow(NamedTuple):
+    """What the schedule says of one row of the log. It is far quicker to make than a `Trial`."""
+
+    block_number: int
+    block: Block
+    phase: Phase
+    kind: TrialKind
+    levels_db: tuple[float | None, ...]
+
+
 def planned_schedule(manifest: Manifest) -> Schedule:
+    """Return the trials of each block, for a sitting to play."""
+    return schedule_of(*_blocks_and_draws(manifest))
+
+
+def planned_rows(manifest: Manifest) -> list[PlannedRow]:
+    """Return the same trials in one list, for a log to be checked against."""
+    rows: list[PlannedRow] = []
+    for number, (block, drawn) in enumerate(zip(*_blocks_and_draws(manifest), strict=True), 1):
+        kinds = {kind.name: kind for kind in TASKS[block.task].kinds}
+        phases = [phase for phase, trials in block.phases.items() for _ in range(trials)]
+        rows += [
+            PlannedRow(number, block, phase, kinds[name], levels_db)
+            for phase, name, levels_db in zip(phases, drawn.stimuli, drawn.levels_db, strict=True)
+        ]
+    return rows
+
+
+def _blocks_and_draws(manifest: Manifest) -> tuple[Sequence[Block], Sequence[Draws]]:
     if manifest.schedule is None:
-        cell = cell_named(manifest.protocol, manifest.cell)
-        return build_schedule(manifest.protocol, cell, manifest.seed)
-    return schedule_of(manifest.blocks, manifest.schedule)
+        protocol, cell = manifest.protocol, cell_named(manifest.protocol, manifest.cell)
+        return cell.blocks(protocol), draw_blocks(protocol, cell, manifest.seed)
+    return manifest.blocks, manifest.schedule
 
 
 def schedule_hash(cell: str, seed: int, draws: Sequence[Draws]) -> str:
-    listed = [each.model_dump(exclude_defaults=True) for each in draws]
+    """Return the digest that a manifest stores, to show whether these were edited since."""
+    listed = [drawn.model_dump(exclude_defaults=True) for drawn in draws]
     return hashlib.sha256(json.dumps([cell, seed, listed], sort_keys=True).encode()).hexdigest()
 
 
-def schedule_problem(manifest: Manifest) -> Message | None:
+def schedule_flaw(manifest: Manifest) -> Message | None:
+    """Return what is wrong with a stored schedule, if anything."""
     if manifest.schedule is None:
         return (
             None if manifest.format == 1 else Message("lost_schedule", "it has lost its schedule")
@@ -50,20 +84,20 @@ def schedule_problem(manifest: Manifest) -> Message | None:
 
 
 def is_surely_as_drawn(manifest: Manifest) -> bool:
-    """Whether `planned_schedule` must be the schedule that the session ran."""
+    """Return whether the planned trials must be those that the session ran."""
     drawn_by = manifest.versions.get("numpy", "")
     if manifest.schedule is not None or drawn_by == np.__version__:
         return True
     # A stream that is still release 1's was so in every version before this one.
     with suppress(ValueError):
-        if all(NumpyVersion(drawn_by) > v for v in (np.__version__, _FIRST_DRAWS_NUMPY)):
+        if all(NumpyVersion(drawn_by) > other for other in (np.__version__, _FIRST_DRAWS_NUMPY)):
             return False
     return _first_draws() == _FIRST_DRAWS
 
 
 def _first_draws() -> str:
-    """A digest of each kind of draw that a schedule makes."""
+    """Return a digest of each kind of draw that a schedule makes."""
     rng = np.random.default_rng(2**47 + 1)
     draws = [*rng.permutation(48), *rng.random(24), *rng.permutation([1.5, 2.5, 3.5])]
     draws.append(rng.uniform(0.5, 0.8))
-    return hashlib.sha256(" ".join(f"{each:.9f}" for each in draws).encode()).hexdigest()[:16]
+    return hashlib.sha256(" ".join(f"{draw:.9f}" for draw in draws).encode()).hexdigest()[:16]

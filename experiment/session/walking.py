@@ -25,6 +25,7 @@ class Walk:
     """The places that those sentences name."""
 
     def pass_over(self, kind: str, path: Path, why: str) -> None:
+        """Note a place that could not be searched. `why` completes a sentence after its path."""
         self.unsearched.append(path)
         self.problems.append(Message(kind, f"{path} {why}", path=str(path)))
 
@@ -49,7 +50,7 @@ def real_path(path: Path) -> Path:
 
 def walk(root: Path, *, enter_hidden: bool = False, max_depth: int | None = None) -> Walk:
     """Search `root`, which need not exist. A hidden folder's name starts with a dot."""
-    found, entered = Walk(root), set[Path]()
+    walked, entered = Walk(root), set[Path]()
     is_there = root.is_dir() or is_link(root)
     waiting = deque([(root, real_path(root), 0)] if is_there else [])
     while waiting:
@@ -57,17 +58,17 @@ def walk(root: Path, *, enter_hidden: bool = False, max_depth: int | None = None
         if real in entered:
             continue
         entered.add(real)
-        for path in _subfolders(folder, found):
+        for path in _subfolders(folder, walked):
             if depth == max_depth or (path.name.startswith(".") and not enter_hidden):
                 continue
             if not is_link(path):
                 waiting.appendleft((path, real / path.name, depth + 1))
                 continue
-            found.links.append(path)
+            walked.links.append(path)
             target = real_path(path)
             if target not in entered and (target in real.parents or _is_above(target, root)):
                 # Up there are the study's results and rehearsals, and other studies.
-                found.pass_over(
+                walked.pass_over(
                     "link_leads_up",
                     path,
                     "is a link to a folder above it, and is not followed. Link to the booth's "
@@ -75,24 +76,24 @@ def walk(root: Path, *, enter_hidden: bool = False, max_depth: int | None = None
                 )
             else:
                 waiting.append((path, target, depth + 1))
-    for paths in (found.files, found.folders, found.links):
+    for paths in (walked.files, walked.folders, walked.links):
         paths.sort()
-    found.problems.sort()
-    return found
+    walked.problems.sort()
+    return walked
 
 
 def _is_above(folder: Path, root: Path) -> bool:
     return folder in real_path(root).parents
 
 
-def _subfolders(folder: Path, found: Walk) -> list[Path]:
-    """Add the folder's files to what is found, and return whatever else is in it."""
+def _subfolders(folder: Path, walked: Walk) -> list[Path]:
+    """Add the folder's files to the walk, and return whatever else is in it."""
     try:
         with os.scandir(folder) as listing:
             entries = sorted(listing, key=lambda entry: entry.name)
     except OSError as error:
         if is_link(folder) and not isinstance(error, PermissionError):
-            found.pass_over(
+            walked.pass_over(
                 "broken_link",
                 folder,
                 "is a link that leads nowhere, so nothing in it is read. Connect its drive, or "
@@ -100,21 +101,21 @@ def _subfolders(folder: Path, found: Walk) -> list[Path]:
             )
         else:
             why = f"cannot be opened ({error.strerror}), so nothing in it is read."
-            found.pass_over("folder_unreadable", folder, why)
+            walked.pass_over("folder_unreadable", folder, why)
         return []
-    found.folders.append(folder)
+    walked.folders.append(folder)
     others = []
     for entry in entries:
         path = folder / entry.name
         if entry.name.lower().endswith(".lnk"):
-            found.pass_over(
+            walked.pass_over(
                 "windows_shortcut",
                 path,
                 "is a Windows shortcut, which cannot be followed. If it leads to sessions, copy "
                 "their folder here.",
             )
         if _is_file(entry):
-            found.files.append(path)
+            walked.files.append(path)
         else:
             others.append(path)
     return others

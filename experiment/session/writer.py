@@ -15,12 +15,11 @@ from filelock import FileLock, Timeout
 
 from experiment.disk import append_to, move, sync_folders
 from experiment.errors import Remedy, TwigsnapError
-from experiment.session.form_answers import unanswered
+from experiment.session.events import PARTLY_ANSWERED, unanswered
 from experiment.session.integrity import check_session
-from experiment.session.kept_file import KeptFile
+from experiment.session.kept_file import KeptFile, rescue
 from experiment.session.layout import SessionFolder
 from experiment.session.reader import (
-    PARTLY_ANSWERED,
     held_record,
     read_events,
     read_manifest,
@@ -28,7 +27,6 @@ from experiment.session.reader import (
     split_log,
 )
 from experiment.session.record import Event, Manifest, TrialRecord, csv_line
-from experiment.session.rescue import rescue
 
 ALL_SAVED = "Every answered trial is saved."
 _RESERVE_BYTES = 64 * 1024
@@ -48,13 +46,14 @@ class DiskError(TwigsnapError):
 
 
 def now() -> str:
+    """Return the local time in ISO 8601, with its offset from UTC."""
     return datetime.datetime.now().astimezone().isoformat(timespec="seconds")
 
 
 def create_session(
     folder: SessionFolder, manifest: Manifest, recordings: Mapping[str, Path]
 ) -> None:
-    """The folder is built under another name, so it appears whole or not at all."""
+    """Make a session's folder. It is built under another name, to appear whole or not at all."""
     folder.require_new()
     draft = SessionFolder(folder.path.with_name(f".new-{uuid.uuid4().hex[:8]}"))
     try:
@@ -79,7 +78,7 @@ def create_session(
 
 
 def is_running(folder: SessionFolder) -> bool:
-    """Whether a sitting holds it now.
+    """Return whether a sitting holds the session now.
 
     The lock is tried only where a sitting left its reserve, so that looking writes to no other
     folder, and keeps no resume waiting but one after a crash.
@@ -88,7 +87,7 @@ def is_running(folder: SessionFolder) -> bool:
 
 
 def is_locked(lock: Path) -> bool:
-    """The system frees a lock however its process ends."""
+    """Return whether a live process holds a lock. The system frees one however its process ends."""
     try:
         with _PROBING, FileLock(lock, blocking=False):
             return False
@@ -99,7 +98,7 @@ def is_locked(lock: Path) -> bool:
 
 
 def discard_unused(folder: SessionFolder) -> None:
-    """Frees the ID of a session in which nothing has happened, and leaves any other alone."""
+    """Delete a session in which nothing has happened, to free its ID, and leave any other alone."""
     if not read_own_log(folder) and not read_events(folder):
         shutil.rmtree(folder.path)
         with suppress(OSError):
@@ -147,7 +146,9 @@ class SessionWriter:
         except BaseException:
             self._holds.close()
             raise
-        sittings = [each.sitting for each in self.records] + [each.sitting for each in self.events]
+        sittings = [record.sitting for record in self.records] + [
+            event.sitting for event in self.events
+        ]
         self.sitting = max(sittings, default=0) + 1
 
     def __enter__(self) -> Self:
@@ -165,11 +166,13 @@ class SessionWriter:
 
     @property
     def is_finished(self) -> bool:
+        """Whether every trial is logged and every closing question answered."""
         manifest = self.manifest
         has_every_row = self._held is None and len(self.records) >= manifest.planned_trials
         return has_every_row and not unanswered(manifest, self.events, manifest.protocol.debrief)
 
     def begin_sitting(self, **details: Any) -> None:
+        """Mend what a crash left in the logs, and log the sitting with these details."""
         try:
             restored = self._write()
             self._keep_reserve()
@@ -186,23 +189,25 @@ class SessionWriter:
             self.event("log_restored", files=restored)
 
     def append(self, record: TrialRecord) -> None:
+        """Log a trial. Its row is on the disk when this returns."""
         self.records.append(record)
         self._write_row(record)
 
     def hold(self, record: TrialRecord) -> None:
-        """Saves the answers so far, while the trial waits for another or for its sound to end.
+        """Save the answers so far, while the trial waits for another or for its sound to end.
 
         A resume logs them.
         """
         self.event(PARTLY_ANSWERED, **record.model_dump())
 
     def event(self, kind: str, /, **details: Any) -> Event:
+        """Log an event. Its line is on the disk when this returns."""
         event = self._add_event(kind, details)
         self.save()
         return event
 
     def save(self, reread: bool = False) -> None:
-        """Also puts back whatever another program has replaced, moved or deleted."""
+        """Write what is unsaved, and put back whatever another program has changed or deleted."""
         try:
             if restored := self._write(reread):
                 self._add_event("log_restored", {"files": restored})
@@ -226,7 +231,7 @@ class SessionWriter:
         return event
 
     def _write(self, reread: bool = False) -> list[str]:
-        """Returns the names of the files that had to be put back."""
+        """Save every file, and return the names of those that had to be put back."""
         if not (self.folder.lock.exists() and self.folder.lock.stat().st_ino == self._lock_inode):
             path = self.folder.path.absolute()
             # Files made under an empty mount point would be hidden when the drive came back.
@@ -234,7 +239,7 @@ class SessionWriter:
                 raise OSError(errno.ENODEV, "its drive has gone")
             path.mkdir(parents=True, exist_ok=True)
             self._lock()
-        return [each.path.name for each in self._files if each.save(reread)]
+        return [file.path.name for file in self._files if file.save(reread)]
 
     def _lock(self) -> None:
         self._file_lock.release()
@@ -254,11 +259,12 @@ class SessionWriter:
         return kept
 
     def _keep_reserve(self) -> None:
-        """Space for the trial that finds the disk full. Random bytes do not compress."""
+        """Set space aside for the trial that finds the disk full. Random bytes do not compress."""
         self.folder.reserve.unlink(missing_ok=True)
         append_to(self.folder.reserve, os.urandom(_RESERVE_BYTES), self._durable)
 
     def _mend_logs(self) -> int:
+        """Move each log's torn last line aside, and return the size of the torn row in bytes."""
         _, torn_row = split_log(bytes(self._trials.content))
         torn_event = bytes(self._events.content).rpartition(b"\n")[2]
         for log, torn in ((self._trials, torn_row), (self._events, torn_event)):
@@ -270,11 +276,11 @@ class SessionWriter:
         return len(torn_row)
 
     def _salvage(self) -> tuple[str, bool]:
-        """Saves what it can. Returns what to tell of it, from reading the files back."""
+        """Save what can be saved. Return a sentence on it, and whether the folder is whole."""
         with suppress(OSError):
             self.folder.reserve.unlink(missing_ok=True)
             self._write()
-        if not any(each.unsaved() for each in self._files if each is not self._events):
+        if not any(file.unsaved() for file in self._files if file is not self._events):
             return ALL_SAVED, True
         files = self._files if self._durable else []
         return rescue(files, self._trials, self.manifest.participant), False

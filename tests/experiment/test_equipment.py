@@ -9,13 +9,13 @@ from pathlib import Path
 import pytest
 
 from experiment.booth import settings
-from experiment.booth.calibration_log import withdraw_calibration
+from experiment.booth.calibration import withdraw_calibration
 from experiment.errors import TwigsnapError
 from experiment.protocol.commented import commented_yaml
 from experiment.protocol.editing import edited
 from experiment.protocol.presets import PRESETS, preset
 from experiment.protocol.yaml_file import parse_yaml
-from experiment.rigs.lab.serial_line import SerialLine, TriggerBox
+from experiment.rigs.lab.peripherals import SerialLine, TriggerBox
 from experiment.session.record import Device
 from tests.studies import documented
 

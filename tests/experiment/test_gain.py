@@ -6,14 +6,14 @@ import struct
 
 import pytest
 
-from experiment.booth.calibration_log import log_folder, withdraw_calibration
+from experiment.booth.calibration import log_folder, withdraw_calibration
 from experiment.booth.gain import calibrated_gain, calibration_for, nominal_gain
 from experiment.booth.settings import BoothSettings, load_booth, save_calibration
 from experiment.errors import TwigsnapError
 from experiment.protocol.loading import Materials
 from experiment.protocol.model import Protocol
 from experiment.protocol.sections import Safety
-from experiment.rigs.lab.mixers.base import OutputGoneError, named_like, volume_of
+from experiment.rigs.lab.mixers import OutputGoneError, named_like, volume_of
 from experiment.rigs.lab.mixers.core_audio import CoreAudioMixer
 from experiment.session.record import Calibration, Device
 

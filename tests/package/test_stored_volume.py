@@ -5,9 +5,10 @@ from pathlib import Path
 
 from analysis import analyze
 from analysis.importers.sessions.loading import load_session
-from experiment.booth.calibration_log import log_folder, standing_calibrations
+from experiment.booth.calibration import log_folder, standing_calibrations
+from experiment.session.equipment import Volume
+from experiment.session.events import starting_volume
 from experiment.session.layout import SessionFolder
-from experiment.session.volume import Volume, starting_volume
 
 STORED = Path(__file__).parents[1] / "stored/format-2-volume"
 

@@ -25,8 +25,7 @@ from experiment.rigs.base import (
 )
 from experiment.rigs.lab.rig import LabRig
 from experiment.session.equipment import BoxSettings
-from experiment.tasks.base import Answer
-from experiment.tasks.follow_up import Choice, FollowUp
+from experiment.tasks.base import Answer, Choice, FollowUp
 
 BOX_PREFIX = "box_"
 # The buttons that answer also turn pages, so a late or a double press must not.
@@ -34,8 +33,11 @@ _READING_S = 0.5
 
 
 def require_enough_buttons(box: BoxSettings, protocol: Protocol) -> None:
+    """Refuse a response box that has fewer buttons than the protocol's longest scale has steps."""
     counts = [len(task.answers(protocol, "right")) for task in protocol.tasks]
-    counts += [len(each.choices(protocol)) for task in protocol.tasks for each in task.follow_ups]
+    counts += [
+        len(follow_up.choices(protocol)) for task in protocol.tasks for follow_up in task.follow_ups
+    ]
     if 0 < box.buttons < max(counts):
         raise TwigsnapError(
             "too_few_buttons",
@@ -48,6 +50,8 @@ def require_enough_buttons(box: BoxSettings, protocol: Protocol) -> None:
 
 
 class BoxRig(LabRig):
+    """Turns each screen's keys into a response box's buttons, and the presses back into keys."""
+
     def __init__(self, box: BoxSettings, texts: Texts, *devices: Any) -> None:
         super().__init__(texts, *devices)
         self._say, self._buttons = texts, tuple(map(button_key, range(box.buttons)))
@@ -71,7 +75,7 @@ class BoxRig(LabRig):
             return self._step_through(page)
         meant: dict[str, str] = {}
         if is_choice:
-            meant = self._standing_for([each.key for each in page.labels])
+            meant = self._standing_for([label.key for label in page.labels])
         elif CONTINUE_KEY in page.keys:
             meant = dict.fromkeys(self._buttons, CONTINUE_KEY)
             meant |= {self._buttons[0]: REPLAY_KEY} if REPLAY_KEY in page.keys else {}
@@ -93,7 +97,7 @@ class BoxRig(LabRig):
         super().give_feedback(self._with_buttons(view), feedback)
 
     def choose(self, question: Question) -> int:
-        options = tuple(replace(each, key="") for each in question.options)
+        options = tuple(replace(option, key="") for option in question.options)
         return super().choose(replace(question, options=options, buttons=self._ends))
 
     def type_in(self, question: Question, typed: str) -> str:
@@ -109,29 +113,32 @@ class BoxRig(LabRig):
         return self._standing_for(choices)
 
     def _standing_for(self, offered: Sequence[Any]) -> dict[str, Any]:
-        """Two answers take the outer buttons, one for each hand. More begin at the left."""
+        """Return what is on offer, keyed by the button that stands for it.
+
+        Two answers take the outer buttons, one for each hand. More begin at the left.
+        """
         return dict(zip(self._ends if len(offered) == 2 else self._buttons, offered, strict=False))
 
     def _relabelled(self, labels: tuple[KeyLabel, ...]) -> tuple[KeyLabel, ...]:
-        return tuple(replace(each, key=key) for key, each in self._standing_for(labels).items())
+        return tuple(replace(label, key=key) for key, label in self._standing_for(labels).items())
 
     def _with_buttons(self, view: TrialView) -> TrialView:
         return replace(view, labels=self._relabelled(view.labels))
 
     def _step_through(self, page: Page) -> str:
-        """For more options than buttons: the first button moves a tick, and the last confirms."""
-        own, chosen = [each.key for each in page.labels], -1
-        keys = (*self._ends, *(key for key in page.keys or () if key not in own))
+        """Offer more options than buttons. The first button moves a tick, and the last confirms."""
+        option_keys, chosen = [label.key for label in page.labels], -1
+        keys = (*self._ends, *(key for key in page.keys or () if key not in option_keys))
         while True:
             labels = tuple(
-                KeyLabel("✓" if place == chosen else "", each.label or each.key)
-                for place, each in enumerate(page.labels)
+                KeyLabel("✓" if place == chosen else "", label.label or label.key)
+                for place, label in enumerate(page.labels)
             )
             shown = replace(page, labels=labels, keys=keys, footer=self._say("box_form_choose"))
             pressed, page = super().show(shown), replace(page, cues=())
             if pressed not in self._ends:
                 return pressed
             if pressed == self._ends[0]:
-                chosen = (chosen + 1) % len(own)
+                chosen = (chosen + 1) % len(option_keys)
             elif chosen >= 0:
-                return own[chosen]
+                return option_keys[chosen]

@@ -12,6 +12,8 @@ from experiment.rigs.lab.shapes import Shape
 
 @dataclass
 class Controls:
+    """The rig's present screen, and the requests that it has yet to act on."""
+
     shapes: list[Shape] = field(default_factory=list)
     """On the screen now, less a form's answer."""
     page: Page | None = None
@@ -23,19 +25,24 @@ class Controls:
     asked_key: str | None = None
 
     def stop(self, cause: str) -> None:
-        """The stop waits until no answer is on its way to the disk."""
+        """Ask the session to stop, which it does once no answer is on its way to the disk."""
         self.stop_cause = cause
 
     def pause(self) -> None:
+        """Ask for a pause, unless one is asked for or under way."""
         if self.pause_asked_s is None and not (self.page and self.page.calls == "paused"):
             self.pause_asked_s = time.monotonic()
 
     def carry_on(self) -> None:
-        """Only a page that calls for the experimenter, so a second click skips nobody's reading."""
+        """Withdraw a pause, and answer a page that calls for the experimenter.
+
+        No other page is answered, so a second click skips nobody's reading.
+        """
         self.pause_asked_s = None
         if (page := self.page) and page.calls and page.keys:
             self.asked_key = page.keys[0]
 
     def override(self) -> None:
+        """Skip the check that is on the screen, if there is one."""
         if (page := self.page) and (key := page.override_key):
             self.asked_key = key

@@ -9,10 +9,10 @@ from typing import Any, Self
 from PIL import Image, ImageDraw
 
 from experiment.errors import Remedy, TwigsnapError
-from experiment.rigs.lab.requirements import NEED_NO_SCREEN
 from experiment.rigs.lab.shapes import BACKGROUND, HEIGHT, WIDTH, Box, Shape
 from experiment.rigs.lab.typesetter import Typesetter
 
+NEED_NO_SCREEN = Remedy("command_line", "twigsnap demo and twigsnap simulate need no screen.")
 WINDOWED_SIZE_PX = (1024, 768)
 _OVERSAMPLING = 3
 # The score makes a new picture on most trials.
@@ -20,8 +20,10 @@ _MAX_STIMULI = 160
 
 
 class Display:
+    """The participant's window. It keeps a picture of each recent shape."""
+
     def __init__(self, typesetter: Typesetter, windowed: bool, screen: int = 1) -> None:
-        """Screens count from 1."""
+        """Open the window on a screen, counted from 1."""
         try:
             from psychopy import logging
 
@@ -81,7 +83,7 @@ class Display:
             self._window.close()
 
     def prepare(self, shapes: Iterable[Shape]) -> None:
-        """Does the slow part of `draw` ahead of time."""
+        """Do the slow part of `draw` ahead of time."""
         with self._unless_closed():
             for shape in shapes:
                 self._stimulus(shape)
@@ -93,18 +95,18 @@ class Display:
             self._window.flip()
 
     def read_events(self) -> None:
-        """Brings `is_closed`, the focus and the keys up to date, and keeps the window alive."""
+        """Bring `is_closed`, the focus and the keys up to date, and keep the window alive."""
         # On Linux, PsychoPy's own dispatchEvents asks an X display that does not hold this window.
         self.handle.dispatch_events()
 
     def show_pointer(self, is_wanted: bool) -> None:
-        """A full screen hides the pointer, except while the window must be clicked."""
+        """Show or hide the pointer, which a full screen needs only while it must be clicked."""
         with self._unless_closed():
             self._window.mouseVisible = is_wanted or self._is_windowed
 
     @contextmanager
     def typing(self) -> Iterator[deque[str]]:
-        r"""`read_events` adds each character typed, with \b for a backspace.
+        r"""Yield a queue to which `read_events` adds each character typed, and \b for a backspace.
 
         They come from the window: only it knows the keyboard's layout, shift and accents.
         """
@@ -124,7 +126,7 @@ class Display:
 
     @contextmanager
     def _unless_closed(self) -> Iterator[None]:
-        """OpenGL fails on a window that has gone. The rig stops when it next finds it closed."""
+        """Ignore OpenGL's errors on a window that has gone. The rig stops once it notices."""
         try:
             yield
         except Exception:
@@ -178,8 +180,8 @@ def _screens() -> list[str]:
     from pyglet.canvas import get_display
 
     return [
-        f"{number} is {each.width} x {each.height}, at ({each.x}, {each.y})"
-        for number, each in enumerate(get_display().get_screens(), start=1)
+        f"{number} is {screen.width} x {screen.height}, at ({screen.x}, {screen.y})"
+        for number, screen in enumerate(get_display().get_screens(), start=1)
     ]
 
 

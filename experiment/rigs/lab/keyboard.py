@@ -11,15 +11,17 @@ _REMEMBERED_PRESSES = 64
 
 
 def now_s() -> float:
-    """On Psychtoolbox's clock, which the keys and the speaker share."""
+    """Return the time on Psychtoolbox's clock, which the keys and the speaker share."""
     from psychtoolbox import GetSecs
 
     return float(GetSecs())
 
 
 class Keyboard:
+    """Gathers key presses from the window, and from Psychtoolbox's queues."""
+
     def __init__(self, handle: Any, box_keys: Sequence[str] = ()) -> None:
-        """`handle` is pyglet's window. A response box's `box_keys` come as its buttons instead."""
+        """Listen to pyglet's window, `handle`. The `box_keys` come as a response box's buttons."""
         from psychopy import logging
         from psychopy.hardware import keyboard
 
@@ -73,26 +75,36 @@ class Keyboard:
         anywhere = self._queued()
         focused_s = self._window.focused_since_s()
         self.has_focus = focused_s is not None
-        own = [each for each in anywhere if focused_s is not None and each.time_s >= focused_s]
-        escapes = [each for each in anywhere if each not in own and each.name == ESCAPE_KEY]
+        in_window = [
+            stroke for stroke in anywhere if focused_s is not None and stroke.time_s >= focused_s
+        ]
+        escapes = [
+            stroke for stroke in anywhere if stroke not in in_window and stroke.name == ESCAPE_KEY
+        ]
         if self._window.times_keys:
-            own = self._window.strokes()
+            in_window = self._window.strokes()
             # At a change of focus, one Escape can come by both ways.
-            escapes = [] if any(each.name == ESCAPE_KEY for each in own) else escapes
-        return [Press(self._name(each), each.time_s) for each in (*escapes, *own)]
+            escapes = [] if any(stroke.name == ESCAPE_KEY for stroke in in_window) else escapes
+        return [Press(self._name(stroke), stroke.time_s) for stroke in (*escapes, *in_window)]
 
     def _queued(self) -> list[Stroke]:
         """Return Psychtoolbox's new keys, which were pressed in any program."""
         # PsychoPy lists held and released keys apart. Asking only for held ones would miss a tap
         # that ended between two calls, and a key that was seen held comes again when released.
         keys = self._keyboard.getKeys(waitRelease=False) + self._keyboard.getKeys(waitRelease=True)
-        found = {Stroke(_named(key), "", key.tDown + self._zero_s) for key in keys}
-        fresh = sorted((each for each in found if each not in self._seen), key=lambda e: e.time_s)
+        queued = {Stroke(_named(key), "", key.tDown + self._zero_s) for key in keys}
+        fresh = sorted(
+            (stroke for stroke in queued if stroke not in self._seen),
+            key=lambda stroke: stroke.time_s,
+        )
         self._seen = [*self._seen, *fresh][-_REMEMBERED_PRESSES:]
         return fresh
 
     def _name(self, stroke: Stroke) -> str:
-        """A box has no layout. The numeric pad counts as the digits, unless a box has that key."""
+        """Return the button or the key that a stroke counts as.
+
+        A box has no layout. The numeric pad counts as the digits, unless a box has that key.
+        """
         buttons, position = self._buttons, stroke.position
         button = buttons.get(position) or buttons.get(position.removeprefix("num_"))
         return button or stroke.name.removeprefix("num_")

@@ -1,23 +1,184 @@
-"""One trial in real time: its sounds, its marks on the screen, its answer and its markers."""
+"""The lab rig in real time: waiting for keys on a live screen, and playing one trial."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator, Sequence
 
 from experiment.protocol.interval_timing import MARK_LEAD_S
 from experiment.protocol.schedule import Trial
-from experiment.rigs.base import Press, Reply, SoundError, TrialView
-from experiment.rigs.lab.keyboard import now_s
-from experiment.rigs.lab.markers import Markers, onset_marker, response_marker
-from experiment.rigs.lab.polling import Poller, Redraw, interval_redraws
-from experiment.rigs.lab.shapes import trial_shapes
+from experiment.rigs.base import (
+    ESCAPE_KEY,
+    EscapePressed,
+    Held,
+    Press,
+    Reply,
+    SoundError,
+    Stopped,
+    TrialView,
+)
+from experiment.rigs.lab.controls import Controls
+from experiment.rigs.lab.display import Display
+from experiment.rigs.lab.keyboard import Keyboard, now_s
+from experiment.rigs.lab.markers import onset_marker, response_marker
+from experiment.rigs.lab.peripherals import Markers, Peripherals
+from experiment.rigs.lab.shapes import Shape, banner_shapes, trial_shapes
 from experiment.rigs.lab.speaker import Speaker
+from experiment.session.equipment import RESPONSE_BOX
+from experiment.session.events import FOCUS
 from experiment.sound.sound_set import SoundSet
 from experiment.tasks.base import Answer
 
+_POLL_S, _REFRESH_S = 0.003, 1.0
+# A pause lets the trial end, so that no sound is heard twice; but not an untimed one for ever.
+_PAUSE_PATIENCE_S = 8.0
+
+Redraw = tuple[float, list[Shape]]
+"""When to draw, and what."""
 # By then the sound is in the device's buffer, so its true onset is known.
 _TRIGGER_LEAD_S = 0.07
 
 
+def interval_redraws(
+    onset_s: float,
+    period_s: float,
+    mark_s: float,
+    marked: Sequence[list[Shape]],
+    between: list[Shape],
+    after: list[Shape],
+) -> list[Redraw]:
+    """Return the redraws that mark each interval, with `between` in the gaps and then `after`."""
+    redraws: list[Redraw] = []
+    for place, shapes in enumerate(marked):
+        start_s = onset_s + place * period_s - MARK_LEAD_S
+        redraws += [(start_s, shapes), (start_s + mark_s, between)]
+    return [*redraws[:-1], (redraws[-1][0], after)]
+
+
+class Poller:
+    """Does all of the rig's waiting. It gathers presses, redraws, and raises interruptions."""
+
+    def __init__(
+        self,
+        display: Display,
+        keyboard: Keyboard,
+        peripherals: Peripherals,
+        controls: Controls,
+        silence: Callable[[], None],
+        unfocused: str,
+    ) -> None:
+        """Take the devices, and the `unfocused` words for a screen whose keys cannot count."""
+        self._display, self._keyboard, self._peripherals = display, keyboard, peripherals
+        self._controls, self._silence = controls, silence
+        self._banner = banner_shapes(unfocused)
+        self._escape_pending, self._had_focus = False, True
+        self.may_hold = self.minds_devices = False
+
+    def draw(self, shapes: list[Shape]) -> None:
+        self._display.draw(shapes)
+        self._controls.shapes = shapes
+
+    def showing(
+        self, shapes: Callable[[], list[Shape]], public: list[Shape], takes_escape: bool = False
+    ) -> Iterator[list[Press]]:
+        """Keep a screen up to date, and yield each poll's presses since it appeared.
+
+        The experimenter is shown `public`, which has no answer to a form in it.
+        """
+        shown_s = self._keyboard.now_s()
+        self._display.draw(drawn := shapes())
+        self._controls.shapes, drawn_s = public, shown_s
+        while True:
+            presses = self.poll()
+            if takes_escape and self._escape_pending:
+                self._escape_pending = False
+                yield [Press(ESCAPE_KEY, shown_s)]
+            self.raise_if_interrupted()
+            self.raise_if_held()
+            yield [press for press in presses if press.time_s >= shown_s]
+            wanted = shapes() if self._keyboard.has_focus else [*shapes(), *self._banner]
+            # Drawn again now and then, in case another window has covered it.
+            if wanted != drawn or self._keyboard.now_s() > drawn_s + _REFRESH_S:
+                self._display.draw(drawn := wanted)
+                drawn_s = self._keyboard.now_s()
+
+    def watch(
+        self,
+        redraws: list[Redraw],
+        presses: list[Press],
+        until_s: float,
+        has_answer: Callable[[], bool] | None = None,
+        or_answer: bool = False,
+    ) -> None:
+        """Make each redraw when it is due, and collect presses. An answer defers any stop."""
+        while not (or_answer and has_answer and has_answer()):
+            now_s = self._keyboard.now_s()
+            presses += self.poll()
+            if not (has_answer and has_answer()):
+                self.raise_if_interrupted()
+                self._raise_if_unfocused(interrupts=True)
+                if has_answer:
+                    self.raise_if_held(interrupts=True)
+            if now_s >= until_s:
+                return
+            if redraws and redraws[0][0] <= now_s:
+                self.draw(redraws.pop(0)[1])
+
+    def poll(self) -> list[Press]:
+        """Wait a moment, and return the presses since the last call."""
+        time.sleep(_POLL_S)
+        self._display.read_events()
+        presses = self._keyboard.presses() + self._peripherals.presses()
+        if self._keyboard.has_focus != self._had_focus:
+            self._had_focus = self._keyboard.has_focus
+            self._display.show_pointer(not self._had_focus)
+        self._escape_pending |= any(press.key == ESCAPE_KEY for press in presses)
+        if presses:
+            self._controls.active_s = time.monotonic()
+        return presses
+
+    def raise_if_interrupted(self) -> None:
+        """Raise `Stopped` or `EscapePressed` if either is due."""
+        if self._controls.stop_cause is not None:
+            raise Stopped(self._controls.stop_cause)
+        if self._display.is_closed:
+            raise Stopped("a closed window")
+        if self._escape_pending:
+            self._escape_pending = False
+            self._silence()
+            raise EscapePressed
+
+    def raise_if_held(self, interrupts: bool = False) -> None:
+        """Raise `Held` for a lost device, a pause or a lost focus.
+
+        Where that `interrupts` a trial, it is raised only if the trial cannot be answered, or the
+        pause has waited long.
+        """
+        if not self.may_hold:
+            return
+        lost = self._peripherals.lost() if self.minds_devices else []
+        lost = [device for device in lost if device == RESPONSE_BOX or not interrupts]
+        asked_s = self._controls.pause_asked_s
+        patience_s = _PAUSE_PATIENCE_S if interrupts else 0.0
+        if lost or (asked_s is not None and time.monotonic() >= asked_s + patience_s):
+            if not lost:
+                self._controls.pause_asked_s = None
+            self._silence()
+            raise Held(tuple(lost), interrupts)
+        self._raise_if_unfocused(interrupts)
+
+    def _raise_if_unfocused(self, interrupts: bool) -> None:
+        """Raise `Held` if another window has the focus.
+
+        A page that calls for the experimenter stays, since a click on the desk answers it.
+        """
+        page = self._controls.page
+        if self.may_hold and not (self._keyboard.has_focus or (page and page.calls)):
+            self._silence()
+            raise Held((FOCUS,), interrupts)
+
+
 class Presentation:
+    """One trial in real time: its sounds, its marks on the screen, its answer and its markers."""
+
     def __init__(
         self,
         trial: Trial,
@@ -28,7 +189,7 @@ class Presentation:
         speaker: Speaker,
     ) -> None:
         self._trial, self._markers, self._speaker = trial, markers, speaker
-        self._count, self._by_key = len(trial.intervals), {each.key: each for each in answers}
+        self._count, self._by_key = len(trial.intervals), {answer.key: answer for answer in answers}
         self._intervals, timing = sounds.interval_timing, sounds.protocol.timing
         self._to_last_s = self._intervals.to_last_s(self._count)
         self._limit_s = timing.limit_s(timing.answer_limit_s)
@@ -43,12 +204,12 @@ class Presentation:
         self._kept: Press | None = None
 
     def play(self, poller: Poller, zero_s: float, keep: Callable[[Reply], None]) -> Reply:
-        """An answer that comes before the sound has ended is given to `keep` at once."""
-        speaker, intervals, (waiting, *marked, asking) = (
-            self._speaker,
-            self._intervals,
-            self.screens,
-        )
+        """Play the trial, and return its reply, with onsets counted from `zero_s`.
+
+        An answer that comes before the sound has ended is given to `keep` at once.
+        """
+        speaker, intervals = self._speaker, self._intervals
+        waiting, *marked, asking = self.screens
         underruns_before, began_s = speaker.playback().underruns, now_s()
         poller.draw(waiting)
         due_s = self._onset_s = now_s() + self._trial.wait_s + MARK_LEAD_S
@@ -111,7 +272,10 @@ class Presentation:
         return self._kept is not None
 
     def _correct_onset(self, onset_s: float) -> None:
-        """It is later than planned if the device fell behind, but never after a kept answer."""
+        """Take the measured onset, which is late if the device fell behind.
+
+        It is never moved to after an answer that was kept.
+        """
         before_s, self._onset_s = self._onset_s, onset_s
         if self._kept and self._answer() != self._kept:
             self._onset_s = before_s
@@ -122,11 +286,11 @@ class Presentation:
 
     def _answer(self) -> Press | None:
         opens_s, closes_s = self._opens_s, self._opens_s + self._limit_s
-        valid = (p for p in self._presses if p.key in self._by_key)
-        return next((p for p in valid if opens_s <= p.time_s <= closes_s), None)
+        valid = (press for press in self._presses if press.key in self._by_key)
+        return next((press for press in valid if opens_s <= press.time_s <= closes_s), None)
 
     def _has_answer(self) -> bool:
-        """Its trigger leaves at first sight, which can be before the sound has ended."""
+        """Return whether an answer has come. Its trigger leaves at first sight, even mid-sound."""
         if (press := self._answer()) and not self._has_triggered:
             self._has_triggered = True
             self._markers.trigger(response_marker(self._trial, self._by_key[press.key]), now_s())
@@ -142,9 +306,9 @@ class Presentation:
         press = self._answer()
         answer = self._by_key[press.key] if press else None
         early = [
-            p
-            for p in self._presses
-            if p.key in self._by_key and began_s <= p.time_s < self._opens_s
+            key_press
+            for key_press in self._presses
+            if key_press.key in self._by_key and began_s <= key_press.time_s < self._opens_s
         ]
         return Reply(
             answer,

@@ -1,15 +1,19 @@
-"""Pages and trials in real time, by co-ordinating a display, a keyboard and a speaker."""
+"""Pages, trials and forms in real time, by co-ordinating a display, a keyboard and a speaker."""
 
+import string
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import count as count_up
 
+from experiment.protocol.forms import MAX_TYPED
 from experiment.protocol.payoffs import Condition
 from experiment.protocol.schedule import Trial
 from experiment.protocol.texts import Texts
 from experiment.rigs.base import (
+    CONTINUE_KEY,
     ESCAPE_KEY,
     Feedback,
     FollowUpReply,
@@ -24,20 +28,97 @@ from experiment.rigs.base import (
 from experiment.rigs.lab import markers
 from experiment.rigs.lab.controls import Controls
 from experiment.rigs.lab.display import Display
-from experiment.rigs.lab.entry import OptionList, TextBox
 from experiment.rigs.lab.keyboard import Keyboard
 from experiment.rigs.lab.peripherals import Peripherals
-from experiment.rigs.lab.polling import Poller, interval_redraws
-from experiment.rigs.lab.presentation import Presentation
-from experiment.rigs.lab.shapes import feedback_shapes, follow_up_shapes, page_shapes
+from experiment.rigs.lab.presentation import Poller, Presentation, interval_redraws
+from experiment.rigs.lab.shapes import (
+    Shape,
+    feedback_shapes,
+    follow_up_shapes,
+    option_shapes,
+    page_shapes,
+    text_box_shapes,
+)
 from experiment.rigs.lab.speaker import Speaker
-from experiment.session.volume import Volume
+from experiment.session.equipment import Volume
 from experiment.sound.sound_set import PAGE_LEAD_S, SoundSet
-from experiment.tasks.base import Answer
-from experiment.tasks.follow_up import Choice, FollowUp
+from experiment.tasks.base import Answer, Choice, FollowUp
+
+# What a response box steps through. The first ends the answer, and the last takes one back.
+_DIGITS, _LETTERS = f"\r{string.digits}.-\b", f"\r{string.ascii_lowercase} {string.digits}\b"
+_SHOWN_AS = {"\r": "✓", "\b": "←"}
+
+
+@dataclass
+class OptionList:
+    """A form's list of options, while it is being answered.
+
+    Nothing is chosen at first, and a choice must be confirmed, so no stray key answers.
+    """
+
+    question: Question
+    chosen: int | None = None
+
+    def shapes(self) -> list[Shape]:
+        return option_shapes(self.question, self.chosen)
+
+    def press(self, keys: Iterable[str]) -> bool:
+        """Act on the keys, and return whether a choice has been confirmed."""
+        option_keys = [option.key for option in self.question.options]
+        step, confirm = self.question.buttons or (None, None)
+        for key in keys:
+            if key in (CONTINUE_KEY, "return", "enter", confirm) and self.chosen is not None:
+                return True
+            if key in option_keys:
+                self.chosen = option_keys.index(key)
+            elif key in ("down", step):
+                self.chosen = 0 if self.chosen is None else (self.chosen + 1) % len(option_keys)
+            elif key == "up":
+                self.chosen = ((self.chosen or 0) - 1) % len(option_keys)
+        return False
+
+
+@dataclass
+class TextBox:
+    """A form's box to type in, while it is being answered."""
+
+    question: Question
+    typed: str
+    offered: str = ""
+    """The character that a response box has stepped to."""
+
+    def shapes(self) -> list[Shape]:
+        cursor = f"[{_SHOWN_AS.get(self.offered, self.offered)}]" if self.offered else "|"
+        return text_box_shapes(self.question, self.typed + cursor)
+
+    def spelt(self, keys: Iterable[str]) -> Iterator[str]:
+        """Yield the characters that a response box's buttons have picked."""
+        item, (step, confirm) = self.question.item, self.question.buttons or (None, None)
+        wheel = _DIGITS if item is not None and item.type == "number" else _LETTERS
+        for key in keys:
+            if key == step:
+                place = wheel.index(self.offered) + 1 if self.offered else 0
+                self.offered = wheel[place % len(wheel)]
+            elif key == confirm and self.offered:
+                yield self.offered
+                self.offered = ""
+
+    def take(self, characters: deque[str]) -> bool:
+        """Type the characters, and return whether Enter was among them."""
+        while characters:
+            character = characters.popleft()
+            if character == "\r":
+                return True
+            if character == "\b":
+                self.typed = self.typed[:-1]
+            elif character.isprintable():
+                self.typed = (self.typed + character).lstrip()[:MAX_TYPED]
+        return False
 
 
 class LabRig(Rig):
+    """The booth's rig, whose listener answers on the keyboard."""
+
     _takes_typing = True
 
     def __init__(
@@ -87,7 +168,7 @@ class LabRig(Rig):
             raise
 
     def ask(self, follow_up: FollowUp, view: TrialView) -> FollowUpReply | None:
-        """It comes once the sound has ended. An earlier key has no RT, so it does not count."""
+        """Ask once the sound has ended. An earlier key has no RT, so it does not count."""
         protocol = self._sounds.protocol
         by_key = self._by_key(follow_up.choices(protocol))
         self._poller.draw(follow_up_shapes(view))
@@ -96,7 +177,11 @@ class LabRig(Rig):
         presses: list[Press] = []
 
         def answer() -> Press | None:
-            valid = (p for p in presses if p.key in by_key and shown_s <= p.time_s <= limit_s)
+            valid = (
+                key_press
+                for key_press in presses
+                if key_press.key in by_key and shown_s <= key_press.time_s <= limit_s
+            )
             return next(valid, None)
 
         self._poller.watch([], presses, limit_s, lambda: answer() is not None, or_answer=True)
@@ -117,7 +202,7 @@ class LabRig(Rig):
     def choose(self, question: Question) -> int:
         options = OptionList(question)
         for presses in self._poller.showing(options.shapes, options.shapes()):
-            if options.press(each.key for each in presses):
+            if options.press(press.key for press in presses):
                 break
         assert options.chosen is not None
         return options.chosen
@@ -129,11 +214,11 @@ class LabRig(Rig):
         with self._display.typing() as characters:
             for presses in self._poller.showing(box.shapes, TextBox(question, "").shapes()):
                 # There the keypad's Enter types nothing.
-                if sys.platform == "darwin" and any(each.key == "enter" for each in presses):
+                if sys.platform == "darwin" and any(press.key == "enter" for press in presses):
                     characters.append("\r")
                 if not self._takes_typing:
                     characters.clear()
-                characters.extend(box.spelt(each.key for each in presses))
+                characters.extend(box.spelt(press.key for press in presses))
                 if box.take(characters):
                     break
         self._half_typed = None
@@ -174,7 +259,7 @@ class LabRig(Rig):
         return {choice.key: choice for choice in choices}
 
     def _show(self, page: Page, delays_s: Mapping[str, float]) -> str:
-        """`delays_s` are for keys that count only once the page has stood a while."""
+        """Show a page. The keys in `delays_s` count only once it has stood that long."""
         shapes, controls = page_shapes(page), self.controls
         self._display.prepare(shapes)
         if page.cues:

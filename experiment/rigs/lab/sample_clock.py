@@ -30,13 +30,15 @@ class _Reading(NamedTuple):
 
 
 class SampleClock:
+    """Fits the driver's stamps to the samples played, and counts the `gaps` in them."""
+
     def __init__(self) -> None:
         self.gaps = 0
         self._readings: deque[_Reading] = deque()
         self._reported = 0
 
     def observe(self, played_s: float, stamp_s: float, now_s: float, reported_gaps: int) -> None:
-        """`played_s` of sound has been handed over, and will have been heard by `stamp_s`.
+        """Note that `played_s` of sound is handed over, and will have been heard by `stamp_s`.
 
         `reported_gaps` is the driver's own count. It misses some, and on WASAPI is always 0.
         """
@@ -56,41 +58,44 @@ class SampleClock:
                 readings[back] = readings[back]._replace(stretch=self.gaps)
 
     def heard_at_s(self, played_s: float) -> float:
-        """The time of this point in the stream, on a line through the last minute's stamps.
+        """Return the time of this point in the stream, on a line through the last minute's stamps.
 
-        Means over half seconds remove the scatter, and medians of those remove the held errors.
-        A gap moves the line, so its height comes from the point's own stretch alone.
+        Means over half seconds remove the scatter, and medians of those remove the held errors. A
+        gap moves the line, so its height comes from the point's own stretch alone.
         """
         played, lags, _, stretches = np.array(self._readings).T
         labels, counts = np.unique(stretches, return_counts=True)
         longest = stretches == labels[counts.argmax()]
         slope = _slope(_block_means(played[longest]), _block_means(lags[longest]))
-        own = stretches == stretches[min(np.searchsorted(played, played_s), len(played) - 1)]
-        since_s = _block_means(played[own] - played_s)
-        heights_s = _block_means(lags[own]) - slope * since_s
+        in_stretch = stretches == stretches[min(np.searchsorted(played, played_s), len(played) - 1)]
+        since_s = _block_means(played[in_stretch] - played_s)
+        heights_s = _block_means(lags[in_stretch]) - slope * since_s
         is_near = np.abs(since_s) <= np.abs(since_s).min() + _NEAR_S
         height_s, near_s = np.median(heights_s), np.median(heights_s[is_near])
         # A gap too brief to be counted would otherwise bias the next half minute.
         return played_s + float(near_s if abs(near_s - height_s) > _SLIP_S else height_s)
 
     def _has_stepped(self) -> bool:
-        """A gap shifts both lags for good. Bad stamps or a busy moment shift only one."""
+        """Return whether the latest readings follow a gap.
+
+        A gap shifts both lags for good. Bad stamps or a busy moment shift only one.
+        """
         latest = islice(reversed(self._readings), _RECENT + _EARLIER)
-        stretch = [each for each in latest if each.stretch == self.gaps]
+        stretch = [reading for reading in latest if reading.stretch == self.gaps]
         recent, earlier = stretch[:_RECENT], stretch[_RECENT:]
         if len(earlier) < _RECENT:
             return False
-        arrival_shift_s = min(each.arrival_lag_s for each in recent) - min(
-            each.arrival_lag_s for each in earlier
+        arrival_shift_s = min(reading.arrival_lag_s for reading in recent) - min(
+            reading.arrival_lag_s for reading in earlier
         )
         if abs(arrival_shift_s) < _LATE_S:
             return False
         margin_s = _MARGIN_S if len(earlier) >= _SETTLED else _UNSETTLED_MARGIN_S
-        low_s, high_s = np.quantile([each.stamp_lag_s for each in earlier], [0.1, 0.9])
+        low_s, high_s = np.quantile([reading.stamp_lag_s for reading in earlier], [0.1, 0.9])
         if arrival_shift_s > 0:
-            return all(each.stamp_lag_s > high_s + margin_s for each in recent)
+            return all(reading.stamp_lag_s > high_s + margin_s for reading in recent)
         # Samples were skipped, or the system's clock was set back.
-        return all(each.stamp_lag_s < low_s - margin_s for each in recent)
+        return all(reading.stamp_lag_s < low_s - margin_s for reading in recent)
 
 
 def _block_means(values: np.ndarray) -> np.ndarray:
@@ -99,9 +104,12 @@ def _block_means(values: np.ndarray) -> np.ndarray:
 
 
 def _slope(played_s: np.ndarray, lags_s: np.ndarray) -> float:
-    """The median over pairs a quarter of the span apart, so that one step spoils under half."""
+    """Return the clocks' drift: the median slope over pairs a quarter of the span apart.
+
+    One step then spoils under half of the pairs.
+    """
     apart = len(played_s) // 4
     if not apart or played_s[-1] - played_s[0] < _MIN_SLOPE_S:
         return 0.0
-    rises_s, spans_s = (each[apart:] - each[:-apart] for each in (lags_s, played_s))
+    rises_s, spans_s = (series[apart:] - series[:-apart] for series in (lags_s, played_s))
     return float(np.median(rises_s / spans_s))

@@ -24,6 +24,8 @@ _ARROWS = {"left": "←", "right": "→", "up": "↑", "down": "↓"}
 
 @dataclass(frozen=True)
 class Text:
+    """Words that are centred on (x, y), and shrunk to fit the width and height."""
+
     text: str
     x: float
     y: float
@@ -36,6 +38,8 @@ class Text:
 
 @dataclass(frozen=True)
 class Box:
+    """A rounded rectangle that is centred on (x, y)."""
+
     x: float
     y: float
     width: float
@@ -49,7 +53,7 @@ Shape = Text | Box
 
 
 def page_shapes(page: Page, lit: int | None = None, listening: bool = False) -> list[Shape]:
-    """While `listening`, the keys are hidden; `lit` is the cue that is sounding."""
+    """Lay out a page. While `listening` the keys are hidden, and `lit` is the cue that sounds."""
     shapes = _title(page.title)
     # The parts stack upward from the footer, and the body takes what is left.
     bottom = 676.0
@@ -72,7 +76,7 @@ def page_shapes(page: Page, lit: int | None = None, listening: bool = False) -> 
 
 
 def banner_shapes(words: str) -> list[Shape]:
-    """It lies above any screen's title."""
+    """Lay out a warning along the top edge, above any screen's title."""
     return [
         Box(MIDDLE, 21, WIDTH, 42, 0, ORANGE),
         Text(words, MIDDLE, 21, 980, 38, 22, BACKGROUND, bold=True),
@@ -90,7 +94,9 @@ def option_shapes(question: Question, chosen: int | None) -> list[Shape]:
             Box(MIDDLE, y, 760, row - 6, 10, fill),
             Text(option.key, MIDDLE - 340, y, 48, row - 4, size, ink, bold=True),
             Text(option.label, MIDDLE, y, 600, row - 4, size, ink),
-            Text("✓" * (place == chosen), MIDDLE + 340, y, 48, row - 4, size, ink, bold=True),
+            Text(
+                "✓" if place == chosen else "", MIDDLE + 340, y, 48, row - 4, size, ink, bold=True
+            ),
         ]
     return shapes
 
@@ -120,6 +126,7 @@ def _footer(footer: str) -> Text:
 
 
 def trial_shapes(view: TrialView, intervals: int, lit: int | None, caption: str) -> list[Shape]:
+    """Lay out a trial, with a mark for each interval. `lit` is the one that is sounding."""
     return [
         *_trial_surround(view),
         *_marks(intervals, lit, 214, 68),
@@ -187,15 +194,15 @@ def _table(table: PayoffTable, top: float) -> list[Shape]:
 
 def _keys(labels: tuple[KeyLabel, ...], top: float) -> list[Shape]:
     shapes: list[Shape] = []
-    slot = min(360 if any(each.label for each in labels) else 120, 980 / len(labels))
+    slot = min(360 if any(key_label.label for key_label in labels) else 120, 980 / len(labels))
     # A rating scale's labels take two short lines each, so that neighbours do not run together.
     label_width, label_size = (slot - 10, 26) if len(labels) < 5 else (98, 19)
-    for place, each in enumerate(labels):
+    for place, key_label in enumerate(labels):
         x = MIDDLE + (place - (len(labels) - 1) / 2) * slot
-        name = _ARROWS.get(each.key, each.key.removeprefix(BUTTON_PREFIX).upper())
+        name = _ARROWS.get(key_label.key, key_label.key.removeprefix(BUTTON_PREFIX).upper())
         shapes += [
             Box(x, top + 28, 60, 56, 10, INK),
             Text(name, x, top + 28, 52, 50, 30, BACKGROUND, bold=True),
-            Text(each.label, x, top + 88, label_width, 54, label_size),
+            Text(key_label.label, x, top + 88, label_width, 54, label_size),
         ]
     return shapes

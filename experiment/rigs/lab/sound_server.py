@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from experiment.rigs.lab.mixers.base import Route
+from experiment.rigs.lab.mixers import Route
 from experiment.rigs.lab.mixers.watch import RouteWatch
 from experiment.rigs.lab.sample_clock import SampleClock
-from experiment.session.volume import Volume
+from experiment.session.equipment import Volume
 from experiment.sound.sound_set import Stereo
 
 _PLAYBACK, _MASTER = 1, 8
@@ -28,7 +28,11 @@ _TAIL_S = 0.12
 
 
 class Streams:
-    """Psychtoolbox is used directly: PsychoPy's wrapper opens every channel, and resamples."""
+    """One device's streams: a master that always runs, and a slave each for cues and the loop.
+
+    Psychtoolbox is used directly, since PsychoPy's wrapper opens every channel, and resamples.
+    `Speaker` calls these methods by name.
+    """
 
     def __init__(self) -> None:
         import psychtoolbox
@@ -42,10 +46,12 @@ class Streams:
         self._onset_sample: float | None = None
 
     def devices(self) -> list[dict[str, Any]]:
-        return [each for each in self._audio.get_devices() or [] if each["NrOutputChannels"] >= 2]
+        return [
+            device for device in self._audio.get_devices() or [] if device["NrOutputChannels"] >= 2
+        ]
 
     def open(self, index: int, rate_hz: int) -> int:
-        """Returns the rate that the device really runs at."""
+        """Start the device, and return the rate that it really runs at."""
         master = self._audio.Stream(
             device_id=index,
             mode=_PLAYBACK + _MASTER,
@@ -83,7 +89,7 @@ class Streams:
         self._cue.stop()
 
     def loop(self, samples: Stereo | None) -> None:
-        """Fades out what is looping, and fades in the new loop, if any."""
+        """Fade out what is looping, and fade in the new loop, if any."""
         if self._loop.status["Active"]:
             self._fade(range(_FADE_STEPS, -1, -1))
             self._loop.stop()
@@ -94,6 +100,7 @@ class Streams:
             self._fade(range(_FADE_STEPS + 1))
 
     def status(self) -> tuple[bool, bool, int, int]:
+        """Return the fields of a `Playback`."""
         cue = self._cue.status
         is_pending = bool(cue["Active"] or cue["State"])
         has_begun = bool(cue["Active"]) or not is_pending
@@ -106,10 +113,11 @@ class Streams:
         return self._samples.heard_at_s(self._onset_sample / self._rate_hz)
 
     def coming_onset_s(self) -> float | None:
-        """Known from when the sound enters the buffer, which is before it is heard."""
+        """Return the cue's onset once the sound is in the buffer, which is before it is heard."""
         return None if self._onset_sample is None else self.onset_s()
 
     def read_clock(self) -> None:
+        """Give the sample clock a reading, and note the sample on which the cue began."""
         if self._master is None:
             return
         master, cue = self._master.status, self._cue.status
@@ -132,7 +140,7 @@ class Streams:
 
 
 def serve(pipe: Connection) -> None:
-    """Answers each (method, arguments) with (succeeded, result), until the session has gone."""
+    """Answer each (method, arguments) with (succeeded, result), until the session has gone."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # ALSA and JACK print dozens of harmless lines, which would hide the one that matters.
     nowhere = os.open(os.devnull, os.O_WRONLY)

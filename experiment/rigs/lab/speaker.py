@@ -11,8 +11,8 @@ from experiment.errors import Remedy, near_match
 from experiment.rigs.base import SoundError
 from experiment.rigs.lab.mixers.watch import Change
 from experiment.rigs.lab.sound_server import serve
+from experiment.session.equipment import Volume
 from experiment.session.record import Device
-from experiment.session.volume import Volume
 from experiment.sound.sound_set import Stereo
 
 MIN_RATE_HZ = 22_050
@@ -31,6 +31,8 @@ _VOLUME_CHANGED = (
 
 @dataclass(frozen=True)
 class Playback:
+    """The state of the sound device at one moment."""
+
     is_pending: bool
     """The last sound is waiting or playing."""
     has_begun: bool
@@ -40,6 +42,8 @@ class Playback:
 
 
 class Speaker:
+    """Plays sounds through a child process, which it kills if a call takes too long."""
+
     device: Device
 
     def __init__(self) -> None:
@@ -51,11 +55,13 @@ class Speaker:
         self.held_volume: Volume | None = None
         self._failure = "No working sound device was found"
         self._remedy = "Plug the device in, close other programs that use sound, and try again."
-        found: list[dict[str, Any]] = self._call("devices", limit_s=_START_LIMIT_S)
+        devices: list[dict[str, Any]] = self._call("devices", limit_s=_START_LIMIT_S)
         # Windows lists a device once for each sound system. Only WASAPI keeps time, bypasses sound
         # enhancements, and has no alias, such as Sound Mapper, for whatever is plugged in.
-        self._devices = [each for each in found if "WASAPI" in each["HostAudioAPIName"]] or found
-        self._other_names = {each["DeviceName"].strip().casefold() for each in found}
+        self._devices = [
+            device for device in devices if "WASAPI" in device["HostAudioAPIName"]
+        ] or devices
+        self._other_names = {device["DeviceName"].strip().casefold() for device in devices}
 
     def __enter__(self) -> Self:
         return self
@@ -68,13 +74,14 @@ class Speaker:
 
     @property
     def names(self) -> list[str]:
-        return list(dict.fromkeys(each["DeviceName"] for each in self._devices))
+        return list(dict.fromkeys(device["DeviceName"] for device in self._devices))
 
     def open(self, name: str | None) -> Device:
+        """Open the device of that name, or else the only one or the system's default."""
         name = self._choose(name)
-        found = next(each for each in self._devices if each["DeviceName"] == name)
+        chosen = next(device for device in self._devices if device["DeviceName"] == name)
         self._failure = f"The sound device '{name}' cannot be opened"
-        wanted = int(found["DeviceIndex"]), int(found["DefaultSampleRate"])
+        wanted = int(chosen["DeviceIndex"]), int(chosen["DefaultSampleRate"])
         rate_hz = self._call("open", *wanted, limit_s=_START_LIMIT_S)
         if rate_hz < MIN_RATE_HZ:
             raise SoundError(
@@ -89,7 +96,7 @@ class Speaker:
         output = self._call("route").output
         self._failure = f"The sound device '{name}' has stopped working"
         self._remedy = "Plug it in again, or restart the computer."
-        host_api = found["HostAudioAPIName"]
+        host_api = chosen["HostAudioAPIName"]
         self.device = Device(name=name, host_api=host_api, rate_hz=rate_hz, output=output)
         return self.device
 
@@ -112,7 +119,7 @@ class Speaker:
         return float(self._call("clock"))
 
     def play(self, samples: Stereo, when_s: float) -> None:
-        """`when_s` is on Psychtoolbox's clock, which key presses share."""
+        """Play at a time on Psychtoolbox's clock, which key presses share."""
         self._call("play", samples, when_s)
 
     def stop(self) -> None:
@@ -125,18 +132,19 @@ class Speaker:
         return Playback(*self._call("status"))
 
     def finished_onset_s(self) -> float:
-        """When the last sound began. Ask once it is due to have ended."""
+        """Return when the last sound began. Ask once it is due to have ended."""
         deadline = time.monotonic() + _STALL_LIMIT_S
         while self.playback().is_pending:
             self._wait_until(deadline)
         return float(self._call("onset_s"))
 
     def coming_onset_s(self) -> float | None:
-        """When the last sound will begin, once the device has taken its first sample."""
+        """Return when the last sound will begin, once the device has taken its first sample."""
         onset_s: float | None = self._call("coming_onset_s")
         return onset_s
 
     def require_running(self) -> None:
+        """Raise `SoundError` unless the device is still taking samples."""
         deadline, before = time.monotonic() + _STALL_LIMIT_S, self.playback().callbacks
         while self.playback().callbacks == before:
             self._wait_until(deadline)
@@ -148,7 +156,7 @@ class Speaker:
         time.sleep(0.002)
 
     def _choose(self, name: str | None) -> str:
-        names, listed = self.names, ", ".join(f"'{each}'" for each in self.names)
+        names, listed = self.names, ", ".join(f"'{device}'" for device in self.names)
         if not names:
             raise SoundError(
                 "no_sound_device",
@@ -156,7 +164,11 @@ class Speaker:
                 "check that other programs can play sound.",
             )
         if name is None:
-            usual = names if len(names) == 1 else [n for n in _SYSTEM_DEFAULTS if n in names]
+            usual = (
+                names
+                if len(names) == 1
+                else [default for default in _SYSTEM_DEFAULTS if default in names]
+            )
             if not usual:
                 raise SoundError(
                     "several_sound_devices",
@@ -166,9 +178,9 @@ class Speaker:
                     devices=names,
                 )
             return usual[0]
-        for each in (name, *names):
-            if each in names and each.casefold() == name.strip().casefold():
-                return each
+        for candidate in (name, *names):
+            if candidate in names and candidate.casefold() == name.strip().casefold():
+                return candidate
         if name.strip().casefold() in self._other_names:
             raise SoundError(
                 "sound_device_is_alias",
@@ -187,6 +199,7 @@ class Speaker:
         )
 
     def _call(self, method: str, *arguments: Any, limit_s: float = _CALL_LIMIT_S) -> Any:
+        """Call a method of `Streams` in the child. Any failure ends the child, and is explained."""
         succeeded, result = False, ""
         # A long sound fills the pipe, so even sending it to a frozen process would block for ever.
         watchdog = threading.Timer(limit_s, self._process.kill)

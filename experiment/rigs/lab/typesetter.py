@@ -36,6 +36,8 @@ _LINUX_REMEDY = "Install it: libfribidi0 on Debian and Ubuntu, and fribidi elsew
 
 
 class Typesetter:
+    """Chooses fonts that have every character of a study's texts, and draws text in them."""
+
     def __init__(self, font: str, texts: Iterable[str]) -> None:
         everything = "".join(texts)
         if _NEEDS_SHAPING.search(everything) and not features.check("raqm"):
@@ -46,7 +48,9 @@ class Typesetter:
             )
         self._fonts = [_REGULAR] if font.lower() == "auto" else [_named(font), _REGULAR]
         wanted = {char for char in everything if unicodedata.category(char)[0] not in "CZ"}
-        while missing := {c for c in wanted if not any(c in _characters(f) for f in self._fonts)}:
+        while missing := {
+            char for char in wanted if not any(char in _characters(path) for path in self._fonts)
+        }:
             best = max(_installed(), key=lambda path: len(missing & _characters(path)))
             if not missing & _characters(best):
                 raise TwigsnapError(
@@ -57,7 +61,7 @@ class Typesetter:
             self._fonts.append(best)
 
     def render(self, text: str, box_px: tuple[int, int], size_px: float, bold: bool) -> Image.Image:
-        """A coverage mask of centred lines, no larger than the box."""
+        """Return a coverage mask of centred lines, no larger than the box."""
         fonts = [_BOLD if bold and path == _REGULAR else path for path in self._fonts] + [_REGULAR]
         size = round(size_px)
         while True:
@@ -71,7 +75,9 @@ class Typesetter:
                 break
             size -= max(1, size // 20)
         paragraphs = [_balanced(part, fonts, size, box_px[0]) for part in text.split("\n") if part]
-        width = max((_width(line, fonts, size) for each in paragraphs for line in each), default=0)
+        width = max(
+            (_width(line, fonts, size) for wrapped in paragraphs for line in wrapped), default=0
+        )
         # Even sides put the centre between pixels, which keeps the edges sharp.
         image = Image.new("L", (2 * round(width / 2 + 1), 2 * max(1, round(rows * size / 2))))
         draw, top = ImageDraw.Draw(image), 0.0
@@ -99,7 +105,7 @@ def _wrap(paragraph: str, fonts: list[str], size: int, width_px: int) -> list[st
 
 
 def _balanced(paragraph: str, fonts: list[str], size: int, width_px: int) -> list[str]:
-    """As many lines as `_wrap` makes, but of even length, so that no word is left alone."""
+    """Return as many lines as `_wrap` does, but of even length, so that no word is left alone."""
     lines = _wrap(paragraph, fonts, size, width_px)
     if len(lines) < 2:
         return lines
@@ -112,10 +118,11 @@ def _balanced(paragraph: str, fonts: list[str], size: int, width_px: int) -> lis
 
 
 def _runs(line: str, fonts: list[str]) -> list[tuple[str, str]]:
+    """Split a line into stretches of one font, each with that font's path."""
     runs: list[tuple[str, str]] = []
     for char in line:
         current = [runs[-1][0]] if runs else []
-        path = next((each for each in current + fonts if char in _characters(each)), fonts[0])
+        path = next((font for font in current + fonts if char in _characters(font)), fonts[0])
         if current == [path]:
             runs[-1] = path, runs[-1][1] + char
         else:
@@ -144,7 +151,7 @@ def _characters(path: str) -> frozenset[str]:
 
 @cache
 def _installed() -> dict[str, str]:
-    """Each scalable font's family by its path, the plainest sans-serif ones first."""
+    """Return each scalable font's family by its path, the plainest sans-serif ones first."""
     families = {_REGULAR: "DejaVu Sans"}
     for path in font_manager.findSystemFonts():
         try:
@@ -154,7 +161,7 @@ def _installed() -> dict[str, str]:
         is_plain = font.style_name in ("Regular", "Book", "Roman", "Normal")
         if font.scalable and is_plain and "lastresort" not in font.family_name.lower():
             families[path] = font.family_name
-    return dict(sorted(families.items(), key=lambda each: ("Sans" not in each[1], each[0])))
+    return dict(sorted(families.items(), key=lambda pair: ("Sans" not in pair[1], pair[0])))
 
 
 def _named(family: str) -> str:

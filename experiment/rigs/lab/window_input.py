@@ -21,6 +21,8 @@ _OLDEST_STAMP_S = 60
 
 
 class Stroke(NamedTuple):
+    """A key that went down, by its place and by what it types."""
+
     position: str
     """PsychoPy's name for the key in that place on a US keyboard."""
     character: str
@@ -29,7 +31,7 @@ class Stroke(NamedTuple):
 
     @property
     def name(self) -> str:
-        """A letter is named as the layout has it, and any other key by its place.
+        """The key's name, which for a letter follows the layout, and for any other its place.
 
         So AZERTY's top row still gives digits, and a layout with no Latin letters has the US ones.
         """
@@ -41,11 +43,13 @@ class Stroke(NamedTuple):
 
 
 class WindowInput(ABC):
+    """Follows the focus and the keys of pyglet's window. Each system has its own subclass."""
+
     times_keys = True
     """Whether the system stamps the window's keys finely enough for reaction times."""
 
     def __init__(self, handle: Any, clock: Callable[[], float]) -> None:
-        """`handle` is pyglet's window."""
+        """Listen to pyglet's window, `handle`."""
         self._handle, self._clock = handle, clock
         self._strokes: list[Stroke] = []
         self._is_hidden = self._is_behind = False
@@ -95,7 +99,7 @@ class WindowInput(ABC):
 
 
 class _X11(WindowInput):
-    """pyglet passes on neither a key's time nor its place, so X's own events are read first."""
+    """Reads X's own events first, since pyglet passes on neither a key's time nor its place."""
 
     _NOBODY = (0, 1)  # None and PointerRoot.
     _LAYOUT_BITS = 0x6000
@@ -148,7 +152,7 @@ class _X11(WindowInput):
         self._held.clear()
 
     def _has_focus(self) -> bool:
-        """It is also behind while another program, such as a lock screen, holds the keyboard."""
+        """Return whether keys reach the window. A lock screen, say, can hold the keyboard."""
         # Any loss comes as an event. Asking at every poll would wake the server and delay triggers.
         if self._focused_s is not None:
             return True
@@ -175,6 +179,8 @@ class _X11(WindowInput):
 
 
 class _Cocoa(WindowInput):
+    """Reads each key's time and place from macOS's current event."""
+
     def __init__(self, handle: Any, clock: Callable[[], float]) -> None:
         import AppKit
         from pyglet.libs.darwin import quartzkey
@@ -186,13 +192,13 @@ class _Cocoa(WindowInput):
             code: name.removeprefix("QZ_").lower()
             for name, code in vars(quartzkey).items()
             if name.startswith("QZ_")
-        } | {code: symbol_string(each).lower() for code, each in quartzkey.keymap.items()}
+        } | {code: symbol_string(symbol).lower() for code, symbol in quartzkey.keymap.items()}
         self._names[quartzkey.QZ_RETURN] = "return"
         handle.push_handlers(on_key_press=self._note)
         self._key_down = AppKit.NSEventTypeKeyDown
 
     def _note(self, *_: object) -> None:
-        """pyglet calls this while the event is the current one, and never for a repeat."""
+        """Note a key. pyglet calls this while its event is the current one, never for a repeat."""
         event = self._app.currentEvent()
         if event is not None and event.type() == self._key_down:
             position = self._names.get(event.keyCode(), f"{UNNAMED}{event.keyCode()}")
@@ -206,6 +212,8 @@ class _Cocoa(WindowInput):
 if sys.platform == "win32":
 
     class _Win32(WindowInput):
+        """Follows the focus alone, since on Windows the keys come from Psychtoolbox's queue."""
+
         # Windows stamps a window's keys to about 16 ms.
         times_keys = False
         _RESTORE = 9
@@ -225,7 +233,7 @@ if sys.platform == "win32":
 
 
 def window_input(handle: Any, clock: Callable[[], float], names: Mapping[int, str]) -> WindowInput:
-    """Return this system's kind. `names` are PsychoPy's, for Psychtoolbox's key codes."""
+    """Return this system's `WindowInput`. `names` are PsychoPy's, for Psychtoolbox's key codes."""
     if sys.platform == "win32":
         return _Win32(handle, clock)
     return _Cocoa(handle, clock) if sys.platform == "darwin" else _X11(handle, clock, names)

@@ -5,16 +5,22 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from experiment.rigs.lab.mixers.base import Mixer, Route, decibels, volume_of
+from experiment.rigs.lab.mixers import Mixer, Route, decibels, volume_of
 
 _LEFT, _RIGHT = 0, 1
 
 
 class AlsaMixer(Mixer):
-    """Which controls lie in the sound's way depends on the card, so all of them are added up."""
+    """Reads a sound card's playback controls through libasound.
+
+    Which controls lie in the sound's way depends on the card, so all of them are added up.
+    """
 
     def __init__(self, device: str) -> None:
-        """PortAudio names a card as in `USB Audio: - (hw:1,0)`. An alias uses the default mixer."""
+        """Attach to the device's card.
+
+        PortAudio names a card as in `USB Audio: - (hw:1,0)`. An alias uses the default mixer.
+        """
         card = re.search(r"\((hw:\d+),\d+\)$", device)
         alsa = self._alsa = ctypes.CDLL("libasound.so.2")
         alsa.snd_mixer_first_elem.restype = alsa.snd_mixer_elem_next.restype = ctypes.c_void_p
@@ -32,7 +38,8 @@ class AlsaMixer(Mixer):
             raise OSError("The card's mixer has gone.")
         controls = list(self._controls())
         left_db, right_db = (
-            sum(self._level_db(each, channel) for each in controls) for channel in (_LEFT, _RIGHT)
+            sum(self._level_db(control, channel) for control in controls)
+            for channel in (_LEFT, _RIGHT)
         )
         # The first is the main one, which a card with no controls lacks.
         percent = 100 * self._share(controls[0], _LEFT) if controls else 100
@@ -48,7 +55,7 @@ class AlsaMixer(Mixer):
             address = self._alsa.snd_mixer_elem_next(control)
 
     def _level_db(self, control: ctypes.c_void_p, channel: int) -> float:
-        """A control at its lowest counts as -100 dB, since an unused one is often left there."""
+        """Return a control's gain. At its lowest, where an unused one is often left, it is -100."""
         channel = _LEFT if self._alsa.snd_mixer_selem_is_playback_mono(control) else channel
         hundredths = self._ask("dB", control, channel)
         level_db = (
@@ -57,6 +64,7 @@ class AlsaMixer(Mixer):
         return max(level_db, -100)
 
     def _share(self, control: ctypes.c_void_p, channel: int) -> float:
+        """Return how far up its range a control stands, from 0 to 1."""
         low, high = ctypes.c_long(), ctypes.c_long()
         self._alsa.snd_mixer_selem_get_playback_volume_range(
             control, ctypes.byref(low), ctypes.byref(high)

@@ -1,61 +1,9 @@
-"""What each system's mixer is asked."""
-
-import math
-import re
-import time
-from abc import ABC, abstractmethod
-from typing import NamedTuple
-
-from experiment.session.volume import MUTED_DB, Volume
-
-_POLL_S = 0.02
-
-
-class Route(NamedTuple):
-    output: str | None
-    """The sink or socket that the device leads to, where the system can move the sound."""
-    volume: Volume | None
-
-
-class OutputGoneError(Exception):
-    """The system has sent the sound elsewhere, without saying where."""
-
-
-class Mixer(ABC):
-    """Making one raises `LookupError` if the device is not this mixer's."""
-
-    @abstractmethod
-    def read(self) -> Route | None:
-        """Return the route, or None for a moment in which the system has none."""
-
-    def wait(self) -> None:
-        """Return when the route may have changed."""
-        time.sleep(_POLL_S)
-
-
-def volume_of(percent: float, left_db: float, right_db: float, is_muted: bool) -> Volume:
-    """Return the volume as it is stored. A silent channel may be given as minus infinity."""
-    left_db, right_db = (
-        MUTED_DB if is_muted else round(max(each, MUTED_DB), 2) for each in (left_db, right_db)
-    )
-    return Volume(percent=round(percent), left_db=left_db, right_db=right_db)
-
-
-def decibels(amplitude: float) -> float:
-    return 20 * math.log10(amplitude) if amplitude > 0 else -math.inf
-
-
-def named_like(device: str, names: list[str]) -> list[int]:
-    """Return the places of the system's names that can be this device's.
-
-    PortAudio's name may have lost its accents on the way, so failing a match they are ignored.
-    """
-
-    def bare(name: str) -> str:
-        return re.sub("[^A-Za-z0-9]", "", name)
-
-    places = [at for at, name in enumerate(names) if name.strip() == device.strip()]
-    places = places or [at for at, name in enumerate(names) if bare(name) == bare(device)]
-    if not places:
-        raise LookupError(device)
-    return places
+# MOVED
+# fmt: off
+# isort: off
+from experiment.rigs.lab.mixers import Route as Route  # noqa
+from experiment.rigs.lab.mixers import OutputGoneError as OutputGoneError  # noqa
+from experiment.rigs.lab.mixers import Mixer as Mixer  # noqa
+from experiment.rigs.lab.mixers import volume_of as volume_of  # noqa
+from experiment.rigs.lab.mixers import decibels as decibels  # noqa
+from experiment.rigs.lab.mixers import named_like as named_like  # noqa

@@ -8,13 +8,15 @@ from typing import Any
 
 from pulsectl import Pulse, PulseError, PulseIndexError
 
-from experiment.rigs.lab.mixers.base import Mixer, Route, decibels, volume_of
+from experiment.rigs.lab.mixers import Mixer, Route, decibels, volume_of
 
 # Events that come while the server is being asked are lost, so it is also asked this often.
 _RECHECK_S = 0.2
 
 
 class PulseMixer(Mixer):
+    """Reads the sink and the volumes of this process's stream from PulseAudio."""
+
     def __init__(self) -> None:
         try:
             self._server = Pulse("twigsnap")
@@ -27,7 +29,7 @@ class PulseMixer(Mixer):
         self._server.event_callback_set(lambda _event: self._server.event_listen_stop())
 
     def read(self) -> Route | None:
-        """The stream has a volume of its own, which the server remembers for each program."""
+        """Return the sink, at its volume plus the stream's, which is kept for each program."""
         # A stream has no sink for a moment while it is moved or opened again.
         try:
             if (stream := self._stream()) is None:
@@ -37,7 +39,7 @@ class PulseMixer(Mixer):
             return None
         left_db, right_db = (
             # PulseAudio's volumes are cube roots of amplitude. A mono sink has one channel.
-            sum(decibels(each.volume.values[:2][channel] ** 3) for each in (sink, stream))
+            sum(decibels(stage.volume.values[:2][channel] ** 3) for stage in (sink, stream))
             for channel in (0, -1)
         )
         volume = volume_of(
@@ -50,6 +52,9 @@ class PulseMixer(Mixer):
         self._server.event_listen(_RECHECK_S)
 
     def _stream(self) -> Any:
-        own = str(os.getpid())
+        pid = str(os.getpid())
         streams = self._server.sink_input_list()
-        return next((e for e in streams if e.proplist.get("application.process.id") == own), None)
+        return next(
+            (stream for stream in streams if stream.proplist.get("application.process.id") == pid),
+            None,
+        )

@@ -6,18 +6,21 @@ from collections.abc import Callable
 from contextlib import suppress
 from enum import IntEnum
 
-from experiment.rigs.lab.mixers.base import Mixer, OutputGoneError, Route
-from experiment.session.volume import Volume
+from experiment.rigs.lab.mixers import Mixer, OutputGoneError, Route
+from experiment.session.equipment import Volume
 
 
 class Change(IntEnum):
-    """Each is also the code with which the sound process ends."""
+    """Why the sound must be cut off. Each is also the code with which the sound process ends."""
 
     MOVED, VOLUME, UNREADABLE = 7, 8, 9
 
 
 class RouteWatch:
-    """One thread makes the mixer and reads it, as Windows' and PulseAudio's libraries require."""
+    """Calls `on_change` when a device's output changes, or its volume leaves the one that is held.
+
+    One thread makes the mixer and reads it, as Windows' and PulseAudio's libraries require.
+    """
 
     def __init__(self, device: str, on_change: Callable[[Change], None]) -> None:
         self.route = Route(None, None)
@@ -54,7 +57,7 @@ class RouteWatch:
 
 
 def _mixer_of(device: str) -> Mixer:
-    """Each is imported here, since its library exists on one system alone."""
+    """Return this system's mixer. Each is imported here, since its library is on one system."""
     if sys.platform == "win32":
         from experiment.rigs.lab.mixers.wasapi import WasapiMixer
 
