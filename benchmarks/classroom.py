@@ -39,7 +39,8 @@ class PacedStudent(Student):
             time.sleep(spent_s + step.get("sound", {}).get("after_s", 0))
             sent_s = time.perf_counter()
             self.go_on(answer)
-            waits_ms += [1000 * (time.perf_counter() - sent_s)] * (step["kind"] == "trial")
+            if step["kind"] == "trial":
+                waits_ms.append(1000 * (time.perf_counter() - sent_s))
         ended_s = time.perf_counter()
         while "being fitted" in self.text("results"):
             time.sleep(3)
@@ -52,17 +53,19 @@ def flood(address: str, sent: "multiprocessing.sharedctypes.Synchronized[int]") 
     student, target = Student(address, "127.0.0.9").join(), urlsplit(address)
 
     def hammer(place: int) -> None:
-        own, held = Student(address, "127.0.0.9"), []
+        flooder, held = Student(address, "127.0.0.9"), []
         while True:
             with suppress(OSError):
                 if place == 0:
                     held.append(
-                        socket.create_connection((target.hostname, target.port), 5, own.source)
+                        socket.create_connection((target.hostname, target.port), 5, flooder.source)
                     )
                     del held[:-600]
                     continue
-                own.cookie = student.cookie if place % 2 else f"twigsnap_student={sent.value:032x}"
-                own.post(claims=True)
+                flooder.cookie = (
+                    student.cookie if place % 2 else f"twigsnap_student={sent.value:032x}"
+                )
+                flooder.post(claims=True)
                 sent.value += 1
 
     for place in range(32):
@@ -75,8 +78,8 @@ def watch(classroom: Classroom, peaks_mb: dict[str, float], done: threading.Even
     classroom.order(is_revealed="yes")
     while not done.wait(1.5):
         projector.text()
-        for name, own in (("server", [server]), ("analysis", server.children())):
-            now_mb = sum(each.memory_info().rss for each in own) / 1e6
+        for name, processes in (("server", [server]), ("analysis", server.children())):
+            now_mb = sum(process.memory_info().rss for process in processes) / 1e6
             peaks_mb[name] = max(now_mb, peaks_mb.get(name, 0))
 
 
@@ -107,9 +110,9 @@ def main() -> None:
         done.set()
         if args.flood:
             flooder.terminate()
-        unlike = sum(not each.agrees_with(room.trials(each.name)) for each in students)
+        unlike = sum(not student.agrees_with(room.trials(student.name)) for student in students)
         roster = Roster.read(room.data)
-        finished = sum(each.session.is_finished for each in roster.entries)
+        finished = sum(entry.session.is_finished for entry in roster.entries)
         asked_s = time.perf_counter()
         assert Client(room.teacher).request("POST", "report").status == 303
         report_s = time.perf_counter() - asked_s
@@ -121,9 +124,10 @@ def main() -> None:
         f"{waits_ms.max():.0f}; {np.mean(waits_ms <= TARGET_MS):.2%} within {TARGET_MS} ms.\n"
         f"Memory: server {empty_mb:.0f} MB empty and {peaks_mb['server']:.0f} at most; analysis "
         f"{peaks_mb['analysis']:.0f}.\nOwn results within "
-        f"{max(each.results_after_s for each in students):.0f} s. Full report: {report_s:.0f} s."
-        + (f"\nThe flood made {sent.value / minutes / 60:.0f} requests a second." * args.flood)
+        f"{max(student.results_after_s for student in students):.0f} s. Full report: {report_s:.0f} s."
     )
+    if args.flood:
+        print(f"The flood made {sent.value / minutes / 60:.0f} requests a second.")
 
 
 if __name__ == "__main__":

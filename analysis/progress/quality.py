@@ -16,7 +16,7 @@ from analysis.study.exclusions import MIN_ANSWERS, Verdict, judge_trials
 from experiment.protocol.bonus import bonus_amount
 from experiment.run.checks import CHECK_NAMES
 from experiment.run.loop import TIMEOUTS_BEFORE_WAITING
-from experiment.session.form_answers import unanswered
+from experiment.session.events import unanswered
 from experiment.session.record import Event, Manifest, TrialRecord
 from experiment.tasks import TASKS
 

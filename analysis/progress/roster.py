@@ -28,7 +28,7 @@ from experiment.outputs import write_file
 from experiment.protocol.loading import Materials, Recording
 from experiment.run.enrolment import Enrolment
 from experiment.run.visit_order import due_date, due_visit, visit_warnings
-from experiment.session.amendment import Amendment, unfinished_amendment
+from experiment.session.amendment import Amendment, RetiredIds, unfinished_amendment
 from experiment.session.judgements import standing_exclusions
 from experiment.session.layout import (
     MANIFEST_NAME,
@@ -36,7 +36,6 @@ from experiment.session.layout import (
     logs_without_manifest,
     sessions_in,
 )
-from experiment.session.retired_ids import RetiredIds
 from experiment.session.walking import walk
 from experiment.session.writer import is_running
 

@@ -17,7 +17,7 @@ from typing import Literal, Self
 from filelock import BaseFileLock, FileLock
 from pydantic import BaseModel, ValidationError
 
-from experiment.booth.cache import cache_folder, local_mark
+from experiment.booth.holds import cache_folder, local_mark
 from experiment.rigs.base import ESCAPE_KEY, Call, Page
 from experiment.rigs.lab.controls import Controls
 from experiment.rigs.lab.shapes import Shape

@@ -4,8 +4,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
-from experiment.booth.calibration import STEPS_DB, meter_noise
-from experiment.booth.calibration_log import withdraw_calibration
+from experiment.booth.calibration import STEPS_DB, meter_noise, withdraw_calibration
 from experiment.booth.gain import alias_warning, bluetooth_warning
 from experiment.booth.opener import DeviceFlags, Opener
 from experiment.booth.settings import booth_to_calibrate, save_calibration

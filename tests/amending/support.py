@@ -43,13 +43,13 @@ def paths_of(kind, warnings):
 
 
 def files(root=Path()):
-    paths = (each for each in root.rglob("*") if each.name != ".lock")
-    return {str(each): each.read_bytes() if each.is_file() else None for each in paths}
+    paths = (path for path in root.rglob("*") if path.name != ".lock")
+    return {str(path): path.read_bytes() if path.is_file() else None for path in paths}
 
 
 def traces(name, root=Path()):
-    found = files(root).items()
-    return [path for path, content in found if name in path or name.encode() in (content or b"")]
+    contents = files(root).items()
+    return [path for path, content in contents if name in path or name.encode() in (content or b"")]
 
 
 def busy_study():

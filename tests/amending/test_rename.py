@@ -31,8 +31,11 @@ STORED = Path(__file__).parents[1] / "stored"
 
 def counted():
     roster = Roster.read(DATA)
-    rows = ((e.manifest, e.session) for e in roster.entries)
-    return sorted((m.participant, m.session, s.points, s.exclusion) for m, s in rows), roster.unread
+    rows = ((entry.manifest, entry.session) for entry in roster.entries)
+    return sorted(
+        (manifest.participant, manifest.session, session.points, session.exclusion)
+        for manifest, session in rows
+    ), roster.unread
 
 
 def test_the_id_changes_in_every_name_and_file_and_no_other_byte_does():
@@ -137,7 +140,7 @@ def test_a_linked_folder_and_one_that_was_renamed_by_hand_come_right():
     (DATA / "sub-070").symlink_to(Path.home() / "sub-070")
     done("rename", "070", "007")
     folders = SessionFolder.of(DATA / "a", "007", 1), SessionFolder.of(DATA, "007", 2)
-    assert [load_session(each).manifest.participant for each in folders] == ["007", "007"]
+    assert [load_session(folder).manifest.participant for folder in folders] == ["007", "007"]
 
 
 def test_one_of_two_namesakes_is_given_another_id():
@@ -171,8 +174,10 @@ def test_visits_are_joined_only_within_one_group():
     assert refusal("rename", "070", "007").facts["cause"] == "other_group"
     edit_manifest(later, group="control", replaces="007")
     done("rename", "070", "007")
-    manifests = [each.manifest for each in Roster.read(DATA).entries]
-    assert [(e.participant, e.visit, e.replaces) for e in manifests] == [
+    manifests = [entry.manifest for entry in Roster.read(DATA).entries]
+    assert [
+        (manifest.participant, manifest.visit, manifest.replaces) for manifest in manifests
+    ] == [
         ("007", "pre", None),
         ("007", "post", None),
     ]

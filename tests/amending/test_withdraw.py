@@ -70,7 +70,7 @@ def test_a_session_that_arrives_while_it_asks_is_not_deleted_unseen(monkeypatch)
     folders = [sat(DATA, "007")]
     monkeypatch.setattr("builtins.input", lambda _: folders.append(sat(DATA, "007", 2)) or "y")
     assert twigsnap("withdraw", "007")[2].error.kind == "plan_changed"
-    assert all(each.trials.exists() for each in folders)
+    assert all(folder.trials.exists() for folder in folders)
 
 
 def test_a_kill_at_any_step_counts_nothing_half_deleted_and_is_finished_by_another_run():
@@ -143,7 +143,9 @@ def test_whatever_still_holds_them_is_named_and_left_alone():
     book = openpyxl.Workbook()
     book.active.append(["id", "age"]), book.active.append(["a-7", 23])
     book.save("participants.xlsx")
-    before = {path: e for path, e in files().items() if not path.startswith("data/sub-a-7")}
+    before = {
+        path: content for path, content in files().items() if not path.startswith("data/sub-a-7")
+    }
     _, warnings = done("withdraw", "a-7", "--yes")
     assert before.items() <= files().items()
     outputs = {"results", "pay.csv", "data/bids", "exports/psych-ds", "exports/csv", "sent.zip"}
@@ -168,7 +170,7 @@ def test_through_links_only_what_is_theirs_is_deleted():
     (away / "booth/sub-007/shared").symlink_to(away / "shared")
     done("note", "007", "Had a cold")
     done("withdraw", "007", "--yes")
-    left = [e for e in away.rglob("*") if e.is_file() and "sub-008" not in e.parts]
+    left = [path for path in away.rglob("*") if path.is_file() and "sub-008" not in path.parts]
     roster = Roster.read(DATA)
     assert (sorted(left), len(roster.entries), roster.problems) == (precious, 1, ())
     assert not (DATA / "sub-007").is_symlink()

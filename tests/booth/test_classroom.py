@@ -51,12 +51,12 @@ def test_what_is_heard_is_what_is_logged_through_a_hidden_tab_and_a_restart(boot
 
     logged = rows()
     assert [row["sitting"] for row in logged] == ["1"] * 9 + ["2"] * 3
-    assert [row["key"] for row in logged] == [each.key for each in answered]
+    assert [row["key"] for row in logged] == [heard.key for heard in answered]
     errors_db = [
-        e.level_db - float(row["level_db"]) for e, row in zip(answered, logged, strict=True)
+        heard.level_db - float(row["level_db"]) for heard, row in zip(answered, logged, strict=True)
     ]
     # A busy machine can starve the browser's sound or the recorder.
     assert np.sum(np.abs(errors_db) > 0.1) <= 2, errors_db
     # The robot's key takes a while to arrive, and longer on a busy machine.
-    late_s = [float(row["rt_s"]) - e.rt_s for e, row in zip(answered, logged, strict=True)]
+    late_s = [float(row["rt_s"]) - heard.rt_s for heard, row in zip(answered, logged, strict=True)]
     assert -0.1 < np.median(late_s) < 0.25

@@ -37,12 +37,12 @@ class Sittings:
 
     def __init__(self, booth):
         self._folder = str(booth.folder)
-        booth.callback(lambda: [each.kill() for each in self.running()])
+        booth.callback(lambda: [process.kill() for process in self.running()])
 
     def running(self):
-        found = psutil.process_iter(["cmdline", "cwd"])
-        here = (each for each in found if each.info["cwd"] == self._folder)
-        return [each for each in here if each.info["cmdline"][3:5] == ["twigsnap", "run"]]
+        processes = psutil.process_iter(["cmdline", "cwd"])
+        here = (process for process in processes if process.info["cwd"] == self._folder)
+        return [process for process in here if process.info["cmdline"][3:5] == ["twigsnap", "run"]]
 
     def poll(self):
         return None if self.running() else 0

@@ -37,7 +37,7 @@ class InnerClassroom(Classroom):
         return Inside(self._app, source, seed)
 
     def results(self):
-        over = {each.name for each in self.room.seats if each.is_over}
+        over = {seat.name for seat in self.room.seats if seat.is_over}
         self._tally.results = self._analysis.results(self.room.register.folders, over)
         return self._tally.results
 

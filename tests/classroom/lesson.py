@@ -86,7 +86,9 @@ class Classroom:
 
     @property
     def names(self):
-        return [e.parent.name.removeprefix("sub-") for e in self.data.glob("sub-*/ses-01")]
+        return [
+            folder.parent.name.removeprefix("sub-") for folder in self.data.glob("sub-*/ses-01")
+        ]
 
     def session(self, name, number=1):
         return self.data / f"sub-{name}" / f"ses-{number:02d}"
@@ -97,7 +99,7 @@ class Classroom:
 
     def events(self, name, kind):
         events = map(json.loads, (self.session(name) / "events.jsonl").read_text().splitlines())
-        return [each for each in events if each["kind"] == kind]
+        return [event for event in events if event["kind"] == kind]
 
     def order(self, **form):
         return Client(self.teacher).request("POST", "", **form_of(form))
@@ -128,8 +130,8 @@ class Client:
             self.connection.close()
             if not tries:
                 raise
-            own = path.removeprefix(self._address.path)
-            return self.request(method, own, body, tries - 1, **headers)
+            relative = path.removeprefix(self._address.path)
+            return self.request(method, relative, body, tries - 1, **headers)
         self.cookie = reply.headers.get("Set-Cookie", self.cookie).partition(";")[0]
         return reply
 
@@ -139,14 +141,14 @@ class Client:
 
 def samples_of(sound):
     """Each clip as [channel, sample]."""
-    clips = (np.frombuffer(base64.b64decode(each), "<f2") for each in sound["clips"])
-    return [each.astype(float).reshape(sound["channels"], -1) / 2**14 for each in clips]
+    clips = (np.frombuffer(base64.b64decode(clip), "<f2") for clip in sound["clips"])
+    return [clip.astype(float).reshape(sound["channels"], -1) / 2**14 for clip in clips]
 
 
 def levels_db(sound):
     """Each clip's energy in its louder ear, as RMS over 150 ms."""
-    energies = (np.square(each).sum(1).max() for each in samples_of(sound))
-    return [100 + 10 * np.log10(each / (0.15 * RATE_HZ) + 1e-30) for each in energies]
+    energies = (np.square(clip).sum(1).max() for clip in samples_of(sound))
+    return [100 + 10 * np.log10(energy / (0.15 * RATE_HZ) + 1e-30) for energy in energies]
 
 
 class Student(Client):
@@ -204,14 +206,15 @@ class Student(Client):
         if step["kind"] == "follow_up":
             return {"key": self._rng.choice(step["view"]["labels"])["key"], "rt_s": 0.5}
         if step["kind"] == "page":
-            offered = [*(step["keys"] or ()), *(each["key"] for each in step["labels"])]
+            offered = [*(step["keys"] or ()), *(label["key"] for label in step["labels"])]
             return {"key": "f9" if "f9" in offered else offered[0]}
         return {"place": 0} if step["kind"] == "choice" else {"typed": "21"}
 
     def _key(self, step):
         labels, table = step["view"]["labels"], step["view"]["table"]
         heard = [
-            max(each, _THRESHOLD_DB) + self._rng.normal(0, 3) for each in levels_db(step["sound"])
+            max(level_db, _THRESHOLD_DB) + self._rng.normal(0, 3)
+            for level_db in levels_db(step["sound"])
         ]
         if len(heard) == 2:
             return labels[int(heard[1] > heard[0])]["key"]

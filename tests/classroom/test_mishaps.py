@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from analysis.importers.sessions.loading import load_session
-from experiment.rigs.browser import clock
+from experiment.rigs.browser import SittingClock
 from experiment.session import kept_file
 from experiment.session.layout import SessionFolder
 from twigsnap.web.classroom import limits, room
@@ -19,7 +19,7 @@ def test_an_answer_sent_many_times_at_once_counts_once(inner):
     message = {"step": student.step["id"], "answer": student.answer(student.step)}
     with ThreadPoolExecutor(8) as pool:
         steps = list(pool.map(lambda _: student.send(**message), range(8)))
-    assert len({each["id"] for each in steps}) == 1
+    assert len({step["id"] for step in steps}) == 1
     assert steps[0]["feedback"]["headline"]
     assert len(classroom.trials(student.name)) == 3
 
@@ -66,7 +66,7 @@ def test_a_first_answer_is_kept_when_its_confidence_is_broken_off(inner):
     "answers",
     [
         [{"key": "x"}, {"key": "=1+1"}, {"key": None}, {"key": 7}, {"outcome": "hit"}],
-        [{"rt_s": each} for each in (-1, 31, None, float("nan"), float("inf"), "0.5", True)],
+        [{"rt_s": rt_s} for rt_s in (-1, 31, None, float("nan"), float("inf"), "0.5", True)],
         [{"onset_s": None}, {"onset_s": 1e300}, {"early_presses": -1}, {"early_presses": 10**30}],
     ],
 )
@@ -88,7 +88,7 @@ def test_timeouts_are_logged_and_three_ask_whether_anyone_is_there(inner):
         student.go_on({"onset_s": 1.0, "early_presses": 2})
     assert student.step["title"] == "Are you still there?"
     rows = classroom.trials(student.name)
-    assert [(e["outcome"], e["early_presses"]) for e in rows] == [("timeout", "2")] * 3
+    assert [(row["outcome"], row["early_presses"]) for row in rows] == [("timeout", "2")] * 3
 
 
 def test_a_page_whose_clock_stands_or_jumps_still_leaves_a_readable_session(inner):
@@ -102,13 +102,13 @@ def test_a_page_whose_clock_stands_or_jumps_still_leaves_a_readable_session(inne
 
 def test_onsets_keep_the_page_s_spacing_whatever_the_network_s_delay(monkeypatch):
     now_s = [100.0]
-    monkeypatch.setattr(clock.time, "monotonic", lambda: now_s[0])
-    own, found = clock.SittingClock(), []
+    monkeypatch.setattr("time.monotonic", lambda: now_s[0])
+    clock, onsets_s = SittingClock(), []
     # The last is after a reload, where the page's clock began again.
     for page_s, sent_s, arrived_s in [(7, 2, 3.5), (9.25, 3.5, 8), (14, 8, 10.6), (1, 30, 40.5)]:
         now_s[0] = 100 + arrived_s
-        found.append(own.onset_s(page_s, sent_s, 0.5))
-    assert found == [3, 5.25, 10, 40]
+        onsets_s.append(clock.onset_s(page_s, sent_s, 0.5))
+    assert onsets_s == [3, 5.25, 10, 40]
 
 
 def test_an_answer_that_the_disk_refused_is_not_acknowledged_and_a_reload_goes_on(
@@ -138,7 +138,7 @@ def test_a_flood_is_slowed_and_then_ignored_with_its_files_small(inner, monkeypa
         if "id" in student.step:
             student.send(step=student.step["id"])
     assert student.step["kind"] == student.join().step["kind"] == "problem"
-    assert sum(each.stat().st_size for each in classroom.data.rglob("*")) < 300_000
+    assert sum(path.stat().st_size for path in classroom.data.rglob("*")) < 300_000
 
     monkeypatch.setattr(limits, "MESSAGES_A_SECOND", 0)
     flooder, other = classroom.student().join(), classroom.student().join()

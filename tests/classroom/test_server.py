@@ -45,11 +45,13 @@ def test_a_killed_server_comes_back_with_its_links_and_every_acknowledged_answer
             assert student.step["title"] == "Welcome back"
         between.sit()
         wait_for(lambda: "Your ROC</bdi>" in done.text("results"), "their results again")
-    assert [each["details"]["cause"] for each in classroom.events(within.name, "stopped")] == [
+    assert [event["details"]["cause"] for event in classroom.events(within.name, "stopped")] == [
         "request"
     ]
-    assert [len(each.answered) for each in (between, within, done)] == [4, 2, 4]
-    assert all(each.agrees_with(classroom.trials(each.name)) for each in (between, within, done))
+    assert [len(student.answered) for student in (between, within, done)] == [4, 2, 4]
+    assert all(
+        student.agrees_with(classroom.trials(student.name)) for student in (between, within, done)
+    )
     assert not Roster.read(classroom.data).problems
 
 
@@ -72,13 +74,15 @@ def is_alive(process):
 
 def test_it_listens_on_this_computer_alone_and_says_how_to_let_others_in(classroom):
     sockets = psutil.Process(classroom.process.pid).net_connections()
-    assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
+    assert {bound.laddr.ip for bound in sockets if bound.status == "LISTEN"} == {"127.0.0.1"}
     assert "add --host all" in classroom.output
 
 
 def test_each_page_needs_its_own_key(classroom):
     root = classroom.students.rsplit("/", 2)[0] + "/"
-    assert [Client(root).request("GET", e).status for e in ("", "abcdefgh/", "step")] == [403] * 3
+    assert [Client(root).request("GET", path).status for path in ("", "abcdefgh/", "step")] == [
+        403
+    ] * 3
     assert Client(classroom.teacher).request("GET", "").status == 200
     assert Client(classroom.teacher, "127.0.0.9").request("GET", "").status == 403
     student = Student(classroom.students, "127.0.0.9").join()
@@ -95,8 +99,8 @@ def test_no_address_browser_or_student_s_key_is_stored_or_printed(classroom):
     student = Student(classroom.students, "127.0.0.77")
     student.request("GET", "", **{"User-Agent": "Telltale/1.0"})
     student.join().sit()
-    files = filter(lambda each: each.is_file(), classroom.folder.rglob("*"))
-    everything = b"".join(each.read_bytes() for each in files)
+    files = filter(lambda path: path.is_file(), classroom.folder.rglob("*"))
+    everything = b"".join(path.read_bytes() for path in files)
     assert student.name.encode() in everything
     for private in ("127.0.0.77", "Telltale", student.cookie.partition("=")[2]):
         assert private.encode() not in everything
@@ -121,7 +125,7 @@ def test_a_client_that_holds_connections_or_reads_nothing_disturbs_nobody(classr
             good = Student(classroom.students, "127.0.0.5").join().sit()
             assert good.agrees_with(classroom.trials(good.name))
             held = psutil.Process(classroom.process.pid).net_connections()
-            assert sum(bool(e.raddr) and e.raddr.ip == "127.0.0.66" for e in held) <= 16
+            assert sum(bool(link.raddr) and link.raddr.ip == "127.0.0.66" for link in held) <= 16
 
 
 def test_mistakes_in_starting_it_are_named(classroom, tmp_path, monkeypatch):

@@ -86,10 +86,10 @@ def test_the_first_sounds_are_the_rising_steps_and_the_first_screen_says_what_is
     assert "No limit can protect your ears" in student.text()
     heard = []
     student.join().sit(lambda step: "sound" in step and heard.append(step))
-    assert all("No limit can protect" in each["body"] for each in heard[:5])
-    rising_db = [levels_db(each["sound"])[0] for each in heard[:5]]
+    assert all("No limit can protect" in step["body"] for step in heard[:5])
+    rising_db = [levels_db(step["sound"])[0] for step in heard[:5]]
     assert rising_db == pytest.approx([40, 48, 56, 64, 72], abs=0.01)
-    assert max(level for each in heard[5:] for level in levels_db(each["sound"])) < 72.01
+    assert max(level for step in heard[5:] for level in levels_db(step["sound"])) < 72.01
 
 
 def test_students_fill_the_cells_in_turn_also_after_a_restart_and_not_from_a_known_seed(
@@ -100,9 +100,9 @@ def test_students_fill_the_cells_in_turn_also_after_a_restart_and_not_from_a_kno
     classroom.room.close()
     classroom = inner(None)
     names += [classroom.student().join().name for _ in range(5)]
-    stored = [json.loads((classroom.session(e) / "session.json").read_text()) for e in names]
-    assert len({each["cell"] for each in stored}) == 12
-    assert all(re.fullmatch("[A-Za-z]{6,13}", each) for each in names)
+    stored = [json.loads((classroom.session(name) / "session.json").read_text()) for name in names]
+    assert len({manifest["cell"] for manifest in stored}) == 12
+    assert all(re.fullmatch("[A-Za-z]{6,13}", name) for name in names)
     known = Roster(entries=(), problems=()).enrol(classroom.room.register.materials, names[0], 1)
     assert known.seed != stored[0]["seed"]
     with closing(Lesson(tmp_path, "one")) as one, closing(Lesson(tmp_path, "other")) as other:
@@ -122,7 +122,7 @@ def test_a_refusal_stores_nothing_and_a_second_visit_waits_to_be_asked_for(inner
     assert "visit=post" in student.text("results")
     assert student.join("post").step["title"] != "Before you begin"
     student.sit()
-    pre, post = (each.manifest for each in Roster.read(classroom.data).entries)
+    pre, post = (entry.manifest for entry in Roster.read(classroom.data).entries)
     assert (pre.visit, post.visit, post.consented) == ("pre", "post", True)
     assert (pre.group, pre.cell) == (post.group, post.cell)
     assert student.join("post").step["kind"] == "over"
@@ -161,7 +161,10 @@ def test_a_practice_visit_or_an_exclusion_is_told_of_beside_its_own_results(inne
     classroom = inner(visits=[{"name": "try", "practice": True}, "real"], trials=ENOUGH)
     student = classroom.student().join().sit().join("real").sit()
     panels = classroom.results().own[student.name].panels
-    assert {e.name: e.left_out_because[:8] for e in panels} == {"try": "Practice", "real": ""}
+    assert {panel.name: panel.left_out_because[:8] for panel in panels} == {
+        "try": "Practice",
+        "real": "",
+    }
     twigsnap("exclude", student.name, "--data", classroom.data, "--reason", "Copied from Sam")
     classroom.results()
     assert "The teacher chose so" in student.text("results")
@@ -177,11 +180,13 @@ def test_results_are_the_report_s_and_a_student_gets_only_their_own(inner):
 
     students += [classroom.student(seed).join().sit() for seed in range(2, 5)]
     working = classroom.student().join().to_trial(20)
-    found, study = classroom.results(), analyze(classroom.data).to_dict()
-    people = {each["id"]: each for each in study["participants"]}
-    aucs = {e.name: people[e.name]["roc"]["equal_variance"]["auc"] for e in students}
-    assert found.counted == 5
-    assert [each.question for each in found.findings][-1] == "Did the area theorem hold?"
+    results, study = classroom.results(), analyze(classroom.data).to_dict()
+    people = {person["id"]: person for person in study["participants"]}
+    aucs = {
+        student.name: people[student.name]["roc"]["equal_variance"]["auc"] for student in students
+    }
+    assert results.counted == 5
+    assert [finding.question for finding in results.findings][-1] == "Did the area theorem hold?"
     for student in students:
         page = student.text("results")
         assert f'"own">{aucs[student.name]:.3f} ' in page
@@ -191,7 +196,7 @@ def test_results_are_the_report_s_and_a_student_gets_only_their_own(inner):
         assert student.request("GET", "trials/1").body == log.read_bytes()
         assert student.request("GET", "trials/2").status == 404
     for stranger in (working, classroom.student()):
-        assert {stranger.request("GET", e).status for e in ("results", "trials/1")} == {303}
+        assert {stranger.request("GET", path).status for path in ("results", "trials/1")} == {303}
 
 
 def test_the_projector_has_marks_before_anyone_counts_and_leaves_out_one_who_guesses(inner):
@@ -216,9 +221,9 @@ def test_browser_sessions_are_marked_and_kept_from_a_booth_s(inner, tmp_path, mo
     methods = (tmp_path / "results/methods.txt").read_text("utf-8")
     assert "ran in a web browser" in methods
     assert "uncalibrated" in methods
-    assert not [each for each in ("PsychoPy", "F and J", "audio fault") if each in methods]
+    assert not [words for words in ("PsychoPy", "F and J", "audio fault") if words in methods]
     report = (tmp_path / "results/report.html").read_text("utf-8")
-    assert all(each in report for each in ("were sat in a browser", "Uncalibrated: levels"))
+    assert all(words in report for words in ("were sat in a browser", "Uncalibrated: levels"))
     assert "begun in a browser" in twigsnap("run", names[0], "--resume")[2]
 
     materials = load_materials()
@@ -230,11 +235,13 @@ def test_browser_sessions_are_marked_and_kept_from_a_booth_s(inner, tmp_path, mo
     assert "in_browser" in (tmp_path / "csv/participants.csv").read_text("utf-8-sig")
     for source in ("data", "bids", "psych-ds"):
         study = analyze(source).to_dict()
-        kinds = Counter((e.get("in_browser"), e["in_sample"]) for e in study["participants"])
+        kinds = Counter(
+            (person.get("in_browser"), person["in_sample"]) for person in study["participants"]
+        )
         assert kinds == {(True, False): 3, (None, True): 1}
         assert "from a browser (3)" in " ".join(study["warnings"])
     pooled = analyze("data", pool=True)
-    assert all(each["in_sample"] for each in pooled.to_dict()["participants"])
+    assert all(person["in_sample"] for person in pooled.to_dict()["participants"])
     pooled.write("pooled")
     methods = (tmp_path / "pooled/methods.txt").read_text("utf-8")
-    assert all(each in methods for each in ("ran in PsychoPy", "ran in a web browser"))
+    assert all(words in methods for words in ("ran in PsychoPy", "ran in a web browser"))

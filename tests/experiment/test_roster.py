@@ -3,6 +3,7 @@
 import csv
 import shutil
 from decimal import Decimal
+from operator import attrgetter
 
 import pytest
 from typer.testing import CliRunner
@@ -46,7 +47,7 @@ def test_every_cell_fills_before_any_fills_twice(tmp_path):
 def test_a_replacement_inherits_the_cell_until_someone_is_usable(tmp_path):
     run(tmp_path, "a", "too_fast", cell="CBA-left")
     later = [run(tmp_path, "b", "too_fast"), run(tmp_path, "c"), run(tmp_path, "d")]
-    assert [(each.cell.name, each.replaces) for each in later] == [
+    assert [(enrolment.cell.name, enrolment.replaces) for enrolment in later] == [
         ("CBA-left", "a"),
         ("CBA-left", "b"),
         ("ABC-right", None),
@@ -129,7 +130,11 @@ def test_a_second_simulation_adds_new_people_and_writes_over_none(tmp_path):
     assert "sub-sim003 to sub-sim004" in CliRunner().invoke(app, command).output
     assert {path: path.read_bytes() for path in before} == before
     entries = Roster.read(tmp_path).entries
-    for differs in (lambda e: e.cell, lambda e: e.seed, lambda e: e.true_parameters["bias"]):
-        assert len({differs(each.manifest) for each in entries}) == 4
+    for differs in (
+        attrgetter("cell"),
+        attrgetter("seed"),
+        lambda stored: stored.true_parameters["bias"],
+    ):
+        assert len({differs(entry.manifest) for entry in entries}) == 4
     assert Roster.read(tmp_path).table()["simulated"].tolist() == [True] * 4
     assert Roster.read(tmp_path).of_people().entries == ()

@@ -48,10 +48,12 @@ RELEASED_ARGUMENTS = {
 def test_released_flags_and_arguments_remain():
     commands = get_command(app).commands
     for name, flags in RELEASED_FLAGS.items():
-        assert set(flags.split()) <= {flag for each in commands[name].params for flag in each.opts}
+        assert set(flags.split()) <= {
+            flag for option in commands[name].params for flag in option.opts
+        }
     for name, arguments in RELEASED_ARGUMENTS.items():
-        found = list(inspect.signature(getattr(analysis, name)).parameters)
-        assert found[: len(arguments.split())] == arguments.split()
+        parameters = list(inspect.signature(getattr(analysis, name)).parameters)
+        assert parameters[: len(arguments.split())] == arguments.split()
 
 
 def test_an_unsupported_python_is_named_and_leaves_no_session(tmp_path, monkeypatch):

@@ -74,7 +74,7 @@ def picture(page, name):
 
 
 def at(page, *kinds):
-    page.locator(", ".join(f"#screen[data-kind={each}]" for each in kinds)).wait_for()
+    page.locator(", ".join(f"#screen[data-kind={kind}]" for kind in kinds)).wait_for()
     return page.locator("#screen").get_attribute("data-kind")
 
 
@@ -138,7 +138,7 @@ def test_a_phone_sits_forms_and_every_task_by_touch_alone(browser, opened):
             box = target.bounding_box()
             assert min(box["width"], box["height"]) >= 44
             assert box["y"] + box["height"] <= PHONE["viewport"]["height"]
-            keys += [target.get_attribute("data-key")] * (kind == "trial")
+            keys += [target.get_attribute("data-key")] if kind == "trial" else []
             act(page, target.tap)
             at(page, "page", "trial", "follow_up")
         page.get_by_role("button", name="Go on").tap()
@@ -212,7 +212,11 @@ def test_a_laptop_goes_on_after_each_mishap_with_no_answer_lost_or_doubled(brows
     rows = classroom.trials(*classroom.names)
     assert "".join(row["key"] for row in rows) == "fjfjfjff"
     assert float(rows[4]["rt_s"]) < float(rows[5]["onset_s"]) - float(rows[4]["onset_s"]) - 4
-    assert [e["after_trial"] for e in classroom.events(*classroom.names, "paused")] == [1, 2, 6]
+    assert [event["after_trial"] for event in classroom.events(*classroom.names, "paused")] == [
+        1,
+        2,
+        6,
+    ]
 
 
 def relay(route):
@@ -240,12 +244,12 @@ def test_the_projector_from_its_qr_code_to_the_full_report(browser, opened, monk
         picture(page, "projector-early")
         list(pool.map(Student.sit, students))
         people = analyze(classroom.data).to_dict()["participants"]
-        auc = fmean(each["roc"]["equal_variance"]["auc"] for each in people)
+        auc = fmean(person["roc"]["equal_variance"]["auc"] for person in people)
         page.locator(".verdicts", has_text=f"{auc:.3f} (95%").wait_for()
         page.get_by_text("The area theorem", exact=True).wait_for()
         page.get_by_text("8 joined · 8 finished").wait_for()
         picture(page, "projector-results")
-        assert not [each for each in students if each.name in page.inner_text("#results")]
+        assert not [student for student in students if student.name in page.inner_text("#results")]
 
         for flags, counted in ((("--reason", "Asleep"), 7), (("--undo", "--reason", "Awake"), 8)):
             assert twigsnap("exclude", students[1].name, "--data", classroom.data, *flags)[0] == 0

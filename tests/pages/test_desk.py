@@ -133,17 +133,24 @@ def test_a_table_s_columns_are_picked_and_the_command_gives_the_same(page, desk)
             page.get_by_label(label).select_option(column)
     picture(page, "table")
     assert [row.split()[2:] for row in page.locator("#counts tbody tr").all_inner_texts()] == [
-        each.split()
-        for each in ("20 20 19 1 13 7", "20 20 18 2 4 16", "20 20 10 10 1 19", "60 60 47 13 18 42")
+        counts.split()
+        for counts in (
+            "20 20 19 1 13 7",
+            "20 20 18 2 4 16",
+            "20 20 10 10 1 19",
+            "60 60 47 13 18 42",
+        )
     ]
     words = shlex.split(page.inner_text("#command"))
     assert words[3:7] == ["--stimulus", "isold", "--response", "sayold"]
     click(page, "Make the report")
     sees(page, "3 listeners")
     subprocess.run([TWIGSNAP, *words[1:-1], "again"], cwd=desk.folder, check=True, stdout=-1)
-    own, again = (pd.read_csv(desk.folder / e / "conditions.csv") for e in (words[-1], "again"))
-    assert own.equals(again)
-    assert own["hits"].tolist() == [19, 18, 10]
+    from_desk, again = (
+        pd.read_csv(desk.folder / out / "conditions.csv") for out in (words[-1], "again")
+    )
+    assert from_desk.equals(again)
+    assert from_desk["hits"].tolist() == [19, 18, 10]
 
 
 def test_an_empty_cell_and_all_other_values_can_be_chosen(page):
@@ -187,7 +194,7 @@ def test_no_page_is_wider_than_a_small_window(browser, desk):
 
 def test_it_listens_on_loopback_and_wants_its_key(desk):
     sockets = psutil.Process(desk.process.pid).net_connections()
-    assert {each.laddr.ip for each in sockets} == {"127.0.0.1"}
+    assert {bound.laddr.ip for bound in sockets} == {"127.0.0.1"}
     key = urlsplit(desk.address).path.strip("/")
     for path in ("", "people", "static/desk.js", f"{key[:-1]}/people", f"{key}x/people"):
         assert desk.ask(path, keyed=False)[0] == 403
@@ -236,7 +243,7 @@ def test_a_folder_of_studies_gets_new_ones_and_a_stale_tab_does_nothing(tmp_path
     with Served(tmp_path / "studies") as shelf:
         for name in ("../out", "first", "second"):
             shelf.ask("studies/new", {"name": name, "preset": "tone"})
-        assert [each.parent.name for each in sorted(tmp_path.rglob("config.yaml"))] == [
+        assert [config.parent.name for config in sorted(tmp_path.rglob("config.yaml"))] == [
             *("first", "second")
         ]
         shelf.ask("run", {"id": "1", "study": str(shelf.folder / "first")})

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.xdist_group("desk")
 
 
 def ids(data):
-    return sorted(each.manifest.participant for each in Roster.read(data).entries)
+    return sorted(entry.manifest.participant for entry in Roster.read(data).entries)
 
 
 def test_a_namesake_is_renamed_and_a_person_is_withdrawn_after_seeing_the_list(browser, tmp_path):

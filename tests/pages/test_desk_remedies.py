@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from experiment.booth import cache
+from experiment.booth import holds
 from experiment.protocol.loading import load_materials
 from experiment.session.amendment import Amendment
 from tests.booth.desk import COMMAND_OR_FLAG, at_desk, click, is_told, picture
@@ -81,14 +81,14 @@ def test_a_button_within_the_start_form_resumes_and_the_sitting_s_error_is_shown
     names_no_flag(page, "unfinished")
     told.get_by_role("button").click()
     # Only `run --resume` refuses it so: this session's listener was a model.
-    is_told(page, "simulated_session")
+    is_told(page, "session_simulated")
     names_no_flag(page, "sitting")
 
 
 @pytest.mark.parametrize("form", [("results", {}), ("run", {"id": "002"})])
 def test_a_command_that_dies_without_a_message_is_still_reported(form, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(cache, "user_cache_path", lambda *_, **__: tmp_path / "cache")
+    monkeypatch.setattr(holds, "user_cache_path", lambda *_, **__: tmp_path / "cache")
     monkeypatch.setattr(commands, "TWIGSNAP", (sys.executable, "-c", "exit('<driver> fault')"))
     twigsnap("init", ".")
     app, _ = create_desk(tmp_path)

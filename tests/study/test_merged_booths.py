@@ -23,9 +23,12 @@ def sat(data, name="007", session=1, seed=5):
 
 def judged(data):
     """Each counted session's booth, number and exclusion, on which status and analyze agree."""
-    views = [e.session for e in Roster.read(data).entries], find_sources([data]).sessions()
+    views = [entry.session for entry in Roster.read(data).entries], find_sources([data]).sessions()
     first, second = (
-        {(e.origin.relative_to(data).parts[0], e.manifest.session): e.exclusion for e in view}
+        {
+            (sat.origin.relative_to(data).parts[0], sat.manifest.session): sat.exclusion
+            for sat in view
+        }
         for view in views
     )
     assert first == second
@@ -52,7 +55,7 @@ def test_links_are_followed_once_each_and_never_round_a_loop_or_upward(tmp_path)
         (data / name).symlink_to(target)
     (tmp_path / "drive/back").symlink_to(data)
     roster = Roster.read(data)
-    assert sorted(e.manifest.participant for e in roster.entries) == ["001", "002"]
+    assert sorted(entry.manifest.participant for entry in roster.entries) == ["001", "002"]
     assert roster.entries[1].session.origin == data / "own/sub-001/ses-01"
     (problem,) = roster.problems
     assert problem.startswith(f"{data / 'up'} is a link to a folder above")
@@ -86,7 +89,9 @@ def test_an_empty_excluded_namesake_excludes_nobody_else(tmp_path, empty, flags)
     sat(tmp_path / "c", session=2)
     assert judged(tmp_path) == {(empty, 1): "False start", ("b", 1): None, ("c", 2): None}
     roster = Roster.read(tmp_path)
-    assert len({e.session.person_folder for e in roster.entries if e.session.records}) == 1
+    assert (
+        len({entry.session.person_folder for entry in roster.entries if entry.session.records}) == 1
+    )
     enrolment = roster.enrol(Materials.of(short()), "007", 3)
     assert roster.enrolment_warnings(Materials.of(short()), enrolment) == []
 
@@ -113,7 +118,9 @@ def test_no_false_start_of_a_namesake_is_exported_as_a_later_visit(tmp_path):
     log(empty.judgements, ("exclude", EARLIER))
     assert twigsnap("export", data, "--format", "bids", "--out", out)[0] == 0
     exported = find_sources([out]).sessions()
-    assert [(len(e.records), e.exclusion) for e in exported] == [(SHORT_TRIALS, None)]
+    assert [(len(session.records), session.exclusion) for session in exported] == [
+        (SHORT_TRIALS, None)
+    ]
 
 
 def test_a_namesake_under_another_protocol_is_not_excluded(tmp_path):
@@ -166,14 +173,14 @@ def test_a_conflicted_copy_s_exclusion_holds_and_can_be_undone(tmp_path, name, i
 
 
 def test_judgements_go_by_instant_unless_a_log_shows_their_order(tmp_path):
-    own = sat(tmp_path / "a").judgements
-    other = own.with_name("judgements-LABPC.jsonl")
+    first = sat(tmp_path / "a").judgements
+    other = first.with_name("judgements-LABPC.jsonl")
     in_berlin, in_new_york = "2026-03-01T12:00:00+01:00", "2026-03-01T07:00:00-05:00"
-    log(own, ("exclude", in_berlin)), log(other, ("undo", in_new_york))
+    log(first, ("exclude", in_berlin)), log(other, ("undo", in_new_york))
     assert judged(tmp_path) == {("a", 1): None}
-    log(own, ("undo", in_berlin)), log(other, ("exclude", in_new_york))
+    log(first, ("undo", in_berlin)), log(other, ("exclude", in_new_york))
     assert judged(tmp_path) == {("a", 1): "Asleep"}
-    log(own, ("exclude", in_new_york), ("undo", in_berlin))
+    log(first, ("exclude", in_new_york), ("undo", in_berlin))
     assert judged(tmp_path) == {("a", 1): None}
 
 
@@ -185,7 +192,9 @@ def test_a_conflicted_log_that_goes_further_is_read_and_stops_a_resume(tmp_path)
     stop_after(folder, 9)
     (entry,) = Roster.read(tmp_path).entries
     assert len(entry.session.records) == SHORT_TRIALS
-    assert ["holds more" in e and "ANNA" not in e for e in entry.session.caveats] == [True] * 2
+    assert [
+        "holds more" in caveat and "ANNA" not in caveat for caveat in entry.session.caveats
+    ] == [True] * 2
     with pytest.raises(TwigsnapError, match=r"trials-ANNAS-PC\.csv holds more"):
         sit(folder)
 

@@ -56,7 +56,9 @@ def root(original, tmp_path, monkeypatch):
 
 
 def text_in(folder):
-    return "".join(e.read_text("utf-8", "replace") for e in folder.rglob("*") if e.is_file())
+    return "".join(
+        path.read_text("utf-8", "replace") for path in folder.rglob("*") if path.is_file()
+    )
 
 
 def everything(root):
@@ -92,7 +94,7 @@ def test_answers_reach_every_table_and_the_methods_and_private_ones_none(root):
     for secret in ("Secretremark", "Secretname", "Secretlist", '"value": "Secretoption"'):
         assert secret not in text_in(out)
     assert "Secretoption" not in text_in(out / "results") + text_in(out / "csv")
-    assert [e.name for e in out.iterdir() if "Secretnote" in text_in(e)] == []
+    assert [folder.name for folder in out.iterdir() if "Secretnote" in text_in(folder)] == []
     assert validate(out / "bids") == []
     about = json.loads((out / "bids/participants.json").read_text())
     assert about["tense"]["Levels"] == {"1": "Never", "2": "Sometimes", "3": "Often", "4": "Always"}
@@ -101,7 +103,7 @@ def test_answers_reach_every_table_and_the_methods_and_private_ones_none(root):
 
 
 def answers(source):
-    return [each["answers"] for each in analyze(source).to_dict()["participants"]]
+    return [person["answers"] for person in analyze(source).to_dict()["participants"]]
 
 
 def test_the_lab_can_read_its_own_private_answers(root):
@@ -115,10 +117,13 @@ def test_the_list_corrects_a_slip_and_can_give_the_groups(root):
     rows = "Participant_ID\tAge\thand\tGroup\r\n7\t21\tleft\tsick\r\nsub-008\tn/a\t\twell\r\n"
     (root / "data/participants.tsv").write_text(rows, encoding="utf-16")
     results = analyze("data/sub-007").to_dict(), analyze("data").to_dict()
-    assert [(e["age"], e["hand"]) for e in answers("data")] == [(21, "Left"), (30, "Right")]
-    assert [each["name"] for each in results[1]["group"]["strata"]] == ["sick", "well"]
-    for each in results:
-        (warning,) = each["warnings"]
+    assert [(person["age"], person["hand"]) for person in answers("data")] == [
+        (21, "Left"),
+        (30, "Right"),
+    ]
+    assert [stratum["name"] for stratum in results[1]["group"]["strata"]] == ["sick", "well"]
+    for result in results:
+        (warning,) = result["warnings"]
         assert "age is 21 for 007, but the session has 20" in warning
 
 
@@ -142,7 +147,7 @@ def test_a_column_that_was_held_back_is_named_and_can_be_declared(root):
     (root / "participants.tsv").write_text("id\tsite\tcode\n007\tLeeds\t7001234\n008\tYork\t1\n")
     assert "no result or export: site, code." in analyze("data").to_dict()["warnings"][0]
     (root / "participants.json").write_text('{"site": {"Levels": {}}}')
-    assert [(each["site"], "code" in each) for each in answers("data")] == [
+    assert [(person["site"], "code" in person) for person in answers("data")] == [
         ("Leeds", False),
         ("York", False),
     ]
@@ -153,7 +158,9 @@ def test_none_is_an_answer_and_coded_categories_are_counted_in_words(root):
     (root / "participants.tsv").write_text("\n".join(rows).replace(" ", "\t"))
     about = {"drug": {"Levels": {}}, "site": {"Levels": {"1": "Leeds", "2": "York"}}}
     (root / "participants.json").write_text(json.dumps(about))
-    assert [[e[k] for k in ("drug", "sex", "site", "handedness")] for e in answers("data")] == [
+    assert [
+        [person[k] for k in ("drug", "sex", "site", "handedness")] for person in answers("data")
+    ] == [
         ["None", "1", "Leeds", 80],
         ["SSRI", "2", "York", -100],
     ]
@@ -161,7 +168,7 @@ def test_none_is_an_answer_and_coded_categories_are_counted_in_words(root):
 
 def test_a_score_follows_an_item_that_the_list_corrects(root):
     (root / "participants.tsv").write_text("id\ttense\ttension\n007\t1\t\n008\t4\t2\n")
-    assert [each["tension"] for each in answers("data")] == [1 + 4, 2]
+    assert [person["tension"] for person in answers("data")] == [1 + 4, 2]
 
 
 def test_the_list_gives_away_no_private_item_under_any_visit_s_name(tmp_path):
@@ -176,7 +183,7 @@ def test_the_list_gives_away_no_private_item_under_any_visit_s_name(tmp_path):
 
 def test_an_exclusion_is_reported_exported_and_undone_and_touches_no_data(root):
     def stored():
-        return {e: e.read_bytes() for e in root.glob("data/*/ses-*/*")}
+        return {path: path.read_bytes() for path in root.glob("data/*/ses-*/*")}
 
     before, usual = stored(), analyze("data").to_dict()["group"]
     assert twigsnap("exclude", "008", "--reason", "=Fire <b>alarm</b>")[0] == 0
@@ -199,7 +206,7 @@ def test_an_exclusion_is_reported_exported_and_undone_and_touches_no_data(root):
 
 def standing(data):
     people = analyze(data).to_dict()["participants"]
-    return sorted(n for each in people if each["in_sample"] for n in each["sessions"])
+    return sorted(n for person in people if person["in_sample"] for n in person["sessions"])
 
 
 def test_a_person_s_exclusion_covers_later_sessions_and_is_undone_apart_from_a_session_s(tmp_path):

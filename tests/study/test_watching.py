@@ -46,20 +46,27 @@ def test_attentive_listeners_raise_no_alarm(tmp_path):
 def test_the_points_are_the_log_s_own_shares(tmp_path, name):
     session = part_way(tmp_path, 40, protocol=protocol_of(name, trials=BRIEF))
     rows = list(csv.DictReader((session.origin / "trials.csv").read_text().splitlines()))
-    said = Counter((e["stimulus"], int(e["rating"] or (e["response"] == "yes") + 1)) for e in rows)
-    steps, totals = 6 if name == "ratings" else 2, Counter(each["stimulus"] for each in rows)
+    said = Counter(
+        (row["stimulus"], int(row["rating"] or (row["response"] == "yes") + 1)) for row in rows
+    )
+    steps, totals = 6 if name == "ratings" else 2, Counter(row["stimulus"] for row in rows)
     wanted = [
-        tuple(sum(said[e, r] for r in range(cut, 7)) / totals[e] for e in ("noise", "signal"))
+        tuple(
+            sum(said[stimulus, r] for r in range(cut, 7)) / totals[stimulus]
+            for stimulus in ("noise", "signal")
+        )
         for cut in range(steps, 1, -1)
     ]
-    (begun,) = [each for each in so_far(session).rates if each.points]
+    (begun,) = [rates for rates in so_far(session).rates if rates.points]
     assert (begun.condition, list(begun.points)) == (rows[0]["condition"], wanted)
 
 
 def test_the_time_left_follows_the_listener_s_pace(tmp_path):
     one_block = protocol_of("ratings", trials=BRIEF | {"two_interval": 0})
     session = load_session(add(tmp_path, "a", one_block))
-    slow = [e.model_copy(update={"onset_s": 6.0 * e.trial}) for e in session.records[:36]]
+    slow = [
+        record.model_copy(update={"onset_s": 6.0 * record.trial}) for record in session.records[:36]
+    ]
     progress = ProgressMeter(session.manifest).after(slow)
     assert progress.minutes_left == pytest.approx(6 * 12 / 60, rel=0.03)
 

@@ -19,10 +19,10 @@ def test_a_class_outlives_its_server_and_gets_its_results_and_report(booth):
     booth.configure("class", trials={"scored_per_block": 24})
     links = open_classroom(booth)
     students = [Student(links[0], seed=seed).join().to_trial(9) for seed in range(3)]
-    for each in booth.processes("classroom --config"):
-        each.kill()
+    for process in booth.processes("classroom --config"):
+        process.kill()
     assert open_classroom(booth) == links
-    assert [len(each.join().sit().answered) for each in students] == [72] * 3
+    assert [len(student.join().sit().answered) for student in students] == [72] * 3
     wait_for(lambda: "from 3 students" in students[0].text("results"), "the results", 300)
     teacher = Client(links[1])
     assert teacher.request("POST", "report").status == 303

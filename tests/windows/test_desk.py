@@ -28,8 +28,8 @@ def test_a_session_outlives_the_desk_that_started_it_and_a_new_one_steers_it(boo
     booth.equip(device=wine.DEVICE, markers={"lsl": True}, response_box={"keys": ["f1", "f2"]})
     booth.env["LSLAPICFG"] = wine.windows_path(booth.env["LSLAPICFG"])
     ask(open_desk(booth) + "run", id="007")
-    for each in booth.processes("twigsnap desk"):
-        each.kill()
+    for process in booth.processes("twigsnap desk"):
+        process.kill()
 
     address = open_desk(booth)
     session = booth.processes("twigsnap run")[0]

@@ -10,13 +10,13 @@ from pathlib import Path
 from analysis.importers.sessions.whereabouts import people_among
 from experiment.errors import Remedy, TwigsnapError, near_match
 from experiment.session.amendment import Amendment, unfinished_amendment
-from experiment.session.conflicts import is_version_of
 from experiment.session.layout import (
     AMENDING_NAME,
     JUDGEMENTS_NAME,
     MANIFEST_NAME,
     TRIALS_NAME,
     SessionFolder,
+    is_version_of,
     logs_without_manifest,
 )
 from experiment.session.reader import parse_manifest

@@ -11,8 +11,7 @@ from analysis.importers.sessions.loading import restore_name
 from analysis.io.text_table import read_text_table
 from experiment.disk import move, sync_folders
 from experiment.errors import Message, TwigsnapError
-from experiment.session.amendment import Amendment
-from experiment.session.conflicts import is_version_of
+from experiment.session.amendment import Amendment, RetiredIds
 from experiment.session.judgements import read_judgements, standing_exclusions
 from experiment.session.layout import (
     AMENDING_NAME,
@@ -20,9 +19,9 @@ from experiment.session.layout import (
     MANIFEST_NAME,
     TRIALS_NAME,
     SessionFolder,
+    is_version_of,
 )
 from experiment.session.record import COLUMNS
-from experiment.session.retired_ids import RetiredIds
 from experiment.session.walking import is_link, real_path
 from twigsnap.amending.holdings import (
     EVENTS_NAME,

@@ -7,9 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from experiment.disk import append_to, sync_folders
-from experiment.session.amendment import Amendment
+from experiment.session.amendment import Amendment, RetiredIds, retirement_mark
 from experiment.session.layout import AMENDING_NAME
-from experiment.session.retired_ids import RetiredIds, retirement_mark
 from experiment.session.walking import is_link, real_path
 from twigsnap.amending.holdings import Holdings, Stored, is_named_for, is_session_file, is_within
 from twigsnap.amending.mentions import amend_mentions, leftover_warnings

@@ -75,7 +75,7 @@ def _ask_reading(step_db: float) -> float:
 
 def _print_calibration(calibration: "Calibration") -> None:
     from analysis.formatting import fixed
-    from experiment.booth.calibration_log import log_folder
+    from experiment.booth.calibration import log_folder
 
     scale = f"{fixed(calibration.full_scale_db, 1)} dB SPL"
     if calibration.right_full_scale_db is not None:

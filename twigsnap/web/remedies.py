@@ -123,8 +123,10 @@ WORDINGS: Mapping[str, Wording] = {
     # Files and tables.
     "init": Wording("To use the usual settings, delete that file."),
     "pool": Wording("To analyse them together, tick the box that pools them.", is_desk_only=True),
-    "give_flags": Wording("Choose what is marked as needed, below.", is_desk_only=True),
-    "choose_sheet": Wording("Choose the sheet, below.", is_desk_only=True),
+    "give_flags": Wording("Under Other data, a table's columns can be chosen.", is_desk_only=True),
+    "choose_sheet": Wording(
+        "Under Other data, a workbook's sheet can be chosen.", is_desk_only=True
+    ),
     # Advice that only a terminal has a use for.
     "command_line": Wording(""),
 }

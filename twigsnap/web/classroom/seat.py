@@ -11,9 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from experiment.errors import Message, TwigsnapError, explained
 from experiment.protocol.staircase import StaircaseError
 from experiment.rigs.base import Stopped
-from experiment.rigs.browser.clips import Backgrounds
-from experiment.rigs.browser.exchange import Answered, Exchange, Step
-from experiment.rigs.browser.rig import BrowserRig
+from experiment.rigs.browser import Answered, Backgrounds, BrowserRig, Exchange, Step
 from experiment.run.enrolment import software_versions
 from experiment.run.forms import ask_consent, ask_group
 from experiment.run.loop import Sitting

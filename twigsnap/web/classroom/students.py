@@ -10,8 +10,7 @@ from pydantic import ValidationError
 
 from analysis.report.class_results import FEWEST_TO_SHOW
 from experiment.protocol.texts import BROWSER_PREFIX
-from experiment.rigs.browser.clips import SAMPLE_SCALE
-from experiment.rigs.browser.exchange import UnfitAnswerError
+from experiment.rigs.browser import SAMPLE_SCALE, UnfitAnswerError
 from experiment.session.layout import SessionFolder
 from stimuli.catalogue import NOMINAL_RATE_HZ
 from twigsnap.web.apps import new_app

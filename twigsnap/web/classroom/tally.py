@@ -12,8 +12,7 @@ import psutil
 
 from analysis.report.class_results import ClassAnalysis, ClassResults
 from experiment.errors import Message, TwigsnapError, explained
-from experiment.session.conflicts import conflicted_copies
-from experiment.session.layout import SessionFolder
+from experiment.session.layout import SessionFolder, conflicted_copies
 from twigsnap.web.classroom.room import Room
 
 _PAUSE_S = 1

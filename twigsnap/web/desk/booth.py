@@ -13,14 +13,13 @@ from experiment import disk
 from experiment.booth import settings
 from experiment.booth.calibration import parse_reading
 from experiment.booth.meter_run import MeterRun
-from experiment.booth.opener import DeviceFlags
+from experiment.booth.opener import DeviceFlags, require_psychopy
 from experiment.booth.preflight import CheckResult, Preflight
 from experiment.booth.settings import RIG_FILE, BoothSettings
 from experiment.errors import TwigsnapError
 from experiment.protocol.yaml_file import parse_yaml
 from experiment.rigs.base import SoundError
-from experiment.rigs.lab.requirements import require_psychopy
-from experiment.rigs.lab.serial_line import port_names
+from experiment.rigs.lab.peripherals import port_names
 from experiment.rigs.lab.speaker import Speaker
 from twigsnap.web.desk.settings_form import FormField, changed_content, require_current, version_of
 from twigsnap.web.desk.state import DATA, the_desk

@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 from analysis.methods.plain_words import plain_words
 from analysis.progress.enrolling import Places
 from experiment.booth.ethics import ethics_facts
-from experiment.booth.listening import play_scene
+from experiment.booth.opener import play_scene
 from experiment.booth.settings import load_booth
 from experiment.disk import replace
 from experiment.errors import TwigsnapError
