@@ -28,7 +28,7 @@ VOLUME_STEPS = 5
 
 
 def resident_mb(pid: int) -> float:
-    """Of a process and its children, one of which holds the sound device."""
+    """Return the memory of a process and its children, one of which holds the sound device."""
     status = Path(f"/proc/{pid}/status").read_text()
     own_kb = sum(map(int, re.findall(r"VmRSS:\s+(\d+)", status)))
     children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
@@ -43,7 +43,7 @@ def watch_from_desk(booth: Booth) -> Any:
 
 
 def sit(booth: Booth, trials: int, timing: dict, desk: bool) -> dict[int, float]:
-    """Returns the memory in use after each tenth of the trials."""
+    """Sit a session, and return the memory in use after each tenth of the trials."""
     booth.configure(
         conditions=[{"name": "even-keeled", "hit": 6, "correct_rejection": 6}],
         trials={"scored_per_block": trials},
@@ -72,8 +72,8 @@ def sit(booth: Booth, trials: int, timing: dict, desk: bool) -> dict[int, float]
 
 
 def heard_snaps(booth: Booth) -> tuple[np.ndarray, np.ndarray]:
-    """Onsets and levels, found a minute at a time."""
-    template, minute, found = snap(RATE_HZ, 1), 60 * RATE_HZ, []
+    """Return the onset and level of each snap in the recording, searched a minute at a time."""
+    template, minute, pieces = snap(RATE_HZ, 1), 60 * RATE_HZ, []
     for start in range(0, booth.samples_heard, minute):
         first = max(0, start - RATE_HZ)
         sound = booth.heard(first, start + minute + RATE_HZ)[:, 0]
@@ -81,8 +81,8 @@ def heard_snaps(booth: Booth) -> tuple[np.ndarray, np.ndarray]:
             onsets_s, levels_db = find_sounds(sound, template, above_db=30)
             samples = first + np.round(onsets_s * RATE_HZ)
             inside = (samples >= start) & (samples < start + minute)
-            found.append((samples[inside] / RATE_HZ, levels_db[inside]))
-    onsets_s, levels_db = map(np.concatenate, zip(*found, strict=True))
+            pieces.append((samples[inside] / RATE_HZ, levels_db[inside]))
+    onsets_s, levels_db = map(np.concatenate, zip(*pieces, strict=True))
     return onsets_s, levels_db
 
 
@@ -95,7 +95,7 @@ def detrended_ms(logged_s: np.ndarray, heard_s: np.ndarray) -> np.ndarray:
 
 
 def dated_s(heard_s: np.ndarray, arrivals: np.ndarray) -> np.ndarray:
-    """On the system's clock, by when the tape's pieces came, trusting the promptest quarter."""
+    """Move times to the system's clock, by when the promptest quarter of the tape's pieces came."""
     recorded_s = arrivals[:, 1] / RATE_HZ
     lags_s = arrivals[:, 0] - recorded_s
     spans = np.searchsorted(recorded_s, np.add.outer(heard_s, [-3, 3]))
@@ -103,7 +103,7 @@ def dated_s(heard_s: np.ndarray, arrivals: np.ndarray) -> np.ndarray:
 
 
 def against_clock_ms(logged_s: np.ndarray, heard_s: np.ndarray, arrivals: np.ndarray) -> np.ndarray:
-    """Errors on the keys' own clock, less their median, with no trend taken out.
+    """Return the errors on the keys' own clock, less their median, with no trend taken out.
 
     A log that only counted samples would have no jitter, however far it strayed from that clock.
     """
@@ -112,7 +112,7 @@ def against_clock_ms(logged_s: np.ndarray, heard_s: np.ndarray, arrivals: np.nda
 
 
 def matched(logged_s: np.ndarray, heard_s: np.ndarray) -> np.ndarray:
-    """For each trial, the heard snap nearest to where the one before it predicts."""
+    """Return, for each trial, the heard snap nearest to where the one before it predicts."""
     places = [VOLUME_STEPS]
     for interval_s in np.diff(logged_s):
         places.append(int(np.argmin(np.abs(heard_s - heard_s[places[-1]] - interval_s))))
@@ -159,7 +159,7 @@ def report_markers(
 ) -> None:
     logged_s = np.array([float(row["onset_s"]) for row in rows])
     heard_s = heard_s[matched(logged_s, heard_s)]
-    stamps_s = np.array([each["wall_s"] for each in recorder.markers("onset")])
+    stamps_s = np.array([marker["wall_s"] for marker in recorder.markers("onset")])
     bytes_s = np.array([time_s for byte, time_s in box.received() if byte in (20, 21)])
     print(f"onset markers: {len(stamps_s)} over LSL, {len(bytes_s)} as bytes")
     for name, times_s in {"LSL": stamps_s - stamps_s[0], "serial": bytes_s - bytes_s[0]}.items():
@@ -168,8 +168,8 @@ def report_markers(
             "the recording, on the system's clock": against_clock_ms(times_s, heard_s, arrivals),
             "the log": 1000 * (times_s - logged_s - np.median(times_s - logged_s)),
         }
-        for what, each in errors_ms.items():
-            print(f"{name} against {what}: SD {each.std():.3f} ms, largest {abs(each).max():.3f}")
+        for what, ms in errors_ms.items():
+            print(f"{name} against {what}: SD {ms.std():.3f} ms, largest {abs(ms).max():.3f}")
     print(f"bytes arrive {1000 * np.median(bytes_s - stamps_s):.3f} ms after the stamp (median)")
 
 

@@ -8,7 +8,7 @@ import datetime
 import platform
 import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from statistics import fmean
@@ -22,7 +22,6 @@ from experiment.protocol.commented import commented_yaml
 from experiment.protocol.fields import Section
 from experiment.protocol.sounds import EAR_GAINS
 from experiment.protocol.yaml_file import read_yaml
-from experiment.rigs.lab.speaker import Speaker
 from experiment.session.record import Calibration, Device
 from experiment.sound.sound_set import Stereo
 from stimuli.levels import amplitude, unit_steady
@@ -51,20 +50,6 @@ def meter_noise(rate_hz: int, step_db: float, ears: str = "both") -> Stereo:
     components[bins] = np.exp(2j * np.pi * np.random.default_rng(0).random(len(bins)))
     wave = unit_steady(np.fft.irfft(components, rate_hz)) * amplitude(TEST_LEVEL_DBFS + step_db)
     return np.outer(wave, EAR_GAINS[ears]).astype(np.float32)
-
-
-def take_readings(
-    speaker: Speaker, read_meter: Callable[[float], float], ears: str = "both"
-) -> list[float]:
-    """Plays the noise at each step. `read_meter` takes the step, and gives the reading, in dB."""
-    readings_db = []
-    for step_db in STEPS_DB:
-        speaker.loop(meter_noise(speaker.device.rate_hz, step_db, ears))
-        readings_db.append(read_meter(step_db))
-        speaker.require_running()
-        speaker.hold_volume()  # It is turned for the first reading, and never after.
-    speaker.loop(None)
-    return readings_db
 
 
 def parse_reading(typed: str) -> float:

@@ -19,6 +19,8 @@ from platformdirs import user_cache_path
 
 from experiment.errors import TwigsnapError
 
+_HELD = {"display": "This screen", "sound": "The sound device"}
+
 
 def cache_folder() -> Path:
     """Return the folder in which twigsnap's processes on this computer find one another."""
@@ -38,19 +40,20 @@ def holding_display() -> Iterator[None]:
         yield
         return
     # :0, :0.1 and unix:0 are one display.
-    with _holding("This screen", re.sub(r"^unix(?=:)|(?<=\d)\.\d+$", "", name)):
+    with _holding("display", re.sub(r"^unix(?=:)|(?<=\d)\.\d+$", "", name)):
         yield
 
 
 @contextmanager
 def holding_sound(output: str) -> Iterator[None]:
     """Keep any other twigsnap off this sound output."""
-    with _holding("The sound device", output, os.environ.get("PULSE_SERVER", "")):
+    with _holding("sound", output, os.environ.get("PULSE_SERVER", "")):
         yield
 
 
 @contextmanager
-def _holding(what: str, *names: str) -> Iterator[None]:
+def _holding(held: str, *names: str) -> Iterator[None]:
+    what = _HELD[held]
     mark, folder = local_mark(what, *names), cache_folder() / "holds"
     # Its own process may take it again. A desk takes it in one thread, and frees it in another.
     lock = FileLock(folder / f"{mark}.lock", thread_local=False, is_singleton=True)
@@ -65,6 +68,7 @@ def _holding(what: str, *names: str) -> Iterator[None]:
         raise TwigsnapError(
             "device_in_use",
             f"{what} is open in another twigsnap{who}. Finish or stop that one first.",
+            held=held,
             process=process,
         ) from None
     except OSError:

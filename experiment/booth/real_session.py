@@ -271,7 +271,7 @@ def _recordings(writer: SessionWriter) -> dict[str, Recording]:
             raise TwigsnapError(
                 "recording_changed",
                 f"{path} is missing or has changed. Put the original back.",
-                file=str(path),
+                role=role,
             )
         recordings[role] = Recording(path, sha256)
     return recordings

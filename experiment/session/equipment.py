@@ -4,6 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from experiment.errors import TwigsnapError
 from experiment.protocol.fields import AnyCase, Number, Section
 
 MUTED_DB = -10_000.0
@@ -84,7 +85,10 @@ class MarkerCodes(Section):
         names: dict[int, str] = {}
         for name, code in self:
             if code and names.setdefault(code, name) != name:
-                raise ValueError(f"{names[code]} and {name} are both {code}. Give each its own")
+                raise TwigsnapError(
+                    "same_marker_code",
+                    f"{names[code]} and {name} are both {code}. Give each its own",
+                )
         return self
 
 
@@ -122,15 +126,25 @@ class BoxSettings(Section):
     @model_validator(mode="after")
     def _is_one_box(self) -> Self:
         if self.keys and (self.port or self.bytes):
-            raise ValueError("give keys for a keyboard-like box, or port and bytes, but not both")
+            raise TwigsnapError(
+                "two_kinds_of_box",
+                "give keys for a keyboard-like box, or port and bytes, but not both",
+            )
         if bool(self.port) != bool(self.bytes):
-            raise ValueError("a serial box needs both its port and its bytes, as in [49, 50]")
+            raise TwigsnapError(
+                "serial_box_incomplete",
+                "a serial box needs both its port and its bytes, as in [49, 50]",
+            )
         if self.buttons == 1 or self.buttons > 12:
-            raise ValueError("list from 2 to 12 buttons, with a comma between them")
+            raise TwigsnapError(
+                "wrong_button_count", "list from 2 to 12 buttons, with a comma between them"
+            )
         if len({*self.keys, *self.bytes}) < self.buttons:
-            raise ValueError("two buttons send the same. List each button once")
+            raise TwigsnapError("same_button", "two buttons send the same. List each button once")
         if "escape" in self.keys:
-            raise ValueError("escape stops a session, so no button may send it")
+            raise TwigsnapError(
+                "escape_as_button", "escape stops a session, so no button may send it"
+            )
         return self
 
 
@@ -148,5 +162,7 @@ class LabEquipment(Section):
     def _shared_port_has_one_speed(self) -> Self:
         markers, box = self.markers, self.response_box
         if box.port and box.port == markers.port and box.baud != markers.baud:
-            raise ValueError(f"markers and response_box share {box.port}, so give them one baud")
+            raise TwigsnapError(
+                "two_bauds", f"markers and response_box share {box.port}, so give them one baud"
+            )
         return self

@@ -9,7 +9,7 @@ from tests.pages.firefox import write_profile
 
 
 def open_in_booth(booth, browser, address):
-    """Returns its process once the page has the keyboard."""
+    """Open a browser, and return its process once the page has the keyboard."""
     (profile := booth.folder / f"{browser}-profile").mkdir()
     if browser == "firefox":
         write_profile(profile)

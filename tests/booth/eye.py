@@ -34,21 +34,21 @@ class Eye:
         left = (picture.width - mask.width) // 2
         top = picture.height // 2 + round((y - 384) * scale) - mask.height // 2
         seen = picture.crop((left, top, left + mask.width, top + mask.height)).convert("L")
-        seen, wanted = (np.asarray(each, float) - np.mean(each) for each in (seen, mask))
+        seen, wanted = (np.asarray(image, float) - np.mean(image) for image in (seen, mask))
         return np.sum(seen * wanted) > 0.995 * np.linalg.norm(seen) * np.linalg.norm(wanted) + 1
 
     def shows(self, **lines):
         picture = self.booth.look()
-        return all(self.sees(picture, *each) for each in lines.items())
+        return all(self.sees(picture, *line) for line in lines.items())
 
     def wait(self, name=None, keys=None, **lines):
-        """Until a page shows these lines and this many keys. A name saves it as a screenshot."""
+        """Wait for a page with these lines and this many keys. A name saves a screenshot."""
 
         def showing():
             assert self.process.poll() is None, self.process.communicate()[0]
             picture = self.booth.look()
             has_keys = keys is None or _count_keys(picture) == keys
-            return has_keys and all(self.sees(picture, *each) for each in lines.items()) and picture
+            return has_keys and all(self.sees(picture, *line) for line in lines.items()) and picture
 
         wait_for(showing, (lines, keys))
         # Looked at again, in case the first look caught a frame half drawn.
@@ -58,13 +58,13 @@ class Eye:
         return picture
 
     def answer(self, key, name=None, **wanted):
-        """The key may be a function, which is asked once the screen is there."""
+        """Press a key on that screen. The key may be a function, which is asked once it shows."""
         picture = self.wait(name, **wanted)
         self.booth.press(key() if callable(key) else key)
         wait_for(lambda: self.booth.look() != picture, f"the screen to move on from {wanted}")
 
     def pass_warnings(self, name=None):
-        """The virtual booth is not calibrated."""
+        """Go past the warning that the virtual booth is not calibrated."""
         self.answer("space", name, title="For the experimenter")
 
     def pass_volume_steps(self, name=None):
@@ -73,7 +73,7 @@ class Eye:
 
 
 def answer_until(booth, process, trials):
-    """Leaves the next trial waiting for its answer, and returns the log as it then stands."""
+    """Answer so many trials, leave the next one waiting, and return the log as it then stands."""
     eye = Eye(booth, process)
     mash(booth, process, [], until=lambda: eye.shows(caption=QUESTION))
     while len(booth.trials()) < trials:
@@ -83,6 +83,6 @@ def answer_until(booth, process, trials):
 
 
 def _count_keys(picture):
-    """The white key caps that cross one row of a 1024 x 768 page."""
+    """Count the white key caps that cross one row of a 1024 x 768 page."""
     is_white = np.asarray(picture.convert("L"))[574] > 230
     return np.count_nonzero(np.diff(is_white)) // 2

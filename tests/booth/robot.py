@@ -69,7 +69,7 @@ class ListeningRobot:
 
 
 def mash(booth, process, keys, until=lambda: False, limit_s=120):
-    """Presses space and the keys in turn, listening to nothing."""
+    """Press space and the keys in turn, listening to nothing."""
     deadline, turn = time.monotonic() + limit_s, 0
     while process.poll() is None and not until():
         assert time.monotonic() < deadline, "The session did not end"
@@ -79,7 +79,7 @@ def mash(booth, process, keys, until=lambda: False, limit_s=120):
 
 
 def find_sounds(recording, template, above_db, treble=True):
-    """(onset in s, level in dB) of each copy of a 0 dB template, by least squares."""
+    """Return the onset (s) and level (dB) of each copy of a 0 dB template, by least squares."""
     if treble:
         recording, template = sosfilt(_TREBLE, recording), sosfilt(_TREBLE, template)
     gains = correlate(recording, template, "valid", method="fft") / np.sum(template**2)
@@ -90,7 +90,7 @@ def find_sounds(recording, template, above_db, treble=True):
 def assert_log_matches_recording(
     booth, rows, template=None, start=0, offset_db=0, treble=True, end=None
 ):
-    """The last sounds heard are the logged ones, in order. Returns their onsets in s."""
+    """Assert that the last sounds heard are the logged ones, and return their onsets in s."""
     template = snap(RATE_HZ, 1) if template is None else template
     played = [
         (float(row[column]), row["underruns"] == "0")

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from tests.booth.eye import QUESTION, Eye
-from tests.booth.virtual import JUMPY, finish, wait_for
+from tests.booth.virtual import JUMPY, failure, finish, wait_for
 from tests.booth.wires import SerialBox
 
 pytestmark = pytest.mark.xdist_group("equipment")
@@ -90,8 +90,10 @@ def test_two_serial_buttons_pass_consent_forms_checks_and_trials(booth):
     rows = booth.trials()
     assert [(row["key"], row["response"]) for row in rows] == [("f", "no"), ("j", "yes")] * 2
     assert [row["device_fault"] for row in rows[:2]] == ["response box", ""]
-    assert [each["value"] for each in booth.events("answer")] == [20, "b"]
-    assert [(e["check"], e["passed"], e.get("wrong", 0)) for e in booth.events("check")] == [
+    assert [answer["value"] for answer in booth.events("answer")] == [20, "b"]
+    assert [
+        (check["check"], check["passed"], check.get("wrong", 0)) for check in booth.events("check")
+    ] == [
         ("keys", True, 0),
         ("quiz", True, 0),
     ]
@@ -118,10 +120,8 @@ def test_function_keys_and_the_numeric_pad_give_answers_and_confidence(booth):
 def test_a_box_that_cannot_serve_is_refused_before_anything_is_stored(booth):
     booth.configure("ratings")
     booth.equip(response_box={"keys": ["f1", "f2"]})
-    assert "a scale of 6 steps, but the response box has only 2 buttons" in finish(
-        booth.twigsnap("run", "007"), exit_code=2
-    )
+    failure(booth.twigsnap("run", "007"), "too_few_buttons", steps=6, buttons=2)
     booth.configure()
     booth.equip(response_box={"keys": ["num1", "f2"]})
-    assert "no key 'num1'. Did you mean 'num_1'?" in finish(booth.twigsnap("run", "7"), exit_code=2)
+    assert "'num_1'" in failure(booth.twigsnap("run", "7"), "no_such_key", key="num1")
     assert not (booth.folder / "data").exists()

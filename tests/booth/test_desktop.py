@@ -4,7 +4,7 @@ import pytest
 
 from tests.booth.desktop import start_window_manager, window_of
 from tests.booth.eye import QUESTION, Eye, answer_until
-from tests.booth.virtual import JUMPY, Booth, finish, wait_for
+from tests.booth.virtual import JUMPY, Booth, checked, failure, finish, wait_for
 
 pytestmark = pytest.mark.xdist_group("booth")
 
@@ -20,7 +20,8 @@ def test_closing_the_window_is_a_clean_stop(booth, how):
         booth.press("alt+F4")
     else:
         booth.call("xdotool", "windowclose", window_of(booth))
-    assert "Stopped by a closed window. Every answered trial is saved" in finish(process, 130)
+    finish(process, 130)
+    assert booth.last_stop() == ("request", "a closed window")
     assert (booth.session() / "trials.csv").read_bytes() == saved
 
 
@@ -60,17 +61,19 @@ def test_the_participants_monitor_can_be_chosen(two_monitors):
     booth.configure()
     (booth.folder / "rig.yaml").write_text("screen: 2")
     listed = "1 is 1280 x 800, at (0, 0); 2 is 1024 x 768, at (1280, 0)."
-    assert f"1024 x 768. This is screen 2. For --screen: {listed}" in finish(
-        booth.twigsnap("check")
-    )
+    grade, finding = checked(finish(booth.twigsnap("check")))["display"]
+    assert (grade, finding.startswith("1024 x 768"), listed in finding) == ("PASS", True, True)
     for missing in ("0", "3"):
-        assert listed in finish(booth.twigsnap("run", "007", "--screen", missing), 2)
+        process = booth.twigsnap("run", "007", "--screen", missing)
+        assert listed in failure(process, "no_such_screen", screen=int(missing))
     first, second = (0, 0, 1280, 800), (1280, 0, 2304, 768)
     for flags, shown, dark in (([], second, first), (["--screen", "1"], first, second)):
         process = booth.twigsnap("run", "007", *flags)
         eye = Eye(booth, process)
         wait_for(
-            lambda e=eye, s=shown: e.sees(booth.look().crop(s), "title", "For the experimenter"),
+            lambda eye=eye, box=shown: eye.sees(
+                booth.look().crop(box), "title", "For the experimenter"
+            ),
             "it",
         )
         assert booth.look().crop(dark).getbbox() is None

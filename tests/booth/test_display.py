@@ -27,7 +27,7 @@ with Display(Typesetter("auto", []), windowed=False) as display:
     display.prepare(Text(f"Score: {points}", 800, 40, 300, 40, 24) for points in range(400))
     assert picture(display) == first
     assert len(first.getcolors(10_000)) > 50
-    assert sum(type(each).__name__ == "ImageStim" for each in gc.get_objects()) < 200
+    assert sum(type(live).__name__ == "ImageStim" for live in gc.get_objects()) < 200
 """
 
 

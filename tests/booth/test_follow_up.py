@@ -58,7 +58,7 @@ def test_a_follow_up_is_timed_and_no_mishap_costs_the_first_answer(booth):
     # Only the space bar is pressed, so a trial that was played again would be a timeout.
     process = run(booth, "--resume")
     mash(booth, process, [])
-    assert "to log the answer to trial 4 of 4. No trial is left" in finish(process)
+    assert "trial 4 of 4" in finish(process)
 
     rows = booth.trials()
     assert [(row["key"], row["confidence_key"], row["confidence"]) for row in rows] == [

@@ -16,7 +16,7 @@ from tests.booth.desktop import (
 )
 from tests.booth.eye import QUESTION, Eye, answer_until
 from tests.booth.robot import level_db, mash
-from tests.booth.virtual import JUMPY, RATE_HZ, finish, wait_for
+from tests.booth.virtual import JUMPY, RATE_HZ, failure, finish, wait_for
 
 pytestmark = pytest.mark.xdist_group("booth")
 
@@ -72,7 +72,8 @@ def test_typing_elsewhere_gives_no_consent_passes_no_check_and_answers_no_trial(
     eye.wait("stop-without-focus", title="Stop the session?")
     type_elsewhere(booth, other)
     booth.press("Escape")
-    assert "Stopped by Escape" in finish(process)
+    finish(process)
+    assert booth.last_stop() == ("request", "Escape")
     assert (booth.session() / "trials.csv").read_bytes() == saved
 
 
@@ -99,16 +100,16 @@ def test_one_session_holds_the_display_and_the_sound_until_it_is_killed(booth):
     first = booth.twigsnap("run", "007")
     saved = answer_until(booth, first, 1)
     elsewhere = ("--data", "other-data")
-    assert "run 007" in finish(booth.twigsnap("run", "008", *elsewhere), 2)
-    assert "run 007" in finish(booth.twigsnap("calibrate", "--device", "pulse"), 2)
+    for command in (("run", "008", *elsewhere), ("calibrate", "--device", "pulse")):
+        assert "run 007" in failure(booth.twigsnap(*command), "device_in_use", held="display")
     assert finish(booth.twigsnap("check", DISPLAY=f"{booth.env['DISPLAY']}.0"), 2).count("007") == 2
     on_another_display = booth.twigsnap(
         "run", "008", "--device", "default", DISPLAY=booth.start_screen()[1]
     )
-    assert "The sound device is open in another twigsnap: run 007" in finish(on_another_display, 2)
+    failure(on_another_display, "device_in_use", held="sound", process=first.pid)
     assert (booth.session() / "trials.csv").read_bytes() == saved
     assert not booth.events("paused")
-    assert [each.name for each in booth.folder.glob("*data/*")] == ["sub-007"]
+    assert [person.name for person in booth.folder.glob("*data/*")] == ["sub-007"]
 
     first.kill()
     first.wait()

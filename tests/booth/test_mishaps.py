@@ -6,7 +6,8 @@ import pytest
 
 from tests.booth.eye import Eye, answer_until
 from tests.booth.robot import assert_log_matches_recording, mash
-from tests.booth.virtual import finish
+from tests.booth.virtual import checked, failure, finish
+from tests.studies import kinds
 
 pytestmark = pytest.mark.xdist_group("booth")
 
@@ -20,20 +21,18 @@ def test_one_session_survives_each_way_of_stopping(booth):
 
     process = booth.twigsnap("run", "007")
     saved = answer_until(booth, process, 1)
-    assert "open in another twigsnap" in finish(booth.twigsnap("run", "007", "--resume"), 2)
+    failure(booth.twigsnap("run", "007", "--resume"), "device_in_use")
     process.kill()
     finish(process, -signal.SIGKILL)
     assert log.read_bytes() == saved
-    assert "never overwritten" in finish(booth.twigsnap("run", "007"), 2)
+    failure(booth.twigsnap("run", "007"), "session_exists", participant="007", session=1)
 
     (booth.folder / "config.yaml").write_text("a resumed session: never reads this")
     process = booth.twigsnap("run", "007", "--resume")
     saved = answer_until(booth, process, 1)
     booth.sound_server.kill()
     booth.press("j")  # This snap was heard, so its answer counts. The next trial cannot play.
-    output = finish(process, 2)
-    assert "has stopped working" in output
-    assert "--resume" in output
+    assert failure(process, "sound_device_failed").actions == ["resume"]
     assert log.read_bytes().startswith(saved)
     assert len(booth.trials()) == 2
     booth.start_sound()
@@ -41,7 +40,8 @@ def test_one_session_survives_each_way_of_stopping(booth):
     process = booth.twigsnap("run", "007", "--resume")
     saved = answer_until(booth, process, 3)
     process.send_signal(signal.SIGINT)
-    assert "Stopped by Ctrl-C" in finish(process, 130)
+    finish(process, 130)
+    assert booth.last_stop() == ("request", "Ctrl-C")
     assert log.read_bytes() == saved
 
     process = booth.twigsnap("run", "007", "--resume")
@@ -56,7 +56,7 @@ def test_one_session_survives_each_way_of_stopping(booth):
     assert log.read_bytes().startswith(saved)
     assert [row["trial"] for row in rows] == list("12345678")
     assert [row["sitting"] for row in rows] == list("12344444")
-    assert [each["cause"] for each in booth.events("stopped")] == ["sound_device", "request"]
+    assert [stop["cause"] for stop in booth.events("stopped")] == ["sound_device", "request"]
     assert booth.events("paused") == [{"during": "trial"}]
     assert_log_matches_recording(booth, rows[4:])
 
@@ -66,32 +66,35 @@ def test_warnings_come_on_the_screen_and_cancelling_frees_the_id(booth):
     Eye(booth, process).wait("warnings", title="For the experimenter")
     booth.press("Escape")
     output = finish(process, 2)
-    assert "There is no config.yaml here" in output
-    assert "Cancelled before it began" in output
+    assert (kinds(output.warnings), output.error.kind) == (
+        ["no_config", "uncalibrated"],
+        "cancelled",
+    )
     assert list((booth.folder / "data").iterdir()) == []
 
 
 def test_a_setting_without_effect_is_named_by_check_and_before_a_run(booth):
     booth.configure(rating_points=5, detection={"fixed_db": [38, 40]})
-    warning = "config.yaml: detection.fixed_db has no effect while design is loudness."
-    first_line = finish(booth.twigsnap("check")).splitlines()[0]
-    assert first_line.startswith("WARNING protocol")
-    assert warning in first_line
+    grade, finding = checked(finish(booth.twigsnap("check")))["protocol"]
+    assert (grade, "detection.fixed_db" in finding) == ("WARNING", True)
     process = booth.twigsnap("run", "007", "--pilot")
     Eye(booth, process).wait("unused-settings", title="For the experimenter")
     booth.press("Escape")
-    assert warning in finish(process, 2)
+    unused = [
+        warning for warning in finish(process, 2).warnings if warning.kind == "unused_setting"
+    ]
+    assert any("detection.fixed_db" in warning for warning in unused)
 
 
 @pytest.mark.parametrize(
-    ("arguments", "env", "message"),
+    ("arguments", "env", "kind", "named"),
     [
-        ([], {"DISPLAY": ""}, "There is no display"),
-        (["--device", "pulze"], {}, "There is no sound device 'pulze'. Did you mean 'pulse'?"),
+        ([], {"DISPLAY": ""}, "no_display", ""),
+        (["--device", "pulze"], {}, "no_such_sound_device", "'pulse'?"),
     ],
 )
-def test_a_missing_device_gets_one_message(booth, arguments, env, message):
-    assert_refused(booth, booth.twigsnap("run", "007", *arguments, **env), message)
+def test_a_missing_device_gets_one_message(booth, arguments, env, kind, named):
+    assert named in one_line_refusal(booth, booth.twigsnap("run", "007", *arguments, **env), kind)
 
 
 def test_no_sound_device_at_all_gets_one_message(booth):
@@ -99,16 +102,17 @@ def test_no_sound_device_at_all_gets_one_message(booth):
     (empty := booth.folder / "alsa.conf").touch()
     booth.sound_server.kill()
     process = booth.twigsnap("run", "007", ALSA_CONFIG_PATH=str(empty))
-    assert_refused(booth, process, "No working sound device was found")
+    one_line_refusal(booth, process, "sound_device_failed")
 
 
 def test_a_display_that_has_gone_gets_one_message(booth):
     booth.x_server.terminate()
     booth.x_server.wait()
-    assert_refused(booth, booth.twigsnap("run", "007"), "No window can be opened")
+    one_line_refusal(booth, booth.twigsnap("run", "007"), "no_window")
 
 
-def assert_refused(booth, process, message):
-    (line,) = finish(process, 2).splitlines()
-    assert line.startswith(f"Error: {message}")
+def one_line_refusal(booth, process, kind):
+    output = finish(process, 2)
+    assert (output.error.kind, len(output.splitlines())) == (kind, 1), output
     assert not (booth.folder / "data").exists()
+    return output

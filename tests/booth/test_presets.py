@@ -66,7 +66,7 @@ def test_detection_plays_a_snap_only_where_the_log_has_one(booth):
     assert_nothing_else_sounded(booth, rows, snap(RATE_HZ, 1))
     (threshold,) = booth.events("threshold")
     played_db = [float(row["level_db"]) for row in rows[10:] if row["level_db"]]
-    assert {round(each - threshold["level_db"]) for each in played_db} == {-9, -6}
+    assert {round(level_db - threshold["level_db"]) for level_db in played_db} == {-9, -6}
 
 
 def test_tone_with_an_early_press_and_a_timeout(booth):

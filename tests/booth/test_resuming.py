@@ -8,7 +8,8 @@ import soundfile
 
 from tests.booth.eye import answer_until
 from tests.booth.robot import assert_log_matches_recording, mash
-from tests.booth.virtual import JUMPY, finish
+from tests.booth.virtual import JUMPY, checked, failure, finish
+from tests.studies import kinds
 
 pytestmark = pytest.mark.xdist_group("booth")
 
@@ -28,13 +29,12 @@ def begin(booth, **changes):
     finish(process, 130)
 
 
-def refusal(booth, *flags):
-    """Also asserts that nothing was played or stored."""
+def assert_refused(booth, kind, *flags, **facts):
+    """Expect that error from a resume, with nothing played or stored."""
     before, start = stored(booth), booth.samples_heard
-    output = finish(booth.twigsnap("run", "007", "--resume", *flags), 2)
+    failure(booth.twigsnap("run", "007", "--resume", *flags), kind, **facts)
     assert stored(booth) == before
     assert not booth.heard(start + 20_000).any()
-    return output
 
 
 def stored(booth):
@@ -54,21 +54,21 @@ def resume_to_the_end(booth, full_scale_db):
 def test_a_calibrated_session_needs_a_calibration_that_still_holds(booth):
     calibrate(booth, 110)
     begin(booth)
-    needs_one = "This session was calibrated, on 'pulse', and the device now in use is not"
-    assert needs_one in refusal(booth, "--device", "default")
+    assert_refused(booth, "calibration_lost", "--device", "default")
 
     booth.add_sink("loudspeakers")
     booth.call("pactl", "set-default-sink", "loudspeakers")
-    assert needs_one in refusal(booth)
-    assert "now leads to 'loudspeakers'" in finish(booth.twigsnap("check"))
+    assert_refused(booth, "calibration_lost")
+    grade, finding = checked(finish(booth.twigsnap("check")))["calibration"]
+    assert (grade, "'loudspeakers'" in finding) == ("WARNING", True)
     booth.call("pactl", "set-default-sink", "booth")
 
     booth.set_volume(-6)
-    assert "6.0 dB lower than it was when this session began" in refusal(booth)
+    assert_refused(booth, "volume_moved", above_db=pytest.approx(-6, abs=0.05), percent=100)
     booth.set_volume(0)
 
     calibrate(booth, 80, "default")
-    assert "would clip" in refusal(booth)
+    assert_refused(booth, "would_clip")
     calibrate(booth, 104, "default")
     resume_to_the_end(booth, 104)
 
@@ -79,9 +79,9 @@ def test_without_rig_yaml_the_sessions_own_calibration_is_used_with_a_warning(bo
     (booth.folder / "rig.yaml").unlink()
     booth.add_sink("loudspeakers")
     booth.call("pactl", "set-default-sink", "loudspeakers")
-    assert "Choose the first again, or calibrate this one" in refusal(booth)
+    assert_refused(booth, "other_output", output="booth")
     booth.call("pactl", "set-default-sink", "booth")
-    assert "the session's own is used" in resume_to_the_end(booth, 110)
+    assert "stored_calibration" in kinds(resume_to_the_end(booth, 110).warnings)
 
 
 def test_a_session_keeps_its_recordings(booth):
@@ -90,9 +90,9 @@ def test_a_session_keeps_its_recordings(booth):
     begin(booth, sounds={"signal": "hiss.wav", "noise": "hiss.wav"})
     copy = booth.session() / "noise.wav"
     soundfile.write(copy, hiss[::-1], 44_100)
-    assert "noise.wav is missing or has changed" in refusal(booth)
+    assert_refused(booth, "recording_changed", role="noise")
     copy.unlink()
-    assert "noise.wav is missing or has changed" in refusal(booth)
+    assert_refused(booth, "recording_changed", role="noise")
 
     # The study's own file is no longer needed, and a copy lost in mid-session comes back.
     original = (booth.folder / "hiss.wav").rename(copy).read_bytes()

@@ -17,7 +17,7 @@ def bursts(sound):
     """The highest power in each stretch of sound. Dropouts under 0.1 s do not split one."""
     power = uniform_filter1d(np.square(sound, dtype=float), RATE_HZ // 10)
     stretches, count = label(power > 1e-7)
-    return [power[stretches == each].max() for each in range(1, count + 1)]
+    return [power[stretches == number].max() for number in range(1, count + 1)]
 
 
 def count_bursts(eye, shots):
@@ -46,7 +46,7 @@ def pick_hums_over_loudspeakers(eye):
         sounding = np.flatnonzero(np.abs(sound[:, 0]) > 1e-4)
         thirds = np.array_split(sound[sounding[0] : sounding[-1]].sum(axis=1), 3)
         start = booth.samples_heard
-        eye.answer(str(1 + np.argmin([each.std() for each in thirds])), title=title, keys=3)
+        eye.answer(str(1 + np.argmin([third.std() for third in thirds])), title=title, keys=3)
 
 
 def test_the_checks_before_the_trials(booth):
@@ -70,10 +70,11 @@ def test_the_checks_before_the_trials(booth):
     eye.answer("F9", title=CALL)
     eye.answer("Escape", title="Jumpy")
     eye.answer("Escape", "stop", title="Stop the session?")
-    assert "Stopped by Escape" in finish(process)
+    finish(process)
+    assert booth.last_stop() == ("request", "Escape")
 
     checks = booth.events("check")
-    assert [(each["check"], each["passed"]) for each in checks] == [
+    assert [(check["check"], check["passed"]) for check in checks] == [
         ("keys", True),
         ("listening", False),
         ("listening", True),

@@ -9,14 +9,15 @@ import soundfile
 
 from tests.booth.eye import QUESTION, Eye, answer_until
 from tests.booth.robot import level_db, mash
-from tests.booth.virtual import JUMPY, RATE_HZ, finish, frozen, wait_for
+from tests.booth.virtual import JUMPY, RATE_HZ, failure, finish, frozen, wait_for
+from tests.studies import kinds
 
 pytestmark = pytest.mark.xdist_group("booth")
 
 
 def sound_process(process):
     children = psutil.Process(process.pid).children()
-    return next(each.pid for each in children if "spawn_main" in " ".join(each.cmdline()))
+    return next(child.pid for child in children if "spawn_main" in " ".join(child.cmdline()))
 
 
 def last_db(booth, seconds):
@@ -36,7 +37,7 @@ def test_an_answer_given_before_the_sound_dies_is_kept_as_an_audio_fault(booth):
     time.sleep(0.3)
     booth.press("f")
     booth.sound_server.kill()
-    assert "has stopped working" in finish(process, 2)
+    failure(process, "sound_device_failed")
     _, row = booth.trials()
     assert (row["key"], row["underruns"]) == ("f", "1")
     assert 0 < float(row["rt_s"]) < 1.9
@@ -50,7 +51,7 @@ def test_a_key_pressed_for_a_sound_that_never_played_is_no_answer(booth):
     wait_for(booth.trials, "the first row")
     booth.sound_server.kill()
     mash(booth, process, "j")
-    assert "has stopped working" in finish(process, 2)
+    failure(process, "sound_device_failed")
     assert len(booth.trials()) == 1
 
 
@@ -62,7 +63,7 @@ def test_a_sound_process_frozen_at_the_stop_question_gives_a_clear_stop(booth):
     eye.wait(title="Stop the session?")
     with frozen(sound_process(process)):
         booth.press("space")
-        assert "has stopped working" in finish(process, 2)
+        failure(process, "sound_device_failed")
     assert (booth.session() / "trials.csv").read_bytes() == saved
 
 
@@ -93,7 +94,7 @@ def test_sound_that_is_moved_to_another_sink_is_cut_off(booth, mishap):
     answer_until(booth, process, 0)
     booth.call("pactl", *mishap.split())
     mash(booth, process, "j")
-    assert "moved the sound to another output" in finish(process, 2)
+    failure(process, "output_moved")
     # A moment of wind at most, and never a snap.
     leaked = np.frombuffer(bytes(other[: len(other) // 8 * 8]), np.float32)
     assert np.abs(leaked).max() < 10 ** ((52 - 100) / 20)
@@ -101,4 +102,4 @@ def test_sound_that_is_moved_to_another_sink_is_cut_off(booth, mishap):
 
     process = booth.twigsnap("run", "007", "--resume")
     Eye(booth, process).answer("Escape", title="For the experimenter")
-    assert "began on 'booth', and the sound now goes to another output" in finish(process, 2)
+    assert "other_output" in kinds(finish(process, 2).warnings)

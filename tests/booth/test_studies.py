@@ -1,6 +1,7 @@
 """Consent, forms, visits, confidence, and tones in each ear, with real keys and real sound."""
 
 import json
+import re
 import signal
 import time
 
@@ -13,6 +14,7 @@ from tests.booth.eye import QUESTION, Eye, answer_until
 from tests.booth.robot import level_db, mash
 from tests.booth.test_calibration import type_after
 from tests.booth.virtual import JUMPY, RATE_HZ, finish, wait_for
+from twigsnap.message_log import read_messages
 
 pytestmark = pytest.mark.xdist_group("booth")
 
@@ -60,7 +62,8 @@ def test_a_refusal_stores_nothing_and_two_visits_keep_their_group_and_answers(bo
     )
     process, eye = consent(booth, "2")
     eye.answer("space", "declined", title="Thank you")
-    assert "Nothing was stored" in finish(process)
+    finish(process)
+    assert read_messages(process.message_log).notice.kind == "declined"
     assert not (booth.folder / "data").exists()
 
     process, eye = consent(booth, "1")
@@ -74,7 +77,7 @@ def test_a_refusal_stores_nothing_and_two_visits_keep_their_group_and_answers(bo
     assert "Running now: 007, session 1" in finish(booth.twigsnap("status"))
     mash(booth, process, "fj")
     assert "group b, visit pre" in finish(process)
-    said = {each["name"]: each["value"] for each in booth.events("answer")}
+    said = {answer["name"]: answer["value"] for answer in booth.events("answer")}
     assert said == {"age": 34, "gender": "Man", "calm": 4}
 
     process = booth.twigsnap("run", "007", "--visit", "post")
@@ -95,7 +98,7 @@ def test_a_refusal_stores_nothing_and_two_visits_keep_their_group_and_answers(bo
         True,
     ]
     events = map(json.loads, (second / "events.jsonl").read_text().splitlines())
-    values = [each["details"]["value"] for each in events if each["kind"] == "answer"]
+    values = [event["details"]["value"] for event in events if event["kind"] == "answer"]
     assert values == [1, 10, "Loud ones, mostly: 80%!"]
 
 
@@ -122,7 +125,7 @@ def test_the_confidence_preset_untimed_and_uncoached_with_a_kill_between_the_ans
     assert min(float(row["rt_s"]), float(row["confidence_rt_s"])) > 1
     finish(booth.twigsnap("export", "data", "--format", "csv", "--out", "tables"))
     rows = [line.split(",") for line in (booth.folder / "tables/trials.csv").read_text().split()]
-    assert [(each[7], each[9]) for each in rows[1:]] == [("TRUE", "3"), ("FALSE", "")]
+    assert [(cells[7], cells[9]) for cells in rows[1:]] == [("TRUE", "3"), ("FALSE", "")]
 
 
 # The imaginary earpieces give this many dB SPL for a recorded RMS of 1.
@@ -138,7 +141,7 @@ EARS = {
 
 
 def at_the_ears(booth, start=0, end=None):
-    """Scaled so that an RMS of 1 is 100 dB SPL."""
+    """Return the recording, scaled so that an RMS of 1 is 100 dB SPL."""
     return booth.heard(start, end) * 10 ** ((EARPIECES_DB - 100) / 20)
 
 
@@ -156,7 +159,7 @@ def calibrate_each_ear(booth):
         type_after(process, "Press Enter", "")
         for _ in range(3):
             type_after(process, "The meter's reading", lambda ear=ear: meter(ear))
-    assert "106.0 dB SPL on the left, and 103.0 on the right" in finish(process)
+    assert re.search(r"106\.0 dB.* 103\.0", finish(process))
 
 
 def test_each_ear_gets_its_tone_phase_level_and_masker(booth):
@@ -164,7 +167,7 @@ def test_each_ear_gets_its_tone_phase_level_and_masker(booth):
     sounds = {"tone_hz": TONE_HZ, "tone_s": TONE_S, "background_db": NOISE_DB}
     booth.configure(
         "tone",
-        conditions=[{"name": name, **EVEN, **own} for name, (own, *_) in EARS.items()],
+        conditions=[{"name": name, **EVEN, **settings} for name, (settings, *_) in EARS.items()],
         sounds=sounds,
         detection={"fixed_db": [TONE_DB]},
         safety={"require_calibration": True},

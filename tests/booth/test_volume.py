@@ -9,7 +9,7 @@ import pytest
 from tests.booth.eye import answer_until
 from tests.booth.robot import assert_log_matches_recording, mash
 from tests.booth.test_calibration import type_after
-from tests.booth.virtual import JUMPY, finish
+from tests.booth.virtual import JUMPY, failure, finish
 
 pytestmark = pytest.mark.xdist_group("equipment")
 
@@ -23,7 +23,7 @@ while True:
 
 
 def calibrate(booth, readings=("70", "60", "50"), after_first=lambda: None):
-    """Full scale is then 100 dB, at the present volume."""
+    """Start a calibration that puts full scale at 100 dB, at the present volume."""
     process = booth.twigsnap("calibrate", "--device", "pulse", "--headphones", "a", "--meter", "b")
     type_after(process, "Press Enter", "")
     type_after(process, "The meter's reading", readings[0])
@@ -40,7 +40,7 @@ def own_stream(booth):
 def test_a_calibrated_session_plays_at_the_calibrations_volume_or_not_at_all(booth):
     booth.set_volume(-20)
     turned = calibrate(booth, ("70", "60"), lambda: booth.set_volume(-19))
-    assert "volume was changed" in finish(turned, 2)
+    failure(turned, "volume_changed", percent=46)
     booth.set_volume(-20)
     finish(calibrate(booth))
     booth.configure(conditions=JUMPY, timing={"wait_min_s": 1, "wait_max_s": 1})
@@ -48,8 +48,9 @@ def test_a_calibrated_session_plays_at_the_calibrations_volume_or_not_at_all(boo
     booth.set_volume(0)
     time.sleep(0.2)
     start = booth.samples_heard
-    refusal = finish(booth.twigsnap("run", "007"), 2)
-    assert "20.0 dB higher than it was at the calibration. Set it back to 46%" in refusal
+    above_db = pytest.approx(20, abs=0.05)
+    refusal = failure(booth.twigsnap("run", "007"), "volume_moved", above_db=above_db, percent=46)
+    assert refusal.actions == ["calibrate"]
     assert not booth.heard(start).any()
     assert not (booth.folder / "data").exists()
 
@@ -61,7 +62,7 @@ def test_a_calibrated_session_plays_at_the_calibrations_volume_or_not_at_all(boo
     start = booth.samples_heard
     booth.set_volume(0)
     mash(booth, process, "j")
-    assert "volume was changed" in finish(process, 2)
+    failure(process, "volume_changed", percent=46)
     # A moment of wind at most, 20 dB too loud, and never the snap that was due.
     assert abs(booth.heard(start)).max() < 10 ** ((52 - 100) / 20)
     assert len(booth.trials()) == 2
@@ -71,7 +72,7 @@ def test_a_calibrated_session_plays_at_the_calibrations_volume_or_not_at_all(boo
     answer_until(booth, process, 2)
     booth.call("pactl", "set-sink-input-volume", own_stream(booth), "90%")
     mash(booth, process, "j")
-    assert "volume was changed" in finish(process, 2)
+    failure(process, "volume_changed", percent=46)
     assert [row["underruns"] for row in booth.trials()[2:]] in ([], ["1"])
 
 
@@ -84,16 +85,17 @@ def test_an_uncalibrated_session_resumes_as_loud_as_it_was_after_a_calibration(b
     finish(process, 130)
 
     booth.set_volume(0)
-    refusal = finish(booth.twigsnap("run", "007", "--resume"), 2)
-    assert "10.0 dB higher than it was when this session began" in refusal
+    process = booth.twigsnap("run", "007", "--resume")
+    failure(process, "volume_moved", above_db=pytest.approx(10, abs=0.05))
     finish(calibrate(booth, ("76", "66", "56")))
     start = booth.samples_heard
     process = booth.twigsnap("run", "007", "--resume")
     mash(booth, process, "fj")
     # Its 72 nominal dB leave 38 dB under the full scale of 106.
-    assert "its loudest sound is 68 dB SPL" in finish(process)
+    (warning,) = finish(process).warnings
+    assert (warning.kind, round(warning.facts["loudest_db"])) == ("stays_nominal", 68)
     assert_log_matches_recording(booth, booth.trials()[1:], start=start, offset_db=10)
-    assert [each["calibration"] for each in booth.events("sitting")] == [None, None]
+    assert [sitting["calibration"] for sitting in booth.events("sitting")] == [None, None]
 
 
 def test_alsas_mixer_is_read_as_it_changes(booth):

@@ -11,12 +11,15 @@ import tempfile
 import threading
 import time
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 import numpy as np
 from PIL import ImageGrab
 
 from experiment.protocol.presets import PRESETS
+from tests.studies import Stderr
+from twigsnap.message_log import LOG_VARIABLE
 
 # ALSA's pulse device opens at this rate, so the server resamples nothing.
 RATE_HZ = 44_100
@@ -32,6 +35,7 @@ ListenAddress = 127.0.0.1
 PROGRAMS = ("Xvfb", "pulseaudio", "parec", "pactl", "xdotool")
 TWIGSNAP = str(Path(sysconfig.get_path("scripts")) / "twigsnap")
 SCREENSHOTS = Path(__file__).parents[2] / "screenshots"
+GRADES = ("PASS", "WARNING", "FAILURE")
 JUMPY = [{"name": "jumpy", "hit": 10, "correct_rejection": 2}]
 SHORT = {
     "trials": {
@@ -64,7 +68,7 @@ def wait_for(condition, what, limit_s=90):
 
 
 def write_config(folder, preset, **changes):
-    """The preset, cut short and sped up, and then the changes."""
+    """Write the preset, cut short and sped up, with the changes on top."""
     config = {}
     for layer in (PRESETS[preset], SHORT, changes):
         for key, value in layer.items():
@@ -90,11 +94,12 @@ class Booth(ExitStack):
         self.x_server, self.env["DISPLAY"] = self.start_screen()
         self._socket = Path(home) / "pulse-socket"
         self.env["PULSE_SERVER"] = f"unix:{self._socket}"
+        self._message_logs = (Path(home) / f"messages-{number}.jsonl" for number in count())
         self.start_sound()
         return self
 
     def start_screen(self):
-        """Returns a new X server, and its name."""
+        """Return a new X server, and its name."""
         server = self.start(
             *("Xvfb", "-displayfd", "1", "-screen", "0", f"{self._screen}x24"),
             *("-nolisten", "tcp", "-noreset"),
@@ -103,7 +108,7 @@ class Booth(ExitStack):
         return server, f":{int(server.stdout.readline())}"
 
     def start_sound(self):
-        """Also starts a new recording."""
+        """Start the sound server, and a new recording."""
         self._socket.unlink(missing_ok=True)
         self.sound_server = self.start(
             *("pulseaudio", "-n", "--daemonize=no", "--exit-idle-time=-1", "--use-pid-file=no"),
@@ -114,13 +119,13 @@ class Booth(ExitStack):
         self._tape, self.arrivals = self._listen("booth")
 
     def add_sink(self, name):
-        """Returns its growing recording, as bytes."""
+        """Add another output, and return its growing recording, as bytes."""
         options = f"sink_name={name} rate={RATE_HZ} {_SINK_OPTIONS}"
         self.call("pactl", "load-module", "module-null-sink", *options.split())
         return self._listen(name)[0]
 
     def _listen(self, sink):
-        """The recording, and (time, samples so far) for each piece of it as it comes."""
+        """Return a sink's recording, and (time, samples so far) for each piece as it comes."""
         ear = self.start(
             *("parec", "-d", f"{sink}.monitor", "--format=float32le", f"--rate={RATE_HZ}"),
             *("--channels=2", "--latency-msec=20"),
@@ -136,7 +141,7 @@ class Booth(ExitStack):
         return len(self._tape) // 8
 
     def heard(self, start=0, end=None):
-        """Stereo samples."""
+        """Return the recording between two samples, in stereo."""
         end = self.samples_heard if end is None else min(end, self.samples_heard)
         return np.frombuffer(self._tape[8 * max(start, 0) : 8 * end], np.float32).reshape(-1, 2)
 
@@ -163,16 +168,19 @@ class Booth(ExitStack):
         return self.converse(*self.program(), *arguments, **env)
 
     def converse(self, *command, **env):
-        """Its two output streams come as one, from `communicate`."""
-        return self.start(
+        """Start a process whose two output streams come as one, from `finish`."""
+        log = next(self._message_logs)
+        process = self.start(
             *command,
-            env=self.env | env,
+            env=self.env | {LOG_VARIABLE: str(log)} | env,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",
             errors="replace",
         )
+        process.message_log = log
+        return process
 
     def configure(self, preset="default", **changes):
         write_config(self.folder, preset, **changes)
@@ -184,12 +192,17 @@ class Booth(ExitStack):
         return self.folder / "data" / f"sub-{participant}" / "ses-01"
 
     def trials(self, participant="007"):
-        """The log's whole rows, read without twigsnap's help."""
+        """Return the log's whole rows, read without twigsnap's help."""
         return list(csv.DictReader(_whole_lines(self.session(participant) / "trials.csv")))
 
     def events(self, kind, participant="007"):
         events = map(json.loads, _whole_lines(self.session(participant) / "events.jsonl"))
         return [event["details"] for event in events if event["kind"] == kind]
+
+    def last_stop(self):
+        """Return the cause of the latest stop, and what asked for it."""
+        stop = self.events("stopped")[-1]
+        return stop["cause"], stop["message"]
 
     def start(self, *command, **options):
         quiet = {"env": self.env, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
@@ -199,10 +212,24 @@ class Booth(ExitStack):
 
 
 def finish(process, exit_code=0, limit_s=120):
+    """Return what a process from `converse` printed, with its `error` and `warnings`."""
     output, _ = process.communicate(timeout=limit_s)
     assert process.returncode == exit_code, output
     assert "Traceback" not in output, output
-    return output
+    return Stderr.of(output, process.message_log)
+
+
+def failure(process, kind, **facts):
+    """Expect a command to end with an error of that kind, with at least those facts."""
+    error = (output := finish(process, 2)).error
+    assert (error.kind, {name: error.facts.get(name) for name in facts}) == (kind, facts), output
+    return error
+
+
+def checked(output):
+    """Return the grade and the finding of each topic that `twigsnap check` printed."""
+    lines = (line for line in output.splitlines() if line[:8].strip() in GRADES)
+    return {line[8:21].strip(): (line[:8].strip(), line[21:]) for line in lines}
 
 
 @contextmanager

@@ -28,7 +28,7 @@ print(json.dumps({"event": "connected", "type": info.type()}), flush=True)
 while True:
     (text,), stamp_s = inlet.pull_sample()
     tries = [(time.time(), pylsl.local_clock(), time.time()) for _ in range(5)]
-    before_s, lsl_s, after_s = min(tries, key=lambda each: each[2] - each[0])
+    before_s, lsl_s, after_s = min(tries, key=lambda times_s: times_s[2] - times_s[0])
     times = {"stamp_s": stamp_s, "wall_s": stamp_s + (before_s + after_s) / 2 - lsl_s}
     print(json.dumps(json.loads(text) | times), flush=True)
 """
@@ -69,7 +69,7 @@ class SerialBox:
         os.write(self._ends[0], bytes(values))
 
     def received(self):
-        """(byte, time) for each."""
+        """Return (byte, time) for each byte that has come."""
         return _lines(self._log)
 
     def codes(self):
@@ -85,8 +85,8 @@ class Recorder:
             )
 
     def wait(self):
-        """The stream's type, once it has been found."""
+        """Return the stream's type, once it has been found."""
         return wait_for(lambda: _lines(self._log), "the LSL stream")[0]["type"]
 
     def markers(self, event=None):
-        return [each for each in _lines(self._log)[1:] if event in (None, each["event"])]
+        return [marker for marker in _lines(self._log)[1:] if event in (None, marker["event"])]

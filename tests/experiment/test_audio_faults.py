@@ -1,6 +1,7 @@
 """Gaps in the sound call the experimenter in time, and a few by chance do not."""
 
 import json
+import re
 from contextlib import suppress
 from dataclasses import replace
 from types import SimpleNamespace
@@ -9,7 +10,7 @@ import numpy as np
 import pytest
 
 from analysis.importers.sessions.loading import load_session
-from analysis.progress.quality import judge
+from analysis.study.session_verdicts import judge
 from experiment.protocol.cells import all_cells
 from experiment.protocol.presets import preset
 from experiment.protocol.schedule import build_schedule
@@ -19,27 +20,29 @@ from experiment.session.reader import read_events
 from tests.experiment.support import WatchedRig, new_session, short, sit
 
 DEFAULT = preset("default")
-PHASES = [t.phase for block in build_schedule(DEFAULT, all_cells(DEFAULT)[0], 1) for t in block]
+PHASES = [
+    trial.phase for block in build_schedule(DEFAULT, all_cells(DEFAULT)[0], 1) for trial in block
+]
 
 
 def faults_at_first_alarm(rate, rng, start=0):
-    """The scored faults by then, of the 36 that the default protocol allows."""
+    """Return the scored faults by the first alarm, of the 36 that the default protocol allows."""
     records = []
     watch = AudioFaultWatch(DEFAULT, records)
     for place, phase in enumerate(PHASES):
         underruns = place >= start and rng.random() < rate
         records.append(SimpleNamespace(phase=phase, underruns=underruns))
         if watch.alarm():
-            return sum(each.underruns for each in records if each.phase == "main")
+            return sum(record.underruns for record in records if record.phase == "main")
     return None
 
 
 @pytest.mark.parametrize(("rate", "start"), [(0.56, 0), (0.2, 0), (0.56, 250), (1, 380)])
 def test_a_rate_that_would_exclude_is_caught_while_the_session_can_be_saved(rate, start):
     rng = np.random.default_rng(1)
-    found = [faults_at_first_alarm(rate, rng, start) for _ in range(100)]
-    assert None not in found
-    assert max(found) < 30
+    faults = [faults_at_first_alarm(rate, rng, start) for _ in range(100)]
+    assert None not in faults
+    assert max(faults) < 30
 
 
 def test_a_rate_well_within_the_limit_seldom_interrupts():
@@ -54,7 +57,7 @@ def test_a_rate_well_within_the_limit_seldom_interrupts():
 def test_the_session_pauses_for_the_experimenter(tmp_path, limit, is_mended, pauses, excluded):
     class Stuttering(WatchedRig):
         def present(self, trial, answers, view):
-            was_called = any("gaps on 3 of the last 5 trials" in page.body for page in self.pages)
+            was_called = any(page.calls == "audio_faults" for page in self.pages)
             is_faulty = trial.number % 2 == 0 and not (is_mended and was_called)
             return replace(super().present(trial, answers, view), underruns=int(is_faulty))
 
@@ -62,8 +65,10 @@ def test_the_session_pauses_for_the_experimenter(tmp_path, limit, is_mended, pau
         trials={"scored_per_block": 20}, exclusions={"max_audio_fault_fraction": limit}
     )
     folder = new_session(tmp_path, protocol)
-    sit(folder, Stuttering(folder))
-    assert [e.after_trial for e in read_events(folder) if e.kind == "paused"] == pauses
+    rig = sit(folder, Stuttering(folder))
+    calls = [page for page in rig.pages if page.calls == "audio_faults"]
+    assert not pauses or re.search(r"\b3\b.*\b5\b", calls[0].body), "3 of the last 5 had gaps"
+    assert [event.after_trial for event in read_events(folder) if event.kind == "paused"] == pauses
     assert ("audio" in [fault.kind for fault in judge(load_session(folder)).faults]) == excluded
 
 
@@ -77,7 +82,7 @@ def test_a_staircase_learns_nothing_from_a_trial_with_a_gap(tmp_path, skips_gaps
                 reply = super().present(trial, answers, view)
                 if trial.phase != "staircase" or trial.number % 6:
                     return reply
-                wrong = answers[trial.intervals[0].stimulus == "signal"]
+                wrong = answers[1] if trial.stimulus == "signal" else answers[0]
                 lost = {"answer": None, "rt_s": None} if times_out else {"answer": wrong}
                 return replace(reply, underruns=1, **lost)
 
@@ -89,6 +94,6 @@ def test_a_staircase_learns_nothing_from_a_trial_with_a_gap(tmp_path, skips_gaps
         with suppress(StaircaseError):
             sit(folder, Gappy(folder))
         records = load_session(folder).records
-        return [each.signal_db for each in records if each.phase != "practice"]
+        return [record.signal_db for record in records if record.phase != "practice"]
 
     assert (levels_db("wrong", False) == levels_db("silent", True)) == skips_gaps

@@ -16,6 +16,7 @@ from experiment.run.screens import Screens
 from experiment.session.reader import read_events
 from experiment.sound.sound_set import SoundSet
 from tests.experiment.support import WatchedRig, new_session, short, sit
+from tests.studies import refused
 
 ENGLISH = english_yaml()
 QUIET = {"noise": {"mean_db": 30, "sd_db": 2}, "signal": {"mean_db": 36, "sd_db": 2}}
@@ -46,7 +47,7 @@ def test_three_timeouts_in_a_row_make_the_session_wait(tmp_path):
 
     folder = new_session(tmp_path, short(trials={"scored_per_block": 12}))
     rig = sit(folder, Unplugged(folder))
-    assert [e.after_trial for e in read_events(folder) if e.kind == "paused"] == [8, 11]
+    assert [event.after_trial for event in read_events(folder) if event.kind == "paused"] == [8, 11]
     assert sum(page.title == "Are you still there?" for page in rig.pages) == 2
 
 
@@ -84,7 +85,7 @@ def test_the_instruction_states_the_time_limit_and_its_cost(tmp_path):
 @pytest.mark.parametrize("points", range(4, 10))
 def test_each_step_of_a_rating_scale_has_its_own_words(points):
     screens = screens_of(short(task="rating", rating_points=points))
-    assert len({screens.texts(each.label) for each in screens.answers("rating")}) == points
+    assert len({screens.texts(answer.label) for answer in screens.answers("rating")}) == points
 
 
 @pytest.mark.parametrize(
@@ -105,7 +106,7 @@ def test_a_calibration_that_contradicts_its_readings_is_refused(tmp_path):
         "calibration: {device: a, full_scale_db: 80, date: 2026-01-01, headphones: b, meter: c, "
         "readings_db: [70, 60, 50]}"
     )
-    with pytest.raises(TwigsnapError, match="is 80, but its readings give 100"):
+    with refused("calibration_edited", setting="full_scale_db", implied_db=100):
         load_booth(tmp_path / "rig.yaml")
 
 

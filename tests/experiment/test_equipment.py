@@ -17,7 +17,7 @@ from experiment.protocol.presets import PRESETS, preset
 from experiment.protocol.yaml_file import parse_yaml
 from experiment.rigs.lab.peripherals import SerialLine, TriggerBox
 from experiment.session.record import Device
-from tests.studies import documented
+from tests.studies import documented, refused
 
 CONFIG, DEVICE = Path("config.yaml"), Device(name="USB", host_api="ALSA", rate_hz=48_000)
 
@@ -29,25 +29,25 @@ def rig_file(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"),
+    ("text", "kind"),
     [
-        ("lsl: true", "belongs under markers"),
-        ("markers: {codes: {block: 20}}", "block and onset_noise are both 20"),
-        ("markers: {codes: {block: 256}}", "less than or equal to 255"),
-        ("markers: {pulse_s: 10}", "less than or equal to 0.05"),
-        ("response_box: {keys: [f1]}", "from 2 to 12 buttons"),
-        ("response_box: {keys: [f1 f2]}", "with a comma between them"),
-        ("response_box: {keys: [f1, F1]}", "two buttons send the same"),
-        ("response_box: {keys: [a, Escape]}", "escape stops a session"),
-        ("response_box: {port: COM4}", "both its port and its bytes"),
-        ("response_box: {port: COM4, bytes: [a, b]}", "should be a whole number"),
-        ("response_box: {port: COM4, keys: [a, b]}", "but not both"),
-        ("markers: {port: C}\nresponse_box: {port: C, baud: 9600, bytes: [1, 2]}", "one baud"),
+        ("lsl: true", "misplaced_key"),
+        ("markers: {codes: {block: 20}}", "same_marker_code"),
+        ("markers: {codes: {block: 256}}", "out_of_range"),
+        ("markers: {pulse_s: 10}", "out_of_range"),
+        ("response_box: {keys: [f1]}", "wrong_button_count"),
+        ("response_box: {keys: [f1 f2]}", "wrong_button_count"),
+        ("response_box: {keys: [f1, F1]}", "same_button"),
+        ("response_box: {keys: [a, Escape]}", "escape_as_button"),
+        ("response_box: {port: COM4}", "serial_box_incomplete"),
+        ("response_box: {port: COM4, bytes: [a, b]}", "not_a_whole_number"),
+        ("response_box: {port: COM4, keys: [a, b]}", "two_kinds_of_box"),
+        ("markers: {port: C}\nresponse_box: {port: C, baud: 9600, bytes: [1, 2]}", "two_bauds"),
     ],
 )
-def test_a_mistake_is_named(rig_file, text, message):
+def test_a_mistake_is_named(rig_file, text, kind):
     rig_file.write_text(text)
-    with pytest.raises(TwigsnapError, match=message):
+    with refused(kind):
         settings.load_booth()
 
 
@@ -64,7 +64,7 @@ def test_calibrating_keeps_the_equipment_and_adds_none(rig_file):
 
 def test_calibrating_does_not_drop_mistyped_equipment(rig_file):
     rig_file.write_text("markers: {lls: true}")
-    with pytest.raises(TwigsnapError, match="lls"):
+    with refused("unknown_key", key="markers.lls"):
         settings.save_calibration(DEVICE, [70, 60, 50], "a", "b")
     assert rig_file.read_text() == "markers: {lls: true}"
 
@@ -96,7 +96,7 @@ def test_a_list_s_comments_and_those_after_it_are_kept(keys):
     content = b"box:\n  keys:\n    - f1  # red\n    - f2  # blue\n\n# On loan\nlsl: TRUE\n"
     after = edited(content, CONFIG, {("box", "keys"): keys})
     assert parse_yaml(after, CONFIG).values["box"]["keys"] == keys
-    assert all(each in after for each in (b"# red", b"# blue", b"\n# On loan\nlsl"))
+    assert all(comment in after for comment in (b"# red", b"# blue", b"\n# On loan\nlsl"))
 
 
 def test_a_trigger_box_gets_a_zero_first_and_only_once_it_has_settled():

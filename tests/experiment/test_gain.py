@@ -1,7 +1,6 @@
 """Which calibration holds, for which study and at which volume."""
 
 import datetime
-import re
 import struct
 
 import pytest
@@ -9,13 +8,14 @@ import pytest
 from experiment.booth.calibration import log_folder, withdraw_calibration
 from experiment.booth.gain import calibrated_gain, calibration_for, nominal_gain
 from experiment.booth.settings import BoothSettings, load_booth, save_calibration
-from experiment.errors import TwigsnapError
 from experiment.protocol.loading import Materials
 from experiment.protocol.model import Protocol
 from experiment.protocol.sections import Safety
 from experiment.rigs.lab.mixers import OutputGoneError, named_like, volume_of
 from experiment.rigs.lab.mixers.core_audio import CoreAudioMixer
+from experiment.session.equipment import MUTED_DB
 from experiment.session.record import Calibration, Device
+from tests.studies import kinds, refused
 
 MATERIALS = Materials.of(Protocol())
 
@@ -44,57 +44,64 @@ def calibrate(which, full_scale_db):
 
 
 def scales_db(booth=None):
-    return [each.full_scale_db for each in (booth or BoothSettings()).calibrations()]
+    return [calibration.full_scale_db for calibration in (booth or BoothSettings()).calibrations()]
 
 
 @pytest.mark.parametrize(
-    ("standing", "is_used", "warning"),
+    ("standing", "warned"),
     [
-        ([made()], True, "^$"),
-        ([made(80)], True, "^$"),
-        ([made(name="Speakers"), made()], True, "^$"),
-        ([made(100)], True, r"10\d days old"),
-        ([made(-30)], True, "in the future"),
-        ([made(name="Speakers")], False, "for 'Speakers', not 'USB DAC'.*nominal"),
-        ([], False, "sound device 'USB DAC' has not been calibrated.*nominal"),
+        ([made()], []),
+        ([made(80)], []),
+        ([made(name="Speakers"), made()], []),
+        ([made(100)], ["calibration_old"]),
+        ([made(-30)], ["calibration_in_future"]),
     ],
 )
-def test_which_calibration_is_used(standing, is_used, warning):
-    used, said = calibration_for(standing, "USB DAC", Safety())
-    assert used == (standing[-1] if is_used else None)
-    assert re.search(warning, said)
-    if not is_used:
-        with pytest.raises(TwigsnapError, match="requires one"):
-            calibration_for(standing, "USB DAC", Safety(require_calibration=True))
+def test_a_devices_own_calibration_is_used(standing, warned):
+    used, warnings = calibration_for(standing, "USB DAC", Safety())
+    assert (used, kinds(warnings)) == (standing[-1], warned)
 
 
 @pytest.mark.parametrize(
-    ("name", "measured", "now", "is_used", "warning"),
+    ("standing", "device", "output", "cause", "actions"),
     [
-        ("pulse", "usb (phones)", "usb (phones)", True, "^$"),
-        ("pulse", "usb (phones)", "usb (speaker)", False, "now leads to 'usb .speaker"),
-        ("default", "usb (phones)", None, False, "now leads to 'another output'"),
-        ("pulse", None, "usb (phones)", True, "follows the system's sound settings"),
-        ("Microsoft Sound Mapper - Output", None, None, True, "follows the system's"),
+        ([], "USB DAC", None, "never", ["calibrate"]),
+        ([made(name="Speakers")], "USB DAC", None, "other_device", ["calibrate"]),
+        ([made(output="usb")], "pulse", "usb", "other_device", ["choose_device", "calibrate"]),
+        ([made(name="pulse", output="phones")], "pulse", "speaker", "other_output", ["calibrate"]),
+        ([made(name="default", output="phones")], "default", None, "other_output", ["calibrate"]),
     ],
 )
-def test_a_calibration_of_an_alias_holds_for_one_output(name, measured, now, is_used, warning):
-    used, said = calibration_for([made(name=name, output=measured)], name, Safety(), now)
-    assert (used is not None) == is_used
-    assert re.search(warning, said)
+def test_no_other_calibration_is_used(standing, device, output, cause, actions):
+    used, (warning,) = calibration_for(standing, device, Safety(), output)
+    assert (used, warning.kind, warning.facts["cause"]) == (None, "uncalibrated", cause)
+    assert (warning.actions, f"'{device}'" in warning.problem) == (actions, True)
+    with refused("calibration_required", cause=cause):
+        calibration_for(standing, device, Safety(require_calibration=True), output)
+
+
+@pytest.mark.parametrize(
+    ("name", "measured", "now", "warned"),
+    [
+        ("pulse", "usb (phones)", "usb (phones)", []),
+        ("pulse", None, "usb (phones)", ["device_is_alias"]),
+        ("Microsoft Sound Mapper - Output", None, None, ["device_is_alias"]),
+    ],
+)
+def test_a_calibration_of_an_alias_is_doubted_unless_it_names_its_output(
+    name, measured, now, warned
+):
+    used, warnings = calibration_for([made(name=name, output=measured)], name, Safety(), now)
+    assert (used is not None, kinds(warnings)) == (True, warned)
 
 
 # Windows cuts device names at 31 characters, often after a space.
 @pytest.mark.parametrize("name", ["HDA: ALC #1 (hw:0,0)", 'Hörer "B" \\ 2', "null", "Phones (USB "])
 def test_a_saved_calibration_serves_its_device_in_a_study_with_no_rig_yaml(name):
     calibrate(device(name), 103.25)
-    used, warning = calibration_for(BoothSettings().calibrations(), name, Safety())
-    assert (used.full_scale_db, used.headphones, used.volume, warning) == (
-        103.25,
-        "no",
-        at(-20),
-        "",
-    )
+    used, warnings = calibration_for(BoothSettings().calibrations(), name, Safety())
+    assert (used.full_scale_db, used.headphones, used.volume) == (103.25, "no", at(-20))
+    assert warnings == ()
     assert BoothSettings().usual_calibration() == used
     assert BoothSettings(device=name.upper()).usual_calibration() == used
 
@@ -114,7 +121,7 @@ def test_an_edited_calibration_is_refused_and_never_passed_over():
     calibrate(device(), 106)
     latest = max(log_folder().glob("*.yaml"))
     latest.write_text(latest.read_text().replace("full_scale_db: 106", "full_scale_db: 86"))
-    with pytest.raises(TwigsnapError, match="is 86, but its readings give 106"):
+    with refused("damaged_calibration", cause="calibration_edited", file=str(latest)):
         scales_db()
 
 
@@ -126,26 +133,26 @@ def test_calibrating_keeps_the_chosen_screen(tmp_path, calibration):
 
 
 @pytest.mark.parametrize(
-    ("now", "said"),
+    ("now", "facts"),
     [
-        (at(0), "20.0 dB higher"),
-        (at(-20.6), "0.6 dB lower"),
-        (at(-20, -26), "6.0 dB lower"),
-        (at(-20, is_muted=True), "muted"),
-        (at(-20, float("-inf")), "far lower"),
+        (at(0), {"above_db": 20}),
+        (at(-20.6), {"above_db": pytest.approx(-0.6)}),
+        (at(-20, -26), {"above_db": -6}),
+        (at(-20, is_muted=True), {"is_muted": True}),
+        (at(-20, float("-inf")), {"above_db": MUTED_DB + 20, "is_muted": False}),
     ],
 )
-def test_a_calibration_is_refused_at_any_other_volume(now, said):
+def test_a_calibration_is_refused_at_any_other_volume(now, facts):
     standing = [made(volume=at(-20))]
     gain = calibrated_gain(MATERIALS, device(), at(-20.4), standing)
-    assert (gain.sounds.full_scale_db, gain.volume, gain.warning) == (103, at(-20), "")
-    with pytest.raises(TwigsnapError, match=said):
+    assert (gain.sounds.full_scale_db, gain.volume, gain.warnings) == (103, at(-20), ())
+    with refused("volume_moved", **facts):
         calibrated_gain(MATERIALS, device(), now, standing)
 
 
 def test_a_calibration_with_no_volume_is_held_to_the_one_that_the_sitting_finds():
     gain = calibrated_gain(MATERIALS, device(), at(-7), [made()])
-    assert (gain.volume, bool(gain.warning)) == (at(-7), True)
+    assert (gain.volume, kinds(gain.warnings)) == (at(-7), ["calibration_lacks_volume"])
 
 
 @pytest.mark.parametrize(
@@ -164,7 +171,7 @@ def test_a_calibration_with_no_volume_is_held_to_the_one_that_the_sitting_finds(
 def test_a_nominal_session_makes_up_only_for_a_calibrations_volume(now, calibrated_at, scales):
     standing = [made(volume=calibrated_at)] if calibrated_at else []
     if scales is None:
-        with pytest.raises(TwigsnapError, match="when this session began"):
+        with refused("volume_moved", above_db=now.left_db + 20):
             nominal_gain(MATERIALS, device(), now, standing, at(-20))
     else:
         gain = nominal_gain(MATERIALS, device(), now, standing, at(-20))
@@ -182,7 +189,9 @@ def test_a_macs_properties_give_its_volume_its_socket_and_its_loss():
     """These are made-up values in the layout of AudioHardware.h. No Mac has given them."""
     known = {
         (1, b"dev#", 0): struct.pack("II", 40, 41),
-        **{(each, b"name", 0): b"Built-in\0" for each in (40, 41)},  # The first is a microphone.
+        **{
+            (number, b"name", 0): b"Built-in\0" for number in (40, 41)
+        },  # The first is a microphone.
         (41, b"stm#", 0): struct.pack("I", 42),
         (41, b"livn", 0): struct.pack("I", 1),
         (41, b"ssrc", 0): struct.pack("I", 0x6864706E),

@@ -11,15 +11,15 @@ import pytest
 from filelock import FileLock
 
 from analysis.importers.sessions.loading import load_session
-from analysis.progress.quality import judge
-from experiment.errors import TwigsnapError
+from analysis.study.session_verdicts import judge
 from experiment.protocol.staircase import StaircaseError
 from experiment.rigs.base import SoundError, Stopped
 from experiment.session import kept_file
 from experiment.session.layout import SessionFolder
 from experiment.session.reader import read_events
-from experiment.session.writer import DiskError, SessionWriter
+from experiment.session.writer import ALL_SAVED, SessionWriter
 from tests.experiment.support import SHORT_TRIALS, WatchedRig, essence, new_session, short, sit
+from tests.studies import refused
 
 EVERYTHING = ["session.json", "trials.csv", "events.jsonl"]
 
@@ -45,12 +45,15 @@ def drive_gone(folder):
 
 MISHAPS = {
     "an older copy": (older_copy, ["trials.csv"]),
-    "moved": (lambda f: f.trials.rename(f.path / "moved.csv"), ["trials.csv"]),
-    "emptied": (lambda f: f.trials.write_bytes(b""), ["trials.csv"]),
-    "events deleted": (lambda f: f.events.unlink(), ["events.jsonl"]),
-    "manifest edited": (lambda f: f.manifest.write_text("{}"), ["session.json"]),
-    "data deleted": (lambda f: shutil.rmtree(f.path.parents[1]), EVERYTHING),
-    "data renamed": (lambda f: f.path.parents[1].rename(f.path.parents[2] / "old"), EVERYTHING),
+    "moved": (lambda folder: folder.trials.rename(folder.path / "moved.csv"), ["trials.csv"]),
+    "emptied": (lambda folder: folder.trials.write_bytes(b""), ["trials.csv"]),
+    "events deleted": (lambda folder: folder.events.unlink(), ["events.jsonl"]),
+    "manifest edited": (lambda folder: folder.manifest.write_text("{}"), ["session.json"]),
+    "data deleted": (lambda folder: shutil.rmtree(folder.path.parents[1]), EVERYTHING),
+    "data renamed": (
+        lambda folder: folder.path.parents[1].rename(folder.path.parents[2] / "old"),
+        EVERYTHING,
+    ),
 }
 
 
@@ -58,14 +61,18 @@ MISHAPS = {
 def test_it_is_put_right_at_the_next_trial_and_logged(folder, unbroken, mishap, files):
     def is_whole_and_held():
         assert essence(folder) == unbroken[:7]
-        with pytest.raises(TwigsnapError, match="open in another"):
+        with refused("session_in_use"):
             SessionWriter(folder)
 
     sit(folder, on_trial=at(7, lambda: mishap(folder)), on_feedback=at(7, is_whole_and_held))
     assert essence(folder) == unbroken
-    logged = [(e.after_trial, e.details) for e in read_events(folder) if e.kind == "log_restored"]
+    logged = [
+        (event.after_trial, event.details)
+        for event in read_events(folder)
+        if event.kind == "log_restored"
+    ]
     assert logged == [(7, {"files": files})]
-    assert "Another program changed its files by trial 7" in judge(load_session(folder)).notes[0]
+    assert "trial 7" in judge(load_session(folder)).notes[0]
 
 
 def test_what_another_program_wrote_is_kept_aside(folder, unbroken):
@@ -99,13 +106,13 @@ def test_a_change_while_the_last_screen_stands_is_put_right(folder, unbroken):
     assert essence(folder) == unbroken
 
 
-@pytest.mark.parametrize("error", [Stopped, SoundError])
+@pytest.mark.parametrize("error", [Stopped("test"), SoundError("sound_device_failed", "test")])
 def test_a_stop_puts_the_files_right_before_it_calls_them_saved(folder, unbroken, error):
     def delete_and_stop():
         shutil.rmtree(folder.path)
-        raise error("test")
+        raise error
 
-    with pytest.raises(error):
+    with pytest.raises(type(error)):
         sit(folder, on_trial=at(7, delete_and_stop))
     assert essence(folder) == unbroken[:6]
 
@@ -117,12 +124,12 @@ def test_a_session_whose_drive_has_gone_is_rescued_and_resumes(folder, unbroken,
         if stops:
             raise Stopped("test")
 
-    with pytest.raises(DiskError) as caught:
+    with refused("disk", is_whole=False) as caught:
         sit(folder, on_trial=at(7, unplug))
     (rescued,) = home.iterdir()
-    assert f"saved in {rescued}" in str(caught.value)
-    assert "Every answered" not in str(caught.value)
-    assert essence(SessionFolder(rescued)) == unbroken[: 7 - stops]
+    assert str(rescued) in caught.value.message.problem
+    assert ALL_SAVED not in str(caught.value)
+    assert essence(SessionFolder(rescued)) == unbroken[: 6 if stops else 7]
     folder.path.parents[1].unlink()
     shutil.copytree(rescued, folder.path)
     sit(folder)
@@ -131,9 +138,9 @@ def test_a_session_whose_drive_has_gone_is_rescued_and_resumes(folder, unbroken,
 
 def test_with_nowhere_to_write_every_row_is_shown(folder, home):
     home.rmdir()
-    with pytest.raises(DiskError, match="saved nowhere else") as caught:
+    with refused("disk", is_whole=False) as caught:
         sit(folder, on_trial=at(7, lambda: drive_gone(folder)))
-    assert str(caught.value).count("\n007,1,") == 7
+    assert caught.value.message.problem.count("\n007,1,") == 7
 
 
 def test_a_folder_that_another_sitting_has_taken_is_left_to_it(folder, unbroken, home):
@@ -143,7 +150,7 @@ def test_a_folder_that_another_sitting_has_taken_is_left_to_it(folder, unbroken,
         theirs.acquire(blocking=False)
 
     theirs = FileLock(folder.lock)
-    with pytest.raises(DiskError, match="another twigsnap has taken it"):
+    with refused("disk", errno=errno.EAGAIN):
         sit(folder, on_trial=at(7, take))
     assert essence(folder) == []
     assert essence(SessionFolder(next(home.iterdir()))) == unbroken[:7]
@@ -170,7 +177,7 @@ def test_no_folder_is_made_under_the_mount_point_of_a_drive_that_has_gone(tmp_pa
 
     with tempfile.TemporaryDirectory(dir="/dev/shm") as drive:
         (mount := tmp_path / "mount").symlink_to(drive)
-        with pytest.raises(DiskError, match="its drive has gone"):
+        with refused("disk", errno=errno.ENODEV):
             sit(new_session(mount / "data", short()), on_trial=at(7, unmount))
     assert list(mount.iterdir()) == []
     assert essence(SessionFolder(next(home.iterdir()))) == unbroken[:7]
@@ -181,7 +188,7 @@ def test_a_row_that_only_reached_the_cache_is_not_called_saved(folder, unbroken,
         file.write(content)
         raise OSError(errno.EIO, os.strerror(errno.EIO))
 
-    with pytest.raises(DiskError, match="the whole session was saved in"):
+    with refused("disk", errno=errno.EIO, is_whole=False):
         sit(
             folder, on_trial=at(7, lambda: monkeypatch.setattr(kept_file, "append", failing_append))
         )

@@ -10,11 +10,10 @@ import sys
 import pytest
 
 from analysis.importers.sessions.loading import load_session
-from experiment.errors import TwigsnapError
 from experiment.rigs.base import EscapePressed, SoundError, Stopped
 from experiment.session.layout import SessionFolder, find_sessions
 from experiment.session.reader import read_events, read_manifest
-from experiment.session.writer import DiskError, SessionWriter, create_session
+from experiment.session.writer import SessionWriter, create_session
 from tests.experiment.support import (
     SHORT_TRIALS,
     WatchedRig,
@@ -24,7 +23,7 @@ from tests.experiment.support import (
     short,
     sit,
 )
-from tests.studies import stop_after
+from tests.studies import refused, stop_after
 
 STAIRCASE = {"design": "detection", "detection": {"staircase": {"trials": 10, "settled_sd_db": 20}}}
 
@@ -41,14 +40,16 @@ def test_killed_at_every_trial_and_resumed(tmp_path, settings):
     expected, score = essence(whole), read_events(whole)[-1].details["score"]
     assert len(killed) == len(expected) == read_manifest(whole).planned_trials
     assert score == sum(row["points"] for row in expected) > 0
-    for done, each in enumerate(killed, start=1):
-        before = each.trials.read_bytes()
+    for done, copy in enumerate(killed, start=1):
+        before = copy.trials.read_bytes()
         assert before.count(b"\n") == done + 1, "a trial is on disk before its feedback"
-        sit(each)
-        session = load_session(each)
-        assert essence(each) == expected
-        assert each.trials.read_bytes().startswith(before)
-        assert [r.sitting for r in session.records] == [1] * done + [2] * (len(expected) - done)
+        sit(copy)
+        session = load_session(copy)
+        assert essence(copy) == expected
+        assert copy.trials.read_bytes().startswith(before)
+        assert [record.sitting for record in session.records] == [1] * done + [2] * (
+            len(expected) - done
+        )
         assert session.events[-1].details["score"] == score
         thresholds = [event for event in session.events if event.kind == "threshold"]
         assert len(thresholds) == (settings is STAIRCASE)
@@ -68,7 +69,7 @@ def test_the_log_cut_at_every_byte_of_its_last_row(tmp_path, name):
         assert essence(cut) == expected[: -1 if is_whole else -2]
         sit(cut)
         assert essence(cut) == expected
-        assert cut.trials.read_bytes().startswith(earlier + last * is_whole)
+        assert cut.trials.read_bytes().startswith(earlier + last if is_whole else earlier)
         if length and not is_whole:
             assert cut.set_aside(cut.trials).read_bytes() == last[:length] + b"\n"
 
@@ -96,16 +97,16 @@ def test_a_crash_while_the_threshold_is_logged(tmp_path):
 @pytest.mark.parametrize(
     ("error", "cause"),
     [
-        (RuntimeError, "error"),
-        (KeyboardInterrupt, "request"),
-        (SoundError, "sound_device"),
-        (Stopped, "request"),
+        (RuntimeError("test"), "error"),
+        (KeyboardInterrupt(), "request"),
+        (SoundError("sound_device_failed", "test"), "sound_device"),
+        (Stopped("test"), "request"),
     ],
 )
 @pytest.mark.parametrize(("moment", "saved"), [("on_trial", 8), ("on_feedback", 9)])
 def test_an_exception_loses_nothing(folder, unbroken, error, cause, moment, saved):
-    with pytest.raises(error):
-        sit(folder, **{moment: raise_at(9, error("test"))})
+    with pytest.raises(type(error)):
+        sit(folder, **{moment: raise_at(9, error)})
     assert essence(folder) == unbroken[:saved]
     assert read_events(folder)[-1].details["cause"] == cause
     rig = sit(folder)
@@ -124,7 +125,7 @@ def test_escape_that_is_not_confirmed_repeats_the_trial(folder, unbroken):
 
     sit(folder, on_trial=escape_once)
     assert essence(folder) == unbroken
-    assert [e.after_trial for e in read_events(folder) if e.kind == "paused"] == [8]
+    assert [event.after_trial for event in read_events(folder) if event.kind == "paused"] == [8]
 
 
 def test_the_trial_that_fills_the_disk_is_saved(folder, unbroken, monkeypatch):
@@ -136,10 +137,10 @@ def test_the_trial_that_fills_the_disk_is_saved(folder, unbroken, monkeypatch):
         if trial == 9:
             monkeypatch.setattr(os, "fsync", full_until_the_reserve_goes)
 
-    with pytest.raises(DiskError, match=r"No space.*--resume. Every answered trial is saved"):
+    with refused("disk", errno=errno.ENOSPC, is_whole=True):
         sit(folder, on_trial=fill)
     assert essence(folder) == unbroken[:9]
-    with pytest.raises(DiskError, match="Nothing is lost"):
+    with refused("disk", errno=errno.ENOSPC, is_whole=True):
         sit(folder)
     monkeypatch.undo()
     sit(folder)
@@ -154,10 +155,12 @@ def test_a_row_that_cannot_be_written_is_shown_and_leaves_no_stump(folder, unbro
             resource.setrlimit(resource.RLIMIT_FSIZE, (folder.trials.stat().st_size + 9, limits[1]))
 
     try:
-        with pytest.raises(DiskError, match=r"that one was:\n007,1,3,9,main"):
+        with refused("disk", is_whole=False) as caught:
             sit(folder, on_trial=limit)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    _, row = caught.value.message.problem.splitlines()
+    assert row.startswith("007,1,3,9,main")
     assert folder.trials.read_bytes().endswith(b"simulated\n")
     sit(folder)
     assert essence(folder) == unbroken
@@ -165,7 +168,7 @@ def test_a_row_that_cannot_be_written_is_shown_and_leaves_no_stump(folder, unbro
 
 def test_a_session_that_cannot_be_created_leaves_nothing(folder, tmp_path):
     other = SessionFolder.of(tmp_path / "data", "008", 1)
-    with pytest.raises(DiskError):
+    with refused("disk", errno=errno.ENOENT):
         create_session(other, read_manifest(folder), {"signal": tmp_path / "gone.wav"})
     assert [path.name for path in (tmp_path / "data").iterdir()] == ["sub-007"]
 
@@ -179,7 +182,7 @@ def test_a_second_writer_is_refused_until_the_first_is_killed(folder, unbroken):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", hold, folder.path], **pipes) as first:
         assert first.stdout.readline().strip() == b"held"
-        with pytest.raises(TwigsnapError, match="open in another twigsnap"):
+        with refused("session_in_use"):
             SessionWriter(folder)
         first.kill()
     sit(folder)
@@ -189,9 +192,10 @@ def test_a_second_writer_is_refused_until_the_first_is_killed(folder, unbroken):
 def test_an_existing_session_is_never_overwritten(tmp_path):
     first = new_session(tmp_path, short(), "Ann")
     sit(first)
-    with pytest.raises(TwigsnapError, match=r"already exists.*--resume"):
+    with refused("session_exists", participant="Ann", session=1) as caught:
         new_session(tmp_path, short(), "Ann")
-    with pytest.raises(TwigsnapError, match=r"letter case|already exists"):
+    assert caught.value.message.actions == ["resume", "new_session"]
+    with refused("session_exists" if (tmp_path / "sub-ann").exists() else "id_differs_in_case"):
         new_session(tmp_path, short(), "ann")
     assert find_sessions(tmp_path) == [first]
     assert len(essence(first)) == SHORT_TRIALS
@@ -201,25 +205,33 @@ def test_an_existing_session_is_never_overwritten(tmp_path):
     "name", ["", "..", "../7", "a/b", "a\\b", "a b", "7\n", "é", "-7", "x" * 41]
 )
 def test_unsafe_ids_are_refused(tmp_path, name):
-    with pytest.raises(TwigsnapError, match="not safe"):
+    with refused("unsafe_id", participant=name):
         SessionFolder.of(tmp_path, name, 1)
 
 
 @pytest.mark.parametrize(
-    ("edit", "message"),
+    ("edit", "kind", "facts"),
     [
-        (lambda lines: lines[:3] + lines[4:], "departs from its schedule at trial 3"),
-        (lambda lines: [line.replace(b",", b";") for line in lines], "another program"),
-        (lambda lines: [*lines[:3], b"007,1,x\n", *lines[4:]], "line 4"),
-        (lambda lines: [*lines[:3], lines[3][:-1] + b",note\n", *lines[4:]], "line 4"),
+        (
+            lambda lines: lines[:3] + lines[4:],
+            "damaged_session",
+            {"cause": "row_missing", "trial": 3},
+        ),
+        (lambda lines: [line.replace(b",", b";") for line in lines], "log_resaved", {}),
+        (lambda lines: [*lines[:3], b"007,1,x\n", *lines[4:]], "damaged_row", {"line": 4}),
+        (
+            lambda lines: [*lines[:3], lines[3][:-1] + b",note\n", *lines[4:]],
+            "damaged_row",
+            {"line": 4},
+        ),
     ],
 )
-def test_an_edited_log_is_not_added_to(folder, edit, message):
+def test_an_edited_log_is_not_added_to(folder, edit, kind, facts):
     with pytest.raises(Stopped):
         sit(folder, on_trial=raise_at(9, Stopped("test")))
     edited = b"".join(edit(folder.trials.read_bytes().splitlines(keepends=True)))
     folder.trials.write_bytes(edited)
-    with pytest.raises(TwigsnapError, match=message):
+    with refused(kind, **facts):
         sit(folder, WatchedRig(folder))
     assert folder.trials.read_bytes() == edited
 

@@ -1,18 +1,19 @@
 """A session stores its schedule, and then needs no random stream."""
 
 import json
+import pickle
 
 import numpy as np
 import pytest
 
 from analysis.importers.sessions.loading import load_session
-from experiment.errors import TwigsnapError
 from experiment.protocol.designs import LoudnessDesign
 from experiment.protocol.schedule import Draws
 from experiment.rigs.base import Stopped
+from experiment.session.reader import read_manifest
 from experiment.session.stored_schedule import schedule_hash
 from tests.experiment.support import essence, new_session, raise_at, short, sit
-from tests.studies import edit_manifest
+from tests.studies import edit_manifest, refused
 
 STAIRCASE = {"design": "detection", "detection": {"staircase": {"trials": 10, "settled_sd_db": 20}}}
 
@@ -32,31 +33,31 @@ def test_another_numpy_resumes_and_checks_it(folder, unbroken, monkeypatch):
     assert load_session(folder).caveats == ()
     level = str(unbroken[3]["level_db"])
     folder.trials.write_text(folder.trials.read_text().replace(level, "55.5"))
-    with pytest.raises(TwigsnapError, match="departs from its schedule at trial 4"):
+    with refused("damaged_session", cause="unlike_schedule", trial=4):
         load_session(folder)
 
 
-def assert_refused(folder, message):
+def assert_refused(folder, cause):
     for read in (load_session, sit):
-        with pytest.raises(TwigsnapError, match=rf"session\.json cannot be trusted: .*{message}"):
+        with refused("damaged_session", file="session.json", cause=cause):
             read(folder)
 
 
 @pytest.mark.parametrize(
-    ("changes", "message"),
+    ("changes", "cause"),
     [
-        ({"seed": 6}, "cell, seed or schedule is not"),
-        ({"cell": "BCA-right"}, "cell, seed or schedule is not"),
-        ({"schedule": []}, "cell, seed or schedule is not"),
-        ({"schedule": None}, "lost its schedule"),
-        ({"columns": ["participant", "listener"]}, "list of columns is incomplete"),
+        ({"seed": 6}, "schedule_changed"),
+        ({"cell": "BCA-right"}, "schedule_changed"),
+        ({"schedule": []}, "schedule_changed"),
+        ({"schedule": None}, "lost_schedule"),
+        ({"columns": ["participant", "listener"]}, "columns_incomplete"),
     ],
 )
-def test_an_edited_manifest(folder, changes, message):
+def test_an_edited_manifest(folder, changes, cause):
     edit_manifest(folder, **changes)
     if "columns" in changes:
         folder.trials.write_text("participant,listener\n")
-    assert_refused(folder, message)
+    assert_refused(folder, cause)
 
 
 @pytest.mark.parametrize("settings", [{}, STAIRCASE])
@@ -66,7 +67,22 @@ def test_a_stored_level_beyond_the_protocol_s_is_never_played(tmp_path, settings
     block = stored["schedule"][2]
     block["levels_db"][block["stimuli"].index("signal")] = [72.1]
     edit_manifest(folder, schedule=stored["schedule"])
-    assert_refused(folder, "schedule is not")
-    draws = [Draws(**each) for each in stored["schedule"]]
+    assert_refused(folder, "schedule_changed")
+    draws = [Draws(**drawn) for drawn in stored["schedule"]]
     edit_manifest(folder, schedule_hash=schedule_hash(stored["cell"], stored["seed"], draws))
-    assert_refused(folder, "levels that its protocol does not allow")
+    assert_refused(folder, "schedule_not_allowed")
+
+
+def test_a_studys_manifests_share_one_protocol_until_one_is_edited(tmp_path):
+    first, second = (new_session(tmp_path, short(), name) for name in ("ann", "bob"))
+    manifests = [read_manifest(first), read_manifest(second)]
+    sent = [pickle.loads(pickle.dumps(manifest)) for manifest in manifests]
+    assert sent == manifests
+    assert manifests[0].protocol is manifests[1].protocol
+    assert sent[0].protocol is sent[1].protocol
+    assert load_session(second).caveats == ()
+    stored = json.loads(second.manifest.read_text())["protocol"]
+    stored["timing"]["feedback_s"] += 1
+    edit_manifest(second, protocol=stored)
+    assert_refused(second, "settings_changed")
+    assert load_session(first).caveats == ()

@@ -58,12 +58,15 @@ def test_status_replaces_its_table_until_the_lab_writes_in_it(study):
     assert run("status --csv payments.csv")[0] == 0
     add(study / "data", "008", protocol_of("quick"))
     assert run("status --csv payments.csv")[0] == 0
-    own = payments.read_bytes()
-    assert b"\n008," in own
-    for edited in (own.replace(b"remarks", b"remarks,paid"), own.rstrip() + b"paid in cash\r\n"):
+    written = payments.read_bytes()
+    assert b"\n008," in written
+    for edited in (
+        written.replace(b"remarks", b"remarks,paid"),
+        written.rstrip() + b"paid in cash\r\n",
+    ):
         payments.write_bytes(edited)
         assert_kept("status --csv payments.csv", {"payments.csv": "changed"})
-    payments.write_bytes(own.replace(b"\r\n", b"\n"))
+    payments.write_bytes(written.replace(b"\r\n", b"\n"))
     assert run("status --csv payments.csv")[0] == 0
     payments.chmod(0o444)
     assert_kept("status --csv payments.csv", {"payments.csv": "read_only"})
@@ -77,7 +80,7 @@ def test_a_damaged_session_stays_on_the_list_of_payments(study):
 
 def test_status_writes_nothing_into_a_session():
     error = refusal_of("status --csv data/sub-007/ses-01/owed.csv", "owed.csv")
-    assert error.kind == "TODO"
+    assert error.kind == "inside_session"
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Links need a privilege, and there are no modes.")

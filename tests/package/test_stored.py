@@ -43,7 +43,7 @@ def person_in(name, stored=FORMAT_1):
 )
 def test_each_stored_session_opens_whole(stored, name, counts, points):
     person = person_in(name, stored)
-    assert [[each[key] for key in OUTCOMES] for each in person["conditions"]] == counts
+    assert [[condition[key] for key in OUTCOMES] for condition in person["conditions"]] == counts
     assert (person["points"], person["finished"]) == (points, True)
 
 
@@ -60,8 +60,8 @@ def test_pairs_ratings_thresholds_and_calibrations_are_kept():
 def test_stored_sessions_would_pool_with_new_ones_of_their_protocol(stored):
     manifests = [load_session(folder).manifest for folder in find_sessions(stored)]
     assert len(manifests) == 4
-    for each in manifests:
-        assert protocol_hash(each.protocol, each.recordings) == each.protocol_hash
+    for manifest in manifests:
+        assert protocol_hash(manifest.protocol, manifest.recordings) == manifest.protocol_hash
 
 
 @pytest.mark.parametrize("name", ["yesno", "rating", "staircase"])
@@ -79,7 +79,9 @@ def test_a_session_with_an_output_a_restored_log_and_a_pause_for_gaps_opens_whol
     """A script pressed its keys, deleted its log, and froze its sound three times."""
     stored = ROOT / "tests/stored/format-1-mishaps"
     (person,) = analyze(stored).to_dict()["participants"]
-    assert [[each[key] for key in OUTCOMES] for each in person["conditions"]] == [[4, 1, 2, 2]]
+    assert [[condition[key] for key in OUTCOMES] for condition in person["conditions"]] == [
+        [4, 1, 2, 2]
+    ]
     assert person["trials_with_gaps"] == 3
     session = load_session(SessionFolder.of(stored, "007", 1))
     assert [event.kind for event in session.events][1:3] == ["log_restored", "paused"]
@@ -97,7 +99,7 @@ def test_the_example_is_simulated_and_gives_way_to_any_other_session(tmp_path):
     assert analyze(tmp_path).to_dict()["simulated"] is True
     add(tmp_path, "sim001")
     results = analyze(tmp_path).to_dict()
-    assert ([each["id"] for each in results["participants"]], results["warnings"]) == (
+    assert ([person["id"] for person in results["participants"]], results["warnings"]) == (
         ["sim001"],
         [],
     )

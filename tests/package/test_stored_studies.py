@@ -18,7 +18,7 @@ from experiment.session.layout import SessionFolder, find_sessions
 from tests.experiment.support import essence, sit
 from tests.studies import stop_after, twigsnap
 from twigsnap.web.classroom.room import Room
-from twigsnap.web.network import Network
+from twigsnap.web.server import Network
 
 STORED = Path(__file__).parents[1] / "stored/format-2-studies"
 COUNTS = {
@@ -34,7 +34,9 @@ def test_each_opens_whole_and_would_pool_with_new_sessions_of_its_config(name):
     table = analyze(STORED / name).to_frame("conditions")
     outcomes = ["hits", "misses", "false_alarms", "correct_rejections"]
     assert table[outcomes].to_numpy().tolist() == COUNTS[name]
-    hashes = {load_session(each).manifest.protocol_hash for each in find_sessions(STORED / name)}
+    hashes = {
+        load_session(folder).manifest.protocol_hash for folder in find_sessions(STORED / name)
+    }
     assert hashes == {protocol_hash(load_materials(STORED / name / "config.yaml").protocol, {})}
 
 
@@ -79,7 +81,7 @@ def test_a_session_with_equipment_keeps_its_codes_and_its_marked_trial(tmp_path)
     )
     assert session.manifest.equipment.markers == booth.markers
     assert (booth.markers.codes.block, booth.response_box.bytes) == (99, (49, 50))
-    assert [each.trial for each in session.records if each.device_fault] == [3]
+    assert [record.trial for record in session.records if record.device_fault] == [3]
     study = analyze(stored)
     outcomes = ["hits", "misses", "false_alarms", "correct_rejections"]
     assert study.to_frame("conditions")[outcomes].to_numpy().tolist() == [[3, 1, 2, 2]]

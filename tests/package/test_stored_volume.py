@@ -19,6 +19,8 @@ def test_it_opens_whole_and_so_does_its_computers_calibration():
     assert standing_calibrations() == [session.manifest.calibration]
     volume = Volume(percent=79, left_db=-6, right_db=-6)
     assert session.manifest.calibration.volume == starting_volume(session.events) == volume
-    assert [each.details["by"] for each in session.events if each.kind == "paused"] == [["focus"]]
+    assert [event.details["by"] for event in session.events if event.kind == "paused"] == [
+        ["focus"]
+    ]
     outcomes = ["hits", "misses", "false_alarms", "correct_rejections"]
     assert analyze(STORED).to_frame("conditions")[outcomes].to_numpy().tolist() == [[3, 1, 1, 3]]

@@ -11,7 +11,7 @@ from analysis import analyze
 from experiment.protocol.english import english_yaml
 from tests.booth.desk import OpenDesk
 from tests.booth.robot import ListeningRobot, assert_log_matches_recording, mash
-from tests.booth.virtual import JUMPY, finish, frozen, wait_for
+from tests.booth.virtual import JUMPY, checked, failure, finish, frozen, wait_for
 from tests.windows import wine
 
 RUN = ("run", "007", "--device", wine.DEVICE)
@@ -77,18 +77,22 @@ def test_the_first_command_installs_and_gives_the_numbers_that_linux_gives(demo_
     on_linux = analyze(demo / "simulated-data").to_dict()["participants"]
     assert len(on_linux) == 24
     for theirs, ours in zip(on_windows, on_linux, strict=True):
-        fits = (each["roc"]["equal_variance"]["auc"] for each in (theirs, ours))
+        fits = (person["roc"]["equal_variance"]["auc"] for person in (theirs, ours))
         assert next(fits) == pytest.approx(next(fits), abs=1e-9)
 
 
 def test_aliases_are_not_offered_and_do_not_pass(booth):
     report = finish(booth.twigsnap("check", "--device", wine.DEVICE))
-    assert f"PASS    device       '{wine.DEVICE}' (Windows WASAPI)" in report
+    grade, finding = checked(report)["device"]
+    assert (grade, f"'{wine.DEVICE}' (Windows WASAPI)" in finding) == ("PASS", True)
     assert "Mapper" not in report
-    refusal = finish(booth.twigsnap("check", "--device", "Wine Sound Mapper - Output"), 2)
-    assert "FAILURE device       'Wine Sound Mapper - Output' is an alias" in refusal
-    assert "WARNING device" in finish(booth.twigsnap("check", "--device", "PulseAudio"))
-    assert "There is no screen 2" in finish(booth.twigsnap(*RUN, "--screen", "2"), 2)
+    alias = "Wine Sound Mapper - Output"
+    failure(booth.twigsnap("run", "007", "--device", alias), "sound_device_is_alias")
+    assert checked(finish(booth.twigsnap("check", "--device", alias), 2))["device"][0] == "FAILURE"
+    assert (
+        checked(finish(booth.twigsnap("check", "--device", "PulseAudio")))["device"][0] == "WARNING"
+    )
+    failure(booth.twigsnap(*RUN, "--screen", "2"), "no_such_screen", screen=2)
 
 
 def test_a_session_by_ear_is_killed_resumed_and_analysed(booth):
@@ -110,7 +114,7 @@ def test_a_session_by_ear_is_killed_resumed_and_analysed(booth):
     assert mode == "editing"
     process = booth.twigsnap(*RUN, "--resume")
     mash(booth, process, [])
-    assert "close the program that has its files open" in finish(process, 2)
+    assert failure(process, "disk", is_whole=True).actions == ["mend_disk"]
     finish(spreadsheet)
 
     process, robot = booth.twigsnap(*RUN, "--resume"), ListeningRobot(booth)
@@ -127,7 +131,10 @@ def test_a_session_by_ear_is_killed_resumed_and_analysed(booth):
 
     (person,) = json.loads(finish(booth.twigsnap("analyze", "data", "--json")))["participants"]
     hits = sum(row["outcome"] == "hit" for row in clean)
-    assert (sum(each["hits"] for each in person["conditions"]), person["finished"]) == (hits, True)
+    assert (sum(condition["hits"] for condition in person["conditions"]), person["finished"]) == (
+        hits,
+        True,
+    )
     assert 0.8 < person["roc"]["equal_variance"]["auc"] < 1
 
     results = {path: path.read_bytes() for path in (booth.folder / "results").glob("*.*")}
@@ -141,8 +148,8 @@ def test_no_key_counts_behind_another_window_and_gaps_are_counted(booth):
     process = booth.twigsnap(*RUN, "--windowed")
     robot = ListeningRobot(booth)
     robot.sit(process, until=lambda: len(booth.trials()) >= 2, limit_s=400)
-    refusal = finish(booth.twigsnap("run", "008", "--device", wine.DEVICE), 2)
-    assert "open in another twigsnap: run 007" in refusal
+    second = booth.twigsnap("run", "008", "--device", wine.DEVICE)
+    assert "run 007" in failure(second, "device_in_use")
     put_notepad_in_front(booth)
     done = len(booth.trials())
     booth.call("xdotool", "type", "--delay", "150", "jeff just fell off a fjord")
@@ -164,7 +171,8 @@ def test_no_key_counts_behind_another_window_and_gaps_are_counted(booth):
     while process.poll() is None:
         booth.press("Escape")
         time.sleep(1.5)
-    assert "Stopped by Escape" in finish(process)
+    finish(process)
+    assert booth.last_stop() == ("request", "Escape")
     rows = booth.trials()
     assert "timeout" not in [row["outcome"] for row in rows]
     assert all(rows[place]["underruns"] != "0" for place in frozen_trials)
@@ -189,9 +197,7 @@ def test_a_rename_waits_for_a_scanner(booth):
 def test_a_port_in_use_is_refused(booth):
     first = OpenDesk(booth, "study")
     port = re.search(r":(\d+)/", first.address)[1]
-    assert f"Port {port} cannot be used" in finish(
-        booth.twigsnap("desk", "study", "--port", port), 2
-    )
+    assert port in failure(booth.twigsnap("desk", "study", "--port", port), "port_unavailable")
 
 
 def test_a_calibration_records_the_volume_and_serves_another_study(booth):
@@ -199,10 +205,10 @@ def test_a_calibration_records_the_volume_and_serves_another_study(booth):
     booth.callback(shutil.rmtree, shared, ignore_errors=True)
     flags = ("--device", wine.DEVICE, "--headphones", "a", "--meter", "b")
     process = booth.twigsnap("calibrate", *flags)
-    assert "system's volume at 100%" in process.communicate("\n70\n60\n50\n", 300)[0]
+    assert "100%" in process.communicate("\n70\n60\n50\n", 300)[0]
     assert shared.is_dir()
     (booth.folder / "rig.yaml").unlink()
-    assert "PASS    calibration" in finish(booth.twigsnap("check"))
+    assert checked(finish(booth.twigsnap("check")))["calibration"][0] == "PASS"
     turned = finish(booth.python("-c", VOLUME_TURNED, wine.DEVICE))
     assert turned.split() == ["0.0", "-20.0", "-26.0"]
 
@@ -210,7 +216,7 @@ def test_a_calibration_records_the_volume_and_serves_another_study(booth):
 def test_an_id_can_change_its_letter_case_alone(booth):
     finish(booth.twigsnap("simulate", "--participants", "1", "--preset", "quick"))
     finish(booth.twigsnap("rename", "sim001", "SIM001"))
-    assert [each.name for each in (booth.folder / "data").glob("sub-*")] == ["sub-SIM001"]
+    assert [person.name for person in (booth.folder / "data").glob("sub-*")] == ["sub-SIM001"]
     assert analyze(booth.folder / "data").to_dict()["participants"][0]["id"] == "SIM001"
     finish(booth.twigsnap("withdraw", "SIM001", "--yes"))
     assert not list((booth.folder / "data").glob("sub-*"))

@@ -59,14 +59,14 @@ class WindowsBooth(Booth):
         return self.converse("wine", python, *arguments, **env)
 
     def processes(self, word):
-        """This booth's Windows processes with the word in their command, the newest first."""
-        found = []
+        """Return this booth's Windows processes with the word in their command, newest first."""
+        ours = []
         for process in psutil.process_iter():
             with suppress(psutil.Error):
                 is_ours = process.environ().get("WINEPREFIX") == str(PREFIX)
                 if is_ours and word in " ".join(process.cmdline()):
-                    found.append(process)
-        return sorted(found, key=lambda each: each.create_time(), reverse=True)
+                    ours.append(process)
+        return sorted(ours, key=lambda candidate: candidate.create_time(), reverse=True)
 
 
 def copy_project():

@@ -78,7 +78,7 @@ class SerialLine:
             ports = ", ".join(port_names()) or "none"
             reason = os.strerror(number) if (number := getattr(error, "errno", 0)) else error
             raise TwigsnapError(
-                "port_unavailable",
+                "serial_port_unavailable",
                 f"The {self._device} cannot be opened at {self.name} ({reason}). Plug it in, close "
                 f"other programs that use it, or mend its port in rig.yaml. Ports found: {ports}.",
                 device=self._device,
