@@ -10,7 +10,7 @@ name: default
 design: loudness
 
 # yes_no: two keys. rating: one scale from sure no to sure yes, on the number keys.
-# confidence: yes or no, and then how sure.
+# confidence: yes or no, and then how sure. two_interval: two sounds, and which was the tiger.
 task: yes_no
 
 # Steps on the rating scale, 4 to 9.
@@ -43,8 +43,8 @@ conditions:
     correct_rejection: 10
     signal_probability: 0.5
 
-# What is heard. A brief sound's level is its RMS over 150 ms. Levels are dB SPL after twigsnap
-# calibrate; until then they are nominal, and only their differences are true.
+# What is heard. A brief sound's level is its RMS over 150 ms. Levels are dB SPL once the booth is
+# calibrated; until then they are nominal, and only their differences are true.
 sounds:
   # The tiger's sound: snap, tone (1 kHz, 150 ms), or a WAV or FLAC file beside this one.
   signal: snap
@@ -53,9 +53,9 @@ sounds:
   noise: snap
   # Plays throughout: wind, white (noise from 0.1 to 8 kHz), or a WAV or FLAC file.
   background: wind
-  # Its level.
+  # The background's level.
   background_db: 35
-  # Another number gives another twig and another wind. Hear them with: twigsnap sounds
+  # Another number gives another twig and another wind.
   seed: 1
 
 # Levels in the loudness design. The detection design does not use them.
@@ -92,7 +92,7 @@ detection:
     # The session stops if the threshold is less certain than this at the end.
     settled_sd_db: 2.5
 
-# How many trials there are. twigsnap check prints how long they take.
+# How many trials there are. The booth check says how long they take.
 trials:
   # Examples of each source.
   examples: 4
@@ -106,20 +106,20 @@ trials:
   scored_per_block: 48
   # Trials at the end with one sound from each source, to test the area theorem. 0 for none.
   two_interval: 72
-  # Unscored trials before those.
+  # Unscored trials that open the two-interval block.
   two_interval_warmup: 4
-  # Points for picking the right one of the two.
+  # Points for each right answer in the two-interval block.
   two_interval_points: 6
 
 # The course of one trial, in seconds.
 timing:
   # The shortest pause before the listening interval.
   wait_min_s: 0.5
-  # The longest.
+  # The longest pause before it.
   wait_max_s: 0.8
   # The marked listening interval. The sound starts 0.1 s in; a longer sound stretches it.
   listen_s: 0.5
-  # Between the two intervals of a two-interval trial.
+  # The pause between the intervals of a trial that has two.
   gap_s: 0.4
   # Time to answer, from the start of the last sound. After it the trial is a timeout.
   answer_limit_s: 3
@@ -140,20 +140,20 @@ safety:
   max_rms_db: 75
   # The highest instantaneous level. It can be lowered, not raised.
   max_peak_db: 100
-  # true refuses to run until twigsnap calibrate has been done for the sound device.
+  # Whether to refuse to run until the sound device has been calibrated.
   require_calibration: false
   # An older calibration is still used, with a warning.
   calibration_warn_days: 90
 
-# Checks before the trials, each true or false. The experimenter overrides one with F9.
+# Which checks come before the trials. The experimenter overrides one with F9.
 checks:
   # The participant presses each answer key.
   keys: true
-  # They count soft bursts of noise and say which ear heard them.
+  # The participant counts soft bursts of noise, and says which ear heard them.
   listening: true
-  # They pick the quietest of three hums, which is hard over loudspeakers.
+  # The participant picks the quietest of three hums, which is hard over loudspeakers.
   headphones: true
-  # They answer two questions on each payoff table.
+  # The participant answers two questions on each payoff table.
   quiz: true
   # The level of the bursts and hums.
   level_db: 55
@@ -176,17 +176,17 @@ exclusions:
   # The share of the scored trials that an unfinished session needs.
   min_completed_fraction: 0.5
 
-# Points turned into money. twigsnap status lists what each person is owed.
+# Points turned into money. The study's status lists what each person is owed.
 bonus:
   # Money for each point.
   per_point: 0.002
   # The least that anyone is paid.
   floor: 0
-  # The most.
+  # The most that anyone is paid.
   cap: 5
   # Written after each amount.
   currency: EUR
-  # true tells participants the rate at the start, and their bonus at the end.
+  # Whether to tell participants the rate at the start, and their bonus at the end.
   announce: false
 
 # The area theorem holds if fitted AUC and two-interval accuracy differ by less than this.
@@ -199,4 +199,4 @@ seed: 1
 texts:
 
 # Groups, visits, consent, questionnaires, crossed factors, tones and ears each take a few more
-# lines. See docs/studies.md in twigsnap's folder.
+# lines. See docs/studies.md in twigsnap's folder. To hear the sounds, run: twigsnap sounds

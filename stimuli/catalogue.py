@@ -13,7 +13,7 @@ from stimuli.tone import tone
 NOMINAL_RATE_HZ = 48_000
 
 _Maker = Callable[[int, int], Wave]
-"""From a rate in Hz and a seed."""
+"""Makes a sound from a rate in Hz and a seed."""
 
 _BURSTS: dict[str, _Maker] = {"snap": snap, "tone": lambda rate_hz, _seed: tone(rate_hz)}
 BUILT_IN: dict[str, dict[str, _Maker]] = {
@@ -24,14 +24,16 @@ BUILT_IN: dict[str, dict[str, _Maker]] = {
 
 
 def prepare_recording(role: str, path: Path, rate_hz: int) -> Wave:
+    """Return a lab's file at 0 dB, as a loop or a brief sound according to its role."""
     return (recorded_background if role == "background" else recorded_burst)(path, rate_hz)
 
 
 def built_in(role: str, name: str, rate_hz: int, seed: int) -> Wave:
+    """Return the built-in sound of that name at 0 dB."""
     return _made(BUILT_IN[role][name], rate_hz, seed).copy()
 
 
 @lru_cache(maxsize=6)
 def _made(maker: _Maker, rate_hz: int, seed: int) -> Wave:
-    """Both sources are usually one snap, and the limits are checked more than once."""
+    """Make a sound once: both sources are usually one snap, and limits are checked repeatedly."""
     return maker(rate_hz, seed)

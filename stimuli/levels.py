@@ -17,12 +17,12 @@ def decibels(value: float) -> float:
 
 
 def rms_db(wave: Wave) -> float:
-    """The level of a steady sound: RMS over its whole length."""
+    """Return the level of a steady sound, which is its RMS over its whole length."""
     return decibels(float(np.sqrt(np.mean(wave**2))))
 
 
 def burst_db(wave: Wave, rate_hz: int) -> float:
-    """The level of a brief sound: RMS over its loudest 150 ms, counting silence after its end."""
+    """Return a brief sound's level: its RMS over its loudest 150 ms, with silence after its end."""
     window = round(LEVEL_WINDOW_S * rate_hz)
     energy = np.cumsum(np.concatenate([[0.0], wave**2, np.zeros(window)]))
     return decibels(float(np.sqrt(np.max(energy[window:] - energy[:-window]) / window)))
@@ -33,7 +33,7 @@ def peak_db(wave: Wave) -> float:
 
 
 def ramped(wave: Wave, rate_hz: int, rise_s: float, fall_s: float) -> Wave:
-    """Raised-cosine ends, so that the first and last samples are zero and nothing clicks."""
+    """Return the wave with raised-cosine ends, so that it starts and ends at zero with no click."""
     shaped = wave.copy()
     for end, duration_s in ((shaped, rise_s), (shaped[::-1], fall_s)):
         length = min(max(2, round(duration_s * rate_hz)), len(wave) // 2)
@@ -42,8 +42,10 @@ def ramped(wave: Wave, rate_hz: int, rise_s: float, fall_s: float) -> Wave:
 
 
 def unit_burst(wave: Wave, rate_hz: int) -> Wave:
+    """Return a brief sound scaled to 0 dB."""
     return wave / amplitude(burst_db(wave, rate_hz))
 
 
 def unit_steady(wave: Wave) -> Wave:
+    """Return a steady sound scaled to 0 dB."""
     return wave / amplitude(rms_db(wave))

@@ -13,7 +13,7 @@ _WIND_RESONANCE_HZ = 760.0
 
 
 def wind(rate_hz: int, seed: int) -> Wave:
-    """Prairie wind at 0 dB: a low rush with a broad resonance, and no gusts."""
+    """Return prairie wind at 0 dB: a low rush with a broad resonance, and no gusts."""
 
     def spectrum(frequency_hz: Wave) -> Wave:
         rush = 1 / np.sqrt(1 + (frequency_hz / 350) ** 2.4)
@@ -24,7 +24,7 @@ def wind(rate_hz: int, seed: int) -> Wave:
 
 
 def white_noise(rate_hz: int, seed: int, band_hz: tuple[float, float] = WHITE_BAND_HZ) -> Wave:
-    """Noise at 0 dB that is flat within the band and absent outside it."""
+    """Return noise at 0 dB that is flat within the band and absent outside it."""
     return _loop(rate_hz, seed, band_hz, np.ones_like)
 
 

@@ -12,7 +12,7 @@ _PARTIALS = 200
 
 
 def snap(rate_hz: int, seed: int) -> Wave:
-    """A 150 ms snap at 0 dB.
+    """Return a 150 ms snap at 0 dB.
 
     It is a sum of decaying sinusoids, a function of time alone, so a seed gives the same sound at
     every sample rate.
@@ -26,6 +26,7 @@ def snap(rate_hz: int, seed: int) -> Wave:
 
 
 def _crack(time_s: Wave, decay_s: float, rng: np.random.Generator) -> Wave:
+    """Return one crack that starts at time 0: a broad fracture, and the wood's modes ringing."""
     age_s = np.maximum(time_s, 0)
     fracture = _sinusoids(age_s, rng.uniform(*BAND_HZ, _PARTIALS), rng)
     ringing = _sinusoids(age_s, np.array(MODES_HZ) * rng.uniform(0.97, 1.03, len(MODES_HZ)), rng)

@@ -1,6 +1,6 @@
 """Tasks that twigsnap does not ship, each added as a new one would be: a class and one entry.
 
-`python -m tests.example_tasks ...` is the twigsnap command with both in it.
+`python -m tests.example_tasks ...` is the twigsnap command with them all in it.
 """
 
 from types import MappingProxyType
@@ -8,6 +8,7 @@ from types import MappingProxyType
 from experiment.tasks import TASKS
 from experiment.tasks.base import Answer, Choice, FollowUp, Task
 from experiment.tasks.yes_no import YesNoTask
+from tests.same_different import SameDifferentTask
 
 
 class YesUnsureNo(Task):
@@ -55,7 +56,9 @@ class AnswerThenConfidence(YesNoTask):
     )
 
 
-EXAMPLE_TASKS = {task.name: task for task in (YesUnsureNo(), AnswerThenConfidence())}
+EXAMPLE_TASKS = {
+    task.name: task for task in (YesUnsureNo(), AnswerThenConfidence(), SameDifferentTask())
+}
 
 if __name__ == "__main__":
     from twigsnap.cli import main

@@ -16,12 +16,15 @@ _ORIGINAL = {"column": format_1.COLUMNS, "setting": format_1.SETTINGS, "text": f
 
 
 def is_addition(kind: str, path: Iterable[str | int]) -> bool:
-    """`kind` is column, setting or text. `path` is its name, after those of its sections."""
+    """Return whether format 1 lacked a name.
+
+    `kind` is column, setting or text. `path` is its name, after those of its sections.
+    """
     return ".".join(map(str, path)) not in _ORIGINAL[kind]
 
 
 def without_idle_additions(value: Any, path: tuple[str, ...] = ()) -> Any:
-    """Settings as JSON values, less each added one that has its default."""
+    """Return settings as JSON values, less each added one that has its default."""
     if isinstance(value, BaseModel):
         fields = type(value).model_fields
         return {
@@ -31,7 +34,7 @@ def without_idle_additions(value: Any, path: tuple[str, ...] = ()) -> Any:
             or inner != fields[name].get_default(call_default_factory=True)
         }
     if isinstance(value, tuple | list):
-        return [without_idle_additions(each, path) for each in value]
+        return [without_idle_additions(item, path) for item in value]
     if isinstance(value, dict):
-        return {key: without_idle_additions(each, path) for key, each in value.items()}
+        return {key: without_idle_additions(item, path) for key, item in value.items()}
     return to_jsonable_python(value)

@@ -59,7 +59,7 @@ COLUMNS = tuple(_COLUMNS.split())
 SETTINGS = frozenset(_SETTINGS.split())
 TEXTS = frozenset(_TEXTS.split())
 
-# Its `stopped` events named a Python class.
+# Format 1's `stopped` events named a Python class.
 _CAUSES = {
     "Stopped": "request",
     "KeyboardInterrupt": "request",
@@ -70,4 +70,5 @@ _CAUSES = {
 
 
 def plain_cause(stored: str) -> str:
+    """Return why a sitting stopped as today's code for it, whichever format stored it."""
     return stored if stored.islower() else _CAUSES.get(stored, "error")

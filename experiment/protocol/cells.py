@@ -10,38 +10,42 @@ from experiment.protocol.model import Protocol
 
 @dataclass(frozen=True)
 class Cell:
+    """One of the arrangements that participants are given in turn."""
+
     order: tuple[int, ...]
     signal_side: str
     pairs: str | None = None
     """Whether the two-interval block is first or last, where that is counterbalanced."""
     place: int = 0
-    """Among the cells that share `pairs`."""
+    """Its place among the cells that share `pairs`."""
 
     @property
     def name(self) -> str:
-        """Such as `BCA-left`, where A is the session's first condition as listed."""
+        """Its name, such as `BCA-left`, where A is the session's first condition as listed."""
         return "-".join(filter(None, (lettered(self.order), self.signal_side, self.pairs)))
 
     def order_of(self, conditions: int) -> tuple[int, ...]:
-        """At a visit with another number of conditions, the cells take its orders in turn."""
+        """Return its order for a visit with so many conditions. Cells take other sizes' in turn."""
         if conditions == len(self.order):
             return self.order
         orders = williams_orders(conditions)
         return orders[self.place % len(orders)]
 
     def blocks(self, protocol: Protocol, *, keep_empty: bool = False) -> tuple[Block, ...]:
+        """Return the protocol's blocks, as someone in this cell sits them."""
         order = self.order_of(len(protocol.conditions))
         return protocol.blocks(order, pairs_first=self.pairs == "first", keep_empty=keep_empty)
 
 
 def lettered(order: tuple[int, ...]) -> str:
+    """Return an order of conditions as letters, such as BCA."""
     return "".join(ascii_uppercase[index] for index in order)
 
 
 def williams_orders(count: int) -> list[tuple[int, ...]]:
-    """Each condition takes each place, and follows each other one, equally often (Williams 1949).
+    """Return orders in which each condition takes each place and follows each other as often.
 
-    With three conditions that is all six orders.
+    These are Williams's (1949) squares. With three conditions that is all six orders.
     """
     first = [(step + 1) // 2 if step % 2 else -step // 2 for step in range(count)]
     orders = [tuple((index + shift) % count for index in first) for shift in range(count)]
@@ -49,7 +53,7 @@ def williams_orders(count: int) -> list[tuple[int, ...]]:
 
 
 def all_cells(protocol: Protocol) -> list[Cell]:
-    """Every cell, listed so that a study which stops early is still nearly balanced."""
+    """Return every cell, listed so that a study which stops early is still nearly balanced."""
     orders = williams_orders(max(protocol.counted_session_sizes))
     cells = [
         Cell(order, ("right", "left")[(place + turn) % 2], place=turn * len(orders) + place)
@@ -72,4 +76,5 @@ def cell_named(protocol: Protocol, name: str) -> Cell:
         if cell.name.lower() == name.strip().lower():
             return cell
     names = ", ".join(cell.name for cell in cells)
-    raise TwigsnapError("TODO", f"This protocol has no cell '{name}'. Its cells are: {names}.")
+    problem = f"This protocol has no cell '{name}'. Its cells are: {names}."
+    raise TwigsnapError("unknown_cell", problem, name=name)

@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from experiment.errors import Message, TwigsnapError
 from experiment.protocol.fields import (
     AnyCase,
     ColumnName,
@@ -48,12 +49,12 @@ class Item(Section):
     @model_validator(mode="after")
     def _can_be_answered(self) -> Self:
         for problem in self._problems():
-            raise ValueError(f"'{self.name}' {problem}")
+            raise TwigsnapError(problem.kind, f"'{self.name}' {problem}")
         if self.type == "choice":
             require_distinct(self.options)
         return self
 
-    def _problems(self) -> Iterator[str]:
+    def _problems(self) -> Iterator[Message]:
         takes = {
             "choice": ("options",),
             "number": ("min", "max", "sum"),
@@ -63,38 +64,53 @@ class Item(Section):
         for key in ("options", "min", "max", "sum", "reversed"):
             value = getattr(self, key)
             if key not in takes and value is not False and value not in (None, ()):
-                yield f"is of type {self.type}, which takes no {key}. Remove it, or change the type"
+                yield Message(
+                    "key_unfit_for_item",
+                    f"is of type {self.type}, which takes no {key}. Remove it, or change the type",
+                )
         if self.type == "choice" and len(self.options) < 2:
-            yield "needs two or more options, as in options: [left, right]"
+            yield Message(
+                "too_few_options", "needs two or more options, as in options: [left, right]"
+            )
         if self.min is not None and self.max is not None and self.min >= self.max:
-            yield "needs a max above its min"
+            yield Message("limits_reversed", "needs a max above its min")
         if self.type == "scale":
-            if any(each is not None and each % 1 for each in (self.min, self.max)):
-                yield "is a scale, whose min and max are whole numbers"
+            if any(bound is not None and bound % 1 for bound in (self.min, self.max)):
+                yield Message("scale_not_whole", "is a scale, whose min and max are whole numbers")
             if not 2 <= len(self.steps) <= MAX_OPTIONS:
-                yield f"needs 2 to {MAX_OPTIONS} steps. Give an option for each, or min and max"
+                yield Message(
+                    "scale_length",
+                    f"needs 2 to {MAX_OPTIONS} steps. Give an option for each, or min and max",
+                )
             if len(self.options) not in (0, 2, len(self.steps)):
-                yield f"has {len(self.steps)} steps. Give an option for each, or for the two ends"
+                yield Message(
+                    "options_unlike_steps",
+                    f"has {len(self.steps)} steps. Give an option for each, or for the two ends",
+                )
         if self.reversed and not self.sum:
-            yield "is reversed, but adds to no score. Name the score with sum"
+            yield Message(
+                "reversed_without_score",
+                "is reversed, but adds to no score. Name the score with sum",
+            )
 
     @property
     def steps(self) -> range:
-        """A scale's values."""
+        """The values of a scale, from its lowest to its highest."""
         low = 1 if self.min is None else int(self.min)
         return range(low, low + len(self.options) if self.max is None else int(self.max) + 1)
 
     @property
     def values(self) -> Sequence[str | int]:
-        """What can be chosen. Empty where the answer is typed."""
+        """The values that can be chosen. There are none where the answer is typed."""
         return self.steps if self.type == "scale" else self.options
 
     @property
     def is_withheld(self) -> bool:
-        """From every export and report. Free text can name a person, whatever was asked."""
+        """Whether it stays out of exports and reports. Free text can name a person."""
         return self.private or self.type == "text"
 
     def accepts(self, value: Value) -> bool:
+        """Return whether the value is a possible answer."""
         if value is None:
             return self.optional
         if self.type == "number":
@@ -104,7 +120,7 @@ class Item(Section):
         return isinstance(value, str) if self.type == "text" else value in self.values
 
     def typed_value(self, typed: str) -> Value:
-        """What is no plain number stays text, which a number item does not accept."""
+        """Return typed text as an answer. What is no plain number stays text, even for a number."""
         typed = typed.strip()
         if self.type != "number" or not typed:
             return typed or None
@@ -117,6 +133,7 @@ class Item(Section):
 
 
 def by_score(items: Iterable[Item]) -> dict[str, list[Item]]:
+    """Return the items that add to each score, keyed by the score's name."""
     scores: dict[str, list[Item]] = {}
     for item in items:
         if item.sum:
@@ -125,7 +142,7 @@ def by_score(items: Iterable[Item]) -> dict[str, list[Item]]:
 
 
 def score_of(items: Sequence[Item], answers: Mapping[str, Value]) -> float | None:
-    """The sum, with a reversed item counted as min + max - answer. None if any is unanswered."""
+    """Return the sum, or None if an item is unanswered. A reversed one adds min + max - answer."""
     total: float = 0
     for item in items:
         if not isinstance(value := answers.get(item.name), int | float):

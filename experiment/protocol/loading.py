@@ -1,31 +1,43 @@
-"""A config file or preset -> the protocol, with the texts and recordings that it names."""
+"""A study's files: reading a protocol with its texts and recordings, and making a new study."""
 
 import hashlib
 import json
 import math
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
+from typing import Any
 
-from experiment.errors import TwigsnapError, near_match
+from experiment.errors import Message, Remedy, TwigsnapError, near_match
 from experiment.formats.additions import without_idle_additions
-from experiment.protocol.crossed import expand_crossed
+from experiment.outputs import write_new
 from experiment.protocol.model import Protocol
-from experiment.protocol.optional_texts import optional_texts
 from experiment.protocol.pooling import pooling_key
 from experiment.protocol.presets import preset
-from experiment.protocol.texts import Texts, load_texts
+from experiment.protocol.settings import MAX_CONDITIONS
+from experiment.protocol.texts import Texts, english_yaml, load_texts, optional_texts
 from experiment.protocol.unused import unused_setting_warnings
 from experiment.protocol.yaml_file import KeyPath, YamlFile, read_yaml
+from experiment.protocol.yaml_writing import commented_yaml
 from stimuli.catalogue import BUILT_IN, NOMINAL_RATE_HZ, prepare_recording
 from stimuli.recordings import RecordingError, has_unlike_channels, require_whole
 
 DEFAULT_CONFIG = Path("config.yaml")
-NO_CONFIG = f"There is no {DEFAULT_CONFIG} here, so the default protocol runs."
+NO_CONFIG = Message(
+    "no_config", f"There is no {DEFAULT_CONFIG} here, so the default protocol runs."
+)
+
+_CROSSED = "crossed"
+
+_TEXTS_NAME = "texts.yaml"
 
 
 @dataclass(frozen=True)
 class Recording:
+    """A lab's own sound file."""
+
     path: Path
     sha256: str
     is_mixed_down: bool = False
@@ -40,39 +52,55 @@ class Materials:
     origin: str
     """Where the protocol came from, for messages."""
     recordings: dict[str, Recording] = field(default_factory=dict)
-    """By role, as in `Protocol.sound_names`."""
+    """The lab's own sounds, keyed by their roles in `Protocol.sound_names`."""
 
     @classmethod
     def of(cls, protocol: Protocol) -> "Materials":
-        """For a protocol that names no files."""
+        """Return the materials of a protocol that names no files."""
         texts = load_texts(None, protocol.story)
         return cls(protocol, texts, f"preset {protocol.name}")
 
     @property
-    def warnings(self) -> list[str]:
-        warnings = unused_setting_warnings(self.protocol)
-        warnings += [
-            f"{name} is in stereo, and is mixed to mono, so what differs between its channels is "
-            "lost. To choose the ear, set sounds.ears."
-            for name in dict.fromkeys(
-                e.path.name for e in self.recordings.values() if e.is_mixed_down
-            )
+    def warnings(self) -> list[Message]:
+        """All that may not work as meant, each beginning with where the protocol came from."""
+        return [
+            Message(doubt.kind, f"{self.origin}: {doubt.problem}", *doubt.remedies, **doubt.facts)
+            for doubt in self._doubts()
         ]
-        warnings += [
-            f"the examples of condition '{each.name}' would be fainter than its trials. Give it an "
-            "example_db of its own."
-            for each in self.protocol.conditions
-            if max(each.fixed_db or [-math.inf]) > self.protocol.under(each).detection.example_db
-        ]
-        shown = (name for name, is_shown in optional_texts(self.protocol).items() if is_shown)
-        if in_english := [name for name in shown if name in self.texts.filled_in]:
-            warnings.append(self.lacking_texts(in_english))
-        return [f"{self.origin}: {each}" for each in warnings]
 
-    def lacking_texts(self, names: Iterable[str]) -> str:
-        return (
+    def _doubts(self) -> Iterator[Message]:
+        protocol = self.protocol
+        yield from unused_setting_warnings(protocol)
+        in_stereo = (sound.path.name for sound in self.recordings.values() if sound.is_mixed_down)
+        for name in dict.fromkeys(in_stereo):
+            yield Message(
+                "mixed_to_mono",
+                f"{name} is in stereo, and is mixed to mono, so what differs between its channels "
+                "is lost. To choose the ear, set sounds.ears.",
+                file=name,
+            )
+        for condition in protocol.conditions:
+            example_db = protocol.under(condition).detection.example_db
+            if condition.fixed_db and max(condition.fixed_db) > example_db:
+                yield Message(
+                    "examples_too_faint",
+                    f"the examples of condition '{condition.name}' would be fainter than its "
+                    "trials. Give it an example_db of its own.",
+                    condition=condition.name,
+                )
+        shown = (name for name, is_shown in optional_texts(protocol).items() if is_shown)
+        if in_english := [name for name in shown if name in self.texts.filled_in]:
+            yield self.lacking_texts(in_english)
+
+    def lacking_texts(self, names: Iterable[str]) -> Message:
+        """Return the warning that the study's translation lacks these texts."""
+        names = list(names)
+        return Message(
+            "texts_lacking",
             f"{self.protocol.texts} lacks {', '.join(names)}, so English is shown there. Copy them "
-            "from the texts.yaml that twigsnap init now writes."
+            "from a new study's texts.yaml.",
+            Remedy("init", "twigsnap init writes one."),
+            names=names,
         )
 
     @property
@@ -89,16 +117,17 @@ class Materials:
 
 
 def load_materials(config: Path | None = None, preset_name: str | None = None) -> Materials:
-    """From the file or the preset; with neither, ./config.yaml, or else the default preset."""
+    """Load the file or the preset; with neither, ./config.yaml, or else the default preset."""
     if config is not None and preset_name is not None:
-        raise TwigsnapError("TODO", "Give --config or --preset, not both.")
+        raise TwigsnapError("conflicting_flags", "Give --config or --preset, not both.")
     if config is None and (preset_name is not None or not DEFAULT_CONFIG.exists()):
         return Materials.of(preset("default" if preset_name is None else preset_name))
     return materials_in(read_yaml(config or DEFAULT_CONFIG))
 
 
 def materials_in(file: YamlFile) -> Materials:
-    expand_crossed(file)
+    """Return the protocol in a file, with the texts and recordings that it names."""
+    _expand_crossed(file)
     protocol, recordings = _with_sounds_found(file, file.validated(Protocol))
     texts_path = _beside(file, protocol.texts) if protocol.texts else None
     protocol = protocol.model_copy(update={"texts": texts_path.name if texts_path else None})
@@ -108,11 +137,14 @@ def materials_in(file: YamlFile) -> Materials:
 
 
 def _with_sounds_found(file: YamlFile, typed: Protocol) -> tuple[Protocol, dict[str, Recording]]:
-    """Only file names are kept: folders would tie the stored protocol to this computer."""
+    """Find the protocol's recordings, and return it with their bare names.
+
+    Folders would tie the stored protocol to this computer.
+    """
     backgrounds: dict[str, Recording] = {}
     recordings = {}
 
-    def found(role: str, name: str, keys: KeyPath) -> str:
+    def stored_name(role: str, name: str, keys: KeyPath) -> str:
         if name.lower() in BUILT_IN[role]:
             return name.lower()
         recording = _recording(file, role, name, keys)
@@ -120,19 +152,20 @@ def _with_sounds_found(file: YamlFile, typed: Protocol) -> tuple[Protocol, dict[
         if role != "background":
             recordings[role] = recording
         elif backgrounds.setdefault(kept, recording).sha256 != recording.sha256:
-            raise TwigsnapError(
-                "TODO", f"{file.where(keys)}: another background has this name. Rename it."
-            )
+            problem = "another background has this name. Rename it."
+            raise file.error("sounds_share_name", keys, problem)
         return kept
 
     names = {role: _beside(file, getattr(typed.sounds, role)).name for role in BUILT_IN}
     for role in (*typed.loudest_db, "background"):
-        names[role] = found(role, getattr(typed.sounds, role), ("sounds", role))
+        names[role] = stored_name(role, getattr(typed.sounds, role), ("sounds", role))
     conditions = list(typed.conditions)
-    for place, each in enumerate(conditions):
-        if each.background is not None:
-            name = found("background", each.background, ("conditions", place, "background"))
-            conditions[place] = each.model_copy(update={"background": name})
+    for place, condition in enumerate(conditions):
+        if condition.background is not None:
+            name = stored_name(
+                "background", condition.background, ("conditions", place, "background")
+            )
+            conditions[place] = condition.model_copy(update={"background": name})
     sounds = typed.sounds.model_copy(update=names)
     protocol = typed.model_copy(update={"sounds": sounds, "conditions": tuple(conditions)})
     for role, name in protocol.sound_names.items():
@@ -162,35 +195,110 @@ def file_sha256(path: Path) -> str:
 
 
 def _beside(file: YamlFile, name: str) -> Path:
+    """Return the path that a name in the file stands for."""
     # A protocol written on Windows must also work elsewhere.
     return file.path.parent / name.replace("\\", "/")
 
 
 def _recording(file: YamlFile, role: str, name: str, keys: KeyPath) -> Recording:
-    where, path = file.where(keys), _beside(file, name)
+    """Return the file that a setting names, once it has been shown to be playable."""
+    path = _beside(file, name)
     if path.suffix.lower() not in (".wav", ".flac"):
-        raise TwigsnapError(
-            "TODO",
-            f"{where}: should be {', '.join(BUILT_IN[role])}, or a file ending in .wav or .flac, "
+        raise file.error(
+            "unknown_sound",
+            keys,
+            f"should be {', '.join(BUILT_IN[role])}, or a file ending in .wav or .flac, "
             f"not '{name}'.{near_match(name, BUILT_IN[role])}",
         )
     if not path.is_file():
-        raise TwigsnapError("TODO", f"{where}: there is no file {path}. Check its name and folder.")
+        problem = f"there is no file {path}. Check its name and folder."
+        raise file.error("no_such_file", keys, problem, file=str(path))
     try:
         require_whole(path)
         prepare_recording(role, path, NOMINAL_RATE_HZ)
     except RecordingError as error:
-        raise TwigsnapError("TODO", f"{where}: {name} cannot be used: {error}.") from error
+        problem = f"{name} cannot be used: {error}."
+        raise file.error("unusable_recording", keys, problem, cause=error.cause) from error
     return Recording(path, file_sha256(path), has_unlike_channels(path))
 
 
-def _refuse_shared_names(file: YamlFile, protocol: Protocol, found: dict[str, Recording]) -> None:
-    """Equal names must mean equal sounds: the story and the ideal observer rely on it."""
-    both = "signal" in found and "noise" in found
+def _refuse_shared_names(
+    file: YamlFile, protocol: Protocol, recordings: dict[str, Recording]
+) -> None:
+    """Require that equal names mean equal sounds: the story and the ideal observer rely on it."""
+    if not ("signal" in recordings and "noise" in recordings):
+        return
     same_name = protocol.sounds.signal == protocol.sounds.noise
-    if both and same_name != (found["signal"].sha256 == found["noise"].sha256):
-        remedy = "Rename one" if same_name else "Name the same file for both"
-        what = "different sounds with one name" if same_name else "copies of one sound"
-        raise TwigsnapError(
-            "TODO", f"{file.where(('sounds',))}: signal and noise are {what}. {remedy}."
+    same_sound = recordings["signal"].sha256 == recordings["noise"].sha256
+    if same_name and not same_sound:
+        problem = "signal and noise are different sounds with one name. Rename one."
+        raise file.error("sounds_share_name", ("sounds",), problem)
+    if same_sound and not same_name:
+        problem = "signal and noise are copies of one sound. Name the same file for both."
+        raise file.error("sound_has_two_names", ("sounds",), problem)
+
+
+def _expand_crossed(file: YamlFile) -> None:
+    """Replace `crossed:` with a condition for every cell of its factors.
+
+    A mistake in one of them is reported where it was typed.
+    """
+    if _CROSSED not in file.values:
+        return
+    if "conditions" in file.values:
+        problem = "this makes the conditions, so remove the conditions list."
+        raise file.error("crossed_with_conditions", (_CROSSED,), problem)
+    factors = _mapping(file, (_CROSSED,), file.values.pop(_CROSSED), "a factor's name")
+    for factor, levels in factors.items():
+        _mapping(file, (_CROSSED, factor), levels, "a level's name")
+    if math.prod(map(len, factors.values())) > MAX_CONDITIONS:
+        raise file.error(
+            "too_many_conditions", (_CROSSED,), f"makes over {MAX_CONDITIONS} conditions."
         )
+    cells = (dict(zip(factors, names, strict=True)) for names in product(*factors.values()))
+    file.values["conditions"] = [
+        _crossed_condition(file, factors, place, cell) for place, cell in enumerate(cells)
+    ]
+    file.typed_at["conditions",] = (_CROSSED,)
+
+
+def _crossed_condition(
+    file: YamlFile, factors: dict[str, Any], place: int, cell: dict[str, str]
+) -> dict[str, Any]:
+    condition: dict[str, Any] = {"name": " ".join(cell.values()), "factors": cell}
+    file.typed_at["conditions", place] = (_CROSSED,)
+    for factor, level in cell.items():
+        keys, settings = (_CROSSED, factor, level), factors[factor][level]
+        file.typed_at["conditions", place, "factors", factor] = keys
+        for key, value in (
+            _mapping(file, keys, settings, "a condition's key") if settings else {}
+        ).items():
+            if key in condition:
+                cause = "is made from the levels" if key in ("name", "factors") else "is set twice"
+                problem = f"in '{condition['name']}' this {cause}. Remove it."
+                raise file.error("set_twice", (*keys, key), problem)
+            condition[key] = value
+            file.typed_at["conditions", place, key] = (*keys, key)
+    return condition
+
+
+def _mapping(file: YamlFile, keys: KeyPath, value: Any, what_key: str) -> dict[str, Any]:
+    if not (isinstance(value, dict) and value):
+        problem = f"should hold indented lines, each with {what_key} and a colon."
+        raise file.error("not_a_section", keys, problem)
+    return value
+
+
+def create_study_folder(folder: Path, protocol: Protocol) -> list[Path]:
+    """Write a protocol and its texts, ready to edit, and return their paths."""
+    files = {
+        folder / DEFAULT_CONFIG: commented_yaml(protocol.model_copy(update={"texts": _TEXTS_NAME})),
+        folder / _TEXTS_NAME: english_yaml(),
+    }
+    if os.path.lexists(data := folder / "data") and not data.is_dir():
+        raise TwigsnapError(
+            "not_a_folder", f"{data} is not a folder, and is left alone. Name a new folder."
+        )
+    write_new({path: text.encode() for path, text in files.items()})
+    data.mkdir(exist_ok=True)
+    return list(files)

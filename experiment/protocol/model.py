@@ -1,283 +1,300 @@
-"""The whole protocol, and what it comes to at one visit or under one condition."""
+"""The protocol, and the rules by which a mistake in it shows before anyone sits."""
 
-from collections.abc import Sequence
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Iterator, Sequence
+from itertools import chain, product
+from string import ascii_uppercase
+from typing import Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import model_validator
 
-from experiment.protocol.blocks import Block
-from experiment.protocol.designs import Design, DetectionDesign, LoudnessDesign
-from experiment.protocol.fields import AnyCase, Number, OneOrMore, Section
-from experiment.protocol.forms import GROUP_ITEM, Item, Page
-from experiment.protocol.payoffs import Condition
-from experiment.protocol.running_order import OTHER_BLOCK_NAMES, running_order
-from experiment.protocol.sections import (
-    Bonus,
-    Checks,
-    Coaching,
-    Detection,
-    Exclusions,
-    Keys,
-    Loudness,
-    Safety,
-    Timing,
-    Trials,
+from experiment.errors import Message, TwigsnapError, near_match
+from experiment.protocol.conditions import OWN_KEYS, conditions_called
+from experiment.protocol.fields import require_distinct
+from experiment.protocol.forms import GROUP_ITEM, by_score
+from experiment.protocol.settings import ProtocolSettings
+from experiment.protocol.texts import english_values
+from experiment.tasks.base import (
+    MAX_INTERVALS,
+    MAX_RATING_STEPS,
+    STIMULI,
+    Answer,
+    Choice,
+    Task,
 )
-from experiment.protocol.sounds import Sounds
-from experiment.protocol.study_rules import design_problems
-from experiment.protocol.task_rules import TaskName, task_problems
-from experiment.protocol.visits import Groups, Visit
-from experiment.tasks import TASKS
-from experiment.tasks.base import STIMULI, Stimulus, Task
-from experiment.tasks.confidence import ConfidencePoints
-from experiment.tasks.rating import RatingPoints
+from experiment.tasks.d_prime_rule import YES_NO
 
-MAX_CONDITIONS = 100
+MAX_SESSION_TRIALS = 20_000
+_MIN_CYCLES = 2
 
 
-class Protocol(Section):
-    name: Annotated[str, Field(min_length=1, max_length=120)] = "default"
-    """The study's name, for its reports."""
-    design: Annotated[Literal["loudness", "detection"], AnyCase] = "loudness"
-    """loudness: every trial has a sound, and a tiger's is louder on average.
-    detection: the background alone, against the background with a faint sound."""
-    task: TaskName = "yes_no"
-    """yes_no: two keys. rating: one scale from sure no to sure yes, on the number keys.
-    confidence: yes or no, and then how sure. two_interval: two sounds, and which was the tiger."""
-    rating_points: RatingPoints = 6
-    """Steps on the rating scale, 4 to 9."""
-    confidence_points: ConfidencePoints = 4
-    """Steps of confidence, 2 to 6."""
-    feedback: Annotated[Literal["trial", "block", "off"], AnyCase] = "trial"
-    """trial: after every answer. block: the points after each block. off: none until the end."""
-    conditions: Annotated[tuple[Condition, ...], Field(min_length=1, max_length=MAX_CONDITIONS)] = (
-        Condition(name="jumpy", hit=10, correct_rejection=2),
-        Condition(name="even-keeled", hit=6, correct_rejection=6),
-        Condition(name="hungry", hit=2, correct_rejection=10),
-    )
-    """Each condition's points, which move the listener's criterion. A loss takes a minus sign.
-    hit: said tiger, and it was. miss: said prairie, but it was a tiger.
-    false_alarm: said tiger, but it was the prairie. correct_rejection: said prairie, and it was.
-    signal_probability: the share of trials with a tiger."""
-    sounds: Sounds = Sounds()
-    """What is heard. A brief sound's level is its RMS over 150 ms. Levels are dB SPL after
-    twigsnap calibrate; until then they are nominal, and only their differences are true."""
-    loudness: Loudness = Loudness()
-    """Levels in the loudness design. The detection design does not use them."""
-    detection: Detection = Detection()
-    """Levels in the detection design. The loudness design does not use them."""
-    trials: Trials = Trials()
-    """How many trials there are. twigsnap check prints how long they take."""
-    timing: Timing = Timing()
-    """The course of one trial, in seconds."""
-    keys: Keys = Keys()
-    """Which of these means tiger is balanced across people. Space continues, and Escape asks to
-    stop. Letters follow the keyboard's layout."""
-    safety: Safety = Safety()
-    """Every sound is checked against these limits before anything plays."""
-    checks: Checks = Checks()
-    """Checks before the trials, each true or false. The experimenter overrides one with F9."""
-    exclusions: Exclusions = Exclusions()
-    """Who stays out of the group results. Fix these before the first participant: each session
-    keeps the rules that it ran under. Failing to shift the criterion is never a reason."""
-    bonus: Bonus = Bonus()
-    """Points turned into money. twigsnap status lists what each person is owed."""
-    equivalence_margin: Annotated[Number, Field(gt=0, lt=0.5)] = 0.04
-    """The area theorem holds if fitted AUC and two-interval accuracy differ by less than this."""
-    seed: Annotated[int, Field(ge=0)] = 1
-    """This number, the participant's ID and the session's number fix the order and the levels."""
-    texts: str | None = None
-    """A file beside this one with every word that participants read. Empty: built-in English."""
-    coaching: Coaching = Coaching()
-    """false leaves the payoff table to speak for itself."""
-    groups: Groups | None = None
-    """Groups of people. Each person is in one."""
-    visits: Annotated[tuple[Visit, ...], Field(max_length=60)] = ()
-    """The sessions that each person sits, in order. Their results are kept apart."""
-    consent: Annotated[tuple[Page, ...], OneOrMore, Field(max_length=12)] = ()
-    """Pages to agree to before anything is stored, in your ethics committee's words."""
-    intake: Annotated[tuple[Item, ...], Field(max_length=200)] = ()
-    """Questions before the trials, each of type choice, number, scale or text."""
-    debrief: Annotated[tuple[Item, ...], Field(max_length=200)] = ()
-    """Questions after the trials. Text, and any item with private: true, is never exported."""
-
-    @field_validator("conditions")
-    @classmethod
-    def _names_are_usable(cls, conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
-        taken = set(OTHER_BLOCK_NAMES)
-        for name in (condition.name for condition in conditions):
-            # A spreadsheet would run or rewrite any other name when it opens the log.
-            if not name[0].isalnum() or not name.isprintable() or name != name.strip():
-                raise ValueError(f"the name {name!r} must be one line that starts with a letter")
-            if name.casefold() in taken:
-                raise ValueError(f"the name '{name}' is already in use. Choose another")
-            taken.add(name.casefold())
-        return conditions
+class Protocol(ProtocolSettings):
+    """A study's settings, which have been checked against each other and against their tasks."""
 
     @model_validator(mode="after")
-    def _design_is_sound(self) -> Self:
-        for problem in design_problems(self):
-            raise ValueError(problem)
-        return self
-
-    @model_validator(mode="after")
-    def _tasks_can_be_run(self) -> Self:
+    def _can_be_run(self) -> Self:
+        # Only the first problem is reported, so each rule may trust those before it.
+        for rules in (_factors, _visits, _sessions, _own_settings, _tones, _forms):
+            for problem in rules(self):
+                raise TwigsnapError.of(problem)
         for task in self.tasks:
-            for problem in task_problems(task, self):
-                raise ValueError(f"the task '{task.name}' {problem}")
+            for problem in chain(_kinds(task), _answers(task, self)):
+                raise TwigsnapError(problem.kind, f"the task '{task.name}' {problem}")
         return self
 
-    def blocks(
-        self,
-        order: Sequence[int] | None = None,
-        *,
-        pairs_first: bool = False,
-        keep_empty: bool = False,
-    ) -> tuple[Block, ...]:
-        """A session's blocks, with the conditions in a cell's order, or else as they are listed."""
-        blocks = running_order(self, order or range(len(self.conditions)), pairs_first)
-        return tuple(block for block in blocks if block.trials or keep_empty)
 
-    def at_visit(self, name: str | None) -> Self:
-        """With only that visit's conditions. Cells and the hash belong to the whole protocol."""
-        if name is None:
-            return self
-        return self.model_copy(update={"conditions": self.visit(name).chosen_from(self.conditions)})
+def _factors(protocol: ProtocolSettings) -> Iterator[Message]:
+    """Check that the conditions fill every cell of their factors."""
+    levels = protocol.factor_levels
+    require_distinct(levels)
+    for factor, names in levels.items():
+        require_distinct(names)
+        if factor.casefold() in ("group", "visit", "condition", "sounds"):
+            yield Message(
+                "reserved_factor",
+                f"twigsnap itself fills in the factor '{factor}'. Give yours another name",
+                factor=factor,
+            )
+        for condition in protocol.conditions:
+            if factor not in condition.factors:
+                yield Message(
+                    "missing_level",
+                    f"condition '{condition.name}' gives no level of the factor '{factor}'. "
+                    "Add one",
+                    factor=factor,
+                    condition=condition.name,
+                )
+    filled = {
+        tuple(condition.factors[name] for name in levels) for condition in protocol.conditions
+    }
+    for cell in product(*levels.values()):
+        if cell not in filled:
+            missing = " and ".join(map(" ".join, zip(levels, cell, strict=True)))
+            yield Message(
+                "missing_cell",
+                f"the factors have a missing cell: no condition has {missing}. Add one",
+                cell=list(cell),
+            )
 
-    def under(self, condition: Condition | None) -> Self:
-        """With the condition's own task, levels and sounds in place of the protocol's."""
-        if condition is None:
-            return self
-        changed: dict[str, Any] = {"task": condition.task} if condition.task else {}
-        for section in ("sounds", "detection"):
-            if own := condition.own(section):
-                changed[section] = getattr(self, section).model_copy(update=own)
-        for key, value_db in condition.own("loudness").items():
-            source, _, name = key.partition("_")
-            levels = changed.get("loudness", self.loudness)
-            spread = getattr(levels, source).model_copy(update={name: value_db})
-            changed["loudness"] = levels.model_copy(update={source: spread})
-        return self.model_copy(update=changed) if changed else self
 
-    @property
-    def variants(self) -> list[Self]:
-        """As it stands for the examples, practice and pairs, and then under each condition."""
-        return [self, *map(self.under, self.conditions)]
+def _visits(protocol: ProtocolSettings) -> Iterator[Message]:
+    """Check that the visits name real conditions, and that each condition is sat."""
+    conditions, levels = protocol.conditions, protocol.factor_levels
+    require_distinct([*protocol.group_names, *protocol.visit_names])
+    words = [*(condition.name for condition in conditions), *chain(*levels.values())]
+    for visit in protocol.visits:
+        for word in visit.conditions:
+            homes = [
+                factor
+                for factor, names in levels.items()
+                if word.casefold() in map(str.casefold, names)
+            ]
+            if not conditions_called(word, conditions):
+                yield Message(
+                    "unknown_condition",
+                    f"visit '{visit.name}' lists '{word}', which is no condition and no level of a "
+                    f"factor.{near_match(word, words)} Check its spelling",
+                    name=word,
+                )
+            if len(homes) > 1:
+                yield Message(
+                    "ambiguous_level",
+                    f"visit '{visit.name}' lists '{word}', which is a level of "
+                    f"{' and of '.join(homes)}. Rename one",
+                    name=word,
+                )
+    if protocol.visits:
+        if protocol.visits[0].after_days:
+            yield Message(
+                "first_visit_waits",
+                f"visit '{protocol.visits[0].name}' is the first, so it takes no after_days",
+            )
+        counted = [visit for visit in protocol.visits if not visit.practice]
+        reached = {
+            condition.name for visit in counted for condition in visit.chosen_from(conditions)
+        }
+        for condition in conditions:
+            if condition.name not in reached:
+                yield Message(
+                    "condition_never_sat",
+                    f"no visit that counts has the condition '{condition.name}'. Add it to one",
+                    condition=condition.name,
+                )
 
-    @property
-    def stimuli(self) -> tuple[Sounds, Design]:
-        """Equal for two variants that sound alike."""
-        return self.sounds, self.levels
 
-    @property
-    def has_conditions_with_own_sounds(self) -> bool:
-        """Whether some condition differs from the protocol in its sounds or levels."""
-        return any(variant.stimuli != self.stimuli for variant in self.variants)
+def _sessions(protocol: ProtocolSettings) -> Iterator[Message]:
+    """Check the numbers of conditions and trials in a session."""
+    sizes = (len(visit.chosen_from(protocol.conditions)) for visit in protocol.visits)
+    counts, most = protocol.trials, max(sizes, default=len(protocol.conditions))
+    scored = counts.scored_per_block
+    for condition in protocol.conditions:
+        if not 0 < condition.signal_trials(scored) < scored:
+            yield Message(
+                "one_class_only",
+                f"condition '{condition.name}' would have only one kind of trial. Raise "
+                "trials.scored_per_block, or move its signal_probability toward 0.5",
+                condition=condition.name,
+            )
+    if most > len(ascii_uppercase):
+        yield Message(
+            "too_many_conditions",
+            f"a session takes at most {len(ascii_uppercase)} conditions. Spread them over visits",
+        )
+    if most * counts.blocks_per_condition * (scored + counts.warmup_per_block) > MAX_SESSION_TRIALS:
+        yield Message(
+            "too_many_trials", f"the blocks hold over {MAX_SESSION_TRIALS} trials. Use fewer"
+        )
+    if counts.two_interval_order == "split" and counts.two_interval % 4:
+        yield Message(
+            "pairs_cannot_be_split",
+            "trials.two_interval must be a multiple of 4 to be split, so that each half has the "
+            "signal first as often as second",
+        )
 
-    def visit(self, name: str) -> Visit:
-        return next(visit for visit in self.visits if visit.name == name)
 
-    @property
-    def visit_names(self) -> tuple[str, ...]:
-        return tuple(visit.name for visit in self.visits)
+def _own_settings(protocol: ProtocolSettings) -> Iterator[Message]:
+    """Check the levels that conditions set for themselves."""
+    other = "detection" if protocol.design == "loudness" else "loudness"
+    for condition in protocol.conditions:
+        for key in condition.own(other):
+            yield Message(
+                "key_of_other_design",
+                f"condition '{condition.name}' sets {key}, which the {protocol.design} design "
+                f"does not use. Its keys for levels are {', '.join(OWN_KEYS[protocol.design])}",
+                name=key,
+            )
+        variant = protocol.under(condition)
+        if condition.offsets_db and variant.detection.fixed_db:
+            yield Message(
+                "offsets_without_threshold",
+                f"condition '{condition.name}' sets offsets_db, but fixed_db is set too, so there "
+                "is no threshold to count from. Remove one",
+            )
+        if variant.loudness.signal.mean_db <= variant.loudness.noise.mean_db:
+            yield Message(
+                "signal_not_louder",
+                f"in condition '{condition.name}', the signal's mean level must be above the "
+                "noise's",
+            )
 
-    @property
-    def group_names(self) -> tuple[str, ...]:
-        return self.groups.names if self.groups else ()
 
-    @property
-    def counted_session_sizes(self) -> list[int]:
-        """The numbers of conditions that visits have, practice aside, largest first."""
-        sizes = {len(e.chosen_from(self.conditions)) for e in self.visits if not e.practice}
-        return sorted(sizes or {len(self.conditions)}, reverse=True)
+def _tones(protocol: ProtocolSettings) -> Iterator[Message]:
+    """Check that each tone is long enough to be one, and ends in time."""
+    timing = protocol.timing
+    for sounds in (variant.sounds for variant in protocol.variants if variant.plays_tone):
+        if sounds.tone_hz * sounds.tone_s < _MIN_CYCLES:
+            yield Message(
+                "tone_too_brief",
+                f"a tone of {sounds.tone_hz:g} Hz and {sounds.tone_s:g} s has under {_MIN_CYCLES} "
+                "cycles. tone_hz is in hertz, and tone_s in seconds",
+            )
+        if sounds.tone_s >= timing.limit_s(timing.answer_limit_s):
+            yield Message(
+                "answer_limit_too_short",
+                f"the time to answer would end before the tone of {sounds.tone_s:g} s does. Raise "
+                "timing.answer_limit_s",
+            )
 
-    @property
-    def factor_levels(self) -> dict[str, list[str]]:
-        levels: dict[str, dict[str, None]] = {}
-        for name, level in (pair for each in self.conditions for pair in each.factors.items()):
-            levels.setdefault(name, {})[level] = None
-        return {name: list(own) for name, own in levels.items()}
 
-    @property
-    def items(self) -> tuple[Item, ...]:
-        return self.intake + self.debrief
+def _forms(protocol: ProtocolSettings) -> Iterator[Message]:
+    """Check the items' visits and scores, and the item that gives the group."""
+    items, groups = protocol.items, protocol.groups
+    scores = by_score(items)
+    require_distinct([*(item.name for item in items), *scores])
+    for item in items:
+        for name in item.visits:
+            if name not in protocol.visit_names:
+                hint = near_match(name, protocol.visit_names)
+                yield Message(
+                    "unknown_visit",
+                    f"'{item.name}' lists '{name}', which is no visit.{hint} Check visits",
+                    name=name,
+                )
+    for name, summed in scores.items():
+        if len({protocol.visits_asking(item) for item in summed}) > 1:
+            yield Message(
+                "score_split_over_visits",
+                f"the items that add to '{name}' must all be asked at the same visits",
+            )
+    asked = next((item for item in items if item.name.casefold() == GROUP_ITEM), None)
+    if groups is None or groups.assignment != "intake":
+        if asked or GROUP_ITEM in map(str.casefold, scores):
+            yield Message(
+                "reserved_item",
+                "only the question that gives the group is named group. Set groups.assignment",
+            )
+    elif (
+        asked not in protocol.intake
+        or asked is None
+        or (asked.name, asked.type, set(asked.options)) != (GROUP_ITEM, "choice", {*groups.names})
+    ):
+        yield Message(
+            "group_item_missing",
+            "groups.assignment is intake, so intake needs an item with name: group, type: choice "
+            f"and options: [{', '.join(groups.names)}]",
+        )
+    elif asked.private or asked.optional or asked.visits:
+        yield Message(
+            "group_item_hidden",
+            "the item named group is asked once, and cannot be private or optional",
+        )
 
-    def visits_asking(self, item: Item) -> tuple[str | None, ...]:
-        names = self.visit_names or (None,)
-        usual = names[:1] if item in self.intake else names[-1:]
-        return tuple(name for name in names if name in item.visits) or usual
 
-    def asked_at(self, visit: str | None, form: Sequence[Item]) -> list[Item]:
-        """Without the question that gives the group, which comes before the session exists."""
-        return [e for e in form if visit in self.visits_asking(e) and e.name != GROUP_ITEM]
+def _kinds(task: Task) -> Iterator[Message]:
+    """Check that the schedule, the log and the estimators can take a task's kinds of trial."""
+    if {kind.stimulus for kind in task.kinds} != set(STIMULI):
+        yield Message(
+            "task_lacks_class",
+            "needs a kind of trial that counts as signal, and one that counts as noise",
+        )
+    if len({kind.name for kind in task.kinds}) < len(task.kinds):
+        yield Message("task_repeats_kind", "gives one name to two kinds of trial")
+    lengths = {len(kind.sources) for kind in task.kinds}
+    if len(lengths) > 1 or not 1 <= task.intervals <= MAX_INTERVALS:
+        yield Message(
+            "task_intervals",
+            f"must give each kind of trial the same number of intervals, from 1 to {MAX_INTERVALS}",
+        )
+    if task.d_prime_rule == YES_NO and any(kind.sources != (kind.stimulus,) for kind in task.kinds):
+        yield Message(
+            "task_lacks_rule",
+            "needs a d_prime_rule of its own: the default is for one sound, signal or noise",
+        )
 
-    def condition(self, name: str) -> Condition:
-        return next(condition for condition in self.conditions if condition.name == name)
 
-    @property
-    def levels(self) -> Design:
-        if self.design == "detection":
-            return DetectionDesign(self.detection)
-        return LoudnessDesign(self.loudness)
+def _answers(task: Task, protocol: ProtocolSettings) -> Iterator[Message]:
+    """Check that a task's answers can be shown, pressed and scored."""
+    answers = task.answers(protocol, "right")
+    if not {"yes", "no"} <= {answer.response for answer in answers}:
+        yield Message(
+            "task_lacks_response",
+            "needs an answer whose response is yes, and one whose response is no",
+        )
+    ratings = sorted(answer.rating or 0 for answer in answers)
+    if any(answer.rating is not None for answer in answers):
+        if ratings != list(range(1, len(answers) + 1)) or len(answers) > MAX_RATING_STEPS:
+            yield Message(
+                "task_ratings",
+                f"must number its ratings 1, 2, 3 and so on, to at most {MAX_RATING_STEPS}",
+            )
+    elif any(answer.response is None for answer in answers):
+        yield Message(
+            "task_answer_is_timeout",
+            "has an answer with no response and no rating, which would be scored as a timeout",
+        )
+    questions: dict[str, Sequence[Answer | Choice]] = {task.question: answers}
+    questions |= {f"question_{later.name}": later.choices(protocol) for later in task.follow_ups}
+    if any(
+        len({answer.key for answer in offered}) < len(offered) for offered in questions.values()
+    ):
+        yield Message("task_repeats_key", "gives one key to two answers")
+    texts = {f"how_{task.name}", *questions}
+    texts |= {prefix + task.text_of(stimulus) for stimulus in STIMULI for prefix in ("", "was_")}
+    texts |= {answer.label for offered in questions.values() for answer in offered}
+    if missing := sorted(texts - english_values().keys()):
+        yield Message("task_lacks_texts", f"lacks the texts {', '.join(missing)}")
 
-    @property
-    def loudest_db(self) -> dict[Stimulus, float]:
-        """The highest level in any example or block, for each source that makes a sound."""
-        loudest_db: dict[Stimulus, float] = {}
-        for _, levels in self.played:
-            for source, level_db in levels.loudest_db.items():
-                loudest_db[source] = max(level_db, loudest_db.get(source, level_db))
-        return loudest_db
 
-    @property
-    def played(self) -> list[tuple[Condition | None, Design]]:
-        """The levels of the opening examples, and of each condition's blocks with their sounds."""
-        blocks = {(each.condition.name, each.levels): each for each in self.blocks()}
-        return [(None, self.levels), *((each.condition, each.levels) for each in blocks.values())]
-
-    @property
-    def staircase_settings(self) -> Detection:
-        """With every condition's offsets, for all of which the threshold must leave room."""
-        offsets_db = {each for own in self.variants for each in own.detection.offsets_db}
-        return self.detection.model_copy(update={"offsets_db": tuple(sorted(offsets_db))})
-
-    @property
-    def plays_tone(self) -> bool:
-        return any(getattr(self.sounds, role) == "tone" for role in self.levels.loudest_db)
-
-    @property
-    def sound_names(self) -> dict[str, str]:
-        """By role. A condition's own background is `background_N`, numbered as first named."""
-        names = {role: getattr(self.sounds, role) for role in (*STIMULI, "background")}
-        own = dict.fromkeys(each.background for each in self.conditions if each.background)
-        return names | {f"background_{place}": name for place, name in enumerate(own, start=1)}
-
-    @property
-    def story(self) -> str:
-        return self.levels.story(self.sounds)
-
-    @property
-    def tasks(self) -> tuple[Task, ...]:
-        """Those that a session uses."""
-        return tuple(TASKS[name] for name in dict.fromkeys(each.task for each in self.blocks()))
-
-    @property
-    def condition_tasks(self) -> tuple[Task, ...]:
-        """The tasks of the conditions, without that of the staircase and the closing pairs."""
-        names = (condition.task or self.task for condition in self.conditions)
-        return tuple(TASKS[name] for name in dict.fromkeys(names))
-
-    @property
-    def has_pairs(self) -> bool:
-        """Whether any trial has more than one interval."""
-        return any(task.intervals > 1 for task in self.tasks)
-
-    @property
-    def has_unequal_spreads(self) -> bool:
-        """Unequal enough to make an equal-variance model wrong by design."""
-        spreads_db = self.loudness.noise.sd_db, self.loudness.signal.sd_db
-        return self.design == "loudness" and max(spreads_db) > 1.1 * min(spreads_db)
-
-    @property
-    def scored_trials(self) -> int:
-        return sum(block.scored_trials for block in self.blocks())
+# MOVED
+# fmt: off
+# isort: off
+from experiment.protocol.settings import MAX_CONDITIONS as MAX_CONDITIONS  # noqa

@@ -10,8 +10,8 @@ import typing
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from experiment.protocol.conditions import OWN_KEYS, Condition
 from experiment.protocol.model import Protocol
-from experiment.protocol.payoffs import OWN_KEYS, Condition
 from experiment.protocol.unused import idle_settings, idle_sound_settings
 
 Settings = dict[str, Any]
@@ -58,17 +58,17 @@ def noticeable_settings(protocol: Protocol, recording_hashes: Mapping[str, str])
     that is added later counts as noticeable unless it is listed here.
     """
     contents = {protocol.sound_names[role]: sha256 for role, sha256 in recording_hashes.items()}
-    variants = [_as_heard(each, contents) for each in protocol.variants]
+    variants = [_as_heard(variant, contents) for variant in protocol.variants]
     # The protocol's own task is only a default for its conditions.
     variants[0]["task"] = variants[1]["task"]
     settings = variants[0] | {
         "conditions": [
-            _condition(condition, own, variants[0])
-            for condition, own in zip(protocol.conditions, variants[1:], strict=True)
+            _condition(condition, heard, variants[0])
+            for condition, heard in zip(protocol.conditions, variants[1:], strict=True)
         ],
         "visits": [
             visit.model_dump()
-            | {"conditions": [each.name for each in visit.chosen_from(protocol.conditions)]}
+            | {"conditions": [chosen.name for chosen in visit.chosen_from(protocol.conditions)]}
             for visit in protocol.visits
         ],
     }
@@ -110,10 +110,10 @@ def _as_heard(variant: Protocol, contents: Mapping[str, str]) -> Settings:
     return _with_defaults(settings, idle_sound_settings(variant))
 
 
-def _condition(condition: Condition, own: Settings, usual: Settings) -> Settings:
+def _condition(condition: Condition, heard: Settings, usual: Settings) -> Settings:
     """Return a condition with only those of its own settings that change something."""
     replacing = {"task", *(name for names in OWN_KEYS.values() for name in names)}
-    changed = {name: value for name, value in own.items() if value != usual[name]}
+    changed = {name: value for name, value in heard.items() if value != usual[name]}
     return condition.model_dump(exclude=replacing) | changed
 
 
@@ -125,6 +125,7 @@ def _plays_seeded_sound(variant: Protocol) -> bool:
 
 
 def _with_defaults(settings: Settings, names: Sequence[str]) -> Settings:
+    """Return the settings with those named, or in sections named, put back to their defaults."""
     return {
         name: _DEFAULTS.get(name) if _is_among(name, names) else value
         for name, value in settings.items()
@@ -133,10 +134,11 @@ def _with_defaults(settings: Settings, names: Sequence[str]) -> Settings:
 
 def _is_among(name: str, names: Sequence[str]) -> bool:
     """Return whether the setting is one of those named, or lies in a section that is."""
-    return any(name == each or name.startswith(f"{each}.") for each in names)
+    return any(name == listed or name.startswith(f"{listed}.") for listed in names)
 
 
 def _flat(section: Mapping[str, Any], prefix: str = "") -> Settings:
+    """Return nested settings by their dotted names."""
     settings: Settings = {}
     for name, value in section.items():
         is_section = isinstance(value, dict)

@@ -8,8 +8,8 @@ from experiment.protocol.model import Protocol
 _EVEN = {"hit": 6, "correct_rejection": 6}
 
 
-def _today(name: str, statement: str) -> dict[str, Any]:
-    """An example of a summed item. It comes from no validated questionnaire."""
+def _tension_item(name: str, statement: str) -> dict[str, Any]:
+    """Return an example of a summed item. It comes from no validated questionnaire."""
     options = ["Not at all", "A little", "Somewhat", "Quite", "Very"]
     item = {"name": name, "type": "scale", "question": statement, "options": options}
     return item | {"sum": "tension", "visits": ["pre", "post"]}
@@ -108,8 +108,8 @@ PRESETS: dict[str, dict[str, Any]] = {
                 "question": "How is your hearing, as far as you know?",
                 "options": ["Normal", "Reduced", "Not sure"],
             },
-            _today("tense", "I feel tense right now."),
-            _today("calm", "I feel calm right now.") | {"reversed": True},
+            _tension_item("tense", "I feel tense right now."),
+            _tension_item("calm", "I feel calm right now.") | {"reversed": True},
         ],
         "debrief": [
             {
@@ -136,11 +136,13 @@ PURPOSES = {
 
 
 def preset(name: str) -> Protocol:
+    """Return the preset of that name, in any letter case."""
     key = name.strip().lower()
     if key not in PRESETS:
         raise TwigsnapError(
-            "TODO",
+            "unknown_preset",
             f"There is no preset '{name}'.{near_match(key, PRESETS)} "
             f"The presets are: {', '.join(PRESETS)}.",
+            name=name,
         )
     return Protocol.model_validate({"name": key, **PRESETS[key]})

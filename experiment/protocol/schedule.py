@@ -1,4 +1,4 @@
-"""Blocks + seed -> every trial of a session."""
+"""Every trial of a session, drawn from its blocks and its seed, and the timing within a trial."""
 
 import hashlib
 from collections.abc import Sequence
@@ -10,15 +10,20 @@ from pydantic import BaseModel, ConfigDict
 
 from experiment.protocol.blocks import Block, Phase
 from experiment.protocol.cells import Cell
+from experiment.protocol.conditions import Condition
 from experiment.protocol.model import Protocol
-from experiment.protocol.payoffs import Condition
 from experiment.protocol.sections import Timing
 from experiment.tasks import TASKS
 from experiment.tasks.base import STIMULI, Stimulus, Task, TrialKind
 
+# The mark on screen comes this long before a sound, and stays at least this long after it.
+MARK_LEAD_S = 0.1
+
 
 @dataclass(frozen=True)
 class Interval:
+    """One listening interval of a trial: the source that sounds in it, and how loudly."""
+
     stimulus: Stimulus
     level_db: float | None
     """None is silence. Where a staircase runs, this is an offset until the staircase places it."""
@@ -26,6 +31,8 @@ class Interval:
 
 @dataclass(frozen=True)
 class Trial:
+    """One planned trial. Trials and blocks are counted from 1 through the session."""
+
     number: int
     block: int
     phase: Phase
@@ -56,11 +63,11 @@ class Draws(BaseModel):
     stimuli: tuple[str, ...]
     """The name of each trial's kind. The built-in tasks call theirs signal and noise."""
     levels_db: tuple[tuple[float | None, ...], ...]
-    """One for each interval."""
+    """Each trial has a level for each of its intervals."""
     waits_s: tuple[float, ...]
 
     def fits(self, block: Block) -> bool:
-        """Whether the block could have drawn these. The safety limits were checked for no other."""
+        """Return whether the block could have drawn these. Safety was checked for no others."""
         task = TASKS[block.task]
         if {len(self.stimuli), len(self.levels_db), len(self.waits_s)} != {block.trials}:
             return False
@@ -74,22 +81,28 @@ class Draws(BaseModel):
 
 
 def session_seed(protocol_seed: int, participant: str, session: int) -> int:
+    """Return the seed of one session, which is the same on every computer."""
     digest = hashlib.sha256(f"{protocol_seed}/{participant}/{session}".encode()).digest()
     return int.from_bytes(digest[:6])
 
 
 def build_schedule(protocol: Protocol, cell: Cell, seed: int) -> Schedule:
+    """Return the trials that a seed gives in one cell."""
     return schedule_of(cell.blocks(protocol), draw_blocks(protocol, cell, seed))
 
 
 def draw_blocks(protocol: Protocol, cell: Cell, seed: int) -> tuple[Draws, ...]:
-    """The order of the draws is fixed, even an empty block's: format 1 stored only the seed."""
+    """Draw the kinds, levels and waits of each block.
+
+    The order of the draws is fixed, even an empty block's, since format 1 stored only the seed.
+    """
     rng, blocks = np.random.default_rng(seed), cell.blocks(protocol, keep_empty=True)
     draws = [_draw_block(block, protocol.timing, rng) for block in blocks]
-    return tuple(each for each in draws if each.stimuli)
+    return tuple(drawn for drawn in draws if drawn.stimuli)
 
 
 def schedule_of(blocks: Sequence[Block], draws: Sequence[Draws]) -> Schedule:
+    """Return the trials that blocks and their draws stand for."""
     schedule, numbers = [], count(1)
     for place, (block, drawn) in enumerate(zip(blocks, draws, strict=True), start=1):
         phases = [phase for phase, trials in block.phases.items() for _ in range(trials)]
@@ -141,3 +154,29 @@ def _kinds(
     kinds = [kind for kind in task.kinds if kind.stimulus == stimulus]
     first = int(rng.integers(len(kinds))) if len(kinds) > 1 else 0
     return [kinds[(first + place) % len(kinds)] for place in range(trials)]
+
+
+@dataclass(frozen=True)
+class IntervalTiming:
+    """When a trial's listening intervals come, and how long they are marked."""
+
+    timing: Timing
+    sound_s: float
+    """The longer source's length. Marks use it for both, so that the screen gives no clue."""
+
+    @property
+    def listen_s(self) -> float:
+        """The length of an interval's mark, which a long sound stretches."""
+        return max(self.timing.listen_s, self.sound_s + 2 * MARK_LEAD_S)
+
+    @property
+    def period_s(self) -> float:
+        """The time from one onset to the next."""
+        return self.listen_s + self.timing.gap_s
+
+    def onsets_s(self, first_s: float, intervals: int) -> tuple[float, ...]:
+        return tuple(first_s + place * self.period_s for place in range(intervals))
+
+    def to_last_s(self, intervals: int) -> float:
+        """Return the time from the first onset to the last, at which the time to answer starts."""
+        return (intervals - 1) * self.period_s

@@ -2,6 +2,7 @@
 
 import math
 import string
+from decimal import ROUND_HALF_UP, Decimal
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -13,6 +14,7 @@ from pydantic import (
     model_validator,
 )
 
+from experiment.errors import TwigsnapError
 from experiment.protocol.fields import (
     AnyCase,
     FixedLevels,
@@ -24,16 +26,89 @@ from experiment.protocol.fields import (
     Spread,
     TrialCount,
 )
+from stimuli.levels import LEVEL_WINDOW_S
+from stimuli.noise import WHITE_BAND_HZ
+from stimuli.tone import TONE_HZ, energy_to_noise_db, tone_energy_s
+
+Ears = Annotated[Literal["both", "left", "right", "antiphase"], AnyCase]
+Masker = Annotated[Literal["steady", "gated", "absent"], AnyCase]
+ToneHz = Annotated[Number, Field(ge=20, le=20_000)]
+ToneSeconds = Annotated[Number, Field(ge=0.002, le=5)]
+EAR_GAINS = {"both": (1, 1), "left": (1, 0), "right": (0, 1), "antiphase": (1, -1)}
 
 ANSWER_KEYS = (*string.ascii_lowercase, *string.digits, "left", "right", "up", "down")
 
 
+class Sounds(Section):
+    """What is heard, and in which ear."""
+
+    signal: str = "snap"
+    """The tiger's sound: snap, tone (1 kHz, 150 ms), or a WAV or FLAC file beside this one."""
+    noise: str = "snap"
+    """The prairie's sound, from the same choices; the detection design plays none. Keep it equal
+    to signal, and loudness is the only clue."""
+    background: str = "wind"
+    """Plays throughout: wind, white (noise from 0.1 to 8 kHz), or a WAV or FLAC file."""
+    background_db: Level = 35
+    """The background's level."""
+    seed: Annotated[int, Field(ge=0)] = 1
+    """Another number gives another twig and another wind."""
+    tone_hz: ToneHz = TONE_HZ
+    """The tone's frequency."""
+    tone_s: ToneSeconds = LEVEL_WINDOW_S
+    """The tone's length, ramps included."""
+    ears: Ears = "both"
+    """Where the brief sounds go: both, left, right, or antiphase (inverted on the right)."""
+    masker: Masker = "steady"
+    """The background is steady, gated (on only while a brief sound could be), or absent."""
+    background_ears: Ears | None = None
+    """Where the background goes. Empty: to the ears that get the brief sounds, in phase."""
+
+    @property
+    def masker_ears(self) -> str:
+        """Where the background goes, with the default filled in."""
+        return self.background_ears or ("both" if self.ears == "antiphase" else self.ears)
+
+    @property
+    def masking(self) -> tuple[str, float, str, str]:
+        """A key that is equal for two sets of sounds with the same background."""
+        return self.background, self.background_db, self.masker, self.masker_ears
+
+    @property
+    def is_diotic(self) -> bool:
+        """Whether the two ears get the same samples."""
+        return self.ears == "both" and (self.masker == "absent" or self.masker_ears == "both")
+
+    @property
+    def is_tone_in_white_band(self) -> bool:
+        return WHITE_BAND_HZ[0] <= self.tone_hz <= WHITE_BAND_HZ[1]
+
+    @property
+    def is_tone_in_white_noise(self) -> bool:
+        """Whether E/N0 limits an ideal observer: no ear or phase parts the tone from the noise."""
+        return (
+            (self.signal, self.background) == ("tone", "white")
+            and self.masker != "absent"
+            and self.ears == self.masker_ears
+            and self.is_tone_in_white_band
+        )
+
+    def e_over_n0_db(self, tone_db: float) -> float:
+        """Return 10 log10(E/N0) for the tone at this level, against a white background."""
+        energy_s = tone_energy_s(self.tone_hz, self.tone_s)
+        return energy_to_noise_db(tone_db, self.background_db, energy_s)
+
+
 class Distribution(Section):
+    """The normal distribution from which one source's levels are drawn."""
+
     mean_db: Level
     sd_db: Spread = 4
 
 
 class Loudness(Section):
+    """The levels of the loudness design."""
+
     noise: Distribution = Distribution(mean_db=52, sd_db=4)
     """The prairie's levels: mean and standard deviation."""
     signal: Distribution = Distribution(mean_db=60, sd_db=4)
@@ -52,11 +127,16 @@ class Loudness(Section):
     @model_validator(mode="after")
     def _signal_is_louder(self) -> Self:
         if self.signal.mean_db <= self.noise.mean_db:
-            raise ValueError("signal.mean_db must be above noise.mean_db: tigers are the louder")
+            raise TwigsnapError(
+                "signal_not_louder",
+                "signal.mean_db must be above noise.mean_db: tigers are the louder",
+            )
         return self
 
 
 class Staircase(Section):
+    """The limits of the adaptive run that finds a listener's threshold."""
+
     trials: Annotated[int, Field(ge=10, le=300)] = 80
     """Two-interval trials, placed by QUEST+. The threshold is the level heard 80% correctly."""
     min_db: Level = 5
@@ -69,11 +149,15 @@ class Staircase(Section):
     @model_validator(mode="after")
     def _has_room(self) -> Self:
         if self.max_db - self.min_db < 10:
-            raise ValueError("max_db must be at least 10 dB above min_db")
+            raise TwigsnapError(
+                "staircase_too_narrow", "max_db must be at least 10 dB above min_db"
+            )
         return self
 
 
 class Detection(Section):
+    """The levels of the detection design."""
+
     offsets_db: Offsets = (-2, 0, 2)
     """The signal's levels, relative to the listener's own threshold. Each comes equally often."""
     fixed_db: FixedLevels = ()
@@ -85,6 +169,8 @@ class Detection(Section):
 
 
 class Trials(Section):
+    """How many trials a session has of each sort."""
+
     examples: Annotated[int, Field(ge=0, le=20)] = 4
     """Examples of each source."""
     practice: TrialCount = 40
@@ -98,9 +184,9 @@ class Trials(Section):
     two_interval: TrialCount = 72
     """Trials at the end with one sound from each source, to test the area theorem. 0 for none."""
     two_interval_warmup: TrialCount = 4
-    """Unscored trials before those."""
+    """Unscored trials that open the two-interval block."""
     two_interval_points: Annotated[Number, Field(gt=0, le=100_000)] = 6
-    """Points for picking the right one of the two."""
+    """Points for each right answer in the two-interval block."""
     two_interval_order: Annotated[Literal["last", "first", "split", "counterbalanced"], AnyCase] = (
         "last"
     )
@@ -109,14 +195,16 @@ class Trials(Section):
 
 
 class Timing(Section):
+    """The course of one trial."""
+
     wait_min_s: Annotated[Number, Field(ge=0.2, le=10)] = 0.5
     """The shortest pause before the listening interval."""
     wait_max_s: Annotated[Number, Field(ge=0.2, le=10)] = 0.8
-    """The longest."""
+    """The longest pause before it."""
     listen_s: Annotated[Number, Field(ge=0.3, le=5)] = 0.5
     """The marked listening interval. The sound starts 0.1 s in; a longer sound stretches it."""
     gap_s: Annotated[Number, Field(ge=0.1, le=5)] = 0.4
-    """Between the two intervals of a two-interval trial."""
+    """The pause between the intervals of a trial that has two."""
     answer_limit_s: Annotated[Number, Field(ge=0.5, le=60)] = 3
     """Time to answer, from the start of the last sound. After it the trial is a timeout."""
     feedback_s: Annotated[Number, Field(ge=0.05, le=10)] = 0.9
@@ -124,30 +212,37 @@ class Timing(Section):
     confidence_limit_s: Annotated[Number, Field(ge=0.5, le=60)] = 4
     """Time to give confidence, from when it is asked for. The answer counts even without it."""
     untimed: bool = False
-    """true lifts both time limits."""
+    """Whether to lift both time limits."""
 
     def limit_s(self, timed_s: float) -> float:
+        """Return a time limit as it applies, which is infinite where answers are untimed."""
         return math.inf if self.untimed else timed_s
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
         if self.wait_max_s < self.wait_min_s:
-            raise ValueError("wait_max_s must not be below wait_min_s")
+            raise TwigsnapError("limits_reversed", "wait_max_s must not be below wait_min_s")
         if self.limit_s(self.answer_limit_s) < self.listen_s:
-            raise ValueError("answer_limit_s must not be below listen_s: both start with the sound")
+            raise TwigsnapError(
+                "answer_limit_too_short",
+                "answer_limit_s must not be below listen_s: both start with the sound",
+            )
         return self
 
 
 def _known_key(name: str) -> str:
     if name not in ANSWER_KEYS:
-        raise ValueError(
+        raise TwigsnapError(
+            "unusable_key",
             f"'{name}' is not a usable key. Use a to z, 0 to 9, left, right, up, down. A response "
-            "box's keys go under response_box in rig.yaml"
+            "box's keys go under response_box in rig.yaml",
         )
     return name
 
 
 class Keys(Section):
+    """The two answer keys."""
+
     left: Annotated[str, AnyCase, AfterValidator(_known_key)] = "f"
     """The left hand's key: a letter, a digit, or an arrow (left, right, up, down)."""
     right: Annotated[str, AnyCase, AfterValidator(_known_key)] = "j"
@@ -156,35 +251,41 @@ class Keys(Section):
     @model_validator(mode="after")
     def _differ(self) -> Self:
         if self.left == self.right:
-            raise ValueError("left and right must be different keys")
+            raise TwigsnapError("same_keys", "left and right must be different keys")
         return self
 
 
 class Safety(Section):
+    """The limits that every sound must keep."""
+
     max_rms_db: Annotated[Number, Field(ge=0, le=75)] = 75
     """The highest level over any 150 ms, background included. It can be lowered, not raised."""
     max_peak_db: Annotated[Number, Field(ge=0, le=100)] = 100
     """The highest instantaneous level. It can be lowered, not raised."""
     require_calibration: bool = False
-    """true refuses to run until twigsnap calibrate has been done for the sound device."""
+    """Whether to refuse to run until the sound device has been calibrated."""
     calibration_warn_days: Annotated[int, Field(ge=1, le=3650)] = 90
     """An older calibration is still used, with a warning."""
 
 
 class Checks(Section):
+    """Which checks a participant takes before the trials."""
+
     keys: bool = True
     """The participant presses each answer key."""
     listening: bool = True
-    """They count soft bursts of noise and say which ear heard them."""
+    """The participant counts soft bursts of noise, and says which ear heard them."""
     headphones: bool = True
-    """They pick the quietest of three hums, which is hard over loudspeakers."""
+    """The participant picks the quietest of three hums, which is hard over loudspeakers."""
     quiz: bool = True
-    """They answer two questions on each payoff table."""
+    """The participant answers two questions on each payoff table."""
     level_db: Level = 55
     """The level of the bursts and hums."""
 
 
 class Coaching(Section):
+    """How much the screens say besides the payoff table."""
+
     advice: bool = True
     """Says which answer pays better when in doubt, and asks it in the quiz."""
     stories: bool = True
@@ -198,10 +299,14 @@ class Coaching(Section):
         try:
             return dict.fromkeys(cls.model_fields, TypeAdapter(bool).validate_python(given))
         except ValueError:
-            raise ValueError(f"should be true or false, not '{given}'") from None
+            raise TwigsnapError(
+                "not_true_or_false", f"should be true or false, not '{given}'"
+            ) from None
 
 
 class Exclusions(Section):
+    """The rules that keep a session out of the group results."""
+
     min_d_prime: Annotated[Number, Field(ge=0, le=5)] = 0.4
     """A d' nearer zero than this is chance responding; further below zero, reversed keys."""
     max_one_key_blocks: Annotated[int, Field(ge=0)] = 0
@@ -219,19 +324,29 @@ class Exclusions(Section):
 
 
 class Bonus(Section):
+    """The rule that turns points into money."""
+
     per_point: Annotated[Number, Field(ge=0, le=1e6)] = 0.002
     """Money for each point."""
     floor: Annotated[Number, Field(ge=0, le=1e9)] = 0
     """The least that anyone is paid."""
     cap: Annotated[Number, Field(ge=0, le=1e9)] = 5
-    """The most."""
+    """The most that anyone is paid."""
     currency: Annotated[str, Field(max_length=12)] = "EUR"
     """Written after each amount."""
     announce: bool = False
-    """true tells participants the rate at the start, and their bonus at the end."""
+    """Whether to tell participants the rate at the start, and their bonus at the end."""
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
         if self.cap < self.floor:
-            raise ValueError("cap must not be below floor")
+            raise TwigsnapError("limits_reversed", "cap must not be below floor")
         return self
+
+
+def bonus_amount(points: float, rule: Bonus) -> Decimal:
+    """Return points x rate, held between floor and cap, to the nearest hundredth (halves go up)."""
+    earned, rate, floor, cap = (
+        Decimal(str(round(value, 9))) for value in (points, rule.per_point, rule.floor, rule.cap)
+    )
+    return min(max(earned * rate, floor), cap).quantize(Decimal("0.01"), ROUND_HALF_UP)

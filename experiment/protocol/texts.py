@@ -1,16 +1,22 @@
 """The words on screen: the built-in English, or a lab's translation checked against it."""
 
 import re
-from collections.abc import Mapping, Sequence
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+from ruamel.yaml.scalarstring import FoldedScalarString
+
 from experiment.errors import TwigsnapError, near_match
 from experiment.formats.additions import is_addition
-from experiment.protocol.english import english_values
-from experiment.protocol.forms import Item
-from experiment.protocol.running_order import OTHER_BLOCK_NAMES
-from experiment.protocol.yaml_file import KeyPath, YamlFile, read_yaml
+from experiment.protocol.blocks import OTHER_BLOCK_NAMES
+from experiment.protocol.forms import GROUP_ITEM, Item
+from experiment.protocol.settings import ProtocolSettings
+from experiment.protocol.yaml_file import KeyPath, Mistake, YamlFile, read_yaml
+from experiment.protocol.yaml_writing import round_trip_yaml, yaml_text
+from experiment.tasks import TASKS
 
 BROWSER_PREFIX = "browser_"
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
@@ -21,6 +27,21 @@ _SWITCHES = {
     "time": "timing: {untimed: true}",
 }
 
+_ENGLISH_PATH = Path(__file__).with_name("english.yaml")
+_TASK_TEXTS_BEFORE = "time_limit"
+_LINE_LENGTH = 94
+
+_CONSENT_TEXTS = """
+consent_question consent_yes consent_no consent_again declined_title declined
+"""
+_FORM_TEXTS = """
+form_title form_arrows form_type form_skip form_optional form_needed form_number form_min form_max
+"""
+BOX_TEXTS = """
+box_continue box_begin box_choose box_replay box_key_test box_form_choose box_form_arrows
+box_form_type box_check_retry box_close
+"""
+
 
 class Texts(dict[str, str]):
     """Texts by name, with the study's story already chosen."""
@@ -29,69 +50,72 @@ class Texts(dict[str, str]):
     """The names of those that are in English, because they are newer than their file."""
 
     def __call__(self, name: str, /, **values: object) -> str:
-        return _PLACEHOLDER.sub(lambda found: str(values[found[1]]), self[name])
+        """Return the text of that name, with its placeholders filled."""
+        return _PLACEHOLDER.sub(lambda match: str(values[match[1]]), self[name])
 
     def preferring(self, prefix: str) -> "Texts":
-        """Each text whose name has the prefix takes the place of the one without."""
+        """Return texts in which one whose name has the prefix replaces the one without."""
         return Texts({name: self.get(prefix + name, text) for name, text in self.items()})
 
     def condition_title(self, condition: str) -> str:
         return self.condition_text(condition, "title") or condition
 
     def condition_text(self, condition: str, part: str) -> str:
-        """Its title or story, whatever the letter case of its name. Empty if it has none."""
+        """Return a condition's title or story, whatever the case of its name, or else nothing."""
         wanted = f"conditions.{condition}.{part}".casefold()
-        return self.get(wanted) or next((t for k, t in self.items() if k.casefold() == wanted), "")
+        in_any_case = (text for name, text in self.items() if name.casefold() == wanted)
+        return self.get(wanted) or next(in_any_case, "")
 
     def question(self, item: Item) -> str:
         return self.get(f"forms.{item.name}.question", item.question)
 
     def options(self, item: Item) -> list[str]:
         worded = enumerate(item.options)
-        return [self.get(f"forms.{item.name}.options.{place}", own) for place, own in worded]
+        return [self.get(f"forms.{item.name}.options.{place}", option) for place, option in worded]
 
     def consent(self, pages: Sequence[str]) -> list[str]:
+        """Return the translated consent pages, or else the protocol's own."""
         return [text for name, text in self.items() if name.startswith("consent.")] or [*pages]
 
 
 def load_texts(path: Path | None, story: str, items: Sequence[Item] = ()) -> Texts:
+    """Return the texts of a lab's file, once checked, or with no file the built-in English."""
     if path is None:
         return Texts(_of_story(_english(), story))
     file = read_yaml(path)
     translated = _translated_forms(file, items)
     given = _flatten(file, file.values, ())
-    _check(file, given, story)
+    if mistakes := list(_mistakes(given, story)):
+        raise file.errors(mistakes)
     return with_added_texts(_of_story(given | translated, story), story)
 
 
 def _translated_forms(file: YamlFile, items: Sequence[Item]) -> dict[KeyPath, str]:
-    """Takes out of the file its wording of the protocol's consent pages and items."""
+    """Take out of the file, and return, its wording of the consent pages and items."""
     pages, forms = file.values.pop("consent", None), file.values.pop("forms", None) or {}
     pages = [pages] if isinstance(pages, str) else pages or []
     given = _flatten(file, {"consent": pages, "forms": forms}, (), has_lists=True)
     wanted: set[KeyPath] = {("consent", place) for place in range(len(pages))}
     for item in items:
         options = {("forms", item.name, "options", place) for place in range(len(item.options))}
-        found = {keys for keys in given if keys[:3] == ("forms", item.name, "options")}
-        if found and found != options:
-            raise TwigsnapError(
-                "TODO",
-                f"{file.where(('forms', item.name, 'options'))}: should list {len(options)} "
-                "options, in the protocol's order.",
-            )
+        listed = {keys for keys in given if keys[:3] == ("forms", item.name, "options")}
+        if listed and listed != options:
+            problem = f"should list {len(options)} options, in the protocol's order."
+            raise file.error("options_unlike_protocol", ("forms", item.name, "options"), problem)
         wanted |= {("forms", item.name, "question"), *options}
     for keys in given:
         if keys not in wanted:
-            raise TwigsnapError(
-                "TODO",
-                f"{file.where(keys)}: there is no such text. Under forms, give an item's name from "
-                "the protocol, and under that its question and options.",
+            raise file.error(
+                "unknown_text",
+                keys,
+                "there is no such text. Under forms, give an item's name from the protocol, and "
+                "under that its question and options.",
             )
     return given
 
 
 def with_added_texts(older: Mapping[str, str], story: str) -> Texts:
-    """A lab's texts or a stored session's, with the English of any that were added since."""
+    """Return a lab's or a stored session's texts, with the English of any added since."""
     added = {keys: text for keys, text in _needed(story).items() if is_addition("text", keys)}
     missing = {name: text for name, text in _of_story(added, story).items() if name not in older}
     texts = Texts({**older, **missing})
@@ -100,14 +124,18 @@ def with_added_texts(older: Mapping[str, str], story: str) -> Texts:
 
 
 def _needed(story: str) -> dict[KeyPath, str]:
-    """The English that a study can show. Titles for a lab's conditions are the lab's choice."""
+    """Return the English that a study can show. Its conditions' titles are the lab's choice."""
     sections = [("stories", story), *(("conditions", name) for name in OTHER_BLOCK_NAMES)]
-    return {k: text for k, text in _english().items() if len(k) == 1 or k[:2] in sections}
+    return {
+        keys: text for keys, text in _english().items() if len(keys) == 1 or keys[:2] in sections
+    }
 
 
 def _of_story(given: dict[KeyPath, str], story: str) -> dict[str, str]:
+    """Return texts by their dotted names, with one story's in place of the usual ones."""
     texts = {".".join(map(str, keys)): text for keys, text in given.items() if keys[0] != "stories"}
-    return texts | {str(k[2]): text for k, text in given.items() if k[:2] == ("stories", story)}
+    section = "stories", story
+    return texts | {str(keys[2]): text for keys, text in given.items() if keys[:2] == section}
 
 
 def _english() -> dict[KeyPath, str]:
@@ -117,6 +145,7 @@ def _english() -> dict[KeyPath, str]:
 def _flatten(
     file: YamlFile, value: Any, keys: KeyPath, has_lists: bool = False
 ) -> dict[KeyPath, str]:
+    """Return nested texts by their key paths, and refuse any that is empty or is no text."""
     if has_lists and isinstance(value, list):
         value = dict(enumerate(value))
     if isinstance(value, dict):
@@ -127,55 +156,126 @@ def _flatten(
     # Unquoted, a text that starts with a brace is read as a section with empty values.
     is_in_braces = value is None and len(keys) > 1 and file.lines[keys] == file.lines[keys[:-1]]
     if not (value or is_in_braces or isinstance(value, list)):
-        remedy = _SWITCHES.get(str(keys[-1]).partition("_")[0] if len(keys) == 1 else str(keys[0]))
-        raise TwigsnapError(
-            "TODO",
-            f"{file.where(keys)}: is empty. Write the text, in quotes if it starts with #"
-            + (f". To show none, put `{remedy}` in the protocol." if remedy else "."),
-        )
+        switch = _SWITCHES.get(str(keys[-1]).partition("_")[0] if len(keys) == 1 else str(keys[0]))
+        problem = "is empty. Write the text, in quotes if it starts with #."
+        if switch:
+            problem += f" To show none, put `{switch}` in the protocol."
+        raise file.error("empty_text", keys, problem, switch=switch)
     if not isinstance(value, str):
-        raise TwigsnapError(
-            "TODO", f"{file.where(keys)}: should be a piece of text. Put it in quotes."
-        )
+        raise file.error("not_one_text", keys, "should be a piece of text. Put it in quotes.")
     return {keys: value}
 
 
-def _check(file: YamlFile, given: dict[KeyPath, str], story: str) -> None:
+def _mistakes(given: dict[KeyPath, str], story: str) -> Iterator[Mistake]:
+    """Yield what is wrong with a translation, compared with the English."""
     english, stories = _english(), english_values()["stories"]
-    problems = []
     for keys, text in given.items():
         if keys[0] == "conditions" and keys[2:] in (("title",), ("story",)):
-            model: str | None = ""
+            original: str | None = ""
         elif keys[0] == "stories" and len(keys) == 3 and keys[1] in stories:
-            model = english.get(keys[2:])
+            original = english.get(keys[2:])
         else:
-            model = english.get(keys)
-        if model is None:
+            original = english.get(keys)
+        is_as_shipped = keys[:2] == ("stories", story) and text == english.get(keys)
+        if is_as_shipped and given.get(keys[2:], original) != original:
+            problem = f"this study shows this text, and not the {keys[2]} that you changed above."
+            yield Mistake("story_text_unchanged", keys, f"{problem} Change this one too.")
+        elif original is None:
             hint = near_match(str(keys[-1]), (str(known[-1]) for known in english))
             problem = f"there is no such text.{hint or ' Check its indentation.'}"
-        else:
-            problem = _placeholder_problem(text, model)
-        is_as_shipped = keys[:2] == ("stories", story) and text == english.get(keys)
-        if is_as_shipped and given.get(keys[2:], model) != model:
-            problem = f"this study shows this text, and not the {keys[2]} that you changed above."
-            problem += " Change this one too."
-        if problem:
-            problems.append(f"{file.where(keys)}: {problem}")
-    problems += [
-        f"{file.where(keys)}: this text is missing. In English it is: {text[:70]}"
-        for keys, text in _needed(story).items()
-        if keys not in given and not is_addition("text", keys)
-    ]
-    if problems:
-        raise TwigsnapError("TODO", "\n".join(problems[:10]))
+            yield Mistake("unknown_text", keys, problem)
+        elif mistake := _placeholder_mistake(keys, text, original):
+            yield mistake
+    for keys, text in _needed(story).items():
+        if keys not in given and not is_addition("text", keys):
+            problem = f"this text is missing. In English it is: {text[:70]}"
+            yield Mistake("missing_text", keys, problem)
 
 
-def _placeholder_problem(text: str, english: str) -> str:
-    found, wanted = set(_PLACEHOLDER.findall(text)), set(_PLACEHOLDER.findall(english))
-    for name in sorted(found - wanted):
-        return f"{{{name}}} is not a placeholder of this text.{near_match(name, wanted)}"
-    for name in sorted(wanted - found):
-        return f"the placeholder {{{name}}} is missing. Put it back, spelt just so."
+def _placeholder_mistake(keys: KeyPath, text: str, english: str) -> Mistake | None:
+    present, wanted = set(_PLACEHOLDER.findall(text)), set(_PLACEHOLDER.findall(english))
+    if name := min(present - wanted, default=None):
+        problem = f"{{{name}}} is not a placeholder of this text.{near_match(name, wanted)}"
+        return Mistake("unknown_placeholder", keys, problem, {"name": name})
+    if name := min(wanted - present, default=None):
+        problem = f"the placeholder {{{name}}} is missing. Put it back, spelt just so."
+        return Mistake("missing_placeholder", keys, problem, {"name": name})
     if set("{}") & set(_PLACEHOLDER.sub("", text)):
-        return "has a brace that is not part of a placeholder. Remove it."
-    return ""
+        problem = "has a brace that is not part of a placeholder. Remove it."
+        return Mistake("stray_brace", keys, problem)
+    return None
+
+
+def english_values() -> dict[str, Any]:
+    """Return the built-in English: `english.yaml`, together with each task's own texts."""
+    shared = _shared_values()
+    stories = {name: texts | _task_texts(name) for name, texts in shared["stories"].items()}
+    return shared | _task_texts() | {"stories": stories}
+
+
+def english_yaml() -> str:
+    """Return the built-in English as the file that a lab translates."""
+    file = round_trip_yaml().load(_ENGLISH_PATH)
+    for name, text in _task_texts().items():
+        file.insert(list(file).index(_TASK_TEXTS_BEFORE), name, _folded(name, text))
+    for story, texts in file["stories"].items():
+        texts.update({name: _folded(name, text) for name, text in _task_texts(story).items()})
+    return yaml_text(file)
+
+
+@cache
+def _shared_values() -> dict[str, Any]:
+    return read_yaml(_ENGLISH_PATH).values
+
+
+def _task_texts(story: str | None = None) -> dict[str, str]:
+    """Return every task's texts, or those that take their place under one story."""
+    shared = _shared_values()["stories"][story] if story else _shared_values()
+    texts: dict[str, str] = {}
+    for task in TASKS.values():
+        for name, text in (task.story_texts.get(story, {}) if story else task.texts).items():
+            # It would change the words of every study that shows the other.
+            if texts.setdefault(name, text) != text or name in shared:
+                problem = f"the task '{task.name}' redefines the text {name}. Rename it"
+                raise TwigsnapError("task_redefines_text", problem, name=name)
+    return texts
+
+
+def _folded(name: str, text: str) -> Any:
+    """Return a text so that, if it is long, it is written over several lines."""
+    if len(name) + len(text) <= _LINE_LENGTH:
+        return text
+    folded = FoldedScalarString(text)
+    lines = textwrap.fill(text, _LINE_LENGTH, break_on_hyphens=False, break_long_words=False)
+    folded.fold_pos = [place for place, char in enumerate(lines) if char == "\n"]
+    return folded
+
+
+def optional_texts(protocol: ProtocolSettings) -> dict[str, bool]:
+    """Return whether the protocol can show each of the texts that only some studies show.
+
+    A translation needs those texts only if its study does.
+    """
+    sounds = [variant.sounds for variant in protocol.variants]
+    maskers = {heard.masker for heard in sounds} if protocol.design == "detection" else set()
+    features = {
+        # These depend on the booth, and not on the protocol.
+        f"{BOX_TEXTS} paused_title paused focus unfocused": False,
+        _CONSENT_TEXTS: bool(protocol.consent),
+        "consent_title": bool(protocol.consent)
+        or any(item.name == GROUP_ITEM for item in protocol.intake),
+        _FORM_TEXTS: bool(protocol.items),
+        "form_choose": bool(protocol.consent or protocol.items),
+        "story_gated examples_noise_gated": "gated" in maskers,
+        "story_absent examples_noise_absent": "absent" in maskers,
+        "examples_signal_faint": bool(maskers - {"steady"}),
+        "sounds_change": protocol.has_conditions_with_own_sounds,
+        "ear_left": any(heard.ears == "left" for heard in sounds),
+        "ear_right": any(heard.ears == "right" for heard in sounds),
+    }
+    return (
+        {name: False for name in english_values() if name.startswith(BROWSER_PREFIX)}
+        | {name: False for task in TASKS.values() for name in task.texts}
+        | {name: True for task in protocol.tasks for name in task.texts}
+        | {name: is_shown for names, is_shown in features.items() for name in names.split()}
+    )

@@ -3,23 +3,29 @@
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
 
+from experiment.errors import Message
 from experiment.protocol.model import Protocol
 from experiment.tasks import TASKS
+from experiment.tasks.d_prime_rule import YES_NO
 
 _DEFAULT = Protocol()
 
 
-def unused_setting_warnings(protocol: Protocol) -> list[str]:
-    """Only a change counts, since the file that `twigsnap init` writes lists every setting."""
+def unused_setting_warnings(protocol: Protocol) -> list[Message]:
+    """Warn of settings that will not do what was meant.
+
+    Only a change from the default counts, since a new study's file lists every setting.
+    """
     warnings = []
     for cause, keys in _switched_off(protocol):
         changed = [key for key in keys if attrgetter(key)(protocol) != attrgetter(key)(_DEFAULT)]
         if changed:
             verb, them = ("has", "it") if len(changed) == 1 else ("have", "them")
-            warnings.append(
+            problem = (
                 f"{', '.join(changed)} {verb} no effect while {cause}. "
                 f"Change that, or remove {them}."
             )
+            warnings.append(Message("unused_setting", problem, settings=changed, cause=cause))
     return warnings + list(dict.fromkeys(_doubts(protocol)))
 
 
@@ -36,33 +42,43 @@ def idle_sound_settings(variant: Protocol) -> list[str]:
     return [f"sounds.{name}" for name in names]
 
 
-def _doubts(protocol: Protocol) -> Iterator[str]:
-    """Of what a condition sets for itself, and of a masker that may not mask."""
+def _doubts(protocol: Protocol) -> Iterator[Message]:
+    """Warn of a condition's idle settings, of pairs that test nothing, and of an unmasked tone."""
     for condition in protocol.conditions:
         for cause, keys in _silenced([protocol.under(condition)]):
-            if own := [key for key in keys if key in condition.own("sounds")]:
-                yield f"In '{condition.name}', {', '.join(own)} has no effect while {cause}."
-    own_stimuli = [each.stimuli for each in protocol.variants[1:]]
-    if protocol.trials.two_interval and protocol.stimuli not in own_stimuli:
-        yield (
-            "The two-interval trials play the protocol's own levels and sounds, which no condition "
-            "has, so they cannot test the area theorem. Set trials.two_interval to 0."
-        )
-    for sounds in (each.sounds for each in protocol.variants if each.plays_tone):
+            if idle := [key for key in keys if key in condition.own("sounds")]:
+                problem = f"In '{condition.name}', {', '.join(idle)} has no effect while {cause}."
+                yield Message("unused_setting", problem, settings=idle, condition=condition.name)
+    if protocol.trials.two_interval:
+        alike = [
+            variant for variant in protocol.variants[1:] if variant.stimuli == protocol.stimuli
+        ]
+        if not any(TASKS[variant.task].d_prime_rule == YES_NO for variant in alike):
+            which = "no condition plays one at a time" if alike else "no condition has"
+            yield Message(
+                "pairs_test_nothing",
+                f"The two-interval trials play the protocol's own levels and sounds, which "
+                f"{which}, so they cannot test the area theorem. Set trials.two_interval to 0.",
+            )
+    for sounds in (variant.sounds for variant in protocol.variants if variant.plays_tone):
         is_white = sounds.background == "white" and sounds.masker != "absent"
         if is_white and not sounds.is_tone_in_white_band:
-            yield f"The tone of {sounds.tone_hz:g} Hz lies outside the white noise (0.1 to 8 kHz)."
+            yield Message(
+                "tone_outside_noise",
+                f"The tone of {sounds.tone_hz:g} Hz lies outside the white noise (0.1 to 8 kHz).",
+            )
 
 
 def _silenced(variants: Sequence[Protocol]) -> Iterator[tuple[str, list[str]]]:
-    if not any(each.plays_tone for each in variants):
+    """Yield each reason why some settings of `sounds` do nothing, with their names."""
+    if not any(variant.plays_tone for variant in variants):
         yield "no sound is a tone", ["tone_hz", "tone_s"]
-    if all(each.sounds.masker == "absent" for each in variants):
+    if all(variant.sounds.masker == "absent" for variant in variants):
         yield "masker is absent", ["background", "background_db", "background_ears"]
 
 
 def _switched_off(protocol: Protocol) -> Iterator[tuple[str, list[str]]]:
-    """Each switch that is off, with the settings behind it."""
+    """Yield each switch that is off, with the settings behind it."""
     in_use = {setting for task in protocol.tasks for setting in task.settings}
     for setting in dict.fromkeys(setting for task in TASKS.values() for setting in task.settings):
         # A task may also borrow another's setting, and sessions that differ in it must not pool.
@@ -101,7 +117,7 @@ def _switched_off(protocol: Protocol) -> Iterator[tuple[str, list[str]]]:
 
 
 def _shapes_the_answers(protocol: Protocol, setting: str) -> bool:
-    """Whether some task would take other keys with this setting at its default."""
+    """Return whether some task would take other keys with this setting at its default."""
     unchanged = protocol.model_copy(update={setting: getattr(_DEFAULT, setting)})
     return any(
         task.keys(protocol, "right") != task.keys(unchanged, "right") for task in protocol.tasks

@@ -1,1 +1,1 @@
-"""The one trial loop, with its screens, checks and observers; and who sits it."""
+"""The one trial loop with its screens, checks and pauses, and who is to sit it."""

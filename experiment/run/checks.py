@@ -23,6 +23,8 @@ CHECK_NAMES = {
 
 @dataclass
 class Checker:
+    """Takes a participant through the checks, and logs how each went."""
+
     screens: Screens
     show: Callable[[Page], str]
     log: Callable[..., None]
@@ -30,6 +32,7 @@ class Checker:
     rng: np.random.Generator
 
     def test_keys(self, keys: Sequence[str]) -> None:
+        """Ask for each key in turn, until it is pressed or the experimenter skips the check."""
         say = self.screens.texts
         # Only counted, since they could spell anything.
         other_keys = 0
@@ -51,14 +54,18 @@ class Checker:
         self._log_check("keys", passed=True, other_keys=other_keys)
 
     def test_listening(self) -> None:
-        """Every count and ear must be right: in silence, at best 1 try in 1,536 passes."""
+        """Ask how many bursts came, and in which ear. In silence, at best 1 try in 1,536 passes."""
         self._until_passed("listening", self._listening_attempt)
 
     def test_headphones(self) -> None:
-        """Woods, Siegel, Traer & McDermott (2017): loudspeakers cancel the inverted 200 Hz tone."""
+        """Ask for the quietest of three hums (Woods, Siegel, Traer & McDermott, 2017).
+
+        Loudspeakers cancel the one that is inverted in one ear, and so make it seem the quietest.
+        """
         self._until_passed("headphones", self._headphone_attempt)
 
     def quiz(self, trial: Trial) -> None:
+        """Ask about the payoffs of this trial's condition, until each answer is right."""
         say, pays, table = self.screens.texts, trial.condition, self.screens.table(trial)
         signal, noise = (
             self.screens.name_of(trial, "signal"),
@@ -99,6 +106,7 @@ class Checker:
         self._log_check("quiz", passed=True, condition=pays.name, wrong=wrong_answers)
 
     def _until_passed(self, check: str, attempt: Callable[[], dict[str, Any]]) -> None:
+        """Repeat a check until it is passed, or the experimenter overrides it."""
         say = self.screens.texts
         while True:
             result = attempt()
@@ -149,7 +157,7 @@ class Checker:
                     say("listening_ear"),
                     say("choose"),
                     labels=sides,
-                    keys=tuple(each.key for each in sides),
+                    keys=tuple(label.key for label in sides),
                     expected_key=sides[side].key,
                 )
             )
@@ -185,6 +193,7 @@ class Checker:
 
 
 def _numbered(page: Page, options: Sequence[str], right: int) -> Page:
+    """Return the page with options on the number keys. `right` is the right one's place."""
     labels = tuple(KeyLabel(str(place), text) for place, text in enumerate(options, start=1))
-    keys = tuple(each.key for each in labels)
+    keys = tuple(label.key for label in labels)
     return replace(page, labels=labels, keys=keys, expected_key=keys[right])

@@ -9,6 +9,7 @@ from experiment.run.screens import number
 
 
 def ask_consent(rig: Rig, say: Texts, pages: Sequence[str]) -> bool:
+    """Show the consent pages as often as wanted, and return whether the person agreed."""
     title, answers = say("consent_title"), ("consent_yes", "consent_no", "consent_again")
     options = tuple(KeyLabel(str(key), say(name)) for key, name in enumerate(answers, start=1))
     answer = "consent_again"
@@ -24,11 +25,13 @@ def ask_consent(rig: Rig, say: Texts, pages: Sequence[str]) -> bool:
 
 
 def ask_group(rig: Rig, say: Texts, intake: Sequence[Item]) -> str:
-    item = next(each for each in intake if each.name == GROUP_ITEM)
+    """Ask the intake item that gives a person's group, and return the group."""
+    item = next(asked for asked in intake if asked.name == GROUP_ITEM)
     return str(ask_item(rig, say, item, say("consent_title")))
 
 
 def ask_item(rig: Rig, say: Texts, item: Item, title: str) -> Value:
+    """Ask one item until it has an answer that fits, and return that answer."""
     if item.values:
         options = _options(say, item)
         footer = say("form_choose" if options[0].key else "form_arrows")
@@ -44,9 +47,12 @@ def ask_item(rig: Rig, say: Texts, item: Item, title: str) -> Value:
 
 
 def _options(say: Texts, item: Item) -> tuple[KeyLabel, ...]:
-    """A scale's keys are its own numbers. Where one digit cannot say them all, there are none."""
+    """Return an item's options with their keys.
+
+    A scale's keys are its own numbers. Where one digit cannot say them all, there are none.
+    """
     words, count = say.options(item), len(item.values)
-    keys = [str(each) for each in (item.steps if item.type == "scale" else range(1, count + 1))]
+    keys = [str(step) for step in (item.steps if item.type == "scale" else range(1, count + 1))]
     if len(words) < count:
         first, last = words or ("", "")
         words = [first, *[""] * (count - 2), last]
@@ -55,12 +61,16 @@ def _options(say: Texts, item: Item) -> tuple[KeyLabel, ...]:
         spare = next((key for key in "09" if key not in keys), "")
     else:
         if item.type == "scale":
-            words = [f"{number(n)}  {w}".strip() for n, w in zip(item.steps, words, strict=True)]
+            words = [
+                f"{number(step)}  {word}".strip()
+                for step, word in zip(item.steps, words, strict=True)
+            ]
         options, spare = [KeyLabel("", word) for word in words], ""
     return (*options, KeyLabel(spare, say("form_skip"))) if item.optional else tuple(options)
 
 
 def _correction(say: Texts, item: Item, value: Value) -> str:
+    """Return the text that says why a typed answer does not fit."""
     if value is None:
         return say("form_needed")
     if isinstance(value, str):

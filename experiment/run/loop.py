@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from operator import methodcaller
 from typing import Any
 
@@ -16,19 +17,20 @@ from experiment.protocol.staircase import StaircaseError, ThresholdTracker
 from experiment.rigs.base import (
     REPLAY_KEY,
     EscapePressed,
+    FollowUpReply,
     Page,
+    Reply,
     Rig,
     SoundError,
     Stopped,
     TrialView,
 )
-from experiment.run.audio_faults import AudioFaultWatch
 from experiment.run.checks import Checker
 from experiment.run.forms import ask_item
 from experiment.run.observers import Observer, Observers
-from experiment.run.pauses import Pauses
+from experiment.run.pauses import AudioFaultWatch, Pauses
 from experiment.run.screens import Screens
-from experiment.run.trial_row import record_of, with_device_faults, with_follow_up
+from experiment.session.equipment import BETWEEN_DEVICES
 from experiment.session.event_rules import standing_events
 from experiment.session.form_answers import ANSWER, unanswered
 from experiment.session.record import Cause, TrialRecord
@@ -37,6 +39,7 @@ from experiment.session.stored_schedule import planned_schedule
 from experiment.session.volume import VOLUME, starting_volume
 from experiment.session.writer import DiskError, SessionWriter
 from experiment.tasks import TASKS
+from experiment.tasks.base import FollowUp
 
 TIMEOUTS_BEFORE_WAITING = 3
 _CAUSES: dict[type[BaseException], Cause] = {
@@ -69,15 +72,9 @@ class Sitting:
         rng = np.random.default_rng([manifest.seed, 1, writer.sitting])
         self._checker = Checker(self._screens, self._show, self._log, rng)
         self._pauses = Pauses(rig, self._screens, self._log, lambda: self._has_background)
-        self._staircase_end = max(
-            (
-                each.number
-                for block in self._schedule
-                for each in block
-                if each.phase == "staircase"
-            ),
-            default=0,
-        )
+        trials = chain.from_iterable(self._schedule)
+        staircase = (trial.number for trial in trials if trial.phase == "staircase")
+        self._staircase_end = max(staircase, default=0)
         settings = manifest.protocol.staircase_settings
         self._tracker = ThresholdTracker(settings) if self._staircase_end else None
         self._audio_faults = AudioFaultWatch(self._protocol, writer.records)
@@ -87,6 +84,7 @@ class Sitting:
         self._catch_up()
 
     def run(self, device: str) -> None:
+        """Show everything from the intake form to the last page, and log why if it stops early."""
         try:
             self._observers.tell(
                 methodcaller("before_sitting", self._writer.manifest, self._writer.records)
@@ -116,7 +114,7 @@ class Sitting:
         self._tell_events()
 
     def _tell_events(self) -> None:
-        """The writer logs some events itself, such as that it put a file back."""
+        """Pass new events to the observers, with those that the writer logged by itself."""
         while self._events_told < len(self._writer.events):
             self._events_told += 1
             event = self._writer.events[self._events_told - 1]
@@ -135,6 +133,7 @@ class Sitting:
                 raise
 
     def _catch_up(self) -> None:
+        """Rebuild the score and the staircase from the rows of earlier sittings."""
         for record in self._writer.records:
             self._count(record)
         # A failed staircase stops here. Nothing may be logged yet: a log may still be torn.
@@ -142,6 +141,7 @@ class Sitting:
             self._tracker.threshold()
 
     def _fill_in(self, form: Sequence[Item]) -> None:
+        """Ask the items of a form that have no answer yet."""
         manifest, say = self._writer.manifest, self._screens.texts
         asked = self._protocol.asked_at(manifest.visit, form)
         for item in unanswered(manifest, self._writer.events, form):
@@ -154,6 +154,7 @@ class Sitting:
             self._log(ANSWER, name=item.name, value=value)
 
     def _open(self, device: str) -> None:
+        """Show the story, the sound check, the other checks and the examples."""
         checks, screens = self._protocol.checks, self._screens
         for page in screens.opening(bool(self._writer.records), device):
             self._show(page)
@@ -176,12 +177,13 @@ class Sitting:
             self._show(page)
 
     def _hold_volume(self) -> None:
-        """Without a calibration, the volume may be turned until the trials begin."""
+        """Fix the system's volume, which without a calibration may be turned until now."""
         volume, writer = self._rig.hold_volume(), self._writer
         if volume and not (writer.records and starting_volume(writer.events)):
             self._log(VOLUME, **volume.model_dump())
 
     def _run_block(self, block: Block, trials: Sequence[Trial]) -> None:
+        """Introduce a block, run its remaining trials, and offer a break."""
         first, records = trials[0], self._writer.records
         self._rig.use_sounds(block.condition)
         if (stimuli := self._protocol.under(block.condition).stimuli) not in self._introduced:
@@ -218,7 +220,7 @@ class Sitting:
     def _run_trial(self, trial: Trial, progress: float, shown_score: float) -> None:
         view = self._screens.trial_view(trial, progress, shown_score)
         answers = self._screens.answers(trial.task)
-        self._observers.tell(lambda each: each.before_trial(trial))
+        self._observers.tell(lambda observer: observer.before_trial(trial))
         self._rig.keep_answer = lambda reply: self._hold(record_of(self._writer, trial, reply))
         reply = self._pauses.around(partial(self._rig.present, trial, answers, view), "trial")
         self._finish_trial(record_of(self._writer, trial, reply), view)
@@ -231,7 +233,7 @@ class Sitting:
             self._pauses.around(partial(self._rig.give_feedback, view, feedback), "feedback")
 
     def _finish_trial(self, record: TrialRecord, view: TrialView) -> None:
-        """Asks the task's follow-ups, and saves the row however they end."""
+        """Ask the task's follow-ups, and save the row however they end."""
         follow_ups = () if record.outcome == "timeout" else TASKS[record.task].follow_ups
         try:
             for follow_up in follow_ups:
@@ -246,34 +248,38 @@ class Sitting:
             self._pauses.lost_in_trial.clear()
             self._writer.append(record)
             self._count(record)
-            self._observers.tell(lambda each: each.after_trial(record))
+            self._observers.tell(lambda observer: observer.after_trial(record))
             self._tell_events()
 
     def _hold(self, record: TrialRecord) -> None:
+        """Put a first answer on the disk, so that it survives a kill before its row is written."""
         self._writer.hold(record)
         self._tell_events()
 
     def _count(self, record: TrialRecord) -> None:
+        """Add a row to the score, and to the staircase if it steers one."""
         self._score = round(self._score + record.points, 6)
         if self._tracker and self._writer.manifest.steers_staircase(record):
             self._tracker.update(record.signal_db, record.outcome == "correct")
 
     def _settle_threshold(self) -> None:
-        """Once the staircase is over: stop if it failed, and log its result if not yet logged."""
+        """Once the staircase is over, stop if it failed, and log its result if that is not done."""
         if self._tracker is not None and len(self._writer.records) >= self._staircase_end:
-            found = self._tracker.threshold()
+            threshold = self._tracker.threshold()
             if all(event.kind != "threshold" for event in self._writer.events):
-                self._log("threshold", level_db=found.level_db, sd_db=found.sd_db)
+                self._log("threshold", level_db=threshold.level_db, sd_db=threshold.sd_db)
 
     def _show(self, page: Page) -> str:
-        self._observers.tell(lambda each: each.before_page(page))
+        """Show a page, as often as its sounds are asked for again, and return the key."""
+        self._observers.tell(lambda observer: observer.before_page(page))
         while True:
             key = self._pauses.around(partial(self._rig.show, page), "page")
             if not (page.cues and key == REPLAY_KEY):
                 return key
 
     def _close(self, page: Page) -> None:
-        self._observers.tell(lambda each: each.before_page(page))
+        """Show the last page, and make sure of the files."""
+        self._observers.tell(lambda observer: observer.before_page(page))
         # The data are complete, so nothing that happens to the rig now is a failure.
         with suppress(TwigsnapError, Stopped, EscapePressed):
             self._rig.show(page)
@@ -281,3 +287,50 @@ class Sitting:
         # The page may have stood for minutes, and no later trial will look at the files.
         self._writer.save(reread=True)
         self._tell_events()
+
+
+def record_of(writer: SessionWriter, trial: Trial, reply: Reply) -> TrialRecord:
+    """Return a trial's row in the log, from the rig's reply."""
+    manifest, answer, stimulus = writer.manifest, reply.answer, trial.stimulus
+    outcome, points = outcome_and_payoff(trial.task, stimulus, answer, trial.condition)
+    levels_db = [interval.level_db for interval in trial.intervals] + [None]
+    onsets_s = [round(onset_s, 6) for onset_s in reply.onsets_s]
+    return manifest.row_type(
+        participant=manifest.participant,
+        session=manifest.session,
+        block=trial.block,
+        trial=trial.number,
+        phase=trial.phase,
+        task=trial.task,
+        condition=trial.condition.name,
+        stimulus=stimulus,
+        **({"kind": trial.kind.name} if TASKS[trial.task].needs_kind_column else {}),
+        level_db=levels_db[0],
+        level2_db=levels_db[1],
+        offset_db=trial.offset_db,
+        key=answer.key if answer else None,
+        response=answer.response if answer else None,
+        rating=answer.rating if answer else None,
+        chosen_interval=answer.chosen_interval if answer else None,
+        outcome=outcome,
+        points=points if trial.phase == "main" else 0,
+        onset_s=onsets_s[0],
+        onset2_s=onsets_s[1] if len(onsets_s) > 1 else None,
+        rt_s=None if reply.rt_s is None else round(reply.rt_s, 6),
+        early_presses=reply.early_presses,
+        underruns=reply.underruns,
+        sitting=writer.sitting,
+        listener="simulated" if manifest.simulated else "human",
+    )
+
+
+def with_device_faults(record: TrialRecord, devices: Sequence[str]) -> TrialRecord:
+    """Return the row, marked with the devices that were away during its trial."""
+    named = BETWEEN_DEVICES.join(dict.fromkeys(devices))
+    return record.model_copy(update={"device_fault": named}) if named else record
+
+
+def with_follow_up(record: TrialRecord, follow_up: FollowUp, reply: FollowUpReply) -> TrialRecord:
+    """Return the row with the columns of one follow-up filled in."""
+    cells = reply.choice.value, reply.choice.key, round(reply.rt_s, 6)
+    return record.model_copy(update=dict(zip(follow_up.columns, cells, strict=True)))

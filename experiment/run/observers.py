@@ -8,31 +8,35 @@ from experiment.session.record import Event, Manifest, TrialRecord
 
 
 class Observer:
-    """Override what you need, and return quickly: the sitting waits, though never in a sound."""
+    """Hears of each step of a sitting.
+
+    Override what you need, and return quickly: the sitting waits, though never in a sound.
+    """
 
     def before_sitting(self, manifest: Manifest, records: Sequence[TrialRecord]) -> None:
-        """`records` is the session's log, which grows."""
+        """Hear that a sitting begins. `records` is the session's log, which will grow."""
 
     def before_page(self, page: Page) -> None:
-        """A screen that is not a trial is about to be shown."""
+        """Hear that a screen which is not a trial is about to be shown."""
 
     def before_trial(self, trial: Trial) -> None:
-        """Its levels are those that will be played."""
+        """Hear that a trial is about to be played, at the levels that it holds."""
 
     def after_trial(self, record: TrialRecord) -> None:
-        """Its row is on the disk."""
+        """Hear that a trial's row is on the disk."""
 
     def after_event(self, event: Event) -> None:
-        """It is on the disk."""
+        """Hear that an event is on the disk."""
 
 
 class Observers:
-    """One that raises is dropped, since no display or marker is worth a participant's session."""
+    """A sitting's observers. One that raises is dropped: no display is worth a session."""
 
     def __init__(self, observers: Iterable[Observer], on_failure: Callable[[str], None]) -> None:
         self._watching, self._on_failure = list(observers), on_failure
 
     def tell(self, news: Callable[[Observer], None]) -> None:
+        """Call `news` with each observer in turn."""
         failures = []
         for observer in tuple(self._watching):
             try:

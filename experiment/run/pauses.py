@@ -1,10 +1,12 @@
-"""What breaks into a sitting without ending it: Escape, the experimenter, a device or the focus."""
+"""What breaks into a sitting without ending it: Escape, the experimenter, or faulty equipment."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import TypeVar
 
 from experiment.errors import TwigsnapError
+from experiment.protocol.model import Protocol
 from experiment.rigs.base import (
     CONTINUE_KEY,
     ESCAPE_KEY,
@@ -17,12 +19,20 @@ from experiment.rigs.base import (
 )
 from experiment.run.screens import Screens
 from experiment.session.event_rules import EXPERIMENTER, FOCUS
+from experiment.session.record import TrialRecord
 
 _Returned = TypeVar("_Returned")
+
+_FIRST_FAULTS = 3
+# A run is judged as if this many clean trials went with it, so that a few faults by chance are no
+# alarm. It also bounds how far back a run can matter.
+_CLEAN_TRIALS, _LONGEST_RUN = 30, 200
 
 
 @dataclass
 class Pauses:
+    """Runs the steps of a sitting, and starts one again when something has broken into it."""
+
     rig: Rig
     screens: Screens
     log: Callable[..., None]
@@ -31,7 +41,7 @@ class Pauses:
     """The devices whose loss broke into the trial under way."""
 
     def around(self, step: Callable[[], _Returned], during: str) -> _Returned:
-        """After a pause, the step starts again."""
+        """Run a step until it ends unbroken by Escape, an interruption or a hold."""
         while True:
             try:
                 return self.through_holds(step, during)
@@ -45,6 +55,7 @@ class Pauses:
                 self.rig.set_background(self.has_background())
 
     def through_holds(self, step: Callable[[], _Returned], during: str) -> _Returned:
+        """Run a step again after each hold by the experimenter, a lost device or lost focus."""
         while True:
             try:
                 with self.rig.holdable():
@@ -63,6 +74,7 @@ class Pauses:
                 self.rig.set_background(self.has_background())
 
     def _wait_for(self, devices: Sequence[str]) -> None:
+        """Show that devices are lost until they can be reconnected."""
         problem = ""
         while True:
             self._wait(self.screens.device_lost(devices, problem))
@@ -84,7 +96,10 @@ class Pauses:
             raise Stopped("Escape") from None
 
     def _show(self, page: Page) -> str:
-        """The session stands still already, but a note can be typed only on the paused page."""
+        """Show a page of a pause, and return the key that ended it.
+
+        The session stands still already, but a note can be typed only on the paused page.
+        """
         while True:
             try:
                 with self.rig.holdable(by_devices=False):
@@ -95,3 +110,32 @@ class Pauses:
                 # Asking for that pause from the desk is what took the focus.
                 if page.calls == "focus":
                     return CONTINUE_KEY
+
+
+class AudioFaultWatch:
+    """Notices gaps in the sound that would exclude a session, while there is time to mend them."""
+
+    def __init__(self, protocol: Protocol, records: Sequence[TrialRecord]) -> None:
+        """Watch a growing log from here on. Earlier sittings say nothing of today's rate."""
+        self._protocol, self._records = protocol, records
+        self._start, self._needed = len(records), _FIRST_FAULTS
+
+    def alarm(self) -> tuple[int, int] | None:
+        """Return the faults and trials of a recent run whose rate would exclude the session.
+
+        Ask once after each trial.
+        """
+        if len(self._records) == self._start or not self._records[-1].underruns:
+            return None
+        latest = reversed(self._records[max(self._start, len(self._records) - _LONGEST_RUN) :])
+        totals = accumulate(int(record.underruns > 0) for record in latest)
+        runs = [(faults, n) for n, faults in enumerate(totals, start=1) if faults >= self._needed]
+        scored = [record.underruns > 0 for record in self._records if record.phase == "main"]
+        planned = self._protocol.scored_trials
+        allowed = self._protocol.exclusions.max_audio_fault_fraction * planned
+        for faults, trials in runs:
+            if sum(scored) + (planned - len(scored)) * faults / (trials + _CLEAN_TRIALS) > allowed:
+                # An experimenter who carries on is asked ever less often.
+                self._start, self._needed = len(self._records), 2 * self._needed
+                return faults, trials
+        return None

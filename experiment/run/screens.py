@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from experiment.protocol.bonus import bonus_amount
+from experiment.protocol.conditions import Condition
 from experiment.protocol.model import Protocol
-from experiment.protocol.payoffs import Condition
 from experiment.protocol.schedule import Trial
+from experiment.protocol.sections import bonus_amount
 from experiment.protocol.texts import Texts
 from experiment.rigs.base import (
     CONTINUE_KEY,
@@ -31,33 +31,38 @@ SCORED_PHASES = ("warmup", "main")
 
 
 def number(points: float) -> str:
+    """Return a number as participants see it, with a true minus sign."""
     return f"{points:.10g}".replace("-", "−")
 
 
 def signed(points: float) -> str:
+    """Return points with a plus or minus sign."""
     return f"+{number(points)}" if points > 0 else number(points)
 
 
 def leaning(condition: Condition) -> str:
-    """The answer that pays better on evidence that favours neither: yes, no or even."""
+    """Return the answer that pays better on evidence that favours neither: yes, no or even."""
     if math.isclose(condition.optimal_beta, 1):
         return "even"
     return "yes" if condition.optimal_beta < 1 else "no"
 
 
 def opening_story(protocol: Protocol, say: Texts) -> str:
+    """Return the story that fits the protocol's sounds."""
     masker = _unsteady_masker(protocol)
     return say(f"story_{masker}" if masker else "story")
 
 
 def _unsteady_masker(protocol: Protocol) -> str | None:
-    """The detection design's own texts speak of a steady one."""
+    """Return gated or absent where the detection texts, which assume a steady one, would lie."""
     masker = protocol.sounds.masker
     return masker if protocol.design == "detection" and masker != "steady" else None
 
 
 @dataclass(frozen=True)
 class Screens:
+    """Makes every screen of one session, from its protocol and its texts."""
+
     protocol: Protocol
     texts: Texts
     signal_side: str
@@ -65,9 +70,11 @@ class Screens:
     visit: str | None = None
 
     def page(self, title: str, *paragraphs: str, table: PayoffTable | None = None) -> Page:
+        """Return a page of paragraphs that the space bar ends."""
         return Page(title, "\n".join(filter(None, paragraphs)), self.texts("continue"), table)
 
     def opening(self, resumed: bool, device: str) -> list[Page]:
+        """Return the story and any bonus rule, or the welcome back after a break."""
         say, bonus = self.texts, self.protocol.bonus
         name = "resumed" if resumed else "story"
         footer = f"{say('begin')}\n{say('device', device=device)}"
@@ -75,26 +82,29 @@ class Screens:
         pages = [Page(say(f"{name}_title"), story, footer)]
         if bonus.announce and not resumed:
             amounts = {"amount": 100 * bonus.per_point, "floor": bonus.floor, "cap": bonus.cap}
-            rule = say("bonus_rule", **{key: self._money(each) for key, each in amounts.items()})
+            rule = say(
+                "bonus_rule", **{key: self._money(amount) for key, amount in amounts.items()}
+            )
             pages.append(self.page(say("bonus_title"), rule))
         return pages
 
     def loudest_sound(self) -> tuple[str, float, Condition | None]:
-        """The session's: its role and level, and the condition whose sound it is."""
+        """Return the role and level of the session's loudest sound, and whose condition it is."""
         plan, checks = self.protocol.at_visit(self.visit), self.protocol.checks
-        found: list[tuple[str, float, Condition | None]] = []
+        heard: list[tuple[str, float, Condition | None]] = []
         for condition, _ in plan.played:
             if (sounds := plan.under(condition).sounds).masker != "absent":
-                found.append(("background_excerpt", sounds.background_db, condition))
+                heard.append(("background_excerpt", sounds.background_db, condition))
         if checks.headphones:
-            found.append(("hum", checks.level_db, None))
+            heard.append(("hum", checks.level_db, None))
         if checks.listening:
-            found.append(("burst", checks.level_db, None))
+            heard.append(("burst", checks.level_db, None))
         for condition, levels in plan.played:
-            found += [(role, level_db, condition) for role, level_db in levels.loudest_db.items()]
-        return max(found, key=lambda each: each[1])
+            heard += [(role, level_db, condition) for role, level_db in levels.loudest_db.items()]
+        return max(heard, key=lambda sound: sound[1])
 
     def volume_steps(self) -> list[Page]:
+        """Return the sound check, which rises in steps to the session's loudest sound."""
         role, loudest_db, _ = self.loudest_sound()
         return [
             self._listening_page(
@@ -106,12 +116,13 @@ class Screens:
         ]
 
     def examples(self, condition: Condition | None = None) -> list[Page]:
-        say, own, pages = self.texts, self.protocol.under(condition), list[Page]()
+        """Return a page of examples for each source: the protocol's, or a condition's own."""
+        say, variant, pages = self.texts, self.protocol.under(condition), list[Page]()
         names = {source: f"examples_{source}" for source in STIMULI}
-        if masker := _unsteady_masker(own):
+        if masker := _unsteady_masker(variant):
             names = {"noise": f"examples_noise_{masker}", "signal": "examples_signal_faint"}
         for source, name in names.items():
-            if levels_db := own.levels.examples(source, own.trials.examples):
+            if levels_db := variant.levels.examples(source, variant.trials.examples):
                 cues = tuple(Cue(source, level_db) for level_db in levels_db)
                 is_change = condition is not None and not pages
                 body = f"{say('sounds_change')}\n{say(name)}" if is_change else say(name)
@@ -120,6 +131,7 @@ class Screens:
         return pages
 
     def instruction(self, trial: Trial) -> Page:
+        """Return the page that introduces this trial's block."""
         say, condition, table = self.texts, trial.condition, self.table(trial)
         timing, is_scored = self.protocol.timing, trial.phase in SCORED_PHASES
         title, scene = say("progress", block=trial.block, blocks=self.blocks), []
@@ -143,12 +155,12 @@ class Screens:
         return Page(title, body, say("continue"), table, self._labels(trial.task))
 
     def advice(self, trial: Trial) -> str:
-        """Worked out from the payoffs, so that it stays true when a lab changes them.
+        """Return which answer pays better, worked out so that it holds for any lab's payoffs.
 
         A prior is a fact of the task, and is told even without coaching.
         """
         say, condition, sentences = self.texts, trial.condition, []
-        if any(each.signal_probability != 0.5 for each in self.protocol.conditions):
+        if any(other.signal_probability != 0.5 for other in self.protocol.conditions):
             percent = round(100 * condition.signal_probability)
             sentences.append(say("prior", signal=self.name_of(trial, "signal"), percent=percent))
         if self.protocol.coaching.advice:
@@ -183,6 +195,7 @@ class Screens:
         return TASKS[task].answers(self.protocol, self.signal_side)
 
     def trial_view(self, trial: Trial, progress: float, score: float) -> TrialView:
+        """Return what stays on screen during a trial."""
         say = self.texts
         status = say("progress", block=trial.block, blocks=self.blocks)
         shows_score = trial.phase in SCORED_PHASES and self.protocol.feedback != "off"
@@ -198,13 +211,14 @@ class Screens:
         )
 
     def asking(self, view: TrialView, follow_up: FollowUp) -> TrialView:
-        """Without the payoffs, which would suggest that this answer pays too."""
+        """Return a follow-up's view. It has no payoffs, which would suggest that it pays too."""
         choices = follow_up.choices(self.protocol)
-        labels = tuple(KeyLabel(each.key, self.texts(each.label)) for each in choices)
+        labels = tuple(KeyLabel(choice.key, self.texts(choice.label)) for choice in choices)
         question = self.texts(f"question_{follow_up.name}")
         return replace(view, question=question, labels=labels, table=None)
 
     def feedback(self, trial: Trial, outcome: Outcome, points: float) -> Feedback | None:
+        """Return what follows an answer, or None where the protocol withholds it."""
         say, is_scored = self.texts, trial.phase in SCORED_PHASES
         if is_scored and self.protocol.feedback != "trial":
             return Feedback(None, say("too_slow"), "") if outcome == "timeout" else None
@@ -220,6 +234,7 @@ class Screens:
         )
 
     def rest(self, block: int, points: float) -> Page:
+        """Return the break after a block."""
         say = self.texts
         earned = say("break_points", points=number(points))
         return self.page(
@@ -229,17 +244,19 @@ class Screens:
         )
 
     def still_there(self) -> Page:
+        """Return the page that follows several unanswered trials."""
         return replace(
             self.page(self.texts("waiting_title"), self.texts("waiting")), calls="timeouts"
         )
 
     def audio_faults(self, faults: int, trials: int) -> Page:
+        """Return the page that tells the experimenter of gaps in the sound."""
         say, limit = self.texts, number(100 * self.protocol.exclusions.max_audio_fault_fraction)
         body = say("audio_faults", faults=faults, trials=trials, percent=limit)
         return Page(say("halt_title"), body, say("audio_faults_keys"), calls="audio_faults")
 
     def paused(self) -> Page:
-        """Not for the space bar, since it is the experimenter's to end."""
+        """Return the experimenter's pause, which the space bar does not end."""
         say, footer = self.texts, f"{FOR_EXPERIMENTER}: carry on from the desk, or press F9"
         return Page(
             say("paused_title"), say("paused"), footer, keys=(OVERRIDE_KEY,), calls="paused"
@@ -259,9 +276,11 @@ class Screens:
         return Page(say("stop_title"), say("stop"), say("stop_keys"), keys=keys, calls="stop")
 
     def halt(self) -> Page:
+        """Return the last page of a session whose staircase failed."""
         return replace(self._last_page("halt_title", self.texts("halt")), calls="halt")
 
     def end(self, score: float) -> Page:
+        """Return the last page, with the score and any bonus."""
         body = self.texts("end", points=number(score))
         if self.protocol.bonus.announce:
             amount = self._money(bonus_amount(score, self.protocol.bonus))
@@ -278,7 +297,9 @@ class Screens:
         return Page(title, body, self.texts("replay"), cues=cues, keys=(CONTINUE_KEY, REPLAY_KEY))
 
     def _labels(self, task: str) -> tuple[KeyLabel, ...]:
-        return tuple(KeyLabel(each.key, self.texts(each.label)) for each in self.answers(task))
+        return tuple(
+            KeyLabel(answer.key, self.texts(answer.label)) for answer in self.answers(task)
+        )
 
     def _money(self, amount: float | Decimal) -> str:
         return f"{amount:.2f} {self.protocol.bonus.currency}".strip()

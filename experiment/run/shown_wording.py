@@ -62,6 +62,7 @@ def shown_wording(manifest: Manifest) -> dict[str, str]:
 
 
 def _make_screens(manifest: Manifest, say: Texts) -> None:
+    """Make each screen of an untroubled session, for the sake of the texts that it asks for."""
     plan, schedule = manifest.plan, planned_schedule(manifest)
     screens = Screens(manifest.protocol, say, manifest.signal_side, len(schedule), manifest.visit)
     checker = Checker(
@@ -93,13 +94,14 @@ def _make_screens(manifest: Manifest, say: Texts) -> None:
 
 
 def _make_trial_screens(screens: Screens, trials: Sequence[Trial]) -> None:
+    """Make the screens of one trial of each phase and class, with every outcome."""
     outcomes = [*_OUTCOMES]
     if any(answer.response is None for answer in screens.answers(trials[0].task)):
         outcomes.append("unsure")
     if screens.protocol.timing.untimed:
         outcomes.remove("timeout")
-    one_of_each_kind = {(trial.phase, trial.stimulus): trial for trial in trials}
-    for trial in one_of_each_kind.values():
+    examples = {(trial.phase, trial.stimulus): trial for trial in trials}
+    for trial in examples.values():
         view = screens.trial_view(trial, 0, 0)
         for follow_up in TASKS[trial.task].follow_ups:
             screens.asking(view, follow_up)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from experiment.errors import Message, Remedy, TwigsnapError
+from experiment.protocol.conditions import Visit
 from experiment.protocol.model import Protocol
-from experiment.protocol.visits import Visit
 
 _ANY_ORDER = Remedy("any_order", "To run it all the same, add --any-order.")
 _NAME_THE_VISIT = Remedy("command_line", "To repeat a visit, name it with --visit.")

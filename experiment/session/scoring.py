@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from experiment.protocol.blocks import Block
-from experiment.protocol.payoffs import Condition
+from experiment.protocol.conditions import Condition
 from experiment.session.record import TrialRecord
 from experiment.tasks import TASKS
 from experiment.tasks.base import Answer, Outcome, Stimulus

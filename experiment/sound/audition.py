@@ -10,10 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.signal import ShortTimeFFT
 
-from experiment.outputs.ownership import write_folder
+from experiment.outputs import write_folder
+from experiment.protocol.conditions import Condition
 from experiment.protocol.loading import Materials
 from experiment.protocol.model import Protocol
-from experiment.protocol.payoffs import Condition
 from experiment.sound.safety import safe_sounds
 from experiment.sound.sound_set import Cue, SoundSet, Stereo
 from stimuli.levels import Wave
@@ -22,18 +22,21 @@ _SHOWN_BACKGROUND_S = 2
 
 
 def write_sounds(materials: Materials, out: Path) -> list[Path]:
-    """At nominal levels (an amplitude of 1 is 100 dB), so the files keep their differences."""
+    """Write each sound, a scene of them all, and a picture, and return their paths.
+
+    Levels are nominal (an amplitude of 1 is 100 dB), so the files keep their differences.
+    """
     sounds = safe_sounds(materials)
     protocol = materials.protocol
     levels_db = protocol.levels.typical_db
     if protocol.sounds.masker != "absent":
         levels_db |= {"background": protocol.sounds.background_db}
     files = {role: sounds.render([Cue(role, db)], 0) for role, db in levels_db.items()}
-    waves = {role: wave[:, int(not wave[:, 0].any())] for role, wave in files.items()}
+    waves = {role: wave[:, 0 if wave[:, 0].any() else 1] for role, wave in files.items()}
     files["scene"] = scene(sounds)
     for place, condition in conditions_with_own_sounds(protocol).items():
         files[f"scene-{place}"] = scene(sounds.under(condition))
-    if all(each.sounds.is_diotic for each in protocol.variants):
+    if all(variant.sounds.is_diotic for variant in protocol.variants):
         files = {name: wave[:, 0] for name, wave in files.items()}
     contents = {}
     for name, wave in files.items():
@@ -54,13 +57,17 @@ def write_sounds(materials: Materials, out: Path) -> list[Path]:
 
 
 def conditions_with_own_sounds(protocol: Protocol) -> dict[int, Condition]:
-    """By their places in the list, from 1."""
+    """Return the conditions that sound different, keyed by their places in the list, from 1."""
     listed = enumerate(protocol.conditions, start=1)
-    return {n: each for n, each in listed if protocol.under(each).stimuli != protocol.stimuli}
+    return {
+        place: condition
+        for place, condition in listed
+        if protocol.under(condition).stimuli != protocol.stimuli
+    }
 
 
 def scene(sounds: SoundSet, roles: Sequence[str] = ("noise", "signal") * 3) -> Stereo:
-    """The sources in turn, with the masker."""
+    """Return the sources in turn, with the masker."""
     levels_db, rate_hz = sounds.protocol.levels.typical_db, sounds.rate_hz
     cues = [Cue(role, levels_db.get(role)) for role in roles]
     brief = sounds.render(cues, sounds.interval_timing.listen_s + 1, masker_seed=[0])
@@ -71,6 +78,7 @@ def scene(sounds: SoundSet, roles: Sequence[str] = ("noise", "signal") * 3) -> S
 
 
 def _draw(wave: Wave, rate_hz: int, waveform: Axes, spectrogram: Axes) -> None:
+    """Draw a sound's waveform and its spectrogram."""
     duration_ms = 1000 * len(wave) / rate_hz
     waveform.plot(np.linspace(0, duration_ms, len(wave)), wave, linewidth=0.5)
     waveform.set_ylabel("amplitude (full scale = 1)")

@@ -8,9 +8,9 @@ from functools import cache
 import numpy as np
 
 from experiment.errors import Remedy, TwigsnapError
+from experiment.protocol.conditions import Condition
 from experiment.protocol.loading import Materials
-from experiment.protocol.payoffs import Condition
-from experiment.protocol.sounds import Sounds
+from experiment.protocol.sections import Sounds
 from experiment.sound.sound_set import NOMINAL_FULL_SCALE_DB, SoundSet
 from stimuli.catalogue import NOMINAL_RATE_HZ
 from stimuli.levels import LEVEL_WINDOW_S, Wave, amplitude, burst_db, decibels, peak_db
@@ -18,17 +18,19 @@ from stimuli.levels import LEVEL_WINDOW_S, Wave, amplitude, burst_db, decibels, 
 
 @dataclass(frozen=True)
 class Exposure:
+    """The highest level over any 150 ms, and the highest instantaneous level."""
+
     rms_db: float
     peak_db: float
 
 
 def highest_exposure(sounds: SoundSet) -> Exposure:
-    """In either ear."""
+    """Return the highest levels that could reach either ear."""
     return _worst(ear_exposures(sounds))
 
 
 def ear_exposures(sounds: SoundSet) -> tuple[Exposure, Exposure]:
-    """Left and right, over every condition and the checks."""
+    """Return the highest levels in the left and the right ear, over all conditions and checks."""
     protocol = sounds.protocol
     loudest: dict[tuple[Sounds, str], tuple[float, Condition | None]] = {}
     for condition, levels in protocol.played:
@@ -36,7 +38,7 @@ def ear_exposures(sounds: SoundSet) -> tuple[Exposure, Exposure]:
             key = protocol.under(condition).sounds, role
             if key not in loudest or level_db > loudest[key][0]:
                 loudest[key] = level_db, condition
-    found = [
+    by_sound = [
         _with_background(sounds.under(condition), role, level_db)
         for (_, role), (level_db, condition) in loudest.items()
     ]
@@ -45,17 +47,20 @@ def ear_exposures(sounds: SoundSet) -> tuple[Exposure, Exposure]:
     for name, used in (("burst", checks.listening), ("hum", checks.headphones)):
         if used:
             highest_db = checks.level_db + peak_db(sounds.waves[name])
-            found.append([Exposure(checks.level_db, highest_db)] * 2)
-    left, right = map(_worst, zip(*found, strict=True))
+            by_sound.append([Exposure(checks.level_db, highest_db)] * 2)
+    left, right = map(_worst, zip(*by_sound, strict=True))
     return left, right
 
 
 def _worst(exposures: Sequence[Exposure]) -> Exposure:
-    return Exposure(max(e.rms_db for e in exposures), max(e.peak_db for e in exposures))
+    return Exposure(
+        max(exposure.rms_db for exposure in exposures),
+        max(exposure.peak_db for exposure in exposures),
+    )
 
 
 def _with_background(sounds: SoundSet, role: str, level_db: float) -> list[Exposure]:
-    """Each ear's worst case: the sound falling on the loudest moment of the background."""
+    """Return each ear's worst case: the sound falling on the background's loudest moment."""
     settings, wave, background = (
         sounds.protocol.sounds,
         sounds.waves[role],
@@ -66,21 +71,21 @@ def _with_background(sounds: SoundSet, role: str, level_db: float) -> list[Expos
     overlap = wave * sounds.gate[: len(wave)] if settings.masker == "gated" else wave
 
     @cache
-    def exposure(own: int, under: int) -> Exposure:
-        if not (own or under):
+    def exposure(gain: int, background_gain: int) -> Exposure:
+        if not (gain or background_gain):
             return Exposure(-math.inf, -math.inf)
-        power = (own * amplitude(level_db)) ** 2 + (under * under_rms) ** 2
-        if own and under:
-            shared = _shared_power(own * under * overlap, background, sounds.rate_hz)
+        power = (gain * amplitude(level_db)) ** 2 + (background_gain * under_rms) ** 2
+        if gain and background_gain:
+            shared = _shared_power(gain * background_gain * overlap, background, sounds.rate_hz)
             power += 2 * shared * amplitude(level_db + settings.background_db)
-        peak = abs(own) * amplitude(level_db + peak_db(wave)) + abs(under) * under_peak
+        peak = abs(gain) * amplitude(level_db + peak_db(wave)) + abs(background_gain) * under_peak
         return Exposure(decibels(math.sqrt(power)), decibels(peak))
 
     return list(map(exposure, sounds.ears_of(role), sounds.ears_of("background")))
 
 
 def _shared_power(sound: Wave, background: Wave, rate_hz: int) -> float:
-    """The highest mean product of the two over 150 ms: in step, they add more than their power."""
+    """Return the two's highest mean product over 150 ms. In step, they add more than power."""
     window = round(LEVEL_WINDOW_S * rate_hz)
     if len(sound) > window:
         # Any part of a longer sound might be in step (the Cauchy-Schwarz bound).
@@ -95,7 +100,7 @@ def safe_sounds(
     full_scale_db: float = NOMINAL_FULL_SCALE_DB,
     right_full_scale_db: float | None = None,
 ) -> SoundSet:
-    """The protocol's sounds for a device, provided that they keep the limits and do not clip."""
+    """Return the protocol's sounds for a device, if they keep the limits and do not clip."""
     scales_db = full_scale_db, right_full_scale_db
     sounds = SoundSet(materials.protocol, materials.recording_paths, rate_hz, *scales_db)
     require_safe(sounds, materials.origin)
@@ -103,7 +108,7 @@ def safe_sounds(
 
 
 def require_within_limits(materials: Materials) -> None:
-    """The limits alone, which need no device."""
+    """Refuse a protocol that passes the limits. Unlike clipping, that needs no device."""
     safe_sounds(materials, full_scale_db=math.inf)
 
 

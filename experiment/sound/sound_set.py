@@ -10,11 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from experiment.errors import TwigsnapError
-from experiment.protocol.interval_timing import MARK_LEAD_S, IntervalTiming
+from experiment.protocol.conditions import Condition
 from experiment.protocol.model import Protocol
-from experiment.protocol.payoffs import Condition
-from experiment.protocol.schedule import Trial
-from experiment.protocol.sounds import EAR_GAINS
+from experiment.protocol.schedule import MARK_LEAD_S, IntervalTiming, Trial
+from experiment.protocol.sections import EAR_GAINS
 from experiment.tasks.base import STIMULI
 from stimuli.catalogue import NOMINAL_RATE_HZ, built_in, prepare_recording
 from stimuli.levels import LEVEL_WINDOW_S, Wave, amplitude, ramped, unit_burst
@@ -23,9 +22,9 @@ from stimuli.tone import gate_ramp_s, signal_tone, tone
 
 # Without a calibration, an amplitude of 1 is called 100 dB.
 NOMINAL_FULL_SCALE_DB = 100.0
-# Of the sample rate. Above it, a converter's filter takes away part of the level.
+# A share of the sample rate. Above it, a converter's filter takes away part of the level.
 _USABLE_BAND = 0.45
-# From a page's appearing to its first sound.
+# The time from a page's appearing to its first sound.
 PAGE_LEAD_S = 0.6
 
 Stereo = NDArray[np.float32]
@@ -37,12 +36,14 @@ class Cue:
 
     role: str
     level_db: float | None
-    """None is silence."""
+    """Its level, or None for silence."""
     ears: tuple[int, int] = (1, 1)
-    """Left and right: 1 on, 0 off, -1 inverted. The protocol's own ears apply as well."""
+    """Its gain on the left and right: 1 on, 0 off, -1 inverted. The protocol's ears apply too."""
 
 
 class SoundSet:
+    """Makes the samples of everything that a protocol plays, for one device."""
+
     def __init__(
         self,
         protocol: Protocol,
@@ -51,12 +52,14 @@ class SoundSet:
         full_scale_db: float = NOMINAL_FULL_SCALE_DB,
         right_full_scale_db: float | None = None,
     ) -> None:
-        """With no scale of its own, the right ear has the left's."""
+        """Take the level of an amplitude of 1 in each ear. The right's defaults to the left's."""
         self.protocol, self.rate_hz, self.full_scale_db = protocol, rate_hz, full_scale_db
         right_db = full_scale_db if right_full_scale_db is None else right_full_scale_db
         self.ear_scales_db = full_scale_db, right_db
         self._whole, names = protocol, protocol.sound_names
-        self._files = {(r.partition("_")[0], names[r]): path for r, path in recordings.items()}
+        self._files = {
+            (role.partition("_")[0], names[role]): path for role, path in recordings.items()
+        }
         self._sources = tuple(protocol.loudest_db)
         hiss = white_noise(rate_hz, 0)[: round(LEVEL_WINDOW_S * rate_hz)]
         self._check_waves = {
@@ -68,11 +71,11 @@ class SoundSet:
         """Each role's sound at 0 dB."""
 
     def under(self, condition: Condition | None) -> Self:
-        """With the condition's own sounds. Each wave is made once, and shared."""
-        own = copy(self)
-        own.protocol = self._whole.under(condition)
-        own.waves = own._waves()  # noqa: SLF001
-        return own
+        """Return the set with the condition's own sounds. Each wave is made once, and shared."""
+        variant = copy(self)
+        variant.protocol = self._whole.under(condition)
+        variant.waves = variant._waves()  # noqa: SLF001
+        return variant
 
     def duration_s(self, role: str) -> float:
         return len(self.waves.get(role, ())) / self.rate_hz
@@ -89,22 +92,26 @@ class SoundSet:
         return ramped(np.ones(round(sound_s * self.rate_hz)), self.rate_hz, ramp_s, ramp_s)
 
     def ears_of(self, role: str) -> tuple[int, int]:
+        """Return the gain in the left and the right ear for a sound of this role."""
         sounds = self.protocol.sounds
         if role.startswith("background"):
             return (0, 0) if sounds.masker == "absent" else EAR_GAINS[sounds.masker_ears]
         return EAR_GAINS[sounds.ears if role in STIMULI else "both"]
 
     def background(self) -> Stereo:
+        """Return one loop of the background, at its level."""
         return self.render([Cue("background", self.protocol.sounds.background_db)], 0)
 
     def page_timing(self, cues: Sequence[Cue], least_period_s: float) -> tuple[float, float, float]:
-        """In seconds: the longest sound, the mark of each, and from one onset to the next."""
-        sound_s = max(self.duration_s(e.role if e.role in self.waves else "signal") for e in cues)
+        """Return the seconds of a page's longest sound, of each mark, and from onset to onset."""
+        roles = (cue.role if cue.role in self.waves else "signal" for cue in cues)
+        sound_s = max(map(self.duration_s, roles))
         mark_s = max(sound_s + 2 * MARK_LEAD_S, 0.4)
         return sound_s, mark_s, max(least_period_s, sound_s + 3 * MARK_LEAD_S)
 
     def render_trial(self, trial: Trial) -> Stereo:
-        cues = [Cue(each.stimulus, each.level_db) for each in trial.intervals]
+        """Return all of a trial's intervals in one buffer."""
+        cues = [Cue(interval.stimulus, interval.level_db) for interval in trial.intervals]
         # The wait differs between people, and is stored: so the masker can be made again.
         masker_seed = trial.number, round(1000 * trial.wait_s)
         return self.render(cues, self.interval_timing.period_s, masker_seed)
@@ -112,7 +119,7 @@ class SoundSet:
     def render(
         self, cues: Sequence[Cue], period_s: float, masker_seed: Sequence[int] | None = None
     ) -> Stereo:
-        """The cues in one buffer, one every `period_s`, so that their spacing is exact.
+        """Return the cues in one buffer, one every `period_s`, so that their spacing is exact.
 
         Given a seed, a gated masker comes with each cue, cut from a new place in its loop.
         """
@@ -124,7 +131,9 @@ class SoundSet:
 
         def mix(place: int, wave: Wave, cue: Cue, level_db: float) -> None:
             ears = zip(cue.ears, self.ears_of(cue.role), self.ear_scales_db, strict=True)
-            gains = [asked * own * amplitude(level_db - scale_db) for asked, own, scale_db in ears]
+            gains = [
+                asked * routed * amplitude(level_db - scale_db) for asked, routed, scale_db in ears
+            ]
             samples[place * period : place * period + len(wave)] += np.outer(wave, gains)
 
         for place, cue in enumerate(cues):
@@ -156,9 +165,10 @@ class SoundSet:
             wave = built_in(role, name, rate_hz, sounds.seed)
         elif sounds.tone_hz > _USABLE_BAND * rate_hz:
             raise TwigsnapError(
-                "TODO",
+                "rate_too_low",
                 f"A sound device at {rate_hz} Hz cannot play a tone of {sounds.tone_hz:g} Hz. Set "
                 "it to 48000 Hz in the system's sound settings, or lower tone_hz.",
+                rate_hz=rate_hz,
             )
         else:
             wave = signal_tone(rate_hz, sounds.tone_hz, sounds.tone_s)

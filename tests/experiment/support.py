@@ -1,5 +1,10 @@
 """Short protocols, and simulated sittings that a test can watch or break."""
 
+from contextlib import contextmanager
+
+import pytest
+from pydantic import ValidationError
+
 from analysis.importers.sessions.loading import load_session
 from experiment.protocol.loading import Materials
 from experiment.protocol.model import Protocol
@@ -24,7 +29,16 @@ SHORT_TRIALS = 20
 
 
 def short(**settings):
+    """Return a protocol of twenty trials, with any settings changed."""
     return Protocol.model_validate(settings | {"trials": SHORT | settings.get("trials", {})})
+
+
+@contextmanager
+def invalid(kind):
+    """Expect a protocol that is built in Python to break the rule of that kind."""
+    with pytest.raises(ValidationError) as caught:
+        yield
+    assert caught.value.errors()[0]["ctx"]["error"].kind == kind
 
 
 class WatchedRig(SimulatedRig):
@@ -77,7 +91,7 @@ def new_session(data, protocol, participant="007", seed=5, cell=0):
 
 
 def sit(folder, rig=None, **options):
-    """One sitting, opened in the order that `twigsnap run` uses."""
+    """Run one sitting, opened in the order that `twigsnap run` uses, and return its rig."""
     rig = rig or WatchedRig(folder, **options)
     with SessionWriter(folder) as writer:
         sitting = Sitting(writer, rig)
@@ -87,7 +101,7 @@ def sit(folder, rig=None, **options):
 
 
 def essence(folder, *also):
-    """Every column but those that a break must change."""
+    """Return the log's rows, without the columns that a break must change."""
     clock = {"onset_s", "onset2_s", "sitting", *also}
     return [record.model_dump(exclude=clock) for record in load_session(folder).records]
 

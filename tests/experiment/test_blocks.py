@@ -5,24 +5,23 @@ from dataclasses import replace
 import pytest
 
 from analysis.importers.sessions.loading import load_session
-from experiment.errors import TwigsnapError
-from experiment.protocol.blocks import Block
-from experiment.protocol.bonus import points_range
-from experiment.protocol.designs import LoudnessDesign
+from experiment.protocol.blocks import Block, LoudnessDesign
+from experiment.protocol.conditions import Condition
 from experiment.protocol.loading import Materials
 from experiment.protocol.model import Protocol
-from experiment.protocol.payoffs import Condition
 from experiment.protocol.sections import Loudness
+from experiment.protocol.settings import points_range
 from experiment.run.loop import Sitting
 from experiment.run.observers import Observer
 from experiment.session.reader import read_events, read_own_log
 from experiment.session.writer import SessionWriter
 from experiment.sound.safety import require_within_limits
 from tests.experiment.support import SHORT_TRIALS, WatchedRig, essence, new_session, short, sit
+from tests.studies import refused
 
 
 def levels_around(noise_db, signal_db):
-    noise, signal = ({"mean_db": each, "sd_db": 1} for each in (noise_db, signal_db))
+    noise, signal = ({"mean_db": mean_db, "sd_db": 1} for mean_db in (noise_db, signal_db))
     return LoudnessDesign(Loudness(noise=noise, signal=signal))
 
 
@@ -57,7 +56,7 @@ def test_each_block_has_its_own_task_payoffs_and_levels(tmp_path, monkeypatch):
 def test_the_limits_hold_for_a_block_with_louder_levels(monkeypatch):
     loud = replace(MIXED[2], levels=levels_around(45, 80))
     monkeypatch.setattr(Protocol, "blocks", lambda *_, **__: (*MIXED, loud))
-    with pytest.raises(TwigsnapError, match=r"could reach 83\.0"):
+    with refused("too_loud", level_db=pytest.approx(83.05, abs=0.05)):
         require_within_limits(Materials.of(short()))
 
 
@@ -108,6 +107,6 @@ def test_an_observer_that_fails_is_dropped_and_the_session_goes_on(folder, unbro
     sit_watched(folder, Broken(), diary := Diary(folder), Broken())
     assert essence(folder) == unbroken
     failures = [event for event in diary.events if event.kind == "observer_failed"]
-    assert [(e.after_trial, "unplugged" in e.details["message"]) for e in failures] == [
+    assert [(event.after_trial, "unplugged" in event.details["message"]) for event in failures] == [
         (1, True)
     ] * 2

@@ -10,14 +10,14 @@ from typer.testing import CliRunner
 
 from experiment.booth.settings import load_booth
 from experiment.errors import TwigsnapError
-from experiment.protocol.commented import commented_yaml
-from experiment.protocol.english import english_yaml
 from experiment.protocol.loading import Materials, load_materials, protocol_hash
 from experiment.protocol.model import Protocol
 from experiment.protocol.presets import PRESETS, preset
-from experiment.protocol.texts import load_texts
+from experiment.protocol.texts import english_yaml, load_texts
+from experiment.protocol.yaml_writing import commented_yaml
 from experiment.sound.safety import require_safe
 from experiment.sound.sound_set import SoundSet
+from tests.studies import refused
 from twigsnap.cli import app
 
 ROOT = Path(__file__).parents[2]
@@ -40,6 +40,10 @@ def translated(text, story="loudness"):
     return load_texts(Path("texts.yaml"), story)
 
 
+def with_prior(prior):
+    return CONDITION.replace("}", f", signal_probability: {prior}}}")
+
+
 def with_text(name, text):
     return re.sub(rf"^{name}:.*", lambda _: text, ENGLISH, flags=re.MULTILINE)
 
@@ -56,7 +60,9 @@ def test_every_preset_survives_init(name):
     assert read.protocol.model_copy(update={"texts": None}) == shipped.protocol
     assert protocol_hash(read.protocol, {}) == protocol_hash(shipped.protocol, {})
     assert read.texts == shipped.texts
-    assert "left alone" in str(CliRunner().invoke(app, command).exception)
+    Path("my study/config.yaml").write_text("seed: 2")
+    assert isinstance(CliRunner().invoke(app, command).exception, TwigsnapError)
+    assert Path("my study/config.yaml").read_text() == "seed: 2"
 
 
 def test_awkward_values_survive_writing():
@@ -65,44 +71,66 @@ def test_awkward_values_survive_writing():
 
 
 @pytest.mark.parametrize(
-    ("text", "message"),
+    ("text", "kind", "line", "key"),
     [
-        ("feedbak: off", "line 1, feedbak: there is no such key. Did you mean 'feedback'?"),
-        ("trials:\n  practise: 4", "line 2, trials.practise: there is no such key. Did you mean"),
-        ("practice: 4", "line 1, practice: this key belongs under trials"),
-        ("task: ratings", "task: should be 'yes_no', 'rating' or 'confidence', not 'ratings'. Did"),
-        ("sounds:\n  background_db: 35 dB", "line 2, sounds.background_db: should be a plain num"),
-        ("sounds:\n  background_db: 35,5", "a point for decimals, not '35,5'"),
-        ("sounds:\n  background_db: nan", "sounds.background_db: should be a finite number"),
-        ("sounds:\n  signal: snaps", "line 2, sounds.signal: should be snap, tone, or a file"),
-        ("sounds:\n  signal: twig.wav", "sounds.signal: there is no file twig.wav"),
-        ("safety:\n  max_rms_db: 90", "safety.max_rms_db: should be less than or equal to 75"),
-        ("checks:\n  quiz: nope", "checks.quiz: should be true or false"),
-        ("trials:\n  practice: 4.5", "trials.practice: should be a whole number"),
-        ("trials:\n  practice:", "trials.practice: has no value"),
-        ("trials:\n  practice:4", "line 1, trials: should hold indented"),
-        ("seed: 1\nseed: 2", "line 1, seed: given again on line 2"),
-        ("trials:\n\tpractice: 4", "line 2: found character '\\t'"),
-        ("keys:\n  left: space", "keys.left: 'space' is not a usable key"),
-        ("keys:\n  left: J", "keys: left and right must be different"),
-        ("detection:\n  fixed_db: 40", "detection.fixed_db: should be a list"),
-        ("detection:\n  fixed_db: [38,5]", "detection.fixed_db: write decimals with a point"),
-        ("detection:\n  fixed_db: [38,5, 40]", "detection.fixed_db: write decimals with a point"),
-        ("loudness:\n  signal: {mean_db: 50}", "loudness: signal.mean_db must be above"),
-        ("conditions:\n  - {name: a, hit: 2}", "line 2, conditions[1].correct_rejection: this key"),
-        (CONDITION.replace("}", ", miss: 5}"), "Write a loss with a minus sign"),
-        (CONDITION.replace("}", ", signal_probability: 75}"), "should be less than 1"),
-        (CONDITION.replace("}", ", signal_probability: 0.001}"), "only one kind of trial"),
-        (CONDITION.replace("a,", "Practice,"), "'Practice' is already in use"),
-        (CONDITION.replace("a,", "=A1,"), "starts with a letter"),
-        ("", "holds no `key: value` lines"),
-        pytest.param("#" * 200_001, "is over 200 kB", id="large"),
-        ("a: &a [*a]", "too many values"),
+        ("feedbak: off", "unknown_key", 1, "feedbak"),
+        ("trials:\n  practise: 4", "unknown_key", 2, "trials.practise"),
+        ("practice: 4", "misplaced_key", 1, "practice"),
+        ("task: ratings", "not_a_choice", 1, "task"),
+        ("sounds:\n  background_db: 35 dB", "not_a_number", 2, "sounds.background_db"),
+        ("sounds:\n  background_db: 35,5", "not_a_number", 2, "sounds.background_db"),
+        ("sounds:\n  background_db: nan", "bad_value", 2, "sounds.background_db"),
+        ("sounds:\n  signal: snaps", "unknown_sound", 2, "sounds.signal"),
+        ("sounds:\n  signal: twig.wav", "no_such_file", 2, "sounds.signal"),
+        ("safety:\n  max_rms_db: 90", "out_of_range", 2, "safety.max_rms_db"),
+        ("checks:\n  quiz: nope", "not_true_or_false", 2, "checks.quiz"),
+        ("trials:\n  practice: 4.5", "not_a_whole_number", 2, "trials.practice"),
+        ("trials:\n  practice:", "no_value", 2, "trials.practice"),
+        ("trials:\n  practice:4", "not_a_section", 1, "trials"),
+        ("seed: 1\nseed: 2", "repeated_key", 1, "seed"),
+        ("trials:\n\tpractice: 4", "yaml_syntax", 2, None),
+        ("keys:\n  left: space", "unusable_key", 2, "keys.left"),
+        ("keys:\n  left: J", "same_keys", 1, "keys"),
+        ("detection:\n  fixed_db: 40", "not_a_list", 2, "detection.fixed_db"),
+        ("detection:\n  fixed_db: [38,5]", "decimal_comma", 2, "detection.fixed_db"),
+        ("detection:\n  fixed_db: [38,5, 40]", "decimal_comma", 2, "detection.fixed_db"),
+        ("loudness:\n  signal: {mean_db: 50}", "signal_not_louder", 1, "loudness"),
+        ("conditions:\n  - {name: a, hit: 2}", "missing_key", 2, "conditions[1].correct_rejection"),
+        (CONDITION.replace("}", ", miss: 5}"), "wrong_answer_pays", 2, "conditions[1]"),
+        (with_prior(75), "out_of_range", 2, "conditions[1].signal_probability"),
+        (with_prior(0.001), "one_class_only", None, ""),
+        (CONDITION.replace("a,", "Practice,"), "repeated_name", 1, "conditions"),
+        (CONDITION.replace("a,", "=A1,"), "bad_name", 1, "conditions"),
+        ("", "no_settings", None, None),
+        pytest.param("#" * 200_001, "settings_too_large", None, None, id="large"),
+        ("a: &a [*a]", "settings_too_large", None, None),
     ],
 )
-def test_a_mistake_names_the_file_the_key_and_the_problem(text, message):
-    with pytest.raises(TwigsnapError, match=rf"^config\.yaml.*{re.escape(message)}"):
+def test_a_mistake_names_the_file_the_line_and_the_key(text, kind, line, key):
+    with refused(kind, line=line, key=key) as refusal:
         loaded(text)
+    place = ", ".join(filter(None, ("config.yaml", line and f"line {line}", key)))
+    assert str(refusal.value).startswith(place)
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("feedbak: off", ["'feedback'"]),
+        ("trials:\n  practise: 4", ["'practice'"]),
+        ("practice: 4", ["trials"]),
+        ("task: ratings", ["'yes_no'", "'two_interval'", "'ratings'", "'rating'?"]),
+        ("sounds:\n  background_db: 35,5", ["'35,5'"]),
+        ("sounds:\n  signal: snaps", ["tone", "'snap'"]),
+        ("safety:\n  max_rms_db: 90", ["75"]),
+        ("seed: 1\nseed: 2", ["line 1", "line 2"]),
+        ("seed: x\nfeedback: y", ["line 1, seed", "line 2, feedback"]),
+    ],
+)
+def test_a_refusal_names_what_was_typed_or_was_probably_meant(text, names):
+    with pytest.raises(TwigsnapError) as refusal:
+        loaded(text)
+    assert [name for name in names if name not in str(refusal.value)] == []
 
 
 @pytest.mark.parametrize(
@@ -126,39 +154,40 @@ def test_other_ways_of_typing_and_saving(edit, encoding):
 
 
 def test_another_encoding_is_refused_with_the_remedy():
-    with pytest.raises(TwigsnapError, match="Save it as UTF-8"):
+    with refused("not_text"):
         loaded("name: Größe", "cp1252")
 
 
 def test_choosing_the_protocol():
     assert load_materials().protocol == preset("default")
-    with pytest.raises(TwigsnapError, match="Did you mean 'ratings'"):
+    with refused("unknown_preset", name="rating"):
         load_materials(None, "rating")
-    with pytest.raises(TwigsnapError, match="not both"):
+    with refused("conflicting_flags"):
         load_materials(Path("config.yaml"), "quick")
 
 
 def test_a_calibration_s_date_is_never_guessed():
     Path("rig.yaml").write_text("calibration:\n  date: 01/02/2025")
-    with pytest.raises(TwigsnapError, match=r"line 2, calibration\.date: .*year-month-day"):
+    with refused("not_a_date", line=2, key="calibration.date"):
         load_booth()
 
 
 @pytest.mark.parametrize(
-    ("line", "message"),
+    ("line", "kind", "facts"),
     [
-        ('score: "Punkte: {pionts}"', "score: {pionts} is not a placeholder of this text. Did you"),
-        ("score: Punkte", "score: the placeholder {points} is missing"),
-        ("score: Punkte {points} }", "score: has a brace"),
-        ("score: {points}", "should be a piece of text. Put it in quotes"),
-        ("score: Punkte: {points}", "put quotes round text"),
-        ("scor: Punkte {points}", "scor: there is no such text. Did you mean 'score'?"),
-        ("", "score: this text is missing"),
+        ('score: "Punkte: {pionts}"', "unknown_placeholder", {"key": "score", "name": "pionts"}),
+        ("score: Punkte", "missing_placeholder", {"key": "score", "name": "points"}),
+        ("score: Punkte {points} }", "stray_brace", {"key": "score"}),
+        ("score: {points}", "not_one_text", {}),
+        ("score: Punkte: {points}", "yaml_syntax", {}),
+        ("scor: Punkte {points}", "unknown_text", {"key": "scor"}),
+        ("", "missing_text", {"key": "score"}),
     ],
 )
-def test_a_mistake_in_a_translation(line, message):
-    with pytest.raises(TwigsnapError, match=rf"^texts\.yaml.*{re.escape(message)}"):
+def test_a_mistake_in_a_translation(line, kind, facts):
+    with refused(kind, **facts) as refusal:
         translated(with_text("score", line))
+    assert str(refusal.value).startswith("texts.yaml")
 
 
 def test_a_translation_keeps_its_script_and_spaces():
@@ -170,7 +199,7 @@ def test_only_the_study_s_own_story_is_needed():
     without_stories = ENGLISH[: ENGLISH.index("  two_sounds:")]
     assert translated(without_stories)["signal"] == "Tiger"
     assert translated(ENGLISH, "tone")["signal"] == "Tone"
-    with pytest.raises(TwigsnapError, match=r"stories\.tone\.signal: this text is missing"):
+    with refused("missing_text", key="stories.tone.signal"):
         translated(without_stories, "tone")
 
 
@@ -184,5 +213,5 @@ def test_the_documented_protocols_load_and_are_safe():
     for example in re.findall(r"```yaml\n(.*?)```", page, re.DOTALL):
         protocol = loaded(example)
         require_safe(SoundSet(protocol, load_materials().recording_paths), example)
-        betas += [each.optimal_beta for each in protocol.conditions]
+        betas += [condition.optimal_beta for condition in protocol.conditions]
     assert betas[:5] == pytest.approx([1 / 5, 5, 1 / 6, 1, 6])

@@ -7,16 +7,14 @@ from pathlib import Path
 import pytest
 
 from analysis.importers.sessions.loading import load_session
-from experiment.errors import TwigsnapError
 from experiment.protocol.cells import all_cells
-from experiment.protocol.english import english_yaml
-from experiment.protocol.loading import load_materials, protocol_hash
+from experiment.protocol.loading import create_study_folder, load_materials, protocol_hash
 from experiment.protocol.presets import PRESETS, preset
-from experiment.protocol.study_folder import create_study_folder
-from experiment.run.duration import session_minutes
+from experiment.protocol.texts import english_yaml
+from experiment.run.progress import session_minutes
 from experiment.sound.safety import safe_sounds
 from tests.experiment.support import new_session, short, sit
-from tests.studies import documented, materials_from
+from tests.studies import documented, materials_from, refused
 
 DOCS = Path(__file__).parents[2] / "docs"
 EVEN = {"hit": 6, "correct_rejection": 6}
@@ -45,15 +43,21 @@ def test_five_priors_by_five_payoffs_take_five_short_days(tmp_path):
     materials = materials_from(tmp_path, documented("many-days"))
     protocol, days = materials.protocol, [f"day{n}" for n in range(1, 6)]
     assert protocol.condition("p10 strict").optimal_beta == pytest.approx(9 * 2)
-    sat = [each for day in days for each in protocol.at_visit(day).conditions]
-    assert len({(e.factors["prior"], e.factors["payoffs"]) for e in sat}) == len(sat) == 25
-    assert {e.factors["prior"] for e in protocol.at_visit("practice1").conditions} == {"p50"}
+    sat = [condition for day in days for condition in protocol.at_visit(day).conditions]
+    assert (
+        len({(condition.factors["prior"], condition.factors["payoffs"]) for condition in sat})
+        == len(sat)
+        == 25
+    )
+    assert {
+        condition.factors["prior"] for condition in protocol.at_visit("practice1").conditions
+    } == {"p50"}
     assert len(all_cells(protocol)) == 20
     assert 25 < session_minutes(safe_sounds(materials), "day1") < 40
 
 
-def with_conditions(*own, rest=""):
-    lines = (f"  - {{name: c{place}, {PAYS}, {keys}}}\n" for place, keys in enumerate(own))
+def with_conditions(*settings, rest=""):
+    lines = (f"  - {{name: c{place}, {PAYS}, {keys}}}\n" for place, keys in enumerate(settings))
     return f"conditions:\n{''.join(lines)}{rest}"
 
 
@@ -61,65 +65,69 @@ CROSSED = "crossed:\n  a:\n    x: {hit: 2}\n    y: {hit: %s}\n  b:\n    z: {%s: 
 MISTAKES = [
     (
         with_conditions(*(f"factors: {{a: {a}, b: {b}}}" for a, b in ("xu", "xv", "yu"))),
-        "missing cell: no condition has a y and b v",
+        "missing_cell",
+        {"cell": ["y", "v"]},
     ),
-    (with_conditions("factors: {a: x}", "miss: 0"), "'c1' gives no level of the factor 'a'"),
-    (with_conditions("factors: {group: x}"), "itself fills in the factor 'group'"),
+    (with_conditions("factors: {a: x}", "miss: 0"), "missing_level", {"condition": "c1"}),
+    (with_conditions("factors: {group: x}"), "reserved_factor", {"factor": "group"}),
     (
         with_conditions("factors: {a b: x}"),
-        r"line 2, conditions\[1\].factors.a b: .* column's name",
+        "bad_column_name",
+        {"line": 2, "key": "conditions[1].factors.a b"},
     ),
-    (with_conditions("fixed_db: [40]"), "sets fixed_db, which the loudness design does not use"),
-    (with_conditions("signal_mean_db: 50"), "signal's mean level must be above the noise's"),
-    (with_conditions("task: ratings"), "Did you mean 'rating'"),
-    (with_conditions("background: whit"), r"conditions\[1\].background: .*Did you mean 'white'"),
-    (CROSSED % ("x", "correct_rejection"), "line 4, crossed.a.y.hit: should be a plain number"),
-    (CROSSED % (4, "hit"), "line 6, crossed.b.z.hit: in 'x z' this is set twice"),
-    (CROSSED % (4, "miss"), "crossed.correct_rejection: this key is missing"),
-    (CROSSED % (4, "miss") + "conditions: []\n", "remove the conditions list"),
-    ("crossed: {a: [x, y]}", "crossed.a: should hold indented lines"),
-    ("visits: [a, {name: b, conditions: jumpi}]", "lists 'jumpi'.*Did you mean 'jumpy'"),
-    ("visits: [{name: a, conditions: jumpy}]", "no visit that counts has .*'even-keeled'"),
-    ("visits: [{name: a, practice: true}]", "no visit that counts"),
-    ("visits: [pre, Pre]", "'Pre' is used twice"),
-    ("visits: [{name: a, after_days: 2}]", "is the first, so it takes no after_days"),
-    ("visits: 2", "should be a list"),
-    ("groups: [alone]", "at least 2"),
-    ("groups: ['=a', b]", "must start with a letter or digit"),
-    ("groups: [none, some]", "would read 'none' as missing"),
-    ("groups: {names: [a, b], assignment: intake}", "needs an item with name: group"),
-    ("trials: {two_interval: 70, two_interval_order: split}", "multiple of 4"),
-    ("sounds: {signal: tone, tone_hz: 1}", "tone_hz: should be greater than or equal to 20"),
-    ("sounds: {signal: tone, tone_s: 150}", "tone_s: should be less than or equal to 5"),
-    ("sounds: {signal: tone, tone_hz: 100, tone_s: 0.01}", "under 2 cycles"),
-    ("sounds: {signal: tone, tone_s: 4}", "would end before the tone"),
-    ("ears: left", "belongs under sounds"),
-    ("coaching: maybe", "should be true or false"),
+    (with_conditions("fixed_db: [40]"), "key_of_other_design", {"name": "fixed_db"}),
+    (with_conditions("signal_mean_db: 50"), "signal_not_louder", {}),
+    (with_conditions("task: ratings"), "not_a_choice", {"key": "conditions[1].task"}),
+    (with_conditions("background: whit"), "unknown_sound", {"key": "conditions[1].background"}),
+    (CROSSED % ("x", "correct_rejection"), "not_a_number", {"line": 4, "key": "crossed.a.y.hit"}),
+    (CROSSED % (4, "hit"), "set_twice", {"line": 6, "key": "crossed.b.z.hit"}),
+    (CROSSED % (4, "miss"), "missing_key", {"key": "crossed.correct_rejection"}),
+    (CROSSED % (4, "miss") + "conditions: []\n", "crossed_with_conditions", {}),
+    ("crossed: {a: [x, y]}", "not_a_section", {"key": "crossed.a"}),
+    ("visits: [a, {name: b, conditions: jumpi}]", "unknown_condition", {"name": "jumpi"}),
+    ("visits: [{name: a, conditions: jumpy}]", "condition_never_sat", {"condition": "even-keeled"}),
+    ("visits: [{name: a, practice: true}]", "condition_never_sat", {}),
+    ("visits: [pre, Pre]", "repeated_name", {}),
+    ("visits: [{name: a, after_days: 2}]", "first_visit_waits", {}),
+    ("visits: 2", "not_a_list", {}),
+    ("groups: [alone]", "bad_value", {"key": "groups.names"}),
+    ("groups: ['=a', b]", "bad_name", {}),
+    ("groups: [none, some]", "name_reads_as_missing", {}),
+    ("groups: {names: [a, b], assignment: intake}", "group_item_missing", {}),
+    ("trials: {two_interval: 70, two_interval_order: split}", "pairs_cannot_be_split", {}),
+    ("sounds: {signal: tone, tone_hz: 1}", "out_of_range", {"key": "sounds.tone_hz"}),
+    ("sounds: {signal: tone, tone_s: 150}", "out_of_range", {"key": "sounds.tone_s"}),
+    ("sounds: {signal: tone, tone_hz: 100, tone_s: 0.01}", "tone_too_brief", {}),
+    ("sounds: {signal: tone, tone_s: 4}", "answer_limit_too_short", {}),
+    ("ears: left", "misplaced_key", {"sections": ["sounds"]}),
+    ("loudness: {signal_mean_db: 56}", "misplaced_key", {"sections": ["signal"]}),
+    ("coaching: maybe", "not_true_or_false", {}),
 ]
 
 
-@pytest.mark.parametrize(("text", "cause"), MISTAKES)
-def test_a_mistaken_design_gets_one_message_that_names_the_cause(tmp_path, text, cause):
-    with pytest.raises(TwigsnapError, match=cause) as refusal:
+@pytest.mark.parametrize(("text", "kind", "facts"), MISTAKES)
+def test_a_mistaken_design_gets_one_message_that_names_the_cause(tmp_path, text, kind, facts):
+    with refused(kind, **facts) as refusal:
         materials_from(tmp_path, text)
     assert "\n" not in str(refusal.value)
 
 
 @pytest.mark.parametrize(
-    ("text", "warning"),
+    ("text", "kind", "setting"),
     [
-        ("sounds: {tone_hz: 500}", "sounds.tone_hz has no effect while no sound is a tone"),
-        ("sounds: {masker: absent, background_db: 50}", "no effect while masker is absent"),
-        ("timing: {untimed: true, answer_limit_s: 9}", "no effect while timing.untimed is true"),
-        ("confidence_points: 3", "confidence_points has no effect"),
-        (with_conditions("tone_s: 0.3", "miss: 0"), "In 'c0', tone_s has no effect"),
-        (with_conditions("signal_mean_db: 58"), "cannot test the area theorem"),
-        ("sounds: {signal: tone, tone_hz: 9000, background: white}", "outside the white noise"),
+        ("sounds: {tone_hz: 500}", "unused_setting", "sounds.tone_hz"),
+        ("sounds: {masker: absent, background_db: 50}", "unused_setting", "sounds.background_db"),
+        ("timing: {untimed: true, answer_limit_s: 9}", "unused_setting", "timing.answer_limit_s"),
+        ("confidence_points: 3", "unused_setting", "confidence_points"),
+        (with_conditions("tone_s: 0.3", "miss: 0"), "unused_setting", "tone_s"),
+        (with_conditions("signal_mean_db: 58"), "pairs_test_nothing", None),
+        ("task: two_interval", "pairs_test_nothing", None),
+        ("sounds: {signal: tone, tone_hz: 9000, background: white}", "tone_outside_noise", None),
     ],
 )
-def test_a_setting_that_will_not_do_what_was_meant_gets_a_warning(tmp_path, text, warning):
-    (found,) = materials_from(tmp_path, text).warnings
-    assert warning in found
+def test_a_setting_that_will_not_do_what_was_meant_gets_a_warning(tmp_path, text, kind, setting):
+    (warning,) = materials_from(tmp_path, text).warnings
+    assert (warning.kind, warning.facts.get("settings", [None])) == (kind, [setting])
 
 
 def test_each_task_has_its_practice_and_its_keys(tmp_path):
@@ -152,13 +160,14 @@ def test_a_condition_s_own_levels_are_played_introduced_and_in_the_volume_steps(
 
 
 def pairs_of(protocol, cell):
-    return [each.scored_trials * (each.task == "two_interval") for each in cell.blocks(protocol)]
+    return [block.scored_trials if block.is_pairs else 0 for block in cell.blocks(protocol)]
 
 
 def test_pairs_can_be_split_and_only_the_last_half_is_called_the_last_part(tmp_path):
     protocol = short(trials={"two_interval": 8, "two_interval_order": "split"})
     assert pairs_of(protocol, all_cells(protocol)[0]) == [0, 4, 0, 0, 0, 4]
-    pages = [e for e in sit(new_session(tmp_path, protocol)).pages if e.title == "First or second"]
+    shown = sit(new_session(tmp_path, protocol)).pages
+    pages = [page for page in shown if page.title == "First or second"]
     assert ["last part" in page.body for page in pages] == [False, True]
 
 
@@ -177,7 +186,10 @@ def test_pairs_can_be_counterbalanced_and_any_four_people_are_balanced():
 def words_shown(tmp_path, **settings):
     rig = sit(new_session(tmp_path, short(**settings)))
     return " ".join(
-        [*(f"{e.title} {e.body}" for e in rig.pages), *(view.heading for view in rig.views)]
+        [
+            *(f"{page.title} {page.body}" for page in rig.pages),
+            *(view.heading for view in rig.views),
+        ]
     )
 
 
@@ -218,13 +230,17 @@ def test_a_kill_between_answer_and_confidence_loses_no_answer_even_with_no_resum
 
 
 @pytest.mark.parametrize(
-    ("name", "remedy"),
-    [("advice_yes", "coaching: {advice: false}"), ("time_limit", "untimed"), ("listen", "Write")],
+    ("name", "switch"),
+    [
+        ("advice_yes", "coaching: {advice: false}"),
+        ("time_limit", "timing: {untimed: true}"),
+        ("listen", None),
+    ],
 )
-def test_an_emptied_text_is_told_what_will_really_remove_it(tmp_path, name, remedy):
+def test_an_emptied_text_is_told_what_will_really_remove_it(tmp_path, name, switch):
     texts = re.sub(rf"(?m)^{name}:.*", f'{name}: ""', english_yaml())
     (tmp_path / "texts.yaml").write_text(texts, encoding="utf-8")
-    with pytest.raises(TwigsnapError, match=f"{name}: is empty.*{re.escape(remedy)}"):
+    with refused("empty_text", key=name, switch=switch):
         materials_from(tmp_path, "texts: texts.yaml")
 
 
@@ -240,12 +256,7 @@ def test_wording_is_no_part_of_the_protocol_but_scoring_is(tmp_path):
 def test_a_condition_s_examples_are_never_fainter_than_its_trials_unremarked(tmp_path):
     text = documented("masking-level-difference").replace("fixed_db: [30]", "fixed_db: [60]")
     (warning,) = materials_from(tmp_path, text).warnings
-    assert "examples of condition 'antiphase' would be fainter" in warning
+    assert (warning.kind, warning.facts) == ("examples_too_faint", {"condition": "antiphase"})
     mended = materials_from(tmp_path, text.replace("[60]", "[60], example_db: 70"))
-    own = mended.protocol.under(mended.protocol.condition("antiphase"))
-    assert (mended.warnings, own.levels.examples("signal", 1)) == ([], [70])
-
-
-def test_a_condition_s_spelling_of_a_level_is_translated_under_loudness(tmp_path):
-    with pytest.raises(TwigsnapError, match=r"write it as signal: \{mean_db"):
-        materials_from(tmp_path, "loudness: {signal_mean_db: 56}")
+    variant = mended.protocol.under(mended.protocol.condition("antiphase"))
+    assert (mended.warnings, variant.levels.examples("signal", 1)) == ([], [70])

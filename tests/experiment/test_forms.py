@@ -4,16 +4,22 @@ import pytest
 
 from analysis.importers.sessions.answers import own_answers
 from analysis.importers.sessions.loading import load_session
-from experiment.errors import TwigsnapError
-from experiment.protocol.english import english_yaml
 from experiment.protocol.forms import Item
-from experiment.protocol.texts import load_texts
+from experiment.protocol.texts import english_yaml, load_texts
 from experiment.rigs.base import KeyLabel, Question, Stopped
 from experiment.rigs.lab.entry import OptionList
 from experiment.run.forms import ask_consent, ask_item
 from experiment.session.writer import SessionWriter
-from tests.experiment.support import SHORT, SHORT_TRIALS, WatchedRig, new_session, short, sit
-from tests.studies import documented, materials_from
+from tests.experiment.support import (
+    SHORT,
+    SHORT_TRIALS,
+    WatchedRig,
+    invalid,
+    new_session,
+    short,
+    sit,
+)
+from tests.studies import documented, materials_from, refused
 
 SAY = load_texts(None, "loudness")
 
@@ -59,20 +65,20 @@ def test_a_stop_in_either_form_loses_no_answer_and_repeats_no_question(folder):
 def test_an_edited_answer_is_noticed(folder):
     sit(folder, scripted(folder, "31"))
     folder.events.write_text(folder.events.read_text().replace('"value":31', '"value":310'))
-    with pytest.raises(TwigsnapError, match="answer to 'age' is none that could be given"):
+    with refused("damaged_session", cause="impossible_form_answer"):
         load_session(folder)
 
 
 @pytest.mark.parametrize(
     ("typed", "told"),
     [
-        ("", "Please type an answer"),
-        ("twelve", "in digits"),
-        ("1,500", "no separator"),
-        ("1e3", "in digits"),
-        ("nan", "in digits"),
-        ("-1", "The lowest is 0"),
-        ("2001", "The highest is 2000"),
+        ("", SAY("form_needed")),
+        ("twelve", SAY("form_number")),
+        ("1,500", SAY("form_number")),
+        ("1e3", SAY("form_number")),
+        ("nan", SAY("form_number")),
+        ("-1", SAY("form_min", min=0)),
+        ("2001", SAY("form_max", max=2000)),
     ],
 )
 def test_a_number_that_does_not_fit_is_asked_again(folder, typed, told):
@@ -86,7 +92,7 @@ def test_a_scale_s_keys_are_its_own_numbers_or_there_are_none(folder):
     def shown(**keys):
         rig = scripted(folder, -1)
         value = ask_item(rig, SAY, Item(name="a", type="scale", question="?", **keys), "")
-        return value, [(each.key, each.label) for each in rig.questions[0].options]
+        return value, [(option.key, option.label) for option in rig.questions[0].options]
 
     assert shown(min=0, max=2, options=["lo", "hi"], optional=True) == (
         None,
@@ -106,7 +112,7 @@ def test_consent_can_be_read_again_and_refused(folder):
     rig = scripted(folder, 2, 1)
     assert not ask_consent(rig, SAY, ["One", "Two"])
     assert [page.body for page in rig.pages][:4] == ["One", "Two", "One", "Two"]
-    assert "Nothing has been stored" in rig.pages[-1].body
+    assert rig.pages[-1].body == SAY("declined")
 
 
 def translated(tmp_path, lines):
@@ -123,34 +129,34 @@ def test_a_translation_is_shown_and_the_protocol_s_option_is_stored(tmp_path, fo
 
 
 @pytest.mark.parametrize(
-    ("lines", "cause"),
+    ("lines", "kind", "key"),
     [
-        ("forms: {hand: {options: [Links]}}", "should list 2 options"),
-        ("forms: {hands: {question: Welche}}", "forms.hands.question: there is no such text"),
+        ("forms: {hand: {options: [Links]}}", "options_unlike_protocol", "forms.hand.options"),
+        ("forms: {hands: {question: Welche}}", "unknown_text", "forms.hands.question"),
     ],
 )
-def test_a_translation_must_fit_its_protocol(tmp_path, lines, cause):
-    with pytest.raises(TwigsnapError, match=cause):
+def test_a_translation_must_fit_its_protocol(tmp_path, lines, kind, key):
+    with refused(kind, key=key):
         translated(tmp_path, lines)
 
 
 @pytest.mark.parametrize(
-    ("keys", "cause"),
+    ("keys", "kind"),
     [
-        ({"type": "choice"}, "needs two or more options"),
-        ({"type": "choice", "options": ["a", "A"]}, "used twice"),
-        ({"type": "choice", "options": ["a", "b"], "sum": "s"}, "takes no sum"),
-        ({"type": "text", "min": 0}, "takes no min"),
-        ({"type": "scale"}, "needs 2 to 12 steps"),
-        ({"type": "scale", "max": 10**9}, "needs 2 to 12 steps"),
-        ({"type": "scale", "max": 5, "options": [*"abc"]}, "has 5 steps"),
-        ({"type": "scale", "max": 5, "reversed": True}, "adds to no score"),
-        ({"type": "scale", "max": 5, "sum": "item"}, "used twice"),
-        ({"type": "number", "min": 5, "max": 1}, "max above its min"),
-        ({"type": "number", "visits": "pre"}, "which is no visit"),
-        ({"type": "number", "name": "group"}, "Set groups.assignment"),
+        ({"type": "choice"}, "too_few_options"),
+        ({"type": "choice", "options": ["a", "A"]}, "repeated_name"),
+        ({"type": "choice", "options": ["a", "b"], "sum": "s"}, "key_unfit_for_item"),
+        ({"type": "text", "min": 0}, "key_unfit_for_item"),
+        ({"type": "scale"}, "scale_length"),
+        ({"type": "scale", "max": 10**9}, "scale_length"),
+        ({"type": "scale", "max": 5, "options": [*"abc"]}, "options_unlike_steps"),
+        ({"type": "scale", "max": 5, "reversed": True}, "reversed_without_score"),
+        ({"type": "scale", "max": 5, "sum": "item"}, "repeated_name"),
+        ({"type": "number", "min": 5, "max": 1}, "limits_reversed"),
+        ({"type": "number", "visits": "pre"}, "unknown_visit"),
+        ({"type": "number", "name": "group"}, "reserved_item"),
     ],
 )
-def test_an_item_that_cannot_work_is_refused(keys, cause):
-    with pytest.raises(ValueError, match=cause):
+def test_an_item_that_cannot_work_is_refused(keys, kind):
+    with invalid(kind):
         short(intake=[{"name": "item", "question": "?"} | keys])

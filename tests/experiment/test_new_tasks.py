@@ -9,17 +9,24 @@ import pytest
 from analysis import analyze
 from analysis.importers.sessions.loading import load_session
 from analysis.methods.text import methods_text
-from experiment.errors import TwigsnapError
 from experiment.protocol.loading import load_materials
 from experiment.protocol.unused import unused_setting_warnings
 from experiment.rigs.base import EscapePressed, Stopped
 from experiment.session.layout import SessionFolder
 from experiment.session.writer import SessionWriter
 from experiment.tasks import TASKS
-from experiment.tasks.base import Answer
+from experiment.tasks.base import Answer, TrialKind
 from tests.example_tasks import EXAMPLE_TASKS, Confidence, YesUnsureNo
-from tests.experiment.support import SHORT_TRIALS, WatchedRig, essence, new_session, short, sit
-from tests.studies import disguise_as_real, twigsnap
+from tests.experiment.support import (
+    SHORT_TRIALS,
+    WatchedRig,
+    essence,
+    invalid,
+    new_session,
+    short,
+    sit,
+)
+from tests.studies import disguise_as_real, refused, twigsnap
 
 STORED = Path(__file__).parents[1] / "stored"
 ONE_CONDITION = [{"name": "even", "hit": 1, "correct_rejection": 1}]
@@ -50,7 +57,7 @@ def test_three_answers_are_analysed_on_three_steps(tmp_path):
     assert not [warning for warning in fit["warnings"] if "unused" in warning.lower()]
     assert "one of 3 answers with the 1, 2 and 3 keys" in methods_of(folder)["Trials and feedback"]
     unused = unused_setting_warnings(short(task="yes_unsure_no", rating_points=5))
-    assert unused[0].startswith("rating_points has no effect while task is yes_unsure_no")
+    assert [warning.facts["settings"] for warning in unused] == [["rating_points"]]
 
 
 def test_its_texts_reach_new_files_and_spare_old_ones(tmp_path):
@@ -62,12 +69,19 @@ def test_its_texts_reach_new_files_and_spare_old_ones(tmp_path):
     assert load_materials(config).warnings == []
     config.write_text("texts: texts.yaml\ntask: yes_unsure_no\n")
     (warning,) = load_materials(config).warnings
-    assert "texts.yaml lacks how_yes_unsure_no, question_yes_unsure_no" in warning
+    assert warning.facts["names"] == ["how_yes_unsure_no", "question_yes_unsure_no"]
 
 
 def with_answers(*meanings, keys="1234567890"):
-    answers = [Answer(key, "signal", *each) for key, each in zip(keys, meanings, strict=False)]
+    answers = [
+        Answer(key, "signal", *meaning) for key, meaning in zip(keys, meanings, strict=False)
+    ]
     return {"answers": lambda *_: tuple(answers)}
+
+
+def with_kinds(**kinds):
+    listed = kinds.items()
+    return {"kinds": tuple(TrialKind(name, source, (source,) * n) for name, (source, n) in listed)}
 
 
 def register(monkeypatch, members):
@@ -75,25 +89,34 @@ def register(monkeypatch, members):
 
 
 @pytest.mark.parametrize(
-    ("members", "message"),
+    ("members", "kind"),
     [
-        (with_answers(("no",), (None,), ("yes",)), "scored as a timeout"),
-        (with_answers((None, 1), (None, 2)), "one whose response is no"),
-        (with_answers(("no", 0), ("yes", 1)), "number its ratings"),
-        (with_answers(("no", None), ("yes", 1)), "number its ratings"),
-        (with_answers(("no", 1), *(("yes", n) for n in range(2, 11))), "at most 9"),
-        (with_answers(("no",), ("yes",), keys="ff"), "one key to two answers"),
-        ({"texts": {}}, "lacks the texts how_yes_unsure_no, question_yes_unsure_no"),
-        ({"texts": YesUnsureNo.texts | {"rating_unsure": "Pass"}}, "redefines the text rating_"),
-        ({"texts": YesUnsureNo.texts | {"signal": "Lion"}}, "redefines the text signal"),
-        ({"follow_ups": (type("Again", (Confidence,), {"name": "rating"})(),)}, "column rating"),
+        (with_answers(("no",), (None,), ("yes",)), "task_answer_is_timeout"),
+        (with_answers((None, 1), (None, 2)), "task_lacks_response"),
+        (with_answers(("no", 0), ("yes", 1)), "task_ratings"),
+        (with_answers(("no", None), ("yes", 1)), "task_ratings"),
+        (with_answers(("no", 1), *(("yes", n) for n in range(2, 11))), "task_ratings"),
+        (with_answers(("no",), ("yes",), keys="ff"), "task_repeats_key"),
+        ({"texts": {}}, "task_lacks_texts"),
+        ({"signal_text": "font"}, "task_lacks_texts"),
+        ({"texts": YesUnsureNo.texts | {"rating_unsure": "Pass"}}, "task_redefines_text"),
+        ({"texts": YesUnsureNo.texts | {"signal": "Lion"}}, "task_redefines_text"),
+        (with_kinds(a=("signal", 1), b=("signal", 1)), "task_lacks_class"),
+        ({"kinds": YesUnsureNo.kinds * 2}, "task_repeats_kind"),
+        (with_kinds(a=("signal", 1), b=("noise", 2)), "task_intervals"),
+        (with_kinds(a=("signal", 3), b=("noise", 3)), "task_intervals"),
+        (with_kinds(a=("signal", 2), b=("noise", 2)), "task_lacks_rule"),
     ],
 )
-def test_a_faulty_task_is_refused_before_anything_is_stored(
-    tmp_path, monkeypatch, members, message
-):
+def test_a_faulty_task_is_refused_with_its_protocol(monkeypatch, members, kind):
     register(monkeypatch, members)
-    with pytest.raises(ValueError, match=message):
+    with invalid(kind):
+        short(task="yes_unsure_no")
+
+
+def test_a_follow_up_that_would_overwrite_a_column_stores_nothing(tmp_path, monkeypatch):
+    register(monkeypatch, {"follow_ups": (type("Again", (Confidence,), {"name": "rating"})(),)})
+    with pytest.raises(ValueError, match="rating"):
         new_session(tmp_path, short(task="yes_unsure_no"))
     assert list(tmp_path.iterdir()) == []
 
@@ -125,7 +148,7 @@ def asking(tmp_path):
 def test_a_second_answer_has_its_own_screen_and_columns(asking, tmp_path):
     rig = sit(asking, AskingRig(asking, internal_noise_db=0, shift_fraction=0))
     _, view = rig.questions[0]
-    assert (view.question, [each.label for each in view.labels]) == (
+    assert (view.question, [label.label for label in view.labels]) == (
         "How sure are you?",
         ["A guess", "Sure"],
     )
@@ -148,8 +171,9 @@ def test_it_is_read_from_a_resaved_log_and_checked(asking):
     log.astype({"confidence_key": float}).to_csv(asking.trials, index=False, sep=";", decimal=",")
     assert load_session(asking).records == before
     log.assign(confidence=sorted(log["confidence"])).to_csv(asking.trials, index=False)
-    with pytest.raises(TwigsnapError, match="confidence_rt_s are no answer that was on offer"):
+    with refused("damaged_session") as refusal:
         load_session(asking)
+    assert "confidence_rt_s" in str(refusal.value)
 
 
 def test_a_timeout_is_not_followed_up(asking):

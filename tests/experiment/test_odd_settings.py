@@ -1,7 +1,6 @@
 """Settings files at the edges of YAML, and numbers at the edges of floating point."""
 
 import json
-import re
 from contextlib import suppress
 
 import pytest
@@ -11,7 +10,7 @@ from hypothesis import strategies as st
 from analysis import analyze
 from experiment.errors import TwigsnapError
 from experiment.protocol.loading import load_materials
-from tests.studies import BRIEF, add, protocol_of
+from tests.studies import BRIEF, add, protocol_of, refused
 
 
 def load(folder, text):
@@ -20,22 +19,34 @@ def load(folder, text):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"),
+    ("text", "kind", "facts"),
     [
-        *((f"%YAML {v}\n---\nseed: 2", "Remove the line") for v in ("1.3", "1.0", "2.0", "one")),
-        ('name: "\\UFFFFFFFF"', "Use single quotes"),
-        ('name: "\\U00110000"', "Use single quotes"),
-        ('seed: 2\nname: "\\ud800"', "line 2, name: a backslash"),
-        ("seed: 2\nname: pasted\vtext", "line 2: there is an invisible control character (U+000B)"),
-        ('conditions: [{name: "a\\x01", hit: 1, correct_rejection: 1}]', "must be one line"),
-        ("conditions: [{name: a, hit: 1e-320, correct_rejection: 1}]", "hit: 1e-320 is too near"),
-        ("conditions: [{name: a, hit: 0, miss: -1e-320, correct_rejection: 1}]", "too near zero"),
-        ("loudness: {noise: {sd_db: 1e-200}}", "sd_db: 1e-200 is too near zero"),
-        ("detection: {offsets_db: [0, 1e-320]}", "offsets_db[2]: 1e-320 is too near zero"),
+        *((f"%YAML {v}\n---\nseed: 2", "yaml_version", {}) for v in ("1.3", "1.0", "2.0", "one")),
+        ('name: "\\UFFFFFFFF"', "bad_escape", {}),
+        ('name: "\\U00110000"', "bad_escape", {}),
+        ('seed: 2\nname: "\\ud800"', "bad_escape", {"line": 2, "key": "name"}),
+        ("seed: 2\nname: pasted\vtext", "control_character", {"line": 2}),
+        ('conditions: [{name: "a\\x01", hit: 1, correct_rejection: 1}]', "bad_name", {}),
+        (
+            "conditions: [{name: a, hit: 1e-320, correct_rejection: 1}]",
+            "too_near_zero",
+            {"key": "conditions[1].hit"},
+        ),
+        (
+            "conditions: [{name: a, hit: 0, miss: -1e-320, correct_rejection: 1}]",
+            "too_near_zero",
+            {"key": "conditions[1].miss"},
+        ),
+        ("loudness: {noise: {sd_db: 1e-200}}", "too_near_zero", {"key": "loudness.noise.sd_db"}),
+        (
+            "detection: {offsets_db: [0, 1e-320]}",
+            "too_near_zero",
+            {"key": "detection.offsets_db[2]"},
+        ),
     ],
 )
-def test_the_cause_is_named(tmp_path, text, message):
-    with pytest.raises(TwigsnapError, match=re.escape(message)):
+def test_the_cause_is_named(tmp_path, text, kind, facts):
+    with refused(kind, **facts):
         load(tmp_path, text)
 
 
@@ -52,7 +63,7 @@ def test_a_stored_session_with_such_a_payoff_is_analysed(tmp_path, hit, correct_
     add(tmp_path / "data", "007", protocol_of(trials=BRIEF, conditions=[odd, even]))
     analyze(tmp_path / "data").write(tmp_path / "out")
     (person,) = json.loads((tmp_path / "out/results.json").read_text())["participants"]
-    assert {each["name"] for each in person["conditions"]} == {"odd", "even"}
+    assert {condition["name"] for condition in person["conditions"]} == {"odd", "even"}
 
 
 _PIECES = (

@@ -10,6 +10,7 @@ from experiment.protocol.model import Protocol
 from experiment.protocol.presets import PRESETS, preset
 from experiment.sound.safety import highest_exposure, require_safe
 from experiment.sound.sound_set import Cue, SoundSet
+from tests.studies import refused
 
 
 def loudest_mixture(sounds, starts):
@@ -44,21 +45,27 @@ def test_a_background_in_tune_with_the_signal_adds_in_amplitude(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("settings", "message"),
+    ("settings", "limit"),
     [
-        ({"loudness": {"signal": {"mean_db": 64, "sd_db": 4}}}, r"76\.0\d dB, above.*max_rms_db"),
+        ({"loudness": {"signal": {"mean_db": 64, "sd_db": 4}}}, "max_rms_db"),
         ({"loudness": {"noise": {"mean_db": 52, "sd_db": 8}}}, "max_rms_db"),
         ({"sounds": {"background_db": 73}}, "max_rms_db"),
         ({"checks": {"level_db": 76}}, "max_rms_db"),
         ({"design": "detection", "detection": {"example_db": 76}}, "max_rms_db"),
         ({"design": "detection", "detection": {"fixed_db": [40, 76]}}, "max_rms_db"),
         ({"design": "detection", "detection": {"staircase": {"max_db": 76}}}, "max_rms_db"),
-        ({"safety": {"max_peak_db": 85}}, r"max_peak_db \(85 dB\)"),
+        ({"safety": {"max_peak_db": 85}}, "max_peak_db"),
     ],
 )
-def test_too_loud_is_refused(settings, message):
-    with pytest.raises(TwigsnapError, match=rf"^config\.yaml: .*{message}"):
+def test_too_loud_is_refused(settings, limit):
+    with refused("too_loud", limit=limit) as refusal:
         require_safe(SoundSet(Protocol(**settings), {}), "config.yaml")
+    assert str(refusal.value).startswith("config.yaml")
+
+
+def test_the_level_that_is_refused_lies_three_deviations_above_the_mean():
+    with refused("too_loud", level_db=pytest.approx(76.05, abs=0.05)):
+        require_safe(SoundSet(Protocol(loudness={"signal": {"mean_db": 64}}), {}), "")
 
 
 def test_clipping_is_refused_at_the_sample_that_would_clip():
@@ -66,24 +73,24 @@ def test_clipping_is_refused_at_the_sample_that_would_clip():
     fits = SoundSet(Protocol(), {}, full_scale_db=peak_db + 0.01)
     require_safe(fits, "")
     assert 0.98 < np.abs(fits.render([Cue("signal", 72)], 0)).max() < 1
-    with pytest.raises(TwigsnapError, match="would clip"):
+    with refused("would_clip"):
         require_safe(SoundSet(Protocol(), {}, full_scale_db=peak_db - 0.01), "")
 
 
 def test_a_known_gain_is_recovered():
     played = (meter_noise(44_100, step).astype(float) for step in (0, -10, -20))
-    readings = [10 * np.log10(np.mean(each**2)) + 104.5 for each in played]
+    readings = [10 * np.log10(np.mean(wave**2)) + 104.5 for wave in played]
     assert measured_full_scale_db(readings) == 104.5
 
 
 @pytest.mark.parametrize("readings", [(70, 63, 56), (70, 60, 53), (70, 70, 70), (50, 60, 70)])
 def test_a_chain_that_is_not_linear_is_refused(readings):
-    with pytest.raises(TwigsnapError, match="not linear"):
+    with refused("chain_not_linear"):
         measured_full_scale_db(readings)
 
 
 def test_readings_as_typed():
-    assert {parse_reading(each) for each in ("70.5", " 70,5 ", "70.5 dB(A)", "70,5dBA")} == {70.5}
+    assert {parse_reading(typed) for typed in ("70.5", " 70,5 ", "70.5 dB(A)", "70,5dBA")} == {70.5}
     for typed in ("", "loud", "705", "7.05", "nan", "-70"):
         with pytest.raises(TwigsnapError):
             parse_reading(typed)

@@ -8,17 +8,17 @@ import pytest
 from scipy import stats
 
 from analysis.importers.sessions.loading import load_session
-from experiment.protocol.bonus import points_range
 from experiment.protocol.cells import all_cells, cell_named
+from experiment.protocol.conditions import Condition
 from experiment.protocol.model import Protocol
-from experiment.protocol.payoffs import Condition
 from experiment.protocol.presets import preset
 from experiment.protocol.schedule import build_schedule, session_seed
-from experiment.protocol.staircase import StaircaseError
-from experiment.run.duration import session_minutes
+from experiment.protocol.settings import points_range
+from experiment.run.progress import session_minutes
 from experiment.sound.sound_set import SoundSet
 from experiment.tasks import TASKS
 from tests.experiment.support import essence, new_session, short, sit
+from tests.studies import refused
 
 LOSSES = {"name": "risky", "hit": 5, "miss": -7, "false_alarm": -1.5, "correct_rejection": 2}
 
@@ -28,8 +28,8 @@ def blocks_of(protocol, cell="ABC-left", seed=1):
 
 
 def levels(trials, stimulus):
-    played = (each for trial in trials if trial.phase == "main" for each in trial.intervals)
-    return np.array([each.level_db for each in played if each.stimulus == stimulus])
+    played = (interval for trial in trials if trial.phase == "main" for interval in trial.intervals)
+    return np.array([interval.level_db for interval in played if interval.stimulus == stimulus])
 
 
 def test_the_default_order():
@@ -52,7 +52,7 @@ def test_the_same_seed_gives_the_same_session(tmp_path):
     assert folders[0].trials.read_bytes() == folders[1].trials.read_bytes()
     assert essence(folders[0]) != essence(folders[2])
     people = [(1, "007", 1), (1, "7", 1), (1, "007", 2), (2, "007", 1)]
-    assert len({session_seed(*each) for each in people}) == 4
+    assert len({session_seed(*person) for person in people}) == 4
 
 
 @pytest.mark.parametrize("count", range(1, 8))
@@ -102,7 +102,9 @@ def test_priors_set_each_block_s_signals():
 
 
 def test_optimal_beta():
-    assert [each.optimal_beta for each in Protocol().conditions] == pytest.approx([0.2, 1, 5])
+    assert [condition.optimal_beta for condition in Protocol().conditions] == pytest.approx(
+        [0.2, 1, 5]
+    )
     assert Condition(**LOSSES, signal_probability=0.25).optimal_beta == pytest.approx(3 * 3.5 / 12)
 
 
@@ -134,7 +136,7 @@ def test_feedback_gives_away_no_more_than_it_should(tmp_path, mode):
     assert sum("Your points" in page.body for page in rig.pages) == (0 if mode == "off" else 3)
     for row, view in list(zip(rows, rig.views, strict=True))[2:]:
         unit = "trial" if mode == "trial" else "block"
-        known = sum(each["points"] for each in rows if each[unit] < row[unit])
+        known = sum(earlier["points"] for earlier in rows if earlier[unit] < row[unit])
         assert view.score == ("" if mode == "off" else f"Score: {known:g}")
 
 
@@ -143,27 +145,27 @@ def test_the_staircase_finds_the_threshold(tmp_path, threshold_db):
     folder = new_session(tmp_path, short(design="detection", trials={"scored_per_block": 6}))
     sit(folder, threshold_db=threshold_db)
     session = load_session(folder)
-    (found,) = (event.details for event in session.events if event.kind == "threshold")
-    assert found["level_db"] == pytest.approx(threshold_db, abs=2)
+    (threshold,) = (event.details for event in session.events if event.kind == "threshold")
+    assert threshold["level_db"] == pytest.approx(threshold_db, abs=2)
     main = [r for r in session.records if (r.phase, r.task) == ("main", "yes_no")]
     assert {r.level_db for r in main if r.stimulus == "noise"} == {None}
-    offsets = [round(r.level_db - found["level_db"], 3) for r in main if r.stimulus == "signal"]
+    offsets = [round(r.level_db - threshold["level_db"], 3) for r in main if r.stimulus == "signal"]
     assert Counter(offsets) == {-2: 3, 0: 3, 2: 3}
 
 
 @pytest.mark.parametrize(
-    ("threshold_db", "staircase", "problem"),
+    ("threshold_db", "staircase", "cause"),
     [
-        (90, {}, "pass the limit of 60 dB"),
-        (35, {"settled_sd_db": 0.1}, "did not settle"),
-        (0, {"min_db": 20}, "below the quietest level"),
+        (90, {}, "threshold_too_high"),
+        (35, {"settled_sd_db": 0.1}, "threshold_unsettled"),
+        (0, {"min_db": 20}, "threshold_too_low"),
     ],
 )
-def test_the_staircase_stops_clearly(tmp_path, threshold_db, staircase, problem):
+def test_the_staircase_stops_clearly(tmp_path, threshold_db, staircase, cause):
     settings = {"staircase": {"trials": 30} | staircase}
     folder = new_session(tmp_path, short(design="detection", detection=settings))
     for _first_sitting_then_resume in range(2):
-        with pytest.raises(StaircaseError, match=problem):
+        with refused("staircase_failed", cause=cause):
             sit(folder, threshold_db=threshold_db)
     rows = essence(folder)
     assert [row["phase"] for row in rows] == ["staircase"] * 30

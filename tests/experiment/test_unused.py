@@ -5,7 +5,7 @@ import pytest
 from experiment.protocol.presets import PRESETS, preset
 from experiment.protocol.unused import unused_setting_warnings
 from tests.experiment.support import essence, new_session, short, sit
-from tests.studies import twigsnap
+from tests.studies import kinds, twigsnap
 
 NO_PAIRS = {"trials": {"two_interval": 0, "two_interval_warmup": 4}}
 FIXED = {"design": "detection", "detection": {"fixed_db": [38, 40]}}
@@ -45,6 +45,7 @@ def experience(data, protocol):
         ({}, "trials.two_interval_points", 9, None),
         (NO_PAIRS, "timing.gap_s", 1, "trials.two_interval is 0"),
         (NO_PAIRS | STAIRCASE, "timing.gap_s", 1, None),
+        (NO_PAIRS | {"task": "two_interval"}, "timing.gap_s", 1, None),
         (NO_PAIRS | DEAF | {"task": "rating"}, "keys.left", "a", "task is rating"),
         (NO_PAIRS | {"task": "rating"}, "keys.left", "a", None),
         (DEAF | {"task": "rating"}, "keys.left", "a", None),
@@ -54,9 +55,9 @@ def experience(data, protocol):
 )
 def test_a_change_either_matters_or_is_warned_of(tmp_path, settings, key, value, cause):
     before, after = short(**settings), short(**with_setting(settings, key, value))
-    expected = f"{key} has no effect while {cause}. Change that, or remove it."
     assert unused_setting_warnings(before) == []
-    assert unused_setting_warnings(after) == ([expected] if cause else [])
+    warned = [warning.facts for warning in unused_setting_warnings(after)]
+    assert warned == ([{"settings": [key], "cause": cause}] if cause else [])
     is_same = experience(tmp_path / "before", before) == experience(tmp_path / "after", after)
     assert is_same == bool(cause)
 
@@ -79,4 +80,5 @@ def test_commands_warn_and_go_on(tmp_path, monkeypatch, command):
     (tmp_path / "config.yaml").write_text("detection: {fixed_db: [38], example_db: 45}\n")
     code, _, err = twigsnap(*command.split())
     assert code == 0
-    assert "config.yaml: detection.fixed_db, detection.example_db have no effect" in err
+    assert kinds(err.warnings) == ["unused_setting"]
+    assert "config.yaml: detection.fixed_db, detection.example_db" in err

@@ -7,10 +7,9 @@ import pytest
 
 from analysis.progress.roster import Roster
 from experiment.errors import TwigsnapError
+from experiment.protocol.conditions import Groups
 from experiment.protocol.loading import Materials
-from experiment.protocol.visits import Groups
-from experiment.run.allocation import random_group
-from experiment.run.enrolment import new_manifest
+from experiment.run.enrolment import new_manifest, random_group
 from experiment.run.simulating import simulate_session
 from experiment.session.layout import SessionFolder
 from experiment.session.writer import SessionWriter, create_session

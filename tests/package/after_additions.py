@@ -9,11 +9,10 @@ import pytest
 from analysis import analyze
 from analysis.importers.sessions.loading import load_session
 from analysis.progress.roster import Roster
-from experiment.errors import TwigsnapError
 from experiment.protocol.loading import Materials, load_materials, protocol_hash
 from experiment.session.layout import SessionFolder
 from tests.experiment.support import sit
-from tests.studies import BRIEF, add, protocol_of, stop_after, twigsnap
+from tests.studies import BRIEF, add, protocol_of, refused, stop_after, twigsnap
 
 STUDY, STORED = Path("study"), Path("tests/stored")
 
@@ -38,8 +37,9 @@ def test_a_new_log_has_them_and_may_not_lose_them(later, tmp_path):
     log.assign(frames=7, room="Annex").to_csv(folder.trials, index=False, sep=";")
     assert {(r.frames, r.room) for r in load_session(folder).records} == {(7, "Annex")}
     log.drop(columns="frames").to_csv(folder.trials, index=False)
-    with pytest.raises(TwigsnapError, match="lost the column frames"):
+    with refused("damaged_session") as refusal:
         load_session(folder)
+    assert "frames" in str(refusal.value)
 
 
 @pytest.mark.parametrize(("lost_bytes", "trials"), [(1, 30), (2, 29)])
@@ -56,7 +56,7 @@ def test_old_and_new_sessions_fill_cells_and_form_one_group(later, tmp_path):
         assert twigsnap("export", STUDY, "--format", name, "--out", tmp_path / name)[0] == 0
     for source in (STUDY, tmp_path / "bids", tmp_path / "psych-ds"):
         results = analyze(source).to_dict()
-        assert [each["in_sample"] for each in results["participants"]] == [True] * 3
+        assert [person["in_sample"] for person in results["participants"]] == [True] * 3
         assert results["warnings"] == []
 
 
@@ -67,7 +67,8 @@ def test_old_and_new_sessions_fill_cells_and_form_one_group(later, tmp_path):
         {"spare_keys": {"left": "a"}},
         {
             "conditions": [
-                each.model_dump() | {"voices": ["low"]} for each in protocol_of().conditions
+                condition.model_dump() | {"voices": ["low"]}
+                for condition in protocol_of().conditions
             ]
         },
     ],

@@ -6,17 +6,15 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
 from pydantic import BaseModel
 
 from analysis.importers.sessions.loading import load_session
-from experiment.errors import TwigsnapError
 from experiment.formats import format_1
 from experiment.formats.additions import is_addition
 from experiment.protocol.model import Protocol
 from experiment.session.layout import SessionFolder
 from experiment.session.record import TrialRecord
-from tests.studies import add, edit_manifest, stop_after
+from tests.studies import add, edit_manifest, refused, stop_after
 
 ROOT = Path(__file__).parents[2]
 # In which file, after which line, and what.
@@ -24,8 +22,12 @@ ADDITIONS = [
     ("session/record.py", '    """Who answered."""', "    frames: int | None = None"),
     ("session/record.py", '    """Who answered."""', '    room: str = "Booth A"'),
     ("protocol/sections.py", "class Timing(Section):", "    rest_s: Number = 20"),
-    ("protocol/payoffs.py", "    correct_rejection: Payoff", "    voices: tuple[str, ...] = ()"),
-    ("protocol/model.py", "class Protocol(Section):", "    spare_keys: Keys = Keys()"),
+    ("protocol/conditions.py", "    correct_rejection: Payoff", "    voices: tuple[str, ...] = ()"),
+    (
+        "protocol/settings.py",
+        "    coaching: Coaching = Coaching()",
+        "    spare_keys: Keys = Keys()",
+    ),
     ("protocol/english.yaml", "font: auto", "well_done: Well done, {name}"),
 ]
 
@@ -59,17 +61,18 @@ def test_a_later_release_with_real_additions(tmp_path):
     assert done.returncode == 0, done.stdout + done.stderr
     # What that release resumed is still this one's, and what it began is known to be later.
     assert load_session(SessionFolder.of(study, "stopped", 1)).is_finished
-    with pytest.raises(TwigsnapError, match=r"does not know \(the column .*upgrade"):
+    with refused("unknown_to_this_release"):
         load_session(SessionFolder.of(study, "later", 1))
 
 
 def test_a_later_column_or_format_is_not_called_damage(tmp_path):
     folder = add(tmp_path, "007")
     edit_manifest(folder, columns=["frames", *format_1.COLUMNS])
-    with pytest.raises(TwigsnapError, match=r"does not know \(the column frames\)"):
+    with refused("unknown_to_this_release") as refusal:
         load_session(folder)
+    assert "frames" in str(refusal.value)
     edit_manifest(folder, format=3)
-    with pytest.raises(TwigsnapError, match="written by a later twigsnap"):
+    with refused("later_format"):
         load_session(folder)
 
 

@@ -29,12 +29,15 @@ def pins_of(name, later_texts):
     protocol = preset(name)
     trials = [
         [
-            *(t.number, t.block, t.phase, t.task, t.condition.name),
-            *([[each.stimulus, each.level_db] for each in t.intervals], t.wait_s),
+            *(trial.number, trial.block, trial.phase, trial.task, trial.condition.name),
+            *(
+                [[interval.stimulus, interval.level_db] for interval in trial.intervals],
+                trial.wait_s,
+            ),
         ]
         for cell in all_cells(protocol)
         for block in build_schedule(protocol, cell, 7)
-        for t in block
+        for trial in block
     ]
     known = {*format_1.TEXTS, *later_texts.split()}
     texts = {key: text for key, text in Materials.of(protocol).texts.items() if key in known}

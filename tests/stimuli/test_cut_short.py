@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 import soundfile
 
-from experiment.errors import TwigsnapError
 from experiment.protocol.loading import load_materials
 from stimuli.recordings import recorded_burst
+from tests.studies import refused
 
 RATE_HZ = 48_000
 BEEP = 0.5 * np.sin(0.161 * np.arange(24_001))
@@ -54,13 +54,14 @@ def test_a_file_is_taken_whole_and_refused_cut(tmp_path, kind):
     content, name = WHOLE[kind], "twig.flac" if kind == "flac" else "twig.wav"
     load(tmp_path, content, name)
     for length in (len(content) // 2, len(content) - 2):
-        with pytest.raises(TwigsnapError, match=r"sounds\.signal: .*cut short"):
+        cause = "unreadable" if kind == "flac" else "cut_short"
+        with refused("unusable_recording", key="sounds.signal", cause=cause):
             load(tmp_path, content[:length], name)
 
 
 def test_a_flac_cut_between_frames_is_refused(tmp_path):
     content = WHOLE["flac"]
-    with pytest.raises(TwigsnapError, match="cut short"):
+    with refused("unusable_recording", cause="unreadable"):
         load(tmp_path, content[: content.rindex(b"\xff\xf8")], "twig.flac")
 
 
@@ -81,5 +82,5 @@ def test_all_of_the_sound_is_enough(tmp_path, content):
 
 def test_a_streamed_flac_is_not_called_too_long(tmp_path):
     content = WHOLE["flac"][:22] + bytes(4) + WHOLE["flac"][26:]
-    with pytest.raises(TwigsnapError, match="does not state its length"):
+    with refused("unusable_recording", cause="unknown_length"):
         load(tmp_path, content, "twig.flac")

@@ -1,12 +1,12 @@
 """A lab's own sound files."""
 
 import hashlib
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
 import soundfile
 
-from experiment.errors import TwigsnapError
 from experiment.protocol.cells import all_cells
 from experiment.protocol.loading import load_materials, protocol_hash
 from experiment.run.enrolment import Enrolment, new_manifest
@@ -14,12 +14,20 @@ from experiment.session.layout import SessionFolder
 from experiment.session.reader import read_manifest
 from experiment.session.writer import create_session
 from stimuli.recordings import RecordingError, recorded_background, recorded_burst
+from tests.studies import refused
 
 RATE_HZ = 48_000
 
 
 def beep(rate_hz=RATE_HZ, seconds=0.1, peak=0.5, frequency_hz=1230):
     return peak * np.sin(2 * np.pi * frequency_hz * np.arange(round(seconds * rate_hz)) / rate_hz)
+
+
+@contextmanager
+def unusable(cause):
+    with pytest.raises(RecordingError) as caught:
+        yield
+    assert caught.value.cause == cause
 
 
 def saved(path, wave, rate_hz=RATE_HZ, subtype=None):
@@ -69,21 +77,21 @@ def test_a_background_loops_without_a_click(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("wave", "reason"),
+    ("wave", "cause"),
     [
         (np.zeros(4800), "silent"),
         (np.zeros(0), "silent"),
         (np.full(4800, 0.3), "silent"),
         (np.clip(beep(peak=2), -1, 1), "clipped"),
         (np.clip(beep(peak=2), -1, 1) / 2, "clipped"),
-        (np.outer(beep(), [1, -1]), "cancel"),
-        (np.outer(beep(), [1, 1, 1]), "3 channels"),
-        (beep(seconds=2.5), "lasts 2.5 s"),
-        (np.r_[beep(), np.nan], "not numbers"),
+        (np.outer(beep(), [1, -1]), "channels_cancel"),
+        (np.outer(beep(), [1, 1, 1]), "too_many_channels"),
+        (beep(seconds=2.5), "too_long"),
+        (np.r_[beep(), np.nan], "not_finite"),
     ],
 )
-def test_unusable_sounds_are_refused_with_the_reason(tmp_path, wave, reason):
-    with pytest.raises(RecordingError, match=reason):
+def test_unusable_sounds_are_refused_with_the_reason(tmp_path, wave, cause):
+    with unusable(cause):
         recorded_burst(saved(tmp_path / "a.wav", wave, subtype="FLOAT"), RATE_HZ)
 
 
@@ -95,13 +103,13 @@ def test_the_round_top_of_a_low_hum_is_not_clipping(tmp_path, peak):
 
 def test_unreadable_short_and_long_files(tmp_path):
     whole = saved(tmp_path / "a.flac", beep(seconds=1)).read_bytes()
-    with pytest.raises(RecordingError, match="needs 2 s"):
+    with unusable("too_short"):
         recorded_background(tmp_path / "a.flac", RATE_HZ)
-    with pytest.raises(RecordingError, match="too long"):
+    with unusable("too_long"):
         recorded_background(saved(tmp_path / "b.wav", beep(4000, 121), 4000), RATE_HZ)
     for content in (b"", b"not a sound", whole[: len(whole) // 2]):
         (tmp_path / "a.flac").write_bytes(content)
-        with pytest.raises(RecordingError, match="cannot be read"):
+        with unusable("unreadable"):
             recorded_burst(tmp_path / "a.flac", RATE_HZ)
 
 
@@ -128,8 +136,8 @@ def test_recordings_are_hashed_and_copied_into_the_session(tmp_path):
     changed = study(tmp_path, "own/twig.wav")
     assert protocol_hash(changed.protocol, changed.recording_hashes) != manifest.protocol_hash
     saved(tmp_path / "twig.wav", beep())
-    with pytest.raises(TwigsnapError, match="different sounds with one name"):
+    with refused("sounds_share_name"):
         study(tmp_path, "twig.wav")
     saved(tmp_path / "twig.wav", np.zeros(99))
-    with pytest.raises(TwigsnapError, match=r"line 3, sounds\.noise: twig\.wav .* silent"):
+    with refused("unusable_recording", line=3, key="sounds.noise", cause="silent"):
         study(tmp_path, "twig.wav")

@@ -3,57 +3,70 @@
 from collections.abc import Sequence
 
 from analysis.importers.tidy import YES_NO, Presentation
+from experiment.protocol.conditions import Condition
 from experiment.protocol.model import Protocol
-from experiment.protocol.payoffs import Condition
 from experiment.tasks import TASKS
 
 _MAX_NAMED = 3
 
 
 def presentations(protocol: Protocol) -> dict[str, Presentation]:
-    sets, found = sound_sets(protocol), {}
-    for each in protocol.conditions:
-        own = protocol.under(each)
-        alike = next(members for members in sets if each in members)
+    """Return what each condition asked, played and paid, keyed by the condition's name."""
+    sets, by_name = sound_sets(protocol), {}
+    for condition in protocol.conditions:
+        variant = protocol.under(condition)
+        task, sounds = TASKS[variant.task], variant.sounds
+        alike = next(members for members in sets if condition in members)
         # Tasks are kept apart too, so a name leaves out the conditions of other tasks.
-        named = [e for e in alike if protocol.under(e).task == own.task]
-        found[each.name] = Presentation(
-            task=own.task,
-            rating_steps=TASKS[own.task].rating_steps(own),
-            design=own.design,
-            sounds=_name(named, protocol.conditions) if len(sets) > 1 else "",
-            is_like_staircase=own.sounds == protocol.sounds,
-            is_like_pairs=own.stimuli == protocol.stimuli,
-            has_unequal_spreads=own.has_unequal_spreads,
-            e_over_n0_at_0_db=own.sounds.e_over_n0_db(0)
-            if own.sounds.is_tone_in_white_noise
-            else None,
-            payoffs=(each.hit, each.miss, each.false_alarm, each.correct_rejection),
-            prior=each.signal_probability,
-            # The optimal criterion ln(beta) / d' is that of one sound.
-            optimal_beta=each.optimal_beta if TASKS[own.task].d_prime_rule == YES_NO else None,
-            factors=each.factors,
-            d_prime_rule=TASKS[own.task].d_prime_rule,
+        named = [other for other in alike if (other.task or protocol.task) == task.name]
+        by_name[condition.name] = Presentation(
+            task=task.name,
+            rating_steps=task.rating_steps(variant),
+            design=variant.design,
+            sounds=_name_of_set(named, protocol.conditions) if len(sets) > 1 else "",
+            is_like_staircase=sounds == protocol.sounds,
+            is_like_pairs=variant.stimuli == protocol.stimuli,
+            has_unequal_spreads=variant.has_unequal_spreads,
+            e_over_n0_at_0_db=sounds.e_over_n0_db(0) if sounds.is_tone_in_white_noise else None,
+            payoffs=(
+                condition.hit,
+                condition.miss,
+                condition.false_alarm,
+                condition.correct_rejection,
+            ),
+            prior=condition.signal_probability,
+            # The optimal criterion, ln(beta) / d', is that of one sound.
+            optimal_beta=condition.optimal_beta if task.d_prime_rule == YES_NO else None,
+            factors=condition.factors,
+            d_prime_rule=task.d_prime_rule,
         )
-    return found
+    return by_name
 
 
 def sound_sets(protocol: Protocol) -> list[list[Condition]]:
-    """The conditions that sound alike."""
+    """Return the conditions in sets that sound alike."""
     sets: dict[object, list[Condition]] = {}
-    for each in protocol.conditions:
-        sets.setdefault(protocol.under(each).stimuli, []).append(each)
+    for condition in protocol.conditions:
+        sets.setdefault(protocol.under(condition).stimuli, []).append(condition)
     return list(sets.values())
 
 
 def repeats_conditions(protocol: Protocol) -> bool:
+    """Return whether some condition is sat at more than one of the visits that count."""
     counted = [visit for visit in protocol.visits if not visit.practice]
-    return sum(len(e.chosen_from(protocol.conditions)) for e in counted) > len(protocol.conditions)
+    sat = sum(len(visit.chosen_from(protocol.conditions)) for visit in counted)
+    return sat > len(protocol.conditions)
 
 
-def _name(alike: Sequence[Condition], every: Sequence[Condition]) -> str:
-    """The levels of factors that pick them out, or else their own names."""
-    shared = {k: v for k, v in alike[0].factors.items() if all(e.factors[k] == v for e in alike)}
-    if len(alike) > 1 and sum(shared.items() <= e.factors.items() for e in every) == len(alike):
+def _name_of_set(members: Sequence[Condition], conditions: Sequence[Condition]) -> str:
+    """Name some conditions by the levels of factors that pick them out, or else by their names."""
+    shared = {
+        factor: level
+        for factor, level in members[0].factors.items()
+        if all(member.factors[factor] == level for member in members)
+    }
+    picked_out = sum(shared.items() <= condition.factors.items() for condition in conditions)
+    if len(members) > 1 and picked_out == len(members):
         return " ".join(shared.values())
-    return " + ".join(e.name for e in alike[:_MAX_NAMED]) + " + …" * (len(alike) > _MAX_NAMED)
+    names = [member.name for member in members[:_MAX_NAMED]]
+    return " + ".join([*names, "…"] if len(members) > _MAX_NAMED else names)

@@ -1,0 +1,190 @@
+"""What a study compares: its conditions, its groups of people, and the visits that each makes."""
+
+import math
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic_core import PydanticKnownError
+
+from experiment.errors import TwigsnapError, near_match
+from experiment.protocol.fields import (
+    AnyCase,
+    ColumnName,
+    FixedLevels,
+    Label,
+    Level,
+    Number,
+    Offsets,
+    OneOrMore,
+    Payoff,
+    Section,
+    Spread,
+    require_distinct,
+)
+from experiment.protocol.sections import Ears, Masker, ToneHz, ToneSeconds
+from experiment.tasks import TASKS
+
+# The keys that a condition can set for itself, by the section whose value they replace.
+OWN_KEYS = {
+    "loudness": ("signal_mean_db", "signal_sd_db", "noise_mean_db", "noise_sd_db"),
+    "detection": ("fixed_db", "offsets_db", "example_db"),
+    "sounds": (
+        *("background", "background_db", "masker", "ears", "background_ears"),
+        *("tone_hz", "tone_s"),
+    ),
+}
+
+GroupSource = Literal["given", "intake", "random"]
+
+
+def _known_task(name: str) -> str:
+    if name not in TASKS:
+        *names, last = (f"'{known}'" for known in TASKS)
+        raise PydanticKnownError("literal_error", {"expected": f"{', '.join(names)} or {last}"})
+    return name
+
+
+TaskName = Annotated[str, AnyCase, AfterValidator(_known_task)]
+
+
+class Condition(Section):
+    """What each outcome pays, how often the signal comes, and any task or sounds of its own."""
+
+    name: Annotated[str, Field(min_length=1, max_length=40)]
+    hit: Payoff
+    miss: Payoff = 0
+    false_alarm: Payoff = 0
+    correct_rejection: Payoff
+    signal_probability: Annotated[Number, Field(gt=0, lt=1)] = 0.5
+    factors: dict[ColumnName, Label] = Field(default_factory=dict, max_length=6)
+    # Where one of these is None, the protocol's own setting holds.
+    task: TaskName | None = None
+    signal_mean_db: Level | None = None
+    signal_sd_db: Spread | None = None
+    noise_mean_db: Level | None = None
+    noise_sd_db: Spread | None = None
+    fixed_db: Annotated[FixedLevels, Field(min_length=1)] | None = None
+    offsets_db: Offsets | None = None
+    example_db: Level | None = None
+    background: str | None = None
+    background_db: Level | None = None
+    masker: Masker | None = None
+    ears: Ears | None = None
+    background_ears: Ears | None = None
+    tone_hz: ToneHz | None = None
+    tone_s: ToneSeconds | None = None
+
+    @model_validator(mode="after")
+    def _right_answers_pay_more(self) -> Self:
+        if self.hit <= self.miss or self.correct_rejection <= self.false_alarm:
+            raise TwigsnapError(
+                "wrong_answer_pays",
+                "a right answer must pay more than a wrong one: hit above miss, and "
+                "correct_rejection above false_alarm. Write a loss with a minus sign",
+            )
+        return self
+
+    def own(self, section: str) -> dict[str, Any]:
+        """Return the values that it sets in place of that section of the protocol."""
+        values = {key: getattr(self, key) for key in OWN_KEYS[section]}
+        return {key: value for key, value in values.items() if value is not None}
+
+    @property
+    def optimal_beta(self) -> float:
+        """The likelihood ratio at which a criterion earns most.
+
+        beta = (P(noise) / P(signal)) x (CR - FA) / (hit - miss) (Green & Swets 1966, ch. 1).
+        """
+        odds = (1 - self.signal_probability) / self.signal_probability
+        beta = odds * (self.correct_rejection - self.false_alarm) / (self.hit - self.miss)
+        # A stored session may hold a payoff such as 1e-320, and beta must still have a logarithm.
+        return min(max(beta, math.ulp(0)), sys.float_info.max)
+
+    @property
+    def timeout_points(self) -> float:
+        """The table's worst payoff, so that silence is never a way to dodge a loss."""
+        return min(self.miss, self.false_alarm)
+
+    def signal_trials(self, trials: int) -> int:
+        """Return how many of so many trials count as signal."""
+        return round(trials * self.signal_probability)
+
+
+class Groups(Section):
+    """A study's groups of people, and how each person comes to be in one."""
+
+    names: Annotated[tuple[Label, ...], Field(min_length=2, max_length=12)]
+    assignment: Annotated[GroupSource, AnyCase] = "given"
+    """given: by the experimenter, at the first visit. intake: by the answer to the intake item
+    named group. random: drawn in balanced blocks."""
+    per_block: Annotated[int, Field(ge=1, le=20)] = 2
+    """Under random assignment, each group gets this many people before any gets more."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _names_alone(cls, given: Any) -> Any:
+        return {"names": given} if isinstance(given, list | tuple) else given
+
+    @field_validator("names")
+    @classmethod
+    def _distinct(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        require_distinct(names)
+        return names
+
+
+class Visit(Section):
+    """One of the sessions that each person sits.
+
+    Its `conditions` are names, or levels of a factor; with none it has them all. A `practice` visit
+    stays out of the results. It is due `after_days` from the one before.
+    """
+
+    name: Label
+    conditions: Annotated[tuple[str, ...], OneOrMore] = ()
+    practice: bool = False
+    after_days: Annotated[int, Field(ge=0, le=3650)] = 0
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_alone(cls, given: Any) -> Any:
+        return {"name": given} if isinstance(given, str) else given
+
+    def chosen_from(self, conditions: Sequence[Condition]) -> tuple[Condition, ...]:
+        """Return the conditions that are sat at this visit, in the protocol's order."""
+        if not self.conditions:
+            return tuple(conditions)
+        chosen = {
+            condition.name
+            for word in self.conditions
+            for condition in conditions_called(word, conditions)
+        }
+        return tuple(condition for condition in conditions if condition.name in chosen)
+
+
+def conditions_called(word: str, conditions: Sequence[Condition]) -> list[Condition]:
+    """Return the condition of that name, or else all that have that level of a factor."""
+    word = word.casefold()
+    return [condition for condition in conditions if condition.name.casefold() == word] or [
+        condition
+        for condition in conditions
+        if word in map(str.casefold, condition.factors.values())
+    ]
+
+
+def name_among(typed: str, names: Iterable[str], kind: str) -> str:
+    """Return a typed name as the protocol spells it. `kind` is group or visit."""
+    known = {name.casefold(): name for name in names}
+    if not known:
+        problem = f"There is no {kind} '{typed}': this protocol names none."
+        raise TwigsnapError(f"unknown_{kind}", problem, name=typed, choices=[])
+    if typed.strip().casefold() not in known:
+        raise TwigsnapError(
+            f"unknown_{kind}",
+            f"This protocol has no {kind} '{typed}'.{near_match(typed, known.values())} "
+            f"It has: {', '.join(known.values())}.",
+            name=typed,
+            choices=list(known.values()),
+        )
+    return known[typed.strip().casefold()]

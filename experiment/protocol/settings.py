@@ -1,0 +1,346 @@
+"""The top level of a protocol, and what it comes to in a session, at a visit or in a condition."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, field_validator
+
+from experiment.errors import TwigsnapError
+from experiment.protocol.blocks import (
+    OTHER_BLOCK_NAMES,
+    PAIRS,
+    PRACTICE,
+    STAIRCASE,
+    Block,
+    Design,
+    DetectionDesign,
+    LoudnessDesign,
+    Phase,
+)
+from experiment.protocol.conditions import Condition, Groups, TaskName, Visit
+from experiment.protocol.fields import AnyCase, Number, OneOrMore, Section
+from experiment.protocol.forms import GROUP_ITEM, Item, Page
+from experiment.protocol.sections import (
+    Bonus,
+    Checks,
+    Coaching,
+    Detection,
+    Exclusions,
+    Keys,
+    Loudness,
+    Safety,
+    Sounds,
+    Timing,
+    Trials,
+)
+from experiment.tasks import TASKS
+from experiment.tasks.base import STIMULI, Stimulus, Task
+from experiment.tasks.confidence import ConfidencePoints
+from experiment.tasks.rating import RatingPoints
+from experiment.tasks.two_interval import TwoIntervalTask
+
+MAX_CONDITIONS = 100
+_PAIRS_TASK = TwoIntervalTask.name
+"""The task of the staircase, and of the pairs that test the area theorem."""
+
+
+class ProtocolSettings(Section):
+    """Every setting of a study, and what follows from them. `Protocol` adds their checks."""
+
+    name: Annotated[str, Field(min_length=1, max_length=120)] = "default"
+    """The study's name, for its reports."""
+    design: Annotated[Literal["loudness", "detection"], AnyCase] = "loudness"
+    """loudness: every trial has a sound, and a tiger's is louder on average.
+    detection: the background alone, against the background with a faint sound."""
+    task: TaskName = "yes_no"
+    """yes_no: two keys. rating: one scale from sure no to sure yes, on the number keys.
+    confidence: yes or no, and then how sure. two_interval: two sounds, and which was the tiger."""
+    rating_points: RatingPoints = 6
+    """Steps on the rating scale, 4 to 9."""
+    confidence_points: ConfidencePoints = 4
+    """Steps of confidence, 2 to 6."""
+    feedback: Annotated[Literal["trial", "block", "off"], AnyCase] = "trial"
+    """trial: after every answer. block: the points after each block. off: none until the end."""
+    conditions: Annotated[tuple[Condition, ...], Field(min_length=1, max_length=MAX_CONDITIONS)] = (
+        Condition(name="jumpy", hit=10, correct_rejection=2),
+        Condition(name="even-keeled", hit=6, correct_rejection=6),
+        Condition(name="hungry", hit=2, correct_rejection=10),
+    )
+    """Each condition's points, which move the listener's criterion. A loss takes a minus sign.
+    hit: said tiger, and it was. miss: said prairie, but it was a tiger.
+    false_alarm: said tiger, but it was the prairie. correct_rejection: said prairie, and it was.
+    signal_probability: the share of trials with a tiger."""
+    sounds: Sounds = Sounds()
+    """What is heard. A brief sound's level is its RMS over 150 ms. Levels are dB SPL once the
+    booth is calibrated; until then they are nominal, and only their differences are true."""
+    loudness: Loudness = Loudness()
+    """Levels in the loudness design. The detection design does not use them."""
+    detection: Detection = Detection()
+    """Levels in the detection design. The loudness design does not use them."""
+    trials: Trials = Trials()
+    """How many trials there are. The booth check says how long they take."""
+    timing: Timing = Timing()
+    """The course of one trial, in seconds."""
+    keys: Keys = Keys()
+    """Which of these means tiger is balanced across people. Space continues, and Escape asks to
+    stop. Letters follow the keyboard's layout."""
+    safety: Safety = Safety()
+    """Every sound is checked against these limits before anything plays."""
+    checks: Checks = Checks()
+    """Which checks come before the trials. The experimenter overrides one with F9."""
+    exclusions: Exclusions = Exclusions()
+    """Who stays out of the group results. Fix these before the first participant: each session
+    keeps the rules that it ran under. Failing to shift the criterion is never a reason."""
+    bonus: Bonus = Bonus()
+    """Points turned into money. The study's status lists what each person is owed."""
+    equivalence_margin: Annotated[Number, Field(gt=0, lt=0.5)] = 0.04
+    """The area theorem holds if fitted AUC and two-interval accuracy differ by less than this."""
+    seed: Annotated[int, Field(ge=0)] = 1
+    """This number, the participant's ID and the session's number fix the order and the levels."""
+    texts: str | None = None
+    """A file beside this one with every word that participants read. Empty: built-in English."""
+    coaching: Coaching = Coaching()
+    """Whether to give advice and stories. Without them the payoff table speaks for itself."""
+    groups: Groups | None = None
+    """Groups of people. Each person is in one."""
+    visits: Annotated[tuple[Visit, ...], Field(max_length=60)] = ()
+    """The sessions that each person sits, in order. Their results are kept apart."""
+    consent: Annotated[tuple[Page, ...], OneOrMore, Field(max_length=12)] = ()
+    """Pages to agree to before anything is stored, in your ethics committee's words."""
+    intake: Annotated[tuple[Item, ...], Field(max_length=200)] = ()
+    """Questions before the trials, each of type choice, number, scale or text."""
+    debrief: Annotated[tuple[Item, ...], Field(max_length=200)] = ()
+    """Questions after the trials. Text, and any item with private: true, is never exported."""
+
+    @field_validator("conditions")
+    @classmethod
+    def _names_are_usable(cls, conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
+        taken = set(OTHER_BLOCK_NAMES)
+        for name in (condition.name for condition in conditions):
+            # A spreadsheet would run or rewrite any other name when it opens the log.
+            if not name[0].isalnum() or not name.isprintable() or name != name.strip():
+                raise TwigsnapError(
+                    "bad_name", f"the name {name!r} must be one line that starts with a letter"
+                )
+            if name.casefold() in taken:
+                raise TwigsnapError(
+                    "repeated_name", f"the name '{name}' is already in use. Choose another"
+                )
+            taken.add(name.casefold())
+        return conditions
+
+    def blocks(
+        self,
+        order: Sequence[int] | None = None,
+        *,
+        pairs_first: bool = False,
+        keep_empty: bool = False,
+    ) -> tuple[Block, ...]:
+        """Return a session's blocks, with the conditions in a cell's order or else as listed."""
+        counts, sweep = self.trials, []
+        phases: dict[Phase, int] = {
+            "warmup": counts.warmup_per_block,
+            "main": counts.scored_per_block,
+        }
+        for place in order or range(len(self.conditions)):
+            condition = self.conditions[place]
+            variant = self.under(condition)
+            factors = {"condition": condition.name, **condition.factors}
+            sweep.append(Block(variant.task, condition, variant.levels, phases, factors))
+        staircase_trials = self.levels.staircase_trials
+        blocks = [self._other_block(STAIRCASE, _PAIRS_TASK, {"staircase": staircase_trials})]
+        for task in dict.fromkeys(block.task for block in sweep):
+            blocks.append(self._other_block(PRACTICE, task, {"practice": counts.practice}))
+        pairs_before = {
+            "last": 0,
+            "first": counts.two_interval,
+            "split": counts.two_interval // 2,
+            "counterbalanced": counts.two_interval if pairs_first else 0,
+        }[counts.two_interval_order]
+        blocks += self._pairs(pairs_before)
+        for turn in range(counts.blocks_per_condition):
+            blocks += reversed(sweep) if turn % 2 else sweep
+        blocks += self._pairs(counts.two_interval - pairs_before)
+        return tuple(block for block in blocks if block.trials or keep_empty)
+
+    def _pairs(self, trials: int) -> list[Block]:
+        phases: dict[Phase, int] = {"warmup": self.trials.two_interval_warmup, "main": trials}
+        return [self._other_block(PAIRS, _PAIRS_TASK, phases)] if trials else []
+
+    def _other_block(self, name: str, task: str, phases: dict[Phase, int]) -> Block:
+        """Return a block outside the conditions, which pays the same for either right answer."""
+        points = self.trials.two_interval_points
+        payoffs = Condition(name=name, hit=points, correct_rejection=points)
+        return Block(task, payoffs, self.levels, phases)
+
+    def at_visit(self, name: str | None) -> Self:
+        """Return it with only that visit's conditions. Cells and the hash belong to the whole."""
+        if name is None:
+            return self
+        return self.model_copy(update={"conditions": self.visit(name).chosen_from(self.conditions)})
+
+    def under(self, condition: Condition | None) -> Self:
+        """Return it with the condition's own task, levels and sounds in place of the usual ones."""
+        if condition is None:
+            return self
+        changed: dict[str, Any] = {"task": condition.task} if condition.task else {}
+        for section in ("sounds", "detection"):
+            if values := condition.own(section):
+                changed[section] = getattr(self, section).model_copy(update=values)
+        for key, value_db in condition.own("loudness").items():
+            source, _, name = key.partition("_")
+            levels = changed.get("loudness", self.loudness)
+            spread = getattr(levels, source).model_copy(update={name: value_db})
+            changed["loudness"] = levels.model_copy(update={source: spread})
+        return self.model_copy(update=changed) if changed else self
+
+    @property
+    def variants(self) -> list[Self]:
+        """The protocol as it stands for examples, practice and pairs, then under each condition."""
+        return [self, *map(self.under, self.conditions)]
+
+    @property
+    def stimuli(self) -> tuple[Sounds, Design]:
+        """A key that is equal for two variants that sound alike."""
+        return self.sounds, self.levels
+
+    @property
+    def has_conditions_with_own_sounds(self) -> bool:
+        """Whether some condition differs from the protocol in its sounds or levels."""
+        return any(variant.stimuli != self.stimuli for variant in self.variants)
+
+    def visit(self, name: str) -> Visit:
+        return next(visit for visit in self.visits if visit.name == name)
+
+    @property
+    def visit_names(self) -> tuple[str, ...]:
+        return tuple(visit.name for visit in self.visits)
+
+    @property
+    def group_names(self) -> tuple[str, ...]:
+        return self.groups.names if self.groups else ()
+
+    @property
+    def counted_session_sizes(self) -> list[int]:
+        """The numbers of conditions that visits have, practice aside, largest first."""
+        counted = (visit for visit in self.visits if not visit.practice)
+        sizes = {len(visit.chosen_from(self.conditions)) for visit in counted}
+        return sorted(sizes or {len(self.conditions)}, reverse=True)
+
+    @property
+    def factor_levels(self) -> dict[str, list[str]]:
+        """The levels of each factor, in the order first named."""
+        levels: dict[str, dict[str, None]] = {}
+        for condition in self.conditions:
+            for factor, level in condition.factors.items():
+                levels.setdefault(factor, {})[level] = None
+        return {factor: list(names) for factor, names in levels.items()}
+
+    @property
+    def items(self) -> tuple[Item, ...]:
+        """The questions of both forms."""
+        return self.intake + self.debrief
+
+    def visits_asking(self, item: Item) -> tuple[str | None, ...]:
+        """Return the visits at which an item is asked. A study without visits has one, None."""
+        names = self.visit_names or (None,)
+        usual = names[:1] if item in self.intake else names[-1:]
+        return tuple(name for name in names if name in item.visits) or usual
+
+    def asked_at(self, visit: str | None, form: Sequence[Item]) -> list[Item]:
+        """Return a form's items for one visit, less the group's, which precedes the session."""
+        return [
+            item for item in form if visit in self.visits_asking(item) and item.name != GROUP_ITEM
+        ]
+
+    def condition(self, name: str) -> Condition:
+        return next(condition for condition in self.conditions if condition.name == name)
+
+    @property
+    def levels(self) -> Design:
+        if self.design == "detection":
+            return DetectionDesign(self.detection)
+        return LoudnessDesign(self.loudness)
+
+    @property
+    def loudest_db(self) -> dict[Stimulus, float]:
+        """The highest level in any example or block, for each source that makes a sound."""
+        loudest_db: dict[Stimulus, float] = {}
+        for _, levels in self.played:
+            for source, level_db in levels.loudest_db.items():
+                loudest_db[source] = max(level_db, loudest_db.get(source, level_db))
+        return loudest_db
+
+    @property
+    def played(self) -> list[tuple[Condition | None, Design]]:
+        """The levels of the opening examples, and of each condition's blocks with their sounds."""
+        blocks = {(block.condition.name, block.levels): block for block in self.blocks()}
+        return [
+            (None, self.levels),
+            *((block.condition, block.levels) for block in blocks.values()),
+        ]
+
+    @property
+    def staircase_settings(self) -> Detection:
+        """The detection settings with every condition's offsets, which must all fit the range."""
+        offsets_db = {
+            offset_db for variant in self.variants for offset_db in variant.detection.offsets_db
+        }
+        return self.detection.model_copy(update={"offsets_db": tuple(sorted(offsets_db))})
+
+    @property
+    def plays_tone(self) -> bool:
+        return any(getattr(self.sounds, role) == "tone" for role in self.levels.loudest_db)
+
+    @property
+    def sound_names(self) -> dict[str, str]:
+        """The sound of each role. Conditions' backgrounds are `background_N`, as first named."""
+        names = {role: getattr(self.sounds, role) for role in (*STIMULI, "background")}
+        backgrounds = dict.fromkeys(
+            condition.background for condition in self.conditions if condition.background
+        )
+        return names | {
+            f"background_{place}": name for place, name in enumerate(backgrounds, start=1)
+        }
+
+    @property
+    def story(self) -> str:
+        """The name of the story in the texts that fits these sounds."""
+        return self.levels.story(self.sounds)
+
+    @property
+    def tasks(self) -> tuple[Task, ...]:
+        """The tasks that a session uses, those of the staircase and the pairs included."""
+        return tuple(TASKS[name] for name in dict.fromkeys(block.task for block in self.blocks()))
+
+    @property
+    def condition_tasks(self) -> tuple[Task, ...]:
+        """The tasks of the conditions, without that of the staircase and the closing pairs."""
+        names = (condition.task or self.task for condition in self.conditions)
+        return tuple(TASKS[name] for name in dict.fromkeys(names))
+
+    @property
+    def has_pairs(self) -> bool:
+        """Whether any trial has more than one interval."""
+        return any(task.intervals > 1 for task in self.tasks)
+
+    @property
+    def has_unequal_spreads(self) -> bool:
+        """Whether the spreads differ enough to make an equal-variance model wrong by design."""
+        spreads_db = self.loudness.noise.sd_db, self.loudness.signal.sd_db
+        return self.design == "loudness" and max(spreads_db) > 1.1 * min(spreads_db)
+
+    @property
+    def scored_trials(self) -> int:
+        return sum(block.scored_trials for block in self.blocks())
+
+
+def points_range(protocol: ProtocolSettings) -> tuple[float, float]:
+    """Return the least and the most that a finished session can score."""
+    least = most = 0.0
+    for block in protocol.blocks():
+        pays, trials = block.condition, block.scored_trials
+        signals = pays.signal_trials(trials)
+        least += trials * pays.timeout_points
+        most += signals * pays.hit + (trials - signals) * pays.correct_rejection
+    return least, most
