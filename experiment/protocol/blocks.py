@@ -1,7 +1,7 @@
 """A block of trials, and the designs from which it can draw its levels."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from statistics import NormalDist
 from typing import Literal
@@ -25,8 +25,8 @@ class Design(ABC):
         """Return levels in a random order: offsets, after a staircase. None is silence."""
 
     @abstractmethod
-    def can_draw(self, stimulus: Stimulus, level_db: float | None) -> bool:
-        """Return whether a stored level is no louder than one that `draw` could give."""
+    def can_draw(self, stimulus: Stimulus, levels_db: Set[float | None]) -> bool:
+        """Return whether stored levels are no louder than those that `draw` could give."""
 
     @abstractmethod
     def examples(self, stimulus: Stimulus, count: int) -> list[float | None]:
@@ -64,8 +64,9 @@ class LoudnessDesign(Design):
             quantiles = (rng.permutation(count) + quantiles) / count
         return self._at_quantiles(stimulus, quantiles.tolist())
 
-    def can_draw(self, stimulus: Stimulus, level_db: float | None) -> bool:
-        return level_db is not None and level_db <= self.loudest_db[stimulus] + 0.001
+    def can_draw(self, stimulus: Stimulus, levels_db: Set[float | None]) -> bool:
+        limit_db = self.loudest_db[stimulus] + 0.001
+        return all(level_db is not None and level_db <= limit_db for level_db in levels_db)
 
     def examples(self, stimulus: Stimulus, count: int) -> list[float | None]:
         return self._at_quantiles(stimulus, [(place + 0.5) / count for place in range(count)])
@@ -107,10 +108,10 @@ class DetectionDesign(Design):
         levels = self.settings.fixed_db or self.settings.offsets_db
         return list(rng.permutation(np.resize(rng.permutation(levels), count)).tolist())
 
-    def can_draw(self, stimulus: Stimulus, level_db: float | None) -> bool:
+    def can_draw(self, stimulus: Stimulus, levels_db: Set[float | None]) -> bool:
         if stimulus == "noise":
-            return level_db is None
-        return level_db in (self.settings.fixed_db or self.settings.offsets_db)
+            return levels_db <= {None}
+        return levels_db <= {*(self.settings.fixed_db or self.settings.offsets_db)}
 
     def examples(self, stimulus: Stimulus, count: int) -> list[float | None]:
         level_db = self.settings.example_db if stimulus == "signal" else None

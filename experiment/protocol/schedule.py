@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
@@ -71,13 +71,14 @@ class Draws(BaseModel):
         task = TASKS[block.task]
         if {len(self.stimuli), len(self.levels_db), len(self.waits_s)} != {block.trials}:
             return False
-        if not set(self.stimuli) <= {kind.name for kind in task.kinds}:
+        sources = {kind.name: kind.sources for kind in task.kinds}
+        if set(self.stimuli) - sources.keys() or set(map(len, self.levels_db)) - {task.intervals}:
             return False
-        return all(len(levels_db) == task.intervals for levels_db in self.levels_db) and all(
-            block.levels.can_draw(source, level_db)
-            for kind, levels_db in zip(self.stimuli, self.levels_db, strict=True)
-            for source, level_db in zip(task.sources(kind), levels_db, strict=True)
-        )
+        played: dict[Stimulus, set[float | None]] = {source: set() for source in STIMULI}
+        sounded = chain.from_iterable(sources[kind] for kind in self.stimuli)
+        for source, level_db in zip(sounded, chain.from_iterable(self.levels_db), strict=True):
+            played[source].add(level_db)
+        return all(block.levels.can_draw(source, levels_db) for source, levels_db in played.items())
 
 
 def session_seed(protocol_seed: int, participant: str, session: int) -> int:

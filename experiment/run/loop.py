@@ -31,12 +31,10 @@ from experiment.run.observers import Observer, Observers
 from experiment.run.pauses import AudioFaultWatch, Pauses
 from experiment.run.screens import Screens
 from experiment.session.equipment import BETWEEN_DEVICES
-from experiment.session.event_rules import standing_events
-from experiment.session.form_answers import ANSWER, unanswered
+from experiment.session.events import ANSWER, VOLUME, standing_events, starting_volume, unanswered
 from experiment.session.record import Cause, TrialRecord
 from experiment.session.scoring import outcome_and_payoff
 from experiment.session.stored_schedule import planned_schedule
-from experiment.session.volume import VOLUME, starting_volume
 from experiment.session.writer import DiskError, SessionWriter
 from experiment.tasks import TASKS
 from experiment.tasks.base import FollowUp

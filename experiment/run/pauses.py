@@ -18,7 +18,7 @@ from experiment.rigs.base import (
     Stopped,
 )
 from experiment.run.screens import Screens
-from experiment.session.event_rules import EXPERIMENTER, FOCUS
+from experiment.session.events import EXPERIMENTER, FOCUS
 from experiment.session.record import TrialRecord
 
 _Returned = TypeVar("_Returned")

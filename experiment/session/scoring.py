@@ -12,18 +12,26 @@ from experiment.tasks.base import Answer, Outcome, Stimulus
 def outcome_and_payoff(
     task: str, stimulus: Stimulus, answer: Answer | TrialRecord | None, payoffs: Condition
 ) -> tuple[Outcome, float]:
-    """The outcome and its payoff, whether or not the trial counts. No answer is a timeout."""
+    """Return the outcome and its payoff, even if the trial is unscored. No answer is a timeout."""
     if answer is None or (answer.response is None and answer.rating is None):
         return "timeout", payoffs.timeout_points
     return TASKS[task].score(stimulus, answer.response, payoffs)
 
 
 def score(record: TrialRecord, payoffs: Condition) -> tuple[Outcome, float]:
+    """Return a logged trial's outcome and points. Only main trials earn any."""
     outcome, points = outcome_and_payoff(record.task, record.stimulus, record, payoffs)
     return outcome, points if record.phase == "main" else 0.0
 
 
 def total_points(records: Iterable[TrialRecord], blocks: Sequence[Block]) -> float:
-    return round(
-        sum((score(each, blocks[each.block - 1].condition)[1] for each in records), 0.0), 6
-    )
+    """Return a session's score, worked out again from its answers and its blocks' payoffs."""
+    total = 0.0
+    # A log has few distinct answers, and large studies read many logs.
+    points_of: dict[tuple[object, ...], float] = {}
+    for row in records:
+        case = row.block, row.phase, row.task, row.stimulus, row.response, row.rating
+        if case not in points_of:
+            points_of[case] = score(row, blocks[row.block - 1].condition)[1]
+        total += points_of[case]
+    return round(total, 6)

@@ -167,7 +167,9 @@ def test_choosing_the_protocol():
 
 
 def test_a_calibration_s_date_is_never_guessed():
-    Path("rig.yaml").write_text("calibration:\n  date: 01/02/2025")
+    Path("rig.yaml").write_text(
+        "calibration:\n  date: 01/02/2025\n  device: d\n  full_scale_db: 100"
+    )
     with refused("not_a_date", line=2, key="calibration.date"):
         load_booth()
 

@@ -7,7 +7,7 @@ from analysis.importers.sessions.loading import load_session
 from experiment.protocol.forms import Item
 from experiment.protocol.texts import english_yaml, load_texts
 from experiment.rigs.base import KeyLabel, Question, Stopped
-from experiment.rigs.lab.entry import OptionList
+from experiment.rigs.lab.rig import OptionList
 from experiment.run.forms import ask_consent, ask_item
 from experiment.session.writer import SessionWriter
 from tests.experiment.support import (
