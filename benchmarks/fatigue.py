@@ -38,8 +38,7 @@ def measure(name, listeners):
     pairs = table[["equal_variance_auc", "two_interval_accuracy"]].dropna().to_numpy()
     rng, margin = np.random.default_rng(0), protocol.equivalence_margin
     verdicts = [
-        stats.equivalence(*rng.choice(pairs, PEOPLE).T, margin).verdict
-        for _ in range(STUDIES)
+        stats.equivalence(*rng.choice(pairs, PEOPLE).T, margin).verdict for _ in range(STUDIES)
     ]
     gaps = pairs[:, 0] - pairs[:, 1]
     shares = (f"{verdicts.count(each) / STUDIES:.1%}" for each in ("different", "equivalent"))

@@ -16,6 +16,12 @@ _CHUNKS_PER_WORKER, _LARGEST_CHUNK = 16, 4
 
 Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 """A function like `map`, which is itself the mapper for a single process."""
+Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
+"""Passes items through, given their number and what is being done to them."""
+
+
+def no_progress(items: Iterable[Any], total: int, description: str) -> Iterable[Any]:
+    return items
 
 
 def cores() -> int:

@@ -1,7 +1,6 @@
 """Signal-detection statistics: arrays in, frozen results out. See docs/statistics.md."""
 
 from analysis.stats import batch
-from analysis.stats.auc_comparison import AucComparison, compare_aucs
 from analysis.stats.bootstrap import Bootstrap
 from analysis.stats.criterion import (
     CriterionCourse,
@@ -12,8 +11,10 @@ from analysis.stats.criterion import (
     optimal_c,
 )
 from analysis.stats.empirical import (
+    AucComparison,
     EmpiricalRoc,
     auc,
+    compare_aucs,
     empirical_rating_roc,
     empirical_roc,
     trapezoid_auc,
@@ -24,9 +25,11 @@ from analysis.stats.groups import (
     Contrasts,
     Equivalence,
     GroupMean,
+    GroupRoc,
     RepeatedAnova,
     equivalence,
     group_mean,
+    group_roc,
     paired_contrast,
     paired_contrasts,
     repeated_anova,
@@ -34,8 +37,7 @@ from analysis.stats.groups import (
 from analysis.stats.hierarchical import HierarchicalFit, fit_hierarchical
 from analysis.stats.ideal import IdealObserver, efficiency, ideal_observer, ideal_tone_d_prime
 from analysis.stats.indices import Proportion, Rates, TwoInterval, proportion, rates, two_interval
-from analysis.stats.mean_roc import GroupRoc, group_roc
-from analysis.stats.metacognition import MetaD, fit_meta_d
+from analysis.stats.meta_d import MetaD, fit_meta_d
 from analysis.stats.psychometric import CueTest, PsychometricFit, fit_psychometric
 from analysis.stats.result import Result
 from analysis.stats.roc_fit import fit_rating_roc, fit_roc

@@ -55,6 +55,8 @@ def _people(values: Values, name: str, axes: int) -> Floats:
 
 
 class Indices(NamedTuple):
+    """The sensitivity and criterion of each yes/no table."""
+
     ok: Flags
     d_prime: Floats
     c: Floats
@@ -64,17 +66,25 @@ class Indices(NamedTuple):
 def rates(
     hits: Values, misses: Values, false_alarms: Values, correct_rejections: Values
 ) -> Indices:
-    """d' and c of each table, from rates corrected as (k + 0.5) / (n + 1)."""
-    cells = _cells(hits, misses, false_alarms, correct_rejections)
-    totals = cells[[0, 2]] + cells[[1, 3]]
-    corrected = (cells[[0, 2]] + 0.5) / (totals + 1)
+    """Return d' and c of each table, from rates corrected as (k + 0.5) / (n + 1)."""
+    return rates_of_cells(_cells(hits, misses, false_alarms, correct_rejections))
+
+
+def rates_of_cells(cells: Floats) -> Indices:
+    """Do the work of `rates` on counts that need no checking, of shape [outcome, ...]."""
+    totals = cells[::2] + cells[1::2]
+    corrected = (cells[::2] + 0.5) / (totals + 1)
     z = ndtri(corrected)
     variance = corrected * (1 - corrected) / np.maximum(totals, 1) * 2 * np.pi * np.exp(z * z)
     ok = np.asarray((totals > 0).all(0))
-    return Indices(ok, *_where_ok(ok, z[0] - z[1], 0 - z.mean(0), np.sqrt(variance.sum(0))))
+    return Indices(
+        ok, *_where_ok(ok, z[0] - z[1], 0 - (z[0] + z[1]) / 2, np.sqrt(variance[0] + variance[1]))
+    )
 
 
 class Fits(NamedTuple):
+    """The equal-variance ROC of each table."""
+
     ok: Flags
     mu: Floats
     mu_se: Floats
@@ -83,7 +93,7 @@ class Fits(NamedTuple):
 
 
 def fit_roc(hits: Values, misses: Values, false_alarms: Values, correct_rejections: Values) -> Fits:
-    """The equal-variance maximum-likelihood fit to counts of shape [..., condition]."""
+    """Fit equal-variance ROCs by maximum likelihood, to counts of shape [..., condition]."""
     cells = _cells(hits, misses, false_alarms, correct_rejections)
     if cells.ndim < 2 or not cells.shape[-1]:
         raise ValueError("The counts need a last axis with one entry per condition.")
@@ -92,7 +102,7 @@ def fit_roc(hits: Values, misses: Values, false_alarms: Values, correct_rejectio
 
 
 def fit_rating_roc(noise: Values, signal: Values) -> Fits:
-    """The equal-variance maximum-likelihood fit to counts of shape [..., rating].
+    """Fit equal-variance ROCs by maximum likelihood, to counts of shape [..., rating].
 
     Ratings run from "sure noise" to "sure signal". Each table's unused ratings are collapsed.
     """
@@ -108,23 +118,12 @@ def fit_rating_roc(noise: Values, signal: Values) -> Fits:
 
 
 def fit_meta_d(noise: Values, signal: Values) -> meta_d.MetaDs:
-    """Meta-d' from counts of shape [..., rating], which run from sure no to sure yes."""
-    counts = _counts("two", noise=noise, signal=signal)
-    if (
-        counts.ndim < 2
-        or counts.shape[-1] % 2
-        or not 2 <= counts.shape[-1] // 2 <= meta_d.MAX_STEPS
-    ):
-        raise ValueError(
-            f"Give a count for each answer at each of 2 to {meta_d.MAX_STEPS} steps of confidence, "
-            f"which makes an even number. These have shape {counts.shape[1:]}."
-        )
-    found = meta_d.fit(counts.reshape(2, -1, counts.shape[-1]).swapaxes(0, 1))
-    return meta_d.MetaDs(*(np.reshape(each, counts.shape[1:-1]) for each in found))  # type: ignore[arg-type]
+    """Fit meta-d' to counts of shape [..., rating], which run from sure no to sure yes."""
+    return meta_d.fit_tables(_counts("two", noise=noise, signal=signal))
 
 
 def _distances(tables: CountTables) -> Floats:
-    """Rows of z(AUC) and its standard error; NaN for a table without a finite estimate."""
+    """Return rows of z(AUC) and its standard error, with NaN where there is no finite estimate."""
     above, below = tables.separation()
     finite = np.flatnonzero(~above & ~below)
     distances = np.full((2, above.size), np.nan)
@@ -142,6 +141,8 @@ def _fits(distances: Floats, shape: tuple[int, ...]) -> Fits:
 
 
 class Means(NamedTuple):
+    """Each study's mean, with its 95% interval from `low` to `high`."""
+
     ok: Flags
     n: NDArray[np.int_]
     mean: Floats
@@ -155,7 +156,7 @@ class Means(NamedTuple):
 
 @np.errstate(all="ignore")  # Studies that cannot be tested are masked at the end.
 def mean(values: Values, minus: Values | None = None) -> Means:
-    """The mean of [..., person], its 95% t interval and its two-sided test against 0.
+    """Return the mean of [..., person], its 95% t interval and its two-sided test against 0.
 
     With `minus`, this is the paired t test of `values - minus`.
     """
@@ -180,6 +181,8 @@ def mean(values: Values, minus: Values | None = None) -> Means:
 
 
 class Equivalences(NamedTuple):
+    """Each study's test of equivalence. `means` is of the differences."""
+
     ok: Flags
     means: Means
     equivalent: Flags
@@ -190,7 +193,7 @@ class Equivalences(NamedTuple):
 
 
 def equivalence(first: Values, second: Values, margin: float) -> Equivalences:
-    """Two one-sided t tests at 5% that paired [..., person] values differ by under `margin`.
+    """Test that paired [..., person] values differ by under `margin`, by two one-sided t tests.
 
     `different` means that the whole 95% interval lies outside +-margin.
     """
@@ -207,6 +210,8 @@ def equivalence(first: Values, second: Values, margin: float) -> Equivalences:
 
 
 class Anovas(NamedTuple):
+    """Each study's one-way ANOVA."""
+
     ok: Flags
     n: NDArray[np.int_]
     f: Floats
@@ -219,7 +224,7 @@ class Anovas(NamedTuple):
 
 @np.errstate(all="ignore")  # Studies that cannot be tested are masked at the end.
 def repeated_anova(values: Values) -> Anovas:
-    """One-way repeated-measures ANOVA of [..., person, condition]; `p` is Greenhouse-Geisser's."""
+    """Run the one-way ANOVA of [..., person, condition]. `p` is Greenhouse and Geisser's."""
     array = _people(values, "values", 2)
     complete = ~np.isnan(array).any(-1, keepdims=True)
     array = np.where(complete, array, 0)
@@ -239,7 +244,7 @@ def repeated_anova(values: Values) -> Anovas:
 
 
 def holm(p: Values) -> Floats:
-    """Holm's (1979) adjustment along the last axis. NaN stays NaN, and counts as a test."""
+    """Apply Holm's (1979) adjustment along the last axis. NaN stays NaN, and counts as a test."""
     array = _people(p, "p", 1)
     if ((array < 0) | (array > 1)).any():
         raise ValueError("p must lie from 0 to 1.")

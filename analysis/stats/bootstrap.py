@@ -1,6 +1,6 @@
 """Percentile bootstrap intervals for an area, with every resample accounted for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -31,19 +31,33 @@ class Bootstrap(Result):
     aucs: Floats | None = field(default=None, repr=False, compare=False)
 
 
+Estimator = Callable[[CountTables], tuple[Floats, Flags]]
+"""Gives each table's area, or NaN, and whether that is the area of a limit."""
+
+
 def bootstrap(
-    table: CountTables | str,
-    areas: Callable[[CountTables], tuple[Floats, Flags]],
-    n: int,
-    seed: int | None,
-) -> Bootstrap:
-    """Resample `table` and take `areas`; a status in place of the table is passed on."""
+    table: CountTables, estimators: Sequence[Estimator | str], n: int, seed: int | None
+) -> list[Bootstrap]:
+    """Apply each estimator to the same `n` resamples. A status in place of one is passed on."""
     n = inputs.integer(n, "The number of resamples", 2, inputs.MAX_RESAMPLES)
     rng = np.random.default_rng(None if seed is None else inputs.integer(seed, "seed", 0, 2**128))
-    if isinstance(table, str):
-        return Bootstrap(status=table, n=n)
-    chunk = max(1, _CELLS_AT_ONCE // table.counts.size)
-    parts = [areas(table.resample(min(chunk, n - done), rng)) for done in range(0, n, chunk)]
+    usable = [estimator for estimator in estimators if not isinstance(estimator, str)]
+    areas: dict[Estimator, list[tuple[Floats, Flags]]] = {estimator: [] for estimator in usable}
+    if usable:
+        chunk = max(1, _CELLS_AT_ONCE // table.counts.size)
+        for done in range(0, n, chunk):
+            resamples = table.resample(min(chunk, n - done), rng)
+            for estimator, parts in areas.items():
+                parts.append(estimator(resamples))
+    return [
+        Bootstrap(status=estimator, n=n)
+        if isinstance(estimator, str)
+        else _interval(areas[estimator], n)
+        for estimator in estimators
+    ]
+
+
+def _interval(parts: Sequence[tuple[Floats, Flags]], n: int) -> Bootstrap:
     aucs = np.concatenate([part[0] for part in parts])
     failed = np.isnan(aucs)
     n_failed, n_at_limit = int(failed.sum()), sum(int(part[1].sum()) for part in parts)
@@ -78,7 +92,10 @@ def bootstrap(
 
 
 def refit(tables: CountTables, angle: float | None) -> tuple[Floats, Flags]:
-    """Each table's fitted area (or NaN), and whether it is a limit. No angle: equal variance."""
+    """Return each table's fitted area, or NaN, and whether it is a limit.
+
+    With an `angle` to start from, sigma is free. Without one, the variances are equal.
+    """
     used = tables.used()
     if isinstance(tables, Conditions):
         return _refit(Conditions(tables.counts * used), used.sum(0), angle)

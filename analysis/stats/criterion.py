@@ -27,7 +27,7 @@ def optimal_beta(
     correct_rejection: float,
     p_signal: float = 0.5,
 ) -> float:
-    """P(noise) / P(signal) x (correct rejection - false alarm) / (hit - miss).
+    """Return P(noise) / P(signal) x (correct rejection - false alarm) / (hit - miss).
 
     Payoffs are signed points, so a loss is negative (Green & Swets, 1966).
     """
@@ -44,20 +44,23 @@ def optimal_beta(
 
 
 def optimal_c(beta: float, d_prime: float) -> float:
-    """ln(beta) / d': the criterion, from midway between equal-variance distributions."""
+    """Return ln(beta) / d': the best criterion, from midway between two equal-variance classes."""
     return float(np.log(inputs.positive(beta, "beta")) / inputs.positive(d_prime, "d_prime"))
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class CriterionShift(Result):
-    """`fraction` is 1 for the optimal shift and 0 for none; `bias` is c where beta should be 1."""
+    """How far the criterion moved with the optimal one.
+
+    `fraction` is 1 for the optimal shift and 0 for none. `bias` is c where beta should be 1.
+    """
 
     fraction: float | None = None
     bias: float | None = None
 
 
 def criterion_shift(c: Values, d_prime: Values, optimal_betas: Values) -> CriterionShift:
-    """The least-squares line of each condition's c on ln(optimal beta) / (the person's mean d').
+    """Regress each condition's c on ln(optimal beta) / (the person's mean d'), by least squares.
 
     Conditions with a missing c or d' are left out.
     """
@@ -85,7 +88,7 @@ def criterion_shift(c: Values, d_prime: Values, optimal_betas: Values) -> Criter
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class CriterionCourse(Result):
-    """For each stretch of a block: its first and last position, and its c."""
+    """The criterion in each stretch of a block, from the `first` position to the `last`."""
 
     first: tuple[int, ...] = ()
     last: tuple[int, ...] = ()
@@ -94,7 +97,7 @@ class CriterionCourse(Result):
     rates: tuple[Rates, ...] = field(default=(), repr=False)
 
     def to_frame(self) -> pd.DataFrame:
-        """One row per stretch."""
+        """Return one row for each stretch."""
         return frame(
             [
                 {"first": first, "last": last, **table.to_frame().iloc[0].to_dict()}
@@ -103,6 +106,7 @@ class CriterionCourse(Result):
         )
 
     def plot(self, ax: Axes) -> Axes:
+        """Draw c against the position in the block, with 95% intervals."""
         middles = (np.array(self.first) + np.array(self.last)) / 2
         c, se = np.array([self.c, self.c_se], dtype=np.float64)
         bars = list(zip(c - Z_95 * se, c + Z_95 * se, strict=True))
@@ -114,7 +118,7 @@ class CriterionCourse(Result):
 def criterion_course(
     position: Values, is_signal: Values, said_yes: Values, *, bins: int = 4
 ) -> CriterionCourse:
-    """c in equally long stretches of a block, pooling the blocks given (of one condition)."""
+    """Estimate c in equally long stretches of a block, pooling the blocks of one condition."""
     places = inputs.whole(inputs.vector(position, "position"), "position")
     signal, yes = inputs.flags(is_signal, "is_signal"), inputs.flags(said_yes, "said_yes")
     inputs.paired(position=position, is_signal=is_signal, said_yes=said_yes)

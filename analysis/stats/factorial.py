@@ -1,4 +1,4 @@
-"""Type III ANOVA with factors between and within people, as in R's afex and car."""
+"""Tests of factors: Type III ANOVA across people, as in R's afex and car, and Wald's in one."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import fdtrc
+from scipy.special import chdtrc, fdtrc
 
 from analysis.stats import inputs
 from analysis.stats.inputs import Floats, Values
@@ -38,11 +38,11 @@ class Term(NamedTuple):
 
 
 def _subsets(names: Sequence[str]) -> Iterator[tuple[str, ...]]:
-    return (each for size in range(len(names) + 1) for each in combinations(names, size))
+    return (subset for size in range(len(names) + 1) for subset in combinations(names, size))
 
 
 def contrast_columns(sizes: Mapping[str, int], chosen: Sequence[str]) -> Floats:
-    """Orthonormal columns over the cells: differences in the chosen factors, means in the rest."""
+    """Return orthonormal columns over the cells: differences in `chosen`, and means in the rest."""
 
     def of_factor(name: str) -> Floats:
         basis = np.linalg.qr(np.ones((sizes[name], 1)), mode="complete").Q
@@ -55,8 +55,9 @@ def contrast_columns(sizes: Mapping[str, int], chosen: Sequence[str]) -> Floats:
 def terms(
     values: Floats, cells: NDArray[np.intp], between: Mapping[str, int], within: Mapping[str, int]
 ) -> list[Term]:
-    """Of [..., person, within cell], given each person's between cell. The last factor is fastest.
+    """Test every effect on [..., person, within cell], given each person's between cell.
 
+    Among the cells, the last factor changes fastest.
     With cell means M and sizes n, a between contrast L and a within contrast C, the effect's sum of
     squares is tr((L'MC)' (L' diag(1/n) L)^-1 L'MC). The error E is the scatter of the residuals
     times C, and epsilon = tr(E)^2 / (columns of C x tr(E^2)) (Greenhouse & Geisser, 1959).
@@ -65,29 +66,29 @@ def terms(
     sizes = members.sum(0)
     means, df = (members / sizes).T @ values, len(cells) - len(sizes)
     residuals, floor = values - members @ means, _ROUNDING * (values**2).sum((-2, -1))
-    found = []
-    for own in _subsets(list(within)):
-        contrast = contrast_columns(within, own)
+    tested = []
+    for within_factors in _subsets(list(within)):
+        contrast = contrast_columns(within, within_factors)
         errors, width = residuals @ contrast, contrast.shape[1]
         scatter = errors.mT @ errors
         error = np.trace(scatter, axis1=-2, axis2=-1)
         epsilon = np.minimum(error**2 / (width * (scatter**2).sum((-2, -1))), 1)
-        for others in _subsets(list(between)):
-            weights = contrast_columns(between, others).T
+        for between_factors in _subsets(list(between)):
+            weights = contrast_columns(between, between_factors).T
             estimates = weights @ means @ contrast
-            effect = (estimates * np.linalg.solve(weights / sizes @ weights.T, estimates)).sum(
-                (-2, -1)
-            )
+            weighted = np.linalg.solve(weights / sizes @ weights.T, estimates)
+            effect = (estimates * weighted).sum((-2, -1))
             df1, df2 = len(weights) * width, df * width
             f = np.where(error > floor, effect / error * df2 / df1, np.nan)
             p = fdtrc(epsilon * df1, epsilon * df2, f)
-            found.append(Term((*others, *own), df1, df2, effect, error, f, epsilon, p))
-    return found
+            factors = (*between_factors, *within_factors)
+            tested.append(Term(factors, df1, df2, effect, error, f, epsilon, p))
+    return tested
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class AnovaEffect(Result):
-    """F on (`df1`, `df2`). For `p`, both are multiplied by `epsilon`."""
+    """One main effect or interaction: F on (`df1`, `df2`), each times `epsilon` for `p`."""
 
     effect: str
     factors: tuple[str, ...]
@@ -103,6 +104,8 @@ class AnovaEffect(Result):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class FactorialAnova(Result):
+    """Every main effect and interaction, in the `n` people who have all values."""
+
     n: int
     effects: tuple[AnovaEffect, ...] = ()
 
@@ -111,10 +114,10 @@ class FactorialAnova(Result):
         return f"{head}\n{self.to_frame().to_string()}" if self.effects else head
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each effect."""
+        """Return a row for each effect."""
         if not self.effects:
             return super().to_frame()
-        table = frame([vars(each) for each in self.effects])
+        table = frame([vars(effect) for effect in self.effects])
         return table.drop(columns=["factors", "warnings"]).set_index("effect")
 
 
@@ -125,8 +128,9 @@ def factorial_anova(
     *,
     drop_missing: bool = False,
 ) -> FactorialAnova:
-    """`values` has an axis of people, and then one for each factor that `within` names.
+    """Test every main effect and interaction of factors between and within people.
 
+    `values` has an axis of people, and then one for each factor that `within` names.
     `between` gives each person's level of each factor. Groups may be unequal: every cell weighs
     the same (Type III). Generalized eta squared follows Olejnik & Algina (2003).
     """
@@ -141,10 +145,12 @@ def factorial_anova(
         )
     if not 0 < len(set(names)) == len(names) <= MAX_FACTORS:
         raise ValueError(f"Give 1 to {MAX_FACTORS} factors, each with a name of its own.")
-    inputs.paired(values=values, **{f"between {name}": own for name, own in between.items()})
+    inputs.paired(values=values, **{f"between {name}": levels for name, levels in between.items()})
     sizes = dict(zip(within, table.shape[1:], strict=True))
     table = table.reshape(len(table), prod(sizes.values()))
-    labels = pd.DataFrame({name: list(own) for name, own in between.items()}, range(len(table)))
+    labels = pd.DataFrame(
+        {name: list(levels) for name, levels in between.items()}, range(len(table))
+    )
     is_whole = ~np.isnan(table).any(1) & labels.notna().all(axis=1).to_numpy()
     blank = FactorialAnova(n=int(is_whole.sum()))
     if missing := len(table) - blank.n:
@@ -159,8 +165,8 @@ def factorial_anova(
     if max(prod(counts.values()), table.shape[1]) > MAX_CELLS:
         return replace(blank, status=f"There are over {MAX_CELLS} cells.")
     cells = np.zeros(blank.n, np.intp)
-    for own, count in zip(codes, counts.values(), strict=True):
-        cells = cells * count + own[is_whole]
+    for code, count in zip(codes, counts.values(), strict=True):
+        cells = cells * count + code[is_whole]
     if blank.n and len(np.unique(cells)) < prod(counts.values()):
         why = "In some group, or combination of groups, nobody has every value."
         return replace(blank, status=why)
@@ -169,12 +175,16 @@ def factorial_anova(
     return replace(blank, effects=_effects(terms(table[is_whole], cells, counts, sizes), between))
 
 
-def _effects(found: Sequence[Term], between: Mapping[str, Any]) -> tuple[AnovaEffect, ...]:
-    strata = {tuple(n for n in e.factors if n not in between): e.error_squares for e in found}
-    return tuple(_effect(each, float(sum(strata.values()))) for each in found if each.factors)
+def _effects(tested: Sequence[Term], between: Mapping[str, Any]) -> tuple[AnovaEffect, ...]:
+    # Terms with the same factors within people share an error, which counts once.
+    errors = {
+        tuple(name for name in term.factors if name not in between): term.error_squares
+        for term in tested
+    }
+    return tuple(_effect(term, float(sum(errors.values()))) for term in tested if term.factors)
 
 
-def _effect(term: Term, every_error: float) -> AnovaEffect:
+def _effect(term: Term, total_error: float) -> AnovaEffect:
     blank = AnovaEffect(
         effect=":".join(term.factors), factors=term.factors, df1=term.df1, df2=term.df2
     )
@@ -188,5 +198,19 @@ def _effect(term: Term, every_error: float) -> AnovaEffect:
         p=float(term.p),
         p_uncorrected=float(fdtrc(term.df1, term.df2, term.f)),
         partial_eta_squared=squares / (squares + float(term.error_squares)),
-        generalized_eta_squared=squares / (squares + every_error),
+        generalized_eta_squared=squares / (squares + total_error),
     )
+
+
+def wald_test(
+    values: Floats, errors: Floats, sizes: Mapping[str, int], factors: Sequence[str]
+) -> tuple[Floats, int, Floats]:
+    """Return chi-square, its df and p for one effect in one listener's estimates of [..., cell].
+
+    The estimates are independent, and the last factor changes fastest. With contrasts C and
+    variances V, chi-square = (C'x)' (C'VC)^-1 C'x (Marascuilo, 1970).
+    """
+    columns = contrast_columns(sizes, factors)
+    estimates, covariance = values @ columns, columns.T * errors[..., None, :] ** 2 @ columns
+    chi_square = (estimates * np.linalg.solve(covariance, estimates[..., None])[..., 0]).sum(-1)
+    return chi_square, columns.shape[1], chdtrc(columns.shape[1], chi_square)

@@ -6,23 +6,28 @@ out, which is then stated in `warnings`.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from analysis.stats import batch, frames, inputs
+from analysis.formatting import fixed
+from analysis.plots.on_axes import draw
+from analysis.plots.plot import AUTO, Area, Line
+from analysis.stats import batch, inputs
 from analysis.stats.inputs import Floats, Values
-from analysis.stats.result import OK, Bounds, Result, bounds, frame
+from analysis.stats.result import OK, Bounds, Result, bounds, frame, reversal_warnings
+from analysis.stats.roc_result import RocFit, roc_plot
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
 
 
 def _status_fields(table: Floats, ok: Any, drop_missing: bool, uniform: str) -> dict[str, Any]:
-    """The status, warnings and n for a [person, condition] table."""
+    """Return the status, warnings and n for a [person, condition] table."""
     missing = int(np.isnan(table).any(1).sum())
     n = len(table) - missing
     note = f"Values are missing for {missing} of {len(table)} people"
@@ -48,7 +53,7 @@ def _pair(first: Values, second: Values) -> Floats:
 def _table(values: Values, names: Sequence[str] | None = None) -> tuple[Floats, list[str]]:
     table = inputs.numbers(values, "values", missing=True)
     if names is None:
-        frames.require_no_person_column(values)
+        inputs.require_no_person_column(values)
     if table.shape == (0,):
         table = table.reshape(0, 0 if names is None else len(names))
     if table.ndim != 2:
@@ -64,6 +69,8 @@ _SAME_DIFFERENCE = "Everyone has the same difference, so there is no variance to
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class GroupMean(Result):
+    """The mean of `n` people's values, with its 95% interval."""
+
     n: int
     mean: float | None = None
     mean_ci: Bounds | None = None
@@ -72,19 +79,19 @@ class GroupMean(Result):
 
 
 def group_mean(values: Values, *, drop_missing: bool = False) -> GroupMean:
-    """The mean with its 95% interval, mean +- t(n - 1) SD / sqrt(n)."""
+    """Return the mean with its 95% interval, mean +- t(n - 1) SD / sqrt(n)."""
     array = inputs.vector(values, "values", missing=True)
-    found = batch.mean(array)
+    test = batch.mean(array)
     uniform = f"Everyone has the value {np.nanmax(array, initial=-np.inf):g}: there is no spread."
-    result = GroupMean(**_status_fields(array[:, None], found.ok, drop_missing, uniform))
+    result = GroupMean(**_status_fields(array[:, None], test.ok, drop_missing, uniform))
     if result.status != OK:
         return result
     return replace(
         result,
-        mean=float(found.mean),
-        mean_ci=bounds(found.low, found.high),
-        sd=float(found.sd),
-        se=float(found.se),
+        mean=float(test.mean),
+        mean_ci=bounds(test.low, test.high),
+        sd=float(test.sd),
+        se=float(test.se),
     )
 
 
@@ -105,27 +112,27 @@ class Contrast(Result):
 
 
 def paired_contrast(first: Values, second: Values, *, drop_missing: bool = False) -> Contrast:
-    """The two-sided paired t test of `first - second`, with a 95% interval."""
+    """Run the two-sided paired t test of `first - second`, with a 95% interval."""
     table = _pair(first, second)
-    found = batch.mean(*table.T)
-    result = Contrast(**_status_fields(table, found.ok, drop_missing, _SAME_DIFFERENCE))
+    test = batch.mean(*table.T)
+    result = Contrast(**_status_fields(table, test.ok, drop_missing, _SAME_DIFFERENCE))
     if result.status != OK:
         return result
     return replace(
         result,
-        difference=float(found.mean),
-        difference_ci=bounds(found.low, found.high),
-        t=float(found.t),
+        difference=float(test.mean),
+        difference_ci=bounds(test.low, test.high),
+        t=float(test.t),
         df=result.n - 1,
-        p=float(found.p),
-        p_holm=float(found.p),
-        dz=float(found.mean / found.sd),
+        p=float(test.p),
+        p_holm=float(test.p),
+        dz=float(test.mean / test.sd),
     )
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class RepeatedAnova(Result):
-    """F on (`df_effect`, `df_error`). For `p`, both are multiplied by `epsilon`."""
+    """A one-way ANOVA: F on (`df_effect`, `df_error`), each times `epsilon` for `p`."""
 
     n: int
     f: float | None = None
@@ -139,24 +146,24 @@ class RepeatedAnova(Result):
 
 
 def repeated_anova(values: Values, *, drop_missing: bool = False) -> RepeatedAnova:
-    """One-way ANOVA of people (rows) by conditions, corrected as in Greenhouse & Geisser (1959)."""
+    """Run the ANOVA of people (rows) by conditions, corrected by Greenhouse & Geisser (1959)."""
     table, _ = _table(values)
-    found = batch.repeated_anova(table)
+    test = batch.repeated_anova(table)
     df = table.shape[1] - 1
     uniform = _SAME_DIFFERENCE if df > 0 else "At least two conditions are needed."
-    result = RepeatedAnova(**_status_fields(table, found.ok, drop_missing, uniform))
+    result = RepeatedAnova(**_status_fields(table, test.ok, drop_missing, uniform))
     if result.status != OK:
         return result
     return replace(
         result,
-        f=float(found.f),
+        f=float(test.f),
         df_effect=df,
         df_error=df * (result.n - 1),
-        epsilon=float(found.epsilon),
-        p=float(found.p),
-        p_uncorrected=float(found.p_uncorrected),
-        partial_eta_squared=float(found.partial_eta_squared),
-        generalized_eta_squared=float(found.generalized_eta_squared),
+        epsilon=float(test.epsilon),
+        p=float(test.p),
+        p_uncorrected=float(test.p_uncorrected),
+        partial_eta_squared=float(test.partial_eta_squared),
+        generalized_eta_squared=float(test.generalized_eta_squared),
     )
 
 
@@ -175,7 +182,7 @@ class Contrasts(tuple[Contrast, ...]):
 def paired_contrasts(
     values: Values, names: Sequence[str] | None = None, *, drop_missing: bool = False
 ) -> Contrasts:
-    """Every pair of columns, earlier minus later, with Holm's adjustment over the pairs."""
+    """Test every pair of columns, earlier minus later, with Holm's adjustment over the pairs."""
     table, labels = _table(values, names)
     contrasts = [
         replace(
@@ -194,7 +201,10 @@ def paired_contrasts(
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Equivalence(Result):
-    """`difference_ci` is the 95% interval, and `tost_ci` the 90% one that must fit the margin."""
+    """Whether two paired measures agree to within a margin.
+
+    `difference_ci` is the 95% interval, and `tost_ci` the 90% one that must fit the margin.
+    """
 
     verdict: Literal["equivalent", "different", "inconclusive"] | None = None
     n: int
@@ -208,33 +218,80 @@ class Equivalence(Result):
 
 
 def equivalence(
-    first: Values,
-    second: Values,
-    margin: float,
-    *,
-    drop_missing: bool = False,
-    beyond_margin: bool = False,
+    first: Values, second: Values, margin: float, *, drop_missing: bool = False
 ) -> Equivalence:
-    """Two one-sided paired t tests of `first - second` at 5% (Schuirmann, 1987).
+    """Run two one-sided paired t tests of `first - second` at 5% (Schuirmann, 1987).
 
     The verdict is "equivalent" if the 90% interval lies within +-margin; failing that,
     "different" if the whole 95% interval lies outside +-margin; and otherwise "inconclusive".
     """
     table, margin = _pair(first, second), inputs.positive(margin, "margin")
-    found = batch.equivalence(table[:, 0], table[:, 1], margin)
+    test = batch.equivalence(table[:, 0], table[:, 1], margin)
     result = Equivalence(
-        margin=margin, **_status_fields(table, found.ok, drop_missing, _SAME_DIFFERENCE)
+        margin=margin, **_status_fields(table, test.ok, drop_missing, _SAME_DIFFERENCE)
     )
     if result.status != OK:
         return result
-    differs = found.different
     return replace(
         result,
-        verdict="equivalent" if found.equivalent else "different" if differs else "inconclusive",
-        difference=float(found.means.mean),
-        difference_ci=bounds(found.means.low, found.means.high),
-        tost_ci=bounds(found.low_90, found.high_90),
+        verdict="equivalent"
+        if test.equivalent
+        else "different"
+        if test.different
+        else "inconclusive",
+        difference=float(test.means.mean),
+        difference_ci=bounds(test.means.low, test.means.high),
+        tost_ci=bounds(test.low_90, test.high_90),
         df=result.n - 1,
-        p_equivalence=float(found.p),
-        p_difference=float(found.means.p),
+        p_equivalence=float(test.p),
+        p_difference=float(test.means.p),
+    )
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class GroupRoc(Result):
+    """The mean hit rate at each false-alarm rate, with a pointwise 95% t band."""
+
+    n: int
+    auc: float | None = None
+    auc_ci: Bounds | None = None
+    false_alarm_rates: tuple[float, ...] = field(default=(), repr=False)
+    hit_rates: tuple[float, ...] = field(default=(), repr=False)
+    hit_rates_low: tuple[float, ...] = field(default=(), repr=False)
+    hit_rates_high: tuple[float, ...] = field(default=(), repr=False)
+
+    def plot(self, ax: Axes) -> Axes:
+        label = "" if self.auc is None else f"Mean of {self.n} people, AUC {fixed(self.auc, 3)}"
+        curve = Line(self.false_alarm_rates, self.hit_rates, AUTO, label=label)
+        band = Area(self.false_alarm_rates, self.hit_rates_low, self.hit_rates_high, AUTO)
+        return draw(roc_plot([curve, band]), ax)
+
+
+def group_roc(fits: Iterable[RocFit]) -> GroupRoc:
+    """Average the fitted curves vertically, so that the area under the mean is the mean area.
+
+    Pooling counts instead would read low, because people differ in criterion. Fits without an
+    estimate are left out, with a warning.
+    """
+    fits = list(fits)
+    if not all(isinstance(fit, RocFit) for fit in fits):
+        raise ValueError("group_roc takes results of fit_roc or fit_rating_roc, one per person.")
+    if len({fit.equal_variance for fit in fits}) > 1:
+        raise ValueError("Equal- and unequal-variance fits cannot be averaged together.")
+    areas = group_mean([fit.auc for fit in fits], drop_missing=True)
+    if areas.mean is None or areas.mean_ci is None:
+        return GroupRoc(status=areas.status, warnings=areas.warnings, n=areas.n)
+    curves = np.array([fit.curve() for fit in fits if fit.status == OK])
+    hit_rates = curves[:, 1].mean(0)
+    band = batch.mean(curves[:, 1].T)
+    low, high = np.clip(np.where(band.ok, [band.low, band.high], hit_rates), 0, 1)
+    return GroupRoc(
+        warnings=areas.warnings + reversal_warnings(areas.mean),
+        n=areas.n,
+        auc=areas.mean,
+        auc_ci=bounds(*np.clip(areas.mean_ci, 0, 1)),
+        false_alarm_rates=tuple(curves[0, 0].tolist()),
+        hit_rates=tuple(hit_rates.tolist()),
+        hit_rates_low=tuple(low.tolist()),
+        hit_rates_high=tuple(high.tolist()),
     )

@@ -24,8 +24,9 @@ _ENDLESS_SE = 30
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class HierarchicalFit(Result):
-    """`log_likelihood` is of the trials, without binomial coefficients.
+    """A hierarchical probit model of `n` people.
 
+    `log_likelihood` is of the trials, without binomial coefficients.
     A `singular` fit has a random effect that the others determine. That is usual, and no failure.
     """
 
@@ -42,7 +43,7 @@ class HierarchicalFit(Result):
         return super().__repr__() + table
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each coefficient, with its 95% interval and p.
+        """Return a row for each coefficient, with its 95% interval and p.
 
         Maximum likelihood takes a variance over n people and not n - 1, so the interval is
         estimate +- t(n - 1) SE sqrt(n / (n - 1)), which is exact for a balanced linear model.
@@ -77,42 +78,44 @@ def fit_hierarchical(
     from formulaic.errors import FormulaicError
 
     try:
-        formulas = [Formula(each) for each in (fixed, random)]
-        if not all(isinstance(each, SimpleFormula) and len(each) for each in formulas):
+        formulas = [Formula(text) for text in (fixed, random)]
+        if not all(isinstance(terms, SimpleFormula) and len(terms) for terms in formulas):
             raise ValueError("Give each formula's terms alone, with no ~ or |, such as 'signal'.")
-        named = sorted({str(name) for each in formulas for name in each.required_variables})
+        named = sorted({str(name) for terms in formulas for name in terms.required_variables})
         answered, warnings = _answered(trials, named)
         if answered.empty:
             return HierarchicalFit(status="There are no answered trials.", n=0, n_trials=0)
         # A term such as center(level) depends on every trial, so those are not collapsed.
         is_plain = all(
             factor.eval_method.value != "python"
-            for each in formulas
-            for term in each
+            for terms in formulas
+            for term in terms
             for factor in term.factors
         )
         cells, yes, no = _counted(answered, ["participant", *named], is_plain)
-        x, z = (e.get_model_matrix(cells, output="numpy", na_action="raise") for e in formulas)
+        x, z = (
+            terms.get_model_matrix(cells, output="numpy", na_action="raise") for terms in formulas
+        )
     except FormulaicError as error:
         raise ValueError(f"A formula cannot be used. {error}") from error
-    of_fixed, of_random = (inputs.numbers(each, "A formula's terms") for each in (x, z))
+    of_fixed, of_random = (inputs.numbers(design, "A formula's terms") for design in (x, z))
     rows = laplace.CountRows(cells["participant"].factorize()[0], of_fixed, of_random, yes, no)
-    found = fit_rows(rows, x.model_spec.column_names, z.model_spec.column_names)
+    fit = fit_rows(rows, x.model_spec.column_names, z.model_spec.column_names)
     if lacking := _without_slopes(rows, x.model_spec.column_names, z.model_spec.column_names):
         warnings += (
             f"{', '.join(lacking)} can differ between people, but has no random effect. Its p may "
             "then be too small.",
         )
-    return replace(found, warnings=warnings)
+    return replace(fit, warnings=warnings)
 
 
 def _without_slopes(
     rows: laplace.CountRows, names: Sequence[str], random: Sequence[str]
 ) -> list[str]:
-    """The fixed effects that a person's own trials tell from their random effects."""
-    own = rows.person == np.bincount(rows.person).argmax()
-    known, lacking = np.column_stack([np.ones(own.sum()), rows.random[own]]), []
-    for name, column in zip(names, rows.fixed[own].T, strict=True):
+    """Name the fixed effects that a person's own trials tell from their random effects."""
+    of_one = rows.person == np.bincount(rows.person).argmax()
+    known, lacking = np.column_stack([np.ones(of_one.sum()), rows.random[of_one]]), []
+    for name, column in zip(names, rows.fixed[of_one].T, strict=True):
         wider = np.column_stack([known, column])
         if name not in random and np.linalg.matrix_rank(wider) > np.linalg.matrix_rank(known):
             known = wider
@@ -121,6 +124,7 @@ def _without_slopes(
 
 
 def _answered(trials: pd.DataFrame, named: Sequence[str]) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    """Return the usable trials, with the column `signal`, and a warning of incomplete ones."""
     columns = list(dict.fromkeys([*_REQUIRED, *(name for name in named if name != "signal")]))
     if absent := [name for name in columns if name not in getattr(trials, "columns", ())]:
         raise ValueError(f"trials must be a DataFrame with the column {', '.join(absent)}.")
@@ -141,7 +145,7 @@ def _answered(trials: pd.DataFrame, named: Sequence[str]) -> tuple[pd.DataFrame,
 
 
 def _counted(trials: pd.DataFrame, keys: list[str], collapse: bool) -> tuple[Any, Floats, Floats]:
-    """One trial of each kind, and how often that kind got a yes and a no."""
+    """Return one trial of each kind, and how often that kind got a yes and a no."""
     kinds: Any = np.arange(len(trials))
     if collapse:
         kinds = trials.groupby(keys, observed=True, sort=False).ngroup().to_numpy(int)
@@ -162,7 +166,7 @@ def fit_rows(
     *,
     robust: bool = False,
 ) -> HierarchicalFit:
-    """From design matrices. Random effects after the first `correlated` share one variance."""
+    """Fit design matrices. Random effects after the first `correlated` share one variance."""
     import pandas as pd
 
     if len(fixed_names) > MAX_FIXED or (correlated or len(random_names)) > MAX_CORRELATED:
@@ -178,29 +182,29 @@ def fit_rows(
     for design, names in ((rows.fixed, fixed_names), (rows.random[:, :correlated], random_names)):
         if (place := _first_redundant(design)) is not None:
             return replace(blank, status=f"The data cannot tell {names[place]} from the rest.")
-    found = laplace.fit(rows, correlated)
-    errors = np.sqrt(found.covariance.diagonal())
+    fit = laplace.fit(rows, correlated)
+    errors = np.sqrt(fit.covariance.diagonal())
     if (errors * np.abs(rows.fixed).max(0) > _ENDLESS_SE).any():
         why = "Some kind of trial always got the same answer, so an effect has no finite estimate."
         return replace(blank, status=why)
-    if not found.converged:
+    if not fit.converged:
         return replace(blank, status="The fit did not converge.")
     if robust:
-        errors = np.sqrt(found.robust_covariance.diagonal())
+        errors = np.sqrt(fit.robust_covariance.diagonal())
     return replace(
         blank,
-        log_likelihood=found.log_likelihood,
-        singular=found.singular,
-        coefficients=pd.Series(found.coefficients, list(fixed_names)),
+        log_likelihood=fit.log_likelihood,
+        singular=fit.singular,
+        coefficients=pd.Series(fit.coefficients, list(fixed_names)),
         standard_errors=pd.Series(errors, list(fixed_names)),
         random_covariance=pd.DataFrame(
-            found.random_covariance, list(random_names), list(random_names)
+            fit.random_covariance, list(random_names), list(random_names)
         ),
     )
 
 
 def _first_redundant(design: Floats) -> int | None:
-    """The first column that those before it explain."""
+    """Return the first column that those before it explain, if there is one."""
     unexplained = np.zeros(design.shape[1])
     diagonal = np.abs(np.diagonal(np.linalg.qr(design, mode="r")))
     unexplained[: len(diagonal)] = diagonal

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.special import ndtr, owens_t
 
+from analysis.formatting import fixed
 from analysis.plots.on_axes import draw
 from analysis.plots.plot import AUTO, Line
 from analysis.stats import inputs
 from analysis.stats.inputs import Floats, Values
 from analysis.stats.result import Result, reversal_warnings
-from analysis.stats.roc_plot import roc_plot
-from analysis.stats.roc_result import binormal_curve
+from analysis.stats.roc_result import binormal_curve, roc_plot
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -45,10 +45,11 @@ class IdealObserver(Result):
         return float(ndtr((self.noise_mean - level) / self.noise_sd))
 
     def _standard(self) -> tuple[float, float]:
+        """Return mu and sigma, in the noise's standard deviations."""
         return (self.signal_mean - self.noise_mean) / self.noise_sd, self.signal_sd / self.noise_sd
 
     def criterion(self, beta: float = 1.0) -> float | None:
-        """The level where the likelihood ratio rises through beta, or None if it never does."""
+        """Return the level at which the likelihood ratio rises through beta, if it ever does."""
         mu, sigma = self._standard()
         # In noise SDs: (sigma^2 - 1) x^2 + 2 mu x - constant = 0. This form of its rising root
         # stays exact as sigma nears 1.
@@ -61,19 +62,20 @@ class IdealObserver(Result):
         return float(self.noise_mean + self.noise_sd * x)
 
     def curve(self, false_alarm_rates: Values | None = None) -> tuple[Floats, Floats]:
-        """False-alarm and hit rates as the criterion moves."""
+        """Return the false-alarm and hit rates as the criterion moves."""
         return binormal_curve(*self._standard(), false_alarm_rates)
 
     def plot(self, ax: Axes) -> Axes:
-        label = f"Ideal observer, AUC {self.auc:.3f}"
+        label = f"Ideal observer, AUC {fixed(self.auc, 3)}"
         return draw(roc_plot([Line(*self.curve(), AUTO, label=label)]), ax)
 
 
 def ideal_observer(
     noise_mean: float, noise_sd: float, signal_mean: float, signal_sd: float
 ) -> IdealObserver:
-    """AUC = Phi(z), with z = (signal mean - noise mean) / sqrt(noise SD^2 + signal SD^2).
+    """Describe the ideal observer of two normal distributions of level.
 
+    AUC = Phi(z), with z = (signal mean - noise mean) / sqrt(noise SD^2 + signal SD^2).
     The likelihood-ratio area is that of the proper binormal ROC (Metz & Pan, 1999), here
     1 - 2 T(z, 2 sigma / |1 - sigma^2|) with Owen's T.
     """
@@ -96,14 +98,18 @@ def ideal_observer(
 
 
 def ideal_tone_d_prime(e_over_n0_db: float) -> float:
-    """sqrt(2 E/N0), for a signal known exactly in white noise (Peterson, Birdsall & Fox, 1954).
+    """Return sqrt(2 E/N0), the best d' for a signal that is known exactly, in white noise.
 
-    The argument is 10 log10(E/N0), with N0 the one-sided noise power per hertz.
+    The argument is 10 log10(E/N0), with N0 the one-sided noise power per hertz (Peterson,
+    Birdsall & Fox, 1954).
     """
     return float(np.sqrt(2 * 10 ** (inputs.scalar(e_over_n0_db, "e_over_n0_db") / 10)))
 
 
 def efficiency(d_prime: float, ideal_d_prime: float) -> float | None:
-    """(d' / ideal d')^2 (Tanner & Birdsall, 1958). None below chance: squaring would flip it."""
+    """Return (d' / ideal d')^2 (Tanner & Birdsall, 1958).
+
+    Below chance it is None, since squaring would hide the sign.
+    """
     ratio = inputs.scalar(d_prime, "d_prime") / inputs.positive(ideal_d_prime, "ideal_d_prime")
     return ratio**2 if ratio >= 0 else None

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from analysis.stats import batch, inputs
-from analysis.stats.result import Z_95, Bounds, Result, bounds, reversal_warnings
+from analysis.stats.result import OK, Z_95, Bounds, Result, bounds, reversal_warnings
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -28,12 +28,12 @@ class Rates(Result):
 
 
 def outcome_codes(is_signal: NDArray[np.bool_], said_yes: NDArray[np.bool_]) -> NDArray[np.int_]:
-    """For each trial: 0 a hit, 1 a miss, 2 a false alarm, 3 a correct rejection."""
+    """Return each trial's code: 0 a hit, 1 a miss, 2 a false alarm, 3 a correct rejection."""
     return np.where(is_signal, np.where(said_yes, 0, 1), np.where(said_yes, 2, 3))
 
 
 def rates(hits: int, misses: int, false_alarms: int, correct_rejections: int) -> Rates:
-    """d' = z(H) - z(F), c = -(z(H) + z(F)) / 2 and beta = exp(c d').
+    """Return d' = z(H) - z(F), c = -(z(H) + z(F)) / 2 and beta = exp(c d').
 
     H and F are (k + 0.5) / (n + 1) (Hautus, 1995). Standard errors are by the delta method
     (Gourevitch & Galanter, 1967). With an empty class only the other's rate is given.
@@ -42,11 +42,11 @@ def rates(hits: int, misses: int, false_alarms: int, correct_rejections: int) ->
     false_alarms = inputs.count(false_alarms, "false_alarms")
     correct_rejections = inputs.count(correct_rejections, "correct_rejections")
     n_signal, n_noise = hits + misses, false_alarms + correct_rejections
-    status, warnings = "ok", []
+    status, warnings = OK, []
     d_prime = c = se = beta = None
     if n_signal and n_noise:
-        found = batch.rates(hits, misses, false_alarms, correct_rejections)
-        d_prime, c, se = float(found.d_prime), float(found.c), float(found.d_prime_se)
+        cells = np.array([hits, misses, false_alarms, correct_rejections], float)
+        d_prime, c, se = map(float, batch.rates_of_cells(cells)[1:])
         beta = float(np.exp(c * d_prime))
         if not hits + false_alarms or not misses + correct_rejections:
             warnings.append("Only one answer was given, so d' and c reflect the correction alone.")
@@ -73,13 +73,15 @@ def rates(hits: int, misses: int, false_alarms: int, correct_rejections: int) ->
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Proportion(Result):
+    """A share of `n` trials, with its 95% interval."""
+
     n: int
     proportion: float | None = None
     proportion_ci: Bounds | None = None
 
 
 def proportion(successes: int, n: int) -> Proportion:
-    """k / n with the 95% score interval (Wilson, 1927)."""
+    """Return k / n, with the 95% score interval (Wilson, 1927)."""
     successes, n = inputs.count(successes, "successes"), inputs.count(n, "n")
     if successes > n:
         raise ValueError(f"There cannot be {successes} successes in {n} trials.")
@@ -95,6 +97,8 @@ def proportion(successes: int, n: int) -> Proportion:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class TwoInterval(Result):
+    """The accuracy of choices between two intervals, and the d' that it implies."""
+
     n: int
     accuracy: float | None = None
     accuracy_ci: Bounds | None = None
@@ -102,18 +106,18 @@ class TwoInterval(Result):
 
 
 def two_interval(correct: int, n: int) -> TwoInterval:
-    """Accuracy with its Wilson interval, and d' = sqrt(2) z((k + 0.5) / (n + 1)).
+    """Return the accuracy with its Wilson interval, and d' = sqrt(2) z((k + 0.5) / (n + 1)).
 
     The factor puts d' on the yes/no scale (Green & Swets, 1966).
     """
-    found = proportion(correct, n)
-    if found.proportion is None:
-        return TwoInterval(status=found.status, n=0)
-    corrected = (found.proportion * found.n + 0.5) / (found.n + 1)
+    share = proportion(correct, n)
+    if share.proportion is None:
+        return TwoInterval(status=share.status, n=0)
+    corrected = (share.proportion * share.n + 0.5) / (share.n + 1)
     return TwoInterval(
-        n=found.n,
-        accuracy=found.proportion,
-        accuracy_ci=found.proportion_ci,
+        n=share.n,
+        accuracy=share.proportion,
+        accuracy_ci=share.proportion_ci,
         d_prime=float(np.sqrt(2) * ndtri(corrected)),
-        warnings=reversal_warnings(found.proportion, "accuracy"),
+        warnings=reversal_warnings(share.proportion, "accuracy"),
     )

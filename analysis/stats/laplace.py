@@ -34,9 +34,11 @@ class CountRows(NamedTuple):
 
 
 class MixedFit(NamedTuple):
+    """The fixed effects with their uncertainty, and the covariance of the random ones."""
+
     coefficients: Floats
     covariance: Floats
-    """Of the coefficients, given the random effects' covariance."""
+    """That of the coefficients, given the random effects' covariance."""
     robust_covariance: Floats
     """The same from the scatter of people's gradients G, as V G'G V (Liang & Zeger, 1986)."""
     random_covariance: Floats
@@ -65,7 +67,9 @@ class _People:
 
     def __init__(self, rows: CountRows, places: NDArray[np.intp]) -> None:
         self.fixed, self.random = rows.fixed[places], rows.random[places]
-        self.yes, self.no = (np.where(places < 0, 0, each[places]) for each in (rows.yes, rows.no))
+        self.yes, self.no = (
+            np.where(places < 0, 0, count[places]) for count in (rows.yes, rows.no)
+        )
         self.identity = np.eye(rows.random.shape[1])
         self.modes = np.zeros((len(places), len(self.identity)))
 
@@ -86,7 +90,7 @@ class _People:
         return loadings.mT * weights[:, None] @ loadings + self.identity
 
     def _find_modes(self, offset: Floats, loadings: Floats) -> tuple[_Terms, Floats, Floats]:
-        """Newton's method from the last modes. Also the inverse curvature, and the heights."""
+        """Climb from the last modes, and return the terms, inverse curvature and heights there."""
         modes, step, best = self.modes, np.zeros_like(self.modes), np.full(len(offset), -np.inf)
         for _ in range(100):
             trial: Floats = modes + step
@@ -103,7 +107,7 @@ class _People:
         return terms, np.asarray(inverse, float), best
 
     def evaluate(self, beta: Floats, root: Floats) -> tuple[float, Floats, Floats]:
-        """The log-likelihood, and each person's gradient in beta, and the gradient in L."""
+        """Return the log-likelihood, each person's gradient in beta, and the gradient in L."""
         loadings = self.random @ root
         terms, inverse, heights = self._find_modes(self.fixed @ beta, loadings)
         expected = self._curvature(loadings, terms.expected)
@@ -121,16 +125,15 @@ class _People:
         return float(log_likelihood), _times(self.fixed.mT, total), by_root
 
     def information(self, beta: Floats, root: Floats) -> tuple[Floats, Floats]:
-        """X'PX, and each person's Z'PZ, where P is the precision of the linearised model."""
+        """Return X'PX and each person's Z'PZ, where P is the precision of the linearised model."""
         loadings = self.random @ root
         weights = self._find_modes(self.fixed @ beta, loadings)[0].expected
         inverse = np.linalg.inv(self._curvature(loadings, weights))
 
         def through_precision(design: Floats) -> tuple[Floats, Floats]:
             weighted = design * weights[..., None]
-            return design, weighted - loadings * weights[..., None] @ inverse @ (
-                loadings.mT @ weighted
-            )
+            explained = loadings * weights[..., None] @ inverse @ (loadings.mT @ weighted)
+            return design, weighted - explained
 
         _, of_random = through_precision(self.random)
         of_fixed = np.tensordot(*through_precision(self.fixed), ((0, 1), (0, 1)))
@@ -138,11 +141,11 @@ class _People:
 
 
 def _batches(rows: CountRows) -> list[_People]:
-    """Padding at most doubles the rows, however unequal people's numbers of them are."""
+    """Group people by their numbers of rows, so that padding at most doubles those."""
     sizes, order = np.bincount(rows.person), np.argsort(rows.person, kind="stable")
     starts, halvings = sizes.cumsum() - sizes, np.log2(sizes.max() / sizes).astype(int)
     batches = []
-    for alike in (halvings == each for each in np.unique(halvings)):
+    for alike in (halvings == value for value in np.unique(halvings)):
         within = np.arange(sizes[alike].max())
         places = order.take(starts[alike, None] + within, mode="clip")
         batches.append(_People(rows, np.where(within < sizes[alike, None], places, -1)))
@@ -150,7 +153,7 @@ def _batches(rows: CountRows) -> list[_People]:
 
 
 def _basis(correlated: int, size: int) -> Floats:
-    """L as a sum of [parameter, row, column]. Effects past the correlated ones share one SD."""
+    """Return L's terms as [parameter, row, column]. Effects past the correlated share one SD."""
     pairs = np.tril_indices(correlated)
     basis = np.zeros((len(pairs[0]) + (size > correlated), size, size))
     basis[np.arange(len(pairs[0])), *pairs] = 1
@@ -159,7 +162,7 @@ def _basis(correlated: int, size: int) -> Floats:
 
 
 def _inverse(information: Floats) -> Floats:
-    """A direction that the data do not constrain gets a huge variance."""
+    """Invert the information. A direction that the data do not constrain gets a huge variance."""
     values, vectors = np.linalg.eigh(information)
     inverse: Floats = vectors / np.maximum(values, 1e-10) @ vectors.T
     return inverse
@@ -167,12 +170,12 @@ def _inverse(information: Floats) -> Floats:
 
 @np.errstate(all="ignore")  # A step too far may overflow; the line search then shortens it.
 def fit(rows: CountRows, correlated: int | None = None) -> MixedFit:
-    """Maximum likelihood. Only the first `correlated` random effects have a free covariance."""
+    """Maximise the likelihood. Only the first `correlated` random effects covary freely."""
     from scipy.linalg import block_diag
     from scipy.optimize import minimize  # Slow to import.
 
     # On one scale, the same start and tolerances suit any units.
-    fixed_scale, random_scale = (np.abs(each).max(0) for each in (rows.fixed, rows.random))
+    fixed_scale, random_scale = (np.abs(design).max(0) for design in (rows.fixed, rows.random))
     rows = rows._replace(fixed=rows.fixed / fixed_scale, random=rows.random / random_scale)
     batches, count, size = _batches(rows), len(fixed_scale), len(random_scale)
     basis = _basis(size if correlated is None else correlated, size)
@@ -181,11 +184,12 @@ def fit(rows: CountRows, correlated: int | None = None) -> MixedFit:
         return parameters[:count], np.asarray(np.tensordot(parameters[count:], basis, 1), float)
 
     def information(parameters: Floats) -> tuple[Floats, Floats]:
-        parts = [each.information(*unpacked(parameters)) for each in batches]
-        return sum(e[0] for e in parts), np.concatenate([e[1] for e in parts])  # type: ignore[return-value]
+        parts = [people.information(*unpacked(parameters)) for people in batches]
+        of_fixed, of_random = zip(*parts, strict=True)
+        return np.sum(of_fixed, 0), np.concatenate(of_random)
 
     def evaluate(parameters: Floats) -> tuple[float, Floats, Floats]:
-        parts = [each.evaluate(*unpacked(parameters)) for each in batches]
+        parts = [people.evaluate(*unpacked(parameters)) for people in batches]
         heights, by_beta, by_root = zip(*parts, strict=True)
         return sum(heights), np.concatenate(by_beta), np.sum(by_root, 0)
 
@@ -201,8 +205,8 @@ def fit(rows: CountRows, correlated: int | None = None) -> MixedFit:
         return -height, -np.r_[by_beta.sum(0), np.tensordot(basis, by_root, 2)] @ scale
 
     options = {"gtol": _TOLERANCE, "ftol": 0, "maxcor": 40, "maxiter": 2000}
-    found: Any = minimize(objective, 0 * start, jac=True, method="L-BFGS-B", options=options)
-    best = start + scale @ found.x
+    optimum: Any = minimize(objective, 0 * start, jac=True, method="L-BFGS-B", options=options)
+    best = start + scale @ optimum.x
     beta, root = unpacked(best)
     covariance = _inverse(information(best)[0])
     influence = evaluate(best)[1] @ covariance / fixed_scale
@@ -211,14 +215,14 @@ def fit(rows: CountRows, correlated: int | None = None) -> MixedFit:
         covariance / np.outer(fixed_scale, fixed_scale),
         influence.T @ influence,
         root @ root.T / np.outer(random_scale, random_scale),
-        -float(found.fun),
-        bool(np.abs(found.jac).max() < _LOOSE_TOLERANCE),
+        -float(optimum.fun),
+        bool(np.abs(optimum.jac).max() < _LOOSE_TOLERANCE),
         bool(np.linalg.svd(root, compute_uv=False).min() < _SINGULAR_SD),
     )
 
 
 def _starting_coefficients(rows: CountRows) -> Floats:
-    """A few steps of Fisher scoring, without the random effects."""
+    """Take a few steps of Fisher scoring, without the random effects."""
     beta, total = np.zeros(rows.fixed.shape[1]), rows.yes + rows.no
     for _ in range(3):
         eta = rows.fixed @ beta

@@ -48,44 +48,49 @@ class Conditions:
 
     @classmethod
     def from_cells(cls, cells: Floats) -> Self:
-        """From [hit/miss/false alarm/correct rejection, condition, table]."""
+        """Take counts of shape [hit/miss/false alarm/correct rejection, condition, table]."""
         return cls(cells[[3, 1, 2, 0]].reshape(2, 2, *cells.shape[1:]))
 
     def used(self) -> Flags:
-        """A condition says something about the curve only if it has both classes and answers."""
+        """Tell which conditions bear on the curve, by having both classes and both answers."""
         used: Flags = (self.counts.sum(0) > 0).all(0) & (self.counts.sum(1) > 0).all(0)
         return used
 
     def terms(self, cuts: Floats) -> Terms:
-        both = np.array([cuts, -cuts])
-        if np.abs(cuts).max(initial=0) < _FAR_CUT:
+        """Return the log-likelihood at these cuts, and its derivatives in them."""
+        no, yes = self.counts
+        log_density, distances = -0.5 * cuts * cuts - _LOG_ROOT_TWO_PI, np.abs(cuts)
+        if distances.max(initial=0) < _FAR_CUT:
             # One tail gives both cells, at half the cost.
-            tail = ndtr(-np.abs(cuts))
-            cells = np.where(both > 0, 1 - tail, tail)
-            log_cells, ratios = np.log(cells), np.exp(-0.5 * cuts * cuts - _LOG_ROOT_TWO_PI) / cells
+            tail, is_above, density = ndtr(-distances), cuts > 0, np.exp(log_density)
+            rest = 1 - tail
+            p_no, p_yes = np.where(is_above, rest, tail), np.where(is_above, tail, rest)
+            log_no, log_yes = np.log(p_no), np.log(p_yes)
+            by_no, by_yes = density / p_no, density / p_yes
         else:
-            log_cells = log_ndtr(both)
-            ratios = np.exp(-0.5 * cuts * cuts - _LOG_ROOT_TWO_PI - log_cells)
-        weighted = self.counts * ratios
-        gradient = weighted[0] - weighted[1]
-        diagonal = (weighted * ratios).sum(0) + cuts * gradient
-        return Terms((self.counts * log_cells).sum((0, 1, 2)), gradient, diagonal, None)
+            log_no, log_yes = log_ndtr(cuts), log_ndtr(-cuts)
+            by_no, by_yes = np.exp(log_density - log_no), np.exp(log_density - log_yes)
+        up, down = no * by_no, yes * by_yes
+        gradient = up - down
+        diagonal = up * by_no + down * by_yes + cuts * gradient
+        return Terms((no * log_no + yes * log_yes).sum((0, 1)), gradient, diagonal, None)
 
     def starting_cuts(self) -> Floats:
         cuts: Floats = ndtri((self.counts[0] + 0.5) / (self.counts.sum(0) + 1))
         return cuts
 
     def saturated(self) -> Floats:
+        """Return the log-likelihood of a model that fits every cell exactly."""
         total: Floats = xlogy(self.counts, _share(self.counts, self.counts.sum(0))).sum((0, 1, 2))
         return total
 
     def separation(self) -> tuple[Flags, Flags]:
-        """Whether the likelihood rises for ever as mu goes up, and as it goes down."""
+        """Tell whether the likelihood rises for ever as mu goes up, and as it goes down."""
         (rejections, misses), (false_alarms, hits) = self.counts
         return (misses * false_alarms == 0).all(0), (hits * rejections == 0).all(0)
 
     def step_rocs(self) -> StepRocs:
-        """At either limit one class has a single rate, except where the other's is 0 or 1.
+        """Fit the limits, at which one class has a single rate except where the other's is 0 or 1.
 
         Row 0 pools the false-alarm rate, row 1 the hit rate. The pooled rate solves a monotone
         equation, by bisection.
@@ -98,20 +103,23 @@ class Conditions:
         ceiling = np.where(no[::-1] == 0, 0.0, np.inf)
         rate = _share(yes.sum(1, keepdims=True), total.sum(1, keepdims=True))
         if (bounded := np.flatnonzero((no * yes == 0).any((0, 1)))).size:
-            yeses, totals, low, high = (e.take(bounded, -1) for e in (yes, total, floor, ceiling))
-            found = np.full((2, 1, bounded.size), 0.5)
+            yeses, totals, low, high = (
+                array.take(bounded, -1) for array in (yes, total, floor, ceiling)
+            )
+            guess = np.full((2, 1, bounded.size), 0.5)
             for halving in range(2, 36):
-                surplus = np.minimum(np.maximum(yeses - totals * found, low), high)
-                found += np.sign(surplus.sum(1, keepdims=True)) * 0.5**halving
-            rate[..., bounded] = found
-        own = _share(yes, total)
-        fitted = own - np.minimum(np.maximum(own - rate, floor), ceiling)
+                surplus = np.minimum(np.maximum(yeses - totals * guess, low), high)
+                guess += np.sign(surplus.sum(1, keepdims=True)) * 0.5**halving
+            rate[..., bounded] = guess
+        observed = _share(yes, total)
+        fitted = observed - np.minimum(np.maximum(observed - rate, floor), ceiling)
         pooled = (xlogy(yes, fitted) + xlogy(no, 1 - fitted)).sum(1)
-        free = (xlogy(yes, own) + xlogy(no, 1 - own)).sum(1)
+        free = (xlogy(yes, observed) + xlogy(no, 1 - observed)).sum(1)
         auc = np.array([1 - rate[0, 0], rate[1, 0]])
         return StepRocs(pooled + free[::-1], np.where((no * yes > 0).any(1)[::-1], auc, np.nan))
 
     def resample(self, n: int, rng: np.random.Generator) -> Self:
+        """Draw `n` tables from the rates of a batch of one."""
         total = self.counts.sum(0)
         shape = (*total.shape[:2], n)
         yes = rng.binomial(total.astype(np.int64), _share(self.counts[1], total), shape)
@@ -129,6 +137,7 @@ class Ratings:
         return used
 
     def terms(self, cuts: Floats) -> Terms:
+        """Return the log-likelihood at these cuts, and its derivatives in them."""
         # Differences of tail areas keep their precision where differences of Phi would cancel.
         upper = cuts > 0
         tails = ndtr(-np.abs(cuts))
@@ -157,22 +166,23 @@ class Ratings:
         return cuts
 
     def saturated(self) -> Floats:
+        """Return the log-likelihood of a model that fits every cell exactly."""
         shares = _share(self.counts, self.counts.sum(1, keepdims=True))
         total: Floats = xlogy(self.counts, shares).sum((0, 1))
         return total
 
     def _spans(self) -> tuple[Any, Any]:
-        """Each class's lowest and highest rating."""
+        """Return each class's lowest and highest rating."""
         seen = self.counts > 0
         return seen.argmax(1), seen.shape[1] - 1 - seen[:, ::-1].argmax(1)
 
     def separation(self) -> tuple[Flags, Flags]:
-        """Whether the likelihood rises for ever as mu goes up, and as it goes down."""
+        """Tell whether the likelihood rises for ever as mu goes up, and as it goes down."""
         lowest, highest = self._spans()
         return highest[0] <= lowest[1], highest[1] <= lowest[0]
 
     def step_rocs(self) -> StepRocs:
-        """A step fits perfectly if one class has no rating strictly inside the other's range."""
+        """Fit the limits. A step is perfect if one class has no rating within the other's span."""
         lowest, highest = (span[::-1, None] for span in self._spans())
         rating = np.arange(self.counts.shape[1])[:, None]
         inside = np.where((rating > lowest) & (rating < highest), self.counts, 0).sum(1)
@@ -181,7 +191,7 @@ class Ratings:
         return StepRocs(np.where(inside == 0, self.saturated(), -np.inf), auc)
 
     def collapsed(self) -> Iterator[tuple[Flags, Self]]:
-        """Batches of the tables that use as many ratings, without the others, and their masks."""
+        """Yield each set of tables that use equally many ratings, as a mask and collapsed."""
         used = self.used()
         packed = np.take_along_axis(self.counts, (~used).argsort(0, kind="stable")[None], 1)
         for size in np.unique(sizes := used.sum(0)):
@@ -191,7 +201,10 @@ class Ratings:
             )
 
     def resample(self, n: int, rng: np.random.Generator) -> Self:
-        draws = [rng.multinomial(int(c.sum()), c / c.sum(), n).T for c in self.counts[..., 0]]
+        """Draw `n` tables from the rates of a batch of one."""
+        draws = [
+            rng.multinomial(int(row.sum()), row / row.sum(), n).T for row in self.counts[..., 0]
+        ]
         return type(self)(np.array(draws, dtype=np.float64))
 
 
@@ -199,7 +212,7 @@ CountTables: TypeAlias = Conditions | Ratings
 
 
 def select(tables: CountTables, which: Any) -> CountTables:
-    """Some tables of a batch, by index or mask."""
+    """Return some tables of a batch, by index or mask."""
     # Plain indexing of the last axis would leave it the slowest in memory.
     places = np.flatnonzero(which) if which.dtype == bool else which
     return type(tables)(tables.counts.take(places, axis=-1))

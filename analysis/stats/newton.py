@@ -1,4 +1,4 @@
-"""Maximise the binormal likelihood of many count tables at once, by Newton's method.
+"""Maximise and profile the binormal likelihood of many count tables at once, by Newton's method.
 
 The zROC is a line. It is described by its `distance` from the origin and its `angle`, and each
 criterion by its `place` along it:
@@ -14,11 +14,12 @@ angle the log-likelihood is concave. A `line` stacks [places..., distance, angle
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import ndtr
 
 from analysis.stats.inputs import Flags, Floats
 from analysis.stats.likelihoods import CountTables, StepRocs, select
-from analysis.stats.result import Z_95
+from analysis.stats.result import Z_95, Bounds, bounds
 
 DISTANCE, ANGLE = -2, -1
 EQUAL_VARIANCE_ANGLE = np.pi / 4
@@ -30,9 +31,14 @@ _RIDGE = 1e-12  # Keeps a criterion that has no trials from moving.
 _MAX_EVALUATIONS, _SLOW_EVALUATIONS = 150, 25
 _WIDEST_SIGMA = 100
 _NEAR_LIMIT = 1e-5  # A fit this near a limit in log-likelihood was only approaching it.
+_FARTHEST_DISTANCE = 8.0  # Phi of this is 1 to fifteen places.
+_OTHER_ANGLES = np.array([0.05, 0.45, np.pi / 2 - 0.45, np.pi / 2 - 0.05])
+_PROFILE_TOLERANCE = 1e-7
 
 
 class Optimum(NamedTuple):
+    """Where the search ended for each table."""
+
     line: Floats
     log_likelihood: Floats
     gradient: Floats
@@ -51,13 +57,17 @@ class _Derivatives(NamedTuple):
 
 
 def cuts_of(line: Floats) -> Floats:
-    sin, cos = np.sin(line[ANGLE]), np.cos(line[ANGLE])
+    """Return where each criterion lies in each class, as [class, criterion, table]."""
+    return _cuts(line, np.sin(line[ANGLE]), np.cos(line[ANGLE]))
+
+
+def _cuts(line: Floats, sin: Floats, cos: Floats) -> Floats:
     places, distance = line[:DISTANCE], line[DISTANCE]
     return np.array([places * sin + distance * cos, places * cos - distance * sin])
 
 
 def starting_line(tables: CountTables, angle: Floats | float) -> Floats:
-    """The line at this angle that passes nearest the observed points."""
+    """Return the line at this angle that passes nearest the observed points."""
     noise, signal = tables.starting_cuts()
     sin, cos = np.sin(angle), np.cos(angle)
     distance = (noise * cos - signal * sin).mean(0)
@@ -66,7 +76,7 @@ def starting_line(tables: CountTables, angle: Floats | float) -> Floats:
 
 def _derivatives(tables: CountTables, line: Floats) -> _Derivatives:
     sin, cos = np.sin(line[ANGLE]), np.cos(line[ANGLE])
-    cuts = cuts_of(line)
+    cuts = _cuts(line, sin, cos)
     log_likelihood, cut_gradient, diagonal, off_diagonal = tables.terms(cuts)
     swapped = cuts[::-1]
     # The information in the cuts, times a vector of ones and times the other class's cuts.
@@ -117,7 +127,7 @@ def _solve_places(local: _Derivatives, right: Floats) -> Floats:
 
 
 def _step(local: _Derivatives, angle: Floats, free: Flags) -> Floats:
-    """Newton's step, with the places and then the distance eliminated."""
+    """Return Newton's step, with the places and then the distance eliminated."""
     solved = _solve_places(local, np.concatenate([local.gradient[None, :DISTANCE], local.border]))
     explained = np.einsum("ikb,jkb->ijb", local.border, solved)
     distance_gradient, angle_gradient = local.gradient[DISTANCE:] - explained[:, 0]
@@ -151,7 +161,7 @@ def maximise(
     A slow fit that is still under its log-likelihood `to_beat` is given up.
     """
     size = line.shape[1]
-    found = Optimum(line.copy(), np.full(size, -np.inf), np.zeros_like(line), np.zeros(size, bool))
+    best = Optimum(line.copy(), np.full(size, -np.inf), np.zeros_like(line), np.zeros(size, bool))
     free = np.empty((2, size), bool)
     free[DISTANCE], free[ANGLE] = free_distance, free_angle
     active = np.arange(size)
@@ -173,37 +183,31 @@ def maximise(
             done |= log_likelihood < to_beat[active] + _NEAR_LIMIT
         if done.any():
             ended = active[done]
-            found.line[:, ended] = line[:, done]
-            found.log_likelihood[ended] = log_likelihood[done]
-            found.gradient[:, ended] = local.gradient[:, done]
-            found.converged[ended] = converged[done]
+            best.line[:, ended] = line[:, done]
+            best.log_likelihood[ended] = log_likelihood[done]
+            best.gradient[:, ended] = local.gradient[:, done]
+            best.converged[ended] = converged[done]
             unfinished = np.flatnonzero(~done)
-            active, log_likelihood, tables = (
-                active[unfinished],
-                log_likelihood[unfinished],
-                select(tables, unfinished),
-            )
-            line, step, free = (
-                line.take(unfinished, 1),
-                step.take(unfinished, 1),
-                free.take(unfinished, 1),
-            )
+            active, log_likelihood = active[unfinished], log_likelihood[unfinished]
+            tables = select(tables, unfinished)
+            line, step, free = (array.take(unfinished, 1) for array in (line, step, free))
         if not active.size:
             break
-    return found
+    return best
 
 
 def is_maximum(optimum: Optimum, step_rocs: StepRocs) -> Flags:
-    """Whether a fit with sigma free is a local maximum, and no limit is significantly better."""
+    """Tell whether a fit with sigma free is a local maximum, and no limit is clearly better."""
     gain = np.nan_to_num(optimum.log_likelihood) - step_rocs.log_likelihood
     sigma = np.tan(optimum.line[ANGLE])
     apart = ((np.abs(gain) > _NEAR_LIMIT) & (gain > -(Z_95**2) / 2)).all(0)
-    found: Flags = optimum.converged & apart & (sigma < _WIDEST_SIGMA) & (sigma > 1 / _WIDEST_SIGMA)
-    return found
+    return np.asarray(
+        optimum.converged & apart & (sigma < _WIDEST_SIGMA) & (sigma > 1 / _WIDEST_SIGMA)
+    )
 
 
 def information(tables: CountTables, line: Floats) -> Floats:
-    """The observed information of a batch of one, as a full matrix."""
+    """Return the observed information of a batch of one, as a full matrix."""
     local = _derivatives(tables, line)
     size = len(line)
     matrix = np.zeros((size, size))
@@ -217,7 +221,7 @@ def information(tables: CountTables, line: Floats) -> Floats:
 
 
 def fit_equal_variance(tables: CountTables) -> tuple[Floats, Floats]:
-    """Each table's distance and its standard error. The distance is NaN if the fit failed."""
+    """Return each table's distance, which is NaN if the fit failed, and its standard error."""
     optimum = maximise(tables, starting_line(tables, EQUAL_VARIANCE_ANGLE), free_angle=False)
     local = _derivatives(tables, optimum.line)
     border = local.border[:1]
@@ -227,11 +231,97 @@ def fit_equal_variance(tables: CountTables) -> tuple[Floats, Floats]:
 
 
 def area_and_se(distance: Floats, distance_se: Floats) -> tuple[Floats, Floats]:
-    """Phi(distance), with its standard error by the delta method."""
+    """Return Phi(distance), with its standard error by the delta method."""
     density = np.exp(-distance * distance / 2) / np.sqrt(2 * np.pi)
     return ndtr(distance), density * distance_se
 
 
 def area(line: Floats) -> Floats:
+    """Return the AUC of each line."""
     auc: Floats = ndtr(line[DISTANCE])
     return auc
+
+
+def profile_limits(
+    table: CountTables, best: Optimum, covariance: Floats, step_rocs: StepRocs | None
+) -> tuple[Bounds, tuple[float, float | None] | None]:
+    """Return the 95% profile-likelihood limits of the AUC and, given `step_rocs`, of sigma.
+
+    A limit is where the deviance has risen by 1.96 squared. All are sought in one batch.
+    """
+    equal_variance = step_rocs is None
+    max_log_likelihood = float(best.log_likelihood[0])
+    searches = [(DISTANCE, -_FARTHEST_DISTANCE), (DISTANCE, _FARTHEST_DISTANCE)]
+    bounded = np.zeros(2, bool)
+    if step_rocs is not None:
+        bounded = 2 * (max_log_likelihood - step_rocs.log_likelihood[:, 0]) > Z_95**2
+        ends = (LOWEST_ANGLE, HIGHEST_ANGLE)
+        searches += [(ANGLE, end) for end, wanted in zip(ends, bounded, strict=True) if wanted]
+    held = np.array([parameter for parameter, _ in searches])
+    far = np.array([end for _, end in searches])
+    tables = select(table, np.zeros(len(held), int))
+    lines = np.repeat(best.line, len(held), axis=1)
+    centre = best.line[held, 0]
+    offset = np.minimum(Z_95 * np.sqrt(covariance[held, held]), 0.6 * np.abs(far - centre))
+    lines[held, np.arange(len(held))] += np.sign(far - centre) * np.minimum(offset, 1)
+    for _ in range(4):
+        lines = _search(tables, lines, held, centre, far, max_log_likelihood, equal_variance)
+        if equal_variance or not _try_other_angles(table, lines, max_log_likelihood):
+            break
+    auc_limits = bounds(*ndtr(lines[DISTANCE, :2]))
+    if equal_variance:
+        return auc_limits, None
+    sigmas = np.tan(lines[ANGLE])
+    low, high = float(sigmas[2]) if bounded[0] else 0.0, float(sigmas[-1]) if bounded[1] else None
+    return auc_limits, (low, high)
+
+
+@np.errstate(all="ignore")  # A Newton guess that is not finite falls back on bisection.
+def _search(
+    tables: CountTables,
+    lines: Floats,
+    held: NDArray[np.int_],
+    inside: Floats,
+    outside: Floats,
+    max_log_likelihood: float,
+    equal_variance: bool,
+) -> Floats:
+    """Find each limit in a bracket, by Newton's method on the deviance's nearly straight root."""
+    where = held, np.arange(len(held))
+    for _ in range(50):
+        optimum = maximise(
+            tables,
+            lines,
+            free_distance=held != DISTANCE,
+            free_angle=(held != ANGLE) & (not equal_variance),
+            tolerance=_PROFILE_TOLERANCE,
+        )
+        lines = optimum.line
+        value = lines[where]
+        root = np.sqrt(2 * np.maximum(max_log_likelihood - optimum.log_likelihood, 0))
+        inside = np.where(root < Z_95, value, inside)
+        outside = np.where(root < Z_95, outside, value)
+        guess = value + (root - Z_95) * root / optimum.gradient[where]
+        guess = np.clip(guess, value - 1, value + 1)
+        trusted = (guess - inside) * (guess - outside) <= 0
+        trusted &= (root > 0) & (guess != outside) | (np.abs(root - Z_95) < 1e-3)
+        lines[where] = np.where(trusted, guess, (inside + outside) / 2)
+        if (trusted & (np.abs(root - Z_95) < 1e-3) | (np.abs(inside - outside) < 1e-7)).all():
+            break
+    return lines
+
+
+def _try_other_angles(table: CountTables, lines: Floats, max_log_likelihood: float) -> bool:
+    """Move each AUC limit to a quite different slope if that fits better, and say if one did.
+
+    A low area can be reached by tilting the line either way, so the profile can have two branches.
+    """
+    count = len(_OTHER_ANGLES)
+    tables = select(table, np.zeros(2 * count, int))
+    starts = starting_line(tables, np.tile(_OTHER_ANGLES, 2))
+    starts[DISTANCE] = np.repeat(lines[DISTANCE, :2], count)
+    others = maximise(tables, starts, free_distance=False, free_angle=True, tolerance=1e-3)
+    best = others.log_likelihood.reshape(2, count).argmax(1) + np.array([0, count])
+    better = 2 * (max_log_likelihood - others.log_likelihood[best]) < Z_95**2 - 1e-3
+    lines[:, :2] = np.where(better, others.line[:, best], lines[:, :2])
+    return bool(better.any())

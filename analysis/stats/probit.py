@@ -10,90 +10,108 @@ from analysis.stats.result import Z_95
 
 MAX_LAPSE_RATE = 0.5
 _FARTHEST_LOG_RATIO = 4.0
+_LOG_ROOT_TWO_PI = 0.5 * np.log(2 * np.pi)
 _SMALLEST = 1e-150  # Its reciprocal can still be squared.
 
 
 class BinomialData(NamedTuple):
+    """Counts of yes and no for each row of a design matrix. `offset` adds to design @ weights."""
+
     design: Floats
     yes: Floats
     no: Floats
     offset: Floats | float = 0.0
 
     def saturated(self) -> float:
+        """Return the log-likelihood of a model that fits every row exactly."""
         total = self.yes + self.no
         return float((xlogy(self.yes, self.yes / total) + xlogy(self.no, self.no / total)).sum())
 
 
 class Probit(NamedTuple):
-    """`parameters` are the weights followed by the lapse rate."""
+    """A fit, whose `parameters` are the weights followed by the lapse rate."""
 
     parameters: Floats
     log_likelihood: float
     converged: bool
 
 
-def _probabilities(data: BinomialData, parameters: Floats) -> tuple[Floats, Floats, Floats]:
-    eta, lapse = data.design @ parameters[:-1] + data.offset, parameters[-1]
-    guess = max(lapse / 2, _SMALLEST)
-    return eta, guess + (1 - lapse) * ndtr(eta), guess + (1 - lapse) * ndtr(-eta)
+class _Point(NamedTuple):
+    """The model at one set of parameters, for each row of the data."""
+
+    parameters: Floats
+    eta: Floats
+    phi: Floats
+    """Phi(eta), which is P(yes) without lapses."""
+    p_yes: Floats
+    p_no: Floats
+    log_likelihood: float
+
+    @property
+    def density(self) -> Floats:
+        density: Floats = np.exp(self.eta * self.eta * -0.5 - _LOG_ROOT_TWO_PI)
+        return density
 
 
-def _jacobian(data: BinomialData, eta: Floats, lapse: float) -> tuple[Floats, Floats]:
-    """The normal density, and the derivative of P(yes) in each parameter."""
-    density = np.exp(-eta * eta / 2) / np.sqrt(2 * np.pi)
-    by_weights = data.design * ((1 - lapse) * density)[:, None]
-    return density, np.column_stack([by_weights, 0.5 - ndtr(eta)])
+def _evaluate(data: BinomialData, parameters: Floats) -> _Point:
+    eta, lapse = data.design @ parameters[:-1] + data.offset, float(parameters[-1])
+    guess, phi = max(lapse / 2, _SMALLEST), ndtr(eta)
+    p_yes, p_no = guess + (1 - lapse) * phi, guess + (1 - lapse) * ndtr(-eta)
+    log_likelihood = float(data.yes @ np.log(p_yes) + data.no @ np.log(p_no))
+    return _Point(parameters, eta, phi, p_yes, p_no, log_likelihood)
 
 
-def _log_likelihood(data: BinomialData, parameters: Floats) -> float:
-    _, p_yes, p_no = _probabilities(data, parameters)
-    return float(data.yes @ np.log(p_yes) + data.no @ np.log(p_no))
-
-
-def _step(data: BinomialData, parameters: Floats, free_lapse: bool) -> tuple[Floats, float]:
-    """Newton's step, kept ascending and within the lapse rate's range, and its expected gain."""
-    lapse = parameters[-1]
-    eta, p_yes, p_no = _probabilities(data, parameters)
-    density, jacobian = _jacobian(data, eta, lapse)
-    p_gradient = data.yes / p_yes - data.no / p_no
-    gradient = p_gradient @ jacobian
-    matrix = jacobian.T * (data.yes / p_yes**2 + data.no / p_no**2) @ jacobian
-    matrix[:-1, :-1] += data.design.T * (p_gradient * (1 - lapse) * eta * density) @ data.design
-    coupling = matrix[-1, :-1] + (p_gradient * density) @ data.design
-    values, vectors = np.linalg.eigh(matrix[:-1, :-1])
+def _step(data: BinomialData, point: _Point, free_lapse: bool) -> tuple[Floats, float]:
+    """Return Newton's step, kept ascending and within the lapse rate's range, and its gain."""
+    design, lapse, density = data.design, float(point.parameters[-1]), point.density
+    # The log-likelihood's slope and curvature in P(yes), and the slope of P(yes) in eta.
+    per_yes, per_no = data.yes / point.p_yes, data.no / point.p_no
+    slope, curvature = per_yes - per_no, per_yes / point.p_yes + per_no / point.p_no
+    by_eta = (1 - lapse) * density
+    score, weighted = slope * by_eta, curvature * by_eta
+    gradient = score @ design
+    values, vectors = np.linalg.eigh(design.T * (weighted * by_eta + score * point.eta) @ design)
     inverse = vectors / (np.abs(values) + 1e-12) @ vectors.T
-    change = 0.0
-    if free_lapse:
-        curvature = abs(matrix[-1, -1] - coupling @ inverse @ coupling) + 1e-12
-        change = (gradient[-1] - coupling @ inverse @ gradient[:-1]) / curvature
-        # Never all the way to 0, where one stray answer makes the curvature too large to move on.
-        change = min(max(change, -0.95 * lapse), MAX_LAPSE_RATE - lapse, 0.1)
-    step = np.append(inverse @ (gradient[:-1] - coupling * change), change)
-    return step, float(step @ gradient)
+    step = np.zeros(len(point.parameters))
+    step[:-1] = inverse @ gradient
+    if not free_lapse:
+        return step, float(step[:-1] @ gradient)
+    by_lapse = 0.5 - point.phi
+    lapse_gradient = float(slope @ by_lapse)
+    coupling = (weighted * by_lapse + slope * density) @ design
+    solved = inverse @ coupling
+    remaining = abs(float(curvature @ (by_lapse * by_lapse) - coupling @ solved)) + 1e-12
+    change = (lapse_gradient - float(solved @ gradient)) / remaining
+    # Never all the way to 0, where one stray answer makes the curvature too large to move on.
+    step[-1] = change = min(max(change, -0.95 * lapse), MAX_LAPSE_RATE - lapse, 0.1)
+    step[:-1] -= solved * change
+    return step, float(step[:-1] @ gradient) + change * lapse_gradient
 
 
 def maximise(
     data: BinomialData, start: Floats, free_lapse: bool, tolerance: float = 1e-11
 ) -> Probit:
-    parameters, log_likelihood = start, _log_likelihood(data, start)
+    """Climb from `start`, halving any step that falls, until the gain is under `tolerance`."""
+    point = _evaluate(data, start)
     for _ in range(100):
-        step, expected_gain = _step(data, parameters, free_lapse)
+        step, expected_gain = _step(data, point, free_lapse)
         if expected_gain < tolerance:
-            return Probit(parameters, log_likelihood, True)
-        step /= max(1, np.abs(step).max() / (2 + np.abs(parameters).max()))
+            return Probit(point.parameters, point.log_likelihood, True)
+        if (longest := np.abs(step).max()) > 2:
+            step /= max(1, longest / (2 + np.abs(point.parameters).max()))
         for _ in range(30):
-            reached = _log_likelihood(data, parameters + step)
-            if reached >= log_likelihood * (1 + 1e-13):
+            reached = _evaluate(data, point.parameters + step)
+            if reached.log_likelihood >= point.log_likelihood * (1 + 1e-13):
                 break
             step /= 2
         else:
             break
-        parameters, log_likelihood = parameters + step, reached
-    return Probit(parameters, log_likelihood, False)
+        point = reached
+    return Probit(point.parameters, point.log_likelihood, False)
 
 
 def fit(data: BinomialData, lapse_rate: float | None) -> Probit:
-    """The best of the plain probit and fits started from it: lapses allow several maxima."""
+    """Fit with a given lapse rate or a free one. Lapses allow several maxima, hence the starts."""
     plain = maximise(data, np.zeros(data.design.shape[1] + 1), free_lapse=False)
     if lapse_rate == 0:
         return plain
@@ -102,14 +120,16 @@ def fit(data: BinomialData, lapse_rate: float | None) -> Probit:
         np.append(plain.parameters[:-1] * steeper, lapse if lapse_rate is None else lapse_rate)
         for steeper, lapse in ((1.1, 0.02), (2, 0.1))
     ]
-    best = max((maximise(data, start, free) for start in starts), key=lambda f: f.log_likelihood)
+    best = max(
+        (maximise(data, start, free) for start in starts), key=lambda fit: fit.log_likelihood
+    )
     return plain if free and plain.log_likelihood > best.log_likelihood - 1e-8 else best
 
 
 def slope_limit(data: BinomialData, best: Probit, free_lapse: bool, first_guess: float) -> float:
-    """A 95% profile limit of the last weight, as the log of its ratio to the estimate.
+    """Return a 95% profile limit of the last weight, as the log of its ratio to the estimate.
 
-    The sign of `first_guess` picks the side. Infinite if the data set no limit there.
+    The sign of `first_guess` picks the side. It is infinite if the data set no limit there.
     """
     inside, outside, log_ratio = 0.0, None, float(np.clip(first_guess, -1, 1))
     last, last_root = 0.0, 0.0
@@ -138,16 +158,16 @@ def slope_limit(data: BinomialData, best: Probit, free_lapse: bool, first_guess:
 
 
 def covariance(data: BinomialData, parameters: Floats, free_lapse: bool) -> Floats:
-    """The inverse of the expected information, as for a generalised linear model.
+    """Return the inverse of the expected information, as for a generalised linear model.
 
     A direction that the data do not constrain gets a huge variance.
     """
-    eta, p_yes, p_no = _probabilities(data, parameters)
-    _, jacobian = _jacobian(data, eta, parameters[-1])
+    point = _evaluate(data, parameters)
+    by_weights = data.design * ((1 - parameters[-1]) * point.density)[:, None]
     size = len(parameters) if free_lapse else len(parameters) - 1
-    jacobian = jacobian[:, :size]
+    jacobian = np.column_stack([by_weights, 0.5 - point.phi])[:, :size]
     values, vectors = np.linalg.eigh(
-        jacobian.T * ((data.yes + data.no) / (p_yes * p_no)) @ jacobian
+        jacobian.T * ((data.yes + data.no) / (point.p_yes * point.p_no)) @ jacobian
     )
     result = np.zeros((len(parameters), len(parameters)))
     result[:size, :size] = vectors / np.maximum(values, 1e-14) @ vectors.T

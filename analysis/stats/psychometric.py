@@ -62,7 +62,7 @@ class PsychometricFit(Result):
     level_range: Bounds | None = field(default=None, repr=False)
 
     def curves(self, levels: Values) -> Floats:
-        """P(yes) as [condition, level]; NaN for a condition without an estimate."""
+        """Return P(yes) as [condition, level], with NaN for a condition without an estimate."""
         x = inputs.vector(levels, "levels")
         if self.criteria is None or self.spread is None or self.lapse_rate is None:
             return np.full((len(self.conditions), x.size), np.nan)
@@ -71,11 +71,12 @@ class PsychometricFit(Result):
         return p_yes
 
     def efficiency(self, level_sd: float) -> float | None:
-        """SD^2 / (SD^2 + spread^2): (d' / ideal d')^2 for classes of this SD, lapses aside."""
+        """Return SD^2 / (SD^2 + spread^2), which is (d' / ideal d')^2 apart from lapses."""
         variance = inputs.positive(level_sd, "level_sd") ** 2
         return None if self.spread is None else variance / (variance + self.spread**2)
 
     def plot(self, ax: Axes) -> Axes:
+        """Draw each condition's fitted curve, over the levels that were played."""
         levels, lines = np.empty(0), []
         if self.level_range is not None:
             levels = np.linspace(*self.level_range, 200)
@@ -128,7 +129,7 @@ def fit_psychometric(
 def _conditions(
     condition: Iterable[Hashable] | None, size: int
 ) -> tuple[tuple[Hashable, ...], NDArray[np.int_]]:
-    """The names in order of first appearance, and each row's place among them."""
+    """Return the names in order of first appearance, and each row's place among them."""
     if condition is None:
         return ("all",), np.zeros(size, int)
     if isinstance(condition, str) or not isinstance(condition, Iterable):
@@ -195,7 +196,7 @@ def _fit(
     fit = replace(
         blank,
         criteria=optional(criteria),
-        criteria_se=optional(criteria_se + 0 * criteria),
+        criteria_se=optional(np.where(np.isnan(criteria), np.nan, criteria_se)),
         spread=spread,
         spread_ci=(spread * float(np.exp(-steepest)), highest),
         spread_se=spread * relative_se,
@@ -224,7 +225,7 @@ def _why_no_estimate(
 
 
 def _ratio_se(fit: probit.Probit, covariance: Floats, top: int, bottom: int) -> float:
-    """The delta-method standard error of one parameter over another."""
+    """Return the delta-method standard error of one parameter over another."""
     gradient = np.zeros(len(covariance))
     gradient[[top, bottom]] = 1, -fit.parameters[top] / fit.parameters[bottom]
     variance = abs(float(gradient @ covariance @ gradient))
@@ -255,6 +256,7 @@ def _cue(
     lapse_rate: float | None,
     scale: float,
 ) -> CueTest:
+    """Test whether adding the class to the model of level improves its fit."""
     design = np.column_stack([data.design, signal - 0.5])
     if np.linalg.matrix_rank(design) < design.shape[1]:
         return CueTest(status="The class is fixed by level and condition, so it cannot be tested.")

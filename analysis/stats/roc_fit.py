@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from analysis.stats import frames
+from analysis.stats import inputs
 from analysis.stats.inputs import Flags, Floats, Values
 from analysis.stats.likelihoods import CountTables, StepRocs, select
 from analysis.stats.newton import (
@@ -19,9 +19,9 @@ from analysis.stats.newton import (
     information,
     is_maximum,
     maximise,
+    profile_limits,
     starting_line,
 )
-from analysis.stats.profile import profile_limits
 from analysis.stats.result import chi_square_p, optional, reversal_warnings
 from analysis.stats.roc_result import CountKind, RocFit, observed_points, table_of
 
@@ -48,7 +48,7 @@ def fit_roc(
     Conditions are independent binomials, with P(yes | noise) = Phi(-k) and
     P(yes | signal) = Phi((mu - k) / sigma) (Dorfman & Alf, 1968). No cell is corrected.
     """
-    counts = frames.condition_counts(hits, misses, false_alarms, correct_rejections)
+    counts = inputs.condition_counts(hits, misses, false_alarms, correct_rejections)
     return _fit("conditions", counts, equal_variance)
 
 
@@ -65,7 +65,7 @@ def fit_rating_roc(
     is one multinomial (Dorfman & Alf, 1969). Unused ratings are collapsed, and cost their df.
     A warning calls them by `names`, if those are given, and otherwise by their positions.
     """
-    return _fit("ratings", frames.rating_counts(noise, signal), equal_variance, names)
+    return _fit("ratings", inputs.rating_counts(noise, signal), equal_variance, names)
 
 
 def _fit(
@@ -154,17 +154,17 @@ def _why_no_estimate(table: CountTables, design: CountKind, equal_variance: bool
 
 
 def _best(table: CountTables, step_rocs: StepRocs | None) -> Optimum | None:
-    """With `step_rocs`, sigma is free. There can then be several maxima, so each start is tried."""
+    """Find the best line. With `step_rocs`, sigma is free and there can be several maxima."""
     if step_rocs is None:
         return maximise(table, starting_line(table, EQUAL_VARIANCE_ANGLE), free_angle=False)
     tables = select(table, np.zeros(len(_START_ANGLES), int))
-    found = maximise(tables, starting_line(tables, _START_ANGLES), free_angle=True)
-    maxima = is_maximum(found, step_rocs)
+    tries = maximise(tables, starting_line(tables, _START_ANGLES), free_angle=True)
+    maxima = is_maximum(tries, step_rocs)
     if not maxima.any():
         return None
-    top = [int(np.argmax(np.where(maxima, found.log_likelihood, -np.inf)))]
+    top = [int(np.argmax(np.where(maxima, tries.log_likelihood, -np.inf)))]
     return Optimum(
-        found.line[:, top], found.log_likelihood[top], found.gradient[:, top], found.converged[top]
+        tries.line[:, top], tries.log_likelihood[top], tries.gradient[:, top], tries.converged[top]
     )
 
 
@@ -183,7 +183,7 @@ def _covariance(table: CountTables, best: Optimum, equal_variance: bool) -> Floa
 
 
 def _criterion_sources(design: CountKind, used: Flags) -> list[int | None]:
-    """For each condition or rating boundary as given, which fitted criterion it is."""
+    """Say which fitted criterion stands for each condition or rating boundary, if any does."""
     rank = used.cumsum() - 1
     if design == "conditions":
         return [int(place) if kept else None for place, kept in zip(rank, used, strict=True)]
@@ -193,7 +193,7 @@ def _criterion_sources(design: CountKind, used: Flags) -> list[int | None]:
 def _estimates(
     blank: RocFit, best: Optimum, covariance: Floats, sources: list[int | None]
 ) -> RocFit:
-    """The usual parameters from the line's, with standard errors by the delta method."""
+    """Turn the line into the usual parameters, with standard errors by the delta method."""
     distance, angle = (float(value) for value in best.line[DISTANCE:, 0])
     sin, cos = np.sin(angle), np.cos(angle)
     noise_cuts, signal_cuts = cuts_of(best.line)[..., 0]

@@ -1,7 +1,8 @@
-"""A fitted ROC, and the test between the two variance models."""
+"""A fitted ROC with its curve and plots, and the test between the two variance models."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Literal
@@ -9,28 +10,30 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from analysis.formatting import fixed
 from analysis.plots.on_axes import draw
-from analysis.plots.plot import AUTO, Line, Points, Style
+from analysis.plots.plot import AUTO, Axis, Guide, Layer, Line, Plot, Points, Style
 from analysis.stats import inputs
-from analysis.stats.bootstrap import Bootstrap, bootstrap, refit
+from analysis.stats.bootstrap import Bootstrap, Estimator, bootstrap, refit
 from analysis.stats.inputs import Floats, Values
 from analysis.stats.likelihoods import Conditions, CountTables, Ratings
 from analysis.stats.result import OK, Bounds, Result, chi_square_p
-from analysis.stats.roc_plot import roc_plot, z_roc_plot
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 CountKind = Literal["conditions", "ratings"]
+_CHANCE = Guide((0, 0), (1, 1))
 
 
 def table_of(design: CountKind, counts: Floats) -> CountTables:
+    """Return one table of counts as a batch of one."""
     batch = counts[..., None]
     return Conditions.from_cells(batch) if design == "conditions" else Ratings(batch)
 
 
 def observed_points(design: CountKind, counts: Floats) -> tuple[Floats, Floats]:
-    """Uncorrected false-alarm and hit rates per condition or rating boundary; NaN if no trials."""
+    """Return each condition's or boundary's false-alarm and hit rate, or NaN without trials."""
     if design == "conditions":
         yes, total = counts[[2, 0]], counts[[2, 0]] + counts[[3, 1]]
     else:
@@ -43,7 +46,7 @@ def observed_points(design: CountKind, counts: Floats) -> tuple[Floats, Floats]:
 def binormal_curve(
     mu: float, sigma: float, false_alarm_rates: Values | None
 ) -> tuple[Floats, Floats]:
-    """H = Phi((mu + z(F)) / sigma). The default grid is dense where the curve is steep."""
+    """Return F and H = Phi((mu + z(F)) / sigma), by default densely where the curve is steep."""
     if false_alarm_rates is None:
         rates = np.concatenate([[0], ndtr(np.linspace(-5, 5, 199)), [1]])
     else:
@@ -84,37 +87,45 @@ class RocFit(Result):
     counts: tuple[tuple[int, ...], ...] = field(repr=False)
 
     def points(self) -> tuple[Floats, Floats]:
-        """Observed false-alarm and hit rates, in the order of `criteria`; NaN without trials."""
+        """Return the observed F and H, in the order of `criteria`. They are NaN without trials."""
         return observed_points(self.design, np.array(self.counts, dtype=np.float64))
 
     def z_points(self) -> tuple[Floats, Floats]:
-        """The observed zROC; NaN for a rate of 0 or 1. The fitted line is (mu + z) / sigma."""
+        """Return the observed zROC, NaN for a rate of 0 or 1. The fit is (mu + z) / sigma."""
         z = ndtri(np.array(self.points()))
         z_false_alarms, z_hits = np.where(np.isfinite(z), z, np.nan)
         return z_false_alarms, z_hits
 
     def curve(self, false_alarm_rates: Values | None = None) -> tuple[Floats, Floats]:
-        """False-alarm and hit rates along the fitted ROC; both empty if there is no estimate."""
+        """Return false-alarm and hit rates along the fit, which are empty without an estimate."""
         if self.mu is None or self.sigma is None:
             return np.empty(0), np.empty(0)
         return binormal_curve(self.mu, self.sigma, false_alarm_rates)
 
     def bootstrap(self, n: int = 2000, seed: int | None = None) -> Bootstrap:
         """Refit `n` resamples, drawn within each class (and condition)."""
-        table = table_of(self.design, np.array(self.counts, dtype=np.float64))
-        angle = None if self.equal_variance or self.sigma is None else float(np.arctan(self.sigma))
-        source = table if self.status == OK else self.status
-        return bootstrap(source, partial(refit, angle=angle), n, seed)
+        return bootstrap_fits([self], n, seed)[0]
 
     def plot(self, ax: Axes, *, z: bool = False) -> Axes:
         """Draw the observed points and the fitted ROC, or with `z` the zROC."""
-        label = "" if self.auc is None else f"Fitted, AUC {self.auc:.3f}"
+        label = "" if self.auc is None else f"Fitted, AUC {fixed(self.auc, 3)}"
         if z:
             x = ndtri(self.curve(ndtr(np.array([-3.0, 3.0])))[0])
             line = Line(x, ((self.mu or 0) + x) / (self.sigma or 1), AUTO, label=label)
-            return draw(z_roc_plot(line, Points(*self.z_points(), Style(AUTO))), ax)
+            return draw(_z_roc_plot(line, Points(*self.z_points(), Style(AUTO))), ax)
         curve = Line(*self.curve(), AUTO, label=label)
         return draw(roc_plot([curve, Points(*self.points(), Style(AUTO))]), ax)
+
+
+def bootstrap_fits(fits: Sequence[RocFit], n: int, seed: int | None) -> list[Bootstrap]:
+    """Bootstrap several fits of the same counts, drawing the resamples only once."""
+
+    def estimator(fit: RocFit) -> Estimator | str:
+        angle = None if fit.equal_variance or fit.sigma is None else float(np.arctan(fit.sigma))
+        return partial(refit, angle=angle) if fit.status == OK else fit.status
+
+    table = table_of(fits[0].design, np.array(fits[0].counts, dtype=np.float64))
+    return bootstrap(table, list(map(estimator, fits)), n, seed)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -127,7 +138,7 @@ class VarianceTest(Result):
 
 
 def compare_variances(equal: RocFit, unequal: RocFit) -> VarianceTest:
-    """The likelihood-ratio test of sigma = 1, from both fits of the same counts."""
+    """Test sigma = 1 by the likelihood ratio, from both fits of the same counts."""
     if not equal.equal_variance or unequal.equal_variance:
         raise ValueError("Give the equal-variance fit first and the unequal-variance fit second.")
     if (equal.design, equal.counts) != (unequal.design, unequal.counts):
@@ -136,3 +147,15 @@ def compare_variances(equal: RocFit, unequal: RocFit) -> VarianceTest:
         return VarianceTest(status=unequal.status if equal.status == OK else equal.status)
     g2 = max(0.0, 2 * (unequal.log_likelihood - equal.log_likelihood))
     return VarianceTest(g2=g2, df=1, p=chi_square_p(g2, 1))
+
+
+def roc_plot(layers: Sequence[Layer]) -> Plot:
+    """Return the layers on the axes that every kind of ROC shares."""
+    x, y = Axis.of_rate("False-alarm rate"), Axis.of_rate("Hit rate")
+    return Plot("roc", "ROC", "", x, y, [*layers, _CHANCE], aspect=1, equal_scales=True)
+
+
+def _z_roc_plot(line: Line, points: Points) -> Plot:
+    x = Axis.spanning("z(false-alarm rate)", [*line.x, *points.x])
+    y = Axis.spanning("z(hit rate)", [*line.y, *points.y])
+    return Plot("zroc", "zROC", "", x, y, [line, points, _CHANCE], aspect=1, equal_scales=True)

@@ -10,11 +10,12 @@ from typing import Literal
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from analysis.stats import inputs, ranks
+from analysis.stats import inputs
 from analysis.stats.inputs import Floats, Values
 from analysis.stats.result import Z_95, Bounds, Result, bounds
 
 _DIGITS = 12  # Values that differ only by rounding are ties.
+_EXACT_BELOW = 50  # People, as in R's wilcox.test.
 _NO_SPREAD = "There is no variation to test against."
 
 
@@ -24,13 +25,15 @@ def _known(values: Values, name: str) -> Floats:
 
 
 def _complete(**columns: Values) -> Floats:
-    arrays = [inputs.vector(each, name, missing=True) for name, each in columns.items()]
+    """Return [column, person] for the people who have every value."""
+    arrays = [inputs.vector(column, name, missing=True) for name, column in columns.items()]
     inputs.paired(**columns)
     table = np.array(arrays)
     return table[:, ~np.isnan(table).any(0)]
 
 
 def _rounded(values: Floats) -> Floats:
+    """Return the values on a scale of 1, with differences that are only rounding removed."""
     size = np.abs(values).max(initial=0) or 1
     return (values / float(2 ** np.ceil(np.log2(size)))).round(_DIGITS)
 
@@ -48,24 +51,26 @@ class WelchTest(Result):
 
 
 def welch_test(first: Values, second: Values) -> WelchTest:
-    """The t test of `first - second`, in different people, whose variances may differ."""
+    """Run the t test of `first - second`, in different people, whose variances may differ."""
     return welch_contrast([_known(first, "first"), _known(second, "second")], [1, -1])
 
 
 def welch_contrast(samples: Sequence[Floats], weights: Sequence[float]) -> WelchTest:
-    """t = sum of w mean / sqrt(sum of v), with v = w^2 variance / n (Welch, 1947).
+    """Test a weighted sum of independent means (Welch, 1947). For one, this is the plain t test.
 
-    Its df are (sum of v)^2 / sum of v^2 / (n - 1). With one sample, this is the plain t test.
+    t = sum of w mean / sqrt(sum of v), with v = w^2 variance / n. Its df are (sum of v)^2 over the
+    sum of v^2 / (n - 1).
     """
     sizes = np.array(list(map(len, samples)))
     blank = WelchTest(n=int(sizes.sum()))
     if sizes.min() < 2:
         return replace(blank, status="Each group needs at least two people.")
-    if not any(np.ptp(_rounded(each)) for each in samples):
+    if not any(np.ptp(_rounded(sample)) for sample in samples):
         return replace(blank, status=_NO_SPREAD)
-    variances = np.square(weights) * [each.var(ddof=1) for each in samples] / sizes
+    variances = np.square(weights) * [sample.var(ddof=1) for sample in samples] / sizes
     df = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
-    difference, se = float(np.dot(weights, [e.mean() for e in samples])), np.sqrt(variances.sum())
+    difference = float(np.dot(weights, [sample.mean() for sample in samples]))
+    se = np.sqrt(variances.sum())
     half_width = stdtrit(df, 0.975) * se
     return replace(
         blank,
@@ -79,7 +84,7 @@ def welch_contrast(samples: Sequence[Floats], weights: Sequence[float]) -> Welch
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class RankTest(Result):
-    """`statistic` is R's W, V or chi-square. Only a chi-square has `df`."""
+    """A test by ranks. `statistic` is R's W, V or chi-square. Only a chi-square has `df`."""
 
     test: Literal["mann_whitney", "kruskal_wallis", "signed_rank", "friedman"]
     n: int
@@ -89,35 +94,36 @@ class RankTest(Result):
 
 
 def rank_test(samples: Sequence[Values], *, paired: bool = False) -> RankTest:
-    """Whether two or more samples differ, by their ranks.
+    """Test whether two or more samples differ, by their ranks.
 
     Two samples get the test of Mann & Whitney (1947), or if paired of Wilcoxon (1945). It is exact
     under 50 people without ties, and otherwise normal with a continuity correction. More samples
     get the test of Kruskal & Wallis (1952), or if paired of Friedman (1937).
     """
-    named = {f"sample {place}": each for place, each in enumerate(samples, start=1)}
+    named = {f"sample {place}": sample for place, sample in enumerate(samples, start=1)}
     if len(named) < 2 or hasattr(samples, "columns"):
         raise ValueError("samples must be a list of two or more lists of numbers.")
     if paired:
         return _paired_ranks(_complete(**named))
-    return _independent_ranks([_known(each, name) for name, each in named.items()])
-
-
-def _with(blank: RankTest, found: ranks.Tested) -> RankTest:
-    return replace(blank, statistic=found[0], df=found[1], p=found[2])
+    return _independent_ranks([_known(sample, name) for name, sample in named.items()])
 
 
 def _independent_ranks(samples: list[Floats]) -> RankTest:
-    every, sizes = _rounded(np.concatenate(samples)), list(map(len, samples))
-    blank = RankTest(test="mann_whitney" if len(sizes) == 2 else "kruskal_wallis", n=len(every))
+    pooled, sizes = _rounded(np.concatenate(samples)), list(map(len, samples))
+    blank = RankTest(test="mann_whitney" if len(sizes) == 2 else "kruskal_wallis", n=len(pooled))
     if not min(sizes):
         return replace(blank, status="A group has nobody with a value.")
-    if not np.ptp(every):
+    if not np.ptp(pooled):
         return replace(blank, status=_NO_SPREAD)
-    groups = np.split(every, np.cumsum(sizes)[:-1])
+    from scipy.stats import kruskal, mannwhitneyu  # Slow to import.
+
+    groups = np.split(pooled, np.cumsum(sizes)[:-1])
     if len(groups) > 2:
-        return _with(blank, ranks.kruskal_wallis(groups))
-    return _with(blank, ranks.mann_whitney(*groups))
+        h, p = kruskal(*groups)
+        return replace(blank, statistic=float(h), df=len(groups) - 1, p=float(p))
+    is_exact = max(sizes) < _EXACT_BELOW and len(np.unique(pooled)) == len(pooled)
+    w, p = mannwhitneyu(*groups, method="exact" if is_exact else "asymptotic")
+    return replace(blank, statistic=float(w), p=float(p))
 
 
 def _paired_ranks(table: Floats) -> RankTest:
@@ -126,9 +132,18 @@ def _paired_ranks(table: Floats) -> RankTest:
         return replace(blank, status="At least two people with every value are needed.")
     if not np.ptp(_rounded(table), axis=0).any():
         return replace(blank, status=_NO_SPREAD)
+    from scipy.stats import friedmanchisquare, rankdata, wilcoxon  # Slow to import.
+
     if len(table) > 2:
-        return _with(blank, ranks.friedman(_rounded(table)))
-    return _with(blank, ranks.signed_rank(_rounded(table[0] - table[1])))
+        q, p = friedmanchisquare(*_rounded(table))
+        return replace(blank, statistic=float(q), df=len(table) - 1, p=float(p))
+    differences = _rounded(table[0] - table[1])
+    # As in R, a zero is dropped, but rules out the exact test as a tie does.
+    kept = differences[differences != 0]
+    is_exact = len(kept) < _EXACT_BELOW and len(np.unique(np.abs(kept))) == len(differences)
+    p = wilcoxon(kept, correction=True, method="exact" if is_exact else "approx").pvalue
+    # SciPy gives the smaller of the two rank sums, and R that of the positive differences.
+    return replace(blank, statistic=float(rankdata(np.abs(kept))[kept > 0].sum()), p=float(p))
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -145,18 +160,21 @@ class Correlation(Result):
 
 @np.errstate(divide="ignore")  # A perfect correlation has an infinite t and z.
 def correlation(first: Values, second: Values) -> Correlation:
-    """Each p is from t = r sqrt((n - 2) / (1 - r^2)).
+    """Correlate two measures of the same people, by their values and by their ranks.
 
-    The interval is tanh(atanh(r) +- 1.96 / sqrt(n - 3)) (Fisher, 1921).
+    Each p is from t = r sqrt((n - 2) / (1 - r^2)). The interval is
+    tanh(atanh(r) +- 1.96 / sqrt(n - 3)) (Fisher, 1921).
     """
     table = _complete(first=first, second=second)
-    n, rounded = table.shape[1], np.array([_rounded(each) for each in table])
+    n, rounded = table.shape[1], np.array([_rounded(row) for row in table])
     if n < 4:
         return Correlation(status="At least four people with both values are needed.", n=n)
     if not np.ptp(rounded, axis=1).all():
         return Correlation(status="Everyone has the same value.", n=n)
+    from scipy.stats import rankdata  # Slow to import.
+
     r, rho = both = np.array(
-        [np.corrcoef(e)[0, 1] for e in (table, [*map(ranks.midranks, rounded)])]
+        [np.corrcoef(table)[0, 1], np.corrcoef(rankdata(rounded, axis=1))[0, 1]]
     )
     p, p_rho = 2 * stdtr(n - 2, -np.abs(both) * np.sqrt((n - 2) / (1 - both**2)))
     ends = np.tanh(np.arctanh(r) + np.array([-Z_95, Z_95]) / np.sqrt(n - 3))

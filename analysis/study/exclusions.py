@@ -3,16 +3,16 @@
 The rules that need only the answers take counts with any leading axes, for power analysis.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from analysis import stats
-from analysis.importers.tidy import SCORED_PHASES, ParticipantRow
-from analysis.study.counts import Counts, outcome_counts
+from analysis.importers.tidy import TWO_INTERVAL, YES_NO, DPrimeRule, ParticipantRow
+from analysis.stats.inputs import Flags, Floats
+from analysis.study.trials import AnyTrials, Counts, Trials, d_primes, outcome_counts
 from experiment.protocol.sections import Exclusions
 
 FaultKind = Literal[
@@ -32,16 +32,20 @@ MIN_ANSWERS = 24
 
 @dataclass(frozen=True)
 class Fault:
+    """A broken rule, as a code and as a sentence."""
+
     kind: FaultKind
     reason: str
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """What the exclusion rules make of one session."""
+
     faults: tuple[Fault, ...]
     """Each is enough to exclude the session."""
     notes: tuple[str, ...]
-    """Worth knowing, but no reason to exclude."""
+    """Each is worth knowing, but is no reason to exclude."""
 
     @property
     def excluded(self) -> bool:
@@ -52,10 +56,10 @@ class Verdict:
         return " ".join(fault.reason for fault in self.faults)
 
 
-def one_key_blocks(presses: Counts) -> NDArray[np.bool_]:
-    """Which blocks were answered with one key, from presses as [..., block, key]."""
+def one_key_blocks(presses: Counts) -> Flags:
+    """Tell which blocks were answered with one key, from presses as [..., block, key]."""
 
-    def is_one_key(counts: Counts) -> NDArray[np.bool_]:
+    def is_one_key(counts: Counts) -> Flags:
         return np.asarray(counts.max(-1, initial=0) >= np.maximum(counts.sum(-1), MIN_ANSWERS))
 
     # Blocks too short to tell one by one can still tell together.
@@ -63,34 +67,43 @@ def one_key_blocks(presses: Counts) -> NDArray[np.bool_]:
     return is_one_key(presses) | together
 
 
-def mean_d_prime(outcomes: Counts) -> NDArray[np.float64]:
-    """The mean of the conditions' d', weighted by their answers; NaN if there are too few.
+def mean_d_prime(outcomes: Counts, rule: DPrimeRule | Sequence[DPrimeRule] = YES_NO) -> Floats:
+    """Return the mean of the conditions' d', weighted by their answers, or NaN for too few.
 
     `outcomes` is [hit/miss/false alarm/correct rejection, ..., condition]. Accuracy, or a d' of
     pooled counts, would credit someone who only follows the priors.
     """
-    indices = stats.batch.rates(*outcomes)
+    indices = d_primes(outcomes, rule)
     weights = np.where(indices.ok, outcomes.sum(0), 0)
     answers = weights.sum(-1)
     weighted = np.nansum(indices.d_prime * weights, -1)
     return np.asarray(weighted / np.where(answers >= MIN_ANSWERS, answers, np.nan))
 
 
-def breaks_answer_rules(presses: Counts, outcomes: Counts, rules: Exclusions) -> NDArray[np.bool_]:
-    """Whether each person is excluded for one key, chance responding or reversed keys."""
+def breaks_answer_rules(
+    presses: Counts,
+    outcomes: Counts,
+    rules: Exclusions,
+    d_prime_rule: DPrimeRule | Sequence[DPrimeRule] = YES_NO,
+) -> Flags:
+    """Tell whether each person is excluded for one key, chance responding or reversed keys."""
     has_one_key = one_key_blocks(presses).sum(-1) > rules.max_one_key_blocks
-    return np.asarray(has_one_key | (mean_d_prime(outcomes) < rules.min_d_prime))
+    return np.asarray(has_one_key | (mean_d_prime(outcomes, d_prime_rule) < rules.min_d_prime))
 
 
-def judge_trials(trials: pd.DataFrame, row: ParticipantRow) -> Verdict:
-    """Never looks at the criterion's shift: that is the result, not a sign of good behaviour."""
+def judge_trials(trials: AnyTrials, row: ParticipantRow) -> Verdict:
+    """Judge one session by its own protocol's rules.
+
+    No rule looks at the criterion's shift: that is the result, not a sign of good behaviour.
+    """
     if row.protocol is None:
         return Verdict((), ())
     rules, planned = row.protocol.exclusions, row.protocol.scored_trials
-    scored = trials[trials["phase"].isin(SCORED_PHASES)]
+    trials = Trials.of(trials)
+    scored = trials[trials.is_main | trials.is_spoilt]
     # A failed staircase ends the session, and only its own trials can say why.
     judged = scored if row.staircase_failure is None else trials
-    answered = judged[~judged["timed_out"]]
+    answered = judged[~judged.timed_out]
     faults, notes = [], list(row.event_notes)
     if row.exclusion is not None:
         faults.append(Fault("experimenter", f"Excluded by the experimenter: “{row.exclusion}”."))
@@ -107,11 +120,11 @@ def judge_trials(trials: pd.DataFrame, row: ParticipantRow) -> Verdict:
         sentence = f"One key for the whole of block {', '.join(map(str, one_key))}."
         if len(one_key) > rules.max_one_key_blocks:
             faults.append(Fault("one_key", sentence))
-            answered = answered[~answered["block"].isin(one_key)]
+            answered = answered[~np.isin(answered.block, one_key)]
         else:
             notes.append(sentence)
     if not is_too_fast:
-        faults += _sensitivity_faults(_d_prime(answered[~answered["audio_fault"]], row), rules)
+        faults += _sensitivity_faults(_d_prime(answered[~answered.audio_fault], row), rules)
     if row.staircase_failure is not None:
         faults.append(Fault("staircase", f"No usable threshold. {row.staircase_failure}".strip()))
     elif len(scored) < rules.min_completed_fraction * planned:
@@ -121,35 +134,31 @@ def judge_trials(trials: pd.DataFrame, row: ParticipantRow) -> Verdict:
     return Verdict(tuple(faults), tuple(notes))
 
 
-def _shares(
-    judged: pd.DataFrame, rules: Exclusions
-) -> list[tuple[FaultKind, str, "pd.Series[bool]", float]]:
-    """Each rule on a share of trials: its name, the trials that it flags, and the share allowed."""
+def _shares(judged: Trials, rules: Exclusions) -> list[tuple[FaultKind, str, Flags, float]]:
+    """List each rule on a share of trials: its kind, name, flagged trials and the share allowed."""
     # A listener is not to blame for how they answered a broken sound.
-    heard = judged[~judged["audio_fault"]]
-    is_fast = heard["decision_s"][~heard["timed_out"]] < rules.fast_rt_s
+    heard = judged[~judged.audio_fault]
+    is_fast = heard.decision_s[~heard.timed_out] < rules.fast_rt_s
     return [
         ("too_fast", f"Too fast (under {rules.fast_rt_s:g} s)", is_fast, rules.max_fast_fraction),
-        ("timeouts", "Timeouts", heard["timed_out"], rules.max_timeout_fraction),
-        ("audio", "Audio faults", judged["audio_fault"], rules.max_audio_fault_fraction),
+        ("timeouts", "Timeouts", heard.timed_out, rules.max_timeout_fraction),
+        ("audio", "Audio faults", judged.audio_fault, rules.max_audio_fault_fraction),
     ]
 
 
-def _one_key_block_numbers(answered: pd.DataFrame) -> list[int]:
-    block, numbers = pd.factorize(answered["block"])
-    key, keys = pd.factorize(answered["key"], use_na_sentinel=False)
+def _one_key_block_numbers(answered: Trials) -> list[int]:
+    block, numbers = pd.factorize(answered.block)
+    key, keys = pd.factorize(answered.key, use_na_sentinel=False)
     presses = np.zeros((len(numbers), len(keys)), int)
     np.add.at(presses, (block, key), 1)
     return [int(number) for number in numbers[one_key_blocks(presses)]]
 
 
-def _d_prime(answered: pd.DataFrame, row: ParticipantRow) -> float:
-    if row.staircase_failure is None:
-        one_sound = answered[answered["intervals"] == 1]
-        return float(mean_d_prime(outcome_counts(one_sound, row.conditions)))
-    # Two intervals give sqrt(2) times the d' of one (Green & Swets, 1966).
-    staircase = answered[answered["phase"] == "staircase"]
-    return float(mean_d_prime(outcome_counts(staircase)) / np.sqrt(2))
+def _d_prime(answered: Trials, row: ParticipantRow) -> float:
+    if row.staircase_failure is not None:
+        return float(mean_d_prime(outcome_counts(answered[answered.is_staircase]), TWO_INTERVAL))
+    rules = [row.rule_of(name) for name in row.conditions]
+    return float(mean_d_prime(outcome_counts(answered, row.conditions), rules))
 
 
 def _sensitivity_faults(d_prime: float, rules: Exclusions) -> list[Fault]:

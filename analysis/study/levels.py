@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from statistics import fmean
 
 import numpy as np
-import pandas as pd
 
 from analysis import stats
 from analysis.stats.result import Z_95
-from analysis.study.counts import outcome_counts
-from analysis.study.person_data import PersonData, scale_of_trials
+from analysis.study.person_data import PersonData
 from analysis.study.roc import Roc, level_roc, levels_by_class, listeners_roc
-from analysis.study.scales import LevelScale
+from analysis.study.scales import LevelScale, scale_of_trials
+from analysis.study.trials import Texts, Trials, outcome_counts
 
 MAX_LEVELS = 12
 # In a table, a level that tells the classes apart no better than this is a setting, not evidence.
@@ -28,14 +27,14 @@ _TWO_SOUNDS = (
 
 @dataclass(frozen=True)
 class LevelUse:
-    """Where both classes vary in level."""
+    """How a listener's answers follow the level, where both classes vary in it."""
 
     ideal: stats.EmpiricalRoc | None
     no_ideal_because: str | None
     psychometric: stats.PsychometricFit
     efficiency: float | None
     binned_answers: dict[str, tuple[list[float], list[float]]]
-    """By condition: the mean level and the share of yes, in sixths of the trials by level."""
+    """Each condition's mean level and share of yes, in sixths of its trials by level."""
     scale: LevelScale
     """Where it is not common, no condition has a curve or a criterion under its own name."""
 
@@ -44,28 +43,12 @@ class LevelUse:
         return dict(zip(fit.conditions, fit.criteria or (), strict=False)).get(condition)
 
 
-def _auc_within_conditions(trials: pd.DataFrame) -> tuple[float, float]:
-    """The levels' AUC and its SE, from pairs of trials that share a condition.
-
-    Pairs across conditions would credit level with a difference in priors. Conditions are weighted
-    by n_noise x n_signal / (n + 1), as in van Elteren's (1960) stratified rank test.
-    """
-    found = []
-    for _, own in trials.groupby("condition"):
-        if 0 < (signals := int(own["is_signal"].sum())) < len(own):
-            roc, weight = level_roc(own), signals * (len(own) - signals) / (len(own) + 1)
-            found.append((weight, weight * (roc.auc or 0), (weight * (roc.auc_se or 0)) ** 2))
-    if not found:
-        return 0.5, 0.0
-    total, auc, variance = np.sum(found, axis=0)
-    return auc / total, np.sqrt(variance) / total
-
-
-def level_use(one_sound: pd.DataFrame, data: PersonData) -> LevelUse | None:
-    trials = one_sound[one_sound["level"].notna()]
+def level_use(scored: Trials, data: PersonData) -> LevelUse | None:
+    """Fit the answers to the levels, and find the ideal observer, if level is the evidence."""
+    trials = scored[~np.isnan(scored.level)]
     noise, signal = levels_by_class(trials)
-    answered = trials[trials["said_yes"].notna()]
-    if answered.empty or min(len(set(noise)), len(set(signal))) < 2:
+    answered = trials[trials.is_answered]
+    if not len(answered) or min(len(np.unique(noise)), len(np.unique(signal))) < 2:
         return None
     ideal, no_ideal_because = level_roc(trials), None
     if data.protocol is None:
@@ -77,24 +60,45 @@ def level_use(one_sound: pd.DataFrame, data: PersonData) -> LevelUse | None:
     elif not data.protocol.has_one_sound:
         no_ideal_because = _TWO_SOUNDS
     # Each scale gets criteria of its own, so that the spread is still one of true differences.
-    scale, curves = scale_of_trials(answered), answered["condition"]
+    scale, curves = scale_of_trials(answered), answered.condition
     if not scale.is_common:
-        curves = curves + " in " + answered["level_scale"].fillna("")
+        names = zip(curves, answered.level_scale, strict=True)
+        curves = np.array([f"{curve} in {on_scale or ''}" for curve, on_scale in names], object)
     fit = stats.fit_psychometric(
-        answered["level"].to_numpy(),
-        answered["said_yes"].to_numpy(bool),
-        condition=curves.tolist(),
-        is_signal=answered["is_signal"].to_numpy(),
+        answered.level, answered.said_yes, condition=curves, is_signal=answered.is_signal
     )
-    binned = {}
-    for name, own in answered.groupby(curves, sort=False):
-        levels, said_yes = own["level"].to_numpy(), own["said_yes"].to_numpy(bool)
-        bins = np.array_split(levels.argsort(), min(6, len(levels)))
-        binned[str(name)] = [levels[at].mean() for at in bins], [said_yes[at].mean() for at in bins]
+    binned = _binned_answers(answered, curves)
     if no_ideal_because:
         return LevelUse(None, no_ideal_because, fit, None, binned, scale)
-    efficiency = fit.efficiency(float(np.sqrt(fmean(each.var(ddof=1) for each in (noise, signal)))))
-    return LevelUse(ideal, None, fit, efficiency, binned, scale)
+    level_sd = float(np.sqrt(fmean([noise.var(ddof=1), signal.var(ddof=1)])))
+    return LevelUse(ideal, None, fit, fit.efficiency(level_sd), binned, scale)
+
+
+def _auc_within_conditions(trials: Trials) -> tuple[float, float]:
+    """Return the levels' AUC and its SE, from pairs of trials that share a condition.
+
+    Pairs across conditions would credit level with a difference in priors. Conditions are weighted
+    by n_noise x n_signal / (n + 1), as in van Elteren's (1960) stratified rank test.
+    """
+    terms = []
+    for name in dict.fromkeys(trials.condition):
+        roc = level_roc(trials[trials.condition == name])
+        if weight := roc.n_noise * roc.n_signal / (roc.n_noise + roc.n_signal + 1):
+            terms.append((weight, weight * (roc.auc or 0), (weight * (roc.auc_se or 0)) ** 2))
+    if not terms:
+        return 0.5, 0.0
+    total, auc, variance = np.sum(terms, axis=0)
+    return auc / total, np.sqrt(variance) / total
+
+
+def _binned_answers(answered: Trials, curves: Texts) -> dict[str, tuple[list[float], list[float]]]:
+    binned = {}
+    for name in dict.fromkeys(curves.tolist()):
+        trials = answered[curves == name]
+        bins = np.array_split(trials.level.argsort(), min(6, len(trials)))
+        levels = [fmean(trials.level[rows].tolist()) for rows in bins]
+        binned[name] = levels, [fmean(trials.said_yes[rows].tolist()) for rows in bins]
+    return binned
 
 
 @dataclass(frozen=True)
@@ -104,7 +108,7 @@ class LevelResult:
     place: float
     """What is the same for everyone: the offset from threshold, or else the level."""
     level: float | None
-    """None where it would be a mean over different scales."""
+    """It is None where it would be a mean over different scales."""
     offset_db: float | None
     signal_trials: int
     d_prime: float | None
@@ -115,45 +119,50 @@ class LevelResult:
     efficiency: float | None = None
 
 
-def level_results(one_sound: pd.DataFrame, data: PersonData) -> tuple[LevelResult, ...]:
-    """Where level is the signal's strength. A mix of levels bends the ROC; each alone does not."""
-    trials = one_sound[one_sound["said_yes"].notna() | one_sound["rating"].notna()]
-    is_signal = trials["is_signal"]
-    has_offsets = trials["offset_db"].notna().any()
-    places = trials["offset_db" if has_offsets else "level"]
-    distinct = sorted(places[is_signal].dropna().unique())
+def level_results(scored: Trials, data: PersonData) -> tuple[LevelResult, ...]:
+    """Estimate each signal level by itself, where level is the signal's strength.
+
+    A mix of levels bends the ROC, and each alone does not.
+    """
+    trials = scored[scored.is_answered | scored.is_rated]
+    is_signal = trials.is_signal
+    has_offsets = not np.isnan(trials.offset_db).all()
+    places = trials.offset_db if has_offsets else trials.level
+    distinct = np.unique(places[is_signal & ~np.isnan(places)]).tolist()
     # Some tables give noise trials the level of their block's signals.
-    noise_has_levels = trials["level"][~is_signal].nunique() > 1
+    noise_has_levels = len(np.unique(levels_by_class(trials)[0])) > 1
     if (noise_has_levels and data.protocol) or len(distinct) > MAX_LEVELS:
         return ()
     is_one_scale = scale_of_trials(trials).is_common
     if not (is_one_scale or has_offsets):
         return ()
-    found = []
+    results = []
     for place in distinct:
         at_level = is_signal & (places == place)
-        own = trials[places == place if noise_has_levels else at_level | ~is_signal]
-        d_primes = stats.batch.rates(*outcome_counts(own, data.conditions)).d_prime
+        compared = trials[places == place if noise_has_levels else at_level | ~is_signal]
+        d_primes = stats.batch.rates(*outcome_counts(compared, data.conditions)).d_prime
         d_prime = None if np.isnan(d_primes).all() else float(np.nanmean(d_primes))
-        level = round(float(trials["level"][at_level].mean()), 6)
-        found.append(
+        level = round(float(trials.level[at_level].mean()), 6)
+        results.append(
             LevelResult(
-                float(place) if has_offsets else level,
+                place if has_offsets else level,
                 level if is_one_scale else None,
-                float(place) if has_offsets else None,
+                place if has_offsets else None,
                 int(at_level.sum()),
                 d_prime,
-                listeners_roc(own, data.conditions, data.rating_steps, data.rating_names),
+                listeners_roc(compared, data.conditions, data.rating_steps, data.rating_names),
                 *_against_ideal_tone(data, level, d_prime),
             )
         )
-    return tuple(found)
+    return tuple(results)
 
 
 def _against_ideal_tone(
     data: PersonData, level_db: float, d_prime: float | None
 ) -> tuple[float | None, float | None, float | None]:
-    at_0_db, *others = {each.e_over_n0_at_0_db for each in data.presentations.values()} or {None}
+    """Return E/N0, the ideal d' and the efficiency, if every condition has one tone in noise."""
+    ratios_db = {shown.e_over_n0_at_0_db for shown in data.presentations.values()}
+    at_0_db, *others = ratios_db or {None}
     if at_0_db is None or others:
         return None, None, None
     e_over_n0_db = level_db + at_0_db
@@ -163,7 +172,7 @@ def _against_ideal_tone(
 
 @dataclass(frozen=True)
 class StaircaseResult:
-    """One session's staircase. No threshold: it failed, or was not finished."""
+    """One session's staircase. It has no threshold if it failed, or was not finished."""
 
     session: int | None
     visit: str | None
@@ -175,19 +184,16 @@ class StaircaseResult:
 
 
 def staircase_results(data: PersonData) -> Iterator[StaircaseResult]:
-    every = data.trials[data.trials["phase"] == "staircase"]
-    if every.empty:
-        return
+    """Yield the track and the threshold of each session that had a staircase."""
+    staircases = data.arrays[data.arrays.is_staircase]
     for number, row in zip(data.row_numbers, data.rows, strict=True):
-        trials = every[every["participant_row"] == number]
-        signal_levels_db = trials["level"].where(trials["is_signal"], trials["second_level"])
-        is_correct = (trials["said_yes"] == trials["is_signal"]).fillna(False)
-        if len(trials):
+        if len(trials := staircases[staircases.participant_row == number]):
+            signal_levels_db = np.where(trials.is_signal, trials.level, trials.second_level)
             yield StaircaseResult(
                 row.session,
                 row.visit,
-                tuple(signal_levels_db.fillna(0).tolist()),
-                tuple(is_correct.tolist()),
+                tuple(np.nan_to_num(signal_levels_db).tolist()),
+                tuple(trials.is_correct.tolist()),
                 row.threshold_db,
                 row.threshold_sd_db,
                 scale_of_trials(trials),

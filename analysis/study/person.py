@@ -1,15 +1,31 @@
 """One person's estimates."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from statistics import fmean
+from typing import Any
+
+import numpy as np
 
 from analysis import stats
-from analysis.study.auc_tests import AucTest, auc_tests
-from analysis.study.condition_tests import ConditionTest, condition_tests, own_sensitivity
-from analysis.study.conditions import ConditionResult, analyse_condition
-from analysis.study.confidence import ConfidenceStep, confidence_steps, metacognition
+from analysis.study.condition_tests import (
+    AucTest,
+    ConditionTest,
+    auc_tests,
+    condition_tests,
+    person_sensitivity,
+)
+from analysis.study.conditions import (
+    ConditionResult,
+    ConfidenceStep,
+    Times,
+    accuracy_of,
+    analyse_condition,
+    confidence_steps,
+    metacognition,
+    reaction_times,
+)
 from analysis.study.levels import (
     LevelResult,
     LevelUse,
@@ -21,19 +37,20 @@ from analysis.study.levels import (
 from analysis.study.person_data import PersonData
 from analysis.study.roc import FullRoc, full_roc, no_roc
 from analysis.study.sensitivity import NO_ONE_AUC, Sensitivity
-from analysis.study.times import Times, reaction_times
-from analysis.study.two_interval import NO_ROC, accuracy_of
-from experiment.workers import Shareable
+from experiment.workers import Mapper, Shareable
 
 _UNLIKE_SOUNDS = "The conditions differ in their sounds, so each part has an ROC of its own."
+_NO_LEVEL_FITS = "Fits to the levels assume that one sound is judged, so this task has none."
 
 
 @dataclass(frozen=True)
 class Person(Shareable):
+    """All the estimates of one person, or of one part of their data."""
+
     data: PersonData
     conditions: tuple[ConditionResult, ...]
     condition_tests: dict[str, ConditionTest]
-    """For c and d_prime, where two or more conditions have them."""
+    """The tests of c and d_prime, where two or more conditions have them."""
     roc: FullRoc
     two_interval: stats.TwoInterval | None
     shift: stats.CriterionShift | None
@@ -49,22 +66,25 @@ class Person(Shareable):
     metacognition: stats.MetaD | None = None
     times: Times | None = None
     auc_tests: tuple[AucTest, ...] = ()
+    extras: Mapping[str, Any] = field(default_factory=dict)
+    """What each further estimator gave for this person, keyed by the estimator's name."""
 
     @property
     def needs_auc_each(self) -> bool:
+        """Whether the conditions differ so plainly that no one ROC describes them."""
         return self.sensitivity is not None and self.sensitivity.needs_auc_each
 
     @property
     def thresholds_db(self) -> list[float]:
-        """One for each staircase that found one. They may lie on different scales."""
-        return [each.threshold_db for each in self.staircases if each.threshold_db is not None]
+        """The threshold of each staircase that found one. They may lie on different scales."""
+        return [track.threshold_db for track in self.staircases if track.threshold_db is not None]
 
     @property
     def shift_fraction(self) -> float | None:
-        """The mean over their parts, if they have any."""
-        shifts = (each.shift for each in self.parts_or_whole)
-        found = [each.fraction for each in shifts if each and each.fraction is not None]
-        return fmean(found) if found else None
+        """The share of the optimal shift that was made, as a mean over any parts."""
+        shifts = (part.shift for part in self.parts_or_whole)
+        fractions = [shift.fraction for shift in shifts if shift and shift.fraction is not None]
+        return fmean(fractions) if fractions else None
 
     @property
     def in_sample(self) -> bool:
@@ -76,7 +96,7 @@ class Person(Shareable):
 
     @cached_property
     def has_scored_trials(self) -> bool:
-        return bool((self.data.trials["phase"] == "main").any())
+        return bool(self.data.arrays.is_main.any())
 
     @property
     def ideal_auc(self) -> float | None:
@@ -88,13 +108,13 @@ class Person(Shareable):
 
     @property
     def speaks_of_sigma(self) -> bool:
-        """Only ratings, or spreads that are unequal by design, make sigma worth a claim."""
+        """Whether sigma is worth a claim, which takes ratings or spreads unequal by design."""
         return self.roc.source == "ratings" or self.has_unequal_spreads
 
     @property
     def comparable_accuracy(self) -> float | None:
-        """On two-interval trials, if they played what the AUC comes from."""
-        is_comparable = self.data.is_like_pairs and not self.data.is_two_interval
+        """The accuracy in the two-interval block, if that played what the AUC comes from."""
+        is_comparable = self.data.is_like_pairs and self.data.has_roc
         return self.two_interval.accuracy if self.two_interval and is_comparable else None
 
     @property
@@ -108,33 +128,64 @@ class Person(Shareable):
         return self.roc.unequal_variance.auc if self.roc.source == "ratings" else None
 
 
-def analyse_person(data: PersonData) -> Person:
-    is_scored = data.trials["phase"] == "main"
-    trials = data.trials[
-        is_scored & (data.trials["intervals"] == (2 if data.is_two_interval else 1))
-    ]
-    parts = tuple(map(analyse_person, data.parts))
-    two_interval = None
-    if data.has_two_interval_block or data.is_two_interval:
-        two_interval = accuracy_of(data.trials[is_scored & (data.trials["intervals"] == 2)])
-    if data.is_two_interval:
-        roc, use = no_roc(trials, data.conditions, NO_ROC), None
+Extras = Mapping[str, Callable[[Person], object]]
+"""Further estimators by name, which run beside a person's fits, and so must be picklable."""
+
+
+def analyse_people(
+    people: Sequence[PersonData], mapper: Mapper = map, extras: Extras | None = None
+) -> Iterator[Person]:
+    """Return each person's estimates in order, as the mapper's processes finish them."""
+    return map(_with_data, mapper(partial(_estimates_alone, extras=extras), people), people)
+
+
+def _estimates_alone(data: PersonData, extras: Extras | None) -> Person:
+    """Return the estimates without their data, which the asking process already holds."""
+    # A copy, so that the arrays that the fits needed are let go.
+    return _with_data(analyse_person(replace(data), extras), None)
+
+
+def _with_data(person: Person, data: Any) -> Person:
+    parts_data = data.parts if data else [None] * len(person.parts)
+    return replace(person, data=data, parts=tuple(map(_with_data, person.parts, parts_data)))
+
+
+def analyse_person(data: PersonData, extras: Extras | None = None) -> Person:
+    """Estimate everything that one person's trials allow, and likewise for each of their parts."""
+    person = _main_estimates(data, tuple(analyse_person(part, extras) for part in data.parts))
+    if not extras:
+        return person
+    return replace(person, extras={name: estimate(person) for name, estimate in extras.items()})
+
+
+def _main_estimates(data: PersonData, parts: tuple[Person, ...]) -> Person:
+    trials = data.arrays[data.arrays.is_main & data.arrays.has_condition]
+    if data.no_roc_reason:
+        roc, use = no_roc(trials, data.conditions, data.no_roc_reason), None
     elif len({part.data.part.sounds for part in parts}) > 1:
         roc, use = no_roc(trials, data.conditions, _UNLIKE_SOUNDS), None
     else:
-        roc, use = (
-            full_roc(trials, data.conditions, data.rating_steps, data.rating_names),
-            level_use(trials, data),
-        )
-    conditions = _of_parts(parts) or tuple(
+        roc = full_roc(trials, data.conditions, data.rating_steps, data.rating_names)
+        use = level_use(trials, data)
+    conditions = _conditions_of_parts(parts) or tuple(
         analyse_condition(trials, data, name, roc) for name in data.conditions
     )
     tests = {} if parts else condition_tests(trials, conditions, data)
-    areas = () if parts else auc_tests(trials, conditions, bool(use and use.ideal))
-    sensitivity = own_sensitivity(conditions, tests.get("d_prime"), areas, data)
+    has_one_roc = data.has_roc and not parts
+    area_tests = auc_tests(trials, conditions, bool(use and use.ideal)) if has_one_roc else ()
+    sensitivity = person_sensitivity(conditions, tests.get("d_prime"), area_tests, data)
     if sensitivity and sensitivity.needs_auc_each:
         fit = roc.equal_variance
         roc = replace(roc, equal_variance=replace(fit, warnings=(*fit.warnings, NO_ONE_AUC)))
+    two_interval = None
+    if data.is_two_interval:
+        two_interval = accuracy_of(trials)
+    elif data.has_two_interval_block:
+        two_interval = accuracy_of(data.arrays[data.arrays.is_pair])
+    if len(conditions) == 1:
+        meta_d = conditions[0].metacognition
+    else:
+        meta_d = metacognition(trials, data, data.conditions)
     return Person(
         data=data,
         conditions=conditions,
@@ -143,40 +194,37 @@ def analyse_person(data: PersonData) -> Person:
         two_interval=two_interval,
         shift=None if parts else _shift(conditions),
         level_use=use,
-        levels=() if use or parts or data.is_two_interval else level_results(trials, data),
+        levels=level_results(trials, data) if has_one_roc and not use else (),
         staircases=tuple(staircase_results(data)),
         notes=_notes(data),
         confidence=confidence_steps(trials),
         parts=parts,
         sensitivity=sensitivity,
-        metacognition=conditions[0].metacognition
-        if len(conditions) == 1
-        else metacognition(trials, data, data.conditions),
+        metacognition=meta_d,
         times=reaction_times(trials),
-        auc_tests=areas,
+        auc_tests=area_tests,
     )
 
 
-def _of_parts(parts: Sequence[Person]) -> tuple[ConditionResult, ...]:
+def _conditions_of_parts(parts: Sequence[Person]) -> tuple[ConditionResult, ...]:
     return tuple(
-        replace(each, name=part.data.whole_names[each.name])
+        replace(result, name=part.data.whole_names[result.name])
         for part in parts
-        for each in part.conditions
+        for result in part.conditions
     )
 
 
 def _shift(conditions: Sequence[ConditionResult]) -> stats.CriterionShift | None:
-    known = [(e.rates, e.optimal_beta) for e in conditions if e.rates and e.optimal_beta]
-    if len(known) < 2:
-        return None
-    return stats.criterion_shift(
-        [rates.c for rates, _ in known],
-        [rates.d_prime for rates, _ in known],
-        [beta for _, beta in known],
-    )
+    known = [
+        (result.rates.c, result.rates.d_prime, result.optimal_beta)
+        for result in conditions
+        if result.rates and result.optimal_beta
+    ]
+    return stats.criterion_shift(*zip(*known, strict=True)) if len(known) > 1 else None
 
 
 def _notes(data: PersonData) -> tuple[str, ...]:
+    """Return what a reader should know about this person's sessions, as sentences."""
     notes = [
         f"{row.visit}: {note}" if row.visit else note
         for row, verdict in zip(data.rows, data.verdicts, strict=True)
@@ -184,9 +232,11 @@ def _notes(data: PersonData) -> tuple[str, ...]:
     ]
     if any(row.has_notes for row in data.rows):
         notes.append("The experimenter made notes, which twigsnap status shows.")
-    for session, spoilt in data.spoilt_trials.groupby("session")["trial"]:
-        which = f" of session {session}" if len(data.sessions) > 1 else ""
-        named = f"{'trials' if len(spoilt) > 1 else 'trial'} {', '.join(map(str, spoilt))}"
+    spoilt = data.spoilt_trials
+    for session in np.unique(spoilt.session[~np.isnan(spoilt.session)]):
+        numbers = [f"{trial:.0f}" for trial in spoilt.trial[spoilt.session == session]]
+        which = f" of session {session:.0f}" if len(data.sessions) > 1 else ""
+        named = f"{'trials' if len(numbers) > 1 else 'trial'} {', '.join(numbers)}"
         notes.append(f"Left out of every estimate, for a gap in the sound: {named}{which}.")
     if data.rows[0].pilot or data.is_practice:
         notes += [verdict.reasons for verdict in data.verdicts if verdict.excluded]
@@ -195,7 +245,9 @@ def _notes(data: PersonData) -> tuple[str, ...]:
             "count, each in its own part" if len(data.parts) >= len(data.sessions) else "are pooled"
         )
         notes.append(f"{len(data.sessions)} sessions {how}.")
-    if data.trials["is_unsure"].any():
+    if data.protocol and not (data.has_roc or data.parts):
+        notes.append(_NO_LEVEL_FITS)
+    if data.arrays.is_unsure.any():
         notes.append("The middle rating counts as not yes in the rates, d′ and c.")
     notes += [
         f"In the log: {reason} ({count})."

@@ -1,21 +1,36 @@
-"""One person's share of the two tables."""
+"""One person's share of the two tables, and its parts.
 
-from collections.abc import Iterable, Mapping, Sequence
+A person's visits, tasks and sounds are kept apart. Pooled, a change in any would be averaged away.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from analysis.importers.tidy import SPOILT, ParticipantRow, Presentation, ProtocolSummary
+from analysis.importers.tidy import (
+    TWO_INTERVAL,
+    YES_NO,
+    DPrimeRule,
+    ParticipantRow,
+    Presentation,
+    ProtocolSummary,
+)
 from analysis.study.exclusions import Verdict
-from analysis.study.scales import LevelScale
+from analysis.study.scales import LevelScale, scale_of_trials
+from analysis.study.trials import Trials, condition_places
 from experiment.workers import Shareable
+
+NO_ROC = "Two-interval trials have no ROC of one sound. Their accuracy estimates its area."
+_NO_ROC_UNDER_RULE = "This task has its own rule for d′, and its answers trace no ROC of one sound."
+_NO_ROC_ACROSS_RULES = "The tasks differ in their rules for d′, so no one ROC describes them."
 
 
 @dataclass(frozen=True)
 class Part:
-    """What sets some of a person's trials apart from the rest. Empty where nothing does."""
+    """What sets some of a person's trials apart from the rest. It is empty where nothing does."""
 
     visit: str = ""
     task: str = ""
@@ -28,65 +43,103 @@ class Part:
 
 @dataclass(frozen=True)
 class PersonData(Shareable):
-    """The sessions of one person that have one standing in the sample."""
+    """Those sessions of one person that are all in the sample, or left out for one reason."""
 
     label: str
     """The ID, with whatever tells it from other data under that ID."""
     rows: tuple[ParticipantRow, ...]
     row_numbers: tuple[int, ...]
-    """Their places in the participant table."""
+    """The places of `rows` in the participant table."""
     trials: pd.DataFrame
     verdicts: tuple[Verdict, ...]
     left_out_because: str | None
     parts: tuple["PersonData", ...] = ()
-    """Where visits, tasks or sounds are kept apart. A condition's name then says which it is in."""
+    """Each visit, task or set of sounds that is kept apart. A condition's name then says which."""
     part: Part = field(default_factory=Part)
     whole_names: Mapping[str, str] = field(default_factory=dict)
-    """In a part: the name of each of its conditions in the whole."""
+    """In a part, the name that each of its conditions has in the whole."""
+
+    def __getstate__(self) -> dict[str, object]:
+        state = super().__getstate__()
+        state.pop("arrays", None)  # They would send the trials a second time.
+        return state
 
     @property
     def id(self) -> str:
         return self.rows[0].id
 
     @cached_property
+    def arrays(self) -> Trials:
+        """The same rows as `trials`, in the form that is quick to select from and to count."""
+        return Trials(self.trials)
+
+    @cached_property
     def conditions(self) -> tuple[str, ...]:
+        """The conditions that the person sat, in the protocol's order."""
         sat = dict.fromkeys(name for row in self.rows for name in row.conditions)
         listed = dict.fromkeys(name for row in self.rows for name in row.presentations)
         return tuple(name for name in listed | sat if name in sat)
 
     @cached_property
     def presentations(self) -> dict[str, Presentation]:
-        """Pooled protocols may pay a condition differently, and it then has no optimal beta."""
-        found: dict[str, Presentation] = {}
+        """What each condition asked, played and paid.
+
+        Pooled protocols may pay a condition differently, and it then has no optimal beta.
+        """
+        by_condition: dict[str, Presentation] = {}
         for row in self.rows:
             for name in filter(row.presentations.__contains__, row.conditions):
-                own = row.presentations[name]
-                if found.setdefault(name, own).optimal_beta != own.optimal_beta:
-                    found[name] = replace(own, optimal_beta=None)
-        return found
+                shown = row.presentations[name]
+                if by_condition.setdefault(name, shown).optimal_beta != shown.optimal_beta:
+                    by_condition[name] = replace(shown, optimal_beta=None)
+        return by_condition
 
     @property
     def varied(self) -> list[str]:
         """What differs between the conditions: payoffs, priors, both or neither."""
-        every = self.presentations.values()
-        kinds = {
-            "payoffs": len({e.payoffs for e in every}),
-            "priors": len({e.prior for e in every}),
+        distinct = {
+            "payoffs": len({shown.payoffs for shown in self.presentations.values()}),
+            "priors": len({shown.prior for shown in self.presentations.values()}),
         }
-        return [name for name, count in kinds.items() if count > 1]
+        return [name for name, count in distinct.items() if count > 1]
 
     @property
     def has_unequal_spreads(self) -> bool:
-        return any(each.has_unequal_spreads for each in self.presentations.values())
+        return any(shown.has_unequal_spreads for shown in self.presentations.values())
 
     @property
     def is_like_pairs(self) -> bool:
-        return all(each.is_like_pairs for each in self.presentations.values())
+        """Whether every condition played the sounds of the two-interval block."""
+        return all(shown.is_like_pairs for shown in self.presentations.values())
+
+    @cached_property
+    def _rules(self) -> tuple[DPrimeRule, ...]:
+        rules = (row.rule_of(name) for row in self.rows for name in row.conditions)
+        return tuple(dict.fromkeys(rules)) or (self.rows[0].d_prime_rule,)
+
+    @property
+    def d_prime_rule(self) -> DPrimeRule:
+        """The task's rule for d'. Where the person has parts, ask each, since tasks may differ."""
+        return self._rules[0]
+
+    @property
+    def has_roc(self) -> bool:
+        """Whether every trial judged one sound, as an ROC, an AUC and a fit to levels assume."""
+        return self._rules == (YES_NO,)
 
     @property
     def is_two_interval(self) -> bool:
-        """Whether the conditions' own trials are, as in a table read with --two-interval."""
-        return self.rows[0].is_two_interval
+        """Whether the conditions' own trials are choices between two intervals."""
+        return self._rules == (TWO_INTERVAL,)
+
+    @property
+    def no_roc_reason(self) -> str | None:
+        """The status of any estimate that assumes one sound on each trial, where that is wrong."""
+        if self.has_roc:
+            return None
+        if len(self._rules) > 1:
+            return _NO_ROC_ACROSS_RULES
+        return NO_ROC if self.is_two_interval else _NO_ROC_UNDER_RULE
 
     @property
     def has_two_interval_block(self) -> bool:
@@ -95,13 +148,10 @@ class PersonData(Shareable):
 
     @cached_property
     def pairs_came_last(self) -> bool:
-        """Whether every scored two-interval trial followed the others of its session."""
-        is_scored = (self.trials["phase"] == "main").to_numpy(bool)
-        new_session, steps = (
-            np.diff(self.trials[name].to_numpy()[is_scored])
-            for name in ("participant_row", "intervals")
-        )
-        return bool(steps.any() and (steps[new_session == 0] >= 0).all())
+        """Whether the two-interval block followed every other scored trial of its session."""
+        scored = self.arrays[self.arrays.is_main]
+        steps = np.diff(scored.is_pair.astype(int))
+        return bool(steps.any() and (steps[np.diff(scored.participant_row) == 0] >= 0).all())
 
     @property
     def group(self) -> str | None:
@@ -149,7 +199,7 @@ class PersonData(Shareable):
 
     @cached_property
     def level_scale(self) -> LevelScale:
-        return scale_of_trials(self.trials)
+        return scale_of_trials(self.arrays)
 
     @property
     def points(self) -> float | None:
@@ -157,23 +207,130 @@ class PersonData(Shareable):
         return sum(known) if known else None
 
     @property
-    def spoilt_trials(self) -> pd.DataFrame:
+    def spoilt_trials(self) -> Trials:
         """The scored trials that enter no estimate, because their sound had a gap."""
-        return self.trials[self.trials["phase"] == SPOILT]
+        return self.arrays[self.arrays.is_spoilt]
 
     @property
     def in_sample(self) -> bool:
         return self.left_out_because is None
 
 
-def scale_of_trials(trials: pd.DataFrame) -> LevelScale:
-    return LevelScale.of(trials["level_scale"].dropna().unique())
-
-
 def scale_of_people(people: Iterable[PersonData]) -> LevelScale:
+    """Return the scale, or the mixture of scales, that these people's levels lie on."""
     return LevelScale.of(name for person in people for name in person.level_scale.names)
 
 
 def all_known(flags: Sequence[bool | None]) -> bool | None:
-    """Whether all hold. None: the data do not say."""
+    """Return whether all hold, or None if the data do not say for some."""
     return None if None in flags else all(flags)
+
+
+_PartFinder = Callable[[ParticipantRow, str], Part]
+"""Gives the part that a session's condition belongs to."""
+_Members = dict[int, list[str]]
+"""The conditions in a part, keyed by the place of their session among the person's."""
+
+
+def with_parts(people: Sequence[PersonData]) -> list[PersonData]:
+    """Split each person into parts. The sample is split alike, so that parts can be averaged."""
+    of_sample = _part_finder([person for person in people if person.in_sample])
+    return [
+        _split(person, of_sample if person.in_sample else _part_finder([person]))
+        for person in people
+    ]
+
+
+def _part_finder(people: Sequence[PersonData]) -> _PartFinder:
+    def varies(value_of: Callable[[Presentation], object]) -> bool:
+        # Only a difference within someone counts. Between people, pooling was asked for.
+        for person in people:
+            values = {
+                value_of(shown) for row in person.rows for shown in row.presentations.values()
+            }
+            if len(values - {0}) > 1:
+                return True
+        return False
+
+    tasks_vary = varies(lambda shown: shown.task)
+    designs_vary = varies(lambda shown: shown.design)
+    scales_vary = varies(lambda shown: shown.rating_steps)
+
+    def part_of(row: ParticipantRow, condition: str) -> Part:
+        visit = (row.visit or "") if row.repeats_conditions and not row.is_practice else ""
+        if (shown := row.presentations.get(condition)) is None:
+            return Part(visit)
+        task = shown.task if tasks_vary or scales_vary else ""
+        if scales_vary and shown.rating_steps:
+            task = f"{task} 1 to {shown.rating_steps}"
+        return Part(visit, task, f"{shown.design if designs_vary else ''} {shown.sounds}".strip())
+
+    return part_of
+
+
+def _split(person: PersonData, part_of: _PartFinder) -> PersonData:
+    """Return the person with their parts, and with conditions renamed to say which each is in."""
+    members: dict[Part, _Members] = {}
+    for place, row in enumerate(person.rows):
+        for name in row.conditions:
+            members.setdefault(part_of(row, name), {}).setdefault(place, []).append(name)
+    if not any(part.name for part in members):
+        return person
+    # Pooled protocols can give one name to conditions with different tasks.
+    is_pooled = len({row.pooling_key for row in person.rows}) > 1
+
+    def whole_name(part: Part, name: str) -> str:
+        homes = {
+            replace(home, visit="")
+            for home, by_session in members.items()
+            if any(name in names for names in by_session.values())
+        }
+        suffix = part.name if is_pooled or len(homes) > 1 else part.visit
+        return f"{name}, {suffix}" if suffix else name
+
+    parts = tuple(_part(person, part, members[part], whole_name) for part in members)
+    rows, trials = list(person.rows), person.arrays
+    conditions = trials.condition.copy()
+    for place, (row, number) in enumerate(zip(person.rows, person.row_numbers, strict=True)):
+        names = {name: whole_name(part_of(row, name), name) for name in row.conditions}
+        renamed = {names[name]: shown for name, shown in row.presentations.items() if name in names}
+        rows[place] = replace(row, conditions=tuple(names.values()), presentations=renamed)
+        in_session = trials.participant_row == number
+        conditions[in_session] = [names.get(name) for name in conditions[in_session]]
+    table = person.trials.assign(condition=pd.array(conditions, "string"))
+    return replace(person, rows=tuple(rows), trials=table, parts=parts)
+
+
+def _part(
+    person: PersonData, part: Part, members: _Members, whole_name: Callable[[Part, str], str]
+) -> PersonData:
+    """Return one part: its conditions' trials, and those that its sessions' conditions share."""
+    rows = tuple(_rows_of_part(person, members))
+    numbers, trials = tuple(person.row_numbers[place] for place in members), person.arrays
+    is_shared = trials.is_pair
+    presentations = (row.presentations.get(name) for row in rows for name in row.conditions)
+    # The staircase plays the protocol's own sounds.
+    if any(shown and shown.is_like_staircase for shown in presentations):
+        is_shared |= trials.is_staircase
+    in_part = np.zeros(len(trials), bool)
+    for number, names in zip(numbers, members.values(), strict=True):
+        is_named = condition_places(trials, names) >= 0
+        in_part |= (trials.participant_row == number) & (is_named | is_shared)
+    return replace(
+        person,
+        label=f"{person.label}, {part.name}" if part.name else person.label,
+        rows=rows,
+        row_numbers=numbers,
+        trials=person.trials[in_part],
+        verdicts=tuple(person.verdicts[place] for place in members),
+        part=part,
+        whole_names={name: whole_name(part, name) for names in members.values() for name in names},
+    )
+
+
+def _rows_of_part(person: PersonData, members: _Members) -> Iterator[ParticipantRow]:
+    for place, names in members.items():
+        row = person.rows[place]
+        shown = row.presentations.get(names[0])
+        steps = shown.rating_steps if shown else row.rating_steps
+        yield replace(row, conditions=tuple(names), rating_steps=steps)

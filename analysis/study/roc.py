@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 
 from analysis import stats
-from analysis.study.counts import Counts, outcome_counts, rating_counts
+from analysis.stats.inputs import Floats
+from analysis.stats.roc_result import bootstrap_fits
+from analysis.study.trials import Counts, Trials, outcome_counts, rating_counts
 
 BOOTSTRAP_RESAMPLES = 2000
 _NO_ANSWERS = "These are scores, with no answers to fit."
@@ -22,12 +22,14 @@ POOLED = (
 
 @dataclass(frozen=True)
 class Roc:
+    """The equal-variance fit and the model-free area of one set of trials."""
+
     source: Literal["conditions", "ratings", "scores"]
     counts: Counts
     equal_variance: stats.RocFit
     auc_empirical: float | None
     empirical: stats.EmpiricalRoc | None
-    """For ratings and scores. DeLong's method does not apply to conditions."""
+    """Only ratings and scores have this. DeLong's method does not apply to conditions."""
 
     @property
     def headline(self) -> stats.RocFit | stats.EmpiricalRoc:
@@ -39,7 +41,7 @@ class Roc:
 
 @dataclass(frozen=True)
 class FullRoc(Roc):
-    """With the slower estimates, which a single level goes without."""
+    """An ROC with the slower estimates too, which a single level goes without."""
 
     unequal_variance: stats.RocFit
     variance_test: stats.VarianceTest
@@ -48,7 +50,7 @@ class FullRoc(Roc):
 
 
 def is_fitted_on_ratings(has_ratings: bool, conditions: int, has_yes_no: bool = True) -> bool:
-    """Whether ratings give the headline ROC. If not, each condition gives one yes/no point.
+    """Tell whether ratings give the headline ROC. If not, each condition gives one yes/no point.
 
     Conditions move every rating's criterion, so their yes/no points are the sounder basis.
     """
@@ -56,25 +58,24 @@ def is_fitted_on_ratings(has_ratings: bool, conditions: int, has_yes_no: bool = 
 
 
 def listeners_roc(
-    trials: pd.DataFrame,
+    trials: Trials,
     conditions: Sequence[str],
     rating_steps: int,
     rating_names: Sequence[str] = (),
 ) -> Roc:
-    is_answered, is_rated = trials["said_yes"].notna(), trials["rating"].notna()
+    """Fit the ratings, or else each condition's yes/no point, or else the scores."""
+    is_answered, is_rated = trials.is_answered, trials.is_rated
     pooled = (POOLED,) if len(conditions) > 1 else ()
     has_ratings, has_yes_no = bool(is_rated.any()), bool(is_answered[is_rated].all())
     if is_fitted_on_ratings(has_ratings, len(conditions), has_yes_no):
         counts = rating_counts(trials, rating_steps)
-        fit, empirical = (
-            stats.fit_rating_roc(*counts, names=rating_names),
-            stats.empirical_rating_roc(*counts),
-        )
+        fit = stats.fit_rating_roc(*counts, names=rating_names)
+        empirical = stats.empirical_rating_roc(*counts)
         fit = replace(fit, warnings=fit.warnings + pooled)
         return Roc("ratings", counts, fit, empirical.auc, empirical)
     counts = outcome_counts(trials, conditions)
     fit = stats.fit_roc(*counts)
-    if (is_answered | trials["timed_out"]).any() or trials["level"].isna().all():
+    if (is_answered | trials.timed_out).any() or np.isnan(trials.level).all():
         return Roc("conditions", counts, fit, stats.trapezoid_auc(*counts), None)
     scores = level_roc(trials)
     scores = replace(scores, warnings=scores.warnings + pooled)
@@ -82,11 +83,12 @@ def listeners_roc(
 
 
 def full_roc(
-    trials: pd.DataFrame,
+    trials: Trials,
     conditions: Sequence[str],
     rating_steps: int,
     rating_names: Sequence[str] = (),
 ) -> FullRoc:
+    """Fit the ROC with equal and with unequal variances, and bootstrap both areas."""
     roc = listeners_roc(trials, conditions, rating_steps, rating_names)
     equal = roc.equal_variance
     if roc.source == "ratings":
@@ -95,28 +97,31 @@ def full_roc(
         unequal = stats.fit_roc(*roc.counts, equal_variance=False)
     else:
         unequal = replace(equal, equal_variance=False)
+    # A fixed seed, so that the same data always give the same numbers.
+    of_equal, of_unequal = bootstrap_fits([equal, unequal], BOOTSTRAP_RESAMPLES, seed=0)
     return FullRoc(
         **vars(roc),
         unequal_variance=unequal,
         variance_test=stats.compare_variances(equal, unequal),
-        # A fixed seed, so that the same data always give the same numbers.
-        equal_variance_bootstrap=equal.bootstrap(BOOTSTRAP_RESAMPLES, seed=0),
-        unequal_variance_bootstrap=unequal.bootstrap(BOOTSTRAP_RESAMPLES, seed=0),
+        # Each resample's area would be most of what a person's results weigh.
+        equal_variance_bootstrap=replace(of_equal, aucs=None),
+        unequal_variance_bootstrap=replace(of_unequal, aucs=None),
     )
 
 
-def no_roc(trials: pd.DataFrame, conditions: Sequence[str], because: str) -> FullRoc:
-    """For trials that no one curve describes."""
-    empty = full_roc(trials.iloc[:0], conditions, 0)
+def no_roc(trials: Trials, conditions: Sequence[str], because: str) -> FullRoc:
+    """Return an ROC whose every status is `because`, for trials that no one curve describes."""
+    empty = full_roc(trials[:0], conditions, 0)
     fits = {name: replace(getattr(empty, name), status=because) for name in _FITS}
     return replace(empty, **fits)
 
 
-def level_roc(trials: pd.DataFrame) -> stats.EmpiricalRoc:
-    """The ROC of a threshold swept over the levels."""
+def level_roc(trials: Trials) -> stats.EmpiricalRoc:
+    """Return the ROC of a threshold swept over the levels."""
     return stats.empirical_roc(*levels_by_class(trials))
 
 
-def levels_by_class(trials: pd.DataFrame) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    levels, is_signal = trials["level"].to_numpy(), trials["is_signal"].to_numpy()
+def levels_by_class(trials: Trials) -> tuple[Floats, Floats]:
+    """Return the known levels of the noise trials, and those of the signal trials."""
+    levels, is_signal = trials.level, trials.is_signal
     return levels[~np.isnan(levels) & ~is_signal], levels[~np.isnan(levels) & is_signal]

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from analysis.stats.result import OK
+from analysis.study.trials import Trials
 
 _MAX_NAMED = 3
 
@@ -41,3 +42,8 @@ class LevelScale:
             f"The levels are on {len(self.names)} different scales{named}, so they are not "
             "compared or averaged."
         )
+
+
+def scale_of_trials(trials: Trials) -> LevelScale:
+    """Return the scale, or the mixture of scales, that these trials' levels lie on."""
+    return LevelScale.of(set(trials.level_scale.tolist()) - {None})

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from analysis import compare_aucs, fit_hierarchical, fit_meta_d, stats
-from analysis.stats.wald import wald_test
+from analysis.stats.factorial import wald_test
 from tests.simulated import EXPECTED, FROM_R, mixed_balanced
 
 
