@@ -139,7 +139,7 @@ def paired(**columns: Any) -> None:
 
 
 def is_tally(column: object) -> bool:
-    """Return rows of hits, misses, false alarms and rejections, from columns or a table."""
+    """Tell whether pandas' value_counts() made this, which sorts by frequency and omits zeros."""
     return hasattr(column, "iloc") and getattr(column, "name", None) == "count"
 
 

@@ -58,22 +58,22 @@ class Conditions:
 
     def terms(self, cuts: Floats) -> Terms:
         """Return the log-likelihood at these cuts, and its derivatives in them."""
-        no, yes = self.counts
         log_density, distances = -0.5 * cuts * cuts - _LOG_ROOT_TWO_PI, np.abs(cuts)
         if distances.max(initial=0) < _FAR_CUT:
             # One tail gives both cells, at half the cost.
-            tail, is_above, density = ndtr(-distances), cuts > 0, np.exp(log_density)
-            rest = 1 - tail
-            p_no, p_yes = np.where(is_above, rest, tail), np.where(is_above, tail, rest)
-            log_no, log_yes = np.log(p_no), np.log(p_yes)
-            by_no, by_yes = density / p_no, density / p_yes
+            tail = ndtr(-distances)
+            cells = np.where([cuts > 0, cuts < 0], 1 - tail, tail)
+            log_cells, ratios = np.log(cells), np.exp(log_density) / cells
         else:
-            log_no, log_yes = log_ndtr(cuts), log_ndtr(-cuts)
-            by_no, by_yes = np.exp(log_density - log_no), np.exp(log_density - log_yes)
-        up, down = no * by_no, yes * by_yes
-        gradient = up - down
-        diagonal = up * by_no + down * by_yes + cuts * gradient
-        return Terms((no * log_no + yes * log_yes).sum((0, 1)), gradient, diagonal, None)
+            log_cells = log_ndtr([cuts, -cuts])
+            ratios = np.exp(log_density - log_cells)
+        # Each product takes the place of a factor that is done with, since the arrays are large.
+        log_cells *= self.counts
+        weighted = self.counts * ratios
+        gradient = weighted[0] - weighted[1]
+        weighted *= ratios
+        diagonal = weighted[0] + weighted[1] + cuts * gradient
+        return Terms(log_cells.sum((0, 1, 2)), gradient, diagonal, None)
 
     def starting_cuts(self) -> Floats:
         cuts: Floats = ndtri((self.counts[0] + 0.5) / (self.counts.sum(0) + 1))

@@ -10,7 +10,7 @@ from analysis.stats.result import Z_95
 
 MAX_LAPSE_RATE = 0.5
 _FARTHEST_LOG_RATIO = 4.0
-_LOG_ROOT_TWO_PI = 0.5 * np.log(2 * np.pi)
+_ROOT_TWO_PI = np.sqrt(2 * np.pi)
 _SMALLEST = 1e-150  # Its reciprocal can still be squared.
 
 
@@ -47,11 +47,6 @@ class _Point(NamedTuple):
     p_no: Floats
     log_likelihood: float
 
-    @property
-    def density(self) -> Floats:
-        density: Floats = np.exp(self.eta * self.eta * -0.5 - _LOG_ROOT_TWO_PI)
-        return density
-
 
 def _evaluate(data: BinomialData, parameters: Floats) -> _Point:
     eta, lapse = data.design @ parameters[:-1] + data.offset, float(parameters[-1])
@@ -61,31 +56,36 @@ def _evaluate(data: BinomialData, parameters: Floats) -> _Point:
     return _Point(parameters, eta, phi, p_yes, p_no, log_likelihood)
 
 
+def _jacobian(data: BinomialData, point: _Point) -> tuple[Floats, Floats]:
+    """Return the normal density, and the derivative of P(yes) in each parameter."""
+    density = np.exp(-point.eta * point.eta / 2) / _ROOT_TWO_PI
+    jacobian = np.empty((len(density), len(point.parameters)))
+    jacobian[:, :-1] = data.design * ((1 - point.parameters[-1]) * density)[:, None]
+    jacobian[:, -1] = 0.5 - point.phi
+    return density, jacobian
+
+
 def _step(data: BinomialData, point: _Point, free_lapse: bool) -> tuple[Floats, float]:
     """Return Newton's step, kept ascending and within the lapse rate's range, and its gain."""
-    design, lapse, density = data.design, float(point.parameters[-1]), point.density
-    # The log-likelihood's slope and curvature in P(yes), and the slope of P(yes) in eta.
-    per_yes, per_no = data.yes / point.p_yes, data.no / point.p_no
-    slope, curvature = per_yes - per_no, per_yes / point.p_yes + per_no / point.p_no
-    by_eta = (1 - lapse) * density
-    score, weighted = slope * by_eta, curvature * by_eta
-    gradient = score @ design
-    values, vectors = np.linalg.eigh(design.T * (weighted * by_eta + score * point.eta) @ design)
+    design, lapse = data.design, float(point.parameters[-1])
+    density, jacobian = _jacobian(data, point)
+    p_gradient = data.yes / point.p_yes - data.no / point.p_no
+    gradient = p_gradient @ jacobian
+    matrix = jacobian.T * (data.yes / point.p_yes**2 + data.no / point.p_no**2) @ jacobian
+    bending = design.T * (p_gradient * (1 - lapse) * point.eta * density) @ design
+    values, vectors = np.linalg.eigh(matrix[:-1, :-1] + bending)
     inverse = vectors / (np.abs(values) + 1e-12) @ vectors.T
-    step = np.zeros(len(point.parameters))
-    step[:-1] = inverse @ gradient
-    if not free_lapse:
-        return step, float(step[:-1] @ gradient)
-    by_lapse = 0.5 - point.phi
-    lapse_gradient = float(slope @ by_lapse)
-    coupling = (weighted * by_lapse + slope * density) @ design
-    solved = inverse @ coupling
-    remaining = abs(float(curvature @ (by_lapse * by_lapse) - coupling @ solved)) + 1e-12
-    change = (lapse_gradient - float(solved @ gradient)) / remaining
-    # Never all the way to 0, where one stray answer makes the curvature too large to move on.
-    step[-1] = change = min(max(change, -0.95 * lapse), MAX_LAPSE_RATE - lapse, 0.1)
-    step[:-1] -= solved * change
-    return step, float(step[:-1] @ gradient) + change * lapse_gradient
+    step, remaining = np.zeros(len(gradient)), gradient[:-1]
+    if free_lapse:
+        coupling = matrix[-1, :-1] + (p_gradient * density) @ design
+        solved = coupling @ inverse
+        curvature = abs(matrix[-1, -1] - solved @ coupling) + 1e-12
+        change = (gradient[-1] - solved @ remaining) / curvature
+        # Never all the way to 0, where one stray answer makes the curvature too large to move on.
+        step[-1] = min(max(change, -0.95 * lapse), MAX_LAPSE_RATE - lapse, 0.1)
+        remaining = remaining - coupling * step[-1]
+    step[:-1] = inverse @ remaining
+    return step, float(step @ gradient)
 
 
 def maximise(
@@ -163,9 +163,8 @@ def covariance(data: BinomialData, parameters: Floats, free_lapse: bool) -> Floa
     A direction that the data do not constrain gets a huge variance.
     """
     point = _evaluate(data, parameters)
-    by_weights = data.design * ((1 - parameters[-1]) * point.density)[:, None]
     size = len(parameters) if free_lapse else len(parameters) - 1
-    jacobian = np.column_stack([by_weights, 0.5 - point.phi])[:, :size]
+    jacobian = _jacobian(data, point)[1][:, :size]
     values, vectors = np.linalg.eigh(
         jacobian.T * ((data.yes + data.no) / (point.p_yes * point.p_no)) @ jacobian
     )
