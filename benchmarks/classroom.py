@@ -124,7 +124,8 @@ def main() -> None:
         f"{waits_ms.max():.0f}; {np.mean(waits_ms <= TARGET_MS):.2%} within {TARGET_MS} ms.\n"
         f"Memory: server {empty_mb:.0f} MB empty and {peaks_mb['server']:.0f} at most; analysis "
         f"{peaks_mb['analysis']:.0f}.\nOwn results within "
-        f"{max(student.results_after_s for student in students):.0f} s. Full report: {report_s:.0f} s."
+        f"{max(student.results_after_s for student in students):.0f} s. "
+        f"Full report: {report_s:.0f} s."
     )
     if args.flood:
         print(f"The flood made {sent.value / minutes / 60:.0f} requests a second.")

@@ -107,7 +107,8 @@ def test_no_problem_that_a_page_can_meet_names_a_flag_or_a_command():
             problems += 1
             if kind not in ABOUT_A_FLAG and COMMAND_OR_FLAG.search(problem):
                 offenders.append(f"{name}:{line} {kind}")
-    assert (offenders, problems > 200) == ([], True)
+    assert problems > 200
+    assert not offenders, "\n".join(offenders)
 
 
 def test_the_search_sees_a_flag_through_a_variable_but_not_in_a_remedy():
