@@ -1,20 +1,23 @@
-"""A plot on a matplotlib Axes, which may be a caller's, with other plots on it already."""
+"""Drawing a plot's layers on a matplotlib Axes, which may be a caller's and hold other plots."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from analysis.formatting import printable
-from analysis.plots.plot import AUTO, INK, Area, Guide, Line, Plot, Points
+from analysis.plots.plot import AUTO, INK, Area, Guide, Layer, Line, Numbers, Plot, Points
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
 def draw(plot: Plot, axes: Axes) -> Axes:
-    """The title, ticks, legend and any limits that are not fixed are left to the Axes' owner."""
+    """Draw the layers and labels. The title, ticks, legend and free limits are the caller's."""
     draw_layers(plot, axes)
     axes.set(xlabel=printable(plot.x.label), ylabel=printable(plot.y.label))
     if plot.x.is_fixed:
@@ -26,11 +29,11 @@ def draw(plot: Plot, axes: Axes) -> Axes:
     return axes
 
 
-def draw_layers(plot: Plot, axes: Axes) -> list[Any]:
-    """Returns each layer's handle for a legend."""
-    handles = []
+def draw_layers(plot: Plot, axes: Axes) -> list[tuple[Any, str]]:
+    """Draw the layers, and return the handle and the label of each that belongs in a legend."""
+    keys = []
     line_colour: Any = None
-    for layer in plot.layers:
+    for layer in _with_lines_joined(plot.layers):
         handle: Any
         if isinstance(layer, Line):
             handle = _line(axes, layer)
@@ -45,21 +48,48 @@ def draw_layers(plot: Plot, axes: Axes) -> list[Any]:
             handle = _points(axes, layer, line_colour)
         if layer.label:
             handle.set_label(_literal(layer.label))
-        handles.append(handle)
-    return handles
+            keys.append((handle, layer.label))
+    return keys
+
+
+def _with_lines_joined(layers: Sequence[Layer]) -> Iterator[Layer]:
+    """Make one line of each run of like ones, since a line for each of 1,000 people is slow."""
+
+    def look(layer: Layer) -> tuple[Any, ...] | None:
+        if isinstance(layer, Line) and not layer.label and layer.colour != AUTO:
+            return layer.colour, layer.width, layer.dashes
+        return None
+
+    for shared_look, run in groupby(layers, look):
+        if shared_look is None:
+            yield from run
+        else:
+            lines = [layer for layer in run if isinstance(layer, Line)]
+            x, y = _with_gaps(line.x for line in lines), _with_gaps(line.y for line in lines)
+            yield replace(lines[0], x=x, y=y)
+
+
+def _with_gaps(pieces: Iterable[Numbers]) -> Numbers:
+    """Join coordinates with a NaN between the pieces, at which matplotlib lifts the pen."""
+    gapped = [part for piece in pieces for part in (np.asarray(piece, dtype=float), [np.nan])]
+    return np.concatenate(gapped)[:-1]
+
+
+def _coordinates(layer: Line | Points) -> tuple[Numbers, Numbers]:
+    return np.asarray(layer.x, dtype=float), np.asarray(layer.y, dtype=float)
 
 
 def _literal(label: str) -> str:
-    """Text that matplotlib will neither typeset as mathematics nor hide from a legend."""
+    """Return text that matplotlib will neither typeset as mathematics nor hide from a legend."""
     escaped = printable(label).replace("$", r"\$")
     return f" {escaped}" if escaped.startswith("_") else escaped
 
 
 def _line(axes: Axes, line: Line) -> Any:
-    x, y = (np.asarray(each, dtype=float) for each in (line.x, line.y))
+    x, y = _coordinates(line)
     if line.colour == AUTO:
         return axes.plot(x, y)[0]
-    dashes = (0, [each / line.width for each in line.dashes]) if line.dashes else "-"
+    dashes = (0, [length / line.width for length in line.dashes]) if line.dashes else "-"
     return axes.plot(x, y, color=line.colour, lw=0.8 * line.width, linestyle=dashes)[0]
 
 
@@ -73,22 +103,22 @@ def _area(axes: Axes, area: Area, line_colour: Any) -> Any:
 
 
 def _points(axes: Axes, points: Points, line_colour: Any) -> Any:
-    x, y = (np.asarray(each, dtype=float) for each in (points.x, points.y))
+    x, y = _coordinates(points)
     look: dict[str, Any] = {"color": line_colour}
     if points.style.colour != AUTO:
         size, alpha, edge = (4, 0.45, 0.0) if points.faint else (8, 1, 0.8)
         look = {"color": points.style.colour, "ms": size, "alpha": alpha, "mec": "w", "mew": edge}
-    for at, interval in zip(x, points.y_intervals, strict=False):
-        if interval:
-            axes.plot([at, at], interval, color=look["color"], linewidth=1.5)
+    if bars := [([at, at], ends) for at, ends in zip(x, points.y_intervals, strict=False) if ends]:
+        bar_x, bar_y = map(_with_gaps, zip(*bars, strict=True))
+        axes.plot(bar_x, bar_y, color=look["color"], linewidth=1.5)
     return axes.plot(x, y, points.style.marker, clip_on=False, **look)[0]
 
 
 def _joined_points(axes: Axes, points: Points) -> Any:
-    x, y = (np.asarray(each, dtype=float) for each in (points.x, points.y))
+    x, y = _coordinates(points)
     errors = None
     if points.y_intervals:
-        low, high = np.array([each or (np.nan, np.nan) for each in points.y_intervals]).T
+        low, high = np.array([ends or (np.nan, np.nan) for ends in points.y_intervals]).T
         # Rounding can leave a limit just past its estimate, which matplotlib refuses.
         errors = np.maximum([y - low, high - y], 0)
     look: dict[str, Any] = {} if points.style.colour == AUTO else {"color": points.style.colour}
