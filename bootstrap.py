@@ -21,6 +21,9 @@ from tools.support import Ability, remedy
 from twigsnap.launcher import write_launcher
 
 ROOT = Path(__file__).resolve().parent
+PACKAGES = ("analysis", "experiment", "stimuli", "twigsnap")
+# By itself, pytest leaves out the slow tests, and those that need the booth, a browser or R.
+ALL_MARKERS = ("-m", "")
 DEBIAN_PACKAGES_FOR_TESTS = (
     *("xvfb", "xdotool", "xauth", "x11-utils", "x11-xserver-utils", "x11-xkb-utils", "openbox"),
     *("libgl1", "libglu1-mesa", "libgl1-mesa-dri", "libglx-mesa0"),
@@ -70,6 +73,7 @@ def shortfall(environment: Environment, python: Python, named: str | None) -> st
 
 
 def require_installer(python: Python) -> None:
+    """Stop, with advice, unless the Python can set up an environment."""
     if not python.can_install:
         sys.exit(
             f"{python} cannot set up an environment, because it lacks venv or pip. On Debian and "
@@ -80,6 +84,7 @@ def require_installer(python: Python) -> None:
 
 
 def install(environment: Environment, python: Python, is_inside: bool, extras: str) -> None:
+    """Install twigsnap, first making the environment unless the Python is the one inside it."""
     if not is_inside:
         require_installer(python)
         environment.create(python)
@@ -93,6 +98,7 @@ def install(environment: Environment, python: Python, is_inside: bool, extras: s
 
 
 def install_debian_packages(names: tuple[str, ...]) -> None:
+    """Install those that are missing, or name them all on a system that is not Debian."""
     if not shutil.which("dpkg-query"):
         print(f"This is not Debian, so install its equal of: {' '.join(names)}")
         return
@@ -106,19 +112,35 @@ def install_debian_packages(names: tuple[str, ...]) -> None:
         call(*apt, "install", "--yes", "--no-install-recommends", *missing, cwd=ROOT)
 
 
+def check_scripts(deno: Path, project: Path) -> None:
+    """Lint the JavaScript, and check its layout and its types, as deno.json says."""
+    os.environ["DENO_NO_UPDATE_CHECK"] = "1"
+    call(deno, "lint", cwd=project)
+    call(deno, "fmt", "--check", cwd=project)
+    call(deno, "check", "--quiet", "--no-remote", "--no-npm", *PACKAGES, cwd=project)
+
+
 def test(environment: Environment) -> None:
+    """Run every check and every test, but for those under Wine."""
     call(environment.program("ruff"), "check", cwd=ROOT)
     call(environment.program("ruff"), "format", "--check", cwd=ROOT)
     call(environment.program("mypy"), cwd=ROOT)
     call(environment.program("lint-imports"), cwd=ROOT)
+    check_scripts(environment.program("deno"), ROOT)
     # Tests start hundreds of processes, and a machine may be set never to cache their bytecode.
-    packages = ("analysis", "experiment", "stimuli", "twigsnap")
-    call(environment.program("python"), "-m", "compileall", "-q", *packages, cwd=ROOT)
+    call(environment.program("python"), "-m", "compileall", "-q", *PACKAGES, cwd=ROOT)
     # The booth's tests share one worker, because they run in real time.
-    call(environment.program("pytest"), "--numprocesses=2", "--dist=loadgroup", cwd=ROOT)
+    call(
+        environment.program("pytest"),
+        *ALL_MARKERS,
+        "--numprocesses=2",
+        "--dist=loadgroup",
+        cwd=ROOT,
+    )
 
 
 def run(task: str, named: str | None) -> None:
+    """Install twigsnap and do the task. `named` is a Python that the user chose."""
     on_windows = task == "test-windows"
     testing = task == "test" or on_windows
     if testing and sys.platform != "linux":
@@ -140,7 +162,8 @@ def run(task: str, named: str | None) -> None:
         python = pythons.examine(python.path) or python  # It may have gained ensurepip.
     install(environment, python, is_inside, "[test]" if testing else "")
     if on_windows:
-        call(environment.program("pytest"), "--verbose", "tests/windows", cwd=ROOT)
+        options = (*ALL_MARKERS, "--numprocesses=0", "--verbose")
+        call(environment.program("pytest"), *options, "tests/windows", cwd=ROOT)
         return
     if testing:
         test(environment)

@@ -14,8 +14,9 @@ from tools.support import NO_COMPILING, WHEELS_ONLY
 
 
 def call(*command: str | Path, cwd: Path) -> None:
+    """Print a command and run it. If it fails, stop."""
     words = [str(part) for part in command]
-    shown = " ".join(words)
+    shown = " ".join(word or '""' for word in words)
     print(f"> {shown}", flush=True)
     if subprocess.run(words, cwd=cwd, check=False).returncode:
         sys.exit(f"This step failed, for the reason above: {shown}")
@@ -23,6 +24,8 @@ def call(*command: str | Path, cwd: Path) -> None:
 
 @dataclass(frozen=True)
 class Environment:
+    """The virtual environment in a project's folder."""
+
     project: Path
 
     @property
@@ -31,7 +34,7 @@ class Environment:
 
     @property
     def _stamp(self) -> Path:
-        """Marks the folder as ours. Once the folder is whole, it holds the folder's path."""
+        """The file that marks the folder as ours. Once the folder is whole, it holds its path."""
         return self.folder / "made-by-bootstrap"
 
     def program(self, name: str) -> Path:
@@ -46,6 +49,7 @@ class Environment:
         return inside if inside and inside.prefix == self.folder.resolve() else None
 
     def may_be_replaced(self) -> bool:
+        """Say whether the folder is absent, empty or ours, and so holds nothing of the user's."""
         if self.folder.is_symlink():
             return False
         if self.folder.is_dir():
@@ -53,6 +57,7 @@ class Environment:
         return not self.folder.exists()
 
     def create(self, python: Python) -> None:
+        """Make the folder afresh, with pip and nothing else."""
         if not self.may_be_replaced():
             sys.exit(
                 f"{self.folder} is in the way of an environment for {python.build}, and may hold "
@@ -80,6 +85,7 @@ class Environment:
             self._install((python.path, "-m", "pip", "--python", self.folder), WHEELS_ONLY, "pip")
 
     def install(self, extras: str) -> None:
+        """Install the project at the pinned versions. `extras` is such as "[test]", or empty."""
         pip = (self.program("python"), "-m", "pip")
         # The pinned pip comes first, because older ones cannot pin what packs the sources.
         self._install(pip, WHEELS_ONLY, "pip")

@@ -82,8 +82,8 @@ def resolve(build: Build, version: str, constraints: Path) -> dict[str, str]:
         pins = _requirements(constraints.read_text("utf-8"))
         extra_input += [pin.name for pin in pins if pin.name.startswith("pyobjc")]
     macos = ".".join(oldest) if build.system == "macOS" else "13.0"
-    found = _compile(*options, "-c", constraints, extra_input="\n".join(extra_input), macos=macos)
-    return {each.name: str(each.specifier) for each in _requirements(found)}
+    listing = _compile(*options, "-c", constraints, extra_input="\n".join(extra_input), macos=macos)
+    return {package.name: str(package.specifier) for package in _requirements(listing)}
 
 
 def check(build: Build, version: str, constraints: Path = CONSTRAINTS) -> None:
@@ -121,6 +121,7 @@ def without_needless_markers(pins: str) -> str:
 
 
 def renew(uv_options: list[str]) -> None:
+    """Resolve the pins afresh, and replace constraints.txt only once every target takes them."""
     with tempfile.TemporaryDirectory() as folder:
         draft = Path(folder, CONSTRAINTS.name)
         draft.write_bytes(CONSTRAINTS.read_bytes())  # uv prefers what its output file holds.

@@ -17,7 +17,13 @@ from tools.support import SUPPORT, Ability, Build
 
 PROBE = Path(__file__).with_name("probe.py")
 ANSWER_TIMEOUT_S = 30
-VERSIONS = sorted({v for each in SUPPORT.values() for v in (*each.everything, *each.analysis)})
+VERSIONS = sorted(
+    {
+        version
+        for support in SUPPORT.values()
+        for version in (*support.everything, *support.analysis)
+    }
+)
 
 # Each is a folder and a pattern within it. Installers often leave these off the PATH.
 WINDOWS_PLACES = (
@@ -40,6 +46,8 @@ OTHER_PLACES = (
 
 @dataclass(frozen=True)
 class Python:
+    """An installed Python, as it describes itself."""
+
     path: str
     prefix: Path
     base_prefix: Path
@@ -108,6 +116,7 @@ def programs() -> Iterator[str]:
 
 
 def installed() -> Iterator[Python]:
+    """Give the Pythons on this computer, examining each only when it is asked for."""
     return filter(None, map(examine, programs()))
 
 

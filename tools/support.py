@@ -7,6 +7,8 @@ from enum import IntEnum
 
 
 class Ability(IntEnum):
+    """How much of twigsnap works with a Python. Only EVERYTHING runs participants."""
+
     NOTHING = 0
     ANALYSIS = 1
     EVERYTHING = 2

@@ -65,8 +65,8 @@ def pip_calls(tmp_path, monkeypatch):
     return calls
 
 
-def has_only(monkeypatch, *found):
-    monkeypatch.setattr(pythons, "installed", lambda: iter(found))
+def has_only(monkeypatch, *installed):
+    monkeypatch.setattr(pythons, "installed", lambda: iter(installed))
 
 
 @pytest.mark.parametrize(
@@ -98,9 +98,9 @@ def test_what_each_python_can_do_and_how_to_get_the_rest(build, ability, advice)
 
 def test_the_first_python_that_can_do_most_is_taken():
     bare = python("3.11", modules=["venv"])
-    found = iter([python("3.13"), bare, python("3.12"), python("3.11")])
-    assert best(found) == python("3.12")
-    assert list(found) == [python("3.11")]
+    candidates = iter([python("3.13"), bare, python("3.12"), python("3.11")])
+    assert best(candidates) == python("3.12")
+    assert list(candidates) == [python("3.11")]
     assert best([python("3.8"), python("3.14"), python("3.13")]) == python("3.14")
     assert best([python("3.13"), bare]) == bare
     assert best([python("3.8", modules=[]), python("3.15")]).build.version == "3.8"
@@ -122,9 +122,9 @@ def test_a_real_python_is_found_behind_stubs(tmp_path, monkeypatch, place):
     monkeypatch.setattr(sys, "executable", str(newer))
     monkeypatch.setenv("PATH", f"{tmp_path}/first:{tmp_path}/second")
     monkeypatch.setenv("HOME", str(tmp_path))
-    at_home = [each for each in pythons.OTHER_PLACES if each[0] == "$HOME"]
+    at_home = [(home, within) for home, within in pythons.OTHER_PLACES if home == "$HOME"]
     monkeypatch.setattr(pythons, "OTHER_PLACES", at_home)
-    assert [each.path for each in pythons.installed()] == [str(newer), str(tmp_path / place)]
+    assert [python.path for python in pythons.installed()] == [str(newer), str(tmp_path / place)]
     assert best(pythons.installed()).path == str(tmp_path / place)
 
 
@@ -141,7 +141,7 @@ def test_it_parses_on_old_pythons():
 @pytest.mark.parametrize("version", ["3.7", "3.8"])
 def test_a_real_old_python_names_a_better_one(tmp_path, monkeypatch, version):
     monkeypatch.setattr(pythons, "VERSIONS", [version])
-    old = next((each for each in pythons.installed() if each.build.version == version), None)
+    old = next((python for python in pythons.installed() if python.build.version == version), None)
     if old is None:
         pytest.skip(f"This computer has no Python {version}.")
     shutil.copy(ROOT / "bootstrap.py", tmp_path)
@@ -157,7 +157,7 @@ def test_a_real_old_python_names_a_better_one(tmp_path, monkeypatch, version):
 
 
 @pytest.mark.parametrize(
-    ("found", "task", "message"),
+    ("installed", "task", "message"),
     [
         (python("3.10"), "demo", r"(?s)does not install on Python 3\.10.*uv python install 3\.11"),
         (python("3.13"), "test", r"(?s)The tests need PsychoPy.*uv python install 3\.11"),
@@ -165,9 +165,9 @@ def test_a_real_old_python_names_a_better_one(tmp_path, monkeypatch, version):
     ],
 )
 def test_a_refusal_comes_before_anything_is_made(
-    tmp_path, monkeypatch, pip_calls, found, task, message
+    tmp_path, monkeypatch, pip_calls, installed, task, message
 ):
-    has_only(monkeypatch, found)
+    has_only(monkeypatch, installed)
     with pytest.raises(SystemExit, match=message):
         bootstrap.run(task, None)
     assert (pip_calls, list(tmp_path.iterdir())) == ([], [])
