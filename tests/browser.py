@@ -20,7 +20,7 @@ OFFLINE = [
 
 @contextmanager
 def chromium(*flags):
-    """Hold it in a module-scoped fixture: only one can be open at a time."""
+    """Start Chromium. Hold it in a module-scoped fixture: only one can be open at a time."""
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if program is None:
         pytest.skip("Chromium is not on PATH")
@@ -31,7 +31,7 @@ def chromium(*flags):
 
 @contextmanager
 def visit(browser, path, device=DESKTOP, script="", **options):
-    """The open page. Leaving fails if it logged an error or asked for any other file."""
+    """Open the page. Leaving fails if it logged an error or asked for any other file."""
     address, problems = path.resolve().as_uri(), []
 
     def admit(route):
@@ -57,8 +57,8 @@ def scrolls_sideways(page):
 
 
 def swipe(page, target, across, down, start=0.3):
-    """A finger, as the browser takes one from a screen. It starts at that share of the width."""
-    target.evaluate("each => each.scrollIntoView({block: 'center'})")
+    """Drag a finger, as a touch screen reports one, from that share of the target's width."""
+    target.evaluate("element => element.scrollIntoView({block: 'center'})")
     box, session = target.bounding_box(), page.context.new_cdp_session(page)
     x, y = box["x"] + start * box["width"], box["y"] + box["height"] / 2
     for step in range(11):
@@ -75,6 +75,7 @@ def number(text):
 
 
 def shown(part, name):
+    """Return the number that an interactive figure shows under that name."""
     return number(part.locator(f'[data-shows="{name}"]').inner_text())
 
 

@@ -1,12 +1,12 @@
 """What the draggable criterion shows: the data that `explorer.js` draws."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from analysis.formatting import fixed, printable
-from analysis.plots.inline_svg import marker_outline
+from analysis.plots.inline_svg import MARKER_OUTLINES
 from analysis.plots.plot import Numbers, Style
 from analysis.report.curves import BOUNDARY_STYLE, thinned, with_area
 from analysis.report.look import Look
@@ -19,25 +19,29 @@ View = dict[str, Any]
 """One pair of distributions with its marks. An explorer with several has a list to choose from."""
 _IDEAL_POINTS = 60
 _Ideal = tuple[tuple[Numbers, Numbers], float | None] | None
+"""The ideal observer's ROC and AUC, where there is one."""
 
 
 def mark(name: str, criterion: float, style: Style) -> dict[str, Any]:
-    look = {"colour": style.colour, "outline": marker_outline(style.marker)}
+    """Return a named criterion that the explorer can be moved to."""
+    look = {"colour": style.colour, "outline": MARKER_OUTLINES[style.marker]}
     return {"name": printable(name), "criterion": criterion, **look}
 
 
 def study_views(results: Results, look: Look) -> list[View]:
-    """Empty without a group, since each listener has their own."""
+    """Return the views of the group or its strata. A lone listener's are in their section."""
     if len(results.group.people) < 2:
         return []
-    groups = [(each.name, each.results) for each in results.strata] or [("", results.group)]
+    groups = [(stratum.name, stratum.results) for stratum in results.strata]
+    groups = groups or [("", results.group)]
     return [view for name, group in groups for view in _group_views(name, group, look)]
 
 
 def person_views(person: Person, look: Look, name: str = "") -> list[View]:
-    ideal = person.level_use.ideal if person.level_use else None
-    beside = (ideal.curve(), ideal.auc) if ideal else None
-    return [_view(name, each, look, beside, "AUC", "Observed") for each in person_models(person)]
+    """Return a view for each of the person's models of evidence."""
+    observer = person.level_use.ideal if person.level_use else None
+    ideal = (observer.curve(), observer.auc) if observer else None
+    return [_view(name, model, look, ideal, "AUC", "Observed") for model in person_models(person)]
 
 
 def _group_views(name: str, group: Group, look: Look) -> Iterator[View]:
@@ -55,21 +59,18 @@ def _group_views(name: str, group: Group, look: Look) -> Iterator[View]:
 def _view(
     name: str, model: EvidenceModel, look: Look, ideal: _Ideal, area: str, observed: str
 ) -> View:
-    styles = _styles(model, look)
+    """Return one view. `area` is what its AUC is called, and `observed` what its marks are."""
+    if model.sigma != 1:
+        area += ", σ free"
+    if not model.is_fitted:
+        area += " from d′"
     view = {
         "name": printable(", ".join(filter(None, (name, model.condition)))),
         "noise": vars(model.noise),
         "signal": vars(model.signal),
-        "marks": [
-            mark(each.name, each.c, style)
-            | {
-                "rates": [each.false_alarm_rate, each.hit_rate],
-                "cells": [fixed(e) for e in (each.c, each.hit_rate, each.false_alarm_rate)],
-            }
-            for each, style in zip(model.criteria, styles, strict=True)
-        ],
+        "marks": list(_marks(model, look)),
         "observed": f"{observed}, by rating" if model.is_rated else observed,
-        "area": area + ", σ free" * (model.sigma != 1) + " from d′" * (not model.is_fitted),
+        "area": area,
         "note": _note(model),
     }
     if ideal:
@@ -78,13 +79,19 @@ def _view(
     return view
 
 
-def _styles(model: EvidenceModel, look: Look) -> Sequence[Style]:
-    if model.is_rated:
-        return [look.styles.get(model.condition, BOUNDARY_STYLE)] * len(model.criteria)
-    return [look.styles[each.name] for each in model.criteria]
+def _marks(model: EvidenceModel, look: Look) -> Iterator[dict[str, Any]]:
+    boundary_style = look.styles.get(model.condition, BOUNDARY_STYLE)
+    for criterion in model.criteria:
+        style = boundary_style if model.is_rated else look.styles[criterion.name]
+        hit_rate, false_alarm_rate = criterion.hit_rate, criterion.false_alarm_rate
+        yield mark(criterion.name, criterion.c, style) | {
+            "rates": [false_alarm_rate, hit_rate],
+            "cells": [fixed(criterion.c), fixed(hit_rate), fixed(false_alarm_rate)],
+        }
 
 
 def _note(model: EvidenceModel) -> str:
+    """Return the caption, which says where the curves come from."""
     variance = "The curves are normal, with equal variance, and give the AUC shown."
     if not model.is_fitted:
         variance = (

@@ -1,29 +1,49 @@
 """A folder of results, which replaces earlier results and never touches anything else."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
+from analysis.formatting import printable
 from analysis.importers.own_tables import is_own_table
 from analysis.io.writing import statistics_table_bytes, table_bytes
 from analysis.methods.analysis import table_analysis
 from analysis.methods.further import further_analyses
 from analysis.methods.text import methods_text
 from analysis.plots.figure_files import figure_bytes
+from analysis.plots.plot import Plot
 from analysis.report.figures import stamp_of, study_figures
-from analysis.report.files import CAPTIONS_NAME, captions_text, described
 from analysis.report.page import report_html
 from analysis.results import Results
 from analysis.sources import Progress
 from analysis.study.as_json import json_text
 from analysis.study.as_tables import result_tables
 from analysis.study.as_trials import TooManyTrialsError, scored_trials
-from experiment.outputs.ownership import write_folder
+from experiment.errors import Message, Remedy
+from experiment.outputs import write_folder
 from experiment.session.layout import SessionFolder
 from experiment.workers import Mapper
 
 REPORT_NAME = "report.html"
-_TRIAL_TABLE_NAME = "trials.csv"
+_TRIAL_TABLE_NAME, _CAPTIONS_NAME = "trials.csv", "figures/captions.txt"
+_HOLDS = {
+    "results.json": "every number",
+    "methods.txt": "the methods, as plain text",
+    _TRIAL_TABLE_NAME: "a row for each scored trial",
+    "participants.csv": "a row for each person",
+    "parts.csv": "a row for each of a person's visits, tasks or sets of sounds",
+    "conditions.csv": "a row for each person in each condition",
+    "levels.csv": "a row for each person at each signal level",
+    "staircases.csv": "a row for each threshold",
+    "confidence.csv": "a row for each person at each step of confidence",
+    "group_means.csv": "the means, with their intervals",
+    "group_tests.csv": "the group's tests",
+    "auc_tests.csv": "a row for each pair of a person's AUCs",
+    "factorial.csv": "a row for each effect of the factors",
+    "contrasts.csv": "a row for each follow-up contrast",
+    "correlations.csv": "a row for each score with each measure",
+    _CAPTIONS_NAME: "the caption of each figure",
+}
 
 
 def write_results(
@@ -32,51 +52,70 @@ def write_results(
     progress: Progress,
     inputs: Sequence[Path] = (),
     mapper: Mapper = map,
-) -> list[str]:
-    """Returns warnings. `inputs` are the paths that were analysed."""
+) -> list[Message]:
+    """Write the report, the tables and the figures, and return any warnings.
+
+    `inputs` are the paths that were analysed, which must not be replaced.
+    """
     # First, so that any helpers draw them while the rest is made.
-    figures = study_figures(results)
-    saved = mapper(partial(figure_bytes, stamp=stamp_of(results)), figures)
-    methods, contents, warnings = _methods(results), _json_and_tables(results), []
-    if methods:
+    figures, stamp = study_figures(results), stamp_of(results)
+    drawn = mapper(partial(figure_bytes, stamp=stamp), figures)
+    contents, warnings = _json_and_tables(results), []
+    if methods := _methods(results):
         sections = (f"{heading}\n\n{text}\n" for heading, text in methods)
         contents["methods.txt"] = "\n".join(sections).encode()
-    if _holds_trials_of_its_own(out):
-        warnings.append(
-            f"The trial table is not written, since {out / _TRIAL_TABLE_NAME} is your data. To get "
-            "it, give --out another folder."
-        )
+    trial_table = _trial_table(results, out)
+    if isinstance(trial_table, Message):
+        warnings.append(trial_table)
     else:
-        try:
-            contents[_TRIAL_TABLE_NAME] = statistics_table_bytes(
-                scored_trials(results.sample.data, results.sample.people)
-            )
-        except TooManyTrialsError as error:
-            warnings.append(f"{_TRIAL_TABLE_NAME} is not written. {error}")
+        contents[_TRIAL_TABLE_NAME] = trial_table
     if figures:
-        contents[CAPTIONS_NAME] = captions_text(figures, stamp_of(results)).encode()
-    report = report_html(results, methods, described(contents, figures), progress, mapper)
-    lacks_characters = False
-    drawn = progress(saved, len(figures), "Saving figures")
-    for (files, lacks), plot in zip(drawn, figures, strict=True):
+        contents[_CAPTIONS_NAME] = _captions(figures, stamp).encode()
+    report = report_html(results, methods, _described(contents, figures), progress, mapper)
+    saved = list(progress(drawn, len(figures), "Saving figures"))
+    for plot, (files, _) in zip(figures, saved, strict=True):
         contents |= {f"figures/{plot.name}.{suffix}": data for suffix, data in files.items()}
-        lacks_characters |= lacks
-    if lacks_characters:
-        warnings.append("No installed font has every character of the names. Use the SVG figures.")
+    if any(lacks_characters for _, lacks_characters in saved):
+        problem = "No installed font has every character of the names. Use the SVG figures."
+        warnings.append(Message("font_lacks_characters", problem))
     write_folder(out, contents | {REPORT_NAME: report}, "analyze", inputs)
     return warnings
 
 
 def _json_and_tables(results: Results) -> dict[str, bytes]:
     as_json = results.to_json()
-    tables = {f"{name}.csv": table_bytes(each) for name, each in result_tables(as_json).items()}
+    tables = {f"{name}.csv": table_bytes(table) for name, table in result_tables(as_json).items()}
     return {"results.json": json_text(as_json).encode()} | tables
 
 
-def _holds_trials_of_its_own(out: Path) -> bool:
-    """A session's log has the table's name, and so may a lab's own file."""
+def _trial_table(results: Results, out: Path) -> bytes | Message:
+    """Return the trial table, or the reason that it cannot be written."""
     path = out / _TRIAL_TABLE_NAME
-    return SessionFolder(out).manifest.exists() or (path.exists() and not is_own_table(path))
+    # A session's log has the table's name, and so may a lab's own file.
+    if SessionFolder(out).manifest.exists() or (path.exists() and not is_own_table(path)):
+        return Message(
+            "trial_table_is_data",
+            f"The trial table is not written, since {path} is your data.",
+            Remedy("choose_folder", "To get it, give --out another folder."),
+            file=str(path),
+        )
+    try:
+        return statistics_table_bytes(scored_trials(results.sample.data, results.sample.people))
+    except TooManyTrialsError as error:
+        problem = f"{_TRIAL_TABLE_NAME} is not written. {error.message.problem}"
+        return Message(error.kind, problem, *error.message.remedies, **error.message.facts)
+
+
+def _captions(figures: Sequence[Plot], stamp: str) -> str:
+    """Return the figures' captions. Their files have none, since a journal sets captions itself."""
+    captions = (f"{plot.name}: {plot.title}. {plot.caption}".strip() for plot in figures)
+    return printable("\n\n".join(filter(None, (stamp, *captions))) + "\n")
+
+
+def _described(names: Iterable[str], figures: Sequence[Plot]) -> dict[str, str]:
+    """Return what each file holds, by its name. A figure is listed once, under its SVG file."""
+    titles = {f"figures/{plot.name}.svg": plot.title for plot in figures}
+    return {name: _HOLDS[name] for name in sorted(names, key=list(_HOLDS).index)} | titles
 
 
 def _methods(results: Results) -> list[tuple[str, str]]:

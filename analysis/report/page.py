@@ -1,7 +1,6 @@
 """The report: one HTML file that needs nothing from outside itself."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
+from collections.abc import Iterator, Mapping, Sequence
 from importlib import metadata
 
 from analysis.formatting import printable
@@ -9,17 +8,23 @@ from analysis.report.explorer import study_views
 from analysis.report.figures import main_figures, stratum_plots, stratum_rocs
 from analysis.report.finding import Finding
 from analysis.report.findings import findings, group_findings
-from analysis.report.glossary import glossary
 from analysis.report.group_tables import group_tables
-from analysis.report.listener import Panel, listener_html
+from analysis.report.listeners import (
+    Panel,
+    addresses,
+    answer_table,
+    identity,
+    listener_sections,
+    overview,
+)
 from analysis.report.look import Look, look_of
-from analysis.report.people import addresses, answer_table, overview
 from analysis.report.strata import strata_table, strata_title
+from analysis.report.tables import ReportTable
 from analysis.report.templates import TEMPLATES, parts
 from analysis.report.topics.every import topics
 from analysis.results import Results
 from analysis.sources import Progress
-from analysis.study.person import Person
+from analysis.study.group import Group
 from analysis.study.strata import Stratum
 from experiment.workers import Mapper
 
@@ -35,30 +40,6 @@ _MAX_ROCS_ABOVE = 6
 """With more strata, each one's ROC is only in its folded section."""
 
 
-def banners(results: Results) -> list[str]:
-    lines = []
-    if results.simulated:
-        has_people = any(row.simulated is False for row in results.sample.data.participants)
-        lines.append(PARTLY_SIMULATED if has_people else SIMULATED)
-    if any(in_browser := [row.in_browser for row in results.sample.data.participants]):
-        line = IN_BROWSER.format(which="These sessions" if all(in_browser) else "Some sessions")
-        lines.append(f"{line} {OWN_VOLUMES}" if sum(in_browser) > 1 else line)
-    if results.calibrated is False:
-        has_calibrated = any(row.calibrated for row in results.sample.data.participants)
-        lines.append(PARTLY_NOMINAL if has_calibrated else NOMINAL)
-    return lines
-
-
-def summary_html(results: Results) -> str:
-    """The findings alone, for a notebook."""
-    summary = TEMPLATES.get_template("summary.html").render(
-        notices=[*banners(results), *results.sample.warnings],
-        findings=findings(results),
-        folded=[each for topic in topics(results) if not topic.leads for each in topic.findings],
-    )
-    return printable(summary)
-
-
 def report_html(
     results: Results,
     methods: Sequence[tuple[str, str]],
@@ -66,16 +47,13 @@ def report_html(
     progress: Progress,
     mapper: Mapper = map,
 ) -> bytes:
-    """`files` says what each file beside the report holds.
-
-    It is encoded piece by piece, since as text a large study's page takes several times the memory.
-    """
-    look, group, people = look_of(results), results.group, results.people
-    draw, ids = partial(listener_html, look=look), addresses(people)
-    placed = list(zip(people, ids, strict=True))
-    side_by_side = results.strata if 1 < len(results.strata) <= _MAX_ROCS_ABOVE else ()
-    is_group = len(group.people) > 1
-    shown = group_tables(group, look) if is_group else ()
+    """Return the report. `files` says what each file beside it holds."""
+    look, group, people, strata = look_of(results), results.group, results.people, results.strata
+    section_ids = addresses(people)
+    placed = list(zip(people, section_ids, strict=True))
+    side_by_side = strata if 1 < len(strata) <= _MAX_ROCS_ABOVE else ()
+    counted = {identity(person) for person in people if not person.data.is_practice}
+    sections, packed_figures = listener_sections(people, look, progress, mapper)
     pieces = TEMPLATES.get_template("report.html").generate(
         results=results,
         sample=results.sample,
@@ -85,30 +63,131 @@ def report_html(
         findings=findings(results),
         group_figures=[*main_figures(results, look), *stratum_rocs(side_by_side, look)],
         topics=topics(results),
-        group_tables=list(strata_table(results.strata) if results.strata else shown),
-        strata=[_stratum(each, look) for each in results.strata],
-        strata_title=strata_title(results.strata) if results.strata else "",
+        group_tables=list(strata_table(strata)) if strata else _tables_of(group, look),
+        strata=[_stratum_section(stratum, look) for stratum in strata],
+        strata_title=strata_title(strata) if strata else "",
         views=study_views(results, look),
-        left_out=[(e.data, at) for e, at in placed if not (e.in_sample or e.data.is_practice)],
+        left_out=[
+            (person.data, address)
+            for person, address in placed
+            if not (person.in_sample or person.data.is_practice)
+        ],
         practice=[person.data for person in people if person.data.is_practice],
-        people_left_out=len(_ids(e for e in people if not e.data.is_practice) - _ids(group.people)),
-        overview=next(overview(results), None) if len(people) > 1 else None,
-        row_addresses=[at for person, at in placed for _ in person.parts_or_whole],
+        people_left_out=len(counted - set(map(identity, group.people))),
+        overview=next(overview(results)) if len(people) > 1 else None,
+        row_addresses=[address for person, address in placed for _ in person.parts_or_whole],
         answers=list(answer_table(people)),
-        addresses=ids,
-        listeners=progress(mapper(draw, people), len(people), "Drawing"),
+        addresses=section_ids,
+        listeners=sections,
+        packed_figures=packed_figures,
         methods=methods,
         files=files,
-        glossary=list(glossary(results)),
+        glossary=list(_glossary(results)),
     )
+    # Piece by piece, since as text a large study's page takes several times the memory.
     return b"".join(printable(piece).encode() for piece in pieces)
 
 
-def _ids(people: Iterable[Person]) -> set[tuple[str, str | None]]:
-    return {(each.data.id, each.data.rows[0].folder) for each in people}
+def summary_html(results: Results) -> str:
+    """Return the findings alone, for a notebook."""
+    folded = [topic for topic in topics(results) if not topic.leads]
+    summary = TEMPLATES.get_template("summary.html").render(
+        notices=[*banners(results), *results.sample.warnings],
+        findings=findings(results),
+        folded=[finding for topic in folded for finding in topic.findings],
+    )
+    return printable(summary)
 
 
-def _stratum(stratum: Stratum, look: Look) -> tuple[list[Finding], Panel]:
-    group = stratum.results
-    shown = list(group_tables(group, look)) if len(group.people) > 1 else []
-    return group_findings(group), Panel(stratum.name, list(stratum_plots(stratum, look)), shown)
+def banners(results: Results) -> list[str]:
+    """Return what a reader must know first: that data are simulated, or levels are not true."""
+    lines, sessions = [], results.sample.data.participants
+    if results.simulated:
+        has_people = any(session.simulated is False for session in sessions)
+        lines.append(PARTLY_SIMULATED if has_people else SIMULATED)
+    if any(in_browser := [session.in_browser for session in sessions]):
+        line = IN_BROWSER.format(which="These sessions" if all(in_browser) else "Some sessions")
+        lines.append(f"{line} {OWN_VOLUMES}" if sum(in_browser) > 1 else line)
+    if results.calibrated is False:
+        has_calibrated = any(session.calibrated for session in sessions)
+        lines.append(PARTLY_NOMINAL if has_calibrated else NOMINAL)
+    return lines
+
+
+def _tables_of(group: Group, look: Look) -> list[ReportTable]:
+    return list(group_tables(group, look)) if len(group.people) > 1 else []
+
+
+def _stratum_section(stratum: Stratum, look: Look) -> tuple[list[Finding], Panel]:
+    plots, tables = list(stratum_plots(stratum, look)), _tables_of(stratum.results, look)
+    return group_findings(stratum.results), Panel(stratum.name, plots, tables)
+
+
+def _glossary(results: Results) -> Iterator[tuple[str, str]]:
+    """Yield the terms that these results use, each with its meaning."""
+    all_parts = (part for person in results.people for part in person.parts_or_whole)
+    people = [part for part in all_parts if part.has_scored_trials]
+    with_roc = [person for person in people if not person.data.is_two_interval]
+    fitted = [person for person in with_roc if person.roc.source != "scores"]
+    group = results.group
+    anovas = [anova for anova in results.further.factorial.values() if anova.effects]
+    if with_roc:
+        yield "AUC", "The area under the ROC: 0.5 for guessing, and 1 for perfect performance."
+    if fitted:
+        yield (
+            "Fitted AUC",
+            "From normal evidence of equal variance, by maximum likelihood. A listener's interval "
+            "is a profile-likelihood one.",
+        )
+        yield (
+            "Empirical AUC",
+            "Joins the observed points with straight lines, and so tends to read low.",
+        )
+    elif with_roc:
+        yield (
+            "Empirical AUC",
+            "The share of all pairs of a signal and a noise in which the signal has the higher "
+            "score. A tie counts half. A listener's interval is DeLong's.",
+        )
+    if any(person.roc.equal_variance.auc is not None for person in fitted):
+        yield (
+            "μ, σ, dₐ, G², AIC",
+            "The signal's mean and spread, where the noise has 0 and 1; their separation in units "
+            "of both spreads; the misfit; and the misfit allowing for parameters.",
+        )
+    if any(person.ideal_auc for person in people):
+        yield (
+            "Ideal observer",
+            "A threshold swept over the levels played. It describes the sounds, and a good "
+            "listener can top it by chance.",
+        )
+    if len(with_roc) < len(people):
+        yield (
+            "d′, c",
+            "Sensitivity, divided by √2 to put it on the scale of one sound; and the bias toward "
+            "one interval. A hit is a right choice of the interval that counts as signal, and a c "
+            "above 0 is reluctance to choose it. FA is a false alarm, and CR a correct rejection.",
+        )
+    if any(condition.rates for person in with_roc for condition in person.conditions):
+        yield (
+            "d′, c, β",
+            "Sensitivity, criterion and likelihood ratio, from rates corrected as "
+            "(k + 0.5)/(n + 1). A c above 0 is reluctance to say yes. FA is a false alarm, and CR "
+            "a correct rejection.",
+        )
+    if any(person.level_use and person.level_use.psychometric.spread for person in people):
+        yield "Criterion level", "The level at which the fitted share of “yes” is one half."
+    if any(
+        fit and fit.efficiency for person in people for fit in (person.level_use, *person.levels)
+    ):
+        yield "Efficiency", "The square of the listener's d′ over the ideal observer's."
+    if len(group.people) > 1 and (group.effects or anovas):
+        is_within = bool(group.effects) or any(anova.layout.within for anova in anovas)
+        within = (
+            ", and within listeners with the Greenhouse–Geisser correction" if is_within else ""
+        )
+        yield (
+            "F tests",
+            f"Type III{within}. Finding no change does not show that there is none: read the "
+            "interval.",
+        )

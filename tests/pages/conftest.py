@@ -1,9 +1,11 @@
 import pytest
 
 from analysis import analyze
+from analysis.report.listeners import MAX_UNPACKED
 from analysis.report.theory import write_theory
 from tests.browser import chromium
 from tests.studies import add, protocol_of, simulate
+from tests.tables.support import simulated
 
 
 @pytest.fixture(scope="module")
@@ -21,6 +23,16 @@ def report(tmp_path_factory):
     study = analyze(root / "data")
     study.write(root / "out")
     return root / "out" / "report.html", study.to_dict()
+
+
+@pytest.fixture(scope="session")
+def crowd(tmp_path_factory):
+    """The report of enough listeners for their figures to be packed. IDs run from 51 to 110."""
+    out = tmp_path_factory.mktemp("crowd")
+    assert MAX_UNPACKED < 60
+    table = simulated(60)[["participant", "stimulus", "response"]]
+    analyze(table.assign(participant=table.participant + 40)).write(out)
+    return out / "report.html"
 
 
 @pytest.fixture(scope="session")

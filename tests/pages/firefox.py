@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import subprocess
+import time
 from contextlib import contextmanager
 
 import pytest
@@ -42,17 +43,23 @@ class Firefox:
         self._in_tab("browsingContext.reload", wait="complete")
 
     def value(self, expression):
-        """`$` finds an element."""
+        """Return a JavaScript expression's value. In it, `$` finds an element."""
         code = (
             f"(async ($) => JSON.stringify(await ({expression})))(e => document.querySelector(e))"
         )
         target = {"context": self._tab}
-        found = self._send("script.evaluate", expression=code, target=target, awaitPromise=True)
-        assert found["type"] == "success", found
-        return json.loads(found["result"].get("value", "null"))
+        reply = self._send("script.evaluate", expression=code, target=target, awaitPromise=True)
+        assert reply["type"] == "success", reply
+        return json.loads(reply["result"].get("value", "null"))
 
     def text(self, selector):
         return self.value(f"$({json.dumps(selector)}).innerText")
+
+    def wait_for(self, selector):
+        deadline_s = time.monotonic() + _WAIT_S
+        while self.value(f"$({json.dumps(selector)}) === null"):
+            assert time.monotonic() < deadline_s, f"{selector} never appeared"
+            time.sleep(0.1)
 
     def press(self, selector, start=0.5, end=None):
         """The mouse goes down at that share of the element's width, and up there or at `end`."""
@@ -94,13 +101,13 @@ def write_profile(folder):
         "datareporting.policy.dataSubmissionEnabled": False,
         "termsofuse.bypassNotification": True,
     }
-    lines = (f"user_pref({json.dumps(k)}, {json.dumps(v)});\n" for k, v in settings.items())
+    lines = (f"user_pref({json.dumps(name)}, {json.dumps(to)});\n" for name, to in settings.items())
     (folder / "user.js").write_text("".join(lines))
 
 
 @contextmanager
 def firefox(folder):
-    """With a dark theme. Its profile and its downloads go in `folder`."""
+    """Start Firefox with a dark theme. Its profile and its downloads go in `folder`."""
     program = shutil.which("firefox-esr") or shutil.which("firefox")
     if program is None:
         pytest.skip("Firefox is not on PATH")

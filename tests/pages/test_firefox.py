@@ -14,15 +14,16 @@ pytestmark = pytest.mark.xdist_group("report")
 
 def downloaded(folder, pattern):
     for _ in range(300):
-        if found := [each for each in folder.glob(pattern) if each.stat().st_size]:
-            return found[0]
+        if files := [file for file in folder.glob(pattern) if file.stat().st_size]:
+            return files[0]
         time.sleep(0.1)
     pytest.fail(f"no {pattern} was saved")
 
 
-def test_the_report(report, tmp_path):
+def test_the_report(report, crowd, tmp_path):
     path, results = report
-    own = {e["id"]: e["roc"]["equal_variance"]["auc"] for e in results["participants"]}
+    people = results["participants"]
+    aucs = {person["id"]: person["roc"]["equal_variance"]["auc"] for person in people}
     with firefox(tmp_path) as browser:
         browser.open(path)
         stroke = """getComputedStyle($("#group .plot [stroke='#1f2529']")).stroke"""
@@ -30,9 +31,9 @@ def test_the_report(report, tmp_path):
         browser.press("#people th:nth-child(3) button")
         browser.press("#people a")
         browser.reload()
-        worst = min(own, key=own.get)
+        worst = min(aucs, key=aucs.get)
         assert browser.text("#people a") == browser.text(".listener:target h2 bdi") == worst
-        assert number(browser.text(":target [data-shows=auc]")) == round(own[worst], 3)
+        assert number(browser.text(":target [data-shows=auc]")) == round(aucs[worst], 3)
         browser.press(":target .explorer-densities", 0.5, 0.7)
         assert number(browser.text(":target [data-shows=criterion]")) > 1.5
         browser.screenshot(SCREENSHOTS / "report-firefox.png")
@@ -41,7 +42,12 @@ def test_the_report(report, tmp_path):
         browser.press(":target .explorer .saves button")
         saved = ET.parse(downloaded(tmp_path, "*.svg")).getroot()
         assert worst in "".join(saved.itertext())
-        assert {"rgb(31, 37, 41)"} < {each.get("stroke") for each in saved.iter()}
+        assert {"rgb(31, 37, 41)"} < {shape.get("stroke") for shape in saved.iter()}
+
+        browser.open(crowd)
+        browser.press("#people a")
+        browser.wait_for(":target .explorer-slider")
+        assert browser.text(":target [data-shows=auc]") == browser.text(":target .lead").split()[1]
 
 
 def test_the_lesson(theory, tmp_path):

@@ -10,20 +10,13 @@ import pytest
 from PIL import Image
 
 from analysis import analyze
+from analysis.formatting import MISSING
+from analysis.report.page import NOMINAL, SIMULATED
 from tests.browser import PHONE, SCREENSHOTS, number, rows_of, scrolls_sideways, shown, swipe, visit
 from tests.tables.support import simulated
 
 pytestmark = pytest.mark.xdist_group("report")
 HOSTILE = ["</script><img src=x onerror=alert(1)>", "=1+1", "$x^{$", "_hidden", "{{ 7*7 }} 虎'"]
-
-
-@pytest.fixture(scope="module")
-def crowd(tmp_path_factory):
-    """Forty simulated listeners, whose IDs run from 71 to 110."""
-    out = tmp_path_factory.mktemp("crowd")
-    table = simulated(40)[["participant", "stimulus", "response"]]
-    analyze(table.assign(participant=table.participant + 60)).write(out)
-    return out / "report.html"
 
 
 def saved(page, figure, button, folder):
@@ -60,17 +53,18 @@ def test_findings_come_first_and_agree_with_the_results(browser, report):
         assert f"{auc['mean']:.3f} (95% CI {low:.3f} to {high:.3f})" in findings
         assert page.locator(".finding:visible").count() == 4
         banners = page.locator(".banner").all_inner_texts()
-        assert [text[:9] for text in banners] == ["Simulated", "Uncalibra"]
-        assert "sim-reversed: Reversed keys" in page.inner_text("#exclusions")
+        assert banners == [SIMULATED, NOMINAL]
+        name, reason = page.inner_text("#exclusions li").split(": ", 1)
+        assert (name, bool(reason)) == ("sim-reversed", True)
         page.click("#exclusions a")
-        assert "Reversed keys" in page.inner_text(".listener:visible")
+        assert reason in page.inner_text(".listener:visible")
         page.screenshot(path=SCREENSHOTS / "report.png", full_page=True)
 
 
 def test_a_condition_has_one_colour_and_marker_throughout(browser, report):
     with visit(browser, report[0]) as page:
         keys = page.locator(".keys li", has_text="hungry").locator("svg")
-        signs = keys.evaluate_all("signs => signs.map(each => each.innerHTML)")
+        signs = keys.evaluate_all("signs => signs.map(sign => sign.innerHTML)")
         assert len(signs) > 10
         assert len(set(signs)) == 1
         mark = page.locator("#criterion button", has_text="hungry").locator("path")
@@ -83,27 +77,61 @@ def test_the_table_filters_sorts_and_links_at_an_address_that_survives_a_reload(
         assert page.locator("#listeners").bounding_box()["height"] < 1000
         assert page.locator(".listener:visible").count() == 0
         table.get_by_role("button", name="ID").click()
-        assert names.all_inner_texts() == [str(each) for each in range(71, 111)]
+        assert names.all_inner_texts() == list(map(str, range(51, 111)))
         for _ in range(2):
             table.get_by_role("button", name="Fitted AUC").click()
-        aucs = [number(row[1].split()[0]) for row in rows_of(table)]
+        cells = [row[1] for row in rows_of(table)]
+        aucs = [number(cell.split()[0]) for cell in cells[: len(cells) - cells.count(MISSING)]]
         assert aucs == sorted(aucs, reverse=True) != sorted(aucs)
         page.get_by_label("Find").fill("10")
-        found = names.all_inner_texts()
-        assert sorted(found) == [str(each) for each in range(100, 111)]
+        matches = names.all_inner_texts()
+        assert sorted(matches) == list(map(str, range(100, 111)))
         table.get_by_role("link", name="104").click()
         page.reload()
         assert page.url.endswith("#listener-104")
         heading = page.locator(".listener:visible h2")
         assert heading.inner_text() == "Listener 104"
         assert 0 <= heading.bounding_box()["y"] < 200
-        assert page.locator(".listener:visible .explorer-slider").count() == 1
+        page.wait_for_selector(".listener:visible .explorer-slider")
         page.get_by_role("link", name="All listeners").click()
-        assert names.all_inner_texts() == found
+        assert names.all_inner_texts() == matches
         page.get_by_label("Find").fill("nobody")
-        assert page.inner_text("#listeners [role=status]") == "0 of 40 rows"
+        assert page.inner_text("#listeners [role=status]") == "0 of 60 rows"
         page.go_back()
-        assert names.all_inner_texts() == found
+        assert names.all_inner_texts() == matches
+
+
+def fitted_auc_in(text):
+    return re.search(r"AUC (0\.\d+)", text)[1]
+
+
+def test_each_listener_s_packed_figures_are_their_own(browser, crowd, tmp_path):
+    assert "<svg" not in re.search(r"<article.*</article>", crowd.read_text("utf-8"), re.DOTALL)[0]
+    with visit(browser, crowd) as page:
+        listener = page.locator(".listener:visible")
+        for name in ("110", "51", "77"):
+            page.get_by_role("link", name=name, exact=True).click()
+            auc = fitted_auc_in(page.inner_text(f"#listener-{name}:target .lead"))
+            listener.get_by_text(f"Fitted, AUC {auc}").wait_for()
+            assert shown(listener, "auc") == float(auc)
+        svg = saved(page, listener.locator("figure").first, "Save SVG", tmp_path)
+        assert (svg.name, f"Fitted, AUC {auc}" in words_in(svg)) == ("ROC-77.svg", True)
+        sections = "".join(printed(page, tmp_path, "Print everything")).split("Listener ")[1:]
+        assert len(sections) == 60
+        fitted = [section for section in sections if section.split()[1] == "AUC"]
+        assert len(fitted) > 50
+        assert all(f"Fitted, AUC {fitted_auc_in(section)}" in section for section in fitted)
+
+
+@pytest.mark.parametrize(
+    "lack", [{"java_script_enabled": False}, {"script": "delete window.DecompressionStream"}]
+)
+def test_a_browser_that_cannot_unpack_has_the_tables_and_the_reason(browser, crowd, lack):
+    with visit(browser, crowd, **lack) as page:
+        assert page.locator("#group figure:visible").count() > 1
+        page.get_by_role("link", name="77", exact=True).click()
+        page.wait_for_selector("#listener-77 .packed")
+        assert page.locator("#listener-77 table:visible").count() > 1
 
 
 def test_on_a_phone_the_status_is_in_view_and_hidden_columns_are_announced(browser, report):
@@ -115,7 +143,7 @@ def test_on_a_phone_the_status_is_in_view_and_hidden_columns_are_announced(brows
         sheets = page.locator(".sheet:visible").evaluate_all("""sheets => sheets.map(sheet => [
             sheet.querySelector("table").offsetWidth > sheet.offsetWidth + 1,
             getComputedStyle(sheet.querySelector("h4"), "::after").content.includes("Scroll")])""")
-        assert {tuple(each) for each in sheets} == {(True, True), (False, False)}
+        assert set(map(tuple, sheets)) == {(True, True), (False, False)}
         assert not scrolls_sideways(page)
         page.screenshot(path=SCREENSHOTS / "report-phone.png", full_page=True)
 
@@ -123,11 +151,11 @@ def test_on_a_phone_the_status_is_in_view_and_hidden_columns_are_announced(brows
 def test_a_finger_drags_a_listeners_criterion_and_a_scroll_leaves_it(browser, report):
     with visit(browser, report[0], PHONE) as page:
         page.tap("#people a")
-        own = page.locator(".listener:visible .explorer")
-        swipe(page, own.locator(".explorer-densities"), 3, -120)
-        assert shown(own, "criterion") == 0
-        swipe(page, own.locator(".explorer-densities"), 130, 4)
-        assert shown(own, "criterion") > 1
+        listener = page.locator(".listener:visible .explorer")
+        swipe(page, listener.locator(".explorer-densities"), 3, -120)
+        assert shown(listener, "criterion") == 0
+        swipe(page, listener.locator(".explorer-densities"), 130, 4)
+        assert shown(listener, "criterion") > 1
         assert shown(page.locator("#criterion"), "criterion") == 0
 
 
@@ -139,11 +167,13 @@ def test_a_saved_figure_stands_alone_in_the_light_theme(browser, report, tmp_pat
             assert part in words_in(svg)
         assert 'stroke="rgb(31, 37, 41)"' in svg.read_text("utf-8")
         page.click("#exclusions a")
-        own = page.locator(".listener:visible")
-        svg = saved(page, own.locator(".explorer"), "Save SVG", tmp_path)
+        listener = page.locator(".listener:visible")
+        svg = saved(page, listener.locator(".explorer"), "Save SVG", tmp_path)
         assert svg.name == "The-criterion-sim-reversed-excluded.svg"
         assert "Ideal observer" in words_in(svg)
-        png = saved(page, own.locator("figure", has_text="Evidence: jumpy"), "Save PNG", tmp_path)
+        png = saved(
+            page, listener.locator("figure", has_text="Evidence: jumpy"), "Save PNG", tmp_path
+        )
         with Image.open(png) as picture:
             assert picture.width > 1200
             assert picture.convert("L").getpixel((1, 1)) == 255
@@ -163,8 +193,8 @@ def test_the_methods_are_copied_as_their_file_has_them(browser, report):
 def test_it_names_every_file_beside_it(browser, report):
     out = report[0].parent
     with visit(browser, report[0]) as page:
-        named = page.locator("#files a").evaluate_all("all => all.map(e => e.getAttribute('href'))")
-    files = {each.relative_to(out).as_posix() for each in out.rglob("[!.]*") if each.is_file()}
+        named = page.locator("#files a").evaluate_all("all => all.map(a => a.getAttribute('href'))")
+    files = {path.relative_to(out).as_posix() for path in out.rglob("[!.]*") if path.is_file()}
     assert set(named) == files - {"report.html"}
     assert {"figures/zroc.svg", "figures/every-roc.pdf"} <= files
     assert "roc: Group ROC. The mean of" in (out / "figures/captions.txt").read_text("utf-8")
@@ -177,13 +207,13 @@ def test_paper_gets_the_summary_and_listeners_on_request(browser, report, tmp_pa
     with visit(browser, report[0]) as page:
         page.get_by_label("Find").fill("sim001")
         summary = printed(page, tmp_path)
-        assert "What is the AUC" in summary[0]
+        assert page.locator("#findings h3").first.inner_text()[:15] in summary[0]
         assert "Methods" in "".join(summary[:5])
         assert "sim006" in "".join(summary)
         assert (len(summary) <= 7, listeners(summary)) == (True, [])
         everything = printed(page, tmp_path, "Print everything")
         assert len(listeners(everything)) == 7
-        assert "The pull of the last trial" in "".join(everything)
+        assert page.locator(".topic:not([open]) summary").last.text_content() in "".join(everything)
         page.click("#people a:visible")
         one = printed(page, tmp_path, "Print this listener")
         assert listeners(one) == ["sim001"]
@@ -226,7 +256,7 @@ def test_names_stay_text_in_the_page_the_figures_and_the_tables(browser, tmp_pat
 def test_exported_figures_keep_whole_labels(tmp_path):
     names = [f"the long name of a condition whose end is {end}" for end in ("first", "second")]
     tables = (
-        simulated(criterion=at / 2, seed=at).assign(condition=e) for at, e in enumerate(names)
+        simulated(criterion=at / 2, seed=at).assign(condition=name) for at, name in enumerate(names)
     )
     table = pd.concat(tables)[["participant", "condition", "stimulus", "response"]]
     analyze(table).write(tmp_path)

@@ -27,9 +27,9 @@ MIDDLE = """path => {
 
 
 def contrast_of(page, path):
-    """WCAG 2's ratio between a line and what lies around it, and the page's own luminance."""
+    """Return WCAG 2's ratio between a line and what lies around it, and the page's luminance."""
     path.scroll_into_view_if_needed()
-    x, y = (round(2 * each) for each in path.evaluate(MIDDLE))
+    x, y = (round(2 * css_px) for css_px in path.evaluate(MIDDLE))
     rgb = np.array(Image.open(io.BytesIO(page.screenshot())).convert("RGB")) / 255
     linear = np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)
     luminance = linear @ [0.2126, 0.7152, 0.0722]
@@ -48,7 +48,7 @@ def test_the_roc_stands_out_and_chance_does_not(report, theory, mode):
         for path, selectors in lines.items():
             with visit(browser, path, device_scale_factor=2, **options) as page:
                 (fit, paper), (chance, _) = (
-                    contrast_of(page, page.locator(e).first) for e in selectors
+                    contrast_of(page, page.locator(line).first) for line in selectors
                 )
                 page.screenshot(path=SCREENSHOTS / f"{path.stem}-{mode}.png")
             assert fit > 10

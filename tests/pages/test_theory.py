@@ -11,7 +11,6 @@ import pytest
 from scipy.stats import binomtest, norm
 
 from analysis.report.theory import write_theory
-from experiment.errors import TwigsnapError
 from tests.browser import (
     DESKTOP,
     PHONE,
@@ -23,6 +22,7 @@ from tests.browser import (
     swipe,
     visit,
 )
+from tests.studies import refused
 
 pytestmark = pytest.mark.xdist_group("report")
 PROJECTOR = {"viewport": {"width": 1920, "height": 1080}}
@@ -64,7 +64,7 @@ def separate(part, separation):
 
 
 def heard_dbfs(page, button):
-    """The peak of each snap that the button plays."""
+    """Return the peak of each snap that the button plays."""
     page.evaluate("peaks.length = 0")
     page.get_by_role("button", name=button).click()
     page.wait_for_function("""document.querySelector(".verdict").textContent !== "Listen…"
@@ -85,7 +85,7 @@ def test_the_command_writes_the_page_and_prints_its_path(tmp_path):
 def test_another_kind_of_file_is_never_replaced(tmp_path):
     config = tmp_path / "config.yaml"
     config.write_text("name: mine")
-    with pytest.raises(TwigsnapError, match=r"ends in \.html"):
+    with refused("not_a_page_name", file=str(config)):
         write_theory(config)
     assert config.read_text() == "name: mine"
 
@@ -191,23 +191,23 @@ def test_picking_the_louder_converges_on_the_area(browser, theory):
 
 def test_a_scroll_changes_nothing_and_a_drag_or_a_tap_does(browser, theory):
     def values():
-        return page.locator("input").evaluate_all("all => all.map(each => each.value)")
+        return page.locator("input").evaluate_all("all => all.map(input => input.value)")
 
     with visit(browser, theory, PHONE, reduced_motion="reduce") as page:
         draw(page, "Draw 100", 100)
         before = values()
-        for each in page.locator("input, .explorer-densities").all():
-            swipe(page, each, 6, -100)
-            assert each.bounding_box()["y"] + each.bounding_box()["height"] / 2 < 280
+        for slider in page.locator("input, .explorer-densities").all():
+            swipe(page, slider, 6, -100)
+            assert slider.bounding_box()["y"] + slider.bounding_box()["height"] / 2 < 280
         assert values() == before
         assert shown(page.locator("#pairs"), "pairs") == 100
-        for each in page.locator("input").all():
-            was = float(each.input_value())
-            swipe(page, each, -70, 3, start=0.6)
-            dragged = float(each.input_value())
-            box = each.bounding_box()
+        for slider in page.locator("input").all():
+            was = float(slider.input_value())
+            swipe(page, slider, -70, 3, start=0.6)
+            dragged = float(slider.input_value())
+            box = slider.bounding_box()
             page.touchscreen.tap(box["x"] + 0.85 * box["width"], box["y"] + box["height"] / 2)
-            assert dragged < was < float(each.input_value())
+            assert dragged < was < float(slider.input_value())
 
 
 @pytest.mark.parametrize(
@@ -230,7 +230,7 @@ def test_each_exercise_fits_the_screen_and_no_labels_collide(
             const box = one.getBoundingClientRect();
             return box.left < 0 || box.right > innerWidth
                 || texts.some(other => other !== one && meet(box, other.getBoundingClientRect()));
-        }).map(each => each.textContent);
+        }).map(text => text.textContent);
     })"""
     with visit(browser, theory, device, script=SEED, reduced_motion="reduce") as page:
         roc = page.locator(".explorer-roc").first
@@ -244,8 +244,8 @@ def test_each_exercise_fits_the_screen_and_no_labels_collide(
             page.get_by_role("button", name="Draw 10,000").click()
             assert page.locator(".plot.live").evaluate_all(collisions) == []
             assert not scrolls_sideways(page)
-            for each in page.locator("#separation > div, .game").all():
-                assert each.bounding_box()["height"] <= device["viewport"]["height"]
+            for exercise in page.locator("#separation > div, .game").all():
+                assert exercise.bounding_box()["height"] <= device["viewport"]["height"]
         page.screenshot(path=SCREENSHOTS / f"theory-{name}.png", full_page=True)
 
 

@@ -19,8 +19,8 @@ TRACE = """path => Array.from({length: 1001}, (_, at) => {
     const {x, y} = path.getPointAtLength(at / 1000 * path.getTotalLength());
     return [x, y];
 })"""
-CENTRES = """marks => marks.map(each => {
-    const {e, f} = each.transform.baseVal[0].matrix;
+CENTRES = """marks => marks.map(mark => {
+    const {e, f} = mark.transform.baseVal[0].matrix;
     return [e, f];
 })"""
 CUTS = (-0.6, 0, 0.6, 1.2, 1.9)
@@ -36,7 +36,7 @@ def enclosed(path):
 
 
 def in_rates(plot, points):
-    """The chance line runs from (0, 0) to (1, 1)."""
+    """Turn pixels into rates, by the chance line, which runs from (0, 0) to (1, 1)."""
     chance = np.array(plot.locator(".plot [stroke-dasharray='1.2 3']").evaluate(TRACE))
     return (np.array(points) - chance[0]) / (chance[-1] - chance[0])
 
@@ -56,7 +56,7 @@ def written(table, out, **flags):
 
 
 def rated(sigma, mu=1.4, people=6, seed=1):
-    """Simulated listeners who rate from 0 to 5."""
+    """Return the trials of simulated listeners who rate from 0 to 5."""
     is_signal = np.tile([0, 1], 250 * people)
     evidence = np.random.default_rng(seed).normal(mu * is_signal, np.where(is_signal, sigma, 1))
     columns = {"stimulus": is_signal, "rating": np.digitize(evidence, CUTS)}
@@ -66,15 +66,18 @@ def rated(sigma, mu=1.4, people=6, seed=1):
 def test_the_group_roc_has_the_area_and_the_rates_of_the_results(browser, report):
     path, results = report
     means = results["group"]["conditions"]
-    rates = np.array([[e["false_alarm_rate"]["mean"], e["hit_rate"]["mean"]] for e in means])
-    own = [e["roc"]["equal_variance"]["auc"] for e in results["participants"] if e["in_sample"]]
+    rates = np.array(
+        [[mean["false_alarm_rate"]["mean"], mean["hit_rate"]["mean"]] for mean in means]
+    )
+    sample = [person for person in results["participants"] if person["in_sample"]]
+    aucs = [person["roc"]["equal_variance"]["auc"] for person in sample]
     with visit(browser, path) as page:
         roc, everyone = (figure(page, name) for name in ("Group ROC", "Everyone's ROC"))
         assert in_rates(roc, large_marks(roc)) == pytest.approx(rates, abs=0.002)
         fit = roc.locator(".plot [stroke='#1f2529']")
-        assert area_under(roc, fit) == pytest.approx(np.mean(own), abs=0.003)
+        assert area_under(roc, fit) == pytest.approx(np.mean(aucs), abs=0.003)
         thin = everyone.locator(".plot [stroke-width='0.5']").all()
-        assert [area_under(everyone, each) for each in thin] == pytest.approx(own, abs=0.003)
+        assert [area_under(everyone, curve) for curve in thin] == pytest.approx(aucs, abs=0.003)
 
 
 def test_the_slider_has_the_listeners_own_curve_and_rates_beside_the_ideal(browser, report):
@@ -99,14 +102,14 @@ def test_a_noisy_listeners_shading_equals_their_table(browser, tmp_path):
     twigsnap("simulate", "--data", tmp_path / "data", "--participants", 2, "--internal-noise", 18)
     with visit(browser, written(tmp_path / "data", tmp_path / "out")) as page:
         page.get_by_role("link", name="sim002").last.click()
-        own = page.locator(".listener:visible")
-        answers = rows_of(own.locator(".sheet", has_text="Answers of"))
+        listener = page.locator(".listener:visible")
+        answers = rows_of(listener.locator(".sheet", has_text="Answers of"))
         assert len(answers) == 3
         for name, *counts in answers:
             hits, misses, alarms, rejections = map(number, counts[:4])
-            plot = figure(own, f"Evidence: {name}").locator(".plot")
+            plot = figure(listener, f"Evidence: {name}").locator(".plot")
             whole = enclosed(plot.locator("[stroke-dasharray='6 4']"))
-            shaded = [enclosed(each) / whole for each in plot.locator("> [opacity][d]").all()]
+            shaded = [enclosed(area) / whole for area in plot.locator("> [opacity][d]").all()]
             wanted = hits / (hits + misses), alarms / (alarms + rejections)
             assert shaded == pytest.approx(wanted, abs=0.015)
 
@@ -144,8 +147,9 @@ def test_a_failed_staircase_is_the_reason_and_the_only_picture(browser, tmp_path
 def test_scores_get_their_roc_and_only_what_applies(browser, tmp_path):
     table = simulated()[["participant", "stimulus"]]
     table["score"] = np.random.default_rng(0).normal(table.stimulus)
-    by_class = ([e.score[e.stimulus == s] for s in (0, 1)] for _, e in table.groupby("participant"))
-    auc = np.mean([np.less.outer(*map(np.array, each)).mean() for each in by_class])
+    people = [trials for _, trials in table.groupby("participant")]
+    by_class = ([trials.score[trials.stimulus == kind] for kind in (0, 1)] for trials in people)
+    auc = np.mean([np.less.outer(*map(np.array, scores)).mean() for scores in by_class])
     with visit(browser, written(table, tmp_path, level="score")) as page:
         roc = figure(page, "Group ROC")
         curve = roc.locator(".plot [stroke='#1f2529']")
@@ -160,7 +164,9 @@ def test_ratings_have_their_counts_every_boundary_and_the_spread_they_show(brows
     rates = (counts[::-1].cumsum()[::-1] / counts.sum()).to_numpy()[1:]
     with visit(browser, written(table, tmp_path)) as page:
         rows = rows_of(page.locator("#group .sheet", has_text="Counts by rating"))
-        assert [list(map(int, e[:3])) for e in rows] == counts[[1, 0]].reset_index().values.tolist()
+        assert [list(map(int, row[:3])) for row in rows] == counts[
+            [1, 0]
+        ].reset_index().values.tolist()
         roc, slider = figure(page, "Group ROC"), page.locator("#criterion")
         assert in_rates(roc, large_marks(roc)) == pytest.approx(rates, abs=0.002)
         x, y = np.transpose(large_marks(figure(page, "Group zROC")))
@@ -179,7 +185,7 @@ def test_conditions_that_differ_each_have_their_curve_and_their_spread(browser, 
     table = pd.concat([easy.assign(condition="easy"), hard.assign(condition="hard")])
     with visit(browser, written(table, tmp_path)) as page:
         lines = page.inner_text("#findings").splitlines()
-        assert [e[:4] for e in lines if "reject equal variance" in e] == ["easy"]
+        assert [line[:4] for line in lines if "reject equal variance" in line] == ["easy"]
         assert "easy with σ free" in figure(page, "Group ROC").inner_text()
         assert re.search(r"easy, σ (1\.[89]|2\.[01])", figure(page, "Group zROC").inner_text())
         assert figure(page, "Area under the ROC").count() == 0
@@ -219,4 +225,4 @@ def test_a_quantity_has_one_form_and_its_unit(browser, report):
     for name, form in forms.items():
         values = [value.split()[0] for heading, value in cells if heading == name]
         assert len(values) >= 7, name  # The group's, and each listener's.
-        assert all(re.fullmatch(form, each) for each in values), name
+        assert all(re.fullmatch(form, value) for value in values), name

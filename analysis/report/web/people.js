@@ -1,48 +1,77 @@
 // Filters and sorts the table of people. Both are kept in the address, so they survive a reload.
-function arrangePeople(table, finder, count) {
-  const body = table.tBodies[0], headings = [...table.tHead.rows[0].cells], names = headings.map((each) => each.textContent);
-  const rows = [...body.rows].map((row) => ({ row, cells: [...row.cells].map((cell) => cell.textContent) }));
-  const texts = names.filter((name) => ["ID", "Status", "Group"].includes(name)).length;
-  const byText = new Intl.Collator(undefined, { numeric: true }).compare;
-  let asked;
 
-  // A row with no value goes last, either way.
-  function order(column, sign) {
-    const value = (each) => column < texts ? each.cells[column] : parseFloat(each.cells[column].replace("−", "-"));
-    const lacks = (each) => value(each) === "–" || Number.isNaN(value(each));
-    return (a, b) => lacks(a) - lacks(b) || sign * (column < texts ? byText(value(a), value(b)) : value(a) - value(b));
-  }
+/** @typedef {{row: HTMLTableRowElement, cells: string[]}} Entry */
+
+const TEXT_COLUMNS = ["ID", "Status", "Group"], MISSING = "–";
+const byText = new Intl.Collator(undefined, { numeric: true }).compare;
+
+/**
+ * Returns a comparison of rows by one column. A row with no value goes last, either way.
+ * @param {number} column
+ * @param {boolean} isText
+ * @param {1 | -1} sign
+ * @returns {(a: Entry, b: Entry) => number}
+ */
+function order(column, isText, sign) {
+  const number = (/** @type {string} */ text) => parseFloat(text.replace("−", "-"));
+  const lacksValue = (/** @type {string} */ text) => Number(isText ? text === MISSING : Number.isNaN(number(text)));
+  return (first, second) => {
+    const a = first.cells[column], b = second.cells[column];
+    return lacksValue(a) - lacksValue(b) || sign * (isText ? byText(a, b) : number(a) - number(b));
+  };
+}
+
+/**
+ * @param {HTMLTableElement} table
+ * @param {HTMLInputElement} finder
+ * @param {HTMLElement} count Says how many rows match.
+ */
+export function arrangePeople(table, finder, count) {
+  const body = table.tBodies[0], headings = [...table.rows[0].cells];
+  const names = headings.map((heading) => heading.textContent);
+  const entries = [...body.rows].map((row) => ({ row, cells: [...row.cells].map((cell) => cell.textContent) }));
+  // The columns of text come first.
+  const textCount = names.filter((name) => TEXT_COLUMNS.includes(name)).length;
+  /** @type {URLSearchParams} */
+  let asked;
 
   function arrange() {
     const words = (asked.get("find") ?? "").toLowerCase().split(/\s+/);
-    const column = names.indexOf(asked.get("sort")), isDown = asked.has("down");
-    for (const { row, cells } of rows) {
-      const text = cells.slice(0, texts).join(" ").toLowerCase();
+    const column = names.indexOf(asked.get("sort") ?? ""), isDown = asked.has("down");
+    for (const { row, cells } of entries) {
+      const text = cells.slice(0, textCount).join(" ").toLowerCase();
       row.classList.toggle("unmatched", !words.every((word) => text.includes(word)));
     }
-    body.append(...(column < 0 ? rows : [...rows].sort(order(column, isDown ? -1 : 1))).map((each) => each.row));
-    headings.forEach((each, at) => at === column
-      ? each.setAttribute("aria-sort", isDown ? "descending" : "ascending") : each.removeAttribute("aria-sort"));
-    count.textContent = `${body.querySelectorAll("tr:not(.unmatched)").length} of ${rows.length} rows`;
+    const sorted = column < 0 ? entries : [...entries].sort(order(column, column < textCount, isDown ? -1 : 1));
+    body.append(...sorted.map(({ row }) => row));
+    for (const heading of headings) heading.removeAttribute("aria-sort");
+    headings[column]?.setAttribute("aria-sort", isDown ? "descending" : "ascending");
+    count.textContent = `${body.querySelectorAll("tr:not(.unmatched)").length} of ${entries.length} rows`;
   }
 
   function followAddress() {
-    const now = new URLSearchParams(location.search);
-    if (`${now}` === `${asked}`) return;
-    asked = now;
+    const inAddress = new URLSearchParams(location.search);
+    if (`${inAddress}` === `${asked}`) return;
+    asked = inAddress;
     finder.value = asked.get("find") ?? "";
     arrange();
   }
 
+  /** @param {Record<string, string | boolean>} changes */
   function ask(changes) {
-    for (const [name, value] of Object.entries(changes)) value ? asked.set(name, value) : asked.delete(name);
+    for (const [name, value] of Object.entries(changes)) {
+      if (value) asked.set(name, String(value));
+      else asked.delete(name);
+    }
     arrange();
-    history.replaceState(null, "", Object.assign(new URL(location), { search: asked }));
+    history.replaceState(null, "", Object.assign(new URL(location.href), { search: String(asked) }));
   }
 
   headings.forEach((heading, at) => {
     const button = Object.assign(document.createElement("button"), { type: "button", textContent: names[at] });
-    button.addEventListener("click", () => ask({ sort: names[at], down: heading.getAttribute("aria-sort") === "ascending" }));
+    button.addEventListener("click", () => {
+      ask({ sort: names[at], down: heading.getAttribute("aria-sort") === "ascending" });
+    });
     heading.replaceChildren(button);
   });
   finder.addEventListener("input", () => ask({ find: finder.value }));

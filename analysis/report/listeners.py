@@ -1,0 +1,197 @@
+"""The report's listeners: the tables with a row for each, and the section that a row leads to."""
+
+import zlib
+from base64 import b64encode
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from urllib.parse import quote
+
+from markupsafe import Markup
+
+from analysis.formatting import MISSING, bracketed, compact, fixed, printable
+from analysis.io.writing import unused_name
+from analysis.plots.plot import Plot
+from analysis.report.explorer import View, person_views
+from analysis.report.look import Look
+from analysis.report.person_plots import person_plots
+from analysis.report.tables import ReportTable, cautions, person_tables, table_of
+from analysis.report.templates import parts
+from analysis.results import Results
+from analysis.sources import Progress
+from analysis.study.person import Person
+from experiment.workers import Mapper
+
+MAX_UNPACKED = 50
+"""With more listeners, or parts of them, their figures are compressed, and need a script to show.
+
+Figures are five sixths of a section, and compress to a seventh.
+"""
+_MAX_CONDITION_COLUMNS = 8
+_MAX_AUCS_IN_SUMMARY = 3
+
+
+def addresses(people: Sequence[Person]) -> list[str]:
+    """Return each section's ID. It comes from the label, so a link holds as the study grows."""
+    taken: dict[str, None] = {}
+    for person in people:
+        address = f"listener-{quote(printable(person.data.label), safe='')}"
+        while address in taken:
+            address += "+"
+        taken[address] = None
+    return list(taken)
+
+
+def overview(results: Results) -> Iterator[ReportTable]:
+    """Yield the table with a row for each person, or for each of their parts."""
+    people = [part for person in results.people for part in person.parts_or_whole]
+    is_split = results.group.needs_auc_each or all(person.needs_auc_each for person in people)
+    conditions = (condition for person in people for condition in person.conditions)
+    names = dict.fromkeys(condition.name for condition in conditions if is_split)
+    columns = list(names) if len(names) <= _MAX_CONDITION_COLUMNS else []
+    statuses = [
+        ", ".join(mark for mark in _marks(person) if mark != "simulated") for person in people
+    ]
+    usual = "included" if any(statuses) else MISSING
+    rows = [
+        {
+            "ID": person.data.label,
+            "Status": status or usual,
+            "Group": person.data.group or MISSING,
+            **(_condition_aucs(person, columns) if is_split else _pooled_aucs(person)),
+            "Ideal AUC": fixed(person.ideal_auc, 3),
+            "Two-interval accuracy": fixed(
+                person.two_interval.accuracy if person.two_interval else None, 3
+            ),
+        }
+        for person, status in zip(people, statuses, strict=True)
+    ]
+    title = f"Each listener's {'accuracy' if people[0].data.is_two_interval else 'AUC'}"
+    # It is how each person is reached, so it stays even where nobody has a result.
+    ids_alone = ReportTable(title, ["ID"], [[row["ID"]] for row in rows])
+    yield next(table_of(title, rows), ids_alone)
+
+
+def _pooled_aucs(person: Person) -> dict[str, str]:
+    roc = person.roc
+    fit, scores = roc.equal_variance, roc.empirical if roc.source == "scores" else None
+    return {
+        "Fitted AUC (95% CI)": bracketed(fit.auc, fit.auc_ci, 3),
+        "Empirical AUC": MISSING if scores else fixed(roc.auc_empirical, 3),
+        "Empirical AUC (95% CI)": bracketed(scores.auc, scores.auc_ci, 3) if scores else MISSING,
+    }
+
+
+def _condition_aucs(person: Person, names: Sequence[str]) -> dict[str, str]:
+    aucs = {condition.name: condition.auc for condition in person.conditions}
+    return {f"AUC in {name}": fixed(aucs.get(name), 3) for name in names} or {"AUC": "by condition"}
+
+
+def _marks(person: Person) -> list[str]:
+    """Return the words that stand beside a person's ID, such as "pilot" or "excluded"."""
+    data = person.data
+    is_pilot = any(row.pilot for row in data.rows)
+    is_planned = is_pilot or data.is_practice
+    is_excluded = not is_planned and any(verdict.excluded for verdict in data.verdicts)
+    applies = {
+        "simulated": any(row.simulated for row in data.rows),
+        "pilot": is_pilot,
+        "practice": data.is_practice,
+        "excluded": is_excluded,
+        "not in the group": not (person.in_sample or is_planned or is_excluded),
+        "unfinished": data.finished is False,
+    }
+    return [mark for mark, is_so in applies.items() if is_so]
+
+
+def identity(person: Person) -> tuple[str, str | None]:
+    """Return what a person's left-out sessions share with those in the sample."""
+    return person.data.id, person.data.rows[0].folder
+
+
+def answer_table(people: Sequence[Person]) -> Iterator[ReportTable]:
+    """Yield the table of each person's answers to forms, or of their scores, if there are any."""
+    answers_of = {identity(person): person.data.rows[0].answers for person in people}
+    names = list(dict.fromkeys(name for answers in answers_of.values() for name in answers))
+
+    def as_text(answer: str | float | None) -> str:
+        return answer if isinstance(answer, str) else compact(answer)
+
+    rows = (
+        {"ID": who, **{unused_name(name, ["ID"]): as_text(answers.get(name)) for name in names}}
+        for (who, _), answers in answers_of.items()
+    )
+    title = "Intake, debrief and the lab's list" if people[0].data.protocol else "People's scores"
+    return table_of(title, rows)
+
+
+@dataclass(frozen=True)
+class Panel:
+    """The figures and tables of a person, of one of their parts, or of a stratum."""
+
+    name: str
+    plots: list[Plot]
+    sheets: list[ReportTable] = field(default_factory=list)
+    cautions: list[str] = field(default_factory=list)
+    views: list[View] = field(default_factory=list)
+
+    @property
+    def has_figures(self) -> bool:
+        return bool(self.plots or self.views)
+
+
+def listener_sections(
+    people: Sequence[Person], look: Look, progress: Progress, mapper: Mapper
+) -> tuple[list[Markup], str]:
+    """Return each person's section, and the figures that are packed away from them, if any.
+
+    Those are each panel's HTML with a NUL after it, deflated together and in base 64, as
+    `report.js` expects. Tables and words stay in the sections, so they need no script.
+    """
+    is_packed = sum(len(person.parts_or_whole) for person in people) > MAX_UNPACKED
+    drawn: Iterable[tuple[Markup, bytes]] = progress(
+        mapper(partial(_section, look=look, is_packed=is_packed), people), len(people), "Drawing"
+    )
+    sections, packer, packed = [], zlib.compressobj(), bytearray()
+    for section, figures in drawn:
+        sections.append(section)
+        packed += packer.compress(figures)
+    return sections, b64encode(packed + packer.flush()).decode() if is_packed else ""
+
+
+def _section(person: Person, look: Look, is_packed: bool) -> tuple[Markup, bytes]:
+    panels = [_panel(part, look) for part in (*person.parts, person)]
+    section = parts().listener(
+        label=person.data.label,
+        summary=_summary(person),
+        marks=_marks(person),
+        reason=person.data.left_out_because,
+        notes=person.notes,
+        panels=panels,
+        is_packed=is_packed,
+    )
+    packed = (parts().figures(panel) for panel in panels if is_packed and panel.has_figures)
+    return section, "".join(f"{printable(figures)}\0" for figures in packed).encode()
+
+
+def _summary(person: Person) -> str:
+    """Return the line under a person's heading, which gives their main result."""
+    if not person.has_scored_trials:
+        return "No trial was scored."
+    if person.data.is_two_interval and (pairs := person.two_interval):
+        return f"Accuracy {bracketed(pairs.accuracy, pairs.accuracy_ci, 3)}"
+    if any(part.needs_auc_each for part in person.parts_or_whole):
+        return "An AUC for each condition"
+    fits = [(part.data.part.name, part.roc.headline) for part in person.parts_or_whole]
+    if all(fit.auc is None for _, fit in fits):
+        return "No fitted AUC"
+    aucs = (f"{name} {bracketed(fit.auc, fit.auc_ci, 3)}".strip() for name, fit in fits)
+    return f"AUC {'; '.join(aucs)}" if len(fits) <= _MAX_AUCS_IN_SUMMARY else ""
+
+
+def _panel(person: Person, look: Look) -> Panel:
+    plots = list(person_plots(person, look))
+    if person.parts:
+        return Panel("", plots)
+    sheets = list(person_tables(person, look.of([person])))
+    return Panel(person.data.part.name, plots, sheets, cautions(person), person_views(person, look))
