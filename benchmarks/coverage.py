@@ -20,13 +20,13 @@ TRUE_AUC = ndtr(D_PRIME / np.sqrt(2))
 
 
 def one_listener(rng):
-    """Each estimator's name, estimate and interval."""
+    """Yield each estimator's name, estimate and interval."""
     hits, alarms = (rng.binomial(TRIALS, ndtr(mean - CRITERIA)) for mean in (D_PRIME, 0))
     counts = hits, TRIALS - hits, alarms, TRIALS - alarms
     scores = [rng.normal(mean, 1, 3 * TRIALS) for mean in (0, D_PRIME)]
     ratings = [np.histogram(values, RATING_CUTS)[0] for values in scores]
     seed = int(rng.integers(2**32))
-    for name, found, method, resample in (
+    for name, fit, method, resample in (
         ("conditions, equal variance", stats.fit_roc(*counts), "profile", True),
         ("conditions, unequal", stats.fit_roc(*counts, equal_variance=False), "profile", False),
         ("ratings, equal variance", stats.fit_rating_roc(*ratings), "profile", False),
@@ -34,9 +34,9 @@ def one_listener(rng):
         ("ratings, empirical", stats.empirical_rating_roc(*ratings), "DeLong", True),
         ("scores, empirical", stats.empirical_roc(*scores), "DeLong", False),
     ):
-        yield f"{name}, {method}", found.auc, found.auc_ci
+        yield f"{name}, {method}", fit.auc, fit.auc_ci
         if resample:
-            yield f"{name}, bootstrap", found.auc, found.bootstrap(1000, seed=seed).auc_ci
+            yield f"{name}, bootstrap", fit.auc, fit.bootstrap(1000, seed=seed).auc_ci
     yield "conditions, trapezoid", stats.trapezoid_auc(*counts), None
 
 
@@ -45,16 +45,16 @@ def main():
     parser.add_argument("--listeners", type=int, default=2000)
     listeners = parser.parse_args().listeners
     rng = np.random.default_rng(1)
-    found = defaultdict(list)
+    results = defaultdict(list)
     for _ in range(listeners):
         for name, estimate, limits in one_listener(rng):
             if estimate is not None:
-                found[name].append((estimate, *(limits or (np.nan, np.nan))))
+                results[name].append((estimate, *(limits or (np.nan, np.nan))))
     noise, signal = (np.diff(ndtr(RATING_CUTS - mean)) for mean in (0, D_PRIME))
     rated_area = signal @ (noise.cumsum() - noise / 2)
     print(f"{listeners} simulated listeners, true AUC {TRUE_AUC:.4f}")
     print(f"{'estimator, interval':40}{'estimated':>10}{'bias':>9}{'SD':>8}{'coverage':>16}")
-    for name, rows in found.items():
+    for name, rows in results.items():
         estimates, low, high = np.transpose(rows)
         target = rated_area if name.startswith("ratings, empirical") else TRUE_AUC
         covered = np.mean((low <= target) & (target <= high))

@@ -12,7 +12,7 @@ from typing import get_args
 import numpy as np
 
 from analysis.importers.sessions.loading import load_session
-from analysis.progress.quality import judge
+from analysis.study.session_verdicts import judge
 from experiment.protocol.cells import all_cells
 from experiment.protocol.loading import load_materials
 from experiment.protocol.presets import PRESETS
@@ -42,9 +42,9 @@ def main():
     for name in args.presets:
         for behaviour in get_args(Behaviour):
             count = args.attentive if behaviour == "attentive" else args.faulty
-            found = Counter(filter(None, verdicts(load_materials(None, name), behaviour, count)))
-            names = ", ".join(f"{kind} {times}" for kind, times in found.most_common())
-            print(f"| {name} | {behaviour} | {found.total()} of {count} | {names} |", flush=True)
+            faults = Counter(filter(None, verdicts(load_materials(None, name), behaviour, count)))
+            names = ", ".join(f"{kind} {times}" for kind, times in faults.most_common())
+            print(f"| {name} | {behaviour} | {faults.total()} of {count} | {names} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -41,7 +41,7 @@ def measure(name, listeners):
         stats.equivalence(*rng.choice(pairs, PEOPLE).T, margin).verdict for _ in range(STUDIES)
     ]
     gaps = pairs[:, 0] - pairs[:, 1]
-    shares = (f"{verdicts.count(each) / STUDIES:.1%}" for each in ("different", "equivalent"))
+    shares = (f"{verdicts.count(verdict) / STUDIES:.1%}" for verdict in ("different", "equivalent"))
     error = gaps.std(ddof=1) / np.sqrt(len(gaps))
     return f"| {name} | {gaps.mean():+.4f} ({error:.4f}) | {' | '.join(shares)} |"
 

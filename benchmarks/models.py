@@ -28,8 +28,8 @@ def fit(noise, signal):
 people = json.loads(sys.argv[1])
 fit(*people[0])
 start = time.perf_counter()
-found = [fit(*each) for each in people]
-print(time.perf_counter() - start, np.mean(found))
+estimates = [fit(*table) for table in people]
+print(time.perf_counter() - start, np.mean(estimates))
 """
 
 
@@ -43,7 +43,7 @@ def numbers_from(*command):
 
 
 def hierarchical(people, rng):
-    """twigsnap starts from the trials, and glmer from their counts."""
+    """Time both fits. twigsnap starts from the trials, and glmer from their counts."""
     person, condition, signal = np.indices((people, 3, 2, 48))[:3].reshape(3, -1)
     c = rng.normal(0, 0.25, (people, 1)) + rng.normal([0, -0.3, 0.3], 0.15, (people, 3))
     evidence = rng.normal(rng.normal(1.6, 0.4, people)[person] * (signal - 0.5))
@@ -66,7 +66,7 @@ def main():
     counts = rng.multinomial(200, np.diff(ndtr(cuts - [[-0.8], [0.8]])), (20, 2))
     rival = numbers_from(python, "-W", "ignore", "-c", IN_METADPY, json.dumps(counts.tolist()))
     together = timed(lambda: stats.batch.fit_meta_d(*counts.swapaxes(0, 1)).meta_d_prime.mean())
-    in_turn = timed(lambda: np.mean([fit_meta_d(*each).meta_d_prime for each in counts]))
+    in_turn = timed(lambda: np.mean([fit_meta_d(*table).meta_d_prime for table in counts]))
     rows.append(("meta-d′, 20 people at once / metadpy", together, rival, 300))
     rows.append(("meta-d′, 20 people in turn / metadpy", in_turn, rival, 0))
     print(f"{'work / rival':40}{'ours, ms':>9}{'rival, ms':>11}{'ratio':>7}{'target':>7}  results")

@@ -40,7 +40,7 @@ def in_r(refits):
     return clm, proc
 
 
-def own_work(rng):
+def our_work(rng):
     counts = [42, 38, 33], [6, 10, 15], [15, 10, 7], [33, 38, 41]
     signal = np.arange(288) % 2
     level = rng.normal(52 + 8 * signal, 4)
@@ -95,7 +95,7 @@ def main():
             f"{name:42}{ours[0] * 1e3:9.1f}{rival[0] * 1e3:11.0f}{rival[0] / ours[0]:7.1f}"
             f"{target:7}  {np.round(ours[1:], 4)} / {np.round(rival[1:], 4)}"
         )
-    for name, work in own_work(rng).items():
+    for name, work in our_work(rng).items():
         print(f"{name:42}{timed(work)[0] * 1e3:9.1f}")
     print("Python times are medians of 7 runs. R ran once, and its start-up is not counted.")
     if refits < RESAMPLES:

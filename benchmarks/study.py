@@ -1,6 +1,8 @@
-"""Time and memory of `twigsnap analyze`, from a folder of simulated sessions to an open report.
+"""Time, memory and report size of `twigsnap analyze`, side by side with release 2 on two cores.
 
 Run from the repository's root, on Linux, with git and Chromium on PATH: python -m benchmarks.study
+Both releases analyse the same simulated sessions, in turns. Times include start-up, and memory is
+the peak of all the command's processes together.
 """
 
 import argparse
@@ -18,18 +20,21 @@ import psutil
 
 from tests.browser import chromium, visit
 
-RELEASE_1, REPEATS = "2a96f47", 3
+RELEASE_2 = "639dcc4"
+THIS_TREE = Path(__file__).resolve().parents[1]
+ONE_RUN_FROM = 500  # People.
 
 
-def twigsnap(folder, *arguments, source=None, cores=None):
-    """Seconds, start-up included, and the peak memory in MB of the process with its helpers."""
+def twigsnap(source, folder, *arguments, cores=2):
+    """Run the command from a source tree, and return its seconds and its peak memory in MB."""
+    allowed = sorted(os.sched_getaffinity(0))[:cores]
     started_s, peak = time.perf_counter(), 0
     process = psutil.Popen(
         [sys.executable, "-m", "twigsnap", *map(str, arguments)],
         cwd=folder,
         stdout=subprocess.DEVNULL,
-        env=os.environ | ({"PYTHONPATH": str(source)} if source else {}),
-        preexec_fn=cores and (lambda: os.sched_setaffinity(0, cores)),
+        env=os.environ | {"PYTHONPATH": str(source)},
+        preexec_fn=lambda: os.sched_setaffinity(0, allowed),
     )
     while process.poll() is None:
         peak = max(peak, memory_of(process))
@@ -41,7 +46,8 @@ def twigsnap(folder, *arguments, source=None, cores=None):
 
 def memory_of(process):
     try:
-        return sum(each.memory_info().rss for each in (process, *process.children(recursive=True)))
+        family = (process, *process.children(recursive=True))
+        return sum(member.memory_info().rss for member in family)
     except psutil.NoSuchProcess:
         return 0
 
@@ -52,59 +58,82 @@ def opening_s(browser, report):
         return page.evaluate("performance.now()") / 1000
 
 
-def sizes(folder, counts):
-    print(f"{'people':>6}{'analyze, s':>12}{'peak, MB':>10}{'report, MB':>12}{'opens in, s':>13}")
-    for before, people in zip((0, *counts), counts, strict=False):
-        twigsnap(folder, "simulate", "--participants", people - before)
-        runs = [twigsnap(folder, "analyze", "data") for _ in range(REPEATS if people < 500 else 1)]
-        seconds, peak_mb = zip(*runs, strict=True)
-        report = folder / "results" / "report.html"
-        with chromium() as browser:
-            opens_s = median(opening_s(browser, report) for _ in range(REPEATS))
-        print(
-            f"{people:6}{median(seconds):12.1f}{max(peak_mb):10.0f}"
-            f"{report.stat().st_size / 1e6:12.1f}{opens_s:13.2f}",
-            flush=True,
-        )
+def unpack_release_2(folder):
+    source = folder / "release-2"
+    source.mkdir(exist_ok=True)
+    archive = subprocess.check_output(["git", "archive", RELEASE_2], cwd=THIS_TREE)
+    subprocess.run(["tar", "-x", "-C", source], input=archive, check=True)
+    return source
 
 
-def beside_release_1(folder):
-    old = folder / "release"
-    old.mkdir()
-    archive = subprocess.run(["git", "archive", RELEASE_1], stdout=subprocess.PIPE, check=True)
-    subprocess.run(["tar", "-x", "-C", old], input=archive.stdout, check=True)
-    twigsnap(folder, "simulate", "--participants", 120, "--data", "old", source=old)
-    ways = {"then": {"source": old}, "now": {}, "alone": {"cores": [min(os.sched_getaffinity(0))]}}
-    runs = [
-        [twigsnap(folder, "analyze", "old", "--out", out, **how)[0] for out, how in ways.items()]
-        for _ in range(REPEATS)
-    ]
-    then_s, now_s, alone_s = np.median(runs, 0)
-    is_same = len({(folder / out / "results.json").read_bytes() for out in ("now", "alone")}) == 1
-    print(f"120 people: release 1 {then_s:.1f} s, now {now_s:.1f} s, ratio {then_s / now_s:.2f}")
-    print(f"On one core: {alone_s:.1f} s, with {'the same' if is_same else 'OTHER'} numbers")
+def compare(sources, folder, people, repeats):
+    """Print a row for each release, and one with this tree's figures as shares of release 2's."""
+    data = f"data-{people}"
+    if not (folder / data).exists():
+        # The older release writes the sessions, since both can read those.
+        twigsnap(sources["release 2"], folder, "simulate", "--participants", people, "--data", data)
+    runs = {name: [] for name in sources}
+    for _ in range(repeats if people < ONE_RUN_FROM else 1):
+        for name, source in sources.items():
+            runs[name].append(
+                twigsnap(source, folder, "analyze", data, "--out", f"{name} {people}")
+            )
+    figures = {}
+    with chromium() as browser:
+        for name in sources:
+            seconds, peaks_mb = zip(*runs[name], strict=True)
+            report = folder / f"{name} {people}" / "report.html"
+            opens_s = median(opening_s(browser, report) for _ in range(repeats))
+            figures[name] = median(seconds), max(peaks_mb), report.stat().st_size / 1e6, opens_s
+    for name, (seconds, peak_mb, report_mb, opens_s) in figures.items():
+        cells = f"{seconds:.1f} s | {peak_mb:,.0f} MB | {report_mb:.1f} MB | {opens_s:.2f} s"
+        print(f"| {people:,} | {name} | {cells} |")
+    shares = np.divide(figures["this tree"], figures["release 2"])
+    print(f"| {people:,} | share | {' | '.join(f'{share:.2f}' for share in shares)} |", flush=True)
 
 
-def slider(folder):
+def on_one_core(folder, people):
+    """Show that the other processes change no number."""
+    seconds, _ = twigsnap(THIS_TREE, folder, "analyze", f"data-{people}", "--out", "alone", cores=1)
+    results = {
+        (folder / out / "results.json").read_bytes() for out in ("alone", f"this tree {people}")
+    }
+    numbers = "the same" if len(results) == 1 else "OTHER"
+    print(f"{people:,} people on one core: {seconds:.1f} s, with {numbers} numbers")
+
+
+def slider(folder, repeats):
+    """Show what a long rating scale costs, beside a short one."""
     signal = np.arange(1000) % 2
     places = np.clip(np.random.default_rng(1).normal(0.35 + 0.3 * signal, 0.2), 0, 1)
     for steps in (6, 101):
         table = pd.DataFrame({"stimulus": signal, "rating": (places * (steps - 1)).round()})
         table.to_csv(folder / "slider.csv", index=False)
-        runs = [
-            twigsnap(folder, "analyze", "slider.csv", "--out", steps)[0] for _ in range(REPEATS)
-        ]
-        print(f"1,000 ratings on {steps} steps: {median(runs):.1f} s")
+        command = "analyze", "slider.csv", "--out", f"slider {steps}"
+        seconds = median(twigsnap(THIS_TREE, folder, *command)[0] for _ in range(repeats))
+        print(f"1,000 ratings on {steps} steps: {seconds:.1f} s")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sizes", type=int, nargs="*", default=[24, 240, 1000])
-    counts = sorted(parser.parse_args().sizes)
-    with tempfile.TemporaryDirectory() as folder:
-        slider(Path(folder))
-        beside_release_1(Path(folder))
-        sizes(Path(folder), counts)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[120, 1000], help="in people")
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--folder", type=Path, help="keep the sessions here, for the next run")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = (options.folder or Path(scratch)).resolve()
+        folder.mkdir(parents=True, exist_ok=True)
+        sources = {"release 2": unpack_release_2(folder), "this tree": THIS_TREE}
+        for source in sources.values():  # Or the first run of each would pay for compiling.
+            packages = [source / name for name in ("analysis", "experiment", "stimuli", "twigsnap")]
+            subprocess.run([sys.executable, "-m", "compileall", "-q", *packages], check=True)
+        print("| people | code | folder to report | peak memory | report | opens in |")
+        print("| --- | --- | --- | --- | --- | --- |")
+        for people in sorted(options.sizes):
+            compare(sources, folder, people, options.repeats)
+        print()
+        on_one_core(folder, min(options.sizes))
+        slider(folder, options.repeats)
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from typing import Any
 
 # Chunks save messages. Small ones keep the workers evenly loaded, and Ctrl+C prompt.
 _CHUNKS_PER_WORKER, _LARGEST_CHUNK = 16, 4
+_SPARE_BYTES = 8_000_000
 
 Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 """A function like `map`, which is itself the mapper for a single process."""
@@ -76,6 +77,9 @@ def process_pool(
 def _prepare_worker(gc_thresholds: tuple[int, int, int]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent to act on.
     gc.set_threshold(*gc_thresholds)
+    # Once it has freed a large block, glibc keeps that much spare. Otherwise it gives back each
+    # fit's working arrays, and fetching the pages again takes a tenth of the time.
+    bytes(_SPARE_BYTES)
 
 
 def _import_all(modules: Sequence[str]) -> None:

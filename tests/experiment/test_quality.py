@@ -8,8 +8,8 @@ from scipy.stats import norm
 
 from analysis import analyze
 from analysis.importers.sessions.loading import load_session
-from analysis.progress.quality import judge
 from analysis.study.exclusions import breaks_answer_rules, mean_d_prime, one_key_blocks
+from analysis.study.session_verdicts import judge
 from experiment.protocol.cells import all_cells
 from experiment.protocol.loading import Materials
 from experiment.protocol.model import Protocol
@@ -53,7 +53,9 @@ def attentive(tmp_path_factory):
 def with_scored(session, count, **changes):
     """The session with its first `count` scored trials changed."""
     chosen = [record.trial for record in session.records if record.phase == "main"][:count]
-    records = (r.model_copy(update=changes) if r.trial in chosen else r for r in session.records)
+    records = (
+        row.model_copy(update=changes) if row.trial in chosen else row for row in session.records
+    )
     return replace(session, records=tuple(records))
 
 
@@ -126,7 +128,7 @@ def test_an_odd_scale_is_judged_on_the_d_prime_that_is_reported(tmp_path):
     assert sum(record.outcome == "unsure" for record in session.records) > 10
     z = {}
     for source in ("signal", "noise"):
-        ratings = [r.rating for r in session.records if r.stimulus == source and r.rating]
+        ratings = [row.rating for row in session.records if row.stimulus == source and row.rating]
         z[source] = norm.ppf((sum(rating > 3 for rating in ratings) + 0.5) / (len(ratings) + 1))
     (person,) = analyze(tmp_path).to_dict()["participants"]
     assert person["conditions"][0]["d_prime"] == pytest.approx(z["signal"] - z["noise"])

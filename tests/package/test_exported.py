@@ -17,19 +17,19 @@ SNAPSHOT = Path(__file__).with_name("exported.txt")
 
 
 def function_lines(name, function):
-    for place, each in enumerate(inspect.signature(function).parameters.values()):
-        if each.name != "self":
-            position = "" if each.kind is each.KEYWORD_ONLY else f" {place}"
-            default = "" if each.default is each.empty else f" = {each.default!r}"
-            yield f"{name}({each.name}): {each.kind.description}{position}{default}"
+    for place, parameter in enumerate(inspect.signature(function).parameters.values()):
+        if parameter.name != "self":
+            position = "" if parameter.kind is parameter.KEYWORD_ONLY else f" {place}"
+            default = "" if parameter.default is parameter.empty else f" = {parameter.default!r}"
+            yield f"{name}({parameter.name}): {parameter.kind.description}{position}{default}"
 
 
 def class_lines(name, cls):
     fields = {}
     if dataclasses.is_dataclass(cls):
-        fields = {each.name: "field" for each in dataclasses.fields(cls)}
+        fields = {field.name: "field" for field in dataclasses.fields(cls)}
     elif hasattr(cls, "_fields"):  # A named tuple can be unpacked, so the order counts too.
-        fields = {each: f"field {place}" for place, each in enumerate(cls._fields)}
+        fields = {field: f"field {place}" for place, field in enumerate(cls._fields)}
     for member in {*fields, *dir(cls)} - set(dir(tuple) if issubclass(cls, tuple) else ()):
         if member.startswith("_"):
             continue
@@ -60,18 +60,18 @@ def module_lines(module):
 
 def command_lines(name, command):
     yield f"{name}: command"
-    arguments = [each for each in command.params if each.param_type_name == "argument"]
-    for each in command.params:
-        default = each.default.as_posix() if isinstance(each.default, Path) else each.default
-        value = "required" if each.required else f"default {getattr(default, 'value', default)!r}"
-        if each.multiple or each.nargs != 1:
+    arguments = [param for param in command.params if param.param_type_name == "argument"]
+    for param in command.params:
+        default = param.default.as_posix() if isinstance(param.default, Path) else param.default
+        value = "required" if param.required else f"default {getattr(default, 'value', default)!r}"
+        if param.multiple or param.nargs != 1:
             value += ", repeats"
-        if each in arguments:
-            yield f"{name} argument {arguments.index(each) + 1}: {value}"
+        if param in arguments:
+            yield f"{name} argument {arguments.index(param) + 1}: {value}"
         else:
-            kind = "switch" if each.is_flag else "takes a value"
+            kind = "switch" if param.is_flag else "takes a value"
             yield from (
-                f"{name} {flag}: {kind}, {value}" for flag in each.opts + each.secondary_opts
+                f"{name} {flag}: {kind}, {value}" for flag in param.opts + param.secondary_opts
             )
     for word, subcommand in getattr(command, "commands", {}).items():
         yield from command_lines(f"{name} {word}", subcommand)

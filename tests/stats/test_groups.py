@@ -31,13 +31,21 @@ def test_contrasts_are_holm_adjusted():
 
 @pytest.mark.parametrize(
     ("mean", "sd", "verdict"),
-    [(0.01, 0.01, "equivalent"), (-0.1, 0.01, "different"), (0.01, 0.2, "inconclusive")],
+    [
+        (0.01, 0.01, "equivalent"),
+        (-0.1, 0.01, "different"),
+        (0.01, 0.2, "inconclusive"),
+        (0.04, 0.01, "inconclusive"),  # Plainly not 0, but not beyond the margin either.
+    ],
 )
 def test_equivalence(mean, sd, verdict):
     differences = mean + sd * np.linspace(-1.5, 1.5, 12)
     test = stats.equivalence(differences, np.zeros(12), 0.04)
     sides = [(0.04, "less"), (-0.04, "greater")]
     p = max(ttest_1samp(differences, at, alternative=side).pvalue for at, side in sides)
+    assert stats.batch.equivalence(differences, np.zeros(12), 0.04).different == (
+        verdict == "different"
+    )
     assert (test.verdict, test.p_equivalence) == (verdict, pytest.approx(p))
 
 

@@ -59,9 +59,11 @@ def test_rates():
 
 @pytest.mark.parametrize("correct", [0, 61, 72])
 def test_two_interval(correct):
-    found = stats.two_interval(correct, 72)
-    assert found.accuracy_ci == pytest.approx(binomtest(correct, 72).proportion_ci(method="wilson"))
-    assert ndtr(found.d_prime / 2**0.5) == pytest.approx((correct + 0.5) / 73)
+    result = stats.two_interval(correct, 72)
+    assert result.accuracy_ci == pytest.approx(
+        binomtest(correct, 72).proportion_ci(method="wilson")
+    )
+    assert ndtr(result.d_prime / 2**0.5) == pytest.approx((correct + 0.5) / 73)
 
 
 def test_criterion_shift():

@@ -99,7 +99,7 @@ def test_a_batch_of_rated_individuals(expected):
     fits = stats.batch.fit_rating_roc(table["noise"], table["signal"])
     wanted = [expected[name][str(who)]["equal_variance"] for who in table.index]
     for key in ("mu", "Az"):
-        assert getattr(fits, FIELDS[key]) == close([each[key] for each in wanted])
+        assert getattr(fits, FIELDS[key]) == close([fit[key] for fit in wanted])
 
 
 def test_degee_listeners(degee, expected):

@@ -113,8 +113,8 @@ def deviance_at(counts, fit, area=None, sigma=None):
         k = mu - spread * z
         return -xlogy(counts, ndtr(np.array([z, -z, -k, k])).clip(1e-300)).sum()
 
-    found = [optimize.minimize(cost, [start, *fit.z_points()[1]]).fun for start in (-2, 0, 2)]
-    return 2 * (fit.log_likelihood + min(found))
+    costs = [optimize.minimize(cost, [start, *fit.z_points()[1]]).fun for start in (-2, 0, 2)]
+    return 2 * (fit.log_likelihood + min(costs))
 
 
 @pytest.mark.parametrize(
@@ -167,7 +167,9 @@ def test_a_batch_of_ratings_is_the_single_fits():
     for at in np.ndindex(5, 12):
         fit = fit_rating_roc(*counts[at])
         wanted = np.array([fit.mu, fit.mu_se, fit.auc, fit.auc_se], dtype=float)
-        assert [each[at] for each in together[1:]] == pytest.approx(wanted, abs=1e-6, nan_ok=True)
+        assert [column[at] for column in together[1:]] == pytest.approx(
+            wanted, abs=1e-6, nan_ok=True
+        )
     assert stats.batch.fit_rating_roc(*HANLEY).auc == pytest.approx(0.91349697)
     assert stats.batch.fit_rating_roc(np.ones((0, 3)), np.ones((0, 3))).ok.shape == (0,)
 
@@ -187,7 +189,7 @@ def test_a_malformed_batch_of_ratings_is_refused(noise, signal, words):
 
 
 def test_variance_models_are_compared():
-    equal, unequal = (fit_rating_roc(*HANLEY, equal_variance=e) for e in (True, False))
+    equal, unequal = (fit_rating_roc(*HANLEY, equal_variance=flag) for flag in (True, False))
     assert stats.compare_variances(equal, unequal).g2 == pytest.approx(1.28189, abs=1e-4)
     assert (equal.aic, unequal.aic) == pytest.approx((258.579, 259.2971), abs=1e-3)
 

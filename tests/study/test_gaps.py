@@ -6,7 +6,7 @@ import pytest
 from analysis import analyze
 from analysis.importers.sessions.loading import load_session
 from analysis.power.population_fit import fit_population
-from analysis.progress.watching import so_far
+from analysis.progress.quality import so_far
 from tests.studies import BRIEF, add, protocol_of
 
 ESTIMATES = ("roc", "two_interval", "psychometric", "ideal_observer", "reaction_times")
@@ -29,14 +29,14 @@ def test_the_estimates_are_those_of_the_other_trials_and_the_points_those_of_all
     (person,) = results["participants"]
     clean = log[~has_gap & (log["phase"] == "main")]
     count = int((has_gap & (log["phase"] == "main")).sum())
-    for each, before in zip(person["conditions"], whole["conditions"], strict=True):
-        own = clean[clean["condition"] == each["name"]]
-        assert sum(each[name] for name in CELLS) == len(own) == 44
-        assert each["hits"] == (own["outcome"] == "hit").sum()
-        assert each["reaction_times"]["median_s"] == pytest.approx(
-            own["rt_s"].astype(float).median()
+    for condition, before in zip(person["conditions"], whole["conditions"], strict=True):
+        rows = clean[clean["condition"] == condition["name"]]
+        assert sum(condition[name] for name in CELLS) == len(rows) == 44
+        assert condition["hits"] == (rows["outcome"] == "hit").sum()
+        assert condition["reaction_times"]["median_s"] == pytest.approx(
+            rows["rt_s"].astype(float).median()
         )
-        assert each["points"] == before["points"]
+        assert condition["points"] == before["points"]
     assert person["two_interval"]["n"] == (clean["task"] == "two_interval").sum() == 22
     assert all(person[name] != whole[name] for name in ESTIMATES)
     # Each gap also takes away the next trial's history, except at the end of a block.
@@ -47,7 +47,7 @@ def test_the_estimates_are_those_of_the_other_trials_and_the_points_those_of_all
     trials = study.to_frame("trials")
     assert (trials["audio_fault"] == (trials["trial"] % 12 == 0)).all()
     assert (trials["in_sample"] == ~trials["audio_fault"]).all()
-    assert sum(each.signals + each.noises for each in so_far(load_session(folder)).rates) == 132
+    assert sum(rates.signals + rates.noises for rates in so_far(load_session(folder)).rates) == 132
     study.write(tmp_path / "out")
     assert "trials 12, 24, 36" in (tmp_path / "out/report.html").read_text("utf-8")
     assert f"a gap on {count} scored trials" in (tmp_path / "out/methods.txt").read_text("utf-8")
@@ -57,7 +57,9 @@ def test_gaps_break_the_audio_rule_and_no_other(tmp_path):
     folder = add(tmp_path, "007")
     with_gaps(folder, lambda _, trial: trial > 0)
     assert analyze(tmp_path).to_dict()["participants"][0]["faults"] == ["audio"]
-    assert ["Audio faults" in each.detail for each in so_far(load_session(folder)).alarms] == [True]
+    assert ["Audio faults" in alarm.detail for alarm in so_far(load_session(folder)).alarms] == [
+        True
+    ]
 
 
 def test_unanswered_broken_sounds_are_no_timeouts(tmp_path):

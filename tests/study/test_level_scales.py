@@ -57,7 +57,7 @@ def test_a_calibrated_and_an_uncalibrated_group_show_no_threshold_difference(tmp
     results = study.to_dict()
     group, why = results["group"], results["group"]["level_scale"]["status"]
     assert "different scales (dB SPL; nominal dB)" in why
-    assert [why in each for each in results["warnings"]] == [True]
+    assert [why in warning for warning in results["warnings"]] == [True]
     assert group["means"]["threshold_db"]["mean"] is None
     assert (
         group["means"]["threshold_db"]["status"]
@@ -66,8 +66,8 @@ def test_a_calibrated_and_an_uncalibrated_group_show_no_threshold_difference(tmp
     )
     assert group["factorial"]["threshold_db"] == []
     assert group["factorial"]["d_prime"][0]["p"] is not None
-    assert all(each["d_prime"]["mean"] for each in group["levels"])
-    assert {e["measure"] for e in group["correlations"]} & {"c", "threshold_db"} == {"c"}
+    assert all(entry["d_prime"]["mean"] for entry in group["levels"])
+    assert {entry["measure"] for entry in group["correlations"]} & {"c", "threshold_db"} == {"c"}
     means = study.to_frame("group_means").query("measure == 'threshold_db'").dropna(subset="mean")
     assert dict(zip(means["level_scale_name"], means["mean"], strict=True)) == pytest.approx(
         {"nominal dB": 30 + GAIN_DB, "dB SPL": 30}, abs=2
@@ -93,7 +93,7 @@ def test_a_threshold_changes_only_between_visits_on_one_scale(tmp_path):
     group = analyze(tmp_path).to_dict()["group"]
     assert group["learning"]["threshold_db"]["slope"] is None
     assert "different scales" in group["learning"]["threshold_db"]["status"]
-    assert {each["measure"] for each in group["own_effects"]} == {"d_prime", "c"}
+    assert {entry["measure"] for entry in group["own_effects"]} == {"d_prime", "c"}
     for session in (1, 2):
         with_threshold(tmp_path, "b", OTHER_CARD, protocol, session)
     study = analyze(tmp_path)
@@ -119,9 +119,9 @@ def test_criterion_levels_are_averaged_only_on_one_scale(tmp_path, first, second
     sat(tmp_path, "a", first)
     sat(tmp_path, "b", second)
     results = analyze(tmp_path).to_dict()
-    own = [each["conditions"][0]["criterion_level"] for each in results["participants"]]
+    levels = [entry["conditions"][0]["criterion_level"] for entry in results["participants"]]
     mean = results["group"]["conditions"][0]["criterion_level"]
-    assert mean["mean"] == (pytest.approx(sum(own) / 2) if is_common else None)
+    assert mean["mean"] == (pytest.approx(sum(levels) / 2) if is_common else None)
     assert (mean["status"] == "ok") == is_common
     assert bool(results["warnings"]) == (not is_common and first is not BROWSER)
     assert all(results["group"]["means"][name]["mean"] for name in ("auc", "internal_noise"))
@@ -141,7 +141,7 @@ def test_one_person_s_sessions_on_two_scales_share_no_criterion_level(tmp_path):
     sat(tmp_path / "data", "a", CALIBRATED, session=2)
     study = analyze(tmp_path / "data")
     (person,) = study.to_dict()["participants"]
-    assert [each["criterion_level"] for each in person["conditions"]] == [None] * 3
+    assert [entry["criterion_level"] for entry in person["conditions"]] == [None] * 3
     assert "different scales" in person["level_scale"]["status"]
     low_db, high_db = person["psychometric"]["internal_noise_ci"]
     assert low_db < Listener().internal_noise_db < high_db
@@ -162,8 +162,8 @@ def test_fixed_levels_are_not_matched_across_scales_but_efficiency_is(tmp_path):
     sat(tmp_path, "b", CALIBRATED, protocol)
     study = analyze(tmp_path)
     levels = study.to_dict()["group"]["levels"]
-    assert {each["d_prime"]["mean"] for each in levels} == {None}
-    assert all(each["efficiency"]["mean"] > 0 for each in levels)
+    assert {entry["d_prime"]["mean"] for entry in levels} == {None}
+    assert all(entry["efficiency"]["mean"] > 0 for entry in levels)
     assert not [name for name in study.figures if "by-level" in name]
     sat(tmp_path, "a", CALIBRATED, protocol, session=2)
     mixed, plain = analyze(tmp_path).to_dict()["participants"]
@@ -178,7 +178,10 @@ def test_fixed_levels_in_quiet_on_another_scale_are_other_sounds(tmp_path, maske
     sat(tmp_path, "b", CALIBRATED, protocol)
     for pool, expected in ((False, in_group), (True, "ab")):
         results = analyze(tmp_path, pool=pool).to_dict()
-        assert "".join(e["id"] for e in results["participants"] if e["in_sample"]) == expected
+        assert (
+            "".join(entry["id"] for entry in results["participants"] if entry["in_sample"])
+            == expected
+        )
         assert ("changes even d′" in results["warnings"][0]) == (masker == "absent")
     if masker == "absent":
         analyze(tmp_path).write(tmp_path / "results")

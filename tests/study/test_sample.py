@@ -25,15 +25,19 @@ def results_of(source, **options):
 
 
 def logged(*folders):
-    rows = [row for e in folders for row in csv.DictReader(e.trials.read_text().splitlines())]
+    rows = [
+        row for folder in folders for row in csv.DictReader(folder.trials.read_text().splitlines())
+    ]
     return Counter((row["condition"], row["outcome"]) for row in rows if row["phase"] == "main")
 
 
 def assert_counts(person, *folders):
     counts = logged(*folders)
-    for each in person["conditions"]:
-        assert {k: each[k] for k in CELLS} == {k: counts[each["name"], v] for k, v in CELLS.items()}
-        assert each["timeouts"] == counts[each["name"], "timeout"]
+    for condition in person["conditions"]:
+        assert {k: condition[k] for k in CELLS} == {
+            k: counts[condition["name"], v] for k, v in CELLS.items()
+        }
+        assert condition["timeouts"] == counts[condition["name"], "timeout"]
 
 
 def test_only_scored_answers_count_and_a_timeout_is_never_a_no(tmp_path):
@@ -127,7 +131,7 @@ def test_a_copy_counts_once_and_a_shared_id_is_never_merged(tmp_path):
     stop_after(SessionFolder(shutil.copytree(folder.path, tmp_path / "0-backup")), 19)
     results, people = results_of([tmp_path, folder.path, folder.trials])
     assert_counts(people["007"], folder)
-    assert ["counted once" in each for each in results["warnings"]] == [True]
+    assert ["counted once" in warning for warning in results["warnings"]] == [True]
     add(tmp_path / "b", "007", seed=1)
     results, people = results_of(tmp_path)
     assert results["group"]["n"] == len(people) == 2
@@ -141,7 +145,9 @@ def test_a_damaged_session_is_named_and_stops_nobody_else(tmp_path):
     edit_manifest(add(tmp_path, "d"), format=99)
     results, people = results_of(tmp_path)
     assert list(people) == ["a"]
-    assert [sum(f"sub-{name}" in each for each in results["warnings"]) for name in "bcd"] == [1] * 3
+    assert [sum(f"sub-{name}" in warning for warning in results["warnings"]) for name in "bcd"] == [
+        1
+    ] * 3
     with pytest.raises(TwigsnapError, match="damaged"):
         analyze(tmp_path / "sub-b")
 
@@ -163,8 +169,8 @@ def test_a_log_by_itself_gives_the_counts_of_its_session(tmp_path):
     assert alone["roc"]["equal_variance"]["auc"] == pytest.approx(
         whole["roc"]["equal_variance"]["auc"]
     )
-    assert {e["name"]: e["hits"] for e in alone["conditions"]} == {
-        e["name"]: e["hits"] for e in whole["conditions"]
+    assert {row["name"]: row["hits"] for row in alone["conditions"]} == {
+        row["name"]: row["hits"] for row in whole["conditions"]
     }
     assert repr(analyze(tmp_path / "mine.csv")).startswith("Simulated data")
 
@@ -173,7 +179,7 @@ def test_a_lone_log_keeps_the_middle_rating_and_never_mixes_with_people_s(tmp_pa
     folder = add(tmp_path, "007", protocol_of("ratings", rating_points=5, trials=BRIEF))
     lone = shutil.copy(folder.trials, tmp_path / "mine.csv")
     assert logged(folder)["even-keeled", "unsure"] > 0
-    alone, whole = (results_of(each)[1]["007"]["conditions"][0] for each in (lone, folder.path))
+    alone, whole = (results_of(path)[1]["007"]["conditions"][0] for path in (lone, folder.path))
     assert (alone["d_prime"], alone["misses"]) == (whole["d_prime"], whole["misses"])
     real = shutil.copy(disguise_as_real(add(tmp_path, "008")).trials, tmp_path / "theirs.csv")
     with pytest.raises(TwigsnapError, match="simulated and some not"):

@@ -30,7 +30,10 @@ def estimates(study):
     """Of each person in the group: counts by condition, and both AUCs."""
     return {
         person["label"]: (
-            {each["name"]: [each[key] for key in OUTCOMES] for each in person["conditions"]},
+            {
+                condition["name"]: [condition[key] for key in OUTCOMES]
+                for condition in person["conditions"]
+            },
             person["roc"]["equal_variance"]["auc"],
             person["roc"]["auc_empirical"],
         )
@@ -84,7 +87,9 @@ def test_the_frame_the_results_and_the_export_hold_one_table(root):
 
 def test_the_export_says_who_is_who_and_what_each_column_is(root):
     people = rows_of(root / "data/shared/participants.csv")
-    assert [(e["participant"], e["sessions"], e["in_sample"], e["simulated"]) for e in people] == [
+    assert [
+        (row["participant"], row["sessions"], row["in_sample"], row["simulated"]) for row in people
+    ] == [
         ("007", "1", "TRUE", "TRUE"),
         ("007", "2", "FALSE", "TRUE"),
         ("b", "1", "TRUE", "TRUE"),

@@ -46,16 +46,18 @@ def test_accuracy_and_d_prime(tmp_path, flags):
 @pytest.mark.parametrize("bias", [0, 0.8])
 def test_the_true_d_prime_comes_back_whatever_the_bias(bias):
     group = analyze(choices(bias=bias), two_interval=True, confidence="sure").to_dict()["group"]
-    for each in group["conditions"]:
-        assert each["d_prime"]["mean"] == pytest.approx(D_PRIMES[each["name"]], abs=0.06)
-        assert each["meta_d_prime"]["mean"] == pytest.approx(D_PRIMES[each["name"]], abs=0.12)
+    for condition in group["conditions"]:
+        assert condition["d_prime"]["mean"] == pytest.approx(D_PRIMES[condition["name"]], abs=0.06)
+        assert condition["meta_d_prime"]["mean"] == pytest.approx(
+            D_PRIMES[condition["name"]], abs=0.12
+        )
     assert group["sensitivity"]["verdict"] == "differed"
     assert group["headline"]["auc"] is group["hierarchical"]["d_prime"] is None
 
 
 def test_every_figure_is_drawn_for_groups_and_visits(tmp_path):
     table = choices(trials=80).assign(
-        group=lambda e: e["subject"] % 2, day=lambda e: e.index // 2 % 2
+        group=lambda table: table["subject"] % 2, day=lambda table: table.index // 2 % 2
     )
     study = analyze(table, two_interval=True, within="day")
     study.write(tmp_path)
@@ -72,5 +74,5 @@ def test_words_for_intervals_are_never_scored_as_yes_and_no():
 
 
 def test_an_answer_of_1_is_not_matched_to_interval_1_by_guess():
-    table = choices(1, 200).assign(response=lambda e: e["response"] - 1)
+    table = choices(1, 200).assign(response=lambda table: table["response"] - 1)
     assert asked_for(table, two_interval=True) == ("yes",)

@@ -12,48 +12,50 @@ def test_type_3_anova_with_unequal_groups_agrees_with_afex():
     known = FROM_R["anova"]
     between = {name: known[name] for name in ("group", "sex")}
     values = np.reshape(known["values"], (-1, 3, 2))
-    found = stats.factorial_anova(values, between, ["condition", "visit"]).to_frame()
-    assert len(found) == len(known["effects"]) == 15
-    for each in known["effects"]:
-        own = found.loc[each["effect"], ["f", "p", "generalized_eta_squared"]].tolist()
-        assert own == pytest.approx([each["F"], each["p"], each["ges"]], abs=1e-8)
+    result = stats.factorial_anova(values, between, ["condition", "visit"]).to_frame()
+    assert len(result) == len(known["effects"]) == 15
+    for effect in known["effects"]:
+        ours = result.loc[effect["effect"], ["f", "p", "generalized_eta_squared"]].tolist()
+        assert ours == pytest.approx([effect["F"], effect["p"], effect["ges"]], abs=1e-8)
 
 
 def test_an_empty_cell_between_people_gives_a_status():
     between = {"group": [*"aabbbb"], "sex": [*"ffffmm"]}
-    found = stats.factorial_anova([1, 2, 4, 3, 7, 5], between)
-    assert found.status != "ok"
-    assert not found.effects
+    result = stats.factorial_anova([1, 2, 4, 3, 7, 5], between)
+    assert result.status != "ok"
+    assert not result.effects
 
 
 @pytest.mark.parametrize("known", FROM_R["samples"], ids=["exact", "ties", "large"])
 def test_welch_ranks_and_correlations_agree_with_base_r(known):
     x, y, z = known["columns"]
     welch, both = stats.welch_test(x, y[:8]), stats.correlation(x, y)
-    own = known["welch"]
+    in_r = known["welch"]
     assert [welch.t, welch.df, welch.p, *welch.difference_ci] == pytest.approx(
-        [own["statistic"], own["df"], own["p"], *own["ci"]], abs=1e-9
+        [in_r["statistic"], in_r["df"], in_r["p"], *in_r["ci"]], abs=1e-9
     )
-    for found in (
+    for result in (
         stats.rank_test([x, y[:8]]),
         stats.rank_test([x, y], paired=True),
         stats.rank_test([x, y[:8], z]),
         stats.rank_test([x, y, z], paired=True),
     ):
-        assert {"statistic": found.statistic, "p": found.p} == pytest.approx(
-            known[found.test], abs=1e-9
+        assert {"statistic": result.statistic, "p": result.p} == pytest.approx(
+            known[result.test], abs=1e-9
         )
-    own = known["pearson"]
-    assert [both.r, both.p, *both.r_ci] == pytest.approx([own["r"], own["p"], *own["ci"]], abs=1e-9)
+    in_r = known["pearson"]
+    assert [both.r, both.p, *both.r_ci] == pytest.approx(
+        [in_r["r"], in_r["p"], *in_r["ci"]], abs=1e-9
+    )
     assert {"rho": both.rho, "p": both.p_rho} == pytest.approx(known["spearman"], abs=1e-9)
 
 
 def test_two_aucs_agree_with_proc():
     known = FROM_R["aucs"]
     signal, first, second = (known[name] for name in ("signal", "first", "second"))
-    paired, own = compare_aucs(signal, first, second), known["paired"]
+    paired, in_r = compare_aucs(signal, first, second), known["paired"]
     assert [paired.statistic, paired.p, *paired.difference_ci] == pytest.approx(
-        [own["statistic"], own["p"], *own["ci"]], abs=1e-9
+        [in_r["statistic"], in_r["p"], *in_r["ci"]], abs=1e-9
     )
     apart = compare_aucs(signal, first, second[10:], second_is_signal=signal[10:])
     assert {"statistic": apart.statistic, "p": apart.p} == pytest.approx(
@@ -110,14 +112,16 @@ def test_a_hierarchical_model_that_cannot_be_fitted_says_why():
 
 
 def test_meta_d_agrees_with_metadpy_and_statconfr():
-    people = [e for e in EXPECTED["confidence_4level"]["people"].values() if e["agree"]]
+    people = [
+        person for person in EXPECTED["confidence_4level"]["people"].values() if person["agree"]
+    ]
     assert len(people) > 15
-    for each in people:
-        fit, known = fit_meta_d(each["nR_S1"], each["nR_S2"]), each["metadpy"]
+    for person in people:
+        fit, known = fit_meta_d(person["nR_S1"], person["nR_S2"]), person["metadpy"]
         assert [fit.d_prime, fit.meta_d_prime, fit.m_ratio] == pytest.approx(
             [known["d_prime"], known["meta_d"], known["m_ratio"]], abs=1e-3
         )
-        assert fit.meta_d_prime == pytest.approx(each["statConfR_meta_d"], abs=1e-3)
+        assert fit.meta_d_prime == pytest.approx(person["statConfR_meta_d"], abs=1e-3)
         assert fit.m_ratio_ci[0] < fit.m_ratio < fit.m_ratio_ci[1]
 
 

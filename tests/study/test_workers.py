@@ -1,6 +1,12 @@
 """Helper processes change no result."""
 
+import multiprocessing
+import operator
+import os
 import pickle
+import signal
+import time
+from contextlib import suppress
 
 import pytest
 
@@ -29,6 +35,27 @@ def test_a_study_is_the_same_from_other_processes(tmp_path):
         assert list(mapper(abs, range(-50, 0))) == list(range(50, 0, -1))
     assert shared == analysed(tmp_path, map)
     assert "could not be read" in shared[0]["warnings"][0]
+
+
+def test_workers_start_only_for_enough_items_and_then_serve_every_call():
+    if workers.cores() < 2:
+        pytest.skip("there is only one core")
+    with workers.process_pool(3, max_workers=2) as mapper:
+        assert set(mapper(operator.call, [os.getpid] * 5)) == {os.getpid()}
+        assert os.getpid() not in set(mapper(operator.call, [os.getpid] * 6))
+        assert os.getpid() not in set(mapper(operator.call, [os.getpid]))
+
+
+def test_ctrl_c_drops_the_waiting_work_and_leaves_no_process():
+    if workers.cores() < 2:
+        pytest.skip("there is only one core")
+    before, started_s = set(multiprocessing.active_children()), time.monotonic()
+    with suppress(KeyboardInterrupt), workers.process_pool(1, max_workers=2) as mapper:
+        assert set(mapper(signal.getsignal, [signal.SIGINT] * 2)) == {signal.SIG_IGN}
+        mapper(time.sleep, [0.05] * 4000)
+        raise KeyboardInterrupt
+    assert time.monotonic() - started_s < 50  # The work would take 100 s.
+    assert set(multiprocessing.active_children()) <= before
 
 
 def test_a_person_can_be_sent_while_a_cached_property_is_first_worked_out():
