@@ -23,7 +23,7 @@ TRIAL_COLUMNS: dict[str, tuple[str, Any]] = {
     "position": ("float64", np.nan),  # In its block, from 1, counting the warm-up.
     "phase": ("string", "main"),  # Only main trials enter estimates. See also SPOILT.
     "task": ("string", None),  # Missing for scores, where nobody was asked anything.
-    "intervals": ("int64", 1),  # With 2, is_signal, said_yes and level are of the first.
+    "intervals": ("int64", 1),  # With 2, level is the first's, and the task defines is_signal.
     "condition": ("string", None),  # Missing in a block that belongs to none.
     "is_signal": ("bool", None),
     "timed_out": ("bool", False),
@@ -49,17 +49,17 @@ It earns its points and counts as sat, but enters no estimate.
 """
 SCORED_PHASES = ("main", SPOILT)
 FACTOR_PREFIX = "factor_"
-"""Of the column for each factor but condition, whose own name could be any of the above."""
+"""Starts the column of each factor but condition, since a factor may have any name above."""
 MAX_ROWS_FROM_COUNTS = 1_000_000
 
 
 def tidy_frame(**columns: Any) -> pd.DataFrame:
-    """Rows of the trial table. Each column is one value, or one for each row."""
+    """Return rows of the trial table. Give each column one value, or one for each row."""
     if unknown := [
-        n for n in columns if n not in TRIAL_COLUMNS and not n.startswith(FACTOR_PREFIX)
+        name for name in columns if name not in TRIAL_COLUMNS and not name.startswith(FACTOR_PREFIX)
     ]:
         raise KeyError(f"The trial table has no column {unknown[0]}.")
-    length, filled = max(len(each) for each in columns.values() if np.ndim(each)), {}
+    length, filled = max(len(values) for values in columns.values() if np.ndim(values)), {}
     for name in TRIAL_COLUMNS | columns:
         kind, absent = TRIAL_COLUMNS.get(name, ("string", None))
         values = columns.get(name, absent)
@@ -71,7 +71,7 @@ def tidy_frame(**columns: Any) -> pd.DataFrame:
 
 
 def with_columns(trials: pd.DataFrame, columns: Mapping[str, pd.Series]) -> pd.DataFrame:
-    """Fills in columns of the trial table, row by row in order, and keeps their types."""
+    """Return the trial table with some columns filled in, row by row, keeping their types."""
     return trials.assign(
         **{name: values.astype(trials[name].dtype).array for name, values in columns.items()}
     )
@@ -82,17 +82,17 @@ class ProtocolSummary:
     """What a protocol fixed that bears on the analysis."""
 
     hash: str
-    """As stored with the session."""
+    """The hash that was stored with the session."""
     pooling_key: str
-    """Equal for the protocols that count as one."""
+    """A key that is equal for the protocols that count as one."""
     settings: Mapping[str, Any]
-    """Those that a listener could notice. Only for saying how two protocols differ."""
+    """The settings that a listener could notice, kept only to say how two protocols differ."""
     analysis_rules: Mapping[str, Any]
-    """Only for saying how the rules of pooled sessions differ."""
+    """The settings that judge the data, kept only to say how pooled sessions differ in them."""
     scored_trials: int
     has_two_interval_block: bool
     groups_and_visits: tuple[str, ...]
-    """In the order in which they are reported."""
+    """Their names, in the order in which they are reported."""
     has_one_sound: bool
     """Whether the two sources differ in level alone."""
     has_fixed_levels_in_quiet: bool
@@ -111,12 +111,14 @@ class Presentation:
     sounds: str = ""
     """A name for its levels and sounds, where a protocol's conditions differ in those."""
     is_like_staircase: bool = True
+    """Whether the staircase played the same sounds."""
     is_like_pairs: bool = True
-    """Whether the two-interval block played the same."""
+    """Whether the two-interval block played the same sounds at the same levels."""
     has_unequal_spreads: bool = False
     e_over_n0_at_0_db: float | None = None
-    """Where the signal is a tone in white noise."""
+    """E/N0 in dB for a signal of 0 dB, where that is a tone in white noise."""
     payoffs: tuple[float, ...] = ()
+    """The points for a hit, a miss, a false alarm and a correct rejection."""
     prior: float | None = None
     optimal_beta: float | None = None
     factors: Mapping[str, str] = field(default_factory=dict)
@@ -128,19 +130,19 @@ class Presentation:
 class ParticipantRow:
     """One session of one participant. A table that names no sessions gives a row for each ID.
 
-    None: the data do not say.
+    A field is None where the data do not say.
     """
 
     id: str
     conditions: tuple[str, ...]
-    """In the order in which they are reported."""
+    """The conditions that were sat, in the order in which they are reported."""
     rating_steps: int
-    """The scale's length. 0: there are no ratings."""
+    """The scale's length, or 0 if there are no ratings."""
     protocol: ProtocolSummary | None = None
     rating_names: tuple[str, ...] = ()
     """What the source called each rating, from sure noise. Empty where that is 1, 2 and so on."""
     confidence_names: Mapping[int, str] = field(default_factory=dict)
-    """Likewise for each step of confidence that the source did not call by its number."""
+    """What the source called each step of confidence, where that was not its number."""
     session: int | None = None
     folder: str | None = None
     """Tells apart two people who were given one ID."""
@@ -160,16 +162,16 @@ class ParticipantRow:
     """What could not be checked."""
     rows_left_out: Mapping[str, int] = field(default_factory=dict)
     presentations: Mapping[str, Presentation] = field(default_factory=dict)
-    """By condition, with those of the protocol's other visits."""
+    """Each condition's presentation, with those of the protocol's other visits."""
     group: str | None = None
     visit: str | None = None
     repeats_conditions: bool = False
     """Whether the study has a condition at several visits, which are then kept apart."""
     is_practice: bool = False
     answers: Mapping[str, str | float | None] = field(default_factory=dict)
-    """The person's, from all their sessions. None is private or free text."""
+    """The person's answers to the forms of all their sessions, less private ones and free text."""
     exclusion: str | None = None
-    """The experimenter's reason."""
+    """The experimenter's reason for excluding it."""
     has_notes: bool = False
     """Whether the experimenter wrote any. Their words are private, and are not in these tables."""
     summed_items: frozenset[str] = frozenset()
@@ -178,7 +180,7 @@ class ParticipantRow:
     between: Mapping[str, str | None] = field(default_factory=dict)
     """In a table: the level of each factor that makes up `group`."""
     within: Mapping[str, str] = field(default_factory=dict)
-    """Likewise for `visit`."""
+    """In a table: the level of each factor that makes up `visit`."""
     is_two_interval: bool = False
     """Whether its conditions' trials are choices between two intervals."""
     in_browser: bool = False
@@ -203,10 +205,12 @@ class ParticipantRow:
 
 @dataclass(frozen=True)
 class StudyData:
+    """The two tables, and what an importer has to say of how it read them."""
+
     trials: pd.DataFrame
     participants: tuple[ParticipantRow, ...]
     simulated: bool | None = None
-    """Whether any of it is. None: the data do not say."""
+    """Whether any of the data are simulated, or None if they do not say."""
     left_out: Mapping[str, int] = field(default_factory=dict)
     """The numbers of rows that enter no estimate, by reason."""
     notes: tuple[str, ...] = ()
@@ -219,5 +223,6 @@ class StudyData:
     def remarks(self) -> list[str]:
         """The notes and the rows left out, as lines for the terminal."""
         rows = [f"Rows left out, {why}: {n}" for why, n in self.left_out.items()]
-        names = ", ".join(f"'{name}'" for name in self.unused_columns)
-        return [*self.notes, *rows, *([f"Columns not used: {names}."] if names else [])]
+        if names := ", ".join(f"'{name}'" for name in self.unused_columns):
+            rows.append(f"Columns not used: {names}.")
+        return [*self.notes, *rows]

@@ -171,9 +171,36 @@ def test_three_tasks_and_the_pairs_of_one_session_each_keep_their_own_rule(tmp_p
 
 @pytest.mark.parametrize("task", BOTH)
 def test_the_methods_describe_the_task_and_its_rule(tmp_path, task):
-    (folder,) = simulated(tmp_path / "data", 1, {"scored_per_block": 60, "two_interval": 0}, task=task)
+    (folder,) = simulated(
+        tmp_path / "data", 1, {"scored_per_block": 60, "two_interval": 0}, task=task
+    )
     disguise_as_real(folder)
     analyze(tmp_path / "data").write(tmp_path / "out")
-    methods = " ".join((tmp_path / "out/methods.md").read_text("utf-8").split())
+    methods = " ".join((tmp_path / "out/methods.txt").read_text("utf-8").split())
     assert TASKS[task].methods_wording(short()).trials in methods
     assert TASKS[task].d_prime_rule.methods in methods
+
+
+@pytest.mark.parametrize(
+    ("name", "counts", "points"),
+    [
+        ("007", {"jumpy": [2, 0, 2, 0]}, 20),
+        ("mixed", {"single": [10, 2, 2, 10], "risky": [10, 2, 3, 9]}, 205.5),
+    ],
+)
+def test_stored_sessions_with_two_interval_conditions_open_whole(name, counts, points):
+    """A script sat 007 in the virtual booth. Mixed is simulated, with a staircase and pairs.
+
+    The counts were tallied from the logs with awk.
+    """
+    (person,) = analyze(STORED / f"sub-{name}").to_dict()["participants"]
+    conditions = person["conditions"]
+    assert {row["name"]: [row[outcome] for outcome in OUTCOMES] for row in conditions} == counts
+    assert (person["points"], person["finished"]) == (points, True)
+    hits, misses, false_alarms, rejections = list(counts.values())[-1]
+    z = NormalDist().inv_cdf
+    apart = z((hits + 0.5) / (hits + misses + 1))
+    apart -= z((false_alarms + 0.5) / (false_alarms + rejections + 1))
+    assert conditions[-1]["d_prime"] == pytest.approx(apart / math.sqrt(2))
+    manifest = load_session(SessionFolder.of(STORED, name, 1)).manifest
+    assert protocol_hash(manifest.protocol, {}) == manifest.protocol_hash

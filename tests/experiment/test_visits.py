@@ -6,7 +6,6 @@ from collections import Counter
 import pytest
 
 from analysis.progress.roster import Roster
-from experiment.errors import TwigsnapError
 from experiment.protocol.conditions import Groups
 from experiment.protocol.loading import Materials
 from experiment.run.enrolment import new_manifest, random_group
@@ -15,7 +14,7 @@ from experiment.session.layout import SessionFolder
 from experiment.session.writer import SessionWriter, create_session
 from experiment.simulation.listeners import Listener
 from tests.experiment.support import short
-from tests.studies import disguise_as_real, stop_after, twigsnap
+from tests.studies import disguise_as_real, refused, stop_after, twigsnap
 
 VISITS = ["pre", {"name": "post", "after_days": 7}, "late"]
 STUDY = Materials.of(short(groups=["old", "young"], visits=VISITS))
@@ -54,8 +53,8 @@ def test_cells_are_balanced_within_a_group_and_kept_at_later_visits(tmp_path):
     }
     for asked in ({"session": 2}, {"visit": "POST"}):
         later = enrol(tmp_path, "e", **asked)
-        found = later.session, later.visit, later.group, later.cell.name
-        assert found == (2, "post", "young", "BCA-left")
+        placed = later.session, later.visit, later.group, later.cell.name
+        assert placed == (2, "post", "young", "BCA-left")
 
 
 def test_an_excluded_person_is_replaced_from_their_own_group(tmp_path):
@@ -66,38 +65,59 @@ def test_an_excluded_person_is_replaced_from_their_own_group(tmp_path):
     assert enrol(tmp_path, "c", group="old").replaces == "a"
 
 
+@pytest.fixture(scope="module")
+def begun(tmp_path_factory):
+    """A study in which four people have sat all, most or little of the first visit."""
+    data = tmp_path_factory.mktemp("begun")
+    attend(data, "done", group="old")
+    stop_after(attend(data, "cut", group="old"), 15)
+    for name in ("barely", "dropped"):
+        stop_after(attend(data, name, group="old"), 2)
+    twigsnap("exclude", "dropped", "--session", 1, "--reason", "Alarm", "--data", data)
+    return data
+
+
 @pytest.mark.parametrize(
-    ("who", "asked", "cause"),
+    ("who", "asked", "kind", "facts", "remedies"),
     [
-        ("new", {}, "Give new's group with --group: old or young"),
-        ("new", {"group": "yung"}, "no group 'yung'. Did you mean 'young'"),
-        ("new", {"group": "old", "visit": "post"}, "out of order: new has not sat pre"),
-        ("new", {"group": "old", "session": 2}, "out of order: new has not sat pre"),
-        ("new", {"visit": "post", "any_order": True}, "Give new's group"),
-        ("done", {}, "already sat the visit pre.*Their next is: twigsnap run done --visit post"),
-        ("done", {"visit": "late"}, "out of order: done has not sat post"),
-        ("done", {"visit": "pots"}, "no visit 'pots'. Did you mean 'post'"),
-        ("done", {"session": 4}, "past the protocol's last visit"),
-        ("done", {"visit": "post", "group": "young"}, "done is in the group old, not young"),
-        ("cut", {"visit": "post"}, "not finished the visit pre.*run cut --session 1 --resume"),
-        ("barely", {"visit": "pre"}, "run barely --session 1 --resume. To start it afresh"),
-        ("dropped", {"visit": "post"}, "To sit it again: twigsnap run dropped --visit pre"),
+        ("new", {}, "group_needed", {}, ["choose_group"]),
+        ("new", {"group": "yung"}, "unknown_group", {"choices": ["old", "young"]}, []),
+        (
+            "new",
+            {"group": "old", "visit": "post"},
+            "visit_skipped",
+            {"visit": "pre"},
+            ["any_order"],
+        ),
+        ("new", {"group": "old", "session": 2}, "visit_skipped", {"visit": "pre"}, ["any_order"]),
+        ("new", {"visit": "post", "any_order": True}, "group_needed", {}, ["choose_group"]),
+        ("done", {}, "visit_already_sat", {"visit": "pre"}, ["exclude 1", "run_visit post"]),
+        ("done", {"visit": "late"}, "visit_skipped", {"visit": "post"}, ["any_order"]),
+        ("done", {"visit": "pots"}, "unknown_visit", {"name": "pots"}, []),
+        ("done", {"session": 4}, "past_last_visit", {"session": 4}, []),
+        ("done", {"visit": "post", "group": "young"}, "other_group", {}, ["keep_group"]),
+        ("cut", {"visit": "post"}, "visit_unfinished", {"visit": "pre"}, ["resume 1", "any_order"]),
+        ("barely", {"visit": "pre"}, "visit_unfinished", {}, ["resume 1", "exclude 1"]),
+        ("dropped", {"visit": "post"}, "visit_unfinished", {}, ["run_visit pre", "any_order"]),
     ],
 )
-def test_a_wrong_group_or_visit_is_refused_before_anyone_sits(tmp_path, who, asked, cause):
-    attend(tmp_path, "done", group="old")
-    stop_after(attend(tmp_path, "cut", group="old"), 15)
-    for name in ("barely", "dropped"):
-        stop_after(attend(tmp_path, name, group="old"), 2)
-    twigsnap("exclude", "dropped", "--session", 1, "--reason", "Alarm", "--data", tmp_path)
-    with pytest.raises(TwigsnapError, match=cause):
-        enrol(tmp_path, who, **asked)
+def test_a_wrong_group_or_visit_is_refused_before_anyone_sits(
+    begun, who, asked, kind, facts, remedies
+):
+    with refused(kind, **facts) as refusal:
+        enrol(begun, who, **asked)
+    offered = []
+    for remedy in refusal.value.message.remedies:
+        target = remedy.details.get("session") or remedy.details.get("visit")
+        offered.append(f"{remedy.action} {target}" if target else remedy.action)
+    assert [remedy for remedy in offered if remedy != "command_line"] == remedies
 
 
 @pytest.mark.parametrize("flag", ["--group", "--visit"])
 def test_the_simple_study_has_no_groups_or_visits(tmp_path, flag):
     code, _, error = twigsnap("run", "007", flag, "a", "--preset", "quick", "--data", tmp_path)
-    assert (code, "this protocol names none" in error, list(tmp_path.iterdir())) == (2, True, [])
+    assert (code, list(tmp_path.iterdir())) == (2, [])
+    assert (error.error.kind, error.error.facts["choices"]) == (f"unknown_{flag[2:]}", [])
 
 
 def test_an_excluded_visit_can_be_repeated_and_the_numbers_move_on(tmp_path):
@@ -112,31 +132,34 @@ def test_a_group_that_the_list_corrects_counts_for_later_visits_and_cells(tmp_pa
     attend(tmp_path, "a", group="old")
     (tmp_path / "participants.tsv").write_text("participant_id\tgroup\nsub-a\tyoung\n")
     assert enrol(tmp_path, "a", visit="post", group="young").group == "young"
-    cells = [enrol(tmp_path, "b", group=each).cell.name for each in ("old", "young")]
+    cells = [enrol(tmp_path, "b", group=group).cell.name for group in ("old", "young")]
     assert cells == ["ABC-right", "BCA-left"]
     (tmp_path / "participants.tsv").write_text("participant_id\tgroup\nsub-a\tyuong\n")
-    assert "no group 'yuong'" in Roster.read(tmp_path).problems[0]
+    (problem,) = Roster.read(tmp_path).problems
+    assert (problem.kind, "'yuong'" in problem) == ("list_not_used", True)
 
 
 def test_resuming_a_finished_visit_names_the_unfinished_one(tmp_path):
     device = {"name": "a", "host_api": "b", "rate_hz": 44100}
     disguise_as_real(attend(tmp_path, "a", group="old"), device=device)
-    assert "name it with --visit" in twigsnap("run", "a", "--resume", "--data", tmp_path)[2]
+    assert "--visit" in twigsnap("run", "a", "--resume", "--data", tmp_path)[2].error
     stop_after(simulate_session(STUDY, tmp_path, enrol(tmp_path, "a", 2), Listener()), 5)
-    assert "add --session 2" in twigsnap("run", "a", "--resume", "--data", tmp_path)[2]
+    (remedy,) = twigsnap("run", "a", "--resume", "--data", tmp_path)[2].error.remedies
+    assert (remedy.action, remedy.details) == ("resume", {"participant": "a", "session": 2})
 
 
 def test_a_random_group_is_never_drawn_again_at_a_later_visit(tmp_path):
     study = Materials.of(short(groups={"names": ["a", "b"], "assignment": "random"}, visits=VISITS))
     assert enrol(tmp_path, "x", materials=study).group_source == "random"
-    with pytest.raises(TwigsnapError, match="--group"):
+    with refused("group_needed"):
         enrol(tmp_path, "x", materials=study, visit="post", any_order=True)
 
 
 def test_an_early_visit_gets_a_warning(tmp_path):
     attend(tmp_path, "a", group="old")
     (warning,) = Roster.read(tmp_path).enrolment_warnings(STUDY, enrol(tmp_path, "a", 2))
-    assert f"until {datetime.date.today() + datetime.timedelta(7)}" in warning
+    due = datetime.date.today() + datetime.timedelta(7)
+    assert (warning.kind, warning.facts["date"]) == ("visit_not_due", str(due))
 
 
 def test_status_shows_who_is_running_who_is_due_and_each_group_s_cells(tmp_path, monkeypatch):
