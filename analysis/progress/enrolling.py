@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from analysis.progress.quality import JudgedSession
 from experiment.errors import Remedy, TwigsnapError
 from experiment.protocol.cells import cell_named
+from experiment.protocol.conditions import GroupSource, name_among
 from experiment.protocol.loading import Materials
 from experiment.protocol.model import Protocol
 from experiment.protocol.pooling import stored_pooling_key
 from experiment.protocol.schedule import session_seed
-from experiment.protocol.visits import GroupSource, name_among
-from experiment.run.allocation import count_cells, least_filled_cell, random_group
-from experiment.run.enrolment import Enrolment
+from experiment.run.enrolment import Enrolment, count_cells, least_filled_cell, random_group
 from experiment.run.visit_order import Attendance, require_in_order, visit_of_session
 
 

@@ -11,9 +11,9 @@ import pandas as pd
 from analysis.importers.sessions.loading import Session
 from analysis.importers.sessions.to_tables import study_data
 from analysis.importers.tidy import SCORED_PHASES, StudyData
-from analysis.study.counts import outcome_counts, rating_counts
 from analysis.study.exclusions import MIN_ANSWERS, Verdict, judge_trials
-from experiment.protocol.bonus import bonus_amount
+from analysis.study.trials import outcome_counts, rating_counts
+from experiment.protocol.sections import bonus_amount
 from experiment.run.checks import CHECK_NAMES
 from experiment.run.loop import TIMEOUTS_BEFORE_WAITING
 from experiment.session.events import unanswered

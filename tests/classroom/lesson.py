@@ -12,6 +12,7 @@ import subprocess
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -34,7 +35,8 @@ def configure(folder, preset="class", **changes):
 def without_chance(room, monkeypatch):
     """A lesson draws its seed and its names, and a short session can have no AUC by chance."""
     room.lesson.change(seed=7)
-    monkeypatch.setattr(register, "secrets", random.Random(0))
+    seeded = SimpleNamespace(choice=random.Random(0).choice, randbits=secrets.randbits)
+    monkeypatch.setattr(register, "secrets", seeded)
 
 
 class Classroom:

@@ -224,7 +224,7 @@ def test_browser_sessions_are_marked_and_kept_from_a_booth_s(inner, tmp_path, mo
     assert not [words for words in ("PsychoPy", "F and J", "audio fault") if words in methods]
     report = (tmp_path / "results/report.html").read_text("utf-8")
     assert all(words in report for words in ("were sat in a browser", "Uncalibrated: levels"))
-    assert "begun in a browser" in twigsnap("run", names[0], "--resume")[2]
+    assert twigsnap("run", names[0], "--resume")[2].error.kind == "begun_in_browser"
 
     materials = load_materials()
     disguise_as_real(add(classroom.data, "007", materials.protocol, cell=5))

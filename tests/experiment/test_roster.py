@@ -9,10 +9,9 @@ import pytest
 from typer.testing import CliRunner
 
 from analysis.progress.roster import Roster
-from experiment.protocol.bonus import bonus_amount
-from experiment.protocol.commented import commented_yaml
 from experiment.protocol.loading import Materials
-from experiment.protocol.sections import Bonus
+from experiment.protocol.sections import Bonus, bonus_amount
+from experiment.protocol.yaml_writing import commented_yaml
 from experiment.run.simulating import simulate_session
 from experiment.session.layout import SessionFolder
 from experiment.simulation.listeners import Listener

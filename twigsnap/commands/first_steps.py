@@ -57,7 +57,7 @@ def init(
 ) -> None:
     """Make a study folder, with a protocol and texts to edit."""
     from experiment.protocol import presets
-    from experiment.protocol.study_folder import create_study_folder
+    from experiment.protocol.loading import create_study_folder
 
     config, texts = create_study_folder(folder, presets.preset(preset or "default"))
     say(f"Wrote {config} (the protocol) and {texts} (what participants read).")

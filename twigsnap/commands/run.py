@@ -98,7 +98,12 @@ def run(
                 warnings.append(NO_CONFIG)
             with TerminalProgress() as progress:
                 start_session(
-                    *(materials, enrolment, data, sitting, warnings, [broadcast, progress]),
+                    materials,
+                    enrolment,
+                    data,
+                    sitting,
+                    warnings,
+                    [broadcast, progress],
                     enrol_in=lambda answer: enrol(group=answer, group_source="intake"),
                 )
     except DeclinedError as refusal:
@@ -129,7 +134,7 @@ def _print_verdict(data: Path, folder: "SessionFolder", can_resume: bool = False
     from analysis.importers.sessions.counting import load_with_person
     from analysis.progress.quality import standing
     from analysis.study.session_verdicts import judge
-    from experiment.protocol.bonus import bonus_amount
+    from experiment.protocol.sections import bonus_amount
 
     session = load_with_person(folder, data)
     manifest, verdict, rule = session.manifest, judge(session), session.manifest.protocol.bonus

@@ -9,7 +9,7 @@ from pathlib import Path
 from experiment.errors import TwigsnapError
 from experiment.protocol.loading import Materials
 from experiment.rigs.browser import Backgrounds
-from experiment.run.duration import session_minutes
+from experiment.run.progress import session_minutes
 from experiment.sound.safety import safe_sounds
 from twigsnap.web.classroom.limits import MAX_STUDENTS, MAX_STUDENTS_AT_ONE_ADDRESS
 from twigsnap.web.classroom.register import Register, digest, new_name

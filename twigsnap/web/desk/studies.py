@@ -6,8 +6,8 @@ from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from experiment.errors import TwigsnapError
+from experiment.protocol.loading import create_study_folder
 from experiment.protocol.presets import PRESETS, PURPOSES, preset
-from experiment.protocol.study_folder import create_study_folder
 from twigsnap.launcher import write_launcher
 from twigsnap.web.desk.state import the_desk
 

@@ -1,4 +1,0 @@
-# MOVED
-# fmt: off
-# isort: off
-from twigsnap.web.server import Network as Network  # noqa
