@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 MAX_FIXED, MAX_CORRELATED = 200, 12
 _REQUIRED = ("participant", "is_signal", "said_yes")
+_ONE_SOUND_TASKS = ("yes_no", "rating", "confidence")
 # A finite estimate has a far smaller one, in units of its column's largest value.
 _ENDLESS_SE = 30
 
@@ -124,24 +125,33 @@ def _without_slopes(
 
 
 def _answered(trials: pd.DataFrame, named: Sequence[str]) -> tuple[pd.DataFrame, tuple[str, ...]]:
-    """Return the usable trials, with the column `signal`, and a warning of incomplete ones."""
+    """Return the usable trials, with the column `signal`, and any warnings about them."""
     columns = list(dict.fromkeys([*_REQUIRED, *(name for name in named if name != "signal")]))
     if absent := [name for name in columns if name not in getattr(trials, "columns", ())]:
         raise ValueError(f"trials must be a DataFrame with the column {', '.join(absent)}.")
     is_used = trials["said_yes"].notna().to_numpy()
     if "in_sample" in trials:
         is_used = is_used & inputs.flags(trials["in_sample"], "in_sample")
+    warnings = []
     if "task" in trials:
         is_used = is_used & ~trials["task"].isin(["two_interval"]).to_numpy()
+        tasks = map(str, trials.loc[is_used, "task"].dropna().unique())
+        if unknown := [task for task in tasks if task not in _ONE_SOUND_TASKS]:
+            warnings.append(
+                f"The coefficient of signal is z(H) − z(F). It is d′ only if each trial of "
+                f"{', '.join(unknown)} had one sound to judge."
+            )
     table = trials.loc[is_used, columns]
     complete = table.dropna()
     if "condition" in complete:  # Even if its names are numbers.
         complete = complete.astype({"condition": "category"})
-    lost = len(table) - len(complete)
-    return complete.assign(
+    if lost := len(table) - len(complete):
+        warnings.append(f"Trials with a missing value were left out ({lost}).")
+    answered = complete.assign(
         signal=inputs.flags(complete["is_signal"], "is_signal") - 0.5,
         said_yes=inputs.flags(complete["said_yes"], "said_yes"),
-    ), (f"Trials with a missing value were left out ({lost}).",) if lost else ()
+    )
+    return answered, tuple(warnings)
 
 
 def _counted(trials: pd.DataFrame, keys: list[str], collapse: bool) -> tuple[Any, Floats, Floats]:

@@ -97,6 +97,14 @@ def test_a_term_without_its_random_slope_gets_a_warning():
     assert not fit_hierarchical(trials, "signal * group", "signal").warnings
 
 
+def test_a_task_that_may_have_its_own_d_prime_gets_a_warning():
+    def warnings(task):
+        return fit_hierarchical(answers().assign(task=task), "signal", "signal").warnings
+
+    assert not warnings("rating")
+    assert ["same_different" in warning for warning in warnings("same_different")] == [True]
+
+
 def test_a_value_is_never_run_as_a_formula():
     trials = answers().replace({"condition": {"lax": "1/0", "strict": "I(exit())"}})
     known = EXPECTED["mixed_balanced"]["simple"]["glmer"]["loglik"]
