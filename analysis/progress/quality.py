@@ -106,7 +106,7 @@ class Alarm:
 
 @dataclass(frozen=True)
 class RatesSoFar:
-    """One condition's counts of scored one-sound trials."""
+    """One condition's counts of scored trials."""
 
     condition: str
     hits: int
@@ -131,10 +131,10 @@ def so_far(session: Session) -> SoFar:
     """Return the rates, counts of mishaps and alarms of the trials that have been logged."""
     data, plan = study_data([session]), session.manifest.plan
     trials = data.trials
-    one_sound, rates = trials[(trials["phase"] == "main") & (trials["intervals"] == 1)], []
+    scored, rates = trials[trials["phase"] == "main"], []
     for condition in plan.conditions:
         steps = TASKS[plan.under(condition).task].rating_steps(plan)
-        of_condition = one_sound[one_sound["condition"] == condition.name]
+        of_condition = scored[scored["condition"] == condition.name]
         rates.append(_rates(of_condition, condition.name, steps))
     alarms = (
         _failed_check(session.events),

@@ -61,6 +61,15 @@ def test_the_points_are_the_log_s_own_shares(tmp_path, name):
     assert (begun.condition, list(begun.points)) == (rows[0]["condition"], wanted)
 
 
+@pytest.mark.parametrize("task", ["yes_no", "two_interval"])
+def test_every_scored_trial_of_a_condition_is_counted_and_no_closing_pair(tmp_path, task):
+    session = load_session(add(tmp_path, "a", protocol_of(task=task, trials=BRIEF)))
+    scored = Counter(record.condition for record in session.records if record.phase == "main")
+    counted = {rates.condition: rates.signals + rates.noises for rates in so_far(session).rates}
+    assert counted == {name: scored[name] for name in ("jumpy", "even-keeled", "hungry")}
+    assert min(counted.values()) > 0
+
+
 def test_the_time_left_follows_the_listener_s_pace(tmp_path):
     one_block = protocol_of("ratings", trials=BRIEF | {"two_interval": 0})
     session = load_session(add(tmp_path, "a", one_block))
