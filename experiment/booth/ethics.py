@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from experiment.protocol.bonus import bonus_amount, points_range
 from experiment.protocol.loading import Materials
 from experiment.protocol.model import Protocol
-from experiment.run.duration import session_minutes
+from experiment.protocol.sections import bonus_amount
+from experiment.protocol.settings import points_range
+from experiment.run.progress import session_minutes
 from experiment.sound.safety import highest_exposure
 from experiment.sound.sound_set import SoundSet
 from stimuli.tone import TONE_HZ

@@ -14,9 +14,9 @@ from experiment.booth.gain import Gain, bluetooth_warning, calibrated_gain
 from experiment.booth.holds import holding_display, holding_sound
 from experiment.booth.settings import BoothSettings, load_booth
 from experiment.errors import Message, TwigsnapError
+from experiment.protocol.conditions import Condition
 from experiment.protocol.loading import Materials
-from experiment.protocol.optional_texts import BOX_TEXTS
-from experiment.protocol.payoffs import Condition
+from experiment.protocol.texts import BOX_TEXTS
 from experiment.rigs.base import OVERRIDE_KEY
 from experiment.rigs.lab.box_rig import BoxRig, require_enough_buttons
 from experiment.rigs.lab.controls import Controls
@@ -40,7 +40,7 @@ from experiment.sound.safety import require_within_limits
 
 GainRule = Callable[[Materials, Device, Volume | None], Gain]
 """Gives the gain for a device at the system's present volume."""
-_LEAD_S = 0.3
+_SCENE_LEAD_S = 0.3
 NO_RECORDER = Message(
     "no_recorder",
     f"No recorder is listening to the LSL stream '{LSL_NAME}' yet. Start one now, or its markers "
@@ -236,8 +236,8 @@ def play_scene(
         speaker = opener.open_speaker()
         gain = opener.set_gain(materials, speaker)
         samples = scene(gain.sounds.under(condition), roles)
-        speaker.play(samples, speaker.clock_s() + _LEAD_S)
-        time.sleep(_LEAD_S + len(samples) / gain.sounds.rate_hz)
+        speaker.play(samples, speaker.clock_s() + _SCENE_LEAD_S)
+        time.sleep(_SCENE_LEAD_S + len(samples) / gain.sounds.rate_hz)
         speaker.finished_onset_s()
     return gain.warnings
 
@@ -250,9 +250,8 @@ def box_warnings(equipment: LabEquipment, materials: Materials) -> Iterator[Mess
             "box_sends_override",
             "The response box sends F9, so only the desk can override a check or end a pause.",
         )
-    if box.buttons and (
-        lacking := [name for name in BOX_TEXTS.split() if name in materials.texts.filled_in]
-    ):
+    lacking = [name for name in BOX_TEXTS.split() if name in materials.texts.filled_in]
+    if box.buttons and lacking:
         yield materials.lacking_texts(lacking)
 
 

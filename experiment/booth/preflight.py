@@ -16,7 +16,7 @@ from experiment.booth.gain import alias_warning, bluetooth_warning
 from experiment.booth.opener import DeviceFlags, Opener, box_warnings, require_psychopy
 from experiment.errors import Message, Remedy, TwigsnapError
 from experiment.protocol.loading import Materials, load_materials
-from experiment.protocol.optional_texts import optional_texts
+from experiment.protocol.texts import optional_texts
 from experiment.rigs.base import ESCAPE_KEY, KeyLabel, Page, button_key
 from experiment.rigs.lab import shapes
 from experiment.rigs.lab.box_rig import require_enough_buttons
@@ -56,11 +56,7 @@ def _combined(*messages: Message | None) -> Message:
 
     It has the kind of the first, and its fact `also` lists the kinds of the others.
     """
-    given = [
-        message if isinstance(message, Message) else Message("TODO", message)
-        for message in messages
-        if message
-    ]
+    given = [message for message in messages if message]
     first, *others = given
     remedies = {remedy.at_terminal: remedy for message in given for remedy in message.remedies}
     problem = " ".join(message.problem for message in given)

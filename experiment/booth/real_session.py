@@ -297,7 +297,7 @@ def _confirm_warnings(booth: OpenBooth) -> None:
     """Show the warnings in the window, which covers the terminal, and let Escape cancel."""
     footer, keys = "Press the space bar to go on, or Esc to cancel", (CONTINUE_KEY, ESCAPE_KEY)
     # The desk shows this screen too, so the advice for a terminal stays on the terminal.
-    body = "\n".join(getattr(warning, "problem", warning) for warning in booth.warnings)  # TODO
+    body = "\n".join(warning.problem for warning in booth.warnings)
     page = Page(FOR_EXPERIMENTER, body, footer, keys=keys, calls="warnings")
     with suppress(Stopped):
         if not booth.warnings or booth.rig.show(page) != ESCAPE_KEY:

@@ -17,8 +17,8 @@ from experiment.booth.calibration import (
 )
 from experiment.disk import replace
 from experiment.errors import TwigsnapError
-from experiment.protocol.commented import commented_yaml
 from experiment.protocol.yaml_file import YamlFile, read_yaml
+from experiment.protocol.yaml_writing import commented_yaml
 from experiment.session.equipment import LabEquipment, Volume
 from experiment.session.record import Calibration, Device
 

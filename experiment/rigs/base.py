@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from experiment.errors import TwigsnapError
+from experiment.protocol.conditions import Condition
 from experiment.protocol.forms import Item
-from experiment.protocol.payoffs import Condition
 from experiment.protocol.schedule import Trial
 from experiment.protocol.texts import Texts
 from experiment.session.equipment import Volume

@@ -15,11 +15,11 @@ from experiment.formats import format_1
 from experiment.formats.additions import without_idle_additions
 from experiment.protocol.blocks import Block, Phase
 from experiment.protocol.cells import cell_named
+from experiment.protocol.conditions import GroupSource
 from experiment.protocol.fields import Number, Section
 from experiment.protocol.model import Protocol
 from experiment.protocol.schedule import Draws
 from experiment.protocol.texts import Texts, with_added_texts
-from experiment.protocol.visits import GroupSource
 from experiment.session.equipment import LabEquipment, Volume
 from experiment.tasks import TASKS
 from experiment.tasks.base import MAX_RATING_STEPS, FollowUp, Outcome, Response, Stimulus

@@ -5,8 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from experiment.protocol.english import english_yaml
-from experiment.protocol.texts import load_texts
+from experiment.protocol.texts import english_yaml, load_texts
 from stimuli.snap import snap
 from stimuli.tone import tone
 from tests.booth.eye import Eye

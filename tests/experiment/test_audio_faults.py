@@ -15,7 +15,7 @@ from experiment.protocol.cells import all_cells
 from experiment.protocol.presets import preset
 from experiment.protocol.schedule import build_schedule
 from experiment.protocol.staircase import StaircaseError
-from experiment.run.audio_faults import AudioFaultWatch
+from experiment.run.pauses import AudioFaultWatch
 from experiment.session.reader import read_events
 from tests.experiment.support import WatchedRig, new_session, short, sit
 

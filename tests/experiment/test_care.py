@@ -1,16 +1,16 @@
 """What the screens tell a participant, and how the loop looks after them."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from pydantic import ValidationError
 
 from experiment.booth.settings import load_booth
-from experiment.errors import TwigsnapError
-from experiment.protocol.english import english_yaml
 from experiment.protocol.loading import Materials
 from experiment.protocol.presets import preset
-from experiment.protocol.texts import load_texts
+from experiment.protocol.texts import english_yaml, load_texts
 from experiment.rigs.base import EscapePressed
 from experiment.run.screens import Screens
 from experiment.session.reader import read_events
@@ -48,7 +48,7 @@ def test_three_timeouts_in_a_row_make_the_session_wait(tmp_path):
     folder = new_session(tmp_path, short(trials={"scored_per_block": 12}))
     rig = sit(folder, Unplugged(folder))
     assert [event.after_trial for event in read_events(folder) if event.kind == "paused"] == [8, 11]
-    assert sum(page.title == "Are you still there?" for page in rig.pages) == 2
+    assert sum(page.calls == "timeouts" for page in rig.pages) == 2
 
 
 def test_escape_silences_the_background_until_they_carry_on(tmp_path):
@@ -78,8 +78,8 @@ def test_the_instruction_states_the_time_limit_and_its_cost(tmp_path):
     losses = [{"name": "Jumpy", "hit": 1, "miss": -9, "correct_rejection": 1}]
     rig = sit(new_session(tmp_path, short(conditions=losses)))
     body = next(page.body for page in rig.pages if page.title == "Jumpy")
-    assert body.startswith("You are on edge")
-    assert body.endswith("No answer within 3 seconds gives −9 points.")
+    assert body.startswith(load_texts(None, "loudness").condition_text("jumpy", "story"))
+    assert re.findall(r"−?\d+", body)[-2:] == ["3", "−9"]
 
 
 @pytest.mark.parametrize("points", range(4, 10))
@@ -89,15 +89,15 @@ def test_each_step_of_a_rating_scale_has_its_own_words(points):
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "message"),
+    ("old", "new", "kind", "key"),
     [
-        ("  practice:", "  Übung:", "conditions.practice.title: this text is missing"),
-        ("A twig snaps.", "Ein Zweig knackt.", "stories.detection.story: this study shows"),
+        ("  practice:", "  Übung:", "missing_text", "conditions.practice.title"),
+        ("A twig snaps.", "Ein Zweig knackt.", "story_text_unchanged", "stories.detection.story"),
     ],
 )
-def test_a_translation_that_would_not_be_shown_is_refused(tmp_path, old, new, message):
+def test_a_translation_that_would_not_be_shown_is_refused(tmp_path, old, new, kind, key):
     (tmp_path / "texts.yaml").write_text(ENGLISH.replace(old, new), "utf-8")
-    with pytest.raises(TwigsnapError, match=message):
+    with refused(kind, key=key):
         load_texts(tmp_path / "texts.yaml", "detection")
 
 
@@ -112,5 +112,6 @@ def test_a_calibration_that_contradicts_its_readings_is_refused(tmp_path):
 
 def test_a_spread_can_be_given_alone_and_a_time_limit_cannot_end_the_listening():
     assert short(loudness={"signal": {"sd_db": 3}}).loudness.signal.mean_db == 60
-    with pytest.raises(ValueError, match="answer_limit_s must not be below listen_s"):
+    with pytest.raises(ValidationError) as caught:
         short(timing={"listen_s": 4})
+    assert caught.value.errors()[0]["ctx"]["error"].kind == "answer_limit_too_short"

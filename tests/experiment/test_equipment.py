@@ -10,11 +10,9 @@ import pytest
 
 from experiment.booth import settings
 from experiment.booth.calibration import withdraw_calibration
-from experiment.errors import TwigsnapError
-from experiment.protocol.commented import commented_yaml
-from experiment.protocol.editing import edited
 from experiment.protocol.presets import PRESETS, preset
 from experiment.protocol.yaml_file import parse_yaml
+from experiment.protocol.yaml_writing import commented_yaml, edited
 from experiment.rigs.lab.peripherals import SerialLine, TriggerBox
 from experiment.session.record import Device
 from tests.studies import documented, refused
@@ -87,7 +85,7 @@ def test_typed_text_reaches_the_reader_as_it_was_typed(content, typed):
 
 def test_an_edit_that_an_anchor_would_spread_is_refused():
     content = b"loudness:\n  noise: &both {mean_db: 50}\n  signal: *both\n"
-    with pytest.raises(TwigsnapError, match="more than you asked"):
+    with refused("cannot_edit_file"):
         edited(content, CONFIG, {("loudness", "signal", "mean_db"): "60"})
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from analysis.importers.sessions.loading import load_session
-from experiment.protocol.designs import LoudnessDesign
+from experiment.protocol.blocks import LoudnessDesign
 from experiment.protocol.schedule import Draws
 from experiment.rigs.base import Stopped
 from experiment.session.reader import read_manifest

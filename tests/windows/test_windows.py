@@ -8,7 +8,7 @@ import time
 import pytest
 
 from analysis import analyze
-from experiment.protocol.english import english_yaml
+from experiment.protocol.texts import english_yaml
 from tests.booth.desk import OpenDesk
 from tests.booth.robot import ListeningRobot, assert_log_matches_recording, mash
 from tests.booth.virtual import JUMPY, checked, failure, finish, frozen, wait_for

@@ -16,10 +16,9 @@ from typing import Annotated, Any, TypeVar
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
+from experiment.protocol.conditions import Condition
 from experiment.protocol.forms import MAX_TYPED
-from experiment.protocol.interval_timing import MARK_LEAD_S
-from experiment.protocol.payoffs import Condition
-from experiment.protocol.schedule import Trial
+from experiment.protocol.schedule import MARK_LEAD_S, Trial
 from experiment.protocol.texts import BROWSER_PREFIX, Texts
 from experiment.rigs.base import (
     Feedback,

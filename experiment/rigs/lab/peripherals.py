@@ -31,6 +31,7 @@ _WAIT_S, _WRITE_LIMIT_S = 0.05, 0.2
 _SPIN_S = 0.0005
 # Opening a port raises DTR, which restarts an Arduino-type box. It is deaf for up to this long.
 SETTLE_S = 3.0
+# How long the test of an LSL stream waits at each step.
 _FIND_S = 5
 
 

@@ -3,8 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 
-from experiment.protocol.interval_timing import MARK_LEAD_S
-from experiment.protocol.schedule import Trial
+from experiment.protocol.schedule import MARK_LEAD_S, Trial
 from experiment.rigs.base import (
     ESCAPE_KEY,
     EscapePressed,

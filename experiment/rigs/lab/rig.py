@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import count as count_up
 
+from experiment.protocol.conditions import Condition
 from experiment.protocol.forms import MAX_TYPED
-from experiment.protocol.payoffs import Condition
 from experiment.protocol.schedule import Trial
 from experiment.protocol.texts import Texts
 from experiment.rigs.base import (
