@@ -7,13 +7,13 @@ import argparse
 
 import numpy as np
 
-from analysis.importers.flags import FlagsNeededError
-from analysis.importers.foreign import read_table
+from analysis.importers.tables.flags import FlagsNeededError
+from analysis.importers.tables.reading import read_table
 from tests.tables.support import simulated, with_bias
 
 
 def tables(seed):
-    """Each kind of table from one study. The telling columns have names that say nothing."""
+    """Yield each kind of table from one study. The telling columns have names that say nothing."""
     rng = np.random.default_rng([seed, 1])
     people, trials = rng.integers(3, 9), rng.choice([40, 80, 160])
     drawn = (rng.uniform(0.5, 2.5), rng.uniform(-0.6, 0.6), rng.uniform(0, 1))
@@ -73,13 +73,13 @@ def is_stopped(table):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--studies", type=int, default=500)
-    studies, found = parser.parse_args().studies, {}
+    studies, stops = parser.parse_args().studies, {}
     for seed in range(studies):
         for truth, kind, table in tables(seed):
-            found.setdefault((truth, kind), []).append(is_stopped(table))
+            stops.setdefault((truth, kind), []).append(is_stopped(table))
     print("| table | it is | stopped |\n| --- | --- | --- |")
-    for (truth, kind), own in found.items():
-        print(f"| {kind} | {truth} | {np.mean(own):.1%} |")
+    for (truth, kind), stopped in stops.items():
+        print(f"| {kind} | {truth} | {np.mean(stopped):.1%} |")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
-"""Other people's files -> the trial and participant tables.
+"""Sessions and other people's tables -> the trial table and the participant table.
 
-`foreign` opens each file, `one_table` reads it as `trials` or as `count_tables` through a `reader`,
-`doubts` checks that reading against the table's shape, and `joining` makes one study of them all.
-A column gets its part from a flag or a plain name. Anything less certain stops the import.
+`sources` finds what the user's paths hold. `sessions` reads twigsnap's own, `lab_list` adds what
+the lab's participants.tsv says of their people, and `tables` reads everyone else's. `tidy` defines
+the two tables that they all give.
 """

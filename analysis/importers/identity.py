@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class Source(NamedTuple):
-    """Of one session."""
+    """What is known of where one session came from, to tell whose it is."""
 
     id: str
     simulated: bool | None
@@ -16,6 +16,8 @@ class Source(NamedTuple):
 
 
 class Who(NamedTuple):
+    """One person."""
+
     id: str
     simulated: bool | None
     folder: str | None
@@ -23,10 +25,14 @@ class Who(NamedTuple):
 
 
 def who_is_who(sources: Sequence[Source]) -> list[Who]:
-    """An ID is one person, unless two sessions of one protocol share it and their number.
+    """Return the person of each session.
 
-    Two booths, or two simulations, then gave it out twice, and each folder is a person.
+    An ID is one person, unless two sessions of one protocol share it and their number. Two booths,
+    or two simulations, then gave it out twice, and each folder is a person.
     """
-    repeats = Counter(each[:-1] for each in sources if each.folder is not None)
+    repeats = Counter(source[:-1] for source in sources if source.folder is not None)
     shared = {name for (name, *_), count in repeats.items() if count > 1}
-    return [Who(e.id, e.simulated, e.folder if e.id in shared else None) for e in sources]
+    return [
+        Who(source.id, source.simulated, source.folder if source.id in shared else None)
+        for source in sources
+    ]

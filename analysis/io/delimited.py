@@ -56,7 +56,9 @@ def text_rows(content: bytes, path: Path, names: set[str]) -> tuple[list[Row], s
         ) from error
     _require_closed_quotes(rows, path)
     # R's write.table names or numbers the rows, and gives that column no name.
-    if re.match(r'"[^\n]*\n"', text) and {len(e) for _, e in rows[1:]} == {len(rows[0][1]) + 1}:
+    if re.match(r'"[^\n]*\n"', text) and {len(cells) for _, cells in rows[1:]} == {
+        len(rows[0][1]) + 1
+    }:
         rows[0][1].insert(0, "" if rows[1][1][0].isdigit() else "row name")
     if delimiter == " ":
         _require_no_gaps(rows, path, names)
@@ -69,9 +71,9 @@ def _delimiter(start: str, names: set[str]) -> str:
     The sniffer sees only that line, since titles, decimal commas, quotes and brackets mislead it.
     """
     start = "\n".join(islice(filter(None, map(str.strip, start.splitlines())), 2 * HEADER_WITHIN))
-    start = _QUOTED.sub(lambda found: plain(found[0]) or "_", start)
+    start = _QUOTED.sub(lambda match: plain(match[0]) or "_", start)
     lines = re.sub("(?<=[,;]) ", "", start).split("\n")
-    usual_width = median_low(len(e.split("\t" if "\t" in e else None)) for e in lines)
+    usual_width = median_low(len(line.split("\t" if "\t" in line else None)) for line in lines)
 
     def score(line: str) -> tuple[int, ...]:
         """Titles hold spaces too, so those count only if they give the usual number of cells."""
@@ -88,6 +90,7 @@ def _delimiter(start: str, names: set[str]) -> str:
 
 
 def _split(text: str, delimiter: str) -> Iterator[Row]:
+    """Yield each row's stripped cells, with the number of the line on which it starts."""
     if delimiter == " ":
         text = re.sub(r"(?<! ) +(?=[\r\n]|$)", "", re.sub("[\t\u00a0]", " ", text))
         text = text.removeprefix("# ")  # NumPy marks its header so.
@@ -100,13 +103,13 @@ def _split(text: str, delimiter: str) -> Iterator[Row]:
 
 
 def _require_closed_quotes(rows: list[Row], path: Path) -> None:
-    """A stray quotation mark swallows the rows after it into one cell."""
+    """Stop if a stray quotation mark has swallowed the rows after it into one cell."""
     width = max((len(cells) for _, cells in rows), default=0)
     following = [line for line, _ in rows[1:]]
     for (line, cells), next_line in zip(rows, [*following, 0], strict=False):
         for cell in cells if next_line != line + 1 else ():
             later = re.split(r"[\r\n]+", cell)[1:]
-            if any(len(_MARK.split(each)) >= max(width, 2) for each in later):
+            if any(len(_MARK.split(piece)) >= max(width, 2) for piece in later):
                 raise TwigsnapError(
                     "open_quote",
                     f"{path}, line {line}: a quotation mark is left open, and takes in the lines "
@@ -116,7 +119,7 @@ def _require_closed_quotes(rows: list[Row], path: Path) -> None:
 
 
 def _require_no_gaps(rows: list[Row], path: Path, names: set[str]) -> None:
-    """Between spaces an empty cell leaves no trace, and those after it move left."""
+    """Stop at a short row. Between spaces an empty cell leaves no trace, and the rest move left."""
     scores = header_scores(rows, names)
     header, *body = rows[scores.index(max(scores)) :]
     for line, cells in body:

@@ -38,18 +38,21 @@ def header_score(cells: list[str], names: set[str]) -> tuple[int, int]:
 
 
 def header_scores(rows: Iterable[Row], names: set[str]) -> list[tuple[int, int]]:
-    """Of each row that could be the header. The first of the best is."""
+    """Return the score of each row that could be the header. The first of the best is it."""
     return [header_score(cells, names) for _, cells in islice(rows, HEADER_WITHIN)] or [(0, 0)]
 
 
 def header_place(rows: list[Row], path: Path, names: set[str]) -> int:
-    """With no header, a row of values scores best. Those are numbers, or come again below it."""
+    """Return which row is the header, and refuse a table that has none.
+
+    With no header, a row of values scores best. Those are numbers, or come again below it.
+    """
     scores = header_scores(rows, names)
     place = scores.index(max(scores))
     header = rows[place][1]
     below = [cells for _, cells in rows[place + 1 :][:_ROWS_COMPARED] if cells != header]
     are_values = [
-        bool(re.fullmatch(r"[-−\d.,\s]+", name)) or any([name] == e[at : at + 1] for e in below)
+        bool(re.fullmatch(r"[-−\d.,\s]+", name)) or any([name] == row[at : at + 1] for row in below)
         for at, name in enumerate(header)
         if name
     ]
@@ -66,6 +69,7 @@ def header_place(rows: list[Row], path: Path, names: set[str]) -> int:
 
 
 def is_chosen(title: str, sheet: str | None) -> bool:
+    """Return whether a sheet may be read: it is the one asked for, or none was."""
     return sheet is None or plain(title) == plain(sheet)
 
 

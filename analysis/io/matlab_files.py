@@ -18,10 +18,12 @@ from analysis.io.limits import require_cells, require_size
 from experiment.errors import Message, TwigsnapError
 
 _HEADER_BYTES, _COMPRESSED = 128, 15
-_COUNTS = {plain(e) for role in ("hit", "miss", "fa", "cr") for e in COLUMN_NAMES[role]}
+_COUNTS = {plain(name) for role in ("hit", "miss", "fa", "cr") for name in COLUMN_NAMES[role]}
 # Summaries go by these names too, so they do not mark a vector as one of the trials.
 _ALSO_SUMMARIES = {"count", *_COUNTS} | {
-    plain(e) for role in ("participant", "condition", "noise", "signal") for e in COLUMN_NAMES[role]
+    plain(name)
+    for role in ("participant", "condition", "noise", "signal")
+    for name in COLUMN_NAMES[role]
 }
 _PERSON = "(all)?(sub|subj|subject|participant|observer|listener|person|ppt?)"
 _PEOPLE = re.compile(rf"people|{_PERSON}s(data)?")
@@ -40,6 +42,8 @@ class _Object:
 
 @dataclass(frozen=True)
 class _Table:
+    """The trials that one struct, or several alike, may hold."""
+
     parts: list[dict[str, Any]]
     """The vectors of each struct, and its single values, which hold for each of its rows."""
     vectors: frozenset[str]
@@ -67,12 +71,16 @@ def matlab_frame(
             file=str(path),
         )
     require_size(path, sum(_unpacked_sizes(content)))
-    found = _tables("", dict(_variables(content)), names)
-    tables = {place.lstrip(".") or path.name: table for place, table in found.items()}
+    by_place = _tables("", dict(_variables(content)), names)
+    tables = {place.lstrip(".") or path.name: table for place, table in by_place.items()}
     if not tables:
         return pd.DataFrame(), []
     if sheet is None:
-        ranks = {k: _likelihood(e, names) for k, e in tables.items() if not e.is_stacked}
+        ranks = {
+            name: _likelihood(table, names)
+            for name, table in tables.items()
+            if not table.is_stacked
+        }
         chosen = [name for name, rank in ranks.items() if rank == max(ranks.values())]
     else:
         chosen = [name for name in tables if is_chosen(name, sheet)]
@@ -84,7 +92,7 @@ def matlab_frame(
         remedies = [choose_sheet(advice, tables)] if len(tables) > 1 else []
         problem = table.problem
         raise TwigsnapError(problem.kind, f"{path}: {problem}", *remedies, **problem.facts)
-    require_cells(path, sum(len(e) * max(map(np.size, e.values())) for e in table.parts))
+    require_cells(path, sum(len(part) * max(map(np.size, part.values())) for part in table.parts))
     frames = [pd.DataFrame(part, dtype=object) for part in table.parts]
     return pd.concat(frames, ignore_index=True).map(_cell), table.unused
 
@@ -107,7 +115,11 @@ def _variables(content: bytes) -> Iterator[tuple[str, Any]]:
     def simplified(value: Any) -> Any:
         """Return a struct as a dict, and an array of them as a list, with {} for a gap."""
         if isinstance(value, matlab.mat_struct):
-            return {k: simplified(e) for k, e in vars(value).items() if k != "_fieldnames"}
+            return {
+                key: simplified(member)
+                for key, member in vars(value).items()
+                if key != "_fieldnames"
+            }
         if isinstance(value, matlab.MatlabOpaque):
             return _Object(np.asarray(value.item()[-2], str).item())
         if type(value) is not np.ndarray:
@@ -116,17 +128,17 @@ def _variables(content: bytes) -> Iterator[tuple[str, Any]]:
             return simplified(value.item())
         if value.dtype != object or not value.size:
             return value
-        cells = [simplified(each) for each in value.ravel("F")]
-        if all(isinstance(e, dict | list) or _is_empty(e) for e in cells) and not all(
+        cells = [simplified(cell) for cell in value.ravel("F")]
+        if all(isinstance(cell, dict | list) or _is_empty(cell) for cell in cells) and not all(
             map(_is_empty, cells)
         ):
-            return [{} if _is_empty(each) else each for each in cells]
-        return next((each for each in cells if isinstance(each, _Object)), value)
+            return [{} if _is_empty(cell) else cell for cell in cells]
+        return next((cell for cell in cells if isinstance(cell, _Object)), value)
 
     file = io.BytesIO(content)
     is_version_5 = matlab.matfile_version(file)[0] == 1
-    for title, own in matlab.varmats_from_mat(file) if is_version_5 else [("all", file)]:
-        loaded = matlab.loadmat(own, squeeze_me=True, struct_as_record=False) if title else {}
+    for title, stream in matlab.varmats_from_mat(file) if is_version_5 else [("all", file)]:
+        loaded = matlab.loadmat(stream, squeeze_me=True, struct_as_record=False) if title else {}
         for name, value in loaded.items():
             if not name.startswith("__"):
                 is_unnamed = name == "None" and isinstance(value, matlab.MatlabOpaque)
@@ -139,34 +151,39 @@ def _tables(name: str, value: Any, names: set[str]) -> _Tables:
         return _array_tables(name, value, names)
     if not isinstance(value, dict):
         return {}
-    below = {key: _tables(key, each, names) for key, each in value.items()}
+    below = {key: _tables(key, member, names) for key, member in value.items()}
     alike: dict[tuple[str, frozenset[str]], dict[str, _Table]] = {}
-    for key, own in below.items():
-        for place, table in own.items():
-            known = frozenset(each for each in table.vectors if plain(each) in names)
+    for key, of_key in below.items():
+        for place, table in of_key.items():
+            known = frozenset(vector for vector in table.vectors if plain(vector) in names)
             if not table.is_stacked:
                 alike.setdefault((place, known or table.vectors), {})[key] = table
-    found = {}
+    tables = {}
     for (place, _), group in alike.items():
         if len(group) > 1:
             are_people = _PEOPLE.fullmatch(plain(name)) or all(
                 _ONE_PERSON.fullmatch(plain(key)) for key in group
             )
             stacked = _stacked(name, group, value, bool(are_people))
-            found[f".{min(group)}-{max(group)}{place}"] = _beside(stacked, value.keys() - group)
+            tables[f".{min(group)}-{max(group)}{place}"] = _beside(stacked, value.keys() - group)
             for key, table in group.items():
                 below[key][place] = replace(table, is_stacked=True)
-    for key, own in below.items():
-        found |= {f".{key}{k}": _beside(e, value.keys() - {key}) for k, e in own.items()}
-    return found | _own_table(value, names)
+    for key, of_key in below.items():
+        tables |= {
+            f".{key}{inner_place}": _beside(inner, value.keys() - {key})
+            for inner_place, inner in of_key.items()
+        }
+    return tables | _own_table(value, names)
 
 
 def _array_tables(name: str, structs: list[Any], names: set[str]) -> _Tables:
     """Return the table of a struct for each trial, or of one for each person or block."""
-    members = {str(number): each for number, each in enumerate(structs, start=1)}
-    filled = {k: e for k, e in members.items() if isinstance(e, dict) and e}
-    fields = dict.fromkeys(key for each in filled.values() for key in each)
-    single = {key for e in filled.values() for key in e if np.isscalar(e[key])}
+    members = {str(number): member for number, member in enumerate(structs, start=1)}
+    filled = {
+        number: member for number, member in members.items() if isinstance(member, dict) and member
+    }
+    fields = dict.fromkeys(key for member in filled.values() for key in member)
+    single = {key for member in filled.values() for key in member if np.isscalar(member[key])}
     groups: dict[str, dict[str, _Table]] = {}
     for number, member in members.items():
         for place, table in _tables("", member, names).items():
@@ -174,53 +191,62 @@ def _array_tables(name: str, structs: list[Any], names: set[str]) -> _Tables:
                 groups.setdefault(place, {})[number] = table
     are_people = bool(_PERSON_ARRAY.fullmatch(plain(name)))
     # A trial's struct may hold vectors too, such as the path of the mouse.
-    stacks = {place: _stacked(name, e, members, are_people) for place, e in groups.items()}
-    found = {
-        place: _beside(table, (f"{name}({k})" for k in members.keys() - groups[place]))
+    stacks = {place: _stacked(name, group, members, are_people) for place, group in groups.items()}
+    tables = {
+        place: _beside(table, (f"{name}({number})" for number in members.keys() - groups[place]))
         for place, table in stacks.items()
         if _rank(table.vectors, names) >= _rank(single, names)
     }
-    if fields and not found:
-        cells = {key: [each.get(key) for each in filled.values()] for key in fields}
+    if fields and not tables:
+        cells = {key: [member.get(key) for member in filled.values()] for key in fields}
         vectors = {
-            key: next((e for e in own if isinstance(e, _Object)), pd.Series(own, dtype=object))
-            for key, own in cells.items()
+            key: next(
+                (cell for cell in values if isinstance(cell, _Object)),
+                pd.Series(values, dtype=object),
+            )
+            for key, values in cells.items()
         }
         are_counts = _rank(fields, names)[1] > 1
-        if are_people and are_counts and not any(is_named(e, "participant") for e in fields):
+        if are_people and are_counts and not any(is_named(key, "participant") for key in fields):
             vectors["participant"] = pd.Series(list(filled))
         return _own_table(vectors, names)
-    return found
+    return tables
 
 
 def _own_table(fields: Mapping[str, Any], names: set[str]) -> _Tables:
     """Return the table of the equally long vectors that are likeliest to be the trials."""
-    arrays = {k: e for k, e in fields.items() if isinstance(e, np.ndarray | pd.Series) and e.size}
-    objects = {k: e.kind for k, e in fields.items() if isinstance(e, _Object)}
+    arrays = {
+        key: value
+        for key, value in fields.items()
+        if isinstance(value, np.ndarray | pd.Series) and value.size
+    }
+    objects = {key: value.kind for key, value in fields.items() if isinstance(value, _Object)}
     by_length: dict[int, list[str]] = {}
     for key, array in arrays.items():
         if array.ndim == 1:
             by_length.setdefault(len(array), []).append(key)
-    ranks = {n: (len(e) > 1, *_rank(e, names), len(e)) for n, e in by_length.items()}
+    ranks = {
+        size: (len(keys) > 1, *_rank(keys, names), len(keys)) for size, keys in by_length.items()
+    }
     length = max(ranks, key=ranks.__getitem__, default=0)
     vectors = by_length.get(length, [])
-    part = {k: e for k, e in fields.items() if k in vectors or np.isscalar(e)}
+    part = {key: value for key, value in fields.items() if key in vectors or np.isscalar(value)}
     has_people = any(is_named(key, "participant") for key in part)
-    matrices = (key for key, each in arrays.items() if each.ndim > 1)
+    matrices = (key for key, array in arrays.items() if array.ndim > 1)
     is_in_doubt = not vectors or _rank(matrices, names)[0] > _rank(vectors, names)[0]
     # Another length may be the trials, be a few trials off, or list people who would be pooled.
     is_in_doubt |= any(
         ranks[other] == ranks[length]
         or ranks[other][1] >= ranks[length][1] > 0
-        or (0.5 < other / length < 2 and names & set(map(plain, own)))
-        or (not has_people and any(is_named(key, "participant") for key in own))
-        for other, own in by_length.items()
+        or (0.5 < other / length < 2 and names & set(map(plain, keys)))
+        or (not has_people and any(is_named(key, "participant") for key in keys))
+        for other, keys in by_length.items()
         if other != length
     )
     table = _Table([part], frozenset(vectors), [key for key in fields if key not in part])
     # Beside the trials, a table is a summary. Text may name their people or conditions.
     kinds = _TEXTS if _rank(vectors, names)[0] > 1 else _TEXTS + _TABLES
-    if needed := [k for k, e in objects.items() if e in kinds or plain(k) in names]:
+    if needed := [key for key, kind in objects.items() if kind in kinds or plain(key) in names]:
         table = replace(
             table,
             vectors=table.vectors.union(needed),
@@ -228,7 +254,7 @@ def _own_table(fields: Mapping[str, Any], names: set[str]) -> _Tables:
             is_matlab_table=any(objects[key] in _TABLES for key in needed),
         )
     elif is_in_doubt:
-        sizes = (f"{key} ({'×'.join(map(str, each.shape))})" for key, each in arrays.items())
+        sizes = (f"{key} ({'×'.join(map(str, array.shape))})" for key, array in arrays.items())
         table = replace(
             table,
             vectors=frozenset(arrays),
@@ -249,27 +275,29 @@ def _stacked(
     parts, problems = [], [table.problem for table in tables.values()]
     for key, table in tables.items():
         fields = structs[key] if isinstance(structs[key], dict) else {}
-        own = {k: e for k, e in fields.items() if np.isscalar(e)}
-        parts += [(key, own | part) for part in table.parts]
+        scalars = {
+            name_in_struct: value for name_in_struct, value in fields.items() if np.isscalar(value)
+        }
+        parts += [(key, scalars | part) for part in table.parts]
         problems += [
-            _conversion(k, e.kind)
-            for k, e in fields.items()
-            if isinstance(e, _Object) and e.kind in _TEXTS
+            _conversion(name_in_struct, value.kind)
+            for name_in_struct, value in fields.items()
+            if isinstance(value, _Object) and value.kind in _TEXTS
         ]
     shared = [key for key in parts[0][1] if all(key in part for _, part in parts)]
     named = [key for key in shared if is_named(key, "participant")]
     likely = [key for key in shared if plain(key) in map(plain, PERHAPS_PEOPLE)]
-    is_of_parts = any(_PARTS.match(plain(each)) for each in (name, *tables))
+    is_of_parts = any(_PARTS.match(plain(label)) for label in (name, *tables))
     column = "participant" if are_people and not named else "struct"
     labels: list[Any] = [key for key, _ in parts]
-    for each in named or ([] if is_of_parts else likely):
-        pairs = {(key, one) for key, part in parts for one in map(str, np.ravel(part[each]))}
-        if len(pairs) == len({one for _, one in pairs}):
-            column, labels = each if named else "participant", [part[each] for _, part in parts]
+    for id_key in named or ([] if is_of_parts else likely):
+        pairs = {(key, value) for key, part in parts for value in map(str, np.ravel(part[id_key]))}
+        if len(pairs) == len({value for _, value in pairs}):
+            column, labels = id_key if named else "participant", [part[id_key] for _, part in parts]
     return _Table(
-        [_labelled(part, column, e) for (_, part), e in zip(parts, labels, strict=True)],
+        [_labelled(part, column, label) for (_, part), label in zip(parts, labels, strict=True)],
         frozenset().union(*(table.vectors for table in tables.values())),
-        [e for table in tables.values() for e in table.unused if e not in shared],
+        [unused for table in tables.values() for unused in table.unused if unused not in shared],
         next(filter(None, problems), None),
         any(table.is_matlab_table for table in tables.values()),
     )
@@ -283,13 +311,14 @@ def _labelled(part: dict[str, Any], column: str, label: Any) -> dict[str, Any]:
 
 
 def _beside(table: _Table, others: Iterable[str]) -> _Table:
+    """Return the table with more variables counted as unused."""
     return replace(table, unused=[*table.unused, *sorted(others)])
 
 
 def _rank(fields: Iterable[str], names: set[str]) -> tuple[int, int]:
     """Return how many fields are named like a trial's columns, and how many like counts."""
-    own = set(map(plain, fields))
-    return len(own & names - _ALSO_SUMMARIES), len(own & _COUNTS)
+    keys = set(map(plain, fields))
+    return len(keys & names - _ALSO_SUMMARIES), len(keys & _COUNTS)
 
 
 def _likelihood(table: _Table, names: set[str]) -> tuple[bool, ...]:
@@ -301,6 +330,7 @@ def _likelihood(table: _Table, names: set[str]) -> tuple[bool, ...]:
 
 
 def _conversion(name: str, kind: str) -> Message:
+    """Return why a MATLAB object cannot be read, and how to convert it."""
     remedy = f"convert it with {name} = cellstr({name}), or remove it, and save the file again"
     if kind in _TABLES:
         remedy = f"save it with write{kind}({name}, 'trials.csv'), and give that file"
@@ -313,5 +343,5 @@ def _is_empty(value: Any) -> bool:
 
 
 def _cell(value: Any) -> Any:
-    """MATLAB's [] is an empty cell."""
+    """Return a value as a cell. MATLAB's [] is an empty one."""
     return None if _is_empty(value) else value

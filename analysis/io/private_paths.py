@@ -3,9 +3,12 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import overload
 
 from analysis.formatting import printable
+from experiment.errors import Message
 from experiment.session.walking import real_path
 
 _SEPARATOR = r"[\\/]+"
@@ -43,18 +46,18 @@ class PathShortener:
     """
 
     def __init__(
-        self, given: Sequence[Path], found: Iterable[Path] = (), subfolders: Iterable[Path] = ()
+        self, given: Sequence[Path], contents: Iterable[Path] = (), subfolders: Iterable[Path] = ()
     ) -> None:
         bases = list(dict.fromkeys(map(_base, given)))
-        labels = [f"(folder {n})" if bases[1:] else "" for n in range(1, len(bases) + 1)]
-        names = {absolute_as_given(e): label for e, label in zip(bases, labels, strict=True)}
+        labels = [f"(folder {number})" if bases[1:] else "" for number in range(1, len(bases) + 1)]
+        names = {absolute_as_given(base): label for base, label in zip(bases, labels, strict=True)}
         for base, label in zip(bases, labels, strict=True):
             names |= dict.fromkeys((base, base.absolute(), base.resolve()), label)
-        targets = _link_targets(found, names)
+        targets = _link_targets(contents, names)
         for folder, label in list(names.items()):
             for steps, above in enumerate(folder.parents if folder.is_absolute() else (), start=1):
                 names.setdefault(above, str(Path(label, *[os.pardir] * steps)))
-        names = {above: "…" for each in targets for above in each.parents} | targets | names
+        names = {above: "…" for target in targets for above in target.parents} | targets | names
         names |= _numbered(subfolders, bases)
         # An error from the system quotes a path as Python does, with its backslashes doubled.
         self._names = {
@@ -65,19 +68,30 @@ class PathShortener:
         }
         # A folder called "data" is told from that word by the slash after it.
         forms = (
-            re.escape(each) + ("" if os.sep in each else f"(?={_SEPARATOR})")
-            for each in sorted(self._names, key=len, reverse=True)
+            re.escape(form) + ("" if os.sep in form else f"(?={_SEPARATOR})")
+            for form in sorted(self._names, key=len, reverse=True)
         )
         self._pattern = re.compile(
             rf"(?<![\w\\/.-])({'|'.join(forms) or '(?!)'})(?:({_SEPARATOR})|(?![\w-]))"
         )
 
+    @overload
+    def __call__(self, text: Message) -> Message: ...
+    @overload
+    def __call__(self, text: str) -> str: ...
     def __call__(self, text: str) -> str:
-        return self._pattern.sub(self._shortened, text)
+        """Return the text with its paths shortened. A message keeps its kind and remedies."""
+        if not isinstance(text, Message):
+            return self._pattern.sub(self._shortened, text)
+        remedies = (replace(way, at_terminal=self(way.at_terminal)) for way in text.remedies)
+        facts = {
+            name: self(fact) if isinstance(fact, str) else fact for name, fact in text.facts.items()
+        }
+        return Message(text.kind, self(str(text.problem)), *remedies, **facts)
 
-    def _shortened(self, found: re.Match[str]) -> str:
-        name = self._names[found[1]]
-        if found[2]:
+    def _shortened(self, match: re.Match[str]) -> str:
+        name = self._names[match[1]]
+        if match[2]:
             return name and name + os.sep
         return name or "the folder that was given"
 
@@ -92,10 +106,12 @@ def _base(given: Path) -> Path:
 
 def _numbered(subfolders: Iterable[Path], bases: Sequence[Path]) -> dict[Path, str]:
     """Return a number for each folder that a person named, under every form of its path."""
-    around_sessions = (each for each in subfolders if not each.parent.name.startswith("ses-"))
-    named = {e for e in around_sessions if not _OWN_FOLDER.fullmatch(e.name)}.difference(bases)
+    around_sessions = (folder for folder in subfolders if not folder.parent.name.startswith("ses-"))
+    named = {
+        folder for folder in around_sessions if not _OWN_FOLDER.fullmatch(folder.name)
+    }.difference(bases)
     # A link may lead to a folder that was given, or above it, and those keep their labels.
-    kept = {each for base in map(real_path, bases) for each in (base, *base.parents)}
+    kept = {folder for base in map(real_path, bases) for folder in (base, *base.parents)}
     return {
         form: f"(subfolder {number})"
         for number, folder in enumerate(sorted(named), start=1)
@@ -103,11 +119,11 @@ def _numbered(subfolders: Iterable[Path], bases: Sequence[Path]) -> dict[Path, s
     }
 
 
-def _link_targets(found: Iterable[Path], names: dict[Path, str]) -> dict[Path, str]:
+def _link_targets(contents: Iterable[Path], names: dict[Path, str]) -> dict[Path, str]:
     """Return where each link on the way to what was found leads, with the link's short name."""
     targets = {}
-    for step in {step for path in found for step in (path, *path.parents)}:
-        base = next((each for each in step.parents if each in names), None)
+    for step in {step for path in contents for step in (path, *path.parents)}:
+        base = next((folder for folder in step.parents if folder in names), None)
         if base is not None and step.resolve() != step.parent.resolve() / step.name:
             targets[step.resolve()] = str(Path(names[base], step.relative_to(base)))
     return targets

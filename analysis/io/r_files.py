@@ -37,8 +37,8 @@ class _Object:
 
     def listed(self, attribute: str) -> list[Any]:
         """Return an attribute's values, and none if it is absent."""
-        found = self.attribute(attribute)
-        return found.vector() if found else []
+        values = self.attribute(attribute)
+        return values.vector() if values else []
 
     def vector(self) -> list[Any]:
         """Return the bare values, with None for NA."""
@@ -51,7 +51,7 @@ class _Object:
         if self.kind != "VEC":
             return list(self._pairs(self.node))
         names = self.listed("names") or [""] * len(self.node.value)
-        parts = (replace(self, node=each) for each in self.node.value)
+        parts = (replace(self, node=node) for node in self.node.value)
         return [(name or "", part) for name, part in zip(names, parts, strict=True)]
 
     def _pairs(self, node: Any) -> Iterator[tuple[str, "_Object"]]:
@@ -66,8 +66,8 @@ def r_frame(
     """Return the table, and the names of the columns and other tables that are left out."""
     root = _parsed(unpacked(content, path), path)
     objects = [(unpacked_name(path).stem, root)] if _is_table(root) else root.members()
-    tables = {name: each for name, each in objects if name and _is_table(each)}
-    headers = {name: _column_names(each) for name, each in tables.items()}
+    tables = {name: member for name, member in objects if name and _is_table(member)}
+    headers = {name: _column_names(member) for name, member in tables.items()}
     chosen = [name for name in tables if is_chosen(name, sheet)]
     if chosen and not any(map(headers.get, chosen)):
         raise TwigsnapError(
@@ -80,10 +80,13 @@ def r_frame(
         return pd.DataFrame(), []
 
     # Beside a data frame, a matrix is most often a summary, unless only it has known columns.
-    ranks = {e: (header_score(headers[e], names)[0] > 0, _is_frame(tables[e])) for e in chosen}
-    if any(_is_frame(tables[e]) for e in chosen) and max(ranks.values())[1]:
+    ranks = {
+        name: (header_score(headers[name], names)[0] > 0, _is_frame(tables[name]))
+        for name in chosen
+    }
+    if any(_is_frame(tables[name]) for name in chosen) and max(ranks.values())[1]:
         headers = {name: headers[name] for name in chosen if _is_frame(tables[name])}
-    first_rows = {name: [(0, own)] for name, own in headers.items() if own}
+    first_rows = {name: [(0, header)] for name, header in headers.items() if header}
     title = only_table(first_rows, path, sheet, names, "tables")
     columns = [*_row_names(tables[title]), *_columns(tables[title])]
     unread = [name for name, values in columns if values is None]
@@ -95,12 +98,18 @@ def r_frame(
             variable=needed[0],
         )
     frame = pd.concat(
-        [pd.Series(e, name=k, dtype=object) for k, e in columns if e is not None], axis=1
+        [
+            pd.Series(values, name=name, dtype=object)
+            for name, values in columns
+            if values is not None
+        ],
+        axis=1,
     )
     return frame, unread + [name for name in chosen if name != title]
 
 
 def _parsed(content: bytes, path: Path) -> _Object:
+    """Return the file's object, or the list of a workspace's objects."""
     import rdata
 
     def sequence(name: bytes) -> Callable[[Any], Any]:
@@ -143,7 +152,7 @@ def _column_names(table: _Object) -> list[str]:
 def _row_names(table: _Object) -> _Columns:
     """Yield the rows' own names as a column, since they may be people."""
     title, names = ("", table.listed("row.names")) if _is_frame(table) else _dimension(table, 0)
-    are_numbers = all(isinstance(each, int | None) or str(each).isdigit() for each in names)
+    are_numbers = all(isinstance(name, int | None) or str(name).isdigit() for name in names)
     if names and not (are_numbers and _is_frame(table)):
         yield title or "row name", names
 
@@ -158,7 +167,9 @@ def _columns(table: _Object) -> _Columns:
     for name, column in table.members():
         if _is_table(column):
             parts = list(_columns(column))
-            yield from ((f"{name}.{k}" if len(parts) > 1 else name, e) for k, e in parts)
+            yield from (
+                (f"{name}.{part}" if len(parts) > 1 else name, values) for part, values in parts
+            )
         elif column.kind in _VECTORS and len(column.listed("dim")) < 2:
             yield name, _values(column)
         else:
@@ -167,13 +178,14 @@ def _columns(table: _Object) -> _Columns:
 
 def _unlisted(column: _Object) -> list[Any] | None:
     """Return the values of a list column, if no row has more than one."""
-    cells = [each for _, each in column.members()]
+    cells = [cell for _, cell in column.members()]
     is_flat = all(
-        e.kind == "NILVALUE" or (e.kind in _VECTORS and len(e.node.value) < 2) for e in cells
+        cell.kind == "NILVALUE" or (cell.kind in _VECTORS and len(cell.node.value) < 2)
+        for cell in cells
     )
     if not cells or not is_flat or column.listed("dim") or "POSIXlt" in column.listed("class"):
         return None
-    return [next(iter(_values(each)), None) for each in cells]
+    return [next(iter(_values(cell)), None) for cell in cells]
 
 
 def _values(vector: _Object) -> list[Any]:
@@ -185,5 +197,5 @@ def _values(vector: _Object) -> list[Any]:
         labels = dict(zip(codes.vector(), codes.listed("names"), strict=True))
     else:
         return values
-    are_labelled = all(each in labels or pd.isna(each) for each in values)
+    are_labelled = all(value in labels or pd.isna(value) for value in values)
     return [*map(labels.get, values)] if are_labelled else values

@@ -3,8 +3,8 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Literal
@@ -13,7 +13,6 @@ import pandas as pd
 
 from analysis.column_names import plain
 from analysis.io.limits import read_bytes, require_cells
-from analysis.io.missing import MISSING
 from analysis.io.rows import Codes, frame_rows, read_rows
 from analysis.io.workbooks import NOT_COMPUTED
 from experiment.errors import TwigsnapError
@@ -26,9 +25,16 @@ _DECIMAL = re.compile(r"[+-]?\d+([.,])\d+")
 _HUNDREDS = re.compile(r"[+-]?[1-9]\d\d")
 _Meaning = Literal["decimals", "thousands", "unknown"]
 
+MISSING = frozenset(
+    {"", "na", "n/a", "#n/a", "nan", "<na>", "none", "null", "[]", "timeout", "-", "–", "—", "."}
+)
+"""In lower case."""
+
 
 @dataclass(frozen=True)
 class TextTable:
+    """A table's cells as text. `origin` names it in messages, and `left_out` counts other rows."""
+
     origin: str
     frame: pd.DataFrame
     """Stripped text, "" where empty, indexed by line number."""
@@ -40,16 +46,19 @@ class TextTable:
     """The variables of an R or MATLAB file that are not among the columns."""
 
     def column(self, name: str) -> str | None:
-        """The column of that name, whatever its case, spaces or punctuation."""
-        found = self._by_plain_name.get(plain(name), [])
-        exact = [each for each in found if each == name]
-        if len(exact or found) > 1:
+        """Return the column of that name, whatever its case, spaces or punctuation."""
+        alike = self._by_plain_name.get(plain(name), [])
+        exact = [column for column in alike if column == name]
+        if len(exact or alike) > 1:
             raise TwigsnapError(
                 "duplicate_column",
                 f"{self.origin} has two columns called '{name}'. Rename one.",
                 column=name,
             )
-        return next(iter(exact or found), None)
+        return next(iter(exact or alike), None)
+
+    def without_lines(self, lines: Iterable[int]) -> "TextTable":
+        return replace(self, frame=self.frame.drop(index=list(lines)))
 
     def require_computed(self, *names: str) -> None:
         """Refuse formulas that have no value, in these columns or among the columns' names."""
@@ -99,18 +108,18 @@ class TextTable:
 
     def _meaning(self, mark: str, cells: list[str], whole: bool, may_be_large: bool) -> _Meaning:
         """Return what the point of 1.250, or the comma of 1,250, means in a column."""
-        marked = {each for each in cells if mark in each}
-        if not marked or (not whole and any(_decimal_mark(each) == mark for each in marked)):
+        marked = {cell for cell in cells if mark in cell}
+        if not marked or (not whole and any(_decimal_mark(cell) == mark for cell in marked)):
             return "decimals"
         distinct, other = set(map(_unmarked, cells)), "," if mark == "." else "."
-        in_doubt = [each for each in distinct if mark in each and _ONE_GROUP.fullmatch(each)]
+        in_doubt = [cell for cell in distinct if mark in cell and _ONE_GROUP.fullmatch(cell)]
         # A program that writes 980 as a whole number would write 1.25, and not 1.250.
-        has_last_zero = any(each.endswith("0") for each in in_doubt)
+        has_last_zero = any(cell.endswith("0") for cell in in_doubt)
         is_stored_as_number = mark == "." and not (self.delimiter or has_last_zero)
         if not in_doubt or is_stored_as_number:
             return "decimals"
-        grouped = (_GROUPED.fullmatch(each) for each in distinct.difference(in_doubt))
-        if any(each and each[1] == mark for each in grouped) or self._decimal_marks == {other}:
+        grouped = (_GROUPED.fullmatch(cell) for cell in distinct.difference(in_doubt))
+        if any(match and match[1] == mark for match in grouped) or self._decimal_marks == {other}:
             return "thousands"
         # Semicolons part the cells where the comma marks decimals, and the point thousands.
         is_usual = self.delimiter in ("", ",") or not (self.delimiter == ";" or may_be_large)
@@ -127,15 +136,15 @@ class TextTable:
 
     @cached_property
     def _decimal_marks(self) -> set[str]:
-        """Those that some cell of the file uses in a way that cannot mean thousands."""
+        """The marks that some cell of the file uses in a way that cannot mean thousands."""
         return set(map(_decimal_mark, set(self.frame.to_numpy().ravel().tolist()))) - {""}
 
 
 def _decimal_mark(cell: str) -> str:
     """Return the point or comma of a number, if it cannot part thousands."""
     text = _unmarked(cell)
-    found = _DECIMAL.fullmatch(text)
-    return found[1] if found and not _ONE_GROUP.fullmatch(text) else ""
+    match = _DECIMAL.fullmatch(text)
+    return match[1] if match and not _ONE_GROUP.fullmatch(text) else ""
 
 
 def _unmarked(cell: str) -> str:
@@ -144,6 +153,7 @@ def _unmarked(cell: str) -> str:
 
 
 def _number(cell: str, whole: bool, meaning_of: Callable[[str], _Meaning]) -> float:
+    """Return a cell's number. An error's text is the end of a sentence about the cell."""
     if cell.casefold() in MISSING:
         return math.nan
     text = _unmarked(cell)
@@ -179,17 +189,18 @@ def is_number(cell: str) -> bool:
 def read_text_table(
     path: Path, *, expected: Collection[str] = (), sheet: str | None = None
 ) -> TextTable:
-    """`expected` names likely columns, which helps to find a header under a title."""
+    """Read a file of any kind. `expected` names likely columns, to find a header under a title."""
     return parse_text_table(read_bytes(path), path, expected=expected, sheet=sheet)
 
 
 def parse_text_table(
     content: bytes, path: Path, *, expected: Collection[str] = (), sheet: str | None = None
 ) -> TextTable:
+    """Return the table in a file's content, without titles, empty rows or repeated headers."""
     rows, header_at, codes, delimiter, unused = read_rows(content, path, expected, sheet)
     header = rows[header_at][1]
     # A spreadsheet gives every row the same cells, also for a last column that has no name.
-    is_even = all(len(e) in (0, len(header)) for _, e in rows[header_at:])
+    is_even = all(len(cells) in (0, len(header)) for _, cells in rows[header_at:])
     is_filled = is_even and any(cells and cells[-1] for _, cells in rows[header_at:])
     while header and not (header[-1] or is_filled):
         header = header[:-1]
@@ -221,6 +232,7 @@ def parse_text_table(
 
 
 def as_text_table(frame: pd.DataFrame) -> TextTable:
+    """Return a DataFrame's cells as text, so that it is read just as a file would be."""
     if any(name is not None for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     names, *text = (cells for _, cells in frame_rows(frame))
@@ -230,7 +242,7 @@ def as_text_table(frame: pd.DataFrame) -> TextTable:
 
 
 def _reordering(first: list[str], cells: list[str], path: Path, line: int) -> list[int] | None:
-    """Where each column is found below a repeated header. None: in the same place."""
+    """Return where each column lies below a repeated header, or None if it is in the same place."""
     again = [cell.casefold() for cell in cells + [""] * len(first)][: len(first)]
     if sorted(again) != sorted(first) or any(cells[len(first) :]):
         raise TwigsnapError(
@@ -240,3 +252,9 @@ def _reordering(first: list[str], cells: list[str], path: Path, line: int) -> li
             line=line,
         )
     return None if again == first else [again.index(name) for name in first]
+
+
+def marks_among_names(cells: Collection[str]) -> frozenset[str]:
+    """Return the marks that still mean missing in a column of names, such as people's groups."""
+    # Of a medication or a cue, "none" is an answer. So is a minus, beside a plus.
+    return MISSING - {"none", *(("-", "–") if "+" in cells else ())}

@@ -16,7 +16,7 @@ from experiment.errors import TwigsnapError
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _OFFICE, _TABLE, _TEXT = (
-    f"{{urn:oasis:names:tc:opendocument:xmlns:{each}:1.0}}" for each in ("office", "table", "text")
+    f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("office", "table", "text")
 )
 NOT_COMPUTED = "=(never computed)"
 """The text of a cell whose formula has no value in the file."""
@@ -27,11 +27,12 @@ _Runs = list[tuple[int, str]]
 
 
 def is_workbook(content: bytes) -> bool:
-    """By its first bytes, since many programs call their text files .xls."""
+    """Return whether the first bytes are a workbook's. Many programs call their text files .xls."""
     return content.startswith((_ZIP, _OLD_EXCEL))
 
 
 def cell_text(value: Any) -> str:
+    """Return a stored value as text, with no decimals on a whole number."""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return "" if value is None else str(value).strip()
@@ -71,7 +72,7 @@ def sheet_rows(content: bytes, path: Path, sheet: str | None) -> dict[str, list[
         with warnings.catch_warnings(action="ignore"):
             sheets = _zipped(content, path) if content.startswith(_ZIP) else _xls(content)
             return {
-                title: [e for e in bounded(rows, path) if any(e[1])]
+                title: [row for row in bounded(rows, path) if any(row[1])]
                 if is_chosen(title, sheet)
                 else []
                 for title, rows in sheets
@@ -94,7 +95,7 @@ def _as_text(values: Iterable[Iterable[Any]]) -> Iterator[Row]:
 
 
 def _zipped(content: bytes, path: Path) -> _Sheets:
-    """A workbook is a zip archive, and so are many other things."""
+    """Return the sheets of an .xlsx or .ods file, and refuse any other zip archive."""
     archive = zipfile.ZipFile(io.BytesIO(content))
     members = archive.namelist()
     is_excel = any(name.startswith("xl/") for name in members)
@@ -126,10 +127,12 @@ def _xlsx(content: bytes, archive: zipfile.ZipFile) -> _Sheets:
             yield line, cells
 
     # openpyxl reports this request as made even where the file does not make it.
-    settings = b"".join(archive.read(e) for e in archive.namelist() if e == "xl/workbook.xml")
+    settings = b"".join(
+        archive.read(name) for name in archive.namelist() if name == "xl/workbook.xml"
+    )
     is_stale = bool(re.search(rb"fullCalcOnLoad=.(1|true)", settings))
-    for each in openpyxl.load_workbook(io.BytesIO(content), True, data_only=True).worksheets:
-        yield each.title, rows(each)
+    for worksheet in openpyxl.load_workbook(io.BytesIO(content), True, data_only=True).worksheets:
+        yield worksheet.title, rows(worksheet)
 
 
 def _uncomputed(sheet: bytes, is_stale: bool) -> dict[int, list[int]]:
@@ -179,8 +182,8 @@ def _xls(content: bytes) -> _Sheets:
     # It signs its files so, and stores empty text only in place of a formula's result.
     is_from_xlwt = b"None".ljust(112) in content
     book = xlrd.open_workbook(file_contents=content, logfile=io.StringIO(), ragged_rows=True)
-    for each in book.sheets():
-        yield each.name, _as_text(map(value, row) for row in each.get_rows())
+    for sheet in book.sheets():
+        yield sheet.name, _as_text(map(value, row) for row in sheet.get_rows())
 
 
 def _ods(xml: IO[bytes], path: Path) -> _Sheets:
@@ -190,7 +193,9 @@ def _ods(xml: IO[bytes], path: Path) -> _Sheets:
     """
 
     def spread(rows: list[tuple[range, _Runs]]) -> Iterator[Row]:
-        require_cells(path, sum(len(lines) * sum(n for n, _ in runs) for lines, runs in rows))
+        require_cells(
+            path, sum(len(lines) * sum(times for times, _ in runs) for lines, runs in rows)
+        )
         for lines, runs in rows:
             cells = [text for times, text in runs for _ in range(times)]
             yield from ((line, cells) for line in lines)
@@ -201,7 +206,10 @@ def _ods(xml: IO[bytes], path: Path) -> _Sheets:
         if part.tag == f"{_TABLE}table-row":
             times = int(part.get(f"{_TABLE}number-rows-repeated", 1))
             lines = range(lines.stop, lines.stop + times)
-            runs = [(int(e.get(f"{_TABLE}number-columns-repeated", 1)), _ods_text(e)) for e in part]
+            runs = [
+                (int(cell.get(f"{_TABLE}number-columns-repeated", 1)), _ods_text(cell))
+                for cell in part
+            ]
             while runs and not runs[-1][1]:
                 runs.pop()
             rows += [(lines, runs)] if runs else []
@@ -223,7 +231,7 @@ def _ods_text(cell: Element) -> str:
     stored = cell.get(f"{_OFFICE}string-value") or cell.get(f"{_OFFICE}time-value")
     for space in cell.iter(f"{_TEXT}s"):
         space.text = " "
-    shown = ["".join(each.itertext()) for each in cell.findall(f"{_TEXT}p")]
+    shown = ["".join(paragraph.itertext()) for paragraph in cell.findall(f"{_TEXT}p")]
     text = (stored or "\n".join(shown)).strip()
     # LibreOffice saves a result of "" as an empty paragraph.
     is_result = text or (shown and cell.get(f"{_OFFICE}value-type", "string") == "string")

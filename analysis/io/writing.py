@@ -11,18 +11,18 @@ _ROWS_AT_ONCE = 20_000  # Made into text all at once, a table takes ten times it
 
 
 def unused_name(name: str, taken: Iterable[str], kind: str = "answer") -> str:
-    """A lab's name for a column, in a table that has columns of its own."""
+    """Return a lab's name for a column, with a prefix if the table has that name already."""
     return f"{kind}_{name}" if name.casefold() in map(str.casefold, taken) else name
 
 
 def table_bytes(frame: pd.DataFrame) -> bytes:
-    """The byte-order mark is what makes Excel read UTF-8."""
+    """Return a table as CSV for a spreadsheet. The byte-order mark makes Excel read UTF-8."""
     safe = frame.astype(object).map(as_text).rename(columns=as_text)
     return safe.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig")
 
 
 def statistics_table_bytes(frame: pd.DataFrame) -> bytes:
-    """With TRUE and FALSE, which R, pandas and spreadsheets all take as logical values.
+    """Return a table as CSV with TRUE and FALSE, which R, pandas and spreadsheets take as logical.
 
     Some versions of R read a byte-order mark into the first column's name, so there is one only
     where Excel needs it.
@@ -38,18 +38,18 @@ def _lines(frame: pd.DataFrame, header: bool) -> bytes:
         if pd.api.types.is_bool_dtype(values):
             values = values.map({True: "TRUE", False: "FALSE"})
         elif not pd.api.types.is_numeric_dtype(values):
-            values = values.map({each: _as_name(str(each)) for each in values.dropna().unique()})
+            values = values.map({value: _as_name(str(value)) for value in values.dropna().unique()})
         columns[as_text(name)] = values
     return pd.DataFrame(columns).to_csv(index=False, header=header, lineterminator="\r\n").encode()
 
 
 def _as_name(text: str) -> Any:
-    """A condition called -3 is no formula, and should stay a number in R."""
+    """Return a name that is safe in a spreadsheet. One such as -3 should stay a number in R."""
     return text if re.fullmatch(r"[-+]\d+(\.\d+)?", text) else as_text(text)
 
 
 def as_text(value: Any) -> Any:
-    """An apostrophe stops a spreadsheet from running text as a formula."""
+    """Return a value with an apostrophe before it, if a spreadsheet would run it as a formula."""
     if isinstance(value, str) and value.lstrip()[:1] in ("=", "+", "-", "@"):
         return f"'{value}"
     return value

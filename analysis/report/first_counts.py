@@ -8,7 +8,7 @@ import pandas as pd
 from analysis.formatting import MISSING
 from analysis.importers.tidy import StudyData
 from analysis.report.tables import ReportTable, table_of
-from analysis.study.counts import outcome_counts, rating_counts
+from analysis.study.trials import outcome_counts, rating_counts
 
 _MAX_ROWS = 12
 
@@ -29,9 +29,13 @@ def first_counts(data: StudyData) -> Iterator[ReportTable]:
     noise, signal = rating_counts(data.trials, scale.rating_steps).tolist()
     names = scale.rating_names or range(1, scale.rating_steps + 1)
     ratings = (
-        {"Rating, from sure noise": str(name), "Signal trials": str(s), "Noise trials": str(n)}
-        for name, s, n in zip(names, signal, noise, strict=True)
-        if s or n
+        {
+            "Rating, from sure noise": str(name),
+            "Signal trials": str(signals),
+            "Noise trials": str(noises),
+        }
+        for name, signals, noises in zip(names, signal, noise, strict=True)
+        if signals or noises
     )
     yield from table_of("Everyone's counts by rating", ratings)
 

@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.importers.flags import Columns
-from analysis.sources import find_sources, no_progress, read_sample
+from analysis.importers.sources import find_sources
+from analysis.importers.tables.flags import Columns
+from analysis.study.from_sources import read_sample
+from experiment.workers import no_progress
 from tests.studies import BRIEF, add, disguise_as_real, protocol_of, twigsnap
 
 AGE = {"name": "age", "type": "number", "question": "How old are you?", "min": 1, "max": 110}
@@ -44,7 +46,8 @@ def answers(source, pool=False):
 
 
 def warnings(*paths):
-    return "\n".join(sample_of(*paths).warnings)
+    """Return the sample's warnings, by kind."""
+    return {warning.kind: warning for warning in sample_of(*paths).warnings}
 
 
 def exported(data, out):

@@ -7,7 +7,7 @@ import pytest
 
 from analysis import analyze
 from tests.studies import edit_manifest, twigsnap
-from tests.study.forms import AGE, answers, asking, exported, sat, warnings
+from tests.study.forms import AGE, answers, asking, exported, sample_of, sat, warnings
 
 MOOD = {"name": "mood", "type": "scale", "question": "I feel calm.", "min": 1, "max": 4}
 MOOD |= {"sum": "total"}
@@ -44,15 +44,15 @@ def test_an_excluded_visit_gives_what_no_other_asked_and_a_lone_pilot_keeps_its_
 
 
 @pytest.mark.parametrize(
-    ("change", "difference"),
+    ("change", "aspect"),
     [
-        ({"question": "I feel tense."}, "wording (“I feel tense.”, against “I feel calm.”)"),
-        ({"options": ["Never", "Always"]}, "options (“Never” / “Always”, against none)"),
-        ({"max": 7}, "range (1 to 7, against 1 to 4)"),
-        ({"reversed": True}, "scoring (reversed in total, against added to total)"),
+        ({"question": "I feel tense."}, "wording"),
+        ({"options": ["Never", "Always"]}, "options"),
+        ({"max": 7}, "range"),
+        ({"reversed": True}, "scoring"),
     ],
 )
-def test_another_question_of_the_same_name_has_its_own_columns(tmp_path, change, difference):
+def test_another_question_of_the_same_name_has_its_own_columns(tmp_path, change, aspect):
     data = tmp_path / "data"
     sat(data, "a", asking(MOOD | change, OTHER), {"mood": 1, "rest": 2})
     for name in "bc":
@@ -61,7 +61,9 @@ def test_another_question_of_the_same_name_has_its_own_columns(tmp_path, change,
     for pool in (False, True):
         found = answers(data, pool=pool)
         assert (found["a"], found["b"]) == (expected, {"mood": 3, "rest": 2, "total": 5})
-    assert f"mood_v2. It differs in its {difference}." in warnings(data)
+    told = [warning for warning in sample_of(data).warnings if warning.kind == "question_differs"]
+    assert told[0].facts == {"column": "mood_v2", "participants": ["a"], "aspects": [aspect]}
+    assert "I feel tense." in told[0] or aspect != "wording"
 
 
 def test_exports_describe_each_wording_and_the_list_corrects_the_one_that_was_asked(tmp_path):
@@ -99,7 +101,7 @@ def test_a_translation_is_the_same_question(tmp_path):
     texts = json.loads(folder.manifest.read_text())["texts"]
     edit_manifest(folder, texts=texts | {"forms.age.question": "Wie alt sind Sie?"})
     assert answers(tmp_path) == {"a": {"age": 20}, "b": {"age": 30}}
-    assert "another question" not in warnings(tmp_path)
+    assert "question_differs" not in warnings(tmp_path)
 
 
 def test_an_item_that_was_made_private_is_private_for_earlier_people_too(tmp_path):
@@ -107,6 +109,6 @@ def test_an_item_that_was_made_private_is_private_for_earlier_people_too(tmp_pat
     sat(data, "a", asking(AGE, weight), {"age": 20, "weight": 77.123})
     sat(data, "b", asking(AGE, weight | {"private": True}), {"age": 30})
     assert answers(data) == {"a": {"age": 20}, "b": {"age": 30}}
-    assert "weight is private in some" in warnings(data)
+    assert warnings(data)["private_for_all"].facts == {"item": "weight"}
     assert all("weight" not in table for table in exported(data, tmp_path / "out").values())
     assert not any("77.123" in e.read_text("utf-8") for e in (tmp_path / "out").rglob("*.json"))

@@ -10,6 +10,7 @@ from analysis.progress.roster import Roster
 from experiment.session.layout import SessionFolder
 from tests.experiment.support import SHORT_TRIALS, new_session, short, sit
 from tests.studies import edit_manifest, stop_after, twigsnap
+from tests.study.forms import warnings
 
 
 def copied(folder, data):
@@ -67,7 +68,10 @@ def test_every_command_counts_the_same_sessions(tmp_path, make, sessions):
     assert [person["points"] for person in results["participants"]] == pytest.approx(
         roster.table()["points"].tolist()
     )
-    _, printed, message = twigsnap("export", data, "--format", "bids", "--out", tmp_path / "out")
-    assert ("Wrote 1 session" in printed, "but differ" in message) == (sessions == 1, sessions == 2)
-    for said in (roster.problems, results["warnings"]):
-        assert ("last trials (11) are left out" in " ".join(said)) == (make is resumed_apart)
+    code, _, _ = twigsnap("export", data, "--format", "bids", "--out", tmp_path / "out")
+    exported = list((tmp_path / "out").rglob("*_beh.tsv"))
+    assert (code, len(exported)) == ((0, 1) if sessions == 1 else (2, 0))
+    copy = warnings(data).get("session_copy")
+    lost = copy.facts["own_trials"] if copy else None
+    assert lost == (11 if make is resumed_apart else 0 if sessions == 1 else None)
+    assert any("(11)" in problem for problem in roster.problems) == (make is resumed_apart)

@@ -18,8 +18,8 @@ def test_a_linked_export_is_read_and_what_cannot_be_read_is_named(tmp_path):
     for name in ("export", "booth", "unplugged"):
         (data / name).symlink_to(tmp_path / name)
     assert ids(data) == ["a", "b"]
-    assert "booth/sub-c/ses-01 has lost its session.json" in warnings(data)
-    assert "unplugged is a link that leads nowhere" in warnings(data)
+    assert "booth/sub-c/ses-01" in warnings(data)["lost_manifest"]
+    assert warnings(data)["broken_link"].facts["path"] == "unplugged"
 
 
 def test_another_lab_s_linked_folder_is_read(tmp_path):
@@ -36,5 +36,5 @@ def test_another_booth_s_false_start_does_not_stop_an_export(tmp_path):
     stop_after(add(tmp_path / "data/1", "007", seed=1), 0)
     add(tmp_path / "data/2", "007", seed=2)
     exported = export_data(tmp_path / "data", "bids", tmp_path / "bids")
-    assert "is left out. It has no trials" in exported.warnings[0]
+    assert (exported.count, "1/sub-007" in exported.warnings[0]) == (1, True)
     assert [each.manifest.seed for each in sample_of(tmp_path / "bids").sessions] == [2]

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 from analysis import analyze
-from analysis.importers.list_files import find_lists
+from analysis.importers.lab_list.files import find_lists
 from analysis.progress.roster import Roster
-from tests.studies import twigsnap
-from tests.study.forms import AGE, answers, asking, exported, sat, warnings
+from tests.studies import refused, twigsnap
+from tests.study.forms import AGE, answers, asking, exported, sample_of, sat, warnings
 
 pytestmark = pytest.mark.xdist_group("lists")
 IDS = ("001", "002", "003", "004")
@@ -37,6 +37,11 @@ def write(path, columns, delimiter="\t", ids=IDS):
     pd.DataFrame({"participant_id": ids, **cells}).to_csv(path, sep=delimiter, index=False)
 
 
+def mentions(word):
+    """Return whether any warning has the word, in its text or in its facts."""
+    return any(word in str(warning.to_json()) for warning in sample_of("data").warnings)
+
+
 def column(name):
     return [each.get(name) for each in answers("data").values()]
 
@@ -53,9 +58,11 @@ def test_only_marked_and_listed_columns_leave_and_the_rest_are_named(root):
     results = analyze("data").to_dict()
     first = {"age": 31, "Music": 1, "site": "Leeds", "height": 1.5}
     assert results["participants"][0]["answers"] == first
-    unlisted, kept_private, _ = results["warnings"]
-    assert "Geburtstag, PLZ, diagnosis, sex. To share one, write (shared)" in unlisted
-    assert kept_private.endswith("private: tinnitus.")
+    told = warnings("data")
+    assert list(told.values()) == results["warnings"]
+    assert told["columns_not_shared"].facts["columns"] == ["Geburtstag", "PLZ", "diagnosis", "sex"]
+    assert told["columns_private"].facts["columns"] == ["tinnitus"]
+    assert (told["list_corrects"].facts["listed"], len(told)) == (31, 3)
     for kind, table in exported("data", root / "out").items():
         assert table.loc[0, [*first, "group"]].tolist() == [*first.values(), "a"]
         assert {*private, "tinnitus"}.isdisjoint(table)
@@ -69,21 +76,21 @@ def test_a_covariate_is_used_and_tested_though_it_is_not_listed(root):
     assert [each["answers"]["STAI"] for each in results["participants"]] == [30, 45, 41, 60]
     assert {each["score"] for each in results["group"]["correlations"]} == {"age", "STAI"}
     assert column("STAI") == [None] * 4
-    assert "export: PLZ. To share" in results["warnings"][0]
+    assert ("PLZ" in results["warnings"][0], "STAI" in results["warnings"][0]) == (True, False)
 
 
 @pytest.mark.parametrize(
-    ("name", "message"),
+    ("name", "kind", "named"),
     [
-        ("tinnitus", "keeps that private"),
-        ("agee", "Did you mean 'age'"),
-        ("site", "line 2: site must be a number"),
+        ("tinnitus", "unknown_covariate", "tinnitus"),
+        ("agee", "unknown_covariate", "'age'"),
+        ("site", "not_a_number", "Leeds"),
     ],
 )
-def test_a_covariate_that_cannot_be_used_is_refused(name, message):
+def test_a_covariate_that_cannot_be_used_is_refused(name, kind, named):
     write("participants.tsv", {"tinnitus": "1 2 3 4", "site": "Leeds York Leeds York"})
     code, _, error = twigsnap("analyze", "data", "--covariate", name)
-    assert (code, message in " ".join(error.split())) == (2, True)
+    assert (code, error.error.kind, named in error.error) == (2, kind, True)
 
 
 def test_a_column_that_stays_behind_stops_nothing_and_is_never_quoted(root):
@@ -95,17 +102,17 @@ def test_a_column_that_stays_behind_stops_nothing_and_is_never_quoted(root):
     ]
     (root / "participants.tsv").write_text("\n".join(rows))
     assert column("music") == [5, None, None, None]
-    said = warnings("data")
-    assert "no session was found for the ID on line 4." in said
-    assert "has no row for 002, 003, 004." in said
-    assert "Secret" not in said
+    told = warnings("data")
+    assert told["listed_without_session"].facts["lines"] == [4]
+    assert told["not_listed"].facts["participants"] == ["002", "003", "004"]
+    assert not mentions("Secret")
 
 
 @pytest.mark.parametrize("delimiter", [";", "\t", ","])
 @pytest.mark.parametrize("incomes", ["1.250 980 2.100 3.000", "1,250 980 2,100 3,000"])
 def test_incomes_that_may_be_thousands_are_refused(delimiter, incomes):
     write("participants.tsv", {"income": incomes}, delimiter)
-    with pytest.raises(ValueError, match=f"line 2, column income: '{incomes[:5]}' could be thous"):
+    with refused("thousands_or_decimals", line=2, column="income", value=incomes[:5]):
         analyze("data", covariate="income")
 
 
@@ -119,24 +126,24 @@ def test_incomes_that_may_be_thousands_are_refused(delimiter, incomes):
 def test_a_list_under_a_near_name_is_read(root, name):
     write(name, {"music (shared)": "1 2 3 4"}, "," if name.endswith("csv") else "\t")
     assert (column("music"), find_lists(root / "data")) == ([1, 2, 3, 4], [root / name])
-    assert ("a copy of the list" in warnings("data")) == ("copy" in name)
-    assert "Secret" not in warnings("data")
+    assert ("list_copy" in warnings("data")) == ("copy" in name)
+    assert not mentions("Secret")
 
 
 def test_a_workbook_is_read_and_a_file_that_is_no_list_is_named(root):
     pd.DataFrame({"id": [1], "music (shared)": [1.125]}).to_excel("participants.xlsx", index=False)
     (root / "participants.txt").write_text("Ask the Secret family again in May.")
     assert column("music")[0] == 1.125
-    assert "participants.txt could not be read as one table" in warnings("data")
+    assert "participants.txt" in warnings("data")["list_not_used"]
 
 
 def test_two_lists_are_read_together_unless_they_disagree():
     write("participants.tsv", {"music (shared)": "1 2 3", "notes": "a a a"}, ids=IDS[:3])
     write("data/participants.tsv", {"Music (shared)": "3 4", "notes": "b b"}, ids=IDS[2:])
     assert column("Music") == [1, 2, 3, 4]
-    assert "no row" not in warnings("data")
+    assert "not_listed" not in warnings("data")
     write("data/participants-LABPC.tsv", {"music (shared)": "9"}, ids=IDS[:1])
-    with pytest.raises(ValueError, match=r"disagree about 001: .*LABPC.tsv, line 2, and .*line 2"):
+    with refused("lists_disagree", participant="001", lines=[2, 2]):
         analyze("data")
 
 
@@ -153,7 +160,7 @@ def test_each_booth_s_list_and_the_study_s_apply_also_behind_a_link(root, tmp_pa
 def test_twigsnap_s_own_tables_are_no_list(root):
     analyze("data").to_frame("participants").to_csv("data/participants.csv")
     assert twigsnap("status", "--answers", "participants.csv")[0] == 0
-    assert (find_lists(root / "data"), warnings("data")) == ([], "")
+    assert (find_lists(root / "data"), warnings("data")) == ([], {})
 
 
 def test_a_slip_in_another_column_does_not_keep_the_group_from_the_roster(tmp_path):

@@ -1,6 +1,7 @@
 """Reworded sessions are pooled, and the results say what differs."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,7 @@ from experiment.session.layout import find_sessions
 from experiment.session.reader import read_manifest
 from tests.experiment.support import new_session, short, sit
 from tests.studies import BRIEF, add, edit_manifest, protocol_of
+from tests.study.forms import warnings
 
 AGE = {"name": "age", "type": "number", "question": "How old are you?"}
 
@@ -33,9 +35,9 @@ def test_the_trials_pool_and_a_warning_and_the_methods_name_what_differs(tmp_pat
     folders.append(add(tmp_path, "c", other))
     results = analyze(tmp_path).to_dict()
     assert results["group"]["n"] == 3
-    assert any("differs: consent, the question age, story." in e for e in results["warnings"])
+    assert warnings(tmp_path)["reworded"].facts["texts"] == ["consent", "the question age", "story"]
     methods = dict(methods_text([*map(load_session, folders)], []))["Wording"]
-    assert "story had 2 versions, shown in 2 simulated sessions (a and c) and 1" in methods
+    assert re.search(r"story\D+2\D+2\D+\(a and c\)\D+1", methods)
 
 
 @pytest.mark.parametrize(

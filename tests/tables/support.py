@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from analysis import analyze
-from analysis.importers.flags import FlagsNeededError, needed_flags
+from analysis.importers.tables.flags import FlagsNeededError, needed_flags
 from tests.studies import twigsnap
 
 FILES = Path(__file__).with_name("files")
@@ -54,7 +54,7 @@ def with_bias(
 
 
 def outcomes_of(table):
-    """Counted here, apart from the product: each person's hits, misses, FAs and CRs."""
+    """Return each person's hits, misses, FAs and CRs, counted apart from the product."""
     cells = [(1, 1), (1, 0), (0, 1), (0, 0)]
     return [
         [int(((own["stimulus"] == s) & (own["response"] == r)).sum()) for s, r in cells]
@@ -89,7 +89,7 @@ def printed_command(message):
 
 
 def filled_in(message, *values):
-    """Runs the printed command, with these values for its placeholders in order."""
+    """Run the printed command, with these values for its placeholders in order."""
     words = printed_command(message)
     blanks = [at for at, word in enumerate(words) if re.fullmatch(r"[A-Z]+_[A-Z_!=]+", word)]
     for at, value in zip(blanks, values, strict=True):
@@ -99,8 +99,14 @@ def filled_in(message, *values):
     return json.loads(printed)
 
 
+def offered(message):
+    """Return the complete changes of flags that a message offers."""
+    details = (way.details for way in message.remedies if way.action == "give_flags")
+    return [way["changes"] for way in details if way["changes"] and not way["flags"]]
+
+
 def asked_for(source, **flags):
-    """The flags that the refusal of a table asks for."""
+    """Return the flags that the refusal of a table asks for."""
     with pytest.raises(FlagsNeededError) as raised:
         analyze(source, **flags)
     return needed_flags(raised.value.message)

@@ -4,8 +4,9 @@ import pandas as pd
 import pytest
 
 from analysis import analyze
-from analysis.importers.foreign import Columns, read_table
-from experiment.errors import TwigsnapError
+from analysis.importers.tables.flags import Columns
+from analysis.importers.tables.reading import read_table
+from tests.studies import refused
 from tests.tables.support import FILES, simulated
 
 
@@ -63,29 +64,37 @@ def test_rating_counts(read):
 
 def test_rows_named_by_an_unknown_column_need_a_flag(read):
     text = "name,hit,miss,fa,cr\nAnn,1,2,3,4\nBob,5,6,7,8\n"
-    with pytest.raises(TwigsnapError, match=r"'name'.*--participant or --condition"):
+    with refused("unnamed_rows", columns=["name"]):
         read(text)
     assert set(read(text, participant="name")["participant"]) == {"Ann", "Bob"}
 
 
 @pytest.mark.parametrize(
-    ("text", "message"),
+    ("text", "kind", "facts"),
     [
-        ("hit,miss,fa,cr\n0.8,0.2,0.1,0.9\n", "line 2, column hit: '0.8' is not a whole number"),
-        ("hit,miss,fa,cr\n8,2,-1,9\n", "line 2: fa must be a count"),
-        ("hit,miss,fa,cr\n8,2,,9\n", "line 2: fa must be a count"),
-        ("hit,miss,fa,cr\n8,2,1,1.990\n", "could be thousands or decimals"),
-        ("Hit %,Miss %,FA %,CR %\n80,20,10,90\n", "'Hit %' holds percentages"),
-        ("rating,% noise,% signal\n1,80,20\n2,20,80\n", "'% noise' holds percentages"),
-        ("hit,miss,fa,cr\n0,0,0,0\n", "holds no trials"),
-        ("hit,miss,fa\n8,2,1\n", "hit, miss, fa, cr"),
-        ("cond,hit,miss,fa,cr\na,8,2,1,9\nA,8,2,1,9\n", "line 3: this condition comes twice"),
-        ("rating,noise,signal\n1,8,2\n1,1,9\n", "line 3: this rating comes twice"),
-        ("rating,noise,signal\n1,8,2\n500,1,9\n", "over 101 steps"),
+        (
+            "hit,miss,fa,cr\n0.8,0.2,0.1,0.9\n",
+            "not_whole",
+            {"line": 2, "column": "hit", "value": "0.8"},
+        ),
+        ("hit,miss,fa,cr\n8,2,-1,9\n", "not_a_count", {"line": 2}),
+        ("hit,miss,fa,cr\n8,2,,9\n", "not_a_count", {"line": 2}),
+        ("hit,miss,fa,cr\n8,2,1,1.990\n", "thousands_or_decimals", {"column": "cr"}),
+        ("Hit %,Miss %,FA %,CR %\n80,20,10,90\n", "percentages", {"column": "Hit %"}),
+        ("rating,% noise,% signal\n1,80,20\n2,20,80\n", "percentages", {"column": "% noise"}),
+        ("hit,miss,fa,cr\n0,0,0,0\n", "no_trials", {}),
+        ("hit,miss,fa\n8,2,1\n", "counts_misnamed", {}),
+        (
+            "cond,hit,miss,fa,cr\na,8,2,1,9\nA,8,2,1,9\n",
+            "repeated_row",
+            {"line": 3, "part": "condition"},
+        ),
+        ("rating,noise,signal\n1,8,2\n1,1,9\n", "repeated_row", {"line": 3, "part": "rating"}),
+        ("rating,noise,signal\n1,8,2\n500,1,9\n", "too_many_steps", {}),
     ],
 )
-def test_what_is_not_a_count_is_refused(read, text, message):
-    with pytest.raises(TwigsnapError, match=message):
+def test_what_is_not_a_count_is_refused(read, text, kind, facts):
+    with refused(kind, **facts):
         read(text)
 
 
@@ -108,7 +117,7 @@ def test_a_condition_may_be_called_sum(read):
     ],
 )
 def test_rows_are_never_matched_by_order_beside_a_column_that_may_name_them(read, text):
-    with pytest.raises(TwigsnapError, match="'label' could name people or conditions"):
+    with refused("unnamed_rows", columns=["label"]):
         read(text)
 
 
@@ -136,14 +145,14 @@ def test_other_short_names(read, header):
 @pytest.mark.parametrize("flag", ["rating", "level", "response"])
 def test_counts_are_never_read_as_trials(flag):
     flags = Columns(stimulus="task", signal="tone", participant="sub", **{flag: "ht"})
-    with pytest.raises(TwigsnapError, match="is a table of counts"):
+    with refused("flag_not_for_counts", flag="stimulus"):
         read_table(SHORT_NAMES, flags)
 
 
 def test_counts_beside_a_stimulus_and_a_level_are_not_scores(read):
     text = "stimulus,level,hit,miss,fa,cr\nold,1,30,20,6,44\nnew,2,45,5,12,38\n"
     assert by_condition(read(text, condition="level"))["2"] == [45, 5, 12, 38]
-    with pytest.raises(TwigsnapError, match="looks like a table of counts"):
+    with refused("counts_misnamed"):
         read(text.replace("miss", "x").replace("cr", "y"))
 
 
@@ -156,20 +165,28 @@ def test_running_totals_beside_trials_are_not_counts():
 
 def test_a_condition_that_lacks_a_count_stops(read):
     text = "a_hit,a_miss,a_fa,a_cr,b_hit,b_miss,b_fa\n8,2,3,7,6,4,1\n"
-    with pytest.raises(TwigsnapError, match="--ignore b_hit --ignore b_miss --ignore b_fa"):
+    with refused("incomplete_counts", columns=["b_hit", "b_miss", "b_fa"]):
         read(text)
     assert list(by_condition(read(text, ignore=["b_hit", "b_miss", "b_fa"]))) == ["a"]
 
 
 @pytest.mark.parametrize(
-    ("text", "flags"),
+    ("text", "flags", "kind"),
     [
-        ("stimulus,level,y,n\n0,1,10,30\n0,2,9,31\n1,1,22,18\n1,2,35,5\n", {"count": "n"}),
-        ("H,M,FA,CR\n80,20,10,90\n", {}),
-        ("H,FA,CR,M,SD\n30,8,32,512,40\n", {}),
-        ("hit.sum,hit.n,miss.sum,miss.n,fa.sum,fa.n,cr.sum,cr.n\n9,40,11,40,5,40,15,40\n", {}),
+        (
+            "stimulus,level,y,n\n0,1,10,30\n0,2,9,31\n1,1,22,18\n1,2,35,5\n",
+            {"count": "n"},
+            "answers_in_columns",
+        ),
+        ("H,M,FA,CR\n80,20,10,90\n", {}, "counts_misnamed"),
+        ("H,FA,CR,M,SD\n30,8,32,512,40\n", {}, "counts_misnamed"),
+        (
+            "hit.sum,hit.n,miss.sum,miss.n,fa.sum,fa.n,cr.sum,cr.n\n9,40,11,40,5,40,15,40\n",
+            {},
+            "several_candidates",
+        ),
     ],
 )
-def test_what_only_looks_like_the_counts_is_refused(read, text, flags):
-    with pytest.raises(TwigsnapError):
+def test_what_only_looks_like_the_counts_is_refused(read, text, flags, kind):
+    with refused(kind):
         read(text, **flags)

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,8 @@ import pytest
 from analysis import analyze
 from analysis.importers.sessions import loading as sessions
 from analysis.importers.sessions.loading import load_session
+from analysis.importers.tables.flags import Columns
+from analysis.importers.tables.reading import read_table
 from analysis.progress.roster import Roster
 from experiment.errors import TwigsnapError
 from experiment.protocol.loading import Materials, protocol_hash
@@ -20,7 +23,15 @@ from experiment.session.integrity import check_session
 from experiment.session.layout import SessionFolder
 from experiment.session.reader import read_events, read_manifest, read_own_log
 from tests.experiment.support import new_session, raise_at, sit
-from tests.studies import edit_manifest, in_format_1, protocol_of, stop_after, twigsnap
+from tests.studies import (
+    edit_manifest,
+    in_format_1,
+    kinds,
+    protocol_of,
+    refused,
+    stop_after,
+    twigsnap,
+)
 
 pytestmark = pytest.mark.xdist_group("damaged_sessions")
 TRIALS = {
@@ -88,9 +99,9 @@ def check_to_resume(folder):
     )
 
 
-def assert_refused(folder, message):
+def assert_refused(folder, cause, **facts):
     for read in (load_session, check_to_resume):
-        with pytest.raises(TwigsnapError, match=message):
+        with refused("damaged_session", cause=cause, **facts):
             read(folder)
 
 
@@ -130,26 +141,26 @@ def test_a_log_sorted_whole_is_read_but_not_resumed(copy_of, name):
     sheet = pd.read_csv(folder.trials).apply(lambda e: e * 1.0 if e.dtype == int else e)
     save(folder, sheet.sort_values("rt_s").assign(participant="007"))
     assert load_session(folder).records == before.records
-    with pytest.raises(TwigsnapError, match=r"out of order.*can be analysed as it is"):
+    with refused("damaged_session", cause="row_out_of_order", may_be_resaved=True):
         check_to_resume(folder)
 
 
 @pytest.mark.parametrize(
-    ("phase", "columns", "by_db", "message"),
+    ("phase", "columns", "by_db", "cause"),
     [
-        ("staircase", ["level_db"], 3, "trials 1 to 20 do not give the threshold"),
-        ("staircase", ["level_db"], 0.3, "the staircase has no level of"),
-        ("main", ["level_db"], 2, "but the threshold and offset_db give"),
-        ("main", ["level_db", "offset_db"], 2, "where offset_db is"),
+        ("staircase", ["level_db"], 3, "wrong_threshold"),
+        ("staircase", ["level_db"], 0.3, "no_staircase_level"),
+        ("main", ["level_db"], 2, "unlike_threshold"),
+        ("main", ["level_db", "offset_db"], 2, "unlike_schedule"),
     ],
 )
-def test_one_level_of_a_staircase_design(copy_of, phase, columns, by_db, message):
+def test_one_level_of_a_staircase_design(copy_of, phase, columns, by_db, cause):
     folder = copy_of("detection")
     sheet = sheet_of(folder)
     last = sheet.index[(sheet["phase"] == phase) & (sheet["stimulus"] == "signal")][-1]
     sheet.loc[last, columns] += by_db
     save(folder, sheet)
-    assert_refused(folder, message)
+    assert_refused(folder, cause)
 
 
 @pytest.mark.parametrize("min_db", [5, 5.5])
@@ -160,7 +171,7 @@ def test_a_rounded_staircase_session_is_read(tmp_path, min_db):
     points = load_session(folder).points
     save(folder, sheet_of(folder).round())
     assert load_session(folder).points == points
-    with pytest.raises(TwigsnapError, match="only re-saved"):
+    with refused("damaged_session", may_be_resaved=True):
         check_to_resume(folder)
 
 
@@ -171,26 +182,36 @@ def test_times_may_glitch_but_not_often(folder):
     assert load_session(folder).is_finished
     sheet.loc[15, "onset_s"] -= 1.5
     save(folder, sheet)
-    assert_refused(folder, "trial 6 and 2 more began before")
+    assert_refused(folder, "trials_overlap", trial=6, count=3)
     sheet.loc[15, "underruns"] = 1
     save(folder, sheet)
     assert load_session(folder).is_finished
 
 
 @pytest.mark.parametrize(
-    ("stopped_at", "keep", "message"),
+    ("stopped_at", "keep", "cause", "facts"),
     [
-        (72, lambda log: log[: log.rindex(b"\n007") + 1], "from trial 72 on.*reached trial 72"),
-        (72, lambda log: log[:-20], "from trial 72 on"),
-        (72, lambda log: log[: log.index(b"\n") + 1], "from trial 1 on"),
-        (30, lambda log: log[: log.rindex(b"\n007") + 1], "from trial 30 on"),
-        (72, lambda log: b"\n".join(np.delete(log.split(b"\n"), [9, 10])), "trial 9, whose row"),
+        (
+            72,
+            lambda log: log[: log.rindex(b"\n007") + 1],
+            "lost_rows",
+            {"trial": 72, "reached": 72},
+        ),
+        (72, lambda log: log[:-20], "lost_rows", {"trial": 72}),
+        (72, lambda log: log[: log.index(b"\n") + 1], "lost_rows", {"trial": 1}),
+        (30, lambda log: log[: log.rindex(b"\n007") + 1], "lost_rows", {"trial": 30}),
+        (
+            72,
+            lambda log: b"\n".join(np.delete(log.split(b"\n"), [9, 10])),
+            "row_missing",
+            {"trial": 9},
+        ),
     ],
 )
-def test_lost_rows_are_noticed(folder, stopped_at, keep, message):
+def test_lost_rows_are_noticed(folder, stopped_at, keep, cause, facts):
     stop_after(folder, stopped_at)
     folder.trials.write_bytes(keep(folder.trials.read_bytes()))
-    assert_refused(folder, message)
+    assert_refused(folder, cause, **facts)
 
 
 def test_a_session_is_sound_at_every_moment_of_its_running(copy_of, tmp_path):
@@ -229,8 +250,10 @@ def test_a_session_without_its_events_says_what_is_unknown(copy_of):
     folder.events.unlink()
     assert load_session(folder).caveats == ()
     save(folder, sheet_of(folder)[:-5])
-    assert "would go unnoticed" in Roster.read(folder.path).table()["remarks"][0]
-    assert "would go unnoticed" in analyze(folder.path).to_dict()["warnings"][0]
+    (caveat,) = load_session(folder).caveats
+    assert caveat.kind == "events_missing"
+    assert caveat.problem in Roster.read(folder.path).table()["remarks"][0]
+    assert caveat.problem in analyze(folder.path).to_dict()["warnings"][0]
 
 
 def edit_protocol(folder, section, changes, rehash=False):
@@ -252,39 +275,39 @@ def edit_protocol(folder, section, changes, rehash=False):
 )
 def test_an_edited_setting(folder, section, changes):
     edit_protocol(folder, section, changes)
-    assert_refused(folder, r"session\.json cannot be trusted: its settings")
+    assert_refused(folder, "settings_changed", file="session.json")
 
 
 def test_the_points_and_the_final_score_bear_witness_to_the_payoffs(folder):
     edit_protocol(folder, "conditions", {"hit": 100}, rehash=True)
-    assert_refused(folder, "points is 10, but should be 100")
+    assert_refused(folder, "wrong_cell", column="points")
     sheet = sheet_of(folder)
     sheet.loc[sheet.eval("condition == 'jumpy' and points == 10"), "points"] = 100
     save(folder, sheet)
-    assert_refused(folder, "do not give the final score")
+    assert_refused(folder, "wrong_score")
 
 
 @pytest.mark.parametrize(
-    ("changes", "message"),
+    ("changes", "cause", "facts"),
     [
-        ({"planned_trials": 60}, "planned_trials is 60, but its protocol has 72"),
-        ({"cell": "BCA-right"}, "condition is 'jumpy', but should be 'even-keeled'"),
-        ({"cell": "ABC-left"}, "no answer that was on offer"),
-        ({"cell": "ABD-left"}, "has no cell 'ABD-left'"),
-        ({"seed": 6}, "departs from its schedule at trial 1"),
-        ({"seed": -1}, "seed is negative"),
-        ({"simulated": False}, "listener is 'simulated'"),
+        ({"planned_trials": 60}, "planned_trials", {}),
+        ({"cell": "BCA-right"}, "wrong_cell", {"column": "condition"}),
+        ({"cell": "ABC-left"}, "impossible_answer", {}),
+        ({"cell": "ABD-left"}, "unknown_cell", {}),
+        ({"seed": 6}, "unlike_schedule", {"trial": 1}),
+        ({"seed": -1}, "negative_seed", {}),
+        ({"simulated": False}, "wrong_cell", {"column": "listener"}),
     ],
 )
-def test_an_edited_manifest(folder, changes, message):
+def test_an_edited_manifest(folder, changes, cause, facts):
     edit_manifest(in_format_1(folder), **changes)
-    assert_refused(folder, message)
+    assert_refused(folder, cause, **facts)
 
 
 @pytest.mark.parametrize("detail", [b'"cause"', b'"score"'])
 def test_an_event_that_has_lost_a_detail(folder, detail):
     folder.events.write_bytes(folder.events.read_bytes().replace(detail, b'"x"'))
-    assert_refused(folder, "events.jsonl has lost its")
+    assert_refused(folder, "event_incomplete", name=detail.decode().strip('"'))
 
 
 def draw_otherwise(monkeypatch, version):
@@ -299,12 +322,13 @@ def test_a_numpy_that_draws_otherwise_refuses_only_resuming(copy_of, monkeypatch
     draw_otherwise(monkeypatch, "9.0.0")
     session = load_session(folder)
     assert session.records == before.records
-    assert f"than NumPy {drawn_by}" in session.caveats[0]
-    with pytest.raises(TwigsnapError, match="cannot be resumed here"):
+    assert kinds(session.caveats) == ["schedule_unconfirmed"]
+    assert drawn_by in session.caveats[0]
+    with refused("schedule_unconfirmed"):
         check_to_resume(folder)
     sheet = sheet_of(folder)
     save(folder, sheet.assign(condition=sorted(sheet["condition"])))
-    assert_refused(folder, "cannot be trusted")
+    assert_refused(folder, "wrong_cell", column="condition")
 
 
 def test_a_session_drawn_otherwise_by_a_later_numpy(tmp_path, monkeypatch):
@@ -314,19 +338,20 @@ def test_a_session_drawn_otherwise_by_a_later_numpy(tmp_path, monkeypatch):
         edit_manifest(in_format_1(folder), versions={"numpy": "9.0.0"})
         sit(folder)
         assert load_session(folder).caveats == ()
-    assert "than NumPy 9.0.0" in load_session(folder).caveats[0]
+    (caveat,) = load_session(folder).caveats
+    assert (caveat.kind, "9.0.0" in caveat) == ("schedule_unconfirmed", True)
 
 
 def test_a_later_numpy_with_the_same_stream_still_checks_the_draws(folder, monkeypatch):
     edit_manifest(in_format_1(folder), seed=6)
     monkeypatch.setattr(np, "__version__", "9.0.0")
-    assert_refused(folder, "cannot be trusted: it departs from its schedule")
+    assert_refused(folder, "unlike_schedule")
 
 
 def test_the_order_of_the_stimuli_vouches_for_an_unknown_numpy(folder):
     edit_manifest(in_format_1(folder), versions={"numpy": "9.0.0"})
     sort_levels(folder)
-    assert_refused(folder, "cannot be trusted: it departs from its schedule")
+    assert_refused(folder, "unlike_schedule")
 
 
 def test_a_damaged_session_is_named_gives_no_numbers_and_stops_nobody(folder, tmp_path):
@@ -335,10 +360,11 @@ def test_a_damaged_session_is_named_gives_no_numbers_and_stops_nobody(folder, tm
     sort_levels(folder)
     results = analyze(data).to_dict()
     assert [person["id"] for person in results["participants"]] == ["008"]
-    assert "sub-007/ses-01/trials.csv cannot be trusted" in results["warnings"][0]
+    assert "sub-007/ses-01/trials.csv" in results["warnings"][0]
     for command in (("status", "--data"), ("export", "--format", "bids", "--out", tmp_path / "x")):
         code, shown, warned = twigsnap(*command, data)
-        assert (code, "007" in shown.split(), "With no backup" in warned) == (0, False, True)
+        assert (code, "007" in shown.split()) == (0, False)
+        assert warned.warnings[0].actions == ["new_session"]
     assert not (tmp_path / "x/sub-007").exists()
     roster = Roster.read(data)
     _, row = roster.table_with_unread().itertuples()
@@ -351,21 +377,21 @@ def test_an_export_is_checked_as_it_is_read_back(folder, tmp_path, name, separat
     twigsnap("export", folder.path, "--format", name, "--out", tmp_path / name)
     (log,) = (tmp_path / name).rglob("*task-twigsnap*sv")
     pd.read_csv(log, sep=separator)[:-1].to_csv(log, sep=separator, index=False)
-    with pytest.raises(TwigsnapError, match=r"lost its rows.*export the sessions again"):
+    with refused("damaged_session", cause="lost_rows") as caught:
         analyze(tmp_path / name)
+    assert "new_session" not in caught.value.message.actions
     assert analyze(shutil.copy(log, tmp_path / "mine.csv")).to_dict()["participants"]
 
 
 def test_only_a_log_that_is_parted_from_its_manifest_goes_unchecked_and_says_so(folder, tmp_path):
     def is_called_unchecked(log):
-        notes = analyze(log, where="block!=2").to_dict()["notes"]
-        return any("cannot be checked against its schedule" in note for note in notes)
+        return "log_unchecked" in kinds(read_table(Path(log), Columns(where="block!=2")).notes)
 
     beside = folder.path / "trials.xlsx"
     sheet_of(folder).to_excel(beside, index=False)
     assert not is_called_unchecked(beside)
     sort_levels(folder)
     sheet_of(folder).to_excel(beside, index=False)
-    with pytest.raises(TwigsnapError, match=r"trials\.xlsx cannot be trusted"):
+    with refused("damaged_session", file="trials.xlsx"):
         analyze(beside)
     assert is_called_unchecked(shutil.copy(folder.trials, tmp_path))

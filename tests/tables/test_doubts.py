@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 from analysis import analyze
-from analysis.importers.flags import Columns, FlagsNeededError, Where, typed
-from analysis.importers.foreign import read_table, read_tables
+from analysis.importers.tables.flags import Columns, Where, typed
+from analysis.importers.tables.reading import read_table, read_tables
+from tests.studies import refused
 from tests.tables.support import asked_for, counts, outcomes_of, simulated
 
 ANSWERS = ["participant", "stimulus", "response"]
@@ -210,6 +211,6 @@ def test_confidence_may_be_missing_at_random_but_not_for_one_answer():
 def test_a_9_past_a_short_scale_stops():
     table = simulated()[["participant", "stimulus", "rating"]]
     table.loc[3, "rating"] = 9
-    with pytest.raises(FlagsNeededError, match="rating!=9"):
+    with refused("stray_step", column="rating", value=9):
         read_table(table)
     assert read_table(table, Columns(scale="1,2,3,4,5,6,7,8,9")).trials["rating"][3] == 9

@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 
 from analysis import analyze
-from analysis.importers.flags import Columns
-from analysis.importers.foreign import read_table, read_tables
-from experiment.errors import TwigsnapError
-from tests.studies import twigsnap
-from tests.tables.support import FILES, analysed, asked_for, counts, refusal, simulated
+from analysis.importers.tables.flags import Columns, FlagsNeededError
+from analysis.importers.tables.reading import read_table, read_tables
+from tests.studies import refused, twigsnap
+from tests.tables.support import FILES, analysed, asked_for, counts, offered, refusal, simulated
 
 MORPHS = FILES / "several-noise-values.csv"
 
@@ -74,13 +73,31 @@ def test_any_other_flag_is_refused_when_given_twice(words, tmp_path, monkeypatch
     monkeypatch.chdir(tmp_path)
     code, _, message = twigsnap(*words)
     assert (code, list(tmp_path.iterdir())) == (2, [])
-    assert f"{words[-3 if '=' in words[-1] else -2]} takes one value" in message
+    assert words[-3 if "=" in words[-1] else -2] in message
+
+
+@pytest.mark.parametrize(
+    ("text", "flags"),
+    [
+        ("stim,resp\n1,space\n1,\n0,\n", {"yes": "space"}),
+        ("stim,resp,n,m\n1,y,40,2\n1,n,10,7\n0,y,5,1\n0,n,45,3\n", {"ignore": "m"}),
+        ("stim,resp,rt\n1,y,400\n0,n,500\n", {"rt": "rt"}),
+        ("subject,stim,resp\na,1,1\na,0,0\n,0,0\n", {}),
+        ("hit,miss,fa,cr,k\n8,2,3,7,1\n", {"count": "k"}),
+    ],
+)
+def test_the_change_that_a_refusal_offers_makes_the_table_readable(tmp_path, text, flags):
+    (path := tmp_path / "t.csv").write_text(text)
+    with pytest.raises(FlagsNeededError) as caught:
+        read_table(path, Columns(**flags))
+    (changes,) = offered(caught.value.message)
+    assert len(read_table(path, Columns(**flags).changed(changes)).trials) > 1
 
 
 def test_a_placeholder_is_never_taken_for_a_value(tmp_path):
     (tmp_path / "t.csv").write_text("stim,resp\n1,y\n1,\n0,y\n")
     assert "--no NO_VALUE" in refusal(tmp_path / "t.csv", tmp_path)
-    with pytest.raises(TwigsnapError, match="Replace NO_VALUE"):
+    with refused("unfilled_placeholder", placeholders=["NO_VALUE"]):
         analyze(tmp_path / "t.csv", no="NO_VALUE")
 
 

@@ -6,9 +6,10 @@ import shutil
 import pytest
 
 from analysis import analyze
-from analysis.importers.foreign import Columns, read_table
+from analysis.importers.tables.flags import Columns
+from analysis.importers.tables.reading import read_table
 from analysis.io import limits
-from experiment.errors import TwigsnapError
+from tests.studies import refused
 from tests.tables.support import FILES
 
 SAVED = FILES / "saved"
@@ -41,14 +42,14 @@ def test_each_kind_gives_the_same_trials(name):
 @pytest.mark.parametrize("name", READABLE)
 def test_each_kind_has_the_limit_on_cells(name, monkeypatch):
     monkeypatch.setattr(limits, "MAX_CELLS", 30)
-    with pytest.raises(TwigsnapError, match="over 30 cells"):
+    with refused("too_many_cells", limit=30):
         listed(SAVED / name, sheet=READABLE[name])
 
 
 @pytest.mark.parametrize("name", ["book.ods", "tibble.rds", "workspace.RData", "vectors.mat"])
 def test_the_limit_on_size_holds_once_unpacked(name, monkeypatch):
     monkeypatch.setattr(limits, "MAX_FILE_BYTES", (SAVED / name).stat().st_size)
-    with pytest.raises(TwigsnapError, match="holds over"):
+    with refused("file_too_large"):
         listed(SAVED / name)
 
 
@@ -58,22 +59,22 @@ def test_a_file_that_was_cut_short_gets_a_message(tmp_path, name):
     (tmp_path / name).write_bytes(
         content[: len(content) * 7 // 8 if "sav" in name else len(content) // 2]
     )
-    with pytest.raises(TwigsnapError, match="not a readable"):
+    with refused("unreadable_file"):
         listed(tmp_path / name)
 
 
 @pytest.mark.parametrize(
-    ("name", "message"),
+    ("name", "kind", "facts"),
     [
-        ("error.xls", "line 2, column level: '#DIV/0!' is not a number"),
-        ("error.ods", "line 2, column level: '#DIV/0!' is not a number"),
-        ("two.rda", "these tables: d, first. Name one with --sheet"),
-        ("unequal.mat", r"stimulus \(7\), response \(6\)"),
-        ("sequence.rds", "over 20,000,000 cells"),
+        ("error.xls", "not_a_number", {"line": 2, "column": "level", "value": "#DIV/0!"}),
+        ("error.ods", "not_a_number", {"line": 2, "column": "level", "value": "#DIV/0!"}),
+        ("two.rda", "sheet_needed", {"names": ["d", "first"]}),
+        ("unequal.mat", "unclear_vectors", {"shapes": {"stimulus": [7], "response": [6]}}),
+        ("sequence.rds", "too_many_cells", {"limit": 20000000}),
     ],
 )
-def test_what_is_not_one_clean_table(name, message):
-    with pytest.raises(TwigsnapError, match=message):
+def test_what_is_not_one_clean_table(name, kind, facts):
+    with refused(kind, **facts):
         listed(SAVED / name)
 
 
@@ -100,7 +101,7 @@ def test_spaces_between_cells(tmp_path, text):
 
 def test_an_empty_cell_between_spaces_is_refused(tmp_path):
     (tmp_path / "t.txt").write_text("stim resp level\n1 1 0\n0   1\n")
-    with pytest.raises(TwigsnapError, match="line 3: spaces separate 2 cells"):
+    with refused("uneven_spacing", line=3, cells=2):
         read_table(tmp_path / "t.txt")
 
 
@@ -109,7 +110,7 @@ def test_a_folder_s_second_form_of_the_data_is_not_counted_again(tmp_path):
     (tmp_path / "README.txt").write_text("About the data")
     assert len(analyze(tmp_path).to_frame("trials")) == 6
     shutil.copy(SAVED / "trials.csv", tmp_path / "all.csv")
-    with pytest.raises(TwigsnapError, match=r"'vectors\.mat' may hold more data, or the same"):
+    with refused("several_kinds_of_table", files=["vectors.mat"]):
         analyze(tmp_path)
     (tmp_path / "all.csv").rename(tmp_path / "vectors.csv")
     assert len(analyze(tmp_path).to_frame("trials")) == 6
@@ -133,10 +134,10 @@ def test_each_kind_may_be_gzipped(tmp_path, name):
 
 
 @pytest.mark.parametrize(
-    ("kept", "message"), [(None, "holds over"), (30, "cut short"), (3, "cut short")]
+    ("kept", "kind"), [(None, "file_too_large"), (30, "unreadable_file"), (3, "unreadable_file")]
 )
-def test_a_gzipped_table_that_is_too_large_or_cut_short(tmp_path, monkeypatch, kept, message):
+def test_a_gzipped_table_that_is_too_large_or_cut_short(tmp_path, monkeypatch, kept, kind):
     monkeypatch.setattr(limits, "MAX_FILE_BYTES", 50_000)
     (tmp_path / "t.csv.gz").write_bytes(gzip.compress(b"stim,resp\n" + b"1,1\n" * 20_000)[:kept])
-    with pytest.raises(TwigsnapError, match=message):
+    with refused(kind):
         listed(tmp_path / "t.csv.gz")

@@ -6,8 +6,9 @@ import pytest
 from typer._click.utils import _expand_args
 
 from analysis import analyze, fit_meta_d
-from analysis.importers.foreign import Columns, read_table
-from experiment.errors import TwigsnapError
+from analysis.importers.tables.flags import Columns
+from analysis.importers.tables.reading import read_table
+from tests.studies import refused
 from tests.tables.support import (
     analysed,
     asked_for,
@@ -39,7 +40,7 @@ def test_a_timeout_that_was_logged_as_wrong_is_left_out():
     assert counted(table, correct="key.corr") == [[1, 1, 1, 1]]
     go_no_go = table.assign(**{"key.keys": ["j", None, None, None, "j"]})
     assert counted(go_no_go, correct="key.corr") == [[1, 2, 1, 1]]
-    with pytest.raises(TwigsnapError, match="'-1', but --correct takes"):
+    with refused("not_right_or_wrong", values=["-1"]):
         analyze(table.assign(acc=[1, 0, -1, 1, 0]), correct="acc")
 
 
@@ -51,7 +52,7 @@ def test_the_signal_may_be_part_of_a_sound_file_s_name(tmp_path):
     table.to_csv(tmp_path / "t.csv", index=False)
     assert counts(filled_in(refusal(tmp_path / "t.csv", tmp_path / "out"), "*tone*", "*")) == RIGHT
     for flags in ({"signal": "*beep*", "noise": "*"}, {"signal": "*", "noise": "*hiss*"}):
-        with pytest.raises(TwigsnapError, match="matches"):
+        with refused("class_unmatched"):
             analyze(table, **flags)
 
 
@@ -97,9 +98,9 @@ def test_several_conditions_on_a_row(tmp_path, header):
 def test_totals():
     table = pd.DataFrame({"hits": [8], "fa": [3], "n_old": [10], "new trials": [20]})
     assert counted(table) == [[8, 2, 3, 17]]
-    with pytest.raises(TwigsnapError, match="line 1: hits is more than n_old"):
+    with refused("more_than_total", line=1):
         analyze(table.assign(hits=80))
-    with pytest.raises(TwigsnapError, match="looks like a table of counts"):
+    with refused("counts_misnamed"):
         analyze(table.set_axis(["hits", "fa", "signal", "noise"], axis=1))
 
 
@@ -119,13 +120,13 @@ def test_the_counts_of_a_meta_d_toolbox():
 def test_a_column_for_each_item_is_not_a_count_of_ratings(highest):
     names = [f"{side}_{item}" for side in ("old", "new") for item in range(1, 9)]
     answers = np.random.default_rng(0).integers(highest > 1, highest + 1, (10, 16))
-    with pytest.raises(TwigsnapError, match="the answer to one item"):
+    with refused("items_not_counts"):
         analyze(pd.DataFrame(answers, columns=names).assign(subject=range(10)))
 
 
 def test_a_wide_table_that_lacks_a_rating_is_refused():
     names = ["old_1", "old_2", "old_3", "new_1", "new_2"]
-    with pytest.raises(TwigsnapError, match="no column for 'noise 3'"):
+    with refused("incomplete_ratings", lacking=["noise 3"]):
         analyze(pd.DataFrame([[1, 5, 20, 20, 5]], columns=names))
 
 
@@ -137,7 +138,7 @@ def test_pooled_counts_are_summed():
 
 def test_a_word_that_the_scale_lacks_is_refused():
     table = pd.DataFrame({"stimulus": [0, 0, 1, 1], "response": ["None", "some", "Lots", "lost"]})
-    with pytest.raises(TwigsnapError, match="'lost', which --scale lacks"):
+    with refused("not_on_scale", values=["lost"]):
         analyze(table, scale="none,some,lots")
     read = read_table(table[:3], Columns(scale="none, some, lots"))
     assert read.trials["rating"].tolist() == [1, 2, 3]
@@ -190,7 +191,7 @@ def bids(tmp_path):
 
 
 def test_a_bids_dataset(bids, tmp_path):
-    assert "'rest', 'tone'" in refusal(bids, tmp_path / "out")
+    assert refusal(bids, tmp_path / "out").error.facts["tasks"] == ["rest", "tone"]
     results = analyze(bids, where="task=tone").to_dict()
     assert counts(results) == RIGHT
     people = [(each["id"], each["group"]) for each in results["participants"]]
@@ -264,14 +265,14 @@ def test_gorilla_s_answer_is_not_taken_for_the_response():
 
 def test_the_database_s_code_for_a_timeout_is_no_rating():
     table = pd.concat([database(), database()[:30].assign(Response=0)])
-    with pytest.raises(TwigsnapError, match="'0', but only a yes and a no"):
+    with refused("many_answers", values=["2", "1", "0"]):
         analyze(table)
     assert counted(table, where="Response!=0") == RIGHT
 
 
 def test_an_id_is_one_person_in_any_width_of_digit_and_a_missing_one_stops():
     table = pd.DataFrame({"subject": ["1", "１", "NA"], "stim": [1, 0, 1], "resp": 1})
-    with pytest.raises(TwigsnapError, match="subject!=NA"):
+    with refused("empty_cell", line=3, column="subject"):
         read_table(table)
     assert read_table(table[:2]).trials["participant"].tolist() == ["1", "1"]
 
@@ -287,5 +288,5 @@ def test_names_that_only_look_missing(column, names):
 
 
 def test_a_table_whose_every_row_is_left_out_gets_a_message():
-    with pytest.raises(TwigsnapError, match=r"holds no trials. Rows left out: 2 no answer"):
+    with refused("no_trials", left_out={"no answer": 2}):
         read_table(pd.DataFrame({"stim": [1, 0], "rating": None}), Columns(scale="low,high"))

@@ -93,6 +93,7 @@ def test_the_printed_command_runs_only_once_it_is_filled_in(
 def test_a_refusal_shows_each_column_s_values(tmp_path):
     message = refusal(FILES / "guess-swaps-roles.csv", tmp_path)
     assert re.search(r"stimCol +'-4', '-1', '1', '4'\n +respCol +'-1', '1'\n", message)
+    assert message.error.facts["column_values"]["respCol"] == "'-1', '1'"
     assert "Col" not in " ".join(printed_command(message)[2:])
 
 
@@ -103,11 +104,11 @@ def test_one_trial_each_needs_pooling():
 
 
 @pytest.mark.parametrize(
-    ("name", "remedy"), [("wide-counts.csv", "lax_hit, lax_miss"), ("eprime-log.txt", "E-DataAid")]
+    ("name", "kind"),
+    [("wide-counts.csv", "columns_unknown"), ("eprime-log.txt", "needs_converting")],
 )
-def test_what_no_flag_would_read_gets_another_remedy(tmp_path, name, remedy):
-    message = refusal(FILES / name, tmp_path)
-    assert remedy in message
+def test_what_no_flag_would_read_gets_another_remedy(tmp_path, name, kind):
+    assert refusal(FILES / name, tmp_path).error.kind == kind
 
 
 @pytest.mark.parametrize(
@@ -116,16 +117,15 @@ def test_what_no_flag_would_read_gets_another_remedy(tmp_path, name, remedy):
 def test_a_file_with_no_header_is_told_to_add_one(tmp_path, text):
     (tmp_path / "t.csv").write_text(text)
     message = refusal(tmp_path / "t.csv", tmp_path)
-    assert "has no header" in message
-    assert "--stimulus" not in message
+    assert (message.error.kind, message.error.actions) == ("no_header", [])
 
 
 def test_unused_columns_are_named_in_the_terminal_and_the_report(tmp_path):
     _, printed, _ = twigsnap("analyze", FILES / "confidence-ignored.csv", "--out", tmp_path)
-    assert "Columns not used: 'Confidence', 'RT_dec'." in printed
-    assert "add --confidence Confidence" in printed
+    assert "'Confidence', 'RT_dec'" in printed
+    assert "--confidence Confidence" in printed
     page = (tmp_path / "report.html").read_text("utf-8")
-    assert "Columns not used: <bdi>Confidence</bdi>, <bdi>RT_dec</bdi>." in page
+    assert "<bdi>Confidence</bdi>, <bdi>RT_dec</bdi>" in page
 
 
 def test_scores_get_a_group_roc_that_is_not_called_low(tmp_path):

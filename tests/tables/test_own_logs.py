@@ -1,17 +1,20 @@
 """Our own trials.csv, after a spreadsheet has opened and saved it."""
 
 import io
+import pickle
 import re
 import shutil
 
 import pandas as pd
 import pytest
 
-from analysis.importers.foreign import read_table
+from analysis.importers.sessions import trial_log
 from analysis.importers.sessions.loading import load_session
-from experiment.errors import TwigsnapError
+from analysis.importers.tables.reading import read_table
 from experiment.session.layout import SessionFolder
+from experiment.session.reader import read_own_log
 from tests.experiment.support import new_session, short, sit
+from tests.studies import refused
 
 pytestmark = pytest.mark.xdist_group("own_logs")
 CONDITIONS = [
@@ -74,27 +77,65 @@ def test_a_rounded_log_is_read_as_it_stands(original, resaved, decimals):
     assert session.points == before.points
 
 
+def test_a_log_as_written_reads_as_it_does_by_the_slow_way(original, monkeypatch):
+    quick = load_session(original)
+    content = original.trials.read_bytes()
+    assert trial_log._columns_as_written(content, quick.manifest)
+    monkeypatch.setattr(trial_log, "_columns_as_written", lambda *_: None)
+    assert load_session(original) == quick
+    assert list(quick.records) == read_own_log(original)
+    assert pickle.loads(pickle.dumps(quick)) == quick
+
+
+@pytest.mark.parametrize("cell", ["1.250", "1_000", "NA", " 3", '"1,5"', "inf"])
+def test_a_number_that_the_writer_would_not_write_is_read_with_care(original, cell):
+    manifest = load_session(original).manifest
+    header, row = original.trials.read_text("utf-8").split("\n")[:2]
+    cells = row.split(",")
+    cells[manifest.columns.index("level_db")] = cell
+    content = f"{header}\n{','.join(cells)}\n".encode()
+    assert trial_log._columns_as_written(content, manifest) is None
+
+
+def test_a_cell_that_is_not_allowed_is_refused_with_its_line(resaved):
+    def edit(text):
+        lines = text.split("\n")
+        lines[4] = re.sub(",(signal|noise),", ",tiger,", lines[4])
+        return "\n".join(lines)
+
+    with refused("damaged_row", line=5, column="stimulus"):
+        resaved(edit)
+
+
 def changed(column, change):
     return lambda text: sheet(text).assign(**{column: lambda s: change(s[column])}).to_csv()
 
 
 @pytest.mark.parametrize(
-    ("edit", "message"),
+    ("edit", "cause", "facts"),
     [
-        (changed("stimulus", lambda cells: sorted(cells)), "does not follow from its stimulus"),
-        (changed("participant", lambda cells: cells + 1), "belongs to participant 8"),
-        (changed("level_db", lambda cells: cells.shift()), "trial 1, level_db is empty"),
-        (changed("rt_s", lambda cells: None), "rt_s is empty"),
+        (changed("stimulus", lambda cells: sorted(cells)), "wrong_outcome", {}),
+        (changed("participant", lambda cells: cells + 1), "foreign_row", {}),
+        (
+            changed("level_db", lambda cells: cells.shift()),
+            "cell_empty",
+            {"trial": 1, "column": "level_db"},
+        ),
+        (changed("rt_s", lambda cells: None), "cell_empty", {"column": "rt_s"}),
         # Where the point parts thousands, a spreadsheet reads 55.469 as 55469.
-        (changed("level_db", lambda cells: cells * 1000), "lost its decimal point"),
-        (lambda text: re.sub(r",1\.(\d{3})(\d{3}),", r",1.\1.\2,", text), "lost its decimal point"),
-        (lambda text: sheet(text).drop(columns="rt_s").to_csv(), "lost the column rt_s"),
-        (changed("trial", lambda cells: cells.clip(upper=9)), "trial 9 is given twice"),
-        (lambda text: sheet(text).drop([3, 4]).to_csv(), "trial 4, whose row is missing"),
+        (changed("level_db", lambda cells: cells * 1000), "lost_decimal_point", {}),
+        (lambda text: re.sub(r",1\.(\d{3})(\d{3}),", r",1.\1.\2,", text), "lost_decimal_point", {}),
+        (
+            lambda text: sheet(text).drop(columns="rt_s").to_csv(),
+            "lost_column",
+            {"columns": ["rt_s"]},
+        ),
+        (changed("trial", lambda cells: cells.clip(upper=9)), "trial_given_twice", {"trial": 9}),
+        (lambda text: sheet(text).drop([3, 4]).to_csv(), "row_missing", {"trial": 4}),
     ],
 )
-def test_a_damaged_log_is_refused(resaved, edit, message):
-    with pytest.raises(TwigsnapError, match=message):
+def test_a_damaged_log_is_refused(resaved, edit, cause, facts):
+    with refused("damaged_session", cause=cause, **facts):
         resaved(edit)
 
 

@@ -6,10 +6,11 @@ import pytest
 from scipy.io import savemat
 
 from analysis import analyze
-from analysis.importers.doubts.pooling import _link
-from analysis.importers.flags import Columns, FlagsNeededError
-from analysis.importers.foreign import read_table, read_tables
-from tests.tables.support import FILES, asked_for, filled_in, refusal, simulated, with_bias
+from analysis.importers.tables.doubts.pooling import _link
+from analysis.importers.tables.flags import Columns
+from analysis.importers.tables.reading import read_table, read_tables
+from tests.studies import refused
+from tests.tables.support import FILES, asked_for, filled_in, offered, refusal, simulated, with_bias
 
 ANSWERS = ["participant", "stimulus", "response"]
 
@@ -20,7 +21,8 @@ def is_read(table, **flags):
 
 def test_files_with_two_base_rates(tmp_path):
     message = refusal(FILES / "base-rate-files", tmp_path)
-    assert "'signal_probability' ('20', '80')" in message
+    assert (message.error.kind, message.error.facts["values"]) == ("bias_pooled", ["20", "80"])
+    assert offered(message.error) == [{"ignore": "signal_probability"}]
     conditions = filled_in(message, "signal_probability")["group"]["conditions"]
     means = [e[measure]["mean"] for measure in ("d_prime", "c") for e in conditions]
     assert means == pytest.approx([1.152, 1.095, 0.556, -0.609], abs=0.001)
@@ -65,7 +67,7 @@ def test_only_the_files_names_tell_the_base_rates_apart(tmp_path, as_counts):
             cells = pd.crosstab(own["participant"], 2 * own["stimulus"] + own["response"])
             own = cells.set_axis(["cr", "fa", "miss", "hit"], axis=1).reset_index()
         own.to_csv(tmp_path / f"study_{half}.csv", index=False)
-    with pytest.raises(FlagsNeededError, match="'file_2'"):
+    with refused("bias_pooled", column="file_2"):
         analyze(tmp_path)
     read = read_tables(sorted(tmp_path.iterdir()), Columns(condition="file_2"))
     assert read.participants[0].conditions == ("x", "z")
@@ -168,10 +170,11 @@ def test_a_folder_s_other_files_stop_it_only_if_they_may_be_data(tmp_path):
     assert analyze(tmp_path).to_dict()["warnings"] == []
     for name, text in (("more.txt", table.to_csv(sep="\t")), ("p2.mat", "damaged")):
         (tmp_path / name).write_text(text)
-        assert f"'{name}' may hold more data" in refusal(tmp_path, tmp_path / "out")
+        assert refusal(tmp_path, tmp_path / "out").error.facts["files"] == [name]
         (tmp_path / name).unlink()
     (tmp_path / "p3.csv").symlink_to(tmp_path / "lost.csv")
-    assert "p3.csv is a link that leads nowhere" in refusal(tmp_path, tmp_path / "out")
+    with refused("broken_link", path=str(tmp_path / "p3.csv")):
+        analyze(tmp_path)
 
 
 def test_one_person_s_matlab_structs_are_not_pooled(tmp_path):

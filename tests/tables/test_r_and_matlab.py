@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
-from analysis.importers.foreign import Columns, read_table
-from analysis.importers.names import likely_names
+from analysis.importers.tables.flags import Columns
+from analysis.importers.tables.reading import read_table
+from analysis.importers.tables.vocabulary import likely_names
 from analysis.io.text_table import read_text_table
-from experiment.errors import TwigsnapError
 from tests.studies import refused
 from tests.tables.support import FILES
 
@@ -101,25 +101,30 @@ def test_the_tables_to_choose_from(name, meant):
 
 
 @pytest.mark.parametrize(
-    ("name", "sheet", "message"),
+    ("name", "sheet", "kind", "facts"),
     [
-        ("bare.rds", None, "'bare' has no column names"),
-        ("objects.rda", "bare", "'bare' has no column names"),
-        ("objects.rda", "listed", "'response' is a list"),
-        ("string.mat", None, r"who = cellstr\(who\)"),
-        ("categorical.mat", None, r"cue = cellstr\(cue\)"),
-        ("table.mat", None, r"writetable\(results, "),
-        ("hdf5.mat", None, "format 7.3"),
+        ("bare.rds", None, "no_header", {"table": "bare"}),
+        ("objects.rda", "bare", "no_header", {"table": "bare"}),
+        ("objects.rda", "listed", "unreadable_variable", {"variable": "response"}),
+        ("string.mat", None, "unreadable_variable", {"variable": "who", "type": "string"}),
+        (
+            "categorical.mat",
+            None,
+            "unreadable_variable",
+            {"variable": "cue", "type": "categorical"},
+        ),
+        ("table.mat", None, "unreadable_variable", {"variable": "results", "type": "table"}),
+        ("hdf5.mat", None, "needs_converting", {}),
     ],
 )
-def test_what_must_be_saved_again(name, sheet, message):
-    with pytest.raises(TwigsnapError, match=message):
+def test_what_must_be_saved_again(name, sheet, kind, facts):
+    with refused(kind, **facts):
         cells(SAVED / name, sheet)
 
 
 def test_a_matlab_date_is_unused_unless_a_flag_names_it():
     assert cells(SAVED / "datetime.mat").unused == ("when",)
-    with pytest.raises(TwigsnapError, match="'when' is a MATLAB datetime"):
+    with refused("unreadable_variable", variable="when", type="datetime"):
         cells(SAVED / "datetime.mat", condition="when")
 
 
@@ -137,21 +142,26 @@ def test_summaries_and_waveforms_beside_the_trials_are_unused(mat):
 
 
 @pytest.mark.parametrize(
-    ("variables", "message"),
+    ("variables", "shapes"),
     [
-        ({"data": np.ones((3, 2))}, r"data \(3×2\)"),
-        ({"stimulus": np.eye(2), "subject": [1, 2], "dprime": [1, 2]}, r"stimulus \(2×2\)"),
-        (ANN | {"stim": [1] * 9, "resp": [1] * 9}, r"response \(3\), stim \(9\)"),
-        (ANN | {"condition": [1, 1, 2, 2]}, r"condition \(4\)"),
-        ({"stimulus": [1] * 8, "response": [1] * 8, "subject": [1, 2]}, r"subject \(2\)"),
-        ({"s01": ANN, "s02": BOB, "s03": ANN | {"response": [1, 0]}}, r"response \(2\)"),
-        ({"subject": struct_array(ANN, ANN | {"response": [1, 0]})}, r"response \(2\)"),
-        ({"first": ANN, "second": {"stim": [1, 0], "resp": [1, 0]}}, "first, second. Name one"),
+        ({"data": np.ones((3, 2))}, {"data": [3, 2]}),
+        ({"stimulus": np.eye(2), "subject": [1, 2], "dprime": [1, 2]}, {"stimulus": [2, 2]}),
+        (ANN | {"stim": [1] * 9, "resp": [1] * 9}, {"response": [3], "stim": [9]}),
+        (ANN | {"condition": [1, 1, 2, 2]}, {"condition": [4]}),
+        ({"stimulus": [1] * 8, "response": [1] * 8, "subject": [1, 2]}, {"subject": [2]}),
+        ({"s01": ANN, "s02": BOB, "s03": ANN | {"response": [1, 0]}}, {"response": [2]}),
+        ({"subject": struct_array(ANN, ANN | {"response": [1, 0]})}, {"response": [2]}),
     ],
 )
-def test_matlab_trials_that_are_in_doubt(mat, variables, message):
-    with pytest.raises(TwigsnapError, match=message):
+def test_matlab_trials_that_are_in_doubt(mat, variables, shapes):
+    with refused("unclear_vectors") as caught:
         mat(variables)
+    assert shapes.items() <= caught.value.message.facts["shapes"].items()
+
+
+def test_two_likely_structs_are_the_user_s_to_choose_from(mat):
+    with refused("sheet_needed", names=["first", "second"]):
+        mat({"first": ANN, "second": {"stim": [1, 0], "resp": [1, 0]}})
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,12 @@ import pyreadstat
 import pytest
 
 from analysis import analyze
-from analysis.importers.flags import Columns
-from analysis.importers.foreign import read_table
+from analysis.importers.tables.flags import Columns
+from analysis.importers.tables.reading import read_table
 from analysis.report.group_tables import confidence_table
 from analysis.report.tables import rating_tables
 from experiment.errors import TwigsnapError
+from tests.studies import refused
 from tests.tables.support import FILES, areas, asked_for, simulated
 
 TABLE = simulated()
@@ -151,17 +152,17 @@ def test_names_that_start_with_the_answer_are_refused(steps, classes):
     names = [
         f"{step}_{e}{n}" for e in classes for step, n in zip(steps.split(), numbers, strict=True)
     ]
-    with pytest.raises(TwigsnapError, match=r"[Rr]ename the columns"):
+    with refused("steps_unclear"):
         read_table(pd.DataFrame([SIGNAL + NOISE], columns=names))
 
 
 def test_outcomes_at_each_confidence_are_not_conditions():
     names = [f"{part}_{step}" for step in (1, 2, 3) for part in ("hit", "miss", "fa", "cr")]
     rated = [[22, 22, 17, 16, 37, 5, 12, 44, 33, 1, 3, 28]]
-    with pytest.raises(TwigsnapError, match="steps of confidence"):
+    with refused("conditions_or_confidence"):
         read_table(pd.DataFrame(rated, columns=names))
     people = [*rated, [20, 23, 19, 18, 38, 6, 10, 42, 32, 1, 3, 28]]
-    with pytest.raises(TwigsnapError, match="steps of confidence"):
+    with refused("conditions_or_confidence"):
         read_table(pd.DataFrame(people, columns=names).assign(subject=[1, 2]))
     even = pd.DataFrame([[40, 10, 20, 30, 30, 20, 10, 40, 20, 30, 5, 45]], columns=names)
     assert read_table(even).participants[0].conditions == ("1", "2", "3")

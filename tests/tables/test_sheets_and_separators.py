@@ -6,10 +6,11 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from analysis.importers.foreign import Columns, read_table
+from analysis.importers.tables.flags import Columns
+from analysis.importers.tables.reading import read_table
 from analysis.io.delimited import _delimiter
 from analysis.io.text_table import parse_text_table, read_text_table
-from experiment.errors import TwigsnapError
+from tests.studies import refused
 from tests.tables.support import FILES
 
 SAVED = FILES / "saved"
@@ -54,7 +55,7 @@ def test_a_computed_formula_gives_its_value_even_if_empty(name):
 
 @pytest.mark.parametrize("name", ["xlsxwriter.xlsx", "xlwt.xls"])
 def test_a_placeholder_is_not_a_formula_s_value(name):
-    with pytest.raises(TwigsnapError, match="'response' has formulas that were never computed"):
+    with refused("uncomputed_formula", column="response"):
         read_table(SAVED / name)
 
 
@@ -68,13 +69,13 @@ def test_a_formula_with_no_value_matters_only_where_it_would_be_read(tmp_path, c
     assert read_table(path).trials["said_yes"].tolist() == [True, False]
     book.active[cell] = "=A2"
     book.save(path)
-    with pytest.raises(TwigsnapError, match="never computed, so the file lacks"):
+    with refused("uncomputed_formula"):
         read_table(path, Columns(sheet="Sheet"))
 
 
 def test_a_formula_with_no_value_in_an_ods_file(ods):
     table = ods(row(ONE * 2, 2), row(ONE + '<t:table-cell t:formula="of:=1"/>'))
-    with pytest.raises(TwigsnapError, match="never computed"):
+    with refused("uncomputed_formula"):
         table.numbers("response")
 
 
@@ -95,16 +96,16 @@ def test_other_marks_in_the_header_do_not_hide_the_separator(header):
 
 
 @pytest.mark.parametrize(
-    ("last", "message"),
+    ("last", "kind", "facts"),
     [
-        (row(gap(16_383) + ONE), "XFD4 lies far to the right"),
-        (row(gap(9), 1_000_000) + row(gap(16_383) + ONE), "XFD1000004 lies far to the right"),
-        (row(ONE * 30, 1_000_000), "over 20,000,000 cells"),
+        (row(gap(16_383) + ONE), "stray_cell", {"cell": "XFD4"}),
+        (row(gap(9), 1_000_000) + row(gap(16_383) + ONE), "stray_cell", {"cell": "XFD1000004"}),
+        (row(ONE * 30, 1_000_000), "too_many_cells", {}),
     ],
     ids=["right", "corner", "repeated"],
 )
-def test_what_an_ods_file_is_refused_for(ods, last, message):
-    with pytest.raises(TwigsnapError, match=message):
+def test_what_an_ods_file_is_refused_for(ods, last, kind, facts):
+    with refused(kind, **facts):
         ods(row(ONE * 2, 2), last)
 
 
@@ -144,6 +145,6 @@ def test_the_header_decides_the_separator(content, names):
 
 
 def test_a_binary_file_gets_one_message(caplog):
-    with pytest.raises(TwigsnapError, match="is not a table"):
+    with refused("not_a_table"):
         parse_text_table(bytes(range(256)) * 9, Path("t.csv"))
     assert not caplog.text

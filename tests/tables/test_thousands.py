@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from analysis.io.text_table import as_text_table, parse_text_table
-from experiment.errors import TwigsnapError
+from tests.studies import refused
 
 
 def read(delimiter, cells, beside="x", **how):
@@ -49,15 +49,16 @@ def test_the_column_or_the_file_shows_what_is_meant(delimiter, cells, beside, va
 )
 def test_thousands_beside_hundreds_are_refused_with_line_value_and_fix(delimiter, cells, beside):
     value = cells[:5]
-    with pytest.raises(TwigsnapError, match=rf"line 2, column value: '{value}'.*1250.*{value}0"):
+    with refused("thousands_or_decimals", line=2, column="value", value=value) as caught:
         read(delimiter, cells, beside)
+    assert all(mended in caught.value.message for mended in ("1250", f"{value}0"))
 
 
 def test_with_no_evidence_a_level_has_decimals_and_an_income_is_in_doubt():
     assert read("\t", "55.469 60.120") == read(",", "55.469 60.120") == [55.469, 60.12]
     assert read(",", "100 1.125") == [100, 1.125]
     for delimiter, may_be_large in ((";", False), ("\t", True)):
-        with pytest.raises(TwigsnapError, match="could be thousands or decimals"):
+        with refused("thousands_or_decimals"):
             read(delimiter, "1.250 2.100", may_be_large=may_be_large)
 
 

@@ -7,11 +7,12 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from analysis.importers.foreign import Columns, read_table, read_tables
+from analysis.importers.tables.flags import Columns
+from analysis.importers.tables.reading import read_table, read_tables
 from analysis.io import limits
 from analysis.io.writing import table_bytes
-from experiment.errors import TwigsnapError
 from tests.reference import REFERENCE, needs_reference
+from tests.studies import kinds, refused
 
 CLEAN = """\
 participant,condition,stimulus,response,level
@@ -98,7 +99,7 @@ def test_workbooks(tmp_path):
     assert listed(read_table(path)) == MEANT
     book.copy_worksheet(sheet).delete_rows(4)
     book.save(path)
-    with pytest.raises(TwigsnapError, match=r"Day 1, Day 1 Copy. Name one with --sheet"):
+    with refused("sheet_needed", names=["Day 1", "Day 1 Copy"]):
         read_table(path)
     assert listed(read_table(path, Columns(sheet="day 1 copy"))) == MEANT[1:]
 
@@ -113,7 +114,7 @@ def test_builder_output(read):
         "A,,['y'],0,,\nA,,['y'],,,\nA,,\"['y', 'y']\",,,\nB,,['n'],,,\nB,,None,,,\nB,,[],,,\n"
     )
     flags = {"stimulus": "kind", "signal": "a", "response": "resp.keys"}
-    with pytest.raises(TwigsnapError, match=r"--where prac\.thisN="):
+    with refused("practice_pooled", tests=["prac.thisN="]):
         read(text, **flags)
     assert outcomes(read(text, **flags, where="prac.thisN=").trials) == [2, 0, 0, 1]
     table = read(text, **flags, ignore="prac.thisN")
@@ -157,68 +158,85 @@ def test_one_name_in_two_spellings_is_one_person(read):
 
 
 def test_pooling_and_a_missing_class_are_noted(read):
-    notes = " ".join(read("who,stim,resp\na,1,y\nb,1,n\nb,,n\n").notes)
-    assert "one person" in notes
-    assert "no noise trials" in notes
+    notes = read("who,stim,resp\na,1,y\nb,1,n\nb,,n\n").notes
+    assert {"table_is_one_person", "class_absent"} <= set(kinds(notes))
 
 
 @pytest.mark.parametrize(
-    ("text", "flags", "message"),
+    ("text", "flags", "kind", "facts"),
     [
-        ("a,b\nx,y\nz,w\n", {}, "plainly the stimulus (--stimulus), or the answer"),
-        ("a,b,c\nsignal,yes,hit\n", {}, "  a  'signal'\n  b  'yes'\n  c  'hit'"),
-        ("stim,resp\n1,1\n2,2\n", {}, "has '1', '2'. Say which is the signal with --signal"),
-        ("stim,resp\ntarget,y\nNone,n\n", {}, "has 'target', 'none'. Say which is the signal"),
-        ("stim,resp\na,y\nb,n\n", {"signal": "c"}, "Say which is the signal"),
-        ("stim,resp\n1,y\n0,n\n2,n\n", {}, "more than two values: '1', '0', '2'"),
-        ("stim,resp\n1,f\n0,j\n", {}, "has 'f', 'j'. Say which means yes with --yes"),
-        ("stim,resp\n1,f\n0,j\n", {"no": "k"}, "only a yes and a no"),
-        ("stim,resp\n1,1\n0,0\n", {"signal": "0"}, "Say which means yes"),
-        ("stim,resp\n1,j\n0,f\n0,k\n", {"yes": "j"}, "'j', 'f', 'k', but only a yes and a no"),
-        ("stim,resp\n1,space\n0,\n", {"yes": "space"}, "If no key press means no, give --no"),
-        ("stim,resp,answer\n1,1,1\n", {}, "could each be the response. Name one with --response"),
-        ("stim,resp,Resp\n1,1,1\n", {"response": "RESP"}, "two columns called"),
-        ("stim,resp\n1,1\n", {"condition": "rsep"}, "no column 'rsep' (--condition). Did you"),
-        ("stim,resp\n1,1\n", {"where": ("stim=3",)}, "leaves no rows"),
-        ("stim,resp\n1,1\n", {"where": ("stim>3",)}, "--where takes COLUMN=VALUE"),
-        ("stim,resp,level\n1,1,60,5\n", {}, "line 2: there are more cells than column names"),
-        ("stim;resp;level\n1;1;1,250\n", {}, "line 2, column level: '1,250' could be thousands"),
-        ("stim,resp,level\n1,1,5\n0,0,#REF!\n", {}, "line 3, column level: '#REF!' is not a"),
-        ('stim,resp,x\n1,1,"a\n0,0,b\n0,0,c\n', {}, "line 2: a quotation mark is left open"),
-        ("stim,resp,rating\n1,y,1\n1,y,2\n0,n,1\n0,n,2\n", {}, "confidence in the answer"),
-        ("stim,resp,n\n1,y,40\n1,n,10\n0,y,5\n0,n,45\n", {}, "a row may stand for many trials"),
-        ("subject,stim,resp\na,1,1\n,0,0\n", {}, "line 3: subject is empty"),
-        ("stim,resp\n", {}, "no rows"),
-        ("", {}, "is empty"),
+        ("a,b\nx,y\nz,w\n", {}, "columns_unknown", {}),
+        (
+            "a,b,c\nsignal,yes,hit\n",
+            {},
+            "columns_unknown",
+            {"column_values": {"a": "'signal'", "b": "'yes'", "c": "'hit'"}},
+        ),
+        ("stim,resp\n1,1\n2,2\n", {}, "signal_unknown", {"values": ["1", "2"]}),
+        ("stim,resp\ntarget,y\nNone,n\n", {}, "signal_unknown", {"values": ["target", "none"]}),
+        ("stim,resp\na,y\nb,n\n", {"signal": "c"}, "signal_unknown", {}),
+        ("stim,resp\n1,y\n0,n\n2,n\n", {}, "many_stimuli", {"count": 3}),
+        ("stim,resp\n1,f\n0,j\n", {}, "yes_unknown", {"values": ["f", "j"]}),
+        ("stim,resp\n1,f\n0,j\n", {"no": "k"}, "many_answers", {}),
+        ("stim,resp\n1,1\n0,0\n", {"signal": "0"}, "yes_unknown", {}),
+        ("stim,resp\n1,j\n0,f\n0,k\n", {"yes": "j"}, "many_answers", {"values": ["j", "f", "k"]}),
+        ("stim,resp\n1,space\n0,\n", {"yes": "space"}, "no_unknown", {}),
+        ("stim,resp,answer\n1,1,1\n", {}, "several_candidates", {"part": "response"}),
+        ("stim,resp,Resp\n1,1,1\n", {"response": "RESP"}, "duplicate_column", {}),
+        ("stim,resp\n1,1\n", {"condition": "rsep"}, "no_such_column", {"column": "rsep"}),
+        ("stim,resp\n1,1\n", {"where": ("stim=3",)}, "no_rows_chosen", {}),
+        ("stim,resp\n1,1\n", {"where": ("stim>3",)}, "bad_where", {}),
+        ("stim,resp,level\n1,1,60,5\n", {}, "too_many_cells_on_line", {"line": 2}),
+        (
+            "stim;resp;level\n1;1;1,250\n",
+            {},
+            "thousands_or_decimals",
+            {"line": 2, "column": "level", "value": "1,250"},
+        ),
+        (
+            "stim,resp,level\n1,1,5\n0,0,#REF!\n",
+            {},
+            "not_a_number",
+            {"line": 3, "column": "level", "value": "#REF!"},
+        ),
+        ('stim,resp,x\n1,1,"a\n0,0,b\n0,0,c\n', {}, "open_quote", {"line": 2}),
+        ("stim,resp,rating\n1,y,1\n1,y,2\n0,n,1\n0,n,2\n", {}, "rating_is_confidence", {}),
+        ("stim,resp,n\n1,y,40\n1,n,10\n0,y,5\n0,n,45\n", {}, "may_be_tally", {"column": "n"}),
+        ("subject,stim,resp\na,1,1\n,0,0\n", {}, "empty_cell", {"line": 3, "column": "subject"}),
+        ("stim,resp\n", {}, "no_rows", {}),
+        ("", {}, "empty_file", {}),
     ],
 )
-def test_what_is_ambiguous_gets_a_message(read, caplog, text, flags, message):
-    with pytest.raises(TwigsnapError, match=re.escape(message)):
+def test_what_is_ambiguous_gets_a_message(read, caplog, text, flags, kind, facts):
+    with refused(kind, **facts) as caught:
         read(text, **flags)
+    assert str(caught.value) == caught.value.message
+    # The desk shows the problem, and has fields in place of flags.
+    assert "--" not in caught.value.message.problem or kind == "bad_where"
     assert not caplog.text
 
 
 @pytest.mark.parametrize(
-    ("content", "message"),
+    ("content", "kind"),
     [
-        (b"\xd0\xcf\x11\xe0", "not a readable workbook.*no password"),
-        (b"PK\x03\x04x", "not a readable"),
-        (b"\x89P\0", "not a"),
+        (b"\xd0\xcf\x11\xe0", "unreadable_file"),
+        (b"PK\x03\x04x", "unreadable_file"),
+        (b"\x89P\0", "not_a_table"),
     ],
 )
-def test_files_that_are_not_tables(tmp_path, content, message):
+def test_files_that_are_not_tables(tmp_path, content, kind):
     (tmp_path / "t.xlsx").write_bytes(content)
-    with pytest.raises(TwigsnapError, match=message):
+    with refused(kind):
         read_table(tmp_path / "t.xlsx")
 
 
 def test_the_size_limits(tmp_path, read, monkeypatch):
     with (tmp_path / "large.csv").open("wb") as file:
         file.truncate(100_000_001)
-    with pytest.raises(TwigsnapError, match="over 100 MB"):
+    with refused("file_too_large", limit_mb=100):
         read_table(tmp_path / "large.csv")
     monkeypatch.setattr(limits, "MAX_CELLS", 29)
-    with pytest.raises(TwigsnapError, match="over 29 cells"):
+    with refused("too_many_cells", limit=29):
         read(CLEAN)
 
 
@@ -227,7 +245,7 @@ def test_several_files(tmp_path):
     for path, answer in ((ann, 1), (bob, 0), (copy, 0)):
         path.write_text(f"stim,resp\n1,{answer}\n")
     assert read_tables([ann, bob, ann]).trials["participant"].tolist() == ["ann", "bob"]
-    with pytest.raises(TwigsnapError, match="is a copy of"):
+    with refused("copied_file"):
         read_tables([bob, copy])
 
 

@@ -1,21 +1,37 @@
-"""Which of the sessions found count: a copy only once, and real ones before simulated ones."""
+"""Which of the sessions found count, and whose they are.
 
+A copy counts once, real sessions come before simulated ones, and two booths may have given one ID
+to two people.
+"""
+
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import combinations
 from pathlib import Path
 
-from analysis.importers.sessions.loading import Session, load_session
-from analysis.importers.sessions.namesakes import Copies, by_person
-from experiment.errors import TwigsnapError
+from analysis.importers.sessions.loading import Session, load_session, read_session
+from analysis.importers.sessions.trial_log import TrialLog
+from experiment.errors import Message, TwigsnapError, explained
 from experiment.session.judgements import merged, start_of
-from experiment.session.layout import SessionFolder, find_sessions
+from experiment.session.layout import SessionFolder, find_sessions, fullest_version
+from experiment.session.reader import read_events, read_manifest
+from experiment.session.record import Event, Manifest
 
 Loader = tuple[Path, Callable[[], Session]]
+Unread = tuple[Path, Message]
+"""A session that could not be read or trusted, and why."""
+
+Copies = Sequence[Session]
+"""One session, as each folder that has it holds it. The one that counts comes first."""
 
 
 @dataclass(frozen=True)
 class SessionCopy:
+    """A session that is not counted, because the one at `counted` holds the same trials."""
+
     origin: Path
     counted: Path
     own_trials: int
@@ -23,7 +39,7 @@ class SessionCopy:
 
     @property
     def caution(self) -> str:
-        """To follow the sentence that names the copy."""
+        """What the user should know besides, to follow the sentence that names the copy."""
         if not self.own_trials:
             return ""
         return (
@@ -34,37 +50,43 @@ class SessionCopy:
 
 @dataclass
 class FoundSessions:
+    """The sessions that count, the copies of them, and those that could not be read."""
+
     sessions: list[Session] = field(default_factory=list)
     copies: list[SessionCopy] = field(default_factory=list)
-    unread: list[tuple[Path, str]] = field(default_factory=list)
-    """Each session that could not be read or trusted, and why."""
+    unread: list[Unread] = field(default_factory=list)
 
 
-def try_loading(loader: Loader) -> Session | tuple[Path, str]:
-    """The session, or its path and why it could not be read or trusted."""
+def try_loading(loader: Loader) -> Session | Unread:
+    """Return the session, or its path and why it could not be read or trusted."""
     path, load = loader
     try:
         return load()
     except (TwigsnapError, OSError) as error:
-        return path, str(error)
+        return path, explained(error)
 
 
 def load_once_each(loaders: Iterable[Loader]) -> FoundSessions:
+    """Load the sessions in this process, and count each once."""
     return once_each(map(try_loading, loaders))
 
 
-def once_each(loaded: Iterable[Session | tuple[Path, str]]) -> FoundSessions:
-    """Of a session and its copies, the one with most trials counts; of equals, the first."""
-    found, sessions = FoundSessions(), []
-    for each in loaded:
-        if isinstance(each, Session):
-            sessions.append(each)
+def once_each(loaded: Iterable[Session | Unread]) -> FoundSessions:
+    """Count each session once. Of its copies, the longest counts, and of equals the first."""
+    counted, sessions = FoundSessions(), []
+    for result in loaded:
+        if isinstance(result, Session):
+            sessions.append(result)
         else:
-            found.unread.append(each)
-    with_copies, found.copies = gather_copies(sessions)
-    judged = {e.origin: e for person in by_person(with_copies) for e in _as_one_person(person)}
-    found.sessions = [judged[copies[0].origin] for copies in with_copies]
-    return found
+            counted.unread.append(result)
+    with_copies, counted.copies = gather_copies(sessions)
+    judged = {
+        session.origin: session
+        for person in by_person(with_copies)
+        for session in _as_one_person(person)
+    }
+    counted.sessions = [judged[copies[0].origin] for copies in with_copies]
+    return counted
 
 
 def gather_copies(sessions: Iterable[Session]) -> tuple[list[Copies], list[SessionCopy]]:
@@ -76,7 +98,9 @@ def gather_copies(sessions: Iterable[Session]) -> tuple[list[Copies], list[Sessi
         schedule = stored.participant, stored.session, stored.seed, stored.protocol_hash
         alike = by_schedule.setdefault(schedule, [])
         for copies in alike:
-            shorter, longer = sorted((session, copies[0]), key=lambda each: len(each.records))
+            shorter, longer = sorted(
+                (session, copies[0]), key=lambda one_of_two: len(one_of_two.records)
+            )
             if copy := _as_copy(shorter, longer):
                 copies.insert(0 if longer is session else len(copies), session)
                 uncounted.append(copy)
@@ -87,16 +111,22 @@ def gather_copies(sessions: Iterable[Session]) -> tuple[list[Copies], list[Sessi
 
 
 def load_with_person(folder: SessionFolder, data: Path) -> Session:
-    """One session, as judged in all of `data`."""
+    """Load one session, with the judgements of its person from all of `data`."""
     session, person = load_session(folder), folder.path.parent
-    kin = (e for e in find_sessions(data) if e.path.parent.name == person.name and e != folder)
-    loaded = (try_loading((each.path, partial(load_session, each))) for each in kin)
-    with_copies, _ = gather_copies([session, *(e for e in loaded if isinstance(e, Session))])
+    kin = (
+        other
+        for other in find_sessions(data)
+        if other.path.parent.name == person.name and other != folder
+    )
+    loaded = (try_loading((other.path, partial(load_session, other))) for other in kin)
+    with_copies, _ = gather_copies(
+        [session, *(result for result in loaded if isinstance(result, Session))]
+    )
     return next(
         replace(session, judgements=counted.judgements)
-        for own in by_person(with_copies)
-        for copies, counted in zip(own, _as_one_person(own), strict=True)
-        if any(each is session for each in copies)
+        for person in by_person(with_copies)
+        for copies, counted in zip(person, _as_one_person(person), strict=True)
+        if any(copy is session for copy in copies)
     )
 
 
@@ -107,34 +137,35 @@ def _as_one_person(sessions: Sequence[Copies]) -> Iterator[Session]:
     """
     home = sessions[0][0].person_folder
     of_person = [
-        [each for each in copy.judgements if each.session is None]
+        [judgement for judgement in copy.judgements if judgement.session is None]
         for copies in sessions
         for copy in copies
     ]
     for copies in sessions:
         # An export has no start time to tell by.
-        starts = [start_of(each.manifest) for each in copies if each.manifest.started]
-        logs = merged(*(each.judgements for each in copies), *of_person)
-        own = tuple(each for each in logs if not each.is_about_others(starts))
-        yield replace(copies[0], judgements=own, home=home)
+        starts = [start_of(copy.manifest) for copy in copies if copy.manifest.started]
+        logs = merged(*(copy.judgements for copy in copies), *of_person)
+        judgements = tuple(judgement for judgement in logs if not judgement.is_about_others(starts))
+        yield replace(copies[0], judgements=judgements, home=home)
 
 
 def _as_copy(shorter: Session, longer: Session) -> SessionCopy | None:
-    """A copy has the same trials as far as it goes, or until one of the two was resumed.
+    """Return the shorter session as a copy of the longer, or None if it is another session.
 
-    The start time cannot decide, since an export has none. Where it does agree, the keys are
-    enough: a spreadsheet may have rounded the numbers in one log.
+    A copy has the same trials as far as it goes, or until one of the two was resumed. The start
+    time cannot decide, since an export has none. Where it does agree, the keys are enough: a
+    spreadsheet may have rounded the numbers in one log.
     """
     started = shorter.manifest.started
     began_together = bool(started) and started == longer.manifest.started
     if not shorter.records and not _is_same_beginning(shorter, longer):
         return None
-    for shared, (own, other) in enumerate(zip(shorter.records, longer.records, strict=False)):
-        if own == other or (
-            began_together and (own.key, own.sitting) == (other.key, other.sitting)
+    for shared, (record, other) in enumerate(zip(shorter.records, longer.records, strict=False)):
+        if record == other or (
+            began_together and (record.key, record.sitting) == (other.key, other.sitting)
         ):
             continue
-        if max(own.sitting, other.sitting) > 1 and (shared or began_together):
+        if max(record.sitting, other.sitting) > 1 and (shared or began_together):
             return SessionCopy(shorter.origin, longer.origin, len(shorter.records) - shared)
         return None
     return SessionCopy(shorter.origin, longer.origin, 0)
@@ -144,15 +175,92 @@ def _is_same_beginning(empty: Session, other: Session) -> bool:
     """Tell a copy that was made before the first trial from another booth's false start."""
     if not (empty.manifest.started and other.manifest.started):
         return not other.records
-    first, second = ([e for e in each.events if e.sitting == 1] for each in (empty, other))
-    is_alike = all(own == theirs for own, theirs in zip(first, second, strict=False))
+    first, second = (
+        [event for event in session.events if event.sitting == 1] for session in (empty, other)
+    )
+    is_alike = all(ours == theirs for ours, theirs in zip(first, second, strict=False))
     return is_alike and empty.manifest.model_dump() == other.manifest.model_dump()
 
 
-def without_simulated(sessions: Sequence[Session]) -> tuple[Sequence[Session], list[str]]:
+def without_simulated(sessions: Sequence[Session]) -> tuple[Sequence[Session], list[Message]]:
     """Return the real sessions if there are any, with a warning if simulated ones are left out."""
-    real = [each for each in sessions if not each.manifest.simulated]
+    real = [session for session in sessions if not session.manifest.simulated]
     if len(real) in (0, len(sessions)):
         return sessions, []
     count = len(sessions) - len(real)
-    return real, [f"Simulated sessions ({count}) are left out, because there are real ones."]
+    warning = f"Simulated sessions ({count}) are left out, because there are real ones."
+    return real, [Message("simulated_left_out", warning, sessions=count)]
+
+
+def by_person(sessions: Sequence[Copies]) -> list[list[Copies]]:
+    """Return each person's sessions. An ID is one person's, unless its folders disagree."""
+    by_id: dict[tuple[str, bool], list[Copies]] = defaultdict(list)
+    for copies in sessions:
+        by_id[copies[0].manifest.participant, copies[0].manifest.simulated].append(copies)
+    return [person for of_id in by_id.values() for person in _people(_by_folder(of_id))]
+
+
+def _by_folder(sessions: Sequence[Copies]) -> list[list[Copies]]:
+    """Return the sessions of each folder. Folders that hold copies of one session count as one."""
+    groups: list[list[Copies]] = []
+    for copies in sessions:
+        homes = _homes([copies])
+        joined = [member for group in groups if homes & _homes(group) for member in group]
+        groups = [*(group for group in groups if not homes & _homes(group)), [*joined, copies]]
+    return groups
+
+
+def _people(folders: list[list[Copies]]) -> list[list[Copies]]:
+    """Join the folders as one person's visits, unless two have a session of the same number."""
+    # A folder with nothing but false starts says nothing about who sat in the others.
+    apart = [
+        folder
+        for folder in folders
+        if not _sat(folder)
+        and any(_begun(folder) & _begun(other) for other in folders if other is not folder)
+    ]
+    rest = [folder for folder in folders if not any(folder is set_apart for set_apart in apart)]
+    if not rest or any(_begun(first) & _begun(other) for first, other in combinations(rest, 2)):
+        return folders
+    return [[copies for folder in rest for copies in folder], *apart]
+
+
+def _homes(sessions: Sequence[Copies]) -> set[Path]:
+    return {copy.person_folder for copies in sessions for copy in copies}
+
+
+def _begun(sessions: Sequence[Copies]) -> set[int]:
+    """Return the numbers of the sessions."""
+    return {copies[0].manifest.session for copies in sessions}
+
+
+def _sat(sessions: Sequence[Copies]) -> set[int]:
+    """Return the numbers of the sessions that have any trials."""
+    return _begun([copies for copies in sessions if copies[0].records])
+
+
+def manifests_by_id(folders: Iterable[SessionFolder]) -> dict[str, dict[SessionFolder, Manifest]]:
+    """Return each ID's sessions, leaving out any whose manifest cannot be read."""
+    by_id: dict[str, dict[SessionFolder, Manifest]] = {}
+    for folder in folders:
+        with suppress(TwigsnapError, OSError):
+            manifest = read_manifest(folder)
+            by_id.setdefault(manifest.participant, {})[folder] = manifest
+    return by_id
+
+
+def people_among(manifests: dict[SessionFolder, Manifest]) -> list[list[Copies]]:
+    """Return each person's sessions, told apart as the analysis tells them."""
+    with_copies, _ = gather_copies(
+        _load(folder, manifest) for folder, manifest in manifests.items()
+    )
+    return by_person(with_copies)
+
+
+def _load(folder: SessionFolder, manifest: Manifest) -> Session:
+    """Load a session. One whose log is damaged is still somebody's, and comes without trials."""
+    events: list[Event] = []
+    with suppress(TwigsnapError, OSError):
+        events = read_events(folder)
+        return read_session(fullest_version(folder.trials), manifest, events, folder.path)
+    return Session(folder.path, manifest, TrialLog.of((), manifest), tuple(events), {})

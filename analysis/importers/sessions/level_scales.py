@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from analysis.importers.sessions.loading import Session
-from experiment.session.volume import Volume, starting_volume
+from experiment.session.equipment import Volume
+from experiment.session.events import starting_volume
 
 SPL, NOMINAL = "dB SPL", "nominal dB"
 
@@ -26,6 +27,7 @@ class _Setup:
         return (self.output is None) + (self.volume is None)
 
     def could_be(self, other: "_Setup") -> bool:
+        """Return whether nothing that both setups recorded tells them apart."""
         if self.volume and other.volume and not self.volume.matches(other.volume):
             return False
         if self.output and other.output:
@@ -36,8 +38,11 @@ class _Setup:
 def sitting_scales(sessions: Sequence[Session]) -> list[dict[int, str]]:
     """Return, for each session, the name of the scale of each sitting that has trials."""
     setups = [_setups(session) for session in sessions]
-    names = _names([setup for own in setups for setup in own.values() if setup])
-    return [{at: names[setup] if setup else SPL for at, setup in own.items()} for own in setups]
+    names = _names([setup for by_sitting in setups for setup in by_sitting.values() if setup])
+    return [
+        {at: names[setup] if setup else SPL for at, setup in by_sitting.items()}
+        for by_sitting in setups
+    ]
 
 
 def _setups(session: Session) -> dict[int, _Setup | None]:
@@ -45,7 +50,7 @@ def _setups(session: Session) -> dict[int, _Setup | None]:
     first = session.manifest.model_dump(include={"device", "calibration"})
     later = {event.sitting: event.details for event in session.events if event.kind == "sitting"}
     setups: dict[int, _Setup | None] = {}
-    for sitting in sorted({record.sitting for record in session.records}):
+    for sitting in sorted(set(session.records.column("sitting"))):
         used = first | later.get(sitting, {})
         device = used["device"] or {}
         if used["calibration"]:
@@ -53,7 +58,7 @@ def _setups(session: Session) -> dict[int, _Setup | None]:
         elif session.manifest.in_browser:
             setups[sitting] = _Setup(str(session.origin))
         else:
-            volume = starting_volume(e for e in session.events if e.sitting <= sitting)
+            volume = starting_volume(event for event in session.events if event.sitting <= sitting)
             setups[sitting] = _Setup(device.get("name", ""), device.get("output"), volume)
     return setups
 
@@ -65,11 +70,14 @@ def _names(setups: Sequence[_Setup]) -> dict[_Setup, str]:
     """
     founders: list[_Setup] = []
     numbers = {}
-    for setup in sorted(dict.fromkeys(setups), key=lambda each: each.unknowns):
-        alike = [number for number, each in enumerate(founders, 1) if each.could_be(setup)]
+    for setup in sorted(dict.fromkeys(setups), key=lambda setup: setup.unknowns):
+        alike = [number for number, founder in enumerate(founders, 1) if founder.could_be(setup)]
         if len(alike) != 1:
             founders.append(setup)
             alike = [len(founders)]
         numbers[setup] = alike[0]
     is_one = len(founders) == 1
-    return {e: NOMINAL if is_one else f"{NOMINAL}, setup {n}" for e, n in numbers.items()}
+    return {
+        setup: NOMINAL if is_one else f"{NOMINAL}, setup {number}"
+        for setup, number in numbers.items()
+    }

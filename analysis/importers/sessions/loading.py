@@ -1,57 +1,56 @@
-"""Session folders -> checked trials, whether or not a spreadsheet has re-saved the log."""
+"""A session's folder, or its export -> a `Session` whose files are seen to agree."""
 
+import datetime
+import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import cache, cached_property
-from math import isnan
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin
+from typing import Any
 
 import pandas as pd
 
 from analysis.importers.identity import Source, Who, who_is_who
+from analysis.importers.sessions.trial_log import LoggedTrials, TrialLog, number_columns, parse_log
 from analysis.io.limits import read_bytes
-from analysis.io.text_table import TextTable, parse_text_table
+from experiment.errors import Message, TwigsnapError
 from experiment.protocol.blocks import Block
 from experiment.protocol.forms import GROUP_ITEM, Value
 from experiment.protocol.pooling import stored_pooling_key
-from experiment.protocol.sections import ANSWER_KEYS
-from experiment.session.conflicts import fullest_version, has_rival
 from experiment.session.equipment import BETWEEN_DEVICES
 from experiment.session.integrity import DamagedSessionError, check_session
 from experiment.session.judgements import Judgement, judgements_of, standing_exclusions
-from experiment.session.layout import SessionFolder
+from experiment.session.layout import SessionFolder, fullest_version, has_rival
 from experiment.session.reader import (
     held_record,
-    parse_trial,
+    parse_manifest,
     read_events,
     read_manifest,
-    split_log,
 )
 from experiment.session.record import (
     Event,
     Manifest,
     TrialRecord,
-    csv_line,
-    lean_records,
     log_columns,
 )
-from experiment.session.scoring import total_points
 
-_CUT_SHORT = "a last row cut short"
+BIDS_SUFFIX, PSYCH_DS_SUFFIX = "_task-twigsnap_beh.tsv", "_task-twigsnap_data.csv"
+RECORD_KEY = "TwigsnapSession"
 
 
 @dataclass(frozen=True)
 class Session:
+    """One session's manifest, trials and events, with what the lab has said of it since."""
+
     origin: Path
     manifest: Manifest
-    records: tuple[TrialRecord, ...]
-    """In the order played."""
+    records: TrialLog
+    """Any other sequence of records is turned into one."""
     events: tuple[Event, ...]
     left_out: dict[str, int]
     """Rows of the file that are not trials, by reason."""
-    caveats: tuple[str, ...] = ()
+    caveats: tuple[Message, ...] = ()
     """What could not be checked."""
     judgements: tuple[Judgement, ...] = ()
     """The experimenter's, oldest first."""
@@ -62,10 +61,15 @@ class Session:
     breaks_rules: bool = False
     """Whether the protocol's rules exclude it. Known only where the person has other sessions."""
 
+    def __post_init__(self) -> None:
+        records: Sequence[TrialRecord] = self.records
+        if not isinstance(records, TrialLog):
+            object.__setattr__(self, "records", TrialLog.of(records, self.manifest))
+
     def __reduce__(self) -> tuple[Any, ...]:
-        """As plain values, since a row's class may have been made for its protocol."""
-        known = {each.name: getattr(self, each.name) for each in fields(self)}
-        return _unpacked, (known | {"records": [(*vars(e).values(),) for e in self.records]},)
+        """Leave out the cached values, and the rows' class, which may be made for the protocol."""
+        values = {member.name: getattr(self, member.name) for member in fields(self)}
+        return _unpickled, (values | {"records": (self.records.columns, self.records.points)},)
 
     @property
     def person_folder(self) -> Path:
@@ -80,17 +84,18 @@ class Session:
 
     @property
     def group(self) -> str | None:
+        """The person's group. The lab's list outranks the session's own record."""
         listed = self.listed.get(GROUP_ITEM)
         return self.manifest.group if listed is None else str(listed)
 
     @property
     def protocol_group(self) -> str | None:
-        """None where only the lab's list has groups, since cells were not balanced in those."""
+        """The group, unless only the lab's list has groups, in which cells were not balanced."""
         return self.manifest.group and self.group
 
     @property
     def exclusion(self) -> str | None:
-        """The experimenter's reason."""
+        """The experimenter's reason for excluding it, if they have."""
         return next(iter(standing_exclusions(self.judgements).values()), None)
 
     @property
@@ -102,25 +107,29 @@ class Session:
     def trials(self) -> pd.DataFrame:
         """The records as a table. Empty numbers are NaN."""
         row_type = self.manifest.row_type
-        columns = list(log_columns(row_type, self.manifest.equipment is not None))
-        frame = pd.DataFrame([vars(record) for record in self.records], columns=columns)
-        numbers = (name for name in columns if _kind(row_type, name) == "number")
-        return frame.astype({name: float for name in numbers if frame[name].dtype == object})
+        names = log_columns(row_type, self.manifest.equipment is not None)
+        frame = pd.DataFrame({name: list(self.records.column(name)) for name in names})
+        untyped = (name for name in number_columns(row_type) if frame[name].dtype == object)
+        return frame.astype(dict.fromkeys(untyped, float))
 
     @cached_property
     def blocks(self) -> tuple[Block, ...]:
-        """A record's is at `record.block - 1`."""
+        """The blocks in the order played. A record's is at `record.block - 1`."""
         return self.manifest.blocks
 
     @property
     def is_finished(self) -> bool:
-        return bool(self.records) and self.records[-1].trial == self.manifest.planned_trials
+        return self.records.column("trial")[-1:] == (self.manifest.planned_trials,)
 
     @property
     def staircase_failure(self) -> str | None:
         """What went wrong, without the advice that followed it on the terminal."""
-        stops = (e.details for e in self.events if e.details.get("cause") == "staircase")
-        return next((str(e.get("message", "")).partition(" Its trials")[0] for e in stops), None)
+        stops = (
+            event.details for event in self.events if event.details.get("cause") == "staircase"
+        )
+        return next(
+            (str(stop.get("message", "")).partition(" Its trials")[0] for stop in stops), None
+        )
 
     @property
     def staircase_failed(self) -> bool:
@@ -129,26 +138,26 @@ class Session:
     @property
     def device_faults(self) -> Counter[str]:
         """The number of trials that are marked, by device."""
-        return Counter(
-            d for e in self.records if e.device_fault for d in e.device_fault.split(BETWEEN_DEVICES)
-        )
+        marks = filter(None, self.records.column("device_fault"))
+        return Counter(device for mark in marks for device in mark.split(BETWEEN_DEVICES))
 
     @property
     def points(self) -> float:
-        """Worked out again from the answers and the stored payoffs."""
-        return total_points(self.records, self.blocks)
+        return self.records.points
 
 
-def _unpacked(known: dict[str, Any]) -> Session:
-    known["records"] = lean_records(known["manifest"], known["records"])
-    return Session(**known)
+def _unpickled(values: dict[str, Any]) -> Session:
+    values["records"] = TrialLog(values["manifest"].row_type, *values["records"])
+    return Session(**values)
 
 
 def session_people(sessions: Sequence[Session]) -> list[Who]:
+    """Return the person of each session."""
     return who_is_who([session.source for session in sessions])
 
 
 def load_session(folder: SessionFolder) -> Session:
+    """Read and check a session's folder. It may be running, or re-saved by a spreadsheet."""
     # Events first: read after the log of a running session, they could be ahead of it.
     manifest, events = read_manifest(folder), read_events(folder)
     judgements = judgements_of(folder, manifest)
@@ -156,104 +165,90 @@ def load_session(folder: SessionFolder) -> Session:
     return replace(session, judgements=judgements, caveats=(*session.caveats, *_conflicts(folder)))
 
 
-def _conflicts(folder: SessionFolder) -> Iterator[str]:
+def _conflicts(folder: SessionFolder) -> Iterator[Message]:
     """Describe the conflicted copies that matter, without their names, which can be people's."""
     read = {log: fullest_version(log) for log in (folder.trials, folder.events)}
     for file, version in (read | {folder.manifest: folder.manifest}).items():
         if version != file:
-            yield f"A conflicted copy of its {file.name} holds more, and was read in its place."
+            yield Message(
+                "conflicted_copy_read",
+                f"A conflicted copy of its {file.name} holds more, and was read in its place.",
+                file=file.name,
+            )
         if has_rival(file, version):
-            yield (
+            yield Message(
+                "conflicted_copy_unread",
                 f"A conflicted copy of its {file.name} has lines that were not read. Compare the "
-                "two in the session's folder, and keep the right one under that name."
+                "two in the session's folder, and keep the right one under that name.",
+                file=file.name,
             )
 
 
 def read_session(log: Path, manifest: Manifest, events: Iterable[Event], origin: Path) -> Session:
-    content, torn = read_bytes(log), b""
-    if content.startswith(csv_line(manifest.columns)):
-        # Cut off before decoding, since a crash can also split a character.
-        content, torn = split_log(content)
-    cells = parse_text_table(content, log, expected=manifest.columns)
-    if torn.strip():
-        cells = replace(cells, left_out=cells.left_out | {_CUT_SHORT: 1})
-    return checked_session(cells, manifest, events, origin)
+    """Read a log, and check it against the manifest and the events that go with it."""
+    return checked_session(parse_log(read_bytes(log), manifest, log), manifest, events, log, origin)
 
 
 def checked_session(
-    cells: TextTable, manifest: Manifest, events: Iterable[Event], origin: Path
+    logged: LoggedTrials, manifest: Manifest, events: Iterable[Event], log: Path, origin: Path
 ) -> Session:
-    log, left_out = Path(cells.origin), dict(cells.left_out)
-    missing = [name for name in manifest.columns if cells.column(name) is None]
-    if missing:
-        raise DamagedSessionError(log, f"it has lost the column {', '.join(missing)}")
-    if len(cells.frame) and _is_cut_short(cells):
-        cells = replace(cells, frame=cells.frame.iloc[:-1])
-        left_out[_CUT_SHORT] = 1
-    records: dict[int, TrialRecord] = {}
-    for line, row in zip(cells.frame.index, _rows(cells, manifest), strict=True):
-        record = parse_trial(row, manifest, f"{log}, line {line}")
-        if records.setdefault(record.trial, record) != record:
-            problem = f"on line {line}, trial {record.trial} is given twice, and differently"
-            raise DamagedSessionError(log, problem)
-    if repeats := len(cells.frame) - len(records):
-        left_out["copies of another row"] = repeats
-    in_order, events = tuple(records[number] for number in sorted(records)), tuple(events)
-    if held := held_record(manifest, events, len(in_order), str(log)):
-        in_order += (held,)
-    caveats = check_session(manifest, in_order, events, log, to_resume=False)
-    in_order = lean_records(manifest, (vars(each).values() for each in in_order))
-    return Session(origin, manifest, in_order, events, left_out, caveats)
+    """Return the session, or raise `DamagedSessionError` if its files contradict one another."""
+    records, events = logged.records, tuple(events)
+    if held := held_record(manifest, events, len(records), str(log)):
+        records = [*records, held]
+    caveats = check_session(manifest, records, events, log, to_resume=False)
+    trials = TrialLog.of(records, manifest)
+    return Session(origin, manifest, trials, events, logged.left_out, caveats)
 
 
-def _is_cut_short(cells: TextTable) -> bool:
-    last = str(cells.frame[cells.column("listener")].iloc[-1]).lower()
-    return any(whole != last and whole.startswith(last) for whole in ("human", "simulated"))
+def record_path(log: Path) -> Path:
+    """Return where an export keeps the manifest and events of a log.
+
+    BIDS keeps them in the sidecar. A Psych-DS sidecar may hold only schema.org's terms.
+    """
+    if log.name.endswith(BIDS_SUFFIX):
+        return log.with_suffix(".json")
+    return log.absolute().parents[1] / "materials" / log.name.replace("_data.csv", "_record.json")
 
 
-def _rows(cells: TextTable, manifest: Manifest) -> list[dict[str, Any]]:
-    protocol = manifest.protocol
-    known = {
-        "participant": [manifest.participant],
-        "condition": list(dict.fromkeys(block.condition.name for block in protocol.blocks())),
-    }
-    keys = {"key", *(each.columns[1] for task in protocol.tasks for each in task.follow_ups)}
-    columns: dict[str, list[Any]] = {}
-    for name in manifest.columns:
-        kind, texts = _kind(manifest.row_type, name), cells.frame[cells.column(name)].tolist()
-        if kind == "number":
-            columns[name] = [None if isnan(each) else each for each in cells.numbers(name).tolist()]
-        elif name in known:
-            columns[name] = [restore_name(each, known[name]) for each in texts]
-        else:
-            if kind == "word" or name in ("task", *keys):
-                texts = [each.lower() for each in texts]
-            if name in keys:
-                texts = [each and restore_name(each, ANSWER_KEYS) for each in texts]
-            columns[name] = [None if each.lower() in ("n/a", "na") else each for each in texts]
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+def is_exported_log(path: Path) -> bool:
+    return path.name.endswith((BIDS_SUFFIX, PSYCH_DS_SUFFIX)) and not path.name.startswith(".")
 
 
-@cache
-def _kind(row_type: type[TrialRecord], column: str) -> Literal["number", "word", "text"]:
-    """From the column's type, so that an added one needs nothing here. Words are a fixed set."""
-    annotation = row_type.model_fields[column].annotation
-    options = (annotation, *get_args(annotation))
-    if any(get_origin(each) is Literal for each in options):
-        return "word"
-    return "number" if int in options or float in options else "text"
-
-
-def restore_name(cell: str, names: Sequence[str]) -> str:
-    """The one name that a spreadsheet would have turned into this cell: 007 into 7, say."""
-    if cell in names:
-        return cell
-    matches = [name for name in names if _as_resaved(name) == _as_resaved(cell)]
-    return matches[0] if len(matches) == 1 else cell
-
-
-def _as_resaved(text: str) -> str | float:
+def load_exported(log: Path) -> Session:
+    """Read and check a session from its log in a BIDS or Psych-DS export."""
+    path = record_path(log)
+    content = read_bytes(path)
     try:
-        return float(text.replace(",", "."))
-    except ValueError:
-        return text.casefold()
+        record = json.loads(content)[RECORD_KEY]
+        stored = record["manifest"] | {"started": ""}
+        if stored["calibration"]:
+            stored["calibration"]["date"] = datetime.date.min.isoformat()
+        events = [Event.model_validate(event | {"time": ""}) for event in record["events"]]
+        left_out, listed = dict(record["rows_left_out"]), dict(record.get("listed", {}))
+        judged = tuple(
+            Judgement.model_validate(entry | {"time": ""}) for entry in record.get("judgements", ())
+        )
+    except (ValueError, KeyError, TypeError) as error:
+        raise TwigsnapError(
+            "damaged_export", f"{path} is damaged. Export the sessions again.", file=str(path)
+        ) from error
+    manifest = parse_manifest(json.dumps(stored).encode(), str(path))
+    try:
+        session = read_session(log, manifest, events, log)
+    except DamagedSessionError as error:
+        remedy = (
+            f"In an export, session.json and events.jsonl are both in {path}. Undo any edit, or "
+            "export the sessions again. Failing that, a copy of the table under another name can "
+            "still be analysed, unchecked."
+        )
+        raise DamagedSessionError(log, error.flaw, remedy) from error
+    home = log.absolute().parents[2] if log.name.endswith(BIDS_SUFFIX) else None
+    left_out |= session.left_out
+    return replace(session, left_out=left_out, judgements=judged, listed=listed, home=home)
+
+
+# MOVED
+# fmt: off
+# isort: off
+from analysis.importers.sessions.trial_log import restore_name as restore_name  # noqa

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from analysis.importers.sessions.loading import Session
+from experiment.errors import Message
 from experiment.run.shown_wording import shown_wording
 from experiment.session.record import Manifest
 
@@ -33,14 +34,20 @@ def rewordings(sessions: Sequence[Session]) -> list[Rewording]:
     ]
 
 
-def rewording_warnings(sample: Sequence[Session]) -> list[str]:
+def rewording_warnings(sample: Sequence[Session]) -> list[Message]:
     """Return one warning if the sessions in the group results were not worded alike."""
-    names = list(dict.fromkeys(name for each in rewordings(sample) for name in each.names))
+    names = list(
+        dict.fromkeys(name for rewording in rewordings(sample) for name in rewording.names)
+    )
     if not names:
         return []
     return [
-        "The sessions were not all worded alike, and their trials are pooled. What differs: "
-        f"{text_names(names)}. The methods say who read which version."
+        Message(
+            "reworded",
+            "The sessions were not all worded alike, and their trials are pooled. What differs: "
+            f"{text_names(names)}. The methods say who read which version.",
+            texts=names,
+        )
     ]
 
 
@@ -57,7 +64,7 @@ def _wordings(sessions: Sequence[Session]) -> list[Mapping[str, str]]:
         return []
     made: dict[object, Mapping[str, str]] = {}
     wordings = []
-    for words, manifest in zip(stored, (each.manifest for each in sessions), strict=True):
+    for words, manifest in zip(stored, (session.manifest for session in sessions), strict=True):
         setting = manifest.protocol_hash, manifest.session, manifest.visit, manifest.cell
         key = words, setting, manifest.in_browser, manifest.equipment
         if key not in made:

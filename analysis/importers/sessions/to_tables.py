@@ -1,7 +1,7 @@
 """Sessions -> the trial table and the participant table."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,21 +14,47 @@ from analysis.importers.tidy import (
     FACTOR_PREFIX,
     SPOILT,
     ParticipantRow,
+    Presentation,
     ProtocolSummary,
     StudyData,
     tidy_frame,
 )
 from experiment.protocol.forms import Value
+from experiment.protocol.model import Protocol
 from experiment.protocol.pooling import analysis_rules, noticeable_settings, stored_pooling_key
-from experiment.session.event_rules import FOCUS, lost_devices
+from experiment.session.events import FOCUS, lost_devices
 from experiment.session.judgements import undone_exclusions
+from experiment.session.record import Manifest, once_per_protocol
 from experiment.tasks import TASKS
 
 _AT_ONCE = 50  # Sessions in one frame. A frame for each is slow, and one for all needs more memory.
 
 
+class _ProtocolFacts(NamedTuple):
+    """What is slow to work out, and the same for every session of a protocol."""
+
+    settings: Mapping[str, Any]
+    analysis_rules: Mapping[str, Any]
+    presentations: Mapping[str, Presentation]
+    repeats_conditions: bool
+
+
+def _facts_of(manifest: Manifest) -> _ProtocolFacts:
+    return _protocol_facts(manifest.protocol, tuple(manifest.recordings.items()))
+
+
+@once_per_protocol
+def _protocol_facts(protocol: Protocol, recordings: Iterable[tuple[str, str]]) -> _ProtocolFacts:
+    return _ProtocolFacts(
+        noticeable_settings(protocol, dict(recordings)),
+        analysis_rules(protocol),
+        presentations(protocol),
+        repeats_conditions(protocol),
+    )
+
+
 def study_data(sessions: Sequence[Session]) -> StudyData:
-    """The participant table has a row for each session, in their order."""
+    """Return the two tables. The participant table has a row for each session, in their order."""
     scales = sitting_scales(sessions)
     trials = [
         _trials(sessions[at : at + _AT_ONCE], at, scales)
@@ -49,41 +75,43 @@ def study_data(sessions: Sequence[Session]) -> StudyData:
 def _trials(
     sessions: Sequence[Session], first_row: int, scales: Sequence[Mapping[int, str]]
 ) -> pd.DataFrame:
-    own = [_columns(each, row, scales[row]) for row, each in enumerate(sessions, first_row)]
+    """Return the rows of the trial table for some sessions, the first of which is `first_row`."""
+    by_session = [
+        _columns(session, row, scales[row]) for row, session in enumerate(sessions, first_row)
+    ]
     return tidy_frame(
         **{
             name: np.concatenate(
                 [
                     np.broadcast_to(columns.get(name, None), len(session.records))  # type: ignore[arg-type]
-                    for columns, session in zip(own, sessions, strict=True)
+                    for columns, session in zip(by_session, sessions, strict=True)
                 ]
             )
-            for name in dict.fromkeys(name for columns in own for name in columns)
+            for name in dict.fromkeys(name for columns in by_session for name in columns)
         }
     )
 
 
 def _columns(session: Session, participant_row: int, scales: Mapping[int, str]) -> dict[str, Any]:
-    """Each is one value, or one for each trial."""
-    blocks, fields = session.blocks, session.manifest.row_type.model_fields
-    log = dict(
-        zip(fields, zip(*(vars(e).values() for e in session.records), strict=True), strict=False)
-    )
+    """Return a session's columns of the trial table. Each is one value, or one for each trial."""
+    blocks, facts = session.blocks, _facts_of(session.manifest)
 
     def logged(name: str, kind: type = object) -> np.ndarray:
-        return np.array(log.get(name) or [None] * len(session.records), kind)
+        return np.array(session.records.column(name), kind)
 
     def by_trial(of_blocks: list[Any]) -> np.ndarray:
-        return np.asarray(np.array(of_blocks, dtype=object)[block - 1])
+        return np.asarray(np.array(of_blocks, dtype=object)[block_numbers - 1])
 
-    block, outcome, rt_s = logged("block", int), logged("outcome"), logged("rt_s", float)
-    names = dict.fromkeys(name for each in blocks for name in each.factors)
-    factors = {name: by_trial([each.factors.get(name) for each in blocks]) for name in names}
+    block_numbers, outcome, rt_s = logged("block", int), logged("outcome"), logged("rt_s", float)
+    names = dict.fromkeys(name for block in blocks for name in block.factors)
+    factors = {name: by_trial([block.factors.get(name) for block in blocks]) for name in names}
     condition = factors.pop("condition")
     placed = {"group": session.group, "visit": session.manifest.visit}
-    sounds = {name: e.sounds for name, e in presentations(session.manifest.protocol).items()}
+    sounds = {name: presented.sounds for name, presented in facts.presentations.items()}
     if any(sounds.values()):
-        factors["sounds"] = by_trial([sounds.get(e.factors.get("condition", "")) for e in blocks])
+        factors["sounds"] = by_trial(
+            [sounds.get(block.factors.get("condition", "")) for block in blocks]
+        )
     timed_out, phase, has_gap = (
         outcome == "timeout",
         logged("phase"),
@@ -93,12 +121,13 @@ def _columns(session: Session, participant_row: int, scales: Mapping[int, str]) 
         "participant_row": participant_row,
         "participant": np.array(session.manifest.participant, object),
         "session": session.manifest.session,
-        "block": block,
+        "block": block_numbers,
         "trial": logged("trial", int),
-        "position": np.arange(1, len(block) + 1) - np.searchsorted(block, block),
+        "position": np.arange(1, len(block_numbers) + 1)
+        - np.searchsorted(block_numbers, block_numbers),
         "phase": np.where(has_gap & (phase == "main"), SPOILT, phase),
-        "task": by_trial([each.task for each in blocks]),
-        "intervals": by_trial([TASKS[each.task].intervals for each in blocks]),
+        "task": by_trial([block.task for block in blocks]),
+        "intervals": by_trial([TASKS[block.task].intervals for block in blocks]),
         "condition": condition,
         "is_signal": logged("stimulus") == "signal",
         "timed_out": timed_out,
@@ -110,13 +139,17 @@ def _columns(session: Session, participant_row: int, scales: Mapping[int, str]) 
         "confidence": logged("confidence", float),
         "level": logged("level_db", float),
         "second_level": logged("level2_db", float),
-        "level_scale": np.array([scales[each] for each in logged("sitting")], object),
+        "level_scale": np.array([*map(scales.get, session.records.column("sitting"))], object),
         "offset_db": logged("offset_db", float),
         "rt_s": rt_s,
         "decision_s": rt_s - np.nan_to_num(logged("onset2_s", float) - logged("onset_s", float)),
         "points": logged("points", float),
         "audio_fault": has_gap,
-        **{FACTOR_PREFIX + n: np.array(at, object) for n, at in placed.items() if at is not None},
+        **{
+            FACTOR_PREFIX + name: np.array(at, object)
+            for name, at in placed.items()
+            if at is not None
+        },
         **{FACTOR_PREFIX + name: values for name, values in factors.items()},
     }
 
@@ -124,7 +157,7 @@ def _columns(session: Session, participant_row: int, scales: Mapping[int, str]) 
 def _participant_row(
     session: Session, answers: dict[str, Value], summed: frozenset[str]
 ) -> ParticipantRow:
-    stored = session.manifest
+    stored, facts = session.manifest, _facts_of(session.manifest)
     threshold = next((event.details for event in session.events if event.kind == "threshold"), {})
     tasks = {block.task for block in session.blocks}
     return ParticipantRow(
@@ -147,10 +180,10 @@ def _participant_row(
         event_notes=tuple(_event_notes(session)),
         caveats=session.caveats,
         rows_left_out=session.left_out,
-        presentations=presentations(stored.protocol),
+        presentations=facts.presentations,
         group=session.group,
         visit=stored.visit,
-        repeats_conditions=repeats_conditions(stored.protocol),
+        repeats_conditions=facts.repeats_conditions,
         is_practice=stored.is_practice,
         answers=answers,
         exclusion=session.exclusion,
@@ -163,23 +196,21 @@ def _participant_row(
 
 def _protocol_summary(session: Session) -> ProtocolSummary:
     stored = session.manifest
-    protocol, sounds = stored.protocol, stored.protocol.sounds
+    protocol, sounds, facts = stored.protocol, stored.protocol.sounds, _facts_of(stored)
     return ProtocolSummary(
         hash=stored.protocol_hash,
         pooling_key=stored_pooling_key(stored),
-        settings=noticeable_settings(protocol, stored.recordings),
-        analysis_rules=analysis_rules(protocol),
+        settings=facts.settings,
+        analysis_rules=facts.analysis_rules,
         scored_trials=sum(block.scored_trials for block in session.blocks),
-        has_two_interval_block=any(
-            block.scored_trials and TASKS[block.task].intervals == 2 for block in session.blocks
-        ),
+        has_two_interval_block=any(block.is_pairs for block in session.blocks),
         groups_and_visits=protocol.group_names + protocol.visit_names,
         has_one_sound=sounds.signal == sounds.noise,
         has_fixed_levels_in_quiet=any(
-            each.design == "detection"
-            and each.detection.fixed_db
-            and each.sounds.masker == "absent"
-            for each in protocol.variants[1:]
+            variant.design == "detection"
+            and variant.detection.fixed_db
+            and variant.sounds.masker == "absent"
+            for variant in protocol.variants[1:]
         ),
         exclusions=protocol.exclusions,
         equivalence_margin=protocol.equivalence_margin,
@@ -188,15 +219,16 @@ def _protocol_summary(session: Session) -> ProtocolSummary:
 
 def experimenter_notes(session: Session) -> Iterator[str]:
     """Yield the notes and the reasons of undone exclusions, which are for the lab's eyes only."""
-    for each in session.judgements:
-        if each.kind == "note":
-            which = f" on session {each.session}" if each.session else ""
-            yield f"The experimenter's note{which}: “{each.text}”"
+    for judgement in session.judgements:
+        if judgement.kind == "note":
+            which = f" on session {judgement.session}" if judgement.session else ""
+            yield f"The experimenter's note{which}: “{judgement.text}”"
     if undone := undone_exclusions(session.judgements):
         yield f"The experimenter made an exclusion, and undid it: “{'”, “'.join(undone)}”"
 
 
 def _event_notes(session: Session) -> Iterator[str]:
+    """Yield a sentence for each thing that happened besides the trials."""
     if session.manifest.in_browser:
         yield "Sat in a browser, uncalibrated."
     if (sittings := sum(event.kind == "sitting" for event in session.events)) > 1:

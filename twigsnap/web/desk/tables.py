@@ -1,34 +1,35 @@
 """Another lab's table: its columns picked from lists, and the command that they amount to."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import fields
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import MultiDict
 from werkzeug.utils import secure_filename
 
-from analysis.importers.flags import (
+from analysis.importers.level_order import in_order
+from analysis.importers.tables.flags import (
     REPEATING_FLAGS,
     VALUE_FLAGS,
     Columns,
     needed_flags,
     typed,
 )
-from analysis.importers.foreign import read_table
-from analysis.importers.level_order import in_order
-from analysis.importers.names import PLAIN_NAMES, likely_names
-from analysis.importers.reader import few_values
+from analysis.importers.tables.reader import few_values
+from analysis.importers.tables.reading import read_table
+from analysis.importers.tables.vocabulary import PLAIN_NAMES, likely_names
 from analysis.io.limits import MAX_FILE_MB, require_size, unpacked_name
 from analysis.io.text_table import TextTable, read_text_table
 from analysis.report.first_counts import first_counts
 from analysis.report.folder import REPORT_NAME
 from experiment.errors import TwigsnapError
-from experiment.outputs.ownership import write_new
+from experiment.outputs import write_new
 from twigsnap.web.commands import run_command
 from twigsnap.web.desk.results import send_result
 from twigsnap.web.desk.state import inside, the_desk
@@ -42,9 +43,9 @@ _MAX_VALUES, _MAX_COLUMNS = 60, 2000
 
 
 def _table_path(mark: str) -> Path:
-    """Each upload has a folder named by its content, so none replaces another."""
-    found = [each for each in inside(_IMPORTS, mark).glob("[!.]*") if each.is_file()]
-    return inside(_IMPORTS, f"{mark}/{found[0].name}") if found else abort(404)
+    """Return an uploaded file. Each has a folder named by its content, so none replaces another."""
+    files = [path for path in inside(_IMPORTS, mark).glob("[!.]*") if path.is_file()]
+    return inside(_IMPORTS, f"{mark}/{files[0].name}") if files else abort(404)
 
 
 def _meant(value: str) -> str:
@@ -52,17 +53,21 @@ def _meant(value: str) -> str:
 
 
 def _as_form(flags: Columns) -> dict[str, Any]:
-    values = {name: [each or _EMPTY_CELL for each in getattr(flags, name)] for name in VALUE_FLAGS}
+    """Return the flags as the form's fields show them."""
+    values = {
+        name: [value or _EMPTY_CELL for value in getattr(flags, name)] for name in VALUE_FLAGS
+    }
     return vars(flags) | values | {"scale": ",".join(flags.scale_words)}
 
 
 def _flags(form: MultiDict[str, str]) -> Columns:
+    """Return the flags that a submitted form amounts to."""
     given: dict[str, Any] = {}
-    for each in fields(Columns):
-        chosen = [*form.getlist(each.name), *form.getlist(f"{each.name}_pattern")]
+    for flag in fields(Columns):
+        chosen = [*form.getlist(flag.name), *form.getlist(f"{flag.name}_pattern")]
         if values := tuple(dict.fromkeys(map(_meant, filter(None, chosen)))):
-            is_list = each.name in REPEATING_FLAGS
-            given[each.name] = values if is_list else True if each.default is False else values[0]
+            is_list = flag.name in REPEATING_FLAGS
+            given[flag.name] = values if is_list else True if flag.default is False else values[0]
     if (column := form.get("where_column")) and (value := form.get("where_value")):
         test = f"{column}{'!=' if form.get('where_test') == '!=' else '='}{_meant(value)}"
         given["where"] = (*given.get("where", ()), test)
@@ -73,6 +78,13 @@ def _flags(form: MultiDict[str, str]) -> Columns:
 
 def _command(path: Path, flags: Columns) -> list[str]:
     return ["analyze", str(path), *flags.words(), "--out", str(path.with_name(_RESULTS))]
+
+
+def _address_with(mark: str, flags: Columns, changes: Mapping[str, Any]) -> str:
+    """Return the address of a table's page, with the changes that a remedy offers."""
+    chosen = _as_form(flags.changed(changes))
+    query = {name: "on" if value is True else value for name, value in chosen.items() if value}
+    return f"{url_for('.table', mark=mark)}?{urlencode(query, doseq=True)}"
 
 
 @lru_cache(maxsize=1)
@@ -93,22 +105,24 @@ def _sheets(path: Path) -> list[str]:
 
 
 def _values(table: TextTable | None, columns: Iterable[str | None]) -> list[str]:
-    """Those of the first of these columns that the table has."""
+    """Return the values of the first of these columns that the table has."""
     for name in columns:
         if table and name and (column := table.column(name)):
             values = in_order(table.frame[column].unique()[:_MAX_VALUES])
-            return [each or _EMPTY_CELL for each in values]
+            return [value or _EMPTY_CELL for value in values]
     return []
 
 
 @pages.get("")
 def page() -> str:
-    earlier = [each for each in sorted(_IMPORTS.glob("*/[!.]*")) if each.is_file()]
+    """Show the place to drop a file, and the earlier uploads."""
+    earlier = [path for path in sorted(_IMPORTS.glob("*/[!.]*")) if path.is_file()]
     return render_template("tables.html", earlier=earlier, limit_mb=MAX_FILE_MB)
 
 
 @pages.post("")
 def upload() -> ResponseReturnValue:
+    """Keep a copy of the file under a safe name, and go to its page."""
     file = request.files["table"]
     content, given = file.read(), Path((file.filename or "").replace("\\", "/"))
     require_size(Path(given.name), len(content))
@@ -125,15 +139,17 @@ def upload() -> ResponseReturnValue:
 
 @pages.get("/<mark>")
 def table(mark: str) -> str:
+    """Show a table's columns, and what the chosen fields make of it."""
     path, flags, cells = _table_path(mark), _flags(request.args), None
-    shown: dict[str, Any] = {"data": None, "problem": "", "missing": (), "sheets": []}
+    shown: dict[str, Any] = {"data": None, "needed": (), "sheets": []}
     try:
         shown["sheets"] = _sheets(path.absolute())
         cells = _cells(path.absolute(), frozenset(likely_names(flags)), flags.sheet)
         shown["data"] = read_table(path, flags)
         shown["counts"] = list(first_counts(shown["data"]))
     except TwigsnapError as error:
-        shown["problem"], shown["missing"] = error.message, needed_flags(error.message)
+        needed = ("sheet",) if error.kind == "sheet_needed" else needed_flags(error.message)
+        shown |= {"data": None, "problem": error.message, "needed": needed}
     where_column = request.args.get("where_column", "")
     return render_template(
         "table.html",
@@ -147,12 +163,14 @@ def table(mark: str) -> str:
         where_column="" if request.args.get("where_value") else where_column,
         where_values=[] if request.args.get("where_value") else _values(cells, [where_column]),
         command=typed(["twigsnap", *_command(path, flags)]),
+        address_with=partial(_address_with, mark, flags),
         **shown,
     )
 
 
 @pages.post("/<mark>")
 def analyse(mark: str) -> ResponseReturnValue:
+    """Run the matching command, and go to its report."""
     with the_desk().busy("analysing"):
         inside(_IMPORTS, f"{mark}/{_RESULTS}")
         run_command(_command(_table_path(mark), _flags(request.form)))

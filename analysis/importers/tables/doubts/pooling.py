@@ -9,13 +9,12 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from analysis.column_names import plain
-from analysis.importers.coding import NEGATIVE, POSITIVE, listed
-from analysis.importers.doubts.tally import row_kinds
-from analysis.importers.flags import Columns, FlagsNeededError, ask_for, offer
-from analysis.importers.names import hints_at
-from analysis.importers.reader import TableReader
+from analysis.importers.tables.doubts.rows import row_kinds
+from analysis.importers.tables.flags import Columns, FlagsNeededError, ask_for, offer
+from analysis.importers.tables.reader import TableReader
+from analysis.importers.tables.vocabulary import NEGATIVE, POSITIVE, hints_at, listed
 from analysis.importers.tidy import FACTOR_PREFIX
-from analysis.io.missing import MISSING
+from analysis.io.text_table import MISSING
 from experiment.errors import TwigsnapError
 
 _MAX_VALUES, _FEW, _SHORTEST_BLOCK = 50, 12, 8
@@ -38,17 +37,17 @@ class _Link(NamedTuple):
 
 def spare_cells(reader: TableReader, trials: pd.DataFrame) -> pd.DataFrame:
     """Return each trial's cells in the columns that have no part, and may set trials apart."""
-    frame, found = reader.table.frame, {}
+    frame, spare = reader.table.frame, {}
     order = map(reader.unflagged, ("session", "block"))
     ignored = map(reader.table.column, reader.flags.ignore)
     for name in filter(None, (*reader.spare(), *order, *ignored)):
         if frame[name].nunique() <= _MAX_VALUES or hints_at(name, "practice"):
-            found[name] = reader.values(name)
+            spare[name] = reader.values(name)
         elif hints_at(name, "bias"):  # A probability may change on every trial.
             with suppress(TwigsnapError):
                 if (shares := reader.table.numbers(name)).dropna().between(0, 1).all():
-                    found[name] = (shares * 5).round().map(str)
-    return pd.DataFrame(found, frame.index).loc[trials.index]
+                    spare[name] = (shares * 5).round().map(str)
+    return pd.DataFrame(spare, frame.index).loc[trials.index]
 
 
 def require_fair_pooling(trials: pd.DataFrame, spare: pd.DataFrame, flags: Columns) -> None:
@@ -56,11 +55,13 @@ def require_fair_pooling(trials: pd.DataFrame, spare: pd.DataFrame, flags: Colum
     factors = [name for name in trials if str(name).startswith(FACTOR_PREFIX)]
     strata = pd.Series(row_kinds(trials[["participant", "condition", *factors]]))
     columns = {str(name): cells.fillna("") for name, cells in spare.items()}
-    varying = {name: e for name, e in columns.items() if e.groupby(strata).nunique().max() > 1}
+    varying = {
+        name: cells for name, cells in columns.items() if cells.groupby(strata).nunique().max() > 1
+    }
     ignored = {name for name in columns if plain(name) in map(plain, flags.ignore)}
-    for name in (each for each in varying if each not in ignored):
+    for name in (name for name in varying if name not in ignored):
         _require_no_practice(name, varying[name], strata)
-    for name in (each for each in varying if each not in ignored and not flags.pool_people):
+    for name in (name for name in varying if name not in ignored and not flags.pool_people):
         if name == "struct" or (
             plain(name) == "group" and _is_blocked(varying[name], trials, strata)
         ):
@@ -74,22 +75,26 @@ def require_fair_pooling(trials: pd.DataFrame, spare: pd.DataFrame, flags: Colum
                 column=name,
             )
     # To ignore a column is to accept the difference that it makes, under any other name too.
-    accepted = [varying[e] for e in ignored & {*varying} if _biases(e, varying[e], trials, strata)]
+    accepted = [
+        varying[name]
+        for name in ignored & {*varying}
+        if _biases(name, varying[name], trials, strata)
+    ]
     strata = pd.Series(row_kinds(pd.concat([strata, *accepted], axis=1, ignore_index=True)))
-    found = [name for name, cells in varying.items() if _biases(name, cells, trials, strata)]
+    suspects = [name for name, cells in varying.items() if _biases(name, cells, trials, strata)]
     flag = "within" if trials["condition"].nunique() > 1 else "condition"
-    if not (found or flags.between or "group" in map(plain, columns)):
+    if not (suspects or flags.between or "group" in map(plain, columns)):
         # Values that people share were given to them. One of a person's own may be a result.
         strata, flag = pd.Series(row_kinds(trials[["condition", *factors]])), "between"
-        found = [
+        suspects = [
             name
             for name, cells in columns.items()
             if hints_at(name, "bias") and name not in {*varying, *ignored}
             if 1 < cells.nunique() <= trials["participant"].nunique() / 2
             if _biases(name, cells, trials, strata)
         ]
-    if found:
-        name = min(found, key=lambda e: (not hints_at(e, "bias"), columns[e].nunique()))
+    if suspects:
+        name = min(suspects, key=lambda name: (not hints_at(name, "bias"), columns[name].nunique()))
         raise FlagsNeededError(
             "bias_pooled",
             f"The share of signals or of yeses goes with '{name}' "
@@ -103,6 +108,7 @@ def require_fair_pooling(trials: pd.DataFrame, spare: pd.DataFrame, flags: Colum
 
 
 def _require_no_practice(name: str, cells: "pd.Series[str]", strata: "pd.Series[int]") -> None:
+    """Stop if the column marks some of a person's trials as practice."""
     is_named = hints_at(name, "practice")
     # PsychoPy fills in a loop's counter on that loop's rows alone.
     is_loop = is_named and plain(name).endswith("thisn")
@@ -113,7 +119,7 @@ def _require_no_practice(name: str, cells: "pd.Series[str]", strata: "pd.Series[
     ]
     is_word_list = not is_named and cells.nunique() > _FEW
     if marks and not is_word_list and cells.isin(marks).groupby(strata).nunique().max() > 1:
-        tests = [f"{name}="] if is_loop else [f"{name}!={each}" for each in marks]
+        tests = [f"{name}="] if is_loop else [f"{name}!={mark}" for mark in marks]
         raise FlagsNeededError(
             "practice_pooled",
             f"'{name}' seems to mark practice trials.",
@@ -126,6 +132,7 @@ def _require_no_practice(name: str, cells: "pd.Series[str]", strata: "pd.Series[
 
 
 def _is_blocked(cells: "pd.Series[str]", trials: pd.DataFrame, strata: "pd.Series[int]") -> bool:
+    """Return whether a column's values come in runs, as those of blocks do."""
     changes = (cells != cells.groupby(strata).shift()).sum()
     return bool(changes <= trials["count"].sum() / _SHORTEST_BLOCK)
 
@@ -153,17 +160,19 @@ def _biases(
     if is_blocked and is_uneven:
         return True
     # A second judgement of the trial goes with the answer too, and more closely than a cue does.
-    is_coded = all(len(each) == 1 or each in POSITIVE | NEGATIVE for each in values)
+    is_coded = all(len(value) == 1 or value in POSITIVE | NEGATIVE for value in values)
     span = np.ptp([0, *yeses.difference]) * (1 - 1 / len(outcomes))
     is_like_answers = is_coded and (trials["said_yes"].isna().all() or span > _NEARLY_THE_ANSWER)
     if not is_blocked and (is_like_answers or hints_at(name, "judgement") or len(values) > _FEW):
         return False
     # A criterion drifts over a run of numbered blocks, and the analysis allows for that.
     may_drift = name in ("file", *values) or hints_at(name, "order")
-    if may_drift and len(values) > 2 and all(each[-1].isdigit() for each in values):
+    if may_drift and len(values) > 2 and all(value[-1].isdigit() for value in values):
         return False
     # Difficulty moves hits and false alarms apart, and a criterion moves them together.
-    hits, alarms = (_link(said_yes, cells, strata, counts * (is_signal == e)).z for e in (1, 0))
+    hits, alarms = (
+        _link(said_yes, cells, strata, counts * (is_signal == side)).z for side in (1, 0)
+    )
     together = (hits * alarms > 0) & (hits.abs() > 2) & (alarms.abs() > 2)
     least = 0 if is_uneven else _MORE_THAN_DRIFT if may_drift else _SIZEABLE
     return bool(
@@ -190,11 +199,11 @@ def _link(
     whole = table.groupby(level=0).transform("sum")
     share = whole["ones"] / whole["n"]
     kept = (table["n"] > 0) & (table["n"] < whole["n"]) & share.between(0, 1, "neither")
-    n, total, share = table["n"][kept], whole["n"][kept], share[kept]
-    excess, weight = table["ones"][kept] - n * share, n * (total - n) / total
+    trials, total, share = table["n"][kept], whole["n"][kept], share[kept]
+    excess, weight = table["ones"][kept] - trials * share, trials * (total - trials) / total
     variance = weight * share * (1 - share) * total / (total - 1)
-    chi_square = (excess**2 / (n * share * (1 - share)) * (total - 1) / total).sum()
-    df = len(n) - n.index.get_level_values(0).nunique()
+    chi_square = (excess**2 / (trials * share * (1 - share)) * (total - 1) / total).sum()
+    df = len(trials) - trials.index.get_level_values(0).nunique()
     sums = (
         pd.DataFrame({"excess": excess, "variance": variance, "weight": weight})
         .groupby(level=1)
@@ -202,7 +211,7 @@ def _link(
     )
     return _Link(
         chdtrc(df, chi_square) if df else 1,
-        np.sqrt(max(0, chi_square - df) / max(1, n.sum())),
+        np.sqrt(max(0, chi_square - df) / max(1, trials.sum())),
         sums["excess"] / np.sqrt(sums["variance"]),
         sums["excess"] / sums["weight"],
     )

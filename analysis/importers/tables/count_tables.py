@@ -6,8 +6,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.column_names import plain
-from analysis.importers.coding import TOTALS, listed
-from analysis.importers.count_names import (
+from analysis.importers.tables.count_names import (
     COUNT_LAYOUTS,
     OUTCOMES,
     SIDES,
@@ -19,10 +18,11 @@ from analysis.importers.count_names import (
     rating_layout,
     strength_in,
 )
-from analysis.importers.doubts.ratings import CLEAR_Z, rise
-from analysis.importers.flags import FlagsNeededError, ask_for, offer
-from analysis.importers.ratings import MAX_RATING_STEPS, places_on, read_ratings
-from analysis.importers.reader import TableReader
+from analysis.importers.tables.doubts.ratings import CLEAR_Z, rise
+from analysis.importers.tables.flags import FlagsNeededError, ask_for, offer
+from analysis.importers.tables.ratings import MAX_RATING_STEPS, places_on, read_ratings
+from analysis.importers.tables.reader import TableReader, first_line
+from analysis.importers.tables.vocabulary import TOTALS, listed
 from analysis.importers.tidy import tidy_frame
 from experiment.errors import TwigsnapError
 
@@ -62,18 +62,21 @@ def count_rows(reader: TableReader, may_be_trials: bool) -> pd.DataFrame | None:
 
 
 def _outcome_rows(reader: TableReader, layout: Layout) -> pd.DataFrame:
+    """Return the trials of hits, misses, false alarms and correct rejections."""
     counts = _counts(reader, layout)
-    for condition, own in counts.items():
-        for side in filter(own.__contains__, SIDES):
-            given, lacking = sorted(SIDES[side], key=own.__contains__, reverse=True)
-            own[lacking], names = own.pop(side) - own[given], layout[condition]
+    for condition, outcomes in counts.items():
+        for side in filter(outcomes.__contains__, SIDES):
+            given, lacking = sorted(SIDES[side], key=outcomes.__contains__, reverse=True)
+            outcomes[lacking], names = outcomes.pop(side) - outcomes[given], layout[condition]
             reader.require(
-                own[lacking] >= 0, "more_than_total", f"{names[given]} is more than {names[side]}"
+                outcomes[lacking] >= 0,
+                "more_than_total",
+                f"{names[given]} is more than {names[side]}",
             )
             reader.note("all_answered", f"Every {side} trial is taken to have had an answer.")
     _require_true_conditions(reader, counts)
     who, labels = reader.who(), list(map(plain, _likely_labels(reader)))
-    if all((own.sum(axis=1) <= 1).all() for own in counts.values()):
+    if all((outcomes.sum(axis=1) <= 1).all() for outcomes in counts.values()):
         reader.note("rows_are_trials", "Each row holds one trial, so the rows are added up.")
     elif (
         "age" in labels
@@ -101,11 +104,14 @@ def _outcome_rows(reader: TableReader, layout: Layout) -> pd.DataFrame:
 
 
 def _require_true_conditions(reader: TableReader, counts: _Counts) -> None:
-    """The design sets how many trials a condition has, but the listener how many a rating has."""
+    """Stop where what look like conditions may be steps of confidence.
+
+    The design sets how many trials a condition has, but the listener how many a rating has.
+    """
     if len(counts) < 2 or not any(_LIKE_CONFIDENCE.fullmatch(plain(name)) for name in counts):
         return
     signals, totals = (
-        pd.DataFrame({name: own[list(parts)].sum(axis=1) for name, own in counts.items()})
+        pd.DataFrame({name: outcomes[list(parts)].sum(axis=1) for name, outcomes in counts.items()})
         for parts in (SIDES["signal"], OUTCOMES)
     )
     # Timeouts change a person's total as much as its parts. Ratings only move trials about.
@@ -123,6 +129,7 @@ def _require_true_conditions(reader: TableReader, counts: _Counts) -> None:
 
 
 def _long_rating_rows(reader: TableReader, layout: Layout) -> pd.DataFrame:
+    """Return the trials of a table with a row for each rating, and a column for each class."""
     counts = _counts(reader, layout, may_be_sum=False)
     who = reader.who()
     if column := reader.find("rating"):
@@ -140,18 +147,23 @@ def _long_rating_rows(reader: TableReader, layout: Layout) -> pd.DataFrame:
 
 
 def _wide_rating_rows(reader: TableReader, layout: Layout) -> pd.DataFrame:
+    """Return the trials of a table with a column for each class and rating."""
     counts = _counts(reader, layout)
     parts = {part: part.split(" ", 1) for part in next(iter(layout.values()))}
     steps = list(dict.fromkeys(step for _, step in parts.values()))
     if reader.flags.scale or not all(map(str.isdigit, steps)):
         scale = reader.flags.scale_words or _sided_scale(reader, list(parts.values()))
         places = places_on(scale, steps, reader.table.origin)
-        reader.step_names["rating"] |= dict(enumerate(scale, 1)) | {n: e for e, n in places.items()}
+        reader.step_names["rating"] |= dict(enumerate(scale, 1)) | {
+            place: step for step, place in places.items()
+        }
     else:
         places = {step: int(step) for step in steps}
-    every = pd.concat(counts.values())
-    is_uneven = len(every) > 2 and every.sum(axis=1).value_counts().max() < len(every) / 2
-    highest = every.to_numpy().max(initial=2)
+    all_counts = pd.concat(counts.values())
+    is_uneven = (
+        len(all_counts) > 2 and all_counts.sum(axis=1).value_counts().max() < len(all_counts) / 2
+    )
+    highest = all_counts.to_numpy().max(initial=2)
     if (
         highest <= 1
         or (highest <= _HIGHEST_LIKELY_RATING and is_uneven)
@@ -177,13 +189,13 @@ def _wide_rating_rows(reader: TableReader, layout: Layout) -> pd.DataFrame:
     trials = _trials(reader, who, counts, cells)
     # Where a "condition" is the answer, sure noes count as sure signals: its ROC is upside down.
     rises = [
-        rise(e["rating"], e["is_signal"], e["count"]).z
-        for _, e in trials.reset_index().groupby("condition")
+        rise(of_condition["rating"], of_condition["is_signal"], of_condition["count"]).z
+        for _, of_condition in trials.reset_index().groupby("condition")
     ]
     is_reversed = (
         "" not in layout and min(rises) < -CLEAR_Z and (max(rises) > 0 or not reader.flags.scale)
     )
-    is_mirrored = len({next(iter(own)).partition(" ")[2] for own in layout.values()}) > 1
+    is_mirrored = len({next(iter(columns)).partition(" ")[2] for columns in layout.values()}) > 1
     are_answers = {-1, 1} <= {answer_in(name) for name in layout if not strength_in(name)}
     is_out_of_order = {-1, 1} <= set(answers) and answers != sorted(answers)
     if is_reversed or are_answers or is_out_of_order or (is_mirrored and not reader.flags.scale):
@@ -209,10 +221,10 @@ def _sided_scale(reader: TableReader, columns: list[list[str]]) -> list[str]:
     """
     orders = set()
     for side in SIDES:
-        steps = [step for own, step in columns if own == side]
+        steps = [step for of_class, step in columns if of_class == side]
         numbers = {"".join(strength_in(step)): step for step in steps}
         if is_numbered := all(map(str.isdigit, numbers)) and len(numbers) == len(steps):
-            steps = [numbers[each] for each in sorted(numbers, key=int)]
+            steps = [numbers[number] for number in sorted(numbers, key=int)]
         steps = steps[::-1] if answer_in(steps[0]) > 0 else steps
         answers, strengths = list(map(answer_in, steps)), list(map(strength_in, steps))
         is_plain = answers == sorted(answers) and (is_numbered or strengths == strengths[::-1])
@@ -223,11 +235,15 @@ def _sided_scale(reader: TableReader, columns: list[list[str]]) -> list[str]:
 
 
 def _is_meta_d(layout: Layout) -> bool:
-    return all("nrs" in plain(name) for own in layout.values() for name in own.values())
+    """Return whether the columns are the nR_S1 and nR_S2 of the meta-d′ toolboxes."""
+    return all("nrs" in plain(name) for columns in layout.values() for name in columns.values())
 
 
 def _with_meta_d_answers(trials: pd.DataFrame, layout: Layout) -> pd.DataFrame:
-    """In nR_S1 and nR_S2, the upper half of the steps answered S2 (Maniscalco & Lau, 2012)."""
+    """Add the answers that nR_S1 and nR_S2 imply.
+
+    The upper half of the steps answered S2 (Maniscalco & Lau, 2012).
+    """
     steps = trials["rating"].rank(method="dense")
     if not _is_meta_d(layout) or steps.max() % 2:
         return trials
@@ -237,14 +253,15 @@ def _with_meta_d_answers(trials: pd.DataFrame, layout: Layout) -> pd.DataFrame:
 def _trials(
     reader: TableReader, who: pd.DataFrame, counts: _Counts, cells: dict[str, dict[str, Any]]
 ) -> pd.DataFrame:
+    """Return a row of the trial table for each count. `cells` gives each part's other columns."""
     parts = []
-    for condition, own in counts.items():
-        whose = who.loc[own.index]
+    for condition, of_condition in counts.items():
+        whose = who.loc[of_condition.index]
         if condition:
             named = whose["condition"] + f", {condition}" if reader.find("condition") else condition
             whose = whose.assign(condition=named)
         parts += [
-            tidy_frame(**dict(whose), **cell, count=own[part]).set_axis(own.index)
+            tidy_frame(**dict(whose), **cell, count=of_condition[part]).set_axis(of_condition.index)
             for part, cell in cells.items()
         ]
     return pd.concat(parts).sort_index(kind="stable")
@@ -261,21 +278,24 @@ def _refuse_flag(reader: TableReader, flag: str) -> None:
 
 
 def _counts(reader: TableReader, layout: Layout, may_be_sum: bool = True) -> _Counts:
+    """Return the counts, without the rows and conditions that only sum up the others."""
     for flag in ("count", "correct", "noise"):
         _refuse_flag(reader, flag)
-    names = [name for own in layout.values() for name in own.values()]
+    names = [name for columns in layout.values() for name in columns.values()]
     reader.drop(reader.has_word(TOTALS), "a total")
     reader.drop((reader.table.frame[names] == "").all(axis=1), "no counts")
     reader.drop(reader.is_lone_cell(), "a note")
     _drop_summaries(reader, names, may_be_sum)
     counts = {}
-    for condition, own in layout.items():
+    for condition, columns in layout.items():
         # Each person may have had only some of the conditions.
-        numbers = pd.DataFrame({name: reader.table.numbers(name) for name in own.values()})
+        numbers = pd.DataFrame({name: reader.table.numbers(name) for name in columns.values()})
         rows = numbers.dropna(how="all").index if condition else numbers.index
-        counts[condition] = pd.DataFrame({part: reader.counts(e, rows) for part, e in own.items()})
+        counts[condition] = pd.DataFrame(
+            {part: reader.counts(name, rows) for part, name in columns.items()}
+        )
     for condition in list(counts):
-        others = [own for name, own in counts.items() if name != condition]
+        others = [other for name, other in counts.items() if name != condition]
         is_sum = len(others) > 1 and pd.concat(others).groupby(level=0).sum().eq(
             counts[condition]
         ).all(axis=None)
@@ -290,7 +310,10 @@ def _counts(reader: TableReader, layout: Layout, may_be_sum: bool = True) -> _Co
 
 
 def _drop_summaries(reader: TableReader, names: list[str], may_be_sum: bool) -> None:
-    """A condition can be called "average" or "sum" too, so the numbers must bear the word out."""
+    """Drop the rows of means and totals.
+
+    A condition can be called "average" or "sum" too, so the numbers must bear the word out.
+    """
     cells = pd.DataFrame({name: reader.table.numbers(name) for name in names})
     says_mean, says_sum = reader.has_word(_MEANS), reader.has_word({"sum"})
     others, trials = cells[~says_mean & ~says_sum], cells.sum(axis=1)
@@ -305,16 +328,17 @@ def _drop_summaries(reader: TableReader, names: list[str], may_be_sum: bool) -> 
 
 
 def _require_distinct(reader: TableReader, keys: pd.DataFrame, what: str) -> None:
+    """Stop if two rows have the same keys, unless the user has asked to add them up."""
     # Rows that differ in an ignored column are added up.
     ignored = reader.table.frame[list(map(reader.table.column, reader.flags.ignore))]
     is_again = pd.concat([keys, ignored], axis=1, ignore_index=True).duplicated()
     if is_again.any() and not reader.flags.pool_people:
         raise _unnamed_rows(reader) or FlagsNeededError(
             "repeated_row",
-            f"{reader.table.origin}, line {is_again.idxmax()}: this {what} comes twice for one "
+            f"{reader.table.origin}, line {first_line(is_again)}: this {what} comes twice for one "
             "person. A column must tell the rows apart.",
             offer("To name it", "participant", "condition"),
-            line=int(is_again.idxmax()),
+            line=first_line(is_again),
             part=what,
         )
 
@@ -331,7 +355,10 @@ def _likely_labels(reader: TableReader) -> list[str]:
 
 
 def _unnamed_rows(reader: TableReader) -> FlagsNeededError | None:
-    """Rows are matched up by their order only where no column could be naming them."""
+    """Return the error for unused columns that could be naming the rows, if there are any.
+
+    Only where there are none may rows be matched up by their order.
+    """
     if not (names := _likely_labels(reader)):
         return None
     flags = [flag for flag in ("participant", "condition") if not reader.find(flag)]

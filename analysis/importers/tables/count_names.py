@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from analysis.column_names import COLUMN_NAMES, plain
-from analysis.importers.coding import NEGATIVE, POSITIVE, folded, listed
-from analysis.importers.flags import FlagsNeededError, offer
-from analysis.importers.reader import TableReader
+from analysis.importers.tables.flags import FlagsNeededError, offer
+from analysis.importers.tables.reader import TableReader
+from analysis.importers.tables.vocabulary import NEGATIVE, POSITIVE, folded, listed
 from experiment.errors import TwigsnapError
 
 OUTCOMES = {"hit": (True, True), "miss": (True, False), "fa": (False, True), "cr": (False, False)}
@@ -38,14 +38,16 @@ _OUTCOME_PATTERNS = {
 }
 # By itself, ms may be milliseconds and H a rate, so these count only together.
 _SHORT = {"hit": "h|hts?", "miss": "m|ms|mis?", "fa": f"f|{_OUTCOME_PATTERNS['fa']}"}
-_SHORT_PATTERNS = _OUTCOME_PATTERNS | {part: f"n?({each})" for part, each in _SHORT.items()}
+_SHORT_PATTERNS = _OUTCOME_PATTERNS | {part: f"n?({pattern})" for part, pattern in _SHORT.items()}
 # A bare "signal" beside hits may be its level.
 _TOTAL_PATTERNS = {
     side: f"({_N}|total) ({words})s?( trials)?|({words}) (trials|total|n)"
     for side, words in _CLASSES.items()
 }
 _BETWEEN_WORDS = r"[\W_]+|(?<=[a-z])(?=[A-Z\d])|(?<=[A-Z])(?=\d)|(?<=\d)(?=[A-Za-z])"
-_ANSWERS = {e: 1 if e in POSITIVE | {"o"} else -1 for e in {"o", *POSITIVE, *NEGATIVE} - {"0", "1"}}
+_ANSWERS = {
+    word: 1 if word in POSITIVE | {"o"} else -1 for word in {"o", *POSITIVE, *NEGATIVE} - {"0", "1"}
+}
 _SIDED_NAME = re.compile(
     rf"(?P<condition>(.*?[\W_])??)(?i:((?P<signal>{_CLASSES['signal']})|{_CLASSES['noise']})s?)"
     r"(?![a-z])(?P<step>.+)"
@@ -63,7 +65,11 @@ def holds_counts(reader: TableReader) -> bool:
     for name, cells in reader.own_cells().items():
         key = plain(str(name))
         for weight, patterns in ((1, _SHORT_PATTERNS), (2, _OUTCOME_PATTERNS)):
-            for part in (k for k, e in patterns.items() if re.fullmatch(e.replace(" ", ""), key)):
+            for part in (
+                outcome
+                for outcome, pattern in patterns.items()
+                if re.fullmatch(pattern.replace(" ", ""), key)
+            ):
                 numbers = cells[cells.str.fullmatch("[0-9]{1,9}")].astype(int)
                 is_steady = numbers.diff().abs().median() <= 1
                 if numbers.max() > 1 and not (is_steady or key in ignored):
@@ -76,26 +82,36 @@ def outcome_layout(reader: TableReader) -> Layout:
     if named := _outcome_layout(reader, _OUTCOME_PATTERNS | _TOTAL_PATTERNS):
         return named
     short = _outcome_layout(reader, _SHORT_PATTERNS)
-    sums = (sum(reader.table.numbers(own[e]) for e in SIDES["signal"]) for own in short.values())
+    sums = (
+        sum(reader.table.numbers(columns[part]) for part in SIDES["signal"])
+        for columns in short.values()
+    )
     # Beside SD, M is a mean. H and M that add up to 100 may be percentages.
-    return {} if reader.unflagged("sd") or all(np.all(each == 100) for each in sums) else short
+    return {} if reader.unflagged("sd") or all(np.all(total == 100) for total in sums) else short
 
 
 def _outcome_layout(reader: TableReader, patterns: Mapping[str, str]) -> Layout:
-    found, whole = _layout(reader, patterns), {}
-    for condition, own in found.items():
+    """Return the conditions whose columns match the patterns for both classes."""
+    candidates, whole = _layout(reader, patterns), {}
+    for condition, columns in candidates.items():
         # Of each class: its two outcomes, or else one and the total.
-        parts = [[e for e in (*pair, side) if e in own][:2] for side, pair in SIDES.items()]
-        if all(len(each) == 2 for each in parts):
-            whole[condition] = {e: _only(reader, own[e], e) for each in parts for e in each}
+        parts = [
+            [part for part in (*pair, side) if part in columns][:2] for side, pair in SIDES.items()
+        ]
+        if all(len(of_class) == 2 for of_class in parts):
+            whole[condition] = {
+                part: _only(reader, columns[part], part) for of_class in parts for part in of_class
+            }
     if "" in whole:
         # R's aggregate writes hit.sum beside hit.n, which is the number of rows.
         if "sum" in whole:
-            _only(reader, [*found[""].get("hit", []), *found["sum"].get("hit", [])], "hit")
+            _only(
+                reader, [*candidates[""].get("hit", []), *candidates["sum"].get("hit", [])], "hit"
+            )
         return {"": whole[""]}
-    for condition, own in found.items() if whole else ():
-        if condition and condition not in whole and len(own) > 1:
-            names = [name for each in own.values() for name in each]
+    for condition, columns in candidates.items() if whole else ():
+        if condition and condition not in whole and len(columns) > 1:
+            names = [name for of_part in columns.values() for name in of_part]
             raise FlagsNeededError(
                 "incomplete_counts",
                 f"{reader.table.origin}: '{condition}' lacks some of its four counts. Add them.",
@@ -107,13 +123,20 @@ def _outcome_layout(reader: TableReader, patterns: Mapping[str, str]) -> Layout:
 
 
 def class_columns(reader: TableReader) -> dict[str, str]:
-    """Of a table with a row for each rating."""
+    """Return the column of each class's counts, in a table with a row for each rating."""
     patterns = {side: f"(({_N}) )?({words})s?" for side, words in _CLASSES.items()}
-    patterns = {side: f"{patterns[side]}|nr s{n}" for n, side in ((1, "noise"), (2, "signal"))}
-    own = _layout(reader, patterns).get("", {})
-    exact = {side: [e for e in names if plain(e) == side] or names for side, names in own.items()}
+    patterns = {
+        side: f"{patterns[side]}|nr s{number}" for number, side in ((1, "noise"), (2, "signal"))
+    }
+    candidates = _layout(reader, patterns).get("", {})
+    exact = {
+        side: [name for name in names if plain(name) == side] or names
+        for side, names in candidates.items()
+    }
     return (
-        {side: _only(reader, names, side) for side, names in exact.items()} if len(own) == 2 else {}
+        {side: _only(reader, names, side) for side, names in exact.items()}
+        if len(candidates) == 2
+        else {}
     )
 
 
@@ -125,28 +148,35 @@ def rating_layout(reader: TableReader) -> Layout:
     steps = {step for name in names for step in re.findall(r"(?<!\d)\d{1,3}(?!\d)", name)}
 
     def layout_of(steps: Mapping[str, str]) -> Layout:
-        patterns = {f"{e} {k}": f"({words[e]}) {own}" for e in words for k, own in steps.items()}
+        patterns = {
+            f"{side} {step}": f"({words[side]}) {columns}"
+            for side in words
+            for step, columns in steps.items()
+        }
         return {
-            condition: {part: _only(reader, names, part) for part, names in own.items()}
-            for condition, own in _layout(reader, patterns).items()
-            if len(own) > 4
+            condition: {part: _only(reader, names, part) for part, names in pattern.items()}
+            for condition, pattern in _layout(reader, patterns).items()
+            if len(pattern) > 4
         }
 
-    layout = _sided_layout(names) or layout_of({str(int(n)): f"0*{int(n)}" for n in steps})
+    layout = _sided_layout(names) or layout_of({str(int(step)): f"0*{int(step)}" for step in steps})
     # --scale may name steps in any words, so long as it leaves none of these columns out.
-    scaled = layout_of({each.strip(): plain(each) for each in reader.flags.scale_words})
-    columns = [{name for own in e.values() for name in own.values()} for e in (scaled, layout)]
+    scaled = layout_of({word.strip(): plain(word) for word in reader.flags.scale_words})
+    columns = [
+        {name for candidates in reading.values() for name in candidates.values()}
+        for reading in (scaled, layout)
+    ]
     layout = (
         scaled if columns[0] >= columns[1] and all(map(plain, reader.flags.scale_words)) else layout
     )
-    parts = {part for own in layout.values() for part in own}
+    parts = {part for columns_by_part in layout.values() for part in columns_by_part}
     wanted = {f"{side} {part.partition(' ')[2]}" for part in parts for side in words}
-    for condition, own in layout.items():
-        if lacking := sorted(wanted - set(own)):
+    for condition, columns_by_part in layout.items():
+        if lacking := sorted(wanted - set(columns_by_part)):
             raise FlagsNeededError(
                 "incomplete_ratings",
                 f"{reader.table.origin} has counts of ratings, but no column for "
-                f"{listed(f'{condition} {each}'.strip() for each in lacking)}. Add it, with 0 if "
+                f"{listed(f'{condition} {part}'.strip() for part in lacking)}. Add it, with 0 if "
                 "nobody gave that rating.",
                 lacking=lacking,
             )
@@ -171,19 +201,19 @@ def _sided_layout(names: list[str]) -> Layout:
     """Return the columns named by a class and then a step that holds an answer, as OLD_3new is."""
     layout: Layout = defaultdict(dict)
     for name in names:
-        found = _SIDED_NAME.fullmatch(name)
-        if found and not any(map(_NOT_A_STEP.fullmatch, _words(name))):
-            side, step = "signal" if found["signal"] else "noise", found["step"].strip(" _.()[]")
-            layout[found["condition"].strip(" _.")][f"{side} {step}"] = name
-    steps = [part.split(" ", 1) for own in layout.values() for part in own]
+        match = _SIDED_NAME.fullmatch(name)
+        if match and not any(map(_NOT_A_STEP.fullmatch, _words(name))):
+            side, step = "signal" if match["signal"] else "noise", match["step"].strip(" _.()[]")
+            layout[match["condition"].strip(" _.")][f"{side} {step}"] = name
+    steps = [part.split(" ", 1) for columns in layout.values() for part in columns]
     answers = {(side, answer_in(step)) for side, step in steps if answer_in(step)}
     return layout if len(answers) == 4 and max(map(len, layout.values())) > 4 else {}
 
 
 def _layout(reader: TableReader, patterns: Mapping[str, str]) -> dict[str, dict[str, list[str]]]:
-    """The columns that could be each part, in each condition."""
-    found: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    compiled = {part: re.compile(each.replace(" ", "")) for part, each in patterns.items()}
+    """Return the columns that could be each part, in each condition."""
+    candidates: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    compiled = {part: re.compile(pattern.replace(" ", "")) for part, pattern in patterns.items()}
     spelt: dict[str, str] = {}
     for name in reader.free() if patterns else ():
         readings = [
@@ -193,23 +223,26 @@ def _layout(reader: TableReader, patterns: Mapping[str, str]) -> dict[str, dict[
             if pattern.fullmatch(plain(words))
         ]
         if readings:
-            part, condition = min(readings, key=lambda e: (e[0] in SIDES, len(e[1])))
+            part, condition = min(
+                readings, key=lambda reading: (reading[0] in SIDES, len(reading[1]))
+            )
             # A p before a name is a proportion, but a last capital P is as in "present".
             is_last_p = condition == "P" and name.endswith("P")
             if is_last_p or not _NOT_COUNTS.search(" ".join(_words(condition))):
-                found[spelt.setdefault(folded(condition), condition)][part].append(name)
-    return found
+                candidates[spelt.setdefault(folded(condition), condition)][part].append(name)
+    return candidates
 
 
 def _splits(name: str) -> Iterator[tuple[str, str]]:
-    """Each way to read it as a part and a condition, in either order."""
+    """Yield each way to read a name as a part and a condition, in either order."""
     yield name, ""
     for gap in re.finditer(_BETWEEN_WORDS, name[:100]):
-        before, after = (e.strip(" _.()[]") for e in (name[: gap.start()], name[gap.end() :]))
+        before, after = (half.strip(" _.()[]") for half in (name[: gap.start()], name[gap.end() :]))
         yield from ((before, after), (after, before))
 
 
 def _only(reader: TableReader, names: list[str], part: str) -> str:
+    """Return the one column that holds a part's counts, and refuse percentages or a choice."""
     # Names match whatever their punctuation, and whole percentages would pass for 100 trials.
     counts = [name for name in names if "%" not in name]
     if not counts:

@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
-from analysis.importers.coding import NEGATIVE, POSITIVE, canonical, listed, real_values
-from analysis.importers.flags import FlagsNeededError, ask_for, offer
-from analysis.importers.reader import TableReader
-from analysis.io.missing import MISSING
-from experiment.errors import TwigsnapError
+from analysis.importers.tables.doubts.ratings import require_even_gaps
+from analysis.importers.tables.flags import FlagsNeededError, ask_for, offer
+from analysis.importers.tables.reader import TableReader
+from analysis.importers.tables.vocabulary import NEGATIVE, POSITIVE, canonical, listed, real_values
+from analysis.io.text_table import MISSING
+from experiment.errors import Message, TwigsnapError
 
 MAX_RATING_STEPS = 101
 _MAX_WORDS = 12
+_MAX_DECIMAL_STEPS, _SLIDER_STEPS = 11, 6
 
 
 def read_ratings(
@@ -63,7 +66,9 @@ def steps_of(
         names |= {place: word.strip() for place, word in enumerate(reader.flags.scale_words, 1)}
     else:
         real, is_labelled = real_values(values), column in reader.table.codes
-        are_words = 1 < len(real) <= _MAX_WORDS and all(re.search(r"[^\W\de]", e) for e in real)
+        are_words = 1 < len(real) <= _MAX_WORDS and all(
+            re.search(r"[^\W\de]", value) for value in real
+        )
         if may_use_scale and are_words and not is_labelled:
             ends = "sure noise to sure signal" if part == "rating" else "least to most sure"
             raise FlagsNeededError(
@@ -93,7 +98,9 @@ def first_spelt(reader: TableReader, column: str, steps: "pd.Series[float]") -> 
 def ends_of(reader: TableReader, part: str, steps: "pd.Series[float]") -> list[str]:
     """Return the lowest and the highest step that was used, as the file has them."""
     names = reader.step_names[part]
-    return [f"'{names[e]}'" if e in names else f"{e:g}" for e in (steps.min(), steps.max())]
+    return [
+        f"'{names[step]}'" if step in names else f"{step:g}" for step in (steps.min(), steps.max())
+    ]
 
 
 def places_on(scale: Sequence[str], values: Sequence[str], where: str) -> dict[str, int]:
@@ -117,17 +124,18 @@ def places_on(scale: Sequence[str], values: Sequence[str], where: str) -> dict[s
 
 
 def has_no_rating(reader: TableReader, column: str) -> "pd.Series[bool]":
-    """A word such as "none" may be a step of the scale."""
+    """Return which rows lack a rating. A word such as "none" may be a step of the scale."""
     return reader.values(column).isin(MISSING - set(map(canonical, reader.flags.scale_words)))
 
 
 def _is_no(label: str) -> bool:
+    """Return whether a step's label means "no", as "sure new" does."""
     words = set(re.findall(r"[^\W\d_]+", label.casefold().replace("not sure", "")))
     return bool({"no", "not"} & words or (NEGATIVE & words and not POSITIVE & words))
 
 
 def _require_no_stray_end(reader: TableReader, values: "pd.Series[float]", column: str) -> None:
-    """A value far from the rest, such as 99, or 9 past 1 to 6, may mark a missing answer."""
+    """Stop at a value far from the rest, such as 99, or 9 past 1 to 6: it may mean "missing"."""
     used = np.unique(values.dropna())
     for end, rest in ((used[0], used[1:]), (used[-1], used[:-1])) if len(used) > 3 else ():
         is_odd_nine = end == 9 and rest[-1] < 8 and (np.diff(rest) == 1).all()
@@ -154,3 +162,76 @@ def from_one(trials: pd.DataFrame, names: dict[float, str]) -> tuple[pd.DataFram
     steps = range(first, int(max(first + 1, *used, *names)) + 1)
     shifted = trials.assign(rating=trials["rating"] + 1 - first)
     return shifted, tuple(names.get(step, str(step)) for step in steps)
+
+
+def with_confidence_steps(
+    trials: pd.DataFrame, names: dict[float, str], notes: list[Message]
+) -> tuple[pd.DataFrame, dict[int, str]]:
+    """Return whole steps of confidence, and their names. All files share the one scale."""
+    values = trials["confidence"].astype(float)
+    is_whole = not (values % 1).any() and not values.max() > 1e12
+    if values.nunique() > (MAX_RATING_STEPS if is_whole else _MAX_DECIMAL_STEPS):
+        shares = values.groupby(trials["participant"]).transform(
+            lambda of_person: (of_person.rank() - 0.5) / of_person.count()
+        )
+        values, names = np.floor(shares * _SLIDER_STEPS) + 1, {}
+        notes.append(
+            Message(
+                "confidence_cut",
+                f"Confidence is continuous, so each person's is cut into {_SLIDER_STEPS} steps of "
+                "about equally many trials.",
+            )
+        )
+    elif not is_whole:
+        used = enumerate(np.unique(values.dropna()), start=1)
+        values, names = (
+            values.rank(method="dense"),
+            {step: names.get(value, f"{value:g}") for step, value in used},
+        )
+    return trials.assign(confidence=values.astype("Int64")), {
+        int(step): name for step, name in names.items()
+    }
+
+
+def with_ratings_from_confidence(
+    trials: pd.DataFrame, names: dict[int, str], notes: list[Message]
+) -> tuple[pd.DataFrame, dict[float, str]]:
+    """Join each answer and its confidence into one scale from sure no, named as confidence is."""
+    values = trials["confidence"].astype(float)
+    if values.isna().all() or trials["rating"].notna().any():
+        return trials, {}
+    steps, said_yes = values.rank(method="dense"), trials["said_yes"].astype(float)
+    # An answer that is never asked for its confidence, such as a rejected line-up, is one step.
+    for answer, of_answer in steps.groupby(said_yes):
+        if of_answer.isna().all():
+            steps = steps.mask(said_yes == answer, 1)
+            notes.append(
+                Message(
+                    "answer_is_one_step",
+                    f"No “{'yes' if answer else 'no'}” has a confidence, so it is one step.",
+                )
+            )
+    if lacking := int(steps.isna().sum()):
+        require_even_gaps(steps.isna(), said_yes, "confidence")
+        notes.append(
+            Message(
+                "confidence_missing",
+                f"Answers with no confidence ({lacking}) are not in the ROC.",
+                count=lacking,
+            )
+        )
+    no_steps = steps.max() if values[said_yes == 0].notna().any() else 1
+    ratings = no_steps + 0.5 + (2 * said_yes - 1) * (steps - 0.5)
+    used = [names.get(int(value), f"{value:g}") for value in np.unique(values.dropna())]
+    sides = (
+        [f"{word}, {name}" for name in used[::order]]
+        if values[said_yes == answer].notna().any()
+        else [word]
+        for answer, word, order in ((0, "no", -1), (1, "yes", 1))
+    )
+    named = (
+        enumerate(chain(*sides), start=1)
+        if any(name != str(step) for step, name in names.items())
+        else ()
+    )
+    return trials.assign(rating=np.round(ratings).astype("Int64")), dict(named)

@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from analysis import stats
-from analysis.importers.coding import IS_RIGHT, Coding, real_values
-from analysis.importers.flags import Columns, FlagsNeededError, ask_for, offer
-from analysis.importers.names import hints_at
-from analysis.importers.reader import TableReader
-from analysis.io.missing import MISSING
+from analysis.importers.tables.flags import Columns, FlagsNeededError, ask_for, offer
+from analysis.importers.tables.reader import TableReader
+from analysis.importers.tables.vocabulary import IS_RIGHT, Coding, hints_at, real_values
+from analysis.io.text_table import MISSING
 
 CLEAR_Z, _WEAK_Z = 2.5, 2
 # Of the AUC with which values tell a yes from a no.
@@ -28,11 +27,15 @@ class _Rise(NamedTuple):
 
 
 def rise(ratings: "pd.Series[Any]", is_high: "pd.Series[Any]", counts: "pd.Series[int]") -> _Rise:
-    """z is by the variance of Mann and Whitney's (1947) U with no ties, and so is cautious."""
+    """Return how far the ratings rise from the other trials to those that are high.
+
+    z = (AUC - 0.5) / sqrt((m + n + 1) / (12 m n)), for m low and n high trials. That is the
+    variance of Mann and Whitney's (1947) U with no ties, and so is cautious.
+    """
     known = is_high.index[is_high.notna() & ratings[is_high.index].notna()]
     step = pd.factorize(ratings[known].to_numpy(float), sort=True)[0]
     low, high = (
-        np.bincount(step, counts[known] * (is_high[known] == e).astype(int)) for e in (0, 1)
+        np.bincount(step, counts[known] * (is_high[known] == side).astype(int)) for side in (0, 1)
     )
     if not (pairs := low.sum() * high.sum()):
         return _Rise(0.5, 0)
@@ -41,7 +44,10 @@ def rise(ratings: "pd.Series[Any]", is_high: "pd.Series[Any]", counts: "pd.Serie
 
 
 def require_true_ratings(reader: TableReader, trials: pd.DataFrame) -> None:
-    """Confidence in the answer is high at both ends of the evidence, and a rating at one."""
+    """Stop where confidence was read as a rating, or a rating as confidence.
+
+    Confidence in the answer is high at both ends of the evidence, and a rating at one.
+    """
     has_answers, is_rated = trials["said_yes"].notna().any(), trials["rating"].notna().any()
     if has_answers and is_rated:
         _require_agreement(reader, trials)
@@ -55,8 +61,11 @@ def require_true_ratings(reader: TableReader, trials: pd.DataFrame) -> None:
 def _is_confidence(
     ratings: "pd.Series[Any]", said_yes: "pd.Series[Any]", trials: pd.DataFrame
 ) -> bool:
-    """Among noes, a higher rating makes a signal likelier, and higher confidence less likely."""
-    no, yes = (said_yes.eq(each).fillna(False) & trials["count"].gt(0) for each in (0, 1))
+    """Return whether the ratings behave as confidence in the answer does.
+
+    Among noes, a higher rating makes a signal likelier, and higher confidence less likely.
+    """
+    no, yes = (said_yes.eq(answer).fillna(False) & trials["count"].gt(0) for answer in (0, 1))
     if len(set(ratings[yes]) & set(ratings[no])) < 2:
         return False
     with_answer = rise(ratings, said_yes, trials["count"]).auc
@@ -67,6 +76,7 @@ def _is_confidence(
 
 
 def _require_agreement(reader: TableReader, trials: pd.DataFrame) -> None:
+    """Stop unless the ratings rise from the noes to the yeses."""
     column, ratings, said_yes = str(reader.find("rating")), trials["rating"], trials["said_yes"]
     if rise(ratings, said_yes, trials["count"]).auc < 1 - _RISES_WITH_ANSWER:
         raise FlagsNeededError(
@@ -90,6 +100,7 @@ def _require_agreement(reader: TableReader, trials: pd.DataFrame) -> None:
 
 
 def _require_true_confidence(reader: TableReader, trials: pd.DataFrame, column: str) -> None:
+    """Stop if the answer all but fixes the confidence, as it would fix a rating."""
     confidence, said_yes, counts = trials["confidence"], trials["said_yes"], trials["count"]
     with_answer = rise(confidence, said_yes, counts)
     if abs(with_answer.auc - 0.5) > _FIXED_BY_ANSWER - 0.5 and abs(with_answer.z) > CLEAR_Z:
@@ -103,20 +114,25 @@ def _require_true_confidence(reader: TableReader, trials: pd.DataFrame, column: 
 
 
 def _require_not_confidence(reader: TableReader, trials: pd.DataFrame, part: str) -> None:
-    """With no answers read, another column may hold them, or whether they were right."""
+    """Stop if no answers were read, but a spare column may hold them, or their accuracy."""
     ratings, is_signal, counts = trials[part], trials["is_signal"], trials["count"]
     column = str(reader.find(part) or reader.find("score" if part == "level" else "response"))
     with_stimulus = rise(ratings, is_signal, counts)
     for name in reader.spare():
         readings = _readings(reader, name, is_signal)
         answers = {flag: is_right == is_signal for flag, is_right in readings.items()}
-        if any(rise(ratings, each, counts).auc > _PLAINLY_A_RATING for each in answers.values()):
+        if any(
+            rise(ratings, answer, counts).auc > _PLAINLY_A_RATING for answer in answers.values()
+        ):
             continue
         for flag, is_right in readings.items():
             if not _is_confidence(ratings, answers[flag], trials):
                 continue
             rises = [rise(ratings, is_right[is_signal == side], counts) for side in (False, True)]
-            auc, z = np.mean([e.auc for e in rises]), sum(e.z for e in rises) / math.sqrt(2)
+            auc, z = (
+                np.mean([of_class.auc for of_class in rises]),
+                sum(of_class.z for of_class in rises) / math.sqrt(2),
+            )
             follows = z > CLEAR_Z and with_stimulus.auc < auc + _NEARLY_AS_WELL
             # Answers that beat chance, beside ratings that do not, are not the same judgement.
             beats_chance = rise(answers[flag].astype(float), is_signal, counts).z > CLEAR_Z
@@ -150,7 +166,7 @@ def _answers_overlooked(
 def _readings(
     reader: TableReader, name: str, is_signal: "pd.Series[bool]"
 ) -> dict[str, "pd.Series[bool]"]:
-    """By flag: which trials were right, in each way that a two-valued column beats chance."""
+    """Return which trials were right, under each flag by which a two-valued column beats chance."""
     if reader.table.frame[name].nunique() > len(MISSING):
         return {}
     values = reader.values(name)
@@ -159,8 +175,10 @@ def _readings(
     first = Coding((real[0],), (real[1],)).sides(values)
     ways = [("correct", first if IS_RIGHT.get(real[0], first.mean() > 0.5) else ~first)]
     ways += [("response", first == is_signal), ("response", first != is_signal)]
-    shares = [own.astype(float).groupby(is_signal).mean().mean() for _, own in ways]
-    likeliest = sorted(range(len(ways)), key=lambda e: (not hints_at(name, ways[e][0]), -shares[e]))
+    shares = [is_right.astype(float).groupby(is_signal).mean().mean() for _, is_right in ways]
+    likeliest = sorted(
+        range(len(ways)), key=lambda at: (not hints_at(name, ways[at][0]), -shares[at])
+    )
     return dict(ways[at] for at in likeliest if _ABOVE_CHANCE <= shares[at] < 1)
 
 
@@ -180,19 +198,23 @@ def require_even_gaps(is_lacking: "pd.Series[bool]", answers: "pd.Series[Any]", 
         )
 
 
-def answer_columns(reader: TableReader) -> dict[str, str]:
+def columns_in_doubt(reader: TableReader) -> dict[str, str]:
     """Return the columns that `require_true_answers` may doubt, by their part."""
     if reader.flags.correct or not reader.find("stimulus"):
         return {}
-    found = {part: reader.find(part) for part in ("response", "rating", "score")}
+    columns = {part: reader.find(part) for part in ("response", "rating", "score")}
     # Yes and no are answers, whereas 1 and 0 are as often right and wrong.
-    if (name := found["response"]) and not {"1", "true", "correct"} & {*reader.values(name)}:
-        del found["response"]
-    return {part: name for part, name in found.items() if name}
+    if (name := columns["response"]) and not {"1", "true", "correct"} & {*reader.values(name)}:
+        del columns["response"]
+    return {part: name for part, name in columns.items() if name}
 
 
 def require_true_answers(trials: pd.DataFrame, columns: dict[str, str], flags: Columns) -> None:
-    """Judge all files together, since one listener may well be at chance. Flags settle each."""
+    """Stop where the answers look like accuracy, or the ratings tell nothing of the stimulus.
+
+    All files are judged together, since one listener may well be at chance. Flags settle each
+    doubt.
+    """
     said_yes, is_signal, counts = trials["said_yes"], trials["is_signal"], trials["count"]
     if counts.sum() < _FEWEST_TO_JUDGE:
         return

@@ -1,0 +1,166 @@
+"""Sessions or tables -> the two tables, and who in them is in the sample.
+
+This is the way into the study. The estimators beside it read only the two tables.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from operator import attrgetter
+
+import pandas as pd
+
+from analysis.column_names import plain
+from analysis.importers.lab_list.merging import with_lists
+from analysis.importers.sessions.answers import (
+    describe_answers,
+    question_warnings,
+    sessions_by_person,
+)
+from analysis.importers.sessions.counting import without_simulated
+from analysis.importers.sessions.loading import Session
+from analysis.importers.sessions.rewording import rewording_warnings
+from analysis.importers.sessions.to_tables import study_data
+from analysis.importers.sources import Sources
+from analysis.importers.tables.flags import Columns
+from analysis.importers.tables.reading import read_table, read_tables
+from analysis.importers.tidy import StudyData
+from analysis.study.person_data import PersonData
+from analysis.study.sample import people_of
+from analysis.study.session_verdicts import judge
+from experiment.errors import Message, TwigsnapError, near_match
+from experiment.workers import Mapper, Progress, no_progress
+
+
+@dataclass(frozen=True, repr=False)
+class Sample:
+    """The data as read and sorted into people, before anything is fitted."""
+
+    title: str
+    data: StudyData
+    people: Sequence[PersonData]
+    warnings: Sequence[Message] = ()
+    sessions: Sequence[Session] = ()
+    """One for each row of the participant table, unless that came from other people's tables."""
+    warnings_for_files: Sequence[Message] = ()
+    """The warnings without the names of subfolders, which only a screen may show."""
+
+
+def read_sample(
+    sources: Sources, columns: Columns, pool: bool, progress: Progress, mapper: Mapper = map
+) -> Sample:
+    """Read the sources. What the sample says of them names no folder above those given."""
+    if sources.tables:
+        title = sources.tables[0].name if len(sources.tables) == 1 else "Several tables"
+        data = read_tables(sources.tables, columns)
+        sample = _sample_of_tables(title, replace(data, notes=(*data.notes, *sources.notes)))
+    else:
+        sample = _sample_of_sessions(sources, columns, pool, progress, mapper)
+    for_screen, for_files = sources.shortener(for_files=False), sources.shortener(for_files=True)
+    return replace(
+        sample,
+        data=replace(sample.data, notes=tuple(map(for_files, sample.data.notes))),
+        warnings=list(map(for_screen, sample.warnings)),
+        warnings_for_files=list(map(for_files, sample.warnings)),
+    )
+
+
+def sample_of_frame(frame: pd.DataFrame, columns: Columns) -> Sample:
+    """Read a DataFrame as another lab's table."""
+    return _sample_of_tables("A table", read_table(frame, columns))
+
+
+def _sample_of_tables(title: str, data: StudyData) -> Sample:
+    people, warnings = people_of(data, pool=False)
+    return Sample(title, data, people, warnings, warnings_for_files=warnings)
+
+
+def _sample_of_sessions(
+    sources: Sources, columns: Columns, pool: bool, progress: Progress, mapper: Mapper
+) -> Sample:
+    if flag := next(replace(columns, covariate=()).words(), None):
+        raise TwigsnapError(
+            "flag_not_for_sessions",
+            f"{flag} is for other people's tables, and these are twigsnap sessions. Leave it "
+            "out; to choose among sessions, give their folders.",
+            flag=flag,
+        )
+    read = read_sessions(sources, progress, mapper, columns.covariate)
+    sessions, of_simulated = without_simulated(read)
+    sessions = sorted(sessions, key=attrgetter("manifest.participant", "manifest.session"))
+    data = _with_covariates(study_data(sessions), sessions, columns.covariate)
+    people, of_pooling = people_of(data, pool)
+    first = next((person for person in people if person.in_sample), people[0])
+    title = f"Protocol “{sessions[first.row_numbers[0]].manifest.protocol.name}”"
+    pooled = [sessions[row] for person in people if person.in_sample for row in person.row_numbers]
+    warnings = [*sources.warnings, *of_simulated, *of_pooling]
+    warnings += [*rewording_warnings(pooled), *question_warnings(sessions)]
+    return Sample(title, data, people, warnings, sessions)
+
+
+def read_sessions(
+    sources: Sources,
+    progress: Progress = no_progress,
+    mapper: Mapper = map,
+    covariates: Collection[str] = (),
+) -> list[Session]:
+    """Return the sessions with what the lab's lists say of them, and add to `sources.warnings`."""
+    judged = _with_verdicts(sources.load_sessions(progress, mapper))
+    sessions, warnings = with_lists(judged, sources.lists, covariates)
+    sources.warnings += warnings
+    return sessions
+
+
+def _with_verdicts(sessions: Sequence[Session]) -> list[Session]:
+    """Mark the sessions that the rules exclude, where another could describe the same person."""
+    people = sessions_by_person(sessions).values()
+    in_doubt = [session for sat in people if _may_disagree(sat) for session in sat]
+    excluded = {session.origin for session in in_doubt if judge(session).excluded}
+    return [
+        replace(session, breaks_rules=True) if session.origin in excluded else session
+        for session in sessions
+    ]
+
+
+def _may_disagree(sessions: Sequence[Session]) -> bool:
+    """Tell whether two of a person's sessions can answer one question. Judging them is slow."""
+    stored = [session.manifest for session in sessions]
+    forms = {
+        (manifest.group, manifest.protocol.items, manifest.protocol.visit_names)
+        for manifest in stored
+    }
+    is_repeated = len({manifest.visit for manifest in stored}) < len(stored)
+    return len(forms) > 1 or (is_repeated and bool(stored[0].protocol.items))
+
+
+def _with_covariates(
+    data: StudyData, sessions: Sequence[Session], asked: Sequence[str]
+) -> StudyData:
+    """Name the answers that --covariate asks for, once each is seen to hold numbers."""
+    if not asked:
+        return data
+    values = {
+        name: {row.answers.get(name) for row in data.participants} - {None}
+        for name in describe_answers(sessions)
+    }
+    numeric = [
+        name
+        for name, given in values.items()
+        if given and not any(isinstance(value, str) for value in given)
+    ]
+    by_key = {plain(name): name for name in numeric}
+    for name in asked:
+        if plain(name) not in by_key:
+            raise TwigsnapError(
+                "unknown_covariate",
+                f"The covariate {name} names no column of numbers.{near_match(name, numeric)} It "
+                "must be a column of participants.tsv, or an item or score of the protocol, unless "
+                "the protocol keeps that private. An export holds only the columns that were "
+                "shared.",
+                column=name,
+            )
+    names = tuple(by_key[plain(name)] for name in asked)
+    # An item that adds to a score is otherwise not tested by itself.
+    rows = (
+        replace(row, summed_items=row.summed_items.difference(names)) for row in data.participants
+    )
+    return replace(data, participants=tuple(rows), covariates=names)
