@@ -15,7 +15,7 @@ import numpy as np
 
 from analysis import analyze
 from analysis.power.plan import make_plan
-from analysis.power.studies import power_table
+from analysis.power.table import power_table
 from experiment.protocol.loading import Materials
 from experiment.protocol.presets import preset
 from experiment.run.simulating import simulate_study
@@ -27,10 +27,12 @@ MEASURES = ("shift_power", "area_power", "auc", "group_auc_half_width")
 
 
 def batched(population, people, studies):
+    """Return the row of the power table for studies of that size."""
     return power_table(make_plan(PROTOCOL, population, [people], [TRIALS], studies)).iloc[0]
 
 
 def whole_study(seed):
+    """Return the `MEASURES` of one study that is written to disk and analysed."""
     with tempfile.TemporaryDirectory() as data:
         list(simulate_study(Materials.of(PROTOCOL), Path(data), FEW_PEOPLE, seed, SMALL_SHIFT))
         group = analyze(data).to_dict()["group"]

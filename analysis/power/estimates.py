@@ -1,133 +1,196 @@
-"""What the analysis would make of each simulated listener, and of each study of them."""
+"""What the analysis would make of each simulated person, by its own rules, fits and tests."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.power.block_counts import BlockCounts, SimulatedCounts
+from analysis.power.design import Design, PlannedTest
 from analysis.stats import batch
-from analysis.stats.result import Z_95
-from analysis.stats.wald import wald_test
-from analysis.study.blocks import block_anova
-from analysis.study.counts import Counts
+from analysis.stats.bootstrap import refit
+from analysis.stats.factorial import wald_test
+from analysis.stats.likelihoods import Ratings
+from analysis.stats.newton import EQUAL_VARIANCE_ANGLE
+from analysis.study.condition_tests import block_anova
+from analysis.study.crossing import CONDITION
 from analysis.study.exclusions import breaks_answer_rules
-from analysis.study.roc import is_fitted_on_ratings
-from analysis.study.sensitivity import ALPHA
-from experiment.protocol.model import Protocol
+from analysis.study.trials import Counts, d_primes
+from experiment.simulation.batches import BlockCounts, VisitCounts
 from experiment.simulation.listeners import Floats
-from experiment.tasks import TASKS
 
 
-class PersonEstimates(NamedTuple):
-    """Each is [..., person], and NaN for someone who is excluded or has no such estimate."""
+class People(NamedTuple):
+    """The estimates of many people, who lie along the first axis. NaN is no estimate.
+
+    c and d' have a second axis with the design's cells, and the threshold one with its visits.
+    """
 
     excluded: NDArray[np.bool_]
+    """Whether any of their sessions is."""
     c: Floats
-    """With a last axis of conditions."""
+    c_se: Floats
+    d_prime: Floats
+    d_prime_se: Floats
+    threshold_db: Floats
+    threshold_db_se: Floats
     auc: Floats
     auc_se: Floats
+    comparable_auc: Floats
+    """The AUC that the area theorem sets beside their accuracy on the pairs."""
     accuracy: Floats
-    """On the two-interval trials."""
-    shifts: Floats
-    """1 if their own criterion shift is clear, and otherwise 0."""
+    shift_p: Floats
+    """The p of their own criterion shift, within the first part that has several conditions."""
+
+    @classmethod
+    def joined(cls, batches: Sequence[Self]) -> Self:
+        return cls._make(map(np.concatenate, zip(*batches, strict=True)))
+
+    def take(self, index: NDArray[np.intp] | NDArray[np.bool_]) -> Self:
+        return self._make(column[index] for column in self)
 
 
-def condition_outcomes(simulated: SimulatedCounts, protocol: Protocol) -> Counts:
-    """[outcome, person, condition]."""
-    return np.stack(list(map(_outcome_counts, _by_condition(simulated.blocks, protocol))), -1)
+def estimate_people(design: Design, sessions: Sequence[VisitCounts]) -> People:
+    """Estimate each person from their sessions, of which there is one for each visit."""
+    session_at = dict(zip(design.visits, sessions, strict=True))
+    blocks = [_blocks_of(session_at[cell.visit], cell.condition.name) for cell in design.cells]
+    outcomes = np.stack([_outcome_counts(of_cell) for of_cell in blocks], -1)
+    visit_of_cell = np.array([design.visits.index(cell.visit) for cell in design.cells])
+    is_out = np.stack(
+        [_is_excluded(design, visit, session, outcomes) for visit, session in session_at.items()],
+        -1,
+    )
+    # An excluded session counts for nothing, and the person's other sessions still do.
+    is_kept = ~is_out[:, visit_of_cell]
+    outcomes = outcomes * is_kept
+    rates, by_rule = (
+        batch.rates(*outcomes),
+        d_primes(outcomes, [cell.rule for cell in design.cells]),
+    )
+    auc, auc_se, comparable_auc = _areas(design, blocks, outcomes)
+    with_roc = np.unique(visit_of_cell[design.roc_part]).tolist()
+    thresholds_db = np.transpose([session.thresholds_db for session in sessions])
+    return People(
+        excluded=is_out.any(-1),
+        c=rates.c,
+        c_se=rates.d_prime_se / 2,
+        d_prime=by_rule.d_prime,
+        d_prime_se=by_rule.d_prime_se,
+        threshold_db=np.where(is_out, np.nan, thresholds_db),
+        threshold_db_se=np.transpose([session.threshold_sds_db for session in sessions]),
+        auc=auc,
+        auc_se=auc_se,
+        comparable_auc=comparable_auc,
+        accuracy=_pair_accuracy([sessions[visit] for visit in with_roc], is_out[:, with_roc]),
+        shift_p=_shift_p(design, blocks, outcomes),
+    )
 
 
-def is_excluded(
-    simulated: SimulatedCounts, outcomes: Counts, protocol: Protocol
+def p_alone(design: Design, people: People, test: PlannedTest) -> Floats:
+    """Return each person's p for an effect within them, as a study of a few observers tests it."""
+    is_shift = design.shift_test is not None and test.name == design.shift_test.name
+    if is_shift and not design.has_unlike_conditions:
+        return people.shift_p
+    values, errors = (
+        getattr(people, name)[:, test.table.places] for name in (test.measure, f"{test.measure}_se")
+    )
+    return wald_test(values, errors, test.table.sizes, test.factors)[2]
+
+
+def _blocks_of(session: VisitCounts, condition: str) -> list[BlockCounts]:
+    return [
+        counted
+        for counted in session.blocks
+        if counted.block.is_of_condition and counted.block.condition.name == condition
+    ]
+
+
+def _is_excluded(
+    design: Design, visit: str | None, session: VisitCounts, outcomes: Counts
 ) -> NDArray[np.bool_]:
-    breaks_rules = breaks_answer_rules(_presses(simulated.blocks), outcomes, protocol.exclusions)
-    return simulated.staircase_failed | breaks_rules
+    """Apply the rules on keys, d' and the staircase. Those on time have nothing to judge here."""
+    blocks = session.blocks
+    keys = list(dict.fromkeys(answer.key for counted in blocks for answer in counted.answers))
+    presses = np.zeros((outcomes.shape[1], len(blocks), len(keys)), int)
+    for place, counted in enumerate(blocks):
+        key_places = [keys.index(answer.key) for answer in counted.answers]
+        presses[:, place, key_places] = counted.counts.sum(1)
+    places = [place for place, cell in enumerate(design.cells) if cell.visit == visit]
+    d_prime_rules = [design.cells[place].rule for place in places]
+    breaks_rules = breaks_answer_rules(
+        presses, outcomes[..., places], design.protocol.exclusions, d_prime_rules
+    )
+    return session.staircase_failed | breaks_rules
 
 
-def estimate_people(simulated: SimulatedCounts, protocol: Protocol) -> PersonEstimates:
-    conditions = _by_condition(simulated.blocks, protocol)
-    outcomes = condition_outcomes(simulated, protocol)
-    in_design = [each for blocks in conditions for each in blocks]
-    steps = max(TASKS[each.block.task].rating_steps(protocol) for each in in_design)
-    if is_fitted_on_ratings(steps > 0, len(conditions)):
-        fits = batch.fit_rating_roc(*_rating_counts(in_design, steps))
-    else:
-        fits = batch.fit_roc(*outcomes)
-    accuracy = np.full_like(fits.auc, np.nan)
-    if pairs := [each for each in simulated.blocks if TASKS[each.block.task].intervals == 2]:
-        hits, misses, false_alarms, rejections = _outcome_counts(pairs)
-        accuracy = (hits + rejections) / (hits + misses + false_alarms + rejections)
-    excluded = is_excluded(simulated, outcomes, protocol)
-    shifts = own_shifts(simulated, outcomes, protocol)
-    estimates = batch.rates(*outcomes).c, fits.auc, fits.auc_se, accuracy, shifts
-    for each in estimates:
-        each[excluded] = np.nan
-    return PersonEstimates(excluded, *estimates)
+def _areas(
+    design: Design, blocks: Sequence[Sequence[BlockCounts]], outcomes: Counts
+) -> tuple[Floats, Floats, Floats]:
+    """Return the equal-variance AUC, its standard error, and the AUC for the area theorem."""
+    shown = design.roc_shown
+    if shown is None:
+        nothing = np.full(outcomes.shape[1], np.nan)
+        return nothing, nothing, nothing
+    if not design.is_fitted_on_ratings:
+        fits = batch.fit_roc(*outcomes[..., design.roc_part])
+        return fits.auc, fits.auc_se, fits.auc
+    (place,) = design.roc_part
+    is_kept = outcomes[..., place].any(0)
+    ratings = _rating_counts(blocks[place], shown.rating_steps) * is_kept[:, None]
+    fits = batch.fit_rating_roc(*ratings)
+    if design.no_area_reason or not shown.has_unequal_spreads:
+        return fits.auc, fits.auc_se, fits.auc
+    # Unequal spreads bias that fit, so the theorem is tested on the one with sigma free.
+    free = np.full_like(fits.auc, np.nan)
+    tables = Ratings(ratings[:, is_kept].transpose(0, 2, 1).astype(float))
+    aucs, is_at_limit = refit(tables, EQUAL_VARIANCE_ANGLE)
+    free[is_kept] = np.where(is_at_limit, np.nan, aucs)
+    return fits.auc, fits.auc_se, free
 
 
-def estimate_studies(people: PersonEstimates, margin: float) -> dict[str, Floats]:
-    """One value per study of [study, person]. A test that cannot be made has not succeeded."""
-    group, half_widths = batch.mean(people.auc), Z_95 * people.auc_se
-    fitted = (~np.isnan(half_widths)).sum(-1)
-    is_equivalent = batch.equivalence(people.auc, people.accuracy, margin).equivalent
-    return {
-        "shift_power": np.asarray(batch.repeated_anova(people.c).p < ALPHA, float),
-        "area_power": np.asarray(is_equivalent, float),
-        "auc": group.mean,
-        "group_auc_half_width": (group.high - group.low) / 2,
-        "person_auc_half_width": np.nansum(half_widths, -1) / np.where(fitted, fitted, np.nan),
-        "excluded_share": people.excluded.mean(-1),
-        "unfitted_share": (np.isnan(people.auc) & ~people.excluded).mean(-1),
-        "people_shifting": np.nansum(people.shifts, -1),
-        "people_tested": (~people.excluded).sum(-1),
-    }
+@np.errstate(invalid="ignore")  # Someone with no pairs has no accuracy.
+def _pair_accuracy(sessions: Sequence[VisitCounts], is_out: NDArray[np.bool_]) -> Floats:
+    outcomes = np.zeros((4, len(is_out)))
+    for session, is_excluded in zip(sessions, is_out.T, strict=True):
+        if pairs := [counted for counted in session.blocks if counted.block.is_pairs]:
+            outcomes += _outcome_counts(pairs) * ~is_excluded
+    hits, _, _, rejections = outcomes
+    return np.asarray((hits + rejections) / outcomes.sum(0))
 
 
-def own_shifts(simulated: SimulatedCounts, outcomes: Counts, protocol: Protocol) -> Floats:
-    """As the analysis judges one person: by their counts, and by any repeated blocks."""
-    if len(conditions := _by_condition(simulated.blocks, protocol)) < 2:
-        return np.zeros(outcomes.shape[1])
-    rates = batch.rates(*outcomes)
-    p = wald_test(rates.c, rates.d_prime_se / 2, {"condition": len(conditions)}, ["condition"])[2]
-    places = np.repeat(np.arange(len(conditions)), list(map(len, conditions)))
-    if len(places) > len(conditions):
-        counts = np.stack([_outcome_counts([each]) for own in conditions for each in own], -1)
-        p = np.fmax(p, block_anova(counts.astype(float), places)[3])
-    return np.asarray(p < ALPHA, float)
-
-
-def _by_condition(counted: Sequence[BlockCounts], protocol: Protocol) -> list[list[BlockCounts]]:
-    """The one-interval blocks that share their factors, in the order of the protocol."""
-    single = [each for each in counted if TASKS[each.block.task].intervals == 1]
-    places = dict.fromkeys(tuple(block.factors.items()) for block in protocol.blocks())
-    groups = ([each for each in single if each.block.factors == dict(at)] for at in places if at)
-    return [blocks for blocks in groups if blocks]
+def _shift_p(design: Design, blocks: Sequence[Sequence[BlockCounts]], outcomes: Counts) -> Floats:
+    """Return the larger p of the test on a person's counts and the test against their blocks."""
+    part = next((part for part in design.parts if len(part) > 1), None)
+    if part is None:
+        return np.full(outcomes.shape[1], np.nan)
+    rates = batch.rates(*outcomes[..., part])
+    p = wald_test(rates.c, rates.d_prime_se / 2, {CONDITION: len(part)}, [CONDITION])[2]
+    condition_of_block = np.repeat(np.arange(len(part)), [len(blocks[place]) for place in part])
+    if len(condition_of_block) > len(part):
+        counts = [_outcome_counts([counted]) for place in part for counted in blocks[place]]
+        p = np.fmax(p, block_anova(np.stack(counts, -1).astype(float), condition_of_block)[3])
+    return p
 
 
 def _outcome_counts(blocks: Sequence[BlockCounts]) -> Counts:
-    """[hit/miss/false alarm/correct rejection, person]. A scale's middle counts as not yes."""
-    yes = sum(each.counts @ [a.response == "yes" for a in each.answers] for each in blocks)
-    other = sum(each.counts.sum(-1) for each in blocks) - yes
+    """Return hits, misses, false alarms and correct rejections, as [outcome, person].
+
+    The middle of an odd scale counts as not yes.
+    """
+    yes = sum(
+        counted.counts @ [answer.response == "yes" for answer in counted.answers]
+        for counted in blocks
+    )
+    other = sum(counted.counts.sum(-1) for counted in blocks) - yes
     (false_alarms, hits), (rejections, misses) = np.transpose(yes), np.transpose(other)
     return np.array([hits, misses, false_alarms, rejections])
 
 
 def _rating_counts(blocks: Sequence[BlockCounts], steps: int) -> Counts:
-    """[noise/signal, person, rating], upward from sure noise."""
+    """Return counts as [noise or signal, person, rating], upward from sure noise."""
     counts = np.zeros((len(blocks[0].counts), 2, steps), int)
-    for each in blocks:
-        for place, answer in enumerate(each.answers):
+    for counted in blocks:
+        for place, answer in enumerate(counted.answers):
             if answer.rating is not None:
-                counts[..., answer.rating - 1] += each.counts[..., place]
+                counts[..., answer.rating - 1] += counted.counts[..., place]
     return counts.swapaxes(0, 1)
-
-
-def _presses(blocks: Sequence[BlockCounts]) -> Counts:
-    """[person, block, key]."""
-    keys = list(dict.fromkeys(answer.key for each in blocks for answer in each.answers))
-    presses = np.zeros((len(blocks[0].counts), len(blocks), len(keys)), int)
-    for place, each in enumerate(blocks):
-        presses[:, place, [keys.index(answer.key) for answer in each.answers]] = each.counts.sum(1)
-    return presses

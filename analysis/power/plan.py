@@ -1,41 +1,66 @@
-"""Which study sizes to simulate, and which questions a protocol can answer."""
+"""What to simulate: the sizes of study, the listeners, and the user's own hypothesis if any."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic import ValidationError
 
+from analysis.power.design import GROUP, VISIT, Design, PlannedTest
 from experiment.errors import TwigsnapError
-from experiment.protocol.model import Protocol
-from experiment.protocol.study_rules import MAX_SESSION_TRIALS
+from experiment.protocol.model import MAX_SESSION_TRIALS, Protocol
+from experiment.simulation.effects import Effect, effect_values, with_values
+from experiment.simulation.habits import Habits
 from experiment.simulation.listeners import Population
-from experiment.tasks import TASKS
 
 MAX_SIZES = 8
 MAX_PARTICIPANTS = 500
 MIN_STUDIES, MAX_STUDIES = 10, 100_000
 MAX_SIMULATED_TRIALS = 1_000_000_000
+USUAL_POWER = 0.8
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    """What the user expects, the tests that would show it, and the power that they should have."""
+
+    effects: tuple[Effect, ...]
+    tests: tuple[PlannedTest, ...]
+    target_power: float
+    typed: str
+    """The effects as they were given, for the files."""
 
 
 @dataclass(frozen=True)
 class Plan:
-    protocol: Protocol
+    """Everything that a power table depends on."""
+
+    design: Design
     population: Population
+    habits: Habits
     participants: tuple[int, ...]
+    """The sizes of study to try, counted over all groups."""
     variants: tuple[Protocol, ...]
     """The protocol at each length."""
     studies: int
     seed: int
+    hypothesis: Hypothesis | None = None
+    """Without one, the table is an overview of the report's main questions, for one group."""
 
     @property
-    def tests_shift(self) -> bool:
-        return len(self.protocol.conditions) > 1
+    def protocol(self) -> Protocol:
+        return self.design.protocol
 
     @property
-    def tests_area(self) -> bool:
-        return two_interval_trials(self.protocol) > 0 and not self.protocol.has_unequal_spreads
+    def turns(self) -> int:
+        """How many times each listener comes in a pool, with their luck on other visits."""
+        return len(self.design.visits) if self.hypothesis else 1
+
+    def assumed(self, group: str | None, visit: str | None) -> tuple[Population, Habits]:
+        """Return what is assumed of a group's listeners at a visit."""
+        effects = self.hypothesis.effects if self.hypothesis else ()
+        return with_values(self.population, self.habits, effect_values(effects, group, visit))
 
 
 def make_plan(
@@ -45,84 +70,166 @@ def make_plan(
     trials: Sequence[int] = (),
     studies: int = 1000,
     seed: int | None = None,
+    habits: Habits | None = None,
 ) -> Plan:
-    """`trials` are scored trials per condition: by default half, all and twice the protocol's."""
-    require_one_task(protocol, "This protocol")
-    if any(
-        len(protocol.at_visit(each).conditions) < len(protocol.conditions)
-        for each in counted_visits(protocol)
-    ):
-        raise TwigsnapError(
-            "TODO",
-            "power plans one session with every condition, and this protocol spreads them over "
-            "visits. Try the study with twigsnap simulate and twigsnap analyze.",
-        )
+    """Check the sizes, and plan an overview of one group.
+
+    `trials` are scored trials per condition: by default half, all and twice the protocol's. One
+    visit is simulated if every visit has every condition, and otherwise all that count.
+    """
     if not 1 <= len({*participants}) <= MAX_SIZES or len({*trials}) > MAX_SIZES:
-        raise TwigsnapError(
-            "TODO", f"--participants and --trials each take 1 to {MAX_SIZES} numbers."
-        )
+        problem = f"--participants and --trials each take 1 to {MAX_SIZES} numbers."
+        raise TwigsnapError("too_many_sizes", problem, most=MAX_SIZES)
     for count in participants:
-        if not 1 <= count <= MAX_PARTICIPANTS:
-            raise TwigsnapError(
-                "TODO", f"--participants must be from 1 to {MAX_PARTICIPANTS}, not {count}."
-            )
-    if not MIN_STUDIES <= studies <= MAX_STUDIES:
-        raise TwigsnapError(
-            "TODO", f"--studies must be from {MIN_STUDIES} to {MAX_STUDIES}, not {studies}."
-        )
+        _require_within("--participants", count, 1, MAX_PARTICIPANTS)
+    _require_within("--studies", studies, MIN_STUDIES, MAX_STUDIES)
+    visits = _counted_visits(protocol)
+    if protocol.counted_session_sizes == [len(protocol.conditions)]:
+        visits = visits[:1]
     variants = [_with_trials(protocol, count) for count in sorted({*trials})] or _around(protocol)
-    total = studies * max(participants) * sum(map(trials_per_person, variants))
-    if total > MAX_SIMULATED_TRIALS:
+    per_person = sum(trials_per_person(variant, visits) for variant in variants)
+    if (total := studies * max(participants) * per_person) > MAX_SIMULATED_TRIALS:
         raise TwigsnapError(
-            "TODO",
+            "too_much_to_simulate",
             f"That is {total:,} simulated trials, and the limit is {MAX_SIMULATED_TRIALS:,}. "
             "Ask for fewer --studies, --participants or --trials.",
+            trials=total,
+            most=MAX_SIMULATED_TRIALS,
         )
-    sizes = tuple(sorted({*participants}))
-    seed = protocol.seed if seed is None else seed
-    return Plan(protocol, population, sizes, tuple(variants), studies, seed)
+    return Plan(
+        design=Design(protocol, (None,), visits),
+        population=population,
+        habits=habits or Habits(),
+        participants=tuple(sorted({*participants})),
+        variants=tuple(variants),
+        studies=studies,
+        seed=protocol.seed if seed is None else seed,
+    )
 
 
-def counted_visits(protocol: Protocol) -> list[str | None]:
-    """One, with no name, if the protocol has none."""
-    return [each.name for each in protocol.visits if not each.practice] or [None]
+def with_hypothesis(
+    plan: Plan, effects: Sequence[Effect], target_power: float | None, typed: str = ""
+) -> Plan:
+    """Return the plan over all groups and visits, with the tests that the effects call for.
+
+    With no effect, the hypothesis is that the conditions do what they were designed to do.
+    """
+    protocol, target = plan.protocol, USUAL_POWER if target_power is None else target_power
+    target = target / 100 if 50 <= target < 100 else target
+    if not 0.5 <= target < 1:
+        problem = f"--target-power must be from 0.5 to under 1, such as 0.8, and not {target:g}."
+        raise TwigsnapError("flag_out_of_range", problem, flag="--target-power")
+    design = Design(protocol, protocol.group_names or (None,), _counted_visits(protocol))
+    tests = [test for effect in effects for test in _tests_of(effect, design)]
+    by_name = {test.name: test for test in tests or _tests_of_conditions(design)}
+    groups = len(design.groups)
+    for count in plan.participants if groups > 1 else ():
+        if count % groups or count < 2 * groups:
+            fitting = groups * max(2, -(-count // groups))
+            raise TwigsnapError(
+                "unequal_groups",
+                f"--participants counts all {groups} groups together, and {count} does not make "
+                f"equal groups of two or more. Try {fitting}.",
+                fitting=fitting,
+            )
+    for effect in effects:
+        with_values(plan.population, plan.habits, effect.values)  # Refuses a value out of range.
+    hypothesis = Hypothesis(tuple(effects), tuple(by_name.values()), target, typed)
+    return replace(plan, design=design, hypothesis=hypothesis)
 
 
-def require_one_task(protocol: Protocol, whose: str) -> None:
-    if any((e.task, e.stimuli) != (protocol.task, protocol.stimuli) for e in protocol.variants):
+def _tests_of_conditions(design: Design) -> list[PlannedTest]:
+    """Return the shift's test and that of d', without a shift that the payoffs do not ask for."""
+    if design.shift_test is None:
+        raise _no_shift()
+    if design.sensitivity_test is None:
+        return [design.shift_test]
+    if not has_several_betas(design.protocol):
+        return [design.sensitivity_test]
+    return [design.shift_test, design.sensitivity_test]
+
+
+def _tests_of(effect: Effect, design: Design) -> Iterator[PlannedTest]:
+    """Yield the test that would show each value that the effect sets."""
+    protocol = design.protocol
+    between = (GROUP,) if effect.where & {*protocol.group_names} else ()
+    visit = next((name for name in protocol.visit_names if name in effect.where), None)
+    if visit and (visit not in design.visits or len(design.visits) < 2):
         raise TwigsnapError(
-            "TODO",
-            f"{whose} has conditions with a task, levels or sounds of their own, which power does "
-            "not model. Try the study with twigsnap simulate and twigsnap analyze.",
+            "visit_not_tested",
+            f"--effect: a change at '{visit}' needs that visit and another to count, and "
+            "practice visits do not.",
+            visit=visit,
         )
+    for field in effect.values:
+        if field == "threshold_db" and protocol.levels.staircase_trials:
+            # The levels follow the staircase, which keeps d' the same.
+            factors = (*between, VISIT) if visit else between
+            yield PlannedTest("threshold_db", factors, design.visit_table)
+            continue
+        within = design.factors_of_visit(visit) if visit else ()
+        if visit and not within:
+            raise TwigsnapError(
+                "visit_not_tested",
+                f"--effect: the analysis compares only visits that share conditions, and would "
+                f"leave '{visit}' out.",
+                visit=visit,
+            )
+        if field != "shift_fraction":
+            yield PlannedTest("d_prime", (*between, *within), design.table)
+        elif design.shift_factor is None:
+            raise _no_shift()
+        else:
+            factors = tuple(dict.fromkeys((*between, *within, design.shift_factor)))
+            yield PlannedTest("c", factors, design.table)
+
+
+def _no_shift() -> TwigsnapError:
+    problem = "This protocol has one condition to compare, so it has no criterion shift to test."
+    return TwigsnapError("no_shift_to_test", problem)
+
+
+def has_several_betas(protocol: Protocol) -> bool:
+    """Return whether the conditions' payoffs or priors call for different criteria."""
+    return len({round(condition.optimal_beta, 9) for condition in protocol.conditions}) > 1
 
 
 def parse_counts(lists: Sequence[str], flag: str) -> list[int]:
+    """Return the numbers in a flag's values, which commas, semicolons or spaces may separate."""
     words = re.findall(r"[^,;\s]+", " ".join(lists))
-    if (lists and not words) or not all(re.fullmatch(r"[1-9][0-9]{0,8}", each) for each in words):
+    if (lists and not words) or not all(re.fullmatch(r"[1-9][0-9]{0,8}", word) for word in words):
         raise TwigsnapError(
-            "TODO",
+            "malformed_counts",
             f"{flag} takes whole numbers above 0 with commas between them, such as 12,24,36, "
             f"not '{','.join(lists)}'.",
+            flag=flag,
         )
-    return [int(each) for each in words]
+    return [int(word) for word in words]
+
+
+def _require_within(flag: str, value: int, low: int, high: int) -> None:
+    if not low <= value <= high:
+        problem = f"{flag} must be from {low} to {high}, not {value}."
+        raise TwigsnapError("flag_out_of_range", problem, flag=flag, low=low, high=high)
+
+
+def _counted_visits(protocol: Protocol) -> tuple[str | None, ...]:
+    """Return the visits that are not practice. A protocol without visits has one, unnamed."""
+    return tuple(visit.name for visit in protocol.visits if not visit.practice) or (None,)
 
 
 def trials_per_condition(protocol: Protocol) -> int:
     return protocol.trials.blocks_per_condition * protocol.trials.scored_per_block
 
 
-def two_interval_trials(protocol: Protocol) -> int:
-    """The scored ones."""
-    return sum(each.scored_trials for each in protocol.blocks() if TASKS[each.task].intervals == 2)
-
-
-def trials_per_person(protocol: Protocol) -> int:
-    return protocol.scored_trials + protocol.levels.staircase_trials
+def trials_per_person(protocol: Protocol, visits: Sequence[str | None]) -> int:
+    """Return how many trials are simulated at these visits: the scored ones and the staircase."""
+    sessions = map(protocol.at_visit, visits)
+    return sum(session.scored_trials + session.levels.staircase_trials for session in sessions)
 
 
 def _around(protocol: Protocol) -> list[Protocol]:
-    """Half and twice the length are left out where they make no valid protocol."""
+    """Return the protocol at half, all and twice its length, where those are valid."""
     counts, variants = protocol.trials, []
     for per_block in (counts.scored_per_block * halves // 2 for halves in (1, 2, 4)):
         with suppress(TwigsnapError):
@@ -131,31 +238,32 @@ def _around(protocol: Protocol) -> list[Protocol]:
 
 
 def _with_trials(protocol: Protocol, trials: int) -> Protocol:
-    """The same blocks, longer or shorter, with the two-interval trials in proportion."""
+    """Return the same blocks, longer or shorter, with the two-interval pairs in proportion."""
     blocks, pairs = protocol.trials.blocks_per_condition, protocol.trials.two_interval
     if trials % blocks:
+        fitting = (trials // blocks + 1) * blocks
         raise TwigsnapError(
-            "TODO",
+            "trials_do_not_divide",
             f"--trials {trials} does not divide into a condition's {blocks} blocks. "
-            f"Give a multiple of {blocks}, such as {(trials // blocks + 1) * blocks}.",
+            f"Give a multiple of {blocks}, such as {fitting}.",
+            fitting=fitting,
         )
-    settings = protocol.model_dump()
+    settings, usual = protocol.model_dump(), trials_per_condition(protocol)
     step = 4 if protocol.trials.two_interval_order == "split" else 1
-    steps = max(1, round(pairs * trials / trials_per_condition(protocol) / step))
+    steps = max(1, round(pairs * trials / usual / step))
     settings["trials"] |= {
         "scored_per_block": trials // blocks,
-        "two_interval": pairs and step * steps,
+        "two_interval": step * steps if pairs else 0,
     }
     try:
         return Protocol.model_validate(settings)
     except ValidationError as error:
-        own = trials_per_condition(protocol)
-        remedy = (
-            "too few: every block needs both kinds of trial. Give more"
-            if trials < own
-            else f"too many: a session holds {MAX_SESSION_TRIALS} trials at most, with 5000 in a "
-            "block. Give fewer"
-        )
-        raise TwigsnapError(
-            "TODO", f"--trials {trials} is {remedy}; the protocol has {own}."
-        ) from error
+        kind, why = "too_few_trials", "too few: every block needs both kinds of trial. Give more"
+        if trials >= usual:
+            kind = "too_many_trials"
+            why = (
+                f"too many: a session holds {MAX_SESSION_TRIALS} trials at most, with 5000 in a "
+                "block. Give fewer"
+            )
+        problem = f"--trials {trials} is {why}; the protocol has {usual}."
+        raise TwigsnapError(kind, problem, trials=trials) from error

@@ -1,90 +1,179 @@
-"""A large pool of simulated listeners, from which studies of any size are drawn."""
+"""A pool of simulated people, and the studies that are drawn from it and tested.
+
+For an overview, the pool has enough people to deal every study its own. A hypothesis needs studies
+of up to 500 people, to find the smallest that will do, so these are drawn with replacement.
+"""
 
 from collections.abc import Iterator
-from functools import partial
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
+from numpy.typing import NDArray
 
-from analysis.power.block_counts import simulate_listeners
-from analysis.power.estimates import condition_outcomes, is_excluded, own_shifts
-from analysis.power.hypothesis import Hypothesis
-from analysis.power.plan import Plan, trials_per_condition
-from analysis.sources import Progress
-from analysis.stats import batch
+from analysis.power.design import GROUP, PlannedTest
+from analysis.power.estimates import People, estimate_people, p_alone
+from analysis.power.pending import effect_p
+from analysis.power.plan import MAX_PARTICIPANTS, Plan, trials_per_condition, trials_per_person
+from analysis.sources import Progress, no_progress
+from analysis.study.sensitivity import ALPHA
 from experiment.protocol.model import Protocol
+from experiment.simulation.batches import VisitCounts, simulate_visit
+from experiment.simulation.habits import Habits
 from experiment.simulation.listeners import Floats, Population
-from experiment.workers import map_in_parallel
+from experiment.workers import process_pool
 
-_PER_BATCH, _PER_STUDY, _FEWEST, _MOST = 250, 4, 500, 20_000
-_BATCHES_PER_WORKER = 15
+_TRIALS_PER_BATCH, _PEOPLE_PER_BATCH = 100_000, 1000
+_BATCHES_PER_WORKER = 15  # With fewer, starting a process costs more than it saves.
+# The people in each group of a pool that is drawn from with replacement.
+_PER_STUDY, _FEWEST, _MOST = 4, 500, 20_000
+_NUMBERS_AT_ONCE, _PEOPLE_AT_ONCE = 2_000_000, 200_000
 
-Pool = dict[str, Floats]
-"""Each measure and its standard error, as [group, person, visit, condition]. NaN is excluded."""
+
+@dataclass(frozen=True)
+class Pool:
+    """The people of each group, at one length of the protocol."""
+
+    plan: Plan
+    protocol: Protocol
+    groups: list[People]
+
+    @cached_property
+    def kept(self) -> list[NDArray[np.intp]]:
+        """The places in each group of those who are not excluded."""
+        return [np.flatnonzero(~people.excluded) for people in self.groups]
+
+    def dealt(self, size: int) -> NDArray[np.intp]:
+        """Return each study's own people, as places of [study, person]. Some may be excluded."""
+        places = np.arange(len(self.groups[0].excluded))
+        return places.reshape(-1, max(self.plan.participants))[:, :size]
+
+    def studies(self, per_group: int) -> Iterator[list[NDArray[np.intp]]]:
+        """Yield some studies at a time, as places of [study, person] in each group.
+
+        A smaller study is the first people of a larger one, so that power grows smoothly.
+        """
+        plan = self.plan
+        if plan.hypothesis is None:
+            yield [self.dealt(per_group)]
+            return
+        step = max(1, _NUMBERS_AT_ONCE // (MAX_PARTICIPANTS * len(plan.design.cells)))
+        for first in range(0, plan.studies, step):
+            shape = per_group, min(step, plan.studies - first)
+            yield [
+                np.random.default_rng([plan.seed, first, group]).choice(kept, shape).T
+                for group, kept in enumerate(self.kept)
+            ]
+
+    def studies_passing(self, test: PlannedTest, per_group: int) -> NDArray[np.bool_]:
+        """Return whether each study of this size shows the effect."""
+        tables = [getattr(people, test.measure)[:, test.table.places] for people in self.groups]
+        p = []
+        for places in self.studies(per_group):
+            drawn = [table[in_group] for table, in_group in zip(tables, places, strict=True)]
+            p.append(planned_p(np.stack(drawn, 1), test))
+        return np.asarray(np.concatenate(p) < ALPHA)
+
+    def people_passing(self, test: PlannedTest) -> NDArray[np.bool_]:
+        """Return whether each person of the first group shows the effect, when tested alone."""
+        people = self.groups[0]
+        return np.asarray((p_alone(self.plan.design, people, test) < ALPHA) & ~people.excluded)
+
+
+def planned_p(values: Floats, test: PlannedTest) -> Floats:
+    """Return the analysis's p for each study, from values of [study, group, person, cell].
+
+    Anyone who lacks a value is left out. A study with nothing to test by gets NaN.
+    """
+    studies, groups = values.shape[:2]
+    between = {GROUP: groups} if groups > 1 else {}
+    is_whole = ~np.isnan(values).any(-1)
+    p = np.full(studies, np.nan)
+    # Studies that are left with groups of the same sizes can be tested together.
+    sizes, pattern = np.unique(is_whole.sum(-1), axis=0, return_inverse=True)
+    for place, group_sizes in enumerate(sizes):
+        if group_sizes.min() > 1:
+            alike = pattern.ravel() == place
+            kept = values[alike][is_whole[alike]].reshape(alike.sum(), group_sizes.sum(), -1)
+            group_of_person = np.repeat(np.arange(groups), group_sizes)
+            p[alike] = effect_p(kept, group_of_person, between, test.table.sizes, test.factors)
+    return p
 
 
 class _Batch(NamedTuple):
-    protocol: Protocol
-    population: Population
+    variant: int
+    """Its place among the plan's lengths."""
+    first_study: int
+    first_listener: int
     listeners: int
-    """Which of the batches of listeners."""
-    sitting: int
+
+    @property
+    def pool(self) -> tuple[int, int]:
+        return self.variant, self.first_listener // _PEOPLE_AT_ONCE
 
 
-def pools(plan: Plan, hypothesis: Hypothesis, progress: Progress) -> Iterator[Pool]:
-    """One for each length of session.
+def simulate_pools(plan: Plan, progress: Progress = no_progress) -> Iterator[Pool]:
+    """Yield a pool for each length, or several if an overview's would take too much memory.
 
-    Chance must make no effect in the pool, or a large study would find it. So every group has the
-    same listeners and the same luck, and each run of luck falls on every visit in turn.
+    The people do not depend on how many processes share the work.
     """
-    visits = len(hypothesis.populations[0])
-    size = min(max(_PER_STUDY * plan.studies, _FEWEST), _MOST)
-    numbers = range(-(-size // (_PER_BATCH * visits)))
-    distinct = dict.fromkeys(each for own in hypothesis.populations for each in own)
-    batches = [
-        _Batch(protocol, population, number, sitting)
-        for protocol in plan.variants
-        for population in distinct
-        for sitting in range(visits)
-        for number in numbers
-    ]
-    done = map_in_parallel(partial(_run, plan.seed), batches, len(batches) // _BATCHES_PER_WORKER)
-    every = list(progress(done, len(batches), "Simulating"))
-    per_variant = len(every) // len(plan.variants)
-    for start in range(0, len(every), per_variant):
-        pool = {}
-        for name in every[0]:
-            values = np.concatenate([each[name] for each in every[start : start + per_variant]])
-            values = values.reshape(len(distinct), visits, -1, values.shape[-1])
-            pool[name] = _placed(dict(zip(distinct, values, strict=True)), hypothesis)
-            if name == "threshold_db" and visits > 1:
-                # A listener's sittings differ only by luck, which stands for the staircase's SD.
-                variances = pd.DataFrame(values.var(1, ddof=1)[..., 0].T).mean().to_numpy()
-                errors = np.broadcast_to(np.sqrt(variances)[:, None, None, None], values.shape)
-                pool[f"{name}_se"] = _placed(dict(zip(distinct, errors, strict=True)), hypothesis)
-        yield pool
+    batches = list(_batches(plan))
+    per_worker = max(2, _BATCHES_PER_WORKER // (len(plan.design.groups) * plan.turns))
+    with process_pool(per_worker) as mapper:
+        results = progress(mapper(partial(_simulate, plan), batches), len(batches), "Simulating")
+        done = zip(batches, results, strict=True)
+        for (variant, _), pairs in groupby(done, lambda pair: pair[0].pool):
+            by_group = zip(*(groups for _, groups in pairs), strict=True)
+            yield Pool(plan, plan.variants[variant], list(map(People.joined, by_group)))
 
 
-def _placed(sittings: dict[Population, Floats], hypothesis: Hypothesis) -> Floats:
-    """From [sitting, listener, condition]. Each listener comes once for each turn of the luck."""
-    return np.array(
-        [
-            np.stack([np.vstack([*np.roll(sittings[e], at, 0)]) for at, e in enumerate(own)], 1)
-            for own in hypothesis.populations
+def _batches(plan: Plan) -> Iterator[_Batch]:
+    """Yield batches of whole studies. Under a hypothesis, each listener counts as one."""
+    studies, size = plan.studies, max(plan.participants)
+    if plan.hypothesis:
+        people = min(max(_PER_STUDY * plan.studies, _FEWEST), _MOST)
+        studies, size = -(-people // plan.turns), 1
+    for variant, protocol in enumerate(plan.variants):
+        trials = trials_per_person(protocol, plan.design.visits)
+        step = max(1, min(_PEOPLE_PER_BATCH, _TRIALS_PER_BATCH // trials) // size)
+        for first in range(0, studies, step):
+            yield _Batch(variant, first, first * size, min(step, studies - first) * size)
+
+
+def _simulate(plan: Plan, batch: _Batch) -> list[People]:
+    """Return each group's people, who have sat every visit of the design.
+
+    Chance must make no effect in a pool that is reused, or a large study would find it. So every
+    group has the same listeners and the same luck, and each listener comes once for each visit,
+    with their runs of luck falling on the visits in turn.
+    """
+    protocol, visits = plan.variants[batch.variant], plan.design.visits
+    seed = [plan.seed, trials_per_condition(protocol), batch.first_study]
+    names = {
+        visit: tuple(condition.name for condition in protocol.at_visit(visit).conditions)
+        for visit in visits
+    }
+    # Visits with the same conditions, listeners and luck are simulated once.
+    first_alike = {conditions: visit for visit, conditions in reversed(names.items())}
+
+    @cache
+    def sit(population: Population, habits: Habits, visit: str | None, luck: int) -> VisitCounts:
+        rng = np.random.default_rng(seed)
+        listeners = [population.draw(protocol, rng) for _ in range(batch.listeners)]
+        if luck:
+            rng = np.random.default_rng([*seed, luck])
+        return simulate_visit(protocol, visit, listeners, habits, rng, batch.first_listener)
+
+    def people(group: str | None, turn: int) -> People:
+        sessions = [
+            sit(*plan.assumed(group, visit), first_alike[names[visit]], (at + turn) % len(visits))
+            for at, visit in enumerate(visits)
         ]
-    )
+        return estimate_people(plan.design, sessions)
 
-
-def _run(seed: int, wanted: _Batch) -> dict[str, Floats]:
-    protocol, who = wanted.protocol, np.random.default_rng([seed, wanted.listeners])
-    listeners = [wanted.population.draw(protocol, who) for _ in range(_PER_BATCH)]
-    luck = [seed, wanted.listeners, trials_per_condition(protocol), wanted.sitting]
-    simulated = simulate_listeners(protocol, listeners, np.random.default_rng(luck))
-    outcomes = condition_outcomes(simulated, protocol)
-    rates, excluded = batch.rates(*outcomes), is_excluded(simulated, outcomes, protocol)
-    found = {"c": rates.c, "c_se": rates.d_prime_se / 2}
-    found |= {"d_prime": rates.d_prime, "d_prime_se": rates.d_prime_se}
-    found["threshold_db"] = simulated.thresholds_db[:, None]
-    found["shifts"] = own_shifts(simulated, outcomes, protocol)[:, None]
-    return {name: np.where(excluded[:, None], np.nan, own) for name, own in found.items()}
+    return [
+        People.joined([people(group, turn) for turn in range(plan.turns)])
+        for group in plan.design.groups
+    ]

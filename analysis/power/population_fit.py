@@ -5,7 +5,7 @@ quasi-random listeners. Averaging one fit per person instead would make short se
 more sensitive, and more varied, than they are.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -16,12 +16,20 @@ from scipy.special import logsumexp, ndtri
 from scipy.stats import qmc
 
 from analysis.importers.sessions.loading import Session
-from analysis.progress.quality import scale_of_sessions
+from analysis.study.session_verdicts import scale_of_sessions
+from experiment.protocol.blocks import Block
 from experiment.session.record import TrialRecord
 from experiment.simulation import listeners
-from experiment.simulation.listeners import Floats, Listener, hearing_of, vary_responding
-from experiment.simulation.probabilities import p_response
+from experiment.simulation.answers import p_response
+from experiment.simulation.listeners import (
+    Floats,
+    HearingModel,
+    Listener,
+    hearing_of,
+    vary_responding,
+)
 from experiment.tasks import TASKS
+from experiment.tasks.d_prime_rule import YES_NO
 
 _FEWEST_FOR_VARIATION = 3
 _LISTENERS_LOG2, _SENSITIVITY_STEPS = 11, 64
@@ -36,7 +44,7 @@ class _Scale(NamedTuple):
     to_value: Callable[[float], Any]
     sd: float
     limits: Callable[[Floats], tuple[float, float]]
-    """Given the levels played."""
+    """Gives the ends of the grid to search, from the levels that were played."""
 
 
 _SCALES = {
@@ -48,67 +56,107 @@ _SCALES = {
 
 
 class _SessionLikelihood:
-    """One session's log-likelihood, as a table per condition of [sensitivity, c, lapse rate].
+    """One session's log-likelihood, on a grid of the listener's sensitivity.
 
-    A rating is a yes if it is on the signal's side of the scale.
+    A condition with one sound on each trial gives a table of [sensitivity, c, lapse rate], from
+    each answer and its level. A rating is a yes if it is on the signal's side of the scale. Any
+    other task bears only on sensitivity, through its d'.
     """
 
     def __init__(self, session: Session, parameter: str) -> None:
         protocol, scale = session.manifest.protocol, _SCALES[parameter]
         conditions = _answers_by_condition(session)
-        played_db = np.array([each.level_db for own in conditions for each in own], float)
-        self.grid = np.linspace(*scale.limits(played_db), _SENSITIVITY_STEPS)
-        hearings = [
-            hearing_of(Listener(**{parameter: scale.to_value(each)}), protocol)
-            for each in self.grid
+        anyone = hearing_of(Listener(), protocol)
+        played_db = [
+            _levels_db(block, records) - anyone.under(block.condition).masking_db
+            for block, records in conditions
         ]
-        self._conditions, betas = [], set()
-        for records in conditions:
-            block = session.blocks[records[0].block - 1]
-            answers = TASKS[block.task].answers(protocol, "right")
-            levels_db = np.array([each.level_db for each in records], float)
-            said_yes = np.array([each.response == "yes" for each in records])
-            c, lapse_rate = _CRITERIA[:, None, None], _LAPSE_RATES[:, None]
-            table = [
-                np.log(p_response(hearing, levels_db, said_yes, answers, c, lapse_rate)).sum(-1)
-                for hearing in hearings
-            ]
-            optimal_c = [hearing.optimal_c(block.condition) for hearing in hearings]
-            self._conditions.append((np.array(table), np.array(optimal_c)))
-            betas.add(round(block.condition.optimal_beta, 9))
-        self.shows_shift = len(betas) > 1
-        at_best_c = sum(table[..., _USUAL_LAPSE_PLACE].max(1) for table, _ in self._conditions)
-        self.rough_sensitivity = self.grid[np.argmax(at_best_c)]
+        self.grid = np.linspace(*scale.limits(np.concatenate(played_db)), _SENSITIVITY_STEPS)
+        candidates = [
+            hearing_of(Listener(**{parameter: scale.to_value(sensitivity)}), protocol)
+            for sensitivity in self.grid
+        ]
+        self._tables, self._of_d_primes, betas = [], np.zeros(len(self.grid)), set()
+        for block, records in conditions:
+            hearings = [candidate.under(block.condition) for candidate in candidates]
+            if TASKS[block.task].d_prime_rule == YES_NO:
+                optimal_c = np.array([hearing.optimal_c(block.condition) for hearing in hearings])
+                self._tables.append((_answers_table(hearings, block, records), optimal_c))
+                betas.add(round(block.condition.optimal_beta, 9))
+            else:
+                self._of_d_primes += _d_prime_log_likelihood(hearings, block, records)
+        self.shows_lapses, self.shows_shift = bool(betas), len(betas) > 1
+        at_best_c = sum(table[..., _USUAL_LAPSE_PLACE].max(1) for table, _ in self._tables)
+        self.rough_sensitivity = self.grid[np.argmax(at_best_c + self._of_d_primes)]
 
     def log_likelihood(
         self, sensitivity: Floats, shift: Floats, bias: Floats, lapse_rate: Floats
     ) -> float:
-        """Averaged over these listeners."""
+        """Return the log of the session's mean likelihood over these listeners."""
         row = _places(self.grid, sensitivity)
         layer = _places(np.log(_LAPSE_RATES), np.log(lapse_rate + 1e-9))
-        total = np.zeros_like(row)
-        for table, optimal_c in self._conditions:
+        total = np.interp(sensitivity, self.grid, self._of_d_primes)
+        for table, optimal_c in self._tables:
             c = bias + shift * np.interp(sensitivity, self.grid, optimal_c)
             total += map_coordinates(table, [row, _places(_CRITERIA, c), layer], order=1)
         return float(logsumexp(total) - np.log(len(total)))
 
 
-def _answers_by_condition(session: Session) -> list[list[TrialRecord]]:
-    """The scored, answered one-interval trials with no gap in the sound, by their factors."""
-    groups = defaultdict(list)
+def _answers_by_condition(session: Session) -> list[tuple[Block, list[TrialRecord]]]:
+    """Return a block of each condition, with its scored answers to sounds that had no gap."""
+    blocks, records = {}, defaultdict(list)
     for record in session.records:
         block = session.blocks[record.block - 1]
         is_answered = record.phase == "main" and record.outcome != "timeout"
-        if is_answered and not record.underruns and TASKS[block.task].intervals == 1:
-            groups[tuple(block.factors.items())].append(record)
-    return [groups[factors] for factors in sorted(groups)]
+        if is_answered and not record.underruns and block.is_of_condition:
+            blocks[block.condition.name] = block
+            records[block.condition.name].append(record)
+    return [(blocks[name], records[name]) for name in sorted(blocks)]
+
+
+def _levels_db(block: Block, records: Sequence[TrialRecord]) -> Floats:
+    """Return the level in each interval of these trials in turn. NaN is silence."""
+    levels_db = np.array([(record.level_db, record.level2_db) for record in records], float)
+    return levels_db[:, : TASKS[block.task].intervals].ravel()
+
+
+def _answers_table(
+    hearings: Sequence[HearingModel], block: Block, records: Sequence[TrialRecord]
+) -> Floats:
+    """Return the log-likelihood of the yes/no answers, as [listener, c, lapse rate]."""
+    answers = TASKS[block.task].answers(hearings[0].protocol, "right")
+    levels_db = _levels_db(block, records)
+    said_yes = np.array([record.response == "yes" for record in records])
+    c, lapse_rate = _CRITERIA[:, None, None], _LAPSE_RATES[:, None]
+    return np.array(
+        [
+            np.log(p_response(hearing, levels_db, said_yes, answers, c, lapse_rate)).sum(-1)
+            for hearing in hearings
+        ]
+    )
+
+
+def _d_prime_log_likelihood(
+    hearings: Sequence[HearingModel], block: Block, records: Sequence[TrialRecord]
+) -> Floats:
+    """Return each listener's log-likelihood, taking the task's estimate of d' to be normal."""
+    counts = Counter((record.stimulus, record.response == "yes") for record in records)
+    outcomes = [counts[stimulus, yes] for stimulus in ("signal", "noise") for yes in (True, False)]
+    d_prime, error = TASKS[block.task].d_prime_rule.estimate(*outcomes)
+    levels_db = _levels_db(block, records)
+    sounded_db = levels_db[~np.isnan(levels_db)]
+    if not (error > 0 and sounded_db.size):
+        return np.zeros(len(hearings))
+    expected = np.array([hearing.signal_mean(sounded_db).mean() for hearing in hearings])
+    return np.asarray(-0.5 * ((d_prime - expected) / error) ** 2)
 
 
 def fit_population(sessions: Sequence[Session]) -> dict[str, float]:
-    """The fields of `Population` that these sessions, all of one design, can tell."""
+    """Return the fields of `Population` that these sessions, all of one design, can tell."""
     protocol = sessions[0].manifest.protocol
     parameter = hearing_of(Listener(), protocol).sensitivity_parameter
-    scale, people = _SCALES[parameter], [_SessionLikelihood(each, parameter) for each in sessions]
+    scale = _SCALES[parameter]
+    people = [_SessionLikelihood(session, parameter) for session in sessions]
     shows_shift = any(person.shows_shift for person in people)
     shows_variation = len(people) >= _FEWEST_FOR_VARIATION
     # A staircase takes differences in threshold out of the results, so their SD is fitted alone.
@@ -128,8 +176,10 @@ def fit_population(sessions: Sequence[Session]) -> dict[str, float]:
         return -sum(person.log_likelihood(*drawn) for person in people) / len(people)
 
     rough = [person.rough_sensitivity for person in people]
+    grids = np.array([person.grid for person in people])
+    # What the sessions cannot tell is held fixed, by bounds that meet.
     starts, bounds = zip(
-        (np.median(rough), (min(p.grid[0] for p in people), max(p.grid[-1] for p in people))),
+        (np.median(rough), (grids.min(), grids.max())),
         (0.3, (-3, 3) if shows_shift else (0, 0)),
         (0.2, (0.03, 0.7)),
         (1, (0.05, 5) if shows_variation else (1, 1)),
@@ -138,11 +188,13 @@ def fit_population(sessions: Sequence[Session]) -> dict[str, float]:
         strict=True,
     )
     options = {"eps": 1e-4, "ftol": 1e-7}
-    found = minimize(
+    best = minimize(
         negative_log_likelihood, starts, method="L-BFGS-B", bounds=bounds, options=options
     )
-    sensitivity, shift, root_lapse, variation, *_ = found.x.tolist()
-    estimates = {parameter: float(scale.to_value(sensitivity)), "lapse_rate": root_lapse**2}
+    sensitivity, shift, root_lapse, variation, *_ = best.x.tolist()
+    estimates = {parameter: float(scale.to_value(sensitivity))}
+    if any(person.shows_lapses for person in people):
+        estimates["lapse_rate"] = root_lapse**2
     if shows_shift:
         estimates["shift_fraction"] = shift
     if shows_variation:
@@ -153,5 +205,5 @@ def fit_population(sessions: Sequence[Session]) -> dict[str, float]:
 
 
 def _places(grid: Floats, values: Floats) -> Floats:
-    """Fractional indices into an even grid, held within its ends."""
+    """Return fractional indices into an even grid, held within its ends."""
     return np.asarray(np.clip((values - grid[0]) / (grid[1] - grid[0]), 0, len(grid) - 1))

@@ -1,112 +1,245 @@
-"""What a power table assumed and how to read it, in words."""
+"""A power table for the terminal: its rows, what it assumed, and how to read it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
-from analysis.power.plan import Plan, two_interval_trials
+from analysis.formatting import MISSING, compact, fixed, percent, quoted
+from analysis.power.design import Design, PlannedTest
+from analysis.power.plan import MAX_PARTICIPANTS, Hypothesis, Plan, has_several_betas
+from analysis.study.crossing import CONDITION
 from analysis.study.group import FEW_OBSERVERS
+from experiment.errors import Message
+from experiment.simulation.answers import heeds_criterion
 from experiment.simulation.listeners import Listener, hearing_of
 
 _LABELS = {
-    "internal_noise_db": "internal noise {:g} dB",
-    "threshold_db": "threshold {:g} dB",
-    "shift_fraction": "shift {:g} of the optimal",
-    "lapse_rate": "lapse rate {:g}",
-    "variation": "variation {:g}",
+    "internal_noise_db": "internal noise {} dB",
+    "threshold_db": "threshold {} dB",
+    "shift_fraction": "shift {} of the optimal",
+    "lapse_rate": "lapse rate {}",
+    "variation": "variation {}",
+    **{habit: f"{habit} {{}}" for habit in ("sigma", "drift", "repeat", "fatigue")},
 }
-WORTH_SAYING = 0.02  # As a share of people.
+_WORTH_SAYING = 0.02  # As a share of people.
 NO_SHIFT = "The criterion shift does not apply: there is only one condition."
-
-
-def no_area(plan: Plan) -> str:
-    if two_interval_trials(plan.protocol):
-        return "The area theorem is not estimated: unequal spreads bias the equal-variance AUC."
-    return "The area theorem does not apply: there are no two-interval trials."
+NO_ROC = "There is no AUC: this task's answers trace no ROC of one sound."
+NO_AREA = {
+    "no_pairs": "The area theorem does not apply: there are no two-interval trials.",
+    "no_roc": "The area theorem does not apply: there is no AUC to compare.",
+    "unlike_pairs": "The area theorem does not apply: no ROC has the sounds of the pairs.",
+    "unequal_spreads": "The area theorem is not estimated: unequal spreads bias the "
+    "equal-variance AUC.",
+}
 
 
 def assumptions(plan: Plan) -> dict[str, float]:
-    """The fields of the population that matter in this design."""
+    """Return the fields of the population that matter in this design, and the habits in use."""
     population = plan.population
     sensitivity = hearing_of(Listener(), plan.protocol).sensitivity_parameter
     values = vars(population) | {"threshold_db": population.mean_threshold_db(plan.protocol)}
     names = (sensitivity, "shift_fraction", "lapse_rate", "variation")
-    return {name: round(values[name], 3) for name in names}
+    return {name: round(values[name], 3) for name in names} | plan.habits.in_use
 
 
-def describe(values: dict[str, float]) -> str:
-    return ", ".join(label.format(values[k]) for k, label in _LABELS.items() if k in values)
-
-
-def notes(plan: Plan, table: pd.DataFrame) -> Iterator[str]:
-    protocol = plan.protocol
-    if protocol.groups or protocol.visits:
-        yield "These figures are for one group at one visit. For a difference, give --effect."
-    if not plan.tests_shift:
-        yield NO_SHIFT
-    else:
-        if has_few(table).any():
-            yield "each person: the chance that one observer's own criterion shift is clear."
-        if not has_few(table).all():
-            yield "shift: studies in which c differs between conditions (ANOVA, p < .05)."
-        betas = {round(condition.optimal_beta, 9) for condition in protocol.conditions}
-        if not plan.population.shift_fraction or len(betas) == 1:
-            yield "  These listeners make no shift, so that is the rate of false positives."
-    if not plan.tests_area:
-        yield no_area(plan)
-    elif has_few(table).all():
-        yield f"The area theorem is a group test, and is shown for over {FEW_OBSERVERS} people."
-    else:
-        yield (
-            "area theorem: studies that show the fitted AUC and the accuracy on the two-interval "
-            f"pairs to be within {protocol.equivalence_margin:g}."
-        )
-    yield "Brackets hold the 95% Monte Carlo interval. trials are per condition."
-    yield "±group and ±person: the average half-width of the AUC's 95% interval."
-    for name, what_happens in (
-        ("excluded_share", "are excluded, or fail the staircase, and are not replaced"),
-        ("unfitted_share", "make too few errors for a fitted AUC, and are left out of it"),
-    ):
-        if (share := table[name].max()) >= WORTH_SAYING:
-            yield f"Up to {share:.0%} of people {what_happens}."
-
-
-def power_cell(row: "pd.Series[float]", name: str) -> str:
-    if pd.isna(row[name]):
-        return "–"
-    low, high = (100 * row[f"{name}_{end}"] for end in ("low", "high"))
-    return f"{row[name]:.0%} ({low:.0f}-{high:.0f})"
+def describe(values: Mapping[str, float]) -> str:
+    """List assumptions as in "internal noise 3 dB, shift 0.3 of the optimal"."""
+    return ", ".join(
+        label.format(compact(values[name])) for name, label in _LABELS.items() if name in values
+    )
 
 
 def has_few(table: pd.DataFrame) -> "pd.Series[bool]":
-    """For each row: whether each observer is tested alone, and no group test is shown."""
+    """Return whether each row of an overview tests each observer alone, and shows no group test."""
     return table["participants"] <= FEW_OBSERVERS
 
 
 def rows(plan: Plan, table: pd.DataFrame) -> list[dict[str, str]]:
-    """The table for a terminal, by heading, without the columns that do not apply."""
-
-    def area(value: float) -> str:
-        return "none" if pd.isna(value) else f"{value:.3f}"
-
-    shown, few = [], has_few(table)
+    """Return each row's cells by their heading, without the columns that do not apply."""
+    if plan.hypothesis:
+        by_test = table.sort_values("test", kind="stable")
+        return [_hypothesis_cells(row) for _, row in by_test.iterrows()]
+    design, few = plan.design, has_few(table)
+    # Each power's heading and column, whether it applies, and whether it is for a few observers.
+    powers = (
+        ("each person", "person_shift_power", design.shift_test, True),
+        ("shift", "shift_power", design.shift_test, False),
+        ("each person's d′", "person_d_prime_power", design.sensitivity_test, True),
+        ("d′", "d_prime_power", design.sensitivity_test, False),
+        ("area theorem", "area_power", not design.no_area_reason, False),
+    )
+    areas = {"AUC": "auc", "±group": "group_auc_half_width", "±person": "person_auc_half_width"}
+    shown = []
     for (_, row), is_few in zip(table.iterrows(), few, strict=True):
-        cells = {"trials": f"{row.trials:.0f}"}
-        if plan.tests_area:
-            cells["pairs"] = f"{row.two_interval_trials:.0f}"
-        cells |= {"min": f"{row.session_minutes:.0f}", "people": f"{row.participants:.0f}"}
-        tests = {
-            "each person": ("person_shift_power", plan.tests_shift, True),
-            "shift": ("shift_power", plan.tests_shift, False),
-            "area theorem": ("area_power", plan.tests_area, False),
-        }
-        for heading, (name, applies, is_for_few) in tests.items():
+        cells = {"trials": fixed(row.trials, 0)}
+        if not design.no_area_reason:
+            cells["pairs"] = fixed(row.two_interval_trials, 0)
+        cells |= {"min": fixed(row.session_minutes, 0), "people": fixed(row.participants, 0)}
+        for heading, name, applies, is_for_few in powers:
             if applies and (few == is_for_few).any():
-                cells[heading] = power_cell(row, name) if is_few == is_for_few else "–"
-        cells |= {
-            "AUC": area(row.auc),
-            "±group": area(row.group_auc_half_width),
-            "±person": area(row.person_auc_half_width),
-        }
+                cells[heading] = _power_cell(row, name) if is_few == is_for_few else MISSING
+        for heading, name in areas.items() if design.roc_part else ():
+            cells[heading] = "none" if pd.isna(row[name]) else fixed(row[name], 3)
         shown.append(cells)
     return shown
+
+
+def _hypothesis_cells(row: "pd.Series[float]") -> dict[str, str]:
+    return {
+        "test": str(row.test),
+        "trials": fixed(row.trials, 0),
+        "min": fixed(row.session_minutes, 0),
+        "people": fixed(row.participants, 0),
+        "power": _power_cell(row, "power"),
+        "": "smallest" if row.is_smallest else "each person" if row.is_each_person else "",
+    }
+
+
+def _power_cell(row: "pd.Series[float]", name: str) -> str:
+    if pd.isna(row[name]):
+        return MISSING
+    low, high = (fixed(100 * row[f"{name}_{end}"], 0) for end in ("low", "high"))
+    return f"{percent(row[name])} ({low}-{high})"
+
+
+def notes(plan: Plan, table: pd.DataFrame) -> list[Message]:
+    """Return the lines that follow the table."""
+    if plan.hypothesis:
+        return list(_hypothesis_notes(plan, plan.hypothesis, table))
+    lines = []
+    if plan.protocol.groups or plan.protocol.visits:
+        visits = "at one visit" if len(plan.design.visits) == 1 else "over all its visits"
+        scope = f"These figures are for one group {visits}. For a difference, give --effect."
+        lines.append(Message("one_group", scope))
+    lines += [*_shift_notes(plan, table), *_d_prime_notes(plan, table), _area_note(plan, table)]
+    lines.append(
+        Message("key", "Brackets hold the 95% Monte Carlo interval. trials are per condition.")
+    )
+    lines += _auc_notes(plan.design)
+    for name, what_happens in (
+        ("excluded_share", "are excluded, or fail the staircase, and are not replaced"),
+        ("unfitted_share", "make too few errors for a fitted AUC, and are left out of it"),
+    ):
+        if (share := table[name].max()) >= _WORTH_SAYING:
+            note = f"Up to {percent(share)} of people {what_happens}."
+            lines.append(Message(name, note, share=share))
+    return lines
+
+
+def _compared(test: PlannedTest) -> str:
+    (factor,) = test.factors
+    return "conditions" if factor == CONDITION else f"the levels of {factor}"
+
+
+def _shift_notes(plan: Plan, table: pd.DataFrame) -> Iterator[Message]:
+    if (test := plan.design.shift_test) is None:
+        yield Message("no_shift", NO_SHIFT)
+        return
+    if has_few(table).any():
+        note = "each person: the chance that one observer's own criterion shift is clear."
+        yield Message("person_shift", note)
+    if not has_few(table).all():
+        note = f"shift: studies in which c differs between {_compared(test)} (ANOVA, p < .05)."
+        yield Message("group_shift", note)
+    if not (plan.population.shift_fraction and _can_shift(plan)):
+        note = "  These listeners make no shift, so that is the rate of false positives."
+        if plan.design.has_unlike_conditions:
+            note = "  These listeners make no shift, though c may differ with the task or sounds."
+        yield Message("no_true_shift", note)
+
+
+def _can_shift(plan: Plan) -> bool:
+    """Return whether the conditions ask for a shift, in a task where model listeners make one."""
+    protocol = plan.protocol
+    return has_several_betas(protocol) and any(
+        heeds_criterion(task, task.answers(protocol, "right")) for task in protocol.condition_tasks
+    )
+
+
+def _d_prime_notes(plan: Plan, table: pd.DataFrame) -> Iterator[Message]:
+    if (test := plan.design.sensitivity_test) is None:
+        return
+    if has_few(table).any():
+        note = "each person's d′: the chance that a difference in one observer's d′ is clear."
+        yield Message("person_d_prime", note)
+    if not has_few(table).all():
+        note = f"d′: studies in which d′ differs between {_compared(test)} (ANOVA, p < .05)."
+        yield Message("group_d_prime", note)
+    yield _true_d_primes(plan)
+
+
+def _true_d_primes(plan: Plan) -> Message:
+    """Say what the model makes of each condition's sounds, on which that power rests."""
+    protocol, population = plan.protocol, plan.population
+    typical = Listener(population.internal_noise_db, population.mean_threshold_db(protocol))
+    hearing = hearing_of(typical, protocol)
+    d_primes = [hearing.under(condition).d_prime for condition in protocol.conditions]
+    low, high = min(d_primes), max(d_primes)
+    span = " to ".join(dict.fromkeys((fixed(low), fixed(high))))
+    note = f"  In the model, a typical listener's d′ in these conditions is {span}."
+    return Message("true_d_primes", note, low=low, high=high)
+
+
+def _area_note(plan: Plan, table: pd.DataFrame) -> Message:
+    if reason := plan.design.no_area_reason:
+        return Message("no_area", NO_AREA[reason], reason=reason)
+    if has_few(table).all():
+        note = f"The area theorem is a group test, and is shown for over {FEW_OBSERVERS} people."
+        return Message("too_few_for_area", note)
+    return Message(
+        "area",
+        "area theorem: studies that show the fitted AUC and the accuracy on the two-interval "
+        f"pairs to be within {compact(plan.protocol.equivalence_margin)}.",
+    )
+
+
+def _auc_notes(design: Design) -> Iterator[Message]:
+    if not design.roc_part:
+        yield Message("no_roc", NO_ROC)
+        return
+    yield Message("key", "±group and ±person: the average half-width of the AUC's 95% interval.")
+    if len(design.parts) > 1:
+        cells = [design.cells[place] for place in design.roc_part]
+        names = [cell.condition.name for cell in cells]
+        visit = f" at “{cells[0].visit}”" if design.repeats_conditions else ""
+        note = f"The AUC is that of {quoted(names)}{visit}. The analysis keeps the rest apart."
+        yield Message("auc_of_part", note, conditions=names)
+
+
+def _hypothesis_notes(plan: Plan, hypothesis: Hypothesis, table: pd.DataFrame) -> Iterator[Message]:
+    design, target = plan.design, percent(hypothesis.target_power)
+    for test, of_test in table.groupby("test"):
+        yield Message("target", f"The smallest group study with {target} power for {test}:")
+        for trials, of_length in of_test.groupby("trials"):
+            size = f"none of up to {MAX_PARTICIPANTS} people"
+            for count in of_length.loc[of_length["is_smallest"], "participants"]:
+                size = f"{count} people"
+                if len(design.groups) > 1:
+                    size += f", {count // len(design.groups)} in each group"
+            yield Message("smallest", f"  with {trials} trials per condition: {size}.")
+    yield Message(
+        "key",
+        "\npower: studies in which that one test has p < .05, with its 95% Monte Carlo interval. "
+        "min is the length of one visit.",
+    )
+    if table["is_each_person"].any():
+        note = "each person: the chance that one observer shows it, when tested alone."
+        yield Message("each_person", note)
+    if any(test.measure == "c" for test in hypothesis.tests) and not _can_shift(plan):
+        note = "Under this protocol the model listeners make no shift, whatever is assumed."
+        yield Message("no_true_shift", note)
+    if not hypothesis.effects and design.sensitivity_test:
+        yield _true_d_primes(plan)
+    if any(effect.where & {*design.visits} for effect in hypothesis.effects):
+        note = "Simulated listeners have no good or bad days, so a real study may need more people."
+        yield Message("no_good_days", note)
+        is_on_cells = any(test.measure != "threshold_db" for test in hypothesis.tests)
+        if is_on_cells and not design.repeats_conditions:
+            yield Message(
+                "visits_confounded",
+                "Each visit has conditions of its own, so their test stands in for the visits'. It "
+                "also finds any difference that the conditions make.",
+            )
+    if (share := table["excluded_share"].max()) >= _WORTH_SAYING:
+        note = f"people are those analysed. Up to {percent(share)} of recruits would be excluded."
+        yield Message("excluded_share", note, share=share)

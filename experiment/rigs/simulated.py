@@ -5,11 +5,10 @@ from typing import Literal
 
 import numpy as np
 
-from experiment.protocol.interval_timing import IntervalTiming
-from experiment.protocol.payoffs import Condition
-from experiment.protocol.schedule import Trial
+from experiment.protocol.conditions import Condition
+from experiment.protocol.schedule import IntervalTiming, Trial
 from experiment.rigs.base import Feedback, FollowUpReply, Page, Question, Reply, Rig, TrialView
-from experiment.simulation.answers import decide, draw_lapses
+from experiment.simulation.answers import draw_evidence, draw_lapses
 from experiment.simulation.habits import SessionHabits
 from experiment.simulation.listeners import HearingModel
 from experiment.tasks import TASKS
@@ -21,6 +20,8 @@ _RT_SLOPE, _RT_LOG_SD, _MAX_MARGIN = 0.2, 0.25, 4
 
 
 class SimulatedRig(Rig):
+    """Answers each page and trial as a model listener would, on a clock of its own."""
+
     def __init__(
         self,
         hearing: HearingModel,
@@ -72,7 +73,7 @@ class SimulatedRig(Rig):
         self._clock_s += self._hearing.protocol.timing.feedback_s
 
     def choose(self, question: Question) -> int:
-        """At random, but the items of one score agree with each other. Consent is given."""
+        """Choose at random, but so that the items of one score agree. Consent is given."""
         if (item := question.item) is None:
             return 0
         share = self._rng_for(item.name).random()
@@ -98,6 +99,7 @@ class SimulatedRig(Rig):
         """Each trial names its condition."""
 
     def _rng_for(self, name: str) -> np.random.Generator:
+        """Return draws that depend only on the listener and on a question's name."""
         return np.random.default_rng([self._seed, 5, zlib.crc32(name.encode())])
 
     def _answer(
@@ -107,18 +109,20 @@ class SimulatedRig(Rig):
             return answers[0]
         is_guessing = self._behaviour in ("random", "too_fast")
         lapse_rate = 1 if is_guessing else self._hearing.listener.lapse_rate
-        lapses = draw_lapses(lapse_rate, [trial], answers, rng)
+        lapses = draw_lapses(lapse_rate, 1, answers, rng)
         if lapses.is_lapse.item():
             return answers[lapses.chosen.item()]
         hearing = self._hearing.under(trial.condition)
-        levels_db = np.array([[each.level_db for each in trial.intervals]], dtype=float)
-        (place,), (evidence,), criterion = decide(hearing, [trial], levels_db, answers, rng)
+        levels_db = np.array([[interval.level_db for interval in trial.intervals]], dtype=float)
+        heard = draw_evidence(hearing, levels_db, rng)
+        criterion = hearing.criterion(trial.condition)
         if self._habits is not None:
-            evidence = self._habits.evidence(hearing, trial, evidence, rng)
-            criterion += self._habits.criterion_offset(trial, self._last_response)
-            place = answers.index(self._task.decide(answers, evidence, criterion))
-        self._decided = evidence, criterion
-        return answers[-1 - place] if self._behaviour == "reversed" else answers[place]
+            is_signal = [[interval.stimulus == "signal" for interval in trial.intervals]]
+            heard = self._habits.evidence(hearing, heard, is_signal, levels_db, [trial.number], rng)
+            criterion += self._habits.criterion_offset(trial.number, self._last_response)
+        self._decided = heard[0].tolist(), criterion
+        answer = self._task.decide(answers, *self._decided)
+        return answers[-1 - answers.index(answer)] if self._behaviour == "reversed" else answer
 
     def _decision_s(self, typical_s: float) -> float:
         """Draw a decision's time, which is longest where the task finds it closest."""

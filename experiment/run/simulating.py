@@ -15,8 +15,7 @@ from experiment.protocol.pooling import stored_pooling_key
 from experiment.protocol.schedule import session_seed
 from experiment.protocol.staircase import StaircaseError
 from experiment.rigs.simulated import Behaviour, SimulatedRig
-from experiment.run.allocation import least_filled_cell, random_group
-from experiment.run.enrolment import Enrolment, new_manifest
+from experiment.run.enrolment import Enrolment, least_filled_cell, new_manifest, random_group
 from experiment.run.loop import Sitting
 from experiment.run.observers import Observer
 from experiment.session.layout import SessionFolder
@@ -37,24 +36,28 @@ def simulate_study(
     habits: Habits | None = None,
     effects: Sequence[Effect] = (),
 ) -> Iterator[SessionFolder]:
-    """Adds listeners after the last in `data`, or from sim001, and yields each visit when done."""
+    """Add listeners after the last in `data`, or from sim001, and yield each visit when done."""
     protocol, groups = materials.protocol, materials.protocol.groups
     seed = protocol.seed if seed is None else seed
     safe_sounds(materials)
     visits = protocol.visit_names or (None,)
-    everywhere = product(protocol.group_names or (None,), visits)
-    changed = {here: effect_values(effects, *here) for here in everywhere}
+    changed = {
+        (group, visit): effect_values(effects, group, visit)
+        for group, visit in product(protocol.group_names or (None,), visits)
+    }
     usual = population or Population(), habits or Habits()
-    assumed = {here: with_values(*usual, values) for here, values in changed.items()}
+    assumed = {place: with_values(*usual, values) for place, values in changed.items()}
     last, places = _earlier_listeners(materials, data)
     for name in (f"sim{last + place:03d}" for place in range(1, participants + 1)):
-        group = random_group(groups, (g for g, _ in places), seed, name) if groups else None
-        cell = least_filled_cell(protocol, (cell for g, cell in places if g == group))
+        earlier_groups = (their_group for their_group, _ in places)
+        group = random_group(groups, earlier_groups, seed, name) if groups else None
+        taken_cells = (cell for their_group, cell in places if their_group == group)
+        cell = least_filled_cell(protocol, taken_cells)
         places.append((group, cell))
         for session, visit in enumerate(visits, start=1):
             # The same draws at every visit, so that it is the same listener.
             rng = np.random.default_rng([session_seed(seed, name, 1), 3])
-            people, own_habits = assumed[group, visit]
+            people, visit_habits = assumed[group, visit]
             enrolment = Enrolment(
                 *(name, session, cell_named(protocol, cell), session_seed(seed, name, session)),
                 group=group,
@@ -67,7 +70,7 @@ def simulate_study(
                 data,
                 enrolment,
                 listener,
-                habits=own_habits,
+                habits=visit_habits,
                 effect=changed[group, visit],
             )
 
@@ -75,13 +78,13 @@ def simulate_study(
 def _earlier_listeners(
     materials: Materials, data: Path
 ) -> tuple[int, list[tuple[str | None, str]]]:
-    """The last one's number, and the group and cell of each who sat this protocol."""
+    """Return the last listener's number, and the group and cell of each who sat this protocol."""
     current, last, places = materials.pooling_key, 0, []
     for person in data.glob("sub-*"):
-        if found := re.fullmatch(r"sub-(sim(\d{3,9}))", person.name, re.IGNORECASE):
-            last = max(last, int(found[2]))
+        if named := re.fullmatch(r"sub-(sim(\d{3,9}))", person.name, re.IGNORECASE):
+            last = max(last, int(named[2]))
             with suppress(TwigsnapError, OSError):
-                first = read_manifest(SessionFolder.of(data, found[1], 1))
+                first = read_manifest(SessionFolder.of(data, named[1], 1))
                 if first.simulated and stored_pooling_key(first) == current:
                     places.append((first.group, first.cell))
     return last, places
@@ -97,11 +100,15 @@ def simulate_session(
     habits: Habits | None = None,
     effect: dict[str, float] | None = None,
 ) -> SessionFolder:
+    """Sit one session, and store the listener's true parameters with it."""
     hearing = hearing_of(listener, materials.protocol.at_visit(enrolment.visit))
     folder = SessionFolder.of(data, enrolment.participant, enrolment.session)
     truth = hearing.true_parameters() | {"behaviour": behaviour}
     in_use = habits.in_use if habits else None
-    truth |= {name: own for name, own in (("habits", in_use), ("effect", effect)) if own}
+    if in_use:
+        truth["habits"] = in_use
+    if effect:
+        truth["effect"] = effect
     create_session(folder, new_manifest(materials, enrolment, true_parameters=truth), {})
     # A failed staircase leaves an unfinished session, as it would for a person.
     with SessionWriter(folder, durable=False) as writer, suppress(StaircaseError):

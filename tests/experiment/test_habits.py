@@ -1,6 +1,5 @@
 """Simulated listeners who break the model, each recovered by a statistic of its own."""
 
-from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -17,7 +16,7 @@ from experiment.simulation.effects import effect_values, parse_effect
 from experiment.simulation.habits import Habits, SessionHabits
 from experiment.simulation.listeners import Listener, hearing_of
 from experiment.tasks import TASKS
-from tests.studies import protocol_of
+from tests.studies import protocol_of, refused
 
 D_PRIME = 8 / np.sqrt(0.9733 * 16 + 9)
 LONG = {"practice": 0, "warmup_per_block": 0, "blocks_per_condition": 3, "scored_per_block": 4000}
@@ -51,7 +50,11 @@ def test_by_default_rt_and_confidence_follow_the_evidence_and_nothing_else_does(
     assert list(by_step.index) == [1, 2, 3, 4]
     assert np.all(np.diff(by_step.right) > 0.04)
     assert np.all(np.diff(by_step.rt_s) < -0.04)
-    halves = trials[:6000], trials[6000:], *(g for _, g in trials.groupby(trials.yes.shift()))
+    halves = (
+        trials[:6000],
+        trials[6000:],
+        *(after for _, after in trials.groupby(trials.yes.shift())),
+    )
     # The standard error of d' is 0.026 over all the trials, and 0.037 over half.
     assert indices(trials) == pytest.approx((D_PRIME, 0), abs=0.07)
     for half in halves:
@@ -71,38 +74,41 @@ def test_fatigue_lowers_d_prime_evenly_and_leaves_the_criterion():
 
 def test_a_tendency_to_repeat_moves_the_criterion_after_each_answer():
     trials = trials_of(repeat=0.3)
-    criteria = [indices(own)[1] for _, own in trials.groupby(trials.yes.shift())]
+    criteria = [indices(after)[1] for _, after in trials.groupby(trials.yes.shift())]
     assert criteria == pytest.approx([0.3, -0.3], abs=0.05)
 
 
 def test_drift_has_its_spread_and_its_half_life():
     habits = SessionHabits(Habits(drift=0.3), 1, 100_000)
-    trial = build_schedule(preset("quick"), all_cells(preset("quick"))[0], 1)[0][0]
-    offsets = pd.Series(
-        habits.criterion_offset(replace(trial, number=n + 1), None) for n in range(100_000)
-    )
+    offsets = pd.Series(habits.criterion_offset(n + 1, None) for n in range(100_000))
     assert (offsets.std(), offsets.autocorr(50)) == pytest.approx((0.3, 0.5), rel=0.12)
 
 
 def test_the_most_particular_effect_holds():
     typed = "treatment,post:shift=0.9", "Post: shift=0.5, --sigma=1.2"
-    effects = [parse_effect(each, preset("two-groups")) for each in typed]
+    effects = [parse_effect(effect, preset("two-groups")) for effect in typed]
     assert effect_values(effects, "treatment", "post") == {"shift_fraction": 0.9, "sigma": 1.2}
     assert effect_values(effects, "control", "post")["shift_fraction"] == 0.5
     assert effect_values(effects, "treatment", "pre") == {}
 
 
 @pytest.mark.parametrize(
-    ("typed", "cause"),
+    ("typed", "kind"),
     [
-        ("shift=0.5", "a colon and a value"),
-        ("post:shift=0,5", "a colon and a value"),
-        ("pots:shift=1", "Did you mean 'post'"),
-        ("post:shfit=1", "Did you mean 'shift'"),
-        ("pre,post:shift=1", "two groups or two visits"),
-        ("post:threshold=30", "does nothing in the loudness design"),
+        ("shift=0.5", "malformed_effect"),
+        ("post:shift=0,5", "malformed_effect"),
+        ("pots:shift=1", "unknown_group_or_visit"),
+        ("post:shfit=1", "unknown_assumption"),
+        ("pre,post:shift=1", "effect_in_two_places"),
+        ("post:threshold=30", "idle_assumption"),
     ],
 )
-def test_a_mistaken_effect_is_refused(typed, cause):
-    with pytest.raises(TwigsnapError, match=cause):
+def test_a_mistaken_effect_is_refused(typed, kind):
+    with refused(kind):
+        parse_effect(typed, preset("two-groups"))
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("pots:shift=1", "post"), ("post:shfit=1", "shift")])
+def test_a_misspelt_effect_is_offered_the_nearest_name(typed, meant):
+    with pytest.raises(TwigsnapError, match=f"'{meant}'"):
         parse_effect(typed, preset("two-groups"))

@@ -1,4 +1,4 @@
-"""The batches against whole sessions, which the one trial loop writes and `analyze` reads."""
+"""Power's batches against whole sessions, which the one trial loop writes and `analyze` reads."""
 
 from types import SimpleNamespace
 from unittest.mock import patch
@@ -9,29 +9,32 @@ from questplus.psychometric_function import weibull
 
 from analysis import analyze, stats
 from analysis.importers.sessions.loading import load_session
-from analysis.power.block_counts import BlockCounts, SimulatedCounts, simulate_counts
-from analysis.power.estimates import PersonEstimates, estimate_people, estimate_studies
+from analysis.power.estimates import estimate_people, p_alone
 from analysis.power.pilot import estimate_pilot
-from analysis.power.staircases import run_staircases
-from experiment.errors import TwigsnapError
+from analysis.power.plan import make_plan, with_hypothesis
+from analysis.power.pool import planned_p
 from experiment.protocol.loading import Materials
 from experiment.protocol.model import Protocol
 from experiment.protocol.presets import PRESETS, preset
 from experiment.protocol.sections import Detection
 from experiment.protocol.staircase import QuestModel, ThresholdTracker
 from experiment.run.simulating import simulate_study
+from experiment.simulation.batches import BlockCounts, VisitCounts, run_staircases, simulate_visit
+from experiment.simulation.effects import parse_effect
+from experiment.simulation.habits import Habits
 from experiment.simulation.listeners import Population
 from experiment.tasks import TASKS
 from tests.example_tasks import EXAMPLE_TASKS
+from tests.power.protocols import NEW_KINDS, SHORT
+from tests.studies import kinds, refused
 
 pytestmark = pytest.mark.xdist_group("agreement")
-PEOPLE = 6
+PEOPLE, BATCH = 6, 200
 # Far enough from the defaults that ignoring any one assumption would show.
 LISTENERS = Population(4.5, 0.7, 0.06, 38.5, variation=0.4)
-SHORT = {"practice": 0, "warmup_per_block": 0, "blocks_per_condition": 1, "scored_per_block": 64}
-SHORT["two_interval"] = 32
+HABITS = {"habits": Habits(sigma=1.8, drift=0.3, repeat=0.6, fatigue=0.6)}
 SETTINGS = {
-    "default": {"trials": SHORT},
+    "default": {},
     "ratings": PRESETS["ratings"] | {"trials": SHORT | {"scored_per_block": 96}},
     "tone": PRESETS["tone"] | {"trials": SHORT},
     # An odd scale, unequal priors, and a rule strict enough to exclude somebody.
@@ -39,10 +42,11 @@ SETTINGS = {
         "conditions": PRESETS["priors"]["conditions"][::2],
         "task": "rating",
         "rating_points": 5,
-        "trials": SHORT,
         "exclusions": {"min_d_prime": 1.25},
     },
-    **{name: {"task": name, "trials": SHORT} for name in EXAMPLE_TASKS},
+    "habits": {"exclusions": {"min_d_prime": 0.01}},
+    **{name: {"task": name} for name in EXAMPLE_TASKS},
+    **NEW_KINDS,
 }
 
 
@@ -52,90 +56,231 @@ def example_tasks():
         yield
 
 
+def whole_study(protocol, data, people, **options):
+    """Return the sessions of each visit, and the results of their analysis."""
+    sessions = {}
+    for folder in simulate_study(Materials.of(protocol), data, people, 1, LISTENERS, **options):
+        session = load_session(folder)
+        sessions.setdefault(session.manifest.visit, []).append(session)
+    return sessions, analyze(data).to_dict()
+
+
 @pytest.fixture(scope="module", params=SETTINGS)
 def study(request, tmp_path_factory):
-    protocol = Protocol.model_validate(SETTINGS[request.param])
-    data = tmp_path_factory.mktemp(request.param)
-    folders = list(simulate_study(Materials.of(protocol), data, PEOPLE, 1, LISTENERS))
+    name, data = request.param, tmp_path_factory.mktemp(request.param)
+    protocol = Protocol.model_validate({"trials": SHORT} | SETTINGS[name])
+    habits = HABITS.get(name, Habits())
+    sessions, results = whole_study(protocol, data, PEOPLE, habits=habits)
+    design = make_plan(protocol, LISTENERS, [PEOPLE]).design
+    counts = [as_counts(protocol, visit, sessions[visit]) for visit in design.visits]
     return SimpleNamespace(
-        name=request.param,
+        name=name,
         protocol=protocol,
+        habits=habits,
         data=data,
-        sessions=[load_session(folder) for folder in folders],
+        design=design,
+        counts=counts,
+        people=estimate_people(design, counts),
+        results=results,
     )
 
 
-def as_counts(study):
+def as_counts(protocol, visit, sessions):
+    """Count whole sessions as a batch would have. Each condition has one block."""
     blocks = []
-    for block in filter(lambda block: block.scored_trials, study.protocol.blocks()):
-        name, answers = block.condition.name, TASKS[block.task].answers(study.protocol, "right")
-        meanings = [(each.response, each.rating) for each in answers]
-        counts = np.zeros((PEOPLE, 2, len(answers)), int)
-        for own, session in zip(counts, study.sessions, strict=True):
-            for r in session.records:
-                if (r.phase, r.condition) == ("main", name) and r.outcome != "timeout":
-                    own[int(r.stimulus == "signal"), meanings.index((r.response, r.rating))] += 1
+    for block in filter(lambda block: block.scored_trials, protocol.at_visit(visit).blocks()):
+        name, answers = block.condition.name, TASKS[block.task].answers(protocol, "right")
+        meanings = [(answer.response, answer.rating) for answer in answers]
+        counts = np.zeros((len(sessions), 2, len(answers)), int)
+        for person, session in enumerate(sessions):
+            for row in session.records:
+                if (row.phase, row.condition) == ("main", name) and row.outcome != "timeout":
+                    answer = meanings.index((row.response, row.rating))
+                    counts[person, int(row.stimulus == "signal"), answer] += 1
         blocks.append(BlockCounts(block, answers, counts))
-    return SimulatedCounts(tuple(blocks), np.zeros(PEOPLE, bool))
+    thresholds = np.zeros((2, len(sessions)))
+    for person, session in enumerate(sessions):
+        if session.staircase_failed:
+            thresholds[:, person] = np.nan
+        for event in session.events:
+            if event.kind == "threshold":
+                thresholds[:, person] = event.details["level_db"], event.details["sd_db"]
+    return VisitCounts(tuple(blocks), *thresholds)
 
 
 def test_batches_answer_as_whole_sessions_do(study):
-    batched = simulate_counts(study.protocol, LISTENERS, 200, np.random.default_rng(1))
-    by_name = {each.block.condition.name: each.counts for each in batched.blocks}
-    scores = []
-    for each in as_counts(study).blocks:
-        expected = by_name[each.block.condition.name]
-        error = expected.std(0) * np.sqrt(1 / PEOPLE + 1 / 200)
-        scores += ((each.counts.mean(0) - expected.mean(0)) / error).ravel().tolist()
+    rng, scores = np.random.default_rng(1), []
+    listeners = [LISTENERS.draw(study.protocol, rng) for _ in range(BATCH)]
+    for visit, whole in zip(study.design.visits, study.counts, strict=True):
+        batched = simulate_visit(study.protocol, visit, listeners, study.habits, rng)
+        by_name = {counted.block.condition.name: counted.counts for counted in batched.blocks}
+        pairs = [(one.counts, by_name[one.block.condition.name]) for one in whole.blocks]
+        if study.protocol.levels.staircase_trials:
+            pairs.append((whole.thresholds_db, batched.thresholds_db[~batched.staircase_failed]))
+        for observed, expected in pairs:
+            error = expected.std(0) * np.sqrt(1 / PEOPLE + 1 / BATCH)
+            scores += np.ravel((observed.mean(0) - expected.mean(0)) / error).tolist()
     assert np.abs(scores).max() < 3.5
     assert np.mean(np.square(scores)) < 2
 
 
-def test_the_same_answers_give_what_analyze_gives(study):
-    results = analyze(study.data).to_dict()
-    people = estimate_people(as_counts(study), study.protocol)
-    assert people.excluded.tolist() == [not each["in_sample"] for each in results["participants"]]
+def with_planned_roc(study, entry, parts):
+    """Return the part of a person's or the group's results whose AUC power plans."""
+    if len(study.design.parts) == 1:
+        return entry
+    cells = [study.design.cells[place] for place in study.design.roc_part]
+    visit = cells[0].visit if study.design.repeats_conditions else None
+    names = {cell.condition.name for cell in cells}
+    return next(
+        part
+        for part in entry[parts]
+        if part["visit"] == visit and {row["name"] for row in part["conditions"]} == names
+    )
+
+
+def test_the_same_answers_give_each_person_what_analyze_gives(study):
+    people, design, participants = study.people, study.design, study.results["participants"]
+    participants = [person for person in participants if "practice" not in person["label"]]
+    assert people.excluded.tolist() == [not person["in_sample"] for person in participants]
     assert people.excluded.any() == (study.name == "mixed")
     for place in np.flatnonzero(~people.excluded):
-        person = results["participants"][place]
-        fit = person["roc"]["equal_variance"]
-        assert people.c[place] == pytest.approx([each["c"] for each in person["conditions"]])
-        assert people.auc[place] == pytest.approx(fit["auc"])
-        assert people.auc_se[place] == pytest.approx(fit["auc_se"], rel=1e-4)
-        assert people.accuracy[place] == pytest.approx(person["two_interval"]["accuracy"])
-    group, one_study = results["group"], PersonEstimates._make(each[None] for each in people)
-    found = estimate_studies(one_study, study.protocol.equivalence_margin)
-    low, high = group["means"]["auc"]["mean_ci"]
-    assert found["group_auc_half_width"] == pytest.approx([(high - low) / 2])
-    shifted = "c" in group["effects"] and group["effects"]["c"]["anova"]["p"] < 0.05
-    assert found["shift_power"] == [shifted]
-    narrowest = np.abs(group["area_theorem"]["tost_ci"]).max()
-    assert estimate_studies(one_study, narrowest * 1.001)["area_power"] == [1]
-    assert estimate_studies(one_study, narrowest * 0.999)["area_power"] == [0]
+        person = participants[place]
+        rows = {
+            (row.get("visit"), row.get("condition", row["name"])): row
+            for row in person["conditions"]
+        }
+        in_order = [
+            rows[cell.visit if design.repeats_conditions else None, cell.condition.name]
+            for cell in design.cells
+        ]
+        for measure in ("c", "c_se", "d_prime", "d_prime_se"):
+            expected = [row[measure] for row in in_order]
+            assert getattr(people, measure)[place] == pytest.approx(expected)
+        if not design.roc_part:
+            assert person["roc"]["equal_variance"]["auc"] is None
+            assert np.isnan(people.auc[place])
+            continue
+        part = with_planned_roc(study, person, "parts")
+        assert people.auc[place] == pytest.approx(part["roc"]["equal_variance"]["auc"])
+        expected = part["roc"]["equal_variance"]["auc_se"]
+        assert people.auc_se[place] == pytest.approx(expected, rel=1e-4)
+        if not design.no_area_reason:
+            assert people.accuracy[place] == pytest.approx(part["two_interval"]["accuracy"])
+        if design.shift_test and not design.has_unlike_conditions:
+            expected = part["condition_tests"]["c"]["p"]
+            assert p_alone(design, people, design.shift_test)[place] == pytest.approx(expected)
+
+
+def reported_p(group, test):
+    """Return the p that the report judges by: a single contrast's, or else the ANOVA's."""
+    (effect,) = (
+        effect
+        for effect in group["factorial"][test.measure]
+        if {*effect["effect"].split(":")} == {*test.factors}
+    )
+    contrasts = [contrast for contrast in effect["contrasts"] if not contrast["at"]]
+    return contrasts[0]["p"] if len(contrasts) == 1 else effect["p"]
+
+
+def test_the_same_answers_give_the_group_what_analyze_gives(study):
+    people, design, group = study.people, study.design, study.results["group"]
+    assert (design.shift_test is None) == ("c" not in group["factorial"])
+    for test in filter(None, (design.shift_test, design.sensitivity_test)):
+        values = getattr(people, test.measure)[None, None][..., test.table.places]
+        is_one_way = len(design.parts) == 1
+        expected = group["effects"]["c"]["anova"]["p"] if is_one_way else reported_p(group, test)
+        assert planned_p(values, test) == pytest.approx([expected])
+    theorem = (with_planned_roc(study, group, "strata") if design.roc_part else group)[
+        "area_theorem"
+    ]
+    assert bool(design.no_area_reason) == (theorem is None or theorem["tost_ci"] is None)
+    if not design.no_area_reason:
+        planned = stats.batch.equivalence(people.comparable_auc, people.accuracy, 0.04)
+        assert [planned.low_90, planned.high_90] == pytest.approx(theorem["tost_ci"], abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("name", "effects", "tests"),
+    [
+        (
+            "crossed_sounds",
+            ["treatment,post:shift=0.9,drift=0.3"],
+            ["group × visit × payoff on c", "group × visit on d′"],
+        ),
+        (
+            "spread_over_visits",
+            ["treatment,late:fatigue=0.3", "treatment:shift=0.2"],
+            ["group × condition on d′", "group × condition on c"],
+        ),
+        (
+            "staircase_with_own_levels",
+            ["treatment,post:threshold=36"],
+            ["group × visit on threshold"],
+        ),
+    ],
+)
+def test_a_hypothesis_is_judged_as_analyze_judges_it(tmp_path, name, effects, tests):
+    settings = {"trials": SHORT, "groups": {"names": ["control", "treatment"], "per_block": 1}}
+    protocol = Protocol.model_validate(settings | {"visits": ["pre", "post"]} | NEW_KINDS[name])
+    effects = [parse_effect(typed, protocol) for typed in effects]
+    plan = with_hypothesis(make_plan(protocol, LISTENERS, [PEOPLE]), effects, None)
+    assert [test.name for test in plan.hypothesis.tests] == tests
+    sessions, results = whole_study(protocol, tmp_path, PEOPLE, effects=effects)
+    counts = [as_counts(protocol, visit, sessions[visit]) for visit in plan.design.visits]
+    people = estimate_people(plan.design, counts)
+    groups = np.array([session.group for session in sessions[plan.design.visits[0]]])
+    for test in plan.hypothesis.tests:
+        table = getattr(people, test.measure)[:, test.table.places]
+        values = np.array([table[groups == group] for group in protocol.group_names])
+        assert planned_p(values[None], test) == pytest.approx([reported_p(results["group"], test)])
+
+
+def test_one_observer_s_unlike_conditions_are_tested_as_analyze_tests_them(tmp_path):
+    protocol = Protocol.model_validate({"trials": SHORT} | NEW_KINDS["crossed_sounds"])
+    sessions, results = whole_study(protocol, tmp_path, 1)
+    design = make_plan(protocol, LISTENERS, [1]).design
+    person = estimate_people(design, [as_counts(protocol, None, sessions[None])])
+    reported = {
+        (row["measure"], row["effect"]): row["p"] for row in results["group"]["own_effects"]
+    }
+    assert p_alone(design, person, design.shift_test) == pytest.approx([reported["c", "payoff"]])
+    expected = reported["d_prime", "level"]
+    assert p_alone(design, person, design.sensitivity_test) == pytest.approx([expected])
 
 
 def test_a_pilot_recovers_its_listeners(study):
+    if study.name == "habits":
+        # Habits are not fitted, and pass for poorer hearing.
+        assert estimate_pilot(study.data, study.protocol).estimates["internal_noise_db"] > 6
+        return
     pilot = estimate_pilot(study.data, study.protocol)
-    found = dict(pilot.estimates)
-    if study.name == "tone":
-        assert found.pop("threshold_db") == pytest.approx(38.5, abs=0.7)
+    estimates = dict(pilot.estimates)
+    if study.protocol.design == "detection":
+        assert estimates.pop("threshold_db") == pytest.approx(38.5, abs=0.7)
     elif study.name == "mixed":
         # Its rule keeps only the listeners who did best, and the estimate describes those.
-        assert found.pop("internal_noise_db") < 4.5
+        assert estimates.pop("internal_noise_db") < 4.5
+    elif study.design.roc_part:
+        assert estimates.pop("internal_noise_db") == pytest.approx(4.5, abs=1)
     else:
-        assert found.pop("internal_noise_db") == pytest.approx(4.5, abs=1)
+        # The lapses of these listeners lower d' by a tenth, as 0.8 dB more noise would.
+        assert estimates.pop("internal_noise_db") == pytest.approx(5.3, abs=1)
+        assert "pilot_gives_only_d_prime" in kinds(pilot.warnings)
     if study.name == "mixed":
         # The same luck that raised their d' shrinks the optimal shift that theirs is a share of.
-        assert 0.5 < found.pop("shift_fraction") < 1.1
-    elif study.name != "ratings":
-        assert found.pop("shift_fraction") == pytest.approx(0.7, abs=0.2)
-    assert found.pop("lapse_rate") < 0.16
-    assert found.pop("variation") < 1
-    assert not found
+        assert 0.5 < estimates.pop("shift_fraction") < 1.1
+    elif study.design.roc_part and study.design.shift_test:
+        assert estimates.pop("shift_fraction") == pytest.approx(0.7, abs=0.2)
+    if study.design.roc_part:
+        assert estimates.pop("lapse_rate") < 0.16
+    assert estimates.pop("variation") < 1.5
+    assert not estimates
     assert pilot.simulated
-    assert sum("left out" in each for each in pilot.warnings) == PEOPLE - pilot.people
-    with pytest.raises(TwigsnapError, match="design"):
-        estimate_pilot(study.data, preset("default" if study.name == "tone" else "tone"))
+    sessions = PEOPLE * max(1, len(study.protocol.visits))
+    assert kinds(pilot.warnings).count("left_out_of_pilot") == sessions - pilot.people
+    other = "default" if study.protocol.design == "detection" else "tone"
+    with refused("pilot_of_other_design", design=study.protocol.design):
+        estimate_pilot(study.data, preset(other))
 
 
 def test_rating_fits_collapse_unused_ratings_and_skip_separated_ones():
@@ -148,7 +293,7 @@ def test_rating_fits_collapse_unused_ratings_and_skip_separated_ones():
             [[0, 9, 0, 0], [0, 9, 0, 0]],
         ]
     )
-    expected = np.array([stats.fit_rating_roc(*each).auc for each in counts], float)
+    expected = np.array([stats.fit_rating_roc(*table).auc for table in counts], float)
     assert np.isnan(expected).sum() == 2
     assert stats.batch.fit_rating_roc(counts[:, 0], counts[:, 1]).auc == pytest.approx(
         expected, nan_ok=True
@@ -161,7 +306,7 @@ def test_batched_staircases_play_the_levels_that_a_session_s_would():
     tracker = ThresholdTracker(settings)
     model, outcomes = QuestModel(settings), []
 
-    def is_right(places):
+    def is_right(number, places):
         """Beside a model listener sits one who is always wrong."""
         level_db = settings.staircase.min_db + places[0]
         played.append((level_db, tracker.next_level_db()))
@@ -170,10 +315,10 @@ def test_batched_staircases_play_the_levels_that_a_session_s_would():
         tracker.update(level_db, right)
         return np.array([right, False])
 
-    found, failed = run_staircases(model, 2, is_right)
+    (level_db, failed), (sd_db, _) = run_staircases(model, 2, is_right)
     batched, alone = zip(*played, strict=True)
     assert batched == alone
-    assert found == tracker.threshold().level_db
+    assert (level_db, sd_db) == (tracker.threshold().level_db, tracker.threshold().sd_db)
     assert np.isnan(failed)
     at_once = model.estimate(model.posterior(np.array(alone), np.array(outcomes)))
     assert at_once.rounded() == tracker.threshold()

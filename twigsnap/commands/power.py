@@ -1,3 +1,5 @@
+"""`twigsnap power`: plan the size of a study by simulating many."""
+
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -5,10 +7,13 @@ from rich.box import SIMPLE_HEAD
 from rich.table import Column, Table
 from typer import Context, Option
 
+from experiment.errors import Message
 from experiment.simulation import defaults
 from twigsnap import options, terminal
+from twigsnap.commands.simulate import Drift, Fatigue, Repeat, Sigma
 from twigsnap.terminal import say, warn, with_progress
 
+# The field of `Population` that each parameter sets.
 _ASSUMPTIONS = {
     "internal_noise": "internal_noise_db",
     "shift": "shift_fraction",
@@ -45,6 +50,10 @@ def power(
     lapse_rate: options.LapseRate = defaults.LAPSE_RATE,
     threshold: options.ThresholdDb = None,
     variation: options.Variation = defaults.VARIATION,
+    sigma: Sigma = 1.0,
+    drift: Drift = 0.0,
+    repeat: Repeat = 0.0,
+    fatigue: Fatigue = 0.0,
     effect: options.Effects = None,
     target_power: Annotated[
         float | None,
@@ -54,63 +63,61 @@ def power(
     """Estimate power and precision across numbers of people and trials."""
     from dataclasses import replace
 
-    from analysis.power import hypothesis_wording, wording
+    from analysis.power import wording
     from analysis.power.files import with_minutes, write_power
-    from analysis.power.hypothesis import make_hypothesis
     from analysis.power.pilot import estimate_pilot
-    from analysis.power.plan import make_plan, parse_counts
-    from analysis.power.sample_size import hypothesis_table
-    from analysis.power.studies import power_table
+    from analysis.power.plan import make_plan, parse_counts, with_hypothesis
+    from analysis.power.table import power_table
     from experiment.protocol.loading import load_materials
     from experiment.simulation.effects import parse_effect
+    from experiment.simulation.habits import Habits
     from experiment.simulation.listeners import Population
 
     materials = load_materials(config, preset)
     warn(*materials.warnings)
-    usual = [12, 24, 36]
-    if (effect or target_power is not None) and (groups := len(materials.protocol.group_names)):
-        usual = [groups * max(2, round(each / groups)) for each in usual]
+    protocol, has_hypothesis = materials.protocol, bool(effect) or target_power is not None
+    usual_sizes = [12, 24, 36]
+    if has_hypothesis and (groups := len(protocol.group_names)):
+        usual_sizes = [groups * max(2, round(size / groups)) for size in usual_sizes]
     plan = make_plan(
-        materials.protocol,
+        protocol,
         Population(internal_noise, shift, lapse_rate, threshold, variation),
-        parse_counts(participants or [], "--participants") or usual,
+        parse_counts(participants or [], "--participants") or usual_sizes,
         parse_counts(trials or [], "--trials"),
         studies,
         seed,
+        Habits(sigma, drift, repeat, fatigue),
     )
     given = _given_assumptions(context)
     for field in given.keys() - wording.assumptions(plan).keys():
-        warn(f"{given[field]} has no effect in the {plan.protocol.design} design.")
+        problem = f"{given[field]} has no effect in the {protocol.design} design."
+        warn(Message("idle_assumption", problem, name=given[field].removeprefix("--")))
     if pilot is not None:
-        found = estimate_pilot(pilot, plan.protocol)
-        warn(*found.warnings)
-        kind = "simulated listeners" if found.simulated else "people"
-        say(f"From the pilot ({kind}: {found.people}): {wording.describe(found.estimates)}.")
-        taken = {field: value for field, value in found.estimates.items() if field not in given}
+        fitted = estimate_pilot(pilot, protocol)
+        warn(*fitted.warnings)
+        who = "simulated listeners" if fitted.simulated else "people"
+        say(f"From the pilot ({who}: {fitted.people}): {wording.describe(fitted.estimates)}.")
+        taken = {field: value for field, value in fitted.estimates.items() if field not in given}
         plan = replace(plan, population=replace(plan.population, **taken))
-    effects, hypothesis = [parse_effect(each, plan.protocol) for each in effect or ()], None
-    if effects or target_power is not None:
-        hypothesis = make_hypothesis(plan, effects, target_power, "; ".join(effect or ()))
+    if has_hypothesis:
+        effects = [parse_effect(typed, protocol) for typed in effect or ()]
+        plan = with_hypothesis(plan, effects, target_power, "; ".join(effect or ()))
     out.mkdir(parents=True, exist_ok=True)
     say(f"{plan.studies:,} simulated studies of each size, under {materials.origin}.")
     say(f"Assumed: {wording.describe(wording.assumptions(plan))}.")
-    if hypothesis:
-        table = with_minutes(hypothesis_table(plan, hypothesis, with_progress), plan, materials)
-        rows, notes = hypothesis_wording.rows(table), hypothesis_wording.notes(hypothesis, table)
-    else:
-        table = with_minutes(power_table(plan, with_progress), plan, materials)
-        rows, notes = wording.rows(plan, table), wording.notes(plan, table)
+    table = with_minutes(power_table(plan, with_progress), plan, materials)
     try:
-        written = write_power(plan, table, out, hypothesis)
+        written, warnings = write_power(plan, table, out)
     finally:
         # The wait is not wasted if a spreadsheet program has the last table open.
-        _print(rows)
-        say("\n".join(notes))
+        _print(wording.rows(plan, table))
+        say("\n".join(wording.notes(plan, table)))
+    warn(*warnings)
     say(f"Wrote {', '.join(map(str, written))}")
 
 
 def _given_assumptions(context: Context) -> dict[str, str]:
-    """The flag for each field that was typed, even at its default value."""
+    """Return the flag of each field that was typed, even at its default value."""
     sources: dict[str, Any] = {name: context.get_parameter_source(name) for name in _ASSUMPTIONS}
     return {
         field: f"--{name.replace('_', '-')}"

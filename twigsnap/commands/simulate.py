@@ -1,3 +1,5 @@
+"""`twigsnap simulate`: write the sessions of model listeners."""
+
 from typing import Annotated
 
 from typer import Option
@@ -5,6 +7,11 @@ from typer import Option
 from experiment.simulation import defaults
 from twigsnap import options
 from twigsnap.terminal import say, warn, with_progress
+
+Sigma = Annotated[float, Option(help="Stretches their evidence on signal trials.")]
+Drift = Annotated[float, Option(help="The SD of their criterion as it wanders.")]
+Repeat = Annotated[float, Option(help="How far the last answer pulls their criterion.")]
+Fatigue = Annotated[float, Option(help="The share of d′ lost by a session's end.")]
 
 
 def simulate(
@@ -18,10 +25,10 @@ def simulate(
     lapse_rate: options.LapseRate = defaults.LAPSE_RATE,
     threshold: options.ThresholdDb = None,
     variation: options.Variation = defaults.VARIATION,
-    sigma: Annotated[float, Option(help="Stretches their evidence on signal trials.")] = 1.0,
-    drift: Annotated[float, Option(help="The SD of their criterion as it wanders.")] = 0.0,
-    repeat: Annotated[float, Option(help="How far the last answer pulls their criterion.")] = 0.0,
-    fatigue: Annotated[float, Option(help="The share of d′ lost by a session's end.")] = 0.0,
+    sigma: Sigma = 1.0,
+    drift: Drift = 0.0,
+    repeat: Repeat = 0.0,
+    fatigue: Fatigue = 0.0,
     effect: options.Effects = None,
 ) -> None:
     """Take simulated listeners through every visit of the protocol."""
@@ -35,14 +42,11 @@ def simulate(
     materials = load_materials(config, preset)
     warn(*materials.warnings)
     habits = Habits(sigma, drift, repeat, fatigue)
-    effects = [parse_effect(each, materials.protocol) for each in effect or ()]
+    effects = [parse_effect(typed, materials.protocol) for typed in effect or ()]
     sessions = simulate_study(materials, data, participants, seed, population, habits, effects)
     total = participants * max(1, len(materials.protocol.visits))
     written = list(with_progress(sessions, total, "Simulating"))
-    count, people = (
-        len(written),
-        dict.fromkeys(e.path.parent.name for e in (written[0], written[-1])),
-    )
-    noun = "session" if count == 1 else "sessions"
-    say(f"Wrote {count} simulated {noun} to {data}: {' to '.join(people)}.")
+    people = dict.fromkeys(folder.path.parent.name for folder in (written[0], written[-1]))
+    noun = "session" if len(written) == 1 else "sessions"
+    say(f"Wrote {len(written)} simulated {noun} to {data}: {' to '.join(people)}.")
     say(f"Next: twigsnap analyze {data}")

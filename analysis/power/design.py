@@ -1,0 +1,192 @@
+"""How the analysis would lay out a planned study, and which of its tests bear on a question."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.formatting import MEASURES
+from analysis.importers.sessions.presentations import presentations
+from analysis.importers.tidy import Presentation
+from analysis.study.crossing import CONDITION, crossed
+from analysis.study.roc import is_fitted_on_ratings
+from experiment.protocol.conditions import Condition
+from experiment.protocol.model import Protocol
+from experiment.simulation.listeners import Listener, Population, hearing_of
+from experiment.tasks import TASKS
+from experiment.tasks.d_prime_rule import YES_NO, DPrimeRule
+
+GROUP, VISIT = "group", "visit"
+
+
+class Cell(NamedTuple):
+    """One condition at one visit, which gives each person a c and a d'."""
+
+    visit: str | None
+    condition: Condition
+    shown: Presentation
+
+    @property
+    def rule(self) -> DPrimeRule:
+        return TASKS[self.shown.task].d_prime_rule
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Fully crossed factors within people."""
+
+    sizes: dict[str, int]
+    """The number of levels of each factor."""
+    places: NDArray[np.intp]
+    """Where each entry lies among a person's values. The last factor runs fastest."""
+
+    def spreads(self, values: Sequence[float]) -> dict[str, float]:
+        """Return the widest range of the values along each factor, with the others held."""
+        table = np.array(values, float)[self.places].reshape(*self.sizes.values(), 1)
+        return {name: np.ptp(table, axis).max() for axis, name in enumerate(self.sizes)}
+
+
+@dataclass(frozen=True, eq=False)
+class PlannedTest:
+    """One effect in one of the analysis's ANOVAs."""
+
+    measure: str
+    factors: tuple[str, ...]
+    table: Table
+
+    @property
+    def name(self) -> str:
+        return f"{' × '.join(self.factors)} on {MEASURES[self.measure].name}"
+
+
+@dataclass(frozen=True)
+class Design:
+    """The groups and visits that a plan simulates, and what the analysis makes of them."""
+
+    protocol: Protocol
+    groups: tuple[str | None, ...]
+    visits: tuple[str | None, ...]
+
+    @cached_property
+    def cells(self) -> list[Cell]:
+        """Each visit's conditions in turn. A person's estimates come in this order."""
+        shown = presentations(self.protocol)
+        return [
+            Cell(visit, condition, shown[condition.name])
+            for visit in self.visits
+            for condition in self.protocol.at_visit(visit).conditions
+        ]
+
+    @property
+    def repeats_conditions(self) -> bool:
+        """Whether visits are a factor. If each has conditions of its own, they are pooled."""
+        return len(self.cells) > len(self.protocol.conditions)
+
+    @cached_property
+    def parts(self) -> list[list[int]]:
+        """The places of the cells that are analysed together: one visit, task and set of sounds."""
+        parts: dict[object, list[int]] = {}
+        for place, cell in enumerate(self.cells):
+            visit = cell.visit if self.repeats_conditions else None
+            parts.setdefault((visit, cell.shown.task, cell.shown.sounds), []).append(place)
+        return list(parts.values())
+
+    @property
+    def has_unlike_conditions(self) -> bool:
+        """Whether the conditions differ in task, sounds or levels, and so may differ in d'."""
+        return len({(cell.shown.task, cell.shown.sounds) for cell in self.cells}) > 1
+
+    @cached_property
+    def table(self) -> Table:
+        """The factors of the ANOVAs of c and d'."""
+        places = [
+            (dict(cell.condition.factors) or {CONDITION: cell.condition.name})
+            | ({VISIT: cell.visit or ""} if self.repeats_conditions else {})
+            for cell in self.cells
+        ]
+        every_level = {name: [*dict.fromkeys(at[name] for at in places)] for name in places[0]}
+        varied = {name: levels for name, levels in every_level.items() if len(levels) > 1}
+        keys = [tuple(place[name] for name in varied) for place in places]
+        factors, kept = crossed(varied, list(dict.fromkeys(keys)), places[0].keys() - {VISIT})
+        entries = np.zeros([len(levels) for levels in factors.values()], np.intp)
+        for place, key in enumerate(keys):
+            if key in kept:
+                entries[*map(list.index, factors.values(), kept[key])] = place
+        return Table({name: len(levels) for name, levels in factors.items()}, entries.ravel())
+
+    @property
+    def visit_table(self) -> Table:
+        """The factor of the thresholds' ANOVA. Each visit has one staircase."""
+        visits = len(self.visits)
+        return Table({VISIT: visits} if visits > 1 else {}, np.arange(visits))
+
+    def factors_of_visit(self, visit: str) -> tuple[str, ...]:
+        """Return the factors that set a visit apart, which are its conditions' if none repeat."""
+        spreads = self.table.spreads([cell.visit == visit for cell in self.cells])
+        return tuple(name for name, spread in spreads.items() if spread)
+
+    @cached_property
+    def shift_factor(self) -> str | None:
+        """The factor along which the optimal criterion moves most, if conditions have a factor."""
+        return self._widest_factor(lambda condition: math.log(condition.optimal_beta))
+
+    @cached_property
+    def shift_test(self) -> PlannedTest | None:
+        """The test of whether the conditions move the criterion."""
+        if len(self.parts) == len(self.groups) == 1 and len(self.cells) > 1:
+            # The report's first question is then over all conditions, whatever their factors.
+            one_way = Table({CONDITION: len(self.cells)}, np.arange(len(self.cells)))
+            return PlannedTest("c", (CONDITION,), one_way)
+        return PlannedTest("c", (self.shift_factor,), self.table) if self.shift_factor else None
+
+    @cached_property
+    def sensitivity_test(self) -> PlannedTest | None:
+        """The test of whether unlike conditions differ in d', by the factor that moves it most."""
+        typical = Listener(threshold_db=Population().mean_threshold_db(self.protocol))
+        hearing = hearing_of(typical, self.protocol)
+        factor = self._widest_factor(lambda condition: hearing.under(condition).d_prime)
+        if factor is None or not self.has_unlike_conditions:
+            return None
+        return PlannedTest("d_prime", (factor,), self.table)
+
+    def _widest_factor(self, value_of: Callable[[Condition], float]) -> str | None:
+        spreads = self.table.spreads([value_of(cell.condition) for cell in self.cells])
+        spreads.pop(VISIT, None)
+        return max(spreads, key=spreads.__getitem__, default=None)
+
+    @cached_property
+    def roc_part(self) -> list[int]:
+        """The part whose AUC is planned: the first with an ROC, and with the pairs' sounds if any.
+
+        It is empty where no task has an ROC.
+        """
+        with_roc = [part for part in self.parts if self.cells[part[0]].rule == YES_NO]
+        like_pairs = [part for part in with_roc if self.cells[part[0]].shown.is_like_pairs]
+        return next(iter(like_pairs or with_roc), [])
+
+    @property
+    def roc_shown(self) -> Presentation | None:
+        """The task and sounds of that part."""
+        return self.cells[self.roc_part[0]].shown if self.roc_part else None
+
+    @property
+    def is_fitted_on_ratings(self) -> bool:
+        shown = self.roc_shown
+        return bool(shown and is_fitted_on_ratings(shown.rating_steps > 0, len(self.roc_part)))
+
+    @property
+    def no_area_reason(self) -> str | None:
+        """Why the analysis would not test the area theorem, as a code. None if it would."""
+        if not self.protocol.trials.two_interval:
+            return "no_pairs"
+        if self.roc_shown is None:
+            return "no_roc"
+        if not self.roc_shown.is_like_pairs:
+            return "unlike_pairs"
+        if self.roc_shown.has_unequal_spreads and not self.is_fitted_on_ratings:
+            return "unequal_spreads"
+        return None
