@@ -15,19 +15,21 @@ def leaks(output: Path, *markers: str) -> dict[str, list[str]]:
     """
     files = [output] if output.is_file() else sorted(filter(Path.is_file, output.rglob("*")))
     assert files, f"{output} holds nothing to search."
-    found = {}
+    markers_by_file = {}
     for file in files:
         name = file.relative_to(output.parent).as_posix()
         text = re.sub(r"[\s\0]", "", f"{name}/{_text_of(file)}").casefold()
-        if own := [marker for marker in markers if marker.casefold() in text]:
-            found[name] = own
-    return found
+        if present := [marker for marker in markers if marker.casefold() in text]:
+            markers_by_file[name] = present
+    return markers_by_file
 
 
 def _text_of(file: Path) -> str:
     content = file.read_bytes()
     if file.suffix == ".pdf":
         # A page is compressed, and kerning cuts its words into several strings.
-        streams = (zlib.decompressobj().decompress(each) for each in _PDF_STREAM.findall(content))
-        content += b"".join(piece for each in streams for piece in _PDF_STRING.findall(each))
+        streams = (
+            zlib.decompressobj().decompress(stream) for stream in _PDF_STREAM.findall(content)
+        )
+        content += b"".join(piece for stream in streams for piece in _PDF_STRING.findall(stream))
     return content.decode(errors="replace")

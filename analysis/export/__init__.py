@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from analysis.export.bids import bids_files
+from analysis.export.csv_tables import csv_files
 from analysis.export.dataset import Dataset, dataset_of
-from analysis.export.flat import flat_files
-from analysis.export.psych_ds import psych_ds_files
+from analysis.export.standards import bids_files, psych_ds_files
+from analysis.importers.flags import asks_for_flags
 from analysis.importers.foreign import Columns
 from analysis.sources import Progress, find_sources, no_progress, read_sample
-from experiment.errors import TwigsnapError, near_match
-from experiment.outputs.ownership import write_new
+from experiment.errors import Message, Remedy, TwigsnapError, near_match
+from experiment.outputs import write_new
 
 __all__ = ["export_data"]
 
@@ -19,38 +19,50 @@ _DATASETS: dict[str, Callable[[Dataset, Path], dict[Path, str]]] = {
     "bids": bids_files,
     "psych-ds": psych_ds_files,
 }
+# The remedies for a table that cannot be read name flags, which export does not take.
+_ANALYZE_HAS_FLAGS = Remedy(
+    "command_line", "\nThose are flags of twigsnap analyze, which writes the same trials.csv."
+)
 
 
 @dataclass(frozen=True)
 class Exported:
+    """What an export wrote, and what its user should know before sharing it."""
+
     count: int
     unit: str
     """What was counted: session or trial."""
-    warnings: Sequence[str]
+    warnings: Sequence[Message]
     remarks: Sequence[str]
 
 
 def export_data(
     path: Path, format_name: str, out: Path, progress: Progress = no_progress
 ) -> Exported:
-    """A failure leaves `out` as it was."""
+    """Write the data at `path` to a new or empty folder. A failure leaves `out` as it was."""
     name = format_name.strip().lower()
     if name not in (formats := [*_DATASETS, "csv"]):
         raise TwigsnapError(
-            "TODO",
+            "unknown_format",
             f"--format is bids, psych-ds or csv, not '{format_name}'."
             f"{near_match(format_name, formats)}",
+            format=format_name,
         )
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise TwigsnapError(
-            "TODO", f"{out} is not an empty folder, and is left alone. Give a new --out."
+            "folder_not_empty",
+            f"{out} is not an empty folder, and is left alone.",
+            Remedy("choose_folder", "Give a new --out."),
+            folder=str(out),
         )
     if name == "csv":
         return _export_tables(path, out.resolve(), progress)
     sources = find_sources([path])
     if sources.tables:
         raise TwigsnapError(
-            "TODO", f"{path} holds no twigsnap sessions, which are all that is exported."
+            "no_sessions",
+            f"{path} holds no twigsnap sessions, which are all that is exported.",
+            folder=str(path),
         )
     dataset = dataset_of(sources.sessions(progress))
     files = _DATASETS[name](dataset, out.resolve())
@@ -65,13 +77,13 @@ def _export_tables(path: Path, out: Path, progress: Progress) -> Exported:
     try:
         sample = read_sample(sources, Columns(), False, progress)
     except TwigsnapError as error:
-        if not (sources.tables and " --" in str(error)):
+        message = error.message
+        if not (sources.tables and asks_for_flags(message)):
             raise
         raise TwigsnapError(
-            "TODO",
-            f"{error}\nThose are flags of twigsnap analyze, which writes the same trials.csv.",
+            message.kind, message.problem, *message.remedies, _ANALYZE_HAS_FLAGS, **message.facts
         ) from error
-    files, trials = flat_files(sample, out)
+    files, trials = csv_files(sample, out)
     write_new(files)
     remarks = sample.data.remarks
     if sample.data.simulated:

@@ -5,9 +5,8 @@ from typing import Any
 
 from analysis.importers.sessions.answers import private_items
 from analysis.importers.sessions.loading import Session
-from experiment.session.form_answers import ANSWER
+from experiment.session.events import ANSWER, PARTLY_ANSWERED
 from experiment.session.judgements import Judgement
-from experiment.session.reader import PARTLY_ANSWERED
 
 SHARED_FIELDS = (
     *("format", "participant", "session", "pilot", "simulated", "true_parameters", "cell"),
@@ -54,7 +53,7 @@ class SharedRecords:
         self._device_numbers: dict[tuple[str, str | None], int] = {}
 
     def of(self, session: Session) -> dict[str, Any]:
-        """Return its record, with all that the analysis needs and nothing that identifies."""
+        """Return a session's record, with what the analysis needs and nothing that identifies."""
         manifest = session.manifest.model_dump(mode="json", include=set(SHARED_FIELDS))
         extras = {"judgements": list(_rulings(session.judgements)), "listed": dict(session.listed)}
         return {
@@ -65,6 +64,7 @@ class SharedRecords:
         }
 
     def _events(self, session: Session) -> Iterator[dict[str, Any]]:
+        """Yield the events without their times, private answers or unlisted details."""
         items = session.manifest.protocol.items
         shared_items = {item.name for item in items if not item.is_withheld} - self._private_items
         for event in session.events:
@@ -87,21 +87,21 @@ class SharedRecords:
             kept["calibration"] = {"device": "", **_only(calibration, _CALIBRATION_FIELDS)}
         if equipment := values.get("equipment"):
             kept["equipment"] = {
-                name: _only(own, fields) | {"port": own.get("port") and "serial"}
+                name: _only(settings, fields) | {"port": settings.get("port") and "serial"}
                 for name, fields in _EQUIPMENT_FIELDS.items()
-                if (own := equipment.get(name))
+                if (settings := equipment.get(name))
             }
         return kept
 
 
 def _rulings(judgements: Sequence[Judgement]) -> Iterator[dict[str, Any]]:
     """Yield the exclusions and their undoing. Only one that still stands keeps its reason."""
-    rulings = [each for each in judgements if each.kind in ("exclude", "undo")]
-    last = {each.session: each for each in rulings}
-    for each in rulings:
-        stands = each.kind == "exclude" and last[each.session] is each
-        text = each.text if stands else _REASON_KEPT_BACK
-        yield each.model_dump(include={"kind", "participant", "session"}) | {"text": text}
+    rulings = [ruling for ruling in judgements if ruling.kind in ("exclude", "undo")]
+    last = {ruling.session: ruling for ruling in rulings}
+    for ruling in rulings:
+        stands = ruling.kind == "exclude" and last[ruling.session] is ruling
+        text = ruling.text if stands else _REASON_KEPT_BACK
+        yield ruling.model_dump(include={"kind", "participant", "session"}) | {"text": text}
 
 
 def _only(values: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:

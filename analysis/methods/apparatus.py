@@ -1,16 +1,16 @@
-"""The sound device, its calibration and the software, as each sitting recorded them."""
+"""The devices, their calibration and the software, as each sitting recorded them."""
 
 import platform
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import metadata
 from typing import Any
 
+from analysis.formatting import listed, number, paragraph
 from analysis.importers.sessions.loading import Session
-from analysis.methods.equipment import equipment_sentences, input_words
-from analysis.methods.wording import gap, listed, named, number, of_people, paragraph
-from experiment.session.equipment import LabEquipment
+from analysis.methods.wording import gap, named, of_people
+from experiment.session.equipment import LSL_NAME, LabEquipment, MarkerSettings
 
 _PROGRAMS = {
     "twigsnap": "twigsnap",
@@ -32,23 +32,25 @@ class Equipment:
     device_name: str
     """Only for telling devices apart. It is often a person's, and is never written."""
     calibration: str
+    calibrates_each_ear: bool
     versions: Mapping[str, str]
     lab: LabEquipment
 
 
 def equipment_used(session: Session) -> list[Equipment]:
-    """The manifest's, then that of each sitting that logged one."""
+    """Return the equipment in the session's manifest, and then that of each sitting."""
     first = session.manifest.model_dump(include={"device", "calibration", "versions", "equipment"})
     later = [first | event.details for event in session.events if event.kind == "sitting"]
     return [
         Equipment(
-            _device(each["device"]),
-            each["device"]["name"] if each["device"] else "",
-            _calibration(each["calibration"]),
-            each["versions"],
-            LabEquipment.model_validate(each["equipment"] or {}),
+            _device(sitting["device"]),
+            sitting["device"]["name"] if sitting["device"] else "",
+            _calibration(sitting["calibration"]),
+            bool((sitting["calibration"] or {}).get("right_full_scale_db")),
+            sitting["versions"],
+            LabEquipment.model_validate(sitting["equipment"] or {}),
         )
-        for each in (first, *later)
+        for sitting in (first, *later)
     ]
 
 
@@ -73,9 +75,10 @@ def _calibration(calibration: Mapping[str, Any] | None) -> str:
 
 
 def apparatus(sessions: Sequence[Session]) -> str:
+    """Describe the booth, the browsers, or both, and say whether levels were calibrated."""
     people = of_people(sessions)
-    in_browser = [each for each in people if each.manifest.in_browser]
-    in_booth = [each for each in people if not each.manifest.in_browser]
+    in_browser = [session for session in people if session.manifest.in_browser]
+    in_booth = [session for session in people if not session.manifest.in_browser]
     simulated = "No sound was played to simulated listeners, so their levels are nominal."
     return paragraph(
         _booth(in_booth) if in_booth else "",
@@ -103,14 +106,15 @@ def _booth(people: Sequence[Session]) -> str:
         dict.fromkeys(equipment.calibration for equipment in used if equipment.calibration)
     )
     nominal = [
-        each
-        for each in people
-        if not all(equipment.calibration for equipment in equipment_used(each))
+        session
+        for session in people
+        if not all(equipment.calibration for equipment in equipment_used(session))
     ]
-    is_diotic = all(e.sounds.is_diotic for each in people for e in each.manifest.protocol.variants)
+    variants = (variant for session in people for variant in session.manifest.protocol.variants)
+    is_diotic = all(variant.sounds.is_diotic for variant in variants)
     device_count = len({(equipment.device_name, equipment.device) for equipment in used})
     noun = f"{device_count} sound devices," if device_count > 1 else "the sound device"
-    inputs = dict.fromkeys(input_words(each.lab) for each in used)
+    inputs = dict.fromkeys(input_words(equipment.lab) for equipment in used)
     sentences = [
         f"The task ran in PsychoPy, and answers were given on {listed(inputs, 'or')}. "
         + ("The same signal was sent to both ears," if is_diotic else "Sounds were played")
@@ -122,7 +126,8 @@ def _booth(people: Sequence[Session]) -> str:
             f"({'; and '.join(calibrations)}).",
             gap("the coupler or artificial ear, and the meter's weighting"),
         ]
-    if not is_diotic and not all("on the right" in each for each in calibrations):
+    calibrated = (equipment for equipment in used if equipment.calibration)
+    if not is_diotic and not all(equipment.calibrates_each_ear for equipment in calibrated):
         sentences.append("One earpiece's calibration was applied to both.")
     if nominal:
         which = f"In {named(nominal)}, levels" if calibrations else "Levels"
@@ -131,12 +136,59 @@ def _booth(people: Sequence[Session]) -> str:
             "pressure at the ear is unknown.",
             gap("the headphones, and how the volume was set"),
         ]
-    sentences += equipment_sentences([each.lab for each in used])
+    sentences += _boxes_and_markers([equipment.lab for equipment in used])
     sentences.append(gap("the room, computer and display"))
     return paragraph(*sentences)
 
 
+def input_words(equipment: LabEquipment) -> str:
+    """Name what the answers were given on, such as "a keyboard"."""
+    box = equipment.response_box
+    if not box.buttons:
+        return "a keyboard"
+    link = f"read over a serial port at {box.baud} baud" if box.port else "read as a keyboard"
+    return f"a response box with {box.buttons} buttons, {link}"
+
+
+def marker_words(markers: MarkerSettings) -> str:
+    """Say in a sentence which markers were sent, and by which routes."""
+    return f"Markers for blocks, sound onsets, answers and feedback were sent {_routes(markers)}."
+
+
+def _routes(markers: MarkerSettings) -> str:
+    routes = []
+    if markers.lsl:
+        routes.append(
+            f"over Lab Streaming Layer (stream “{LSL_NAME}”), stamped with each event's logged time"
+        )
+    if markers.port:
+        reset = f", each reset after {number(1000 * markers.pulse_s)} ms" if markers.pulse_s else ""
+        routes.append(f"as bytes to a serial trigger box ({markers.baud} baud{reset})")
+    return ", and ".join(routes)
+
+
+def _boxes_and_markers(sittings: Sequence[LabEquipment]) -> Iterator[str]:
+    """Yield sentences on the response box and the markers, and on sittings where they differed."""
+    if any(sitting.response_box.buttons for sitting in sittings):
+        yield (
+            "Two answers took the box's outer buttons, and a scale took its buttons from the left."
+        )
+        yield gap("the response box's make and model")
+    marked = [sitting.markers for sitting in sittings if sitting.markers.is_used]
+    for place, routes in enumerate(dict.fromkeys(map(_routes, marked))):
+        yield f"In some sittings they were sent {routes}." if place else marker_words(marked[0])
+    for codes in dict.fromkeys(markers.codes for markers in marked):
+        meanings = (f"{code} ({name})" for name, code in codes if code)
+        opening = "The codes were" if codes == marked[0].codes else "In some sittings they were"
+        yield f"{opening} {listed(meanings)}."
+    if 0 < len(marked) < len(sittings):
+        yield "Some sittings had no markers."
+    if marked:
+        yield gap("the recording equipment, and the measured delay from marker to sound")
+
+
 def software(sessions: Sequence[Session]) -> str:
+    """Name the versions that collected or simulated the data, and those that analyse them."""
     people = of_people(sessions)
     simulated = [session for session in sessions if session.manifest.simulated]
     now = {name: metadata.version(name) for name in ("twigsnap", "numpy", "scipy", "pandas")}
@@ -151,17 +203,22 @@ def _recorded_programs(sessions: Sequence[Session]) -> str:
     versions = [
         dict(equipment.versions) for session in sessions for equipment in equipment_used(session)
     ]
-    if not any(record.phase == "staircase" for each in sessions for record in each.records):
-        versions = [{k: v for k, v in each.items() if k != "questplus"} for each in versions]
-    systems = sorted({each["system"] for each in versions if each.get("system")})
-    systems = ["macOS" if each == "Darwin" else each for each in systems]
+    records = (record for session in sessions for record in session.records)
+    if not any(record.phase == "staircase" for record in records):
+        for sitting in versions:
+            sitting.pop("questplus", None)
+    systems = sorted({sitting["system"] for sitting in versions if sitting.get("system")})
+    systems = ["macOS" if system == "Darwin" else system for system in systems]
     return _programs(versions) + (f" on {listed(systems)}" if systems else "")
 
 
-def _programs(versions: Iterable[Mapping[str, str]]) -> str:
+def _programs(sittings: Iterable[Mapping[str, str]]) -> str:
+    """List each program with all the versions that any sitting had."""
     seen: dict[str, dict[str, None]] = defaultdict(dict)
-    for each in versions:
-        for name, version in each.items():
+    for versions in sittings:
+        for name, version in versions.items():
             seen[name][version] = None
-    found = [f"{title} {' or '.join(seen[n])}" for n, title in _PROGRAMS.items() if n in seen]
-    return listed(found) if found else gap("the software's versions")
+    programs = [
+        f"{title} {' or '.join(seen[name])}" for name, title in _PROGRAMS.items() if name in seen
+    ]
+    return listed(programs) if programs else gap("the software's versions")

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from analysis.methods.wording import listed
+from analysis.formatting import compact, count, listed, paragraph
+from analysis.methods.wording import sound_slot
 from experiment.protocol.model import Protocol
 from experiment.sound.audition import conditions_with_own_sounds
-from experiment.tasks import TASKS
 
 _FEEDBACK = {
     "trial": "after every answer",
@@ -16,16 +16,10 @@ _CHECKS = {"keys": "keys", "listening": "listening", "headphones": "headphones",
 
 
 def plain_words(protocol: Protocol) -> dict[str, str]:
-    """By topic."""
-    timing = protocol.timing
-    tasks = dict.fromkeys(protocol.under(each).task for each in protocol.conditions)
-    actions = listed((TASKS[each].methods_wording(protocol).action for each in tasks), "or")
-    then = " They then say how sure they are." * any(TASKS[each].follow_ups for each in tasks)
-    limit = "with no time limit" if timing.untimed else f"within {timing.answer_limit_s:g} s"
+    """Return a short paragraph on each aspect that the protocol has, keyed by its heading."""
     topics = {
         "Sounds": _sounds(protocol),
-        "Task": f"Listeners {actions}, {limit}.{then} They learn their points "
-        f"{_FEEDBACK[protocol.feedback]}.",
+        "Task": _task(protocol),
         "Trials": " ".join(_trials(protocol, visit) for visit in protocol.visit_names or (None,)),
         "Before the trials": _openings(protocol),
         "Groups": _groups(protocol),
@@ -35,35 +29,50 @@ def plain_words(protocol: Protocol) -> dict[str, str]:
 
 def _sounds(protocol: Protocol) -> str:
     sounds, levels, detection = protocol.sounds, protocol.loudness, protocol.detection
+    slot = sound_slot(protocol)
     if protocol.design == "loudness":
         words = (
-            f"Every trial has a sound. The noise ({sounds.noise}) averages "
-            f"{levels.noise.mean_db:g} dB, and the signal ({sounds.signal}) "
-            f"{levels.signal.mean_db:g} dB."
+            f"Every {slot} has a sound. The noise ({sounds.noise}) averages "
+            f"{compact(levels.noise.mean_db)} dB, and the signal ({sounds.signal}) "
+            f"{compact(levels.signal.mean_db)} dB."
         )
     elif detection.fixed_db:
-        words = f"Some trials have the signal ({sounds.signal}), at {_levels(detection.fixed_db)}."
+        words = f"Some {slot}s have the signal ({sounds.signal}), at {_levels(detection.fixed_db)}."
     else:
         words = (
-            f"Some trials have the signal ({sounds.signal}), at {_levels(detection.offsets_db)} "
+            f"Some {slot}s have the signal ({sounds.signal}), at {_levels(detection.offsets_db)} "
             "from the listener's own threshold."
         )
     if sounds.masker != "absent":
-        words += f" The background is {sounds.background}, at {sounds.background_db:g} dB."
-    own = [each.name for each in conditions_with_own_sounds(protocol).values()]
-    return f"{words} Sounds or levels differ in {listed(own)}." if own else words
+        words += f" The background is {sounds.background}, at {compact(sounds.background_db)} dB."
+    unlike = [condition.name for condition in conditions_with_own_sounds(protocol).values()]
+    return f"{words} Sounds or levels differ in {listed(unlike)}." if unlike else words
+
+
+def _task(protocol: Protocol) -> str:
+    timing, tasks = protocol.timing, protocol.condition_tasks
+    actions = listed((task.methods_wording(protocol).action for task in tasks), "or")
+    limit = "with no time limit" if timing.untimed else f"within {compact(timing.answer_limit_s)} s"
+    return paragraph(
+        f"Listeners {actions}, {limit}.",
+        "They then say how sure they are." if any(task.follow_ups for task in tasks) else "",
+        f"They learn their points {_FEEDBACK[protocol.feedback]}.",
+    )
 
 
 def _trials(protocol: Protocol, visit: str | None) -> str:
     plan = protocol.at_visit(visit)
-    blocks, whose = plan.blocks(), f"The visit “{visit}”" if visit else "A session"
-    pairs = sum(each.scored_trials for each in blocks if TASKS[each.task].intervals == 2)
-    return (
-        f"{whose} has {sum(each.trials for each in blocks)} trials in {len(blocks)} "
-        f"block{'s' * (len(blocks) > 1)}, and {plan.scored_trials} are scored."
-        + f" Of those, {pairs} ask which of two sounds was the signal."
-        * bool(pairs)
+    blocks, subject = plan.blocks(), f"The visit “{visit}”" if visit else "A session"
+    pairs = sum(block.scored_trials for block in blocks if block.is_pairs)
+    words = (
+        f"{subject} has {sum(block.trials for block in blocks)} trials in "
+        f"{count(len(blocks), 'block')}, and {plan.scored_trials} are scored."
     )
+    if pairs and sound_slot(protocol) == "interval":
+        return f"{words} Of those, {pairs} are two-interval pairs outside the conditions."
+    if pairs:
+        return f"{words} Of those, {pairs} ask which of two sounds was the signal."
+    return words
 
 
 def _openings(protocol: Protocol) -> str:
@@ -84,4 +93,4 @@ def _groups(protocol: Protocol) -> str:
 
 
 def _levels(levels_db: Iterable[float]) -> str:
-    return listed((f"{each:g}".replace("-", "−") for each in levels_db), "or") + " dB"
+    return listed(map(compact, levels_db), "or") + " dB"

@@ -1,13 +1,15 @@
-"""The course of one protocol's sessions, and of their trials."""
+"""The course of one protocol's sessions and trials, and what the answers earned."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from analysis.formatting import count, exact_percent, listed, number, paragraph, quoted
 from analysis.importers.sessions.loading import Session
 from analysis.importers.sessions.rewording import rewordings, text_names
 from analysis.methods.apparatus import equipment_used
-from analysis.methods.wording import count, gap, listed, named, number, of_people, paragraph, quoted
-from experiment.protocol.interval_timing import MARK_LEAD_S, IntervalTiming
+from analysis.methods.wording import each_way, gap, named, of_people, sound_slot
+from experiment.protocol.conditions import Condition
 from experiment.protocol.model import Protocol
+from experiment.protocol.schedule import MARK_LEAD_S, IntervalTiming
 from experiment.run.checks import (
     CHECK_NAMES,
     HEADPHONE_PASS_MARK,
@@ -15,6 +17,8 @@ from experiment.run.checks import (
     LISTENING_ROUNDS,
 )
 from experiment.tasks import TASKS
+from experiment.tasks.base import Task
+from experiment.tasks.d_prime_rule import YES_NO
 from stimuli.levels import LEVEL_WINDOW_S
 
 _CHECKS = {
@@ -31,7 +35,7 @@ _PAIRS = {
     "counterbalanced": "Either before or after those blocks came",
 }
 _FEEDBACK = {
-    "trial": "After each answer, the screen showed whether it was right, the true source and the "
+    "trial": "After each answer, the screen showed whether it was right, {truth} and the "
     "points earned for {seconds} s, and the running score was updated.",
     "block": "Answers in the main blocks received no feedback; points were shown after each block.",
     "off": "Answers in the main blocks received no feedback; points were shown only at the end.",
@@ -39,6 +43,7 @@ _FEEDBACK = {
 
 
 def checks(sessions: Sequence[Session]) -> str:
+    """Describe the checks before the trials, and say who failed one. Only people take them."""
     people, wanted = of_people(sessions), sessions[0].manifest.protocol.checks
     if not people:
         return ""
@@ -63,20 +68,20 @@ def checks(sessions: Sequence[Session]) -> str:
 
 def _ever_failed(session: Session, check: str) -> bool:
     results = (event.details for event in session.events if event.kind == "check")
-    return any(each["check"] == check and not each["passed"] for each in results)
+    return any(result["check"] == check and not result["passed"] for result in results)
 
 
 def procedure(sessions: Sequence[Session]) -> str:
+    """Describe a session from its instructions to its last block, with the numbers of trials."""
     protocol, people = sessions[0].manifest.protocol, of_people(sessions)
     counts, sentences = protocol.trials, []
     if people:
         sentences.append(_instructions(people))
     if people and counts.examples:
-        has_own = any(each.stimuli != protocol.stimuli for each in protocol.variants)
-        again = ", and again before a condition with new sounds" if has_own else ""
-        sentences.append(
-            f"They heard {count(counts.examples, 'example')} of each kind of trial{again}."
-        )
+        examples = f"{count(counts.examples, 'example')} of each kind of {sound_slot(protocol)}"
+        if protocol.has_conditions_with_own_sounds:
+            examples += ", and again before a condition with new sounds"
+        sentences.append(f"They heard {examples}.")
     opening = [
         count(how_many, noun)
         for how_many, noun in (
@@ -85,11 +90,11 @@ def procedure(sessions: Sequence[Session]) -> str:
         )
         if how_many
     ]
-    if counts.practice and len(_one_sound_tasks(protocol)) > 1:
+    if counts.practice and len(protocol.condition_tasks) > 1:
         opening[-1] += " of each of its tasks"
     plans = [protocol.at_visit(name) for name in protocol.visit_names] or [protocol]
-    sizes = [len(each.conditions) * counts.blocks_per_condition for each in plans]
-    blocks = f"{_span(sizes)} block{'s' * (max(sizes) > 1)}"
+    sizes = [len(plan.conditions) * counts.blocks_per_condition for plan in plans]
+    blocks = f"{_span(sizes)} blocks" if max(sizes) > 1 else "1 block"
     if len(protocol.conditions) > 1:
         blocks += f" ({counts.blocks_per_condition} per condition)"
     blocks += f" of {_after_warmup(counts.warmup_per_block, counts.scored_per_block)}"
@@ -108,10 +113,11 @@ def procedure(sessions: Sequence[Session]) -> str:
             f"earned {count(counts.two_interval_points, 'point')}"
             + (", even when it was the quieter sound." if protocol.design == "loudness" else ".")
         )
+    totals = _span(sum(block.trials for block in plan.blocks()) for plan in plans)
+    scored = _span(plan.scored_trials for plan in plans)
     sentences.append(
-        f"The schedule thus held {_span(sum(e.trials for e in plan.blocks()) for plan in plans)} "
-        f"trials, of which {_span(plan.scored_trials for plan in plans)} were scored. Trial order "
-        "was random within blocks."
+        f"The schedule thus held {totals} trials, of which {scored} were scored. Trial order was "
+        "random within blocks."
     )
     if people and protocol.scored_trials > counts.scored_per_block:
         sentences.append("Breaks between the scored blocks were self-paced.")
@@ -119,16 +125,9 @@ def procedure(sessions: Sequence[Session]) -> str:
 
 
 def _span(values: Iterable[int]) -> str:
+    """Return "4 to 6", or one number if all are the same."""
     ordered = sorted(values)
     return " to ".join(map(str, dict.fromkeys([ordered[0], ordered[-1]])))
-
-
-def _one_sound_tasks(protocol: Protocol) -> dict[str, list[str]]:
-    """Each with the names of its conditions."""
-    tasks: dict[str, list[str]] = {}
-    for each in protocol.conditions:
-        tasks.setdefault(protocol.under(each).task, []).append(each.name)
-    return tasks
 
 
 def _after_warmup(warmup: int, scored: int) -> str:
@@ -148,10 +147,11 @@ def _instructions(people: Sequence[Session]) -> str:
 
 
 def wording_differences(sample: Sequence[Session]) -> str:
+    """Say which texts were reworded during the study, and who saw which version."""
     sentences = [
-        f"The wording of {text_names(each.names)} had {len(each.versions)} versions, shown in "
-        f"{listed(map(named, each.versions))}."
-        for each in rewordings(sample)
+        f"The wording of {text_names(reworded.names)} had {len(reworded.versions)} versions, shown "
+        f"in {listed(map(named, reworded.versions))}."
+        for reworded in rewordings(sample)
     ]
     if not sentences:
         return ""
@@ -161,19 +161,23 @@ def wording_differences(sample: Sequence[Session]) -> str:
 
 
 def trials(sessions: Sequence[Session]) -> str:
+    """Describe a trial: its timing, its task and its feedback."""
     protocol = sessions[0].manifest.protocol
     timing = protocol.timing
     if not of_people(sessions):
         no_learning = "Simulated listeners do not learn, so feedback played no part."
         return paragraph(*_tasks(protocol, has_keys=False), no_learning)
     used = [equipment for session in sessions for equipment in equipment_used(session)]
-    has_keys = not any(e.lab.response_box.buttons for e in used)
-    has_keys &= not any(each.manifest.in_browser for each in sessions)
+    has_keys = not any(equipment.lab.response_box.buttons for equipment in used)
+    has_keys &= not any(session.manifest.in_browser for session in sessions)
     waits = listed(dict.fromkeys(map(number, (timing.wait_min_s, timing.wait_max_s))), "to")
     # A long recording stretches the interval, and its length is not in the session's record.
     at_least = "at least " if {"signal", "noise"} & sessions[0].manifest.recordings.keys() else ""
-    lengths_s = {e.sounds.tone_s if e.plays_tone else LEVEL_WINDOW_S for e in protocol.variants}
-    listens_s = sorted({IntervalTiming(timing, each).listen_s for each in lengths_s})
+    lengths_s = {
+        variant.sounds.tone_s if variant.plays_tone else LEVEL_WINDOW_S
+        for variant in protocol.variants
+    }
+    listens_s = sorted({IntervalTiming(timing, length_s).listen_s for length_s in lengths_s})
     limit = "" if timing.untimed else ", and the time limit ran from the second onset"
     return paragraph(
         f"After a pause of {waits} s, a circle on the screen marked a listening interval of "
@@ -188,26 +192,111 @@ def trials(sessions: Sequence[Session]) -> str:
 
 
 def _tasks(protocol: Protocol, has_keys: bool) -> Iterator[str]:
-    timing, tasks = protocol.timing, _one_sound_tasks(protocol)
+    """Yield sentences on each task of the conditions, and on its follow-up questions."""
+    timing, tasks = protocol.timing, protocol.condition_tasks
 
     def within(limit_s: float, start: str = "") -> str:
         return "with no time limit" if timing.untimed else f"within {number(limit_s)} s{start}"
 
-    for name, conditions in tasks.items():
-        wording = TASKS[name].methods_wording(protocol)
-        whose = f"In {quoted(conditions)}, the" if len(tasks) > 1 else "The"
+    for task in tasks:
+        wording = task.methods_wording(protocol)
+        names = [
+            condition.name
+            for condition in protocol.conditions
+            if _task_of(condition, protocol) is task
+        ]
+        opening = f"In {quoted(names)}, the" if len(tasks) > 1 else "The"
         keys = f" with {wording.keys}" if has_keys else ""
-        limit = within(timing.answer_limit_s, " of sound onset")
-        yield f"{whose} task was to {wording.action}{keys}, {limit}."
-        for each in TASKS[name].follow_ups:
-            steps = f" It had {len(each.choices(protocol))} steps, and earned no points."
-            yield f"Listeners then gave {each.meaning}, {within(each.limit_s(protocol))}.{steps}"
+        onset = " of sound onset" if task.intervals == 1 else " of the last sound's onset"
+        limit = within(timing.answer_limit_s, onset)
+        yield f"{opening} task was to {wording.action}{keys}, {limit}."
+        if wording.trials and len(tasks) > 1:
+            yield f"In that task, {wording.trials[0].lower()}{wording.trials[1:]}"
+        else:
+            yield wording.trials
+        for follow_up in task.follow_ups:
+            yield f"Listeners then gave {follow_up.meaning}, {within(follow_up.limit_s(protocol))}."
+            yield f"It had {len(follow_up.choices(protocol))} steps, and earned no points."
+
+
+def _task_of(condition: Condition, protocol: Protocol) -> Task:
+    return TASKS[protocol.under(condition).task]
 
 
 def _feedback(protocol: Protocol) -> str:
-    text = _FEEDBACK[protocol.feedback].format(seconds=number(protocol.timing.feedback_s))
+    truth = "the true source" if sound_slot(protocol) == "trial" else "the right answer"
+    seconds = number(protocol.timing.feedback_s)
+    text = _FEEDBACK[protocol.feedback].format(truth=truth, seconds=seconds)
     phases = dict.fromkeys(phase for block in protocol.blocks() for phase in block.phases)
     unpaid = [phase for phase in phases if phase in ("staircase", "practice")]
     if unpaid:
         text += f" {listed(unpaid).capitalize()} trials had feedback, but earned no points."
     return text
+
+
+def payoffs(sessions: Sequence[Session]) -> str:
+    """Describe what each condition paid, its share of signal trials, and what people were told."""
+    protocol = sessions[0].manifest.protocol
+    conditions = protocol.conditions
+    sentences = [
+        "There was one condition."
+        if len(conditions) == 1
+        else f"There were {len(conditions)} conditions, varied within listeners.",
+        "Points are given in the order hit, miss, false alarm and correct rejection.",
+    ]
+    has_priors = any(condition.signal_probability != 0.5 for condition in conditions)
+    # Where a trial has two sounds, one that counts as signal is not just one with the signal.
+    has_one_sound = sound_slot(protocol) == "trial"
+    for condition in conditions:
+        points = (condition.hit, condition.miss, condition.false_alarm, condition.correct_rejection)
+        paid = f"The “{condition.name}” condition paid {listed(map(number, points))}"
+        if has_priors:
+            paid += ", with the signal on " if has_one_sound else ", with signal trials making up "
+            paid += _signal_share(condition, protocol)
+        if _task_of(condition, protocol).d_prime_rule == YES_NO:
+            paid += f" (optimal β = {number(float(f'{condition.optimal_beta:.3g}'))})"
+        sentences.append(f"{paid}.")
+    if not has_priors:
+        opening = "The signal came on" if has_one_sound else "Signal trials made up"
+        sentences.append(f"{opening} {_signal_share(conditions[0], protocol)}.")
+    sentences += [task.methods_wording(protocol).payment for task in protocol.tasks]
+    if not protocol.timing.untimed:
+        sentences.append("An unanswered trial earned the condition's lowest payoff.")
+    if of_people(sessions):
+        sentences += [_coaching(protocol, has_priors), each_way(sessions, _bonus)]
+    return paragraph(*sentences)
+
+
+def _coaching(protocol: Protocol, has_priors: bool) -> str:
+    coaching, told = protocol.coaching, ["the share of signal trials"] if has_priors else []
+    if coaching.advice:
+        told.append("which answer, if either, paid better when in doubt")
+    return paragraph(
+        f"Before each block, participants were told {' and '.join(told)}." if told else "",
+        "" if coaching.advice else "They were given no advice on which answer to favour.",
+        "" if coaching.stories else "The conditions were shown with no title and no story.",
+        "The payoff table stayed on screen.",
+    )
+
+
+def _signal_share(condition: Condition, protocol: Protocol) -> str:
+    scored = protocol.trials.scored_per_block
+    signals = condition.signal_trials(scored)
+    return f"{signals} of each block's {scored} scored trials, or {exact_percent(signals / scored)}"
+
+
+def _bonus(protocol: Protocol) -> str:
+    bonus = protocol.bonus
+    rate, floor, cap = (
+        f"{number(amount)} {bonus.currency}".strip()
+        for amount in (bonus.per_point, bonus.floor, bonus.cap)
+    )
+    rule = f"{rate} per point, from a minimum of {floor} to a maximum of {cap}"
+    if bonus.announce:
+        return (
+            f"A bonus of {rule}, was announced at the start. "
+            f"{gap('whether the bonus was paid, and any other payment')}"
+        )
+    return "The program announced no money. " + gap(
+        f"any payment, and whether the protocol's bonus of {rule}, was offered and paid"
+    )

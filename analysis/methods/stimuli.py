@@ -2,20 +2,13 @@
 
 from collections.abc import Sequence
 
+from analysis.formatting import listed, number, paragraph, quoted
 from analysis.importers.sessions.loading import Session
 from analysis.importers.sessions.presentations import sound_sets
-from analysis.methods.wording import (
-    gap,
-    level_unit,
-    listed,
-    mean_and_sd,
-    number,
-    paragraph,
-    quoted,
-)
-from analysis.progress.quality import scale_of_sessions
+from analysis.methods.wording import gap, level_unit, mean_and_sd, sound_slot
+from analysis.study.session_verdicts import scale_of_sessions
 from experiment.protocol.model import Protocol
-from experiment.protocol.sounds import Sounds
+from experiment.protocol.sections import Sounds
 from experiment.protocol.staircase import THRESHOLD_ACCURACY
 from stimuli.levels import LEVEL_WINDOW_S
 from stimuli.noise import WHITE_BAND_HZ
@@ -44,20 +37,20 @@ _EARS = {
 
 
 def stimuli(sessions: Sequence[Session]) -> str:
-    """The protocol's own sounds, and then only the sentences that differ for a condition."""
+    """Describe the protocol's sounds, and then only what differs for a condition."""
     protocol, unit = sessions[0].manifest.protocol, level_unit(sessions)
     variants, sets = protocol.variants, sound_sets(protocol)
-    names_ears = not all(each.sounds.is_diotic for each in variants)
+    names_ears = not all(variant.sounds.is_diotic for variant in variants)
     usual = _sentences(protocol, unit, names_ears)
     sentences = [*usual, _staircase(sessions, unit) if protocol.levels.staircase_trials else ""]
     for alike in sets:
-        own = _sentences(protocol.under(alike[0]), unit, names_ears)
-        if changed := [each for each in own if each not in usual]:
-            names = quoted(each.name for each in alike)
+        described = _sentences(protocol.under(alike[0]), unit, names_ears)
+        if changed := [sentence for sentence in described if sentence not in usual]:
+            names = quoted(condition.name for condition in alike)
             sentences.append(f"For {names}, this differed as follows. {' '.join(changed)}")
-    tones = [each.sounds for each in variants if each.plays_tone]
-    is_short = any(each.tone_s < LEVEL_WINDOW_S for each in tones)
-    is_off_band = any(each.tone_hz != TONE_HZ for each in tones) and unit == "dB SPL"
+    tones = [variant.sounds for variant in variants if variant.plays_tone]
+    is_short = any(tone.tone_s < LEVEL_WINDOW_S for tone in tones)
+    is_off_band = any(tone.tone_hz != TONE_HZ for tone in tones) and unit == "dB SPL"
     return paragraph(
         *sentences,
         f"Levels of brief sounds are RMS over their loudest {_WINDOW}"
@@ -72,7 +65,8 @@ def stimuli(sessions: Sequence[Session]) -> str:
 
 
 def _sentences(protocol: Protocol, unit: str, names_ears: bool) -> list[str]:
-    sounds = protocol.sounds
+    """Return sentences on the brief sounds, their levels, the background and the ears."""
+    sounds, slot = protocol.sounds, sound_slot(protocol)
     sentences = {"loudness": _loudness, "detection": _detection}[protocol.design](protocol, unit)
     background = f"The background, {_sound(sounds.background, sounds)}, was"
     level = f"{number(sounds.background_db)} {unit}"
@@ -80,15 +74,15 @@ def _sentences(protocol: Protocol, unit: str, names_ears: bool) -> list[str]:
         {
             "steady": f"{background} continuous at {level}.",
             "gated": f"{background} at {level}, gated on and off with the brief sound on signal "
-            "and noise trials alike, and cut from a new place in its loop each time.",
+            f"and noise {slot}s alike, and cut from a new place in its loop each time.",
             "absent": "No background was played.",
         }[sounds.masker]
     )
     if names_ears:
-        masker = f", and the background to {_EARS[sounds.masker_ears]}"
-        sentences.append(
-            f"The brief sounds went to {_EARS[sounds.ears]}{masker * (sounds.masker != 'absent')}."
-        )
+        ears = f"The brief sounds went to {_EARS[sounds.ears]}"
+        if sounds.masker != "absent":
+            ears += f", and the background to {_EARS[sounds.masker_ears]}"
+        sentences.append(f"{ears}.")
     return sentences
 
 
@@ -96,26 +90,26 @@ def _sound(name: str, sounds: Sounds) -> str:
     if name == "tone":
         hz = sounds.tone_hz
         pitch = f"{number(hz / 1000)} kHz" if hz >= 1000 else f"{number(hz)} Hz"
-        length, ramp = (number(1000 * each) for each in (sounds.tone_s, gate_ramp_s(sounds.tone_s)))
+        length, ramp = number(1000 * sounds.tone_s), number(1000 * gate_ramp_s(sounds.tone_s))
         return f"a {pitch} tone ({length} ms, with {ramp} ms raised-cosine ramps)"
     return _SOUNDS.get(name) or f"the recording “{name}” {gap('its content and source')}"
 
 
 def _loudness(protocol: Protocol, unit: str) -> list[str]:
-    sounds, levels = protocol.sounds, protocol.loudness
+    sounds, levels, slot = protocol.sounds, protocol.loudness, sound_slot(protocol)
     if sounds.signal == sounds.noise:
         what = (
-            f"Signal and noise trials had the same waveform, {_sound(sounds.signal, sounds)}, "
+            f"Signal and noise {slot}s had the same waveform, {_sound(sounds.signal, sounds)}, "
             "so that level was the only cue."
         )
     else:
         what = (
-            f"Signal trials had {_sound(sounds.signal, sounds)}, and noise trials "
+            f"Signal {slot}s had {_sound(sounds.signal, sounds)}, and noise {slot}s "
             f"{_sound(sounds.noise, sounds)}, so level was not the only cue."
         )
     noise, signal = (
-        f"{number(each.mean_db)} {unit} (SD {number(each.sd_db)} dB)"
-        for each in (levels.noise, levels.signal)
+        f"{number(source.mean_db)} {unit} (SD {number(source.sd_db)} dB)"
+        for source in (levels.noise, levels.signal)
     )
     sampling = {
         "stratified": "Sampling was stratified: within a block, each source's scored levels were "
@@ -131,32 +125,36 @@ def _loudness(protocol: Protocol, unit: str) -> list[str]:
 
 
 def _detection(protocol: Protocol, unit: str) -> list[str]:
-    sounds, settings = protocol.sounds, protocol.detection
+    sounds, settings, slot = protocol.sounds, protocol.detection, sound_slot(protocol)
     levels, signal = settings.fixed_db or settings.offsets_db, _sound(sounds.signal, sounds)
     where = unit if settings.fixed_db else "dB relative to the listener's threshold"
     sentences = [
-        f"Noise trials were silent, and signal trials had {signal}."
+        f"Noise {slot}s were silent, and signal {slot}s had {signal}."
         if sounds.masker == "absent"
-        else f"Noise trials had the background alone, and signal trials added {signal}.",
+        else f"Noise {slot}s had the background alone, and signal {slot}s added {signal}.",
         f"Its level was {listed(map(number, levels), 'or')} {where}"
         + (", in random order and as equally often as a block allowed." if levels[1:] else "."),
     ]
     if settings.fixed_db and sounds.is_tone_in_white_noise:
-        ratios = (number(round(sounds.e_over_n0_db(each), 1)) for each in levels)
+        ratios = (number(round(sounds.e_over_n0_db(level_db), 1)) for level_db in levels)
         sentences.append(f"This corresponds to an E/N₀ of {listed(ratios, 'or')} dB.")
     return sentences
 
 
 def _staircase(sessions: Sequence[Session], unit: str) -> str:
     limits = sessions[0].manifest.protocol.detection.staircase
-    settled_db = {e.manifest.protocol.detection.staircase.settled_sd_db for e in sessions}
-    found_db = [e.details["level_db"] for s in sessions for e in s.events if e.kind == "threshold"]
-    is_averaged = found_db and scale_of_sessions(sessions).is_common
+    protocols = (session.manifest.protocol for session in sessions)
+    settled_db = {protocol.detection.staircase.settled_sd_db for protocol in protocols}
+    events = (event for session in sessions for event in session.events)
+    thresholds_db = [event.details["level_db"] for event in events if event.kind == "threshold"]
+    is_averaged = thresholds_db and scale_of_sessions(sessions).is_common
     return paragraph(
         f"The threshold, the level giving {THRESHOLD_ACCURACY:.0%} correct, was the posterior mean "
         f"after {limits.trials} two-interval trials placed by QUEST+ (Watson, 2017) between "
         f"{number(limits.min_db)} and {number(limits.max_db)} {unit}. A session stopped if the "
         f"posterior SD exceeded {listed(map(number, sorted(settled_db)), 'or')} dB, or if the "
         "threshold or the loudest signal fell outside that range.",
-        f"The threshold found was {mean_and_sd(found_db, f' {unit}', 1)}." if is_averaged else "",
+        f"The threshold found was {mean_and_sd(thresholds_db, f' {unit}', 1)}."
+        if is_averaged
+        else "",
     )

@@ -14,7 +14,8 @@ from analysis import analyze
 from analysis.export import export_data
 from experiment.session.record import COLUMNS
 from experiment.session.writer import SessionWriter
-from tests.studies import BRIEF, add, disguise_as_real, protocol_of, stop_after, twigsnap
+from experiment.tasks import TASKS
+from tests.studies import BRIEF, add, disguise_as_real, kinds, protocol_of, stop_after, twigsnap
 
 pytestmark = pytest.mark.xdist_group("export")
 DEVICE = {"name": "Secretname's headset", "host_api": "ALSA", "rate_hz": 48000}
@@ -52,9 +53,10 @@ def root(tmp_path_factory):
     stop_after(folders[2], torn.count(b"\n") - 1).trials.write_bytes(torn)
     add(data, "sim001")
     for name in ("bids", "psych-ds"):
-        code, _, warnings = twigsnap("export", data, "--format", name, "--out", root / name)
+        code, _, err = twigsnap("export", data, "--format", name, "--out", root / name)
         assert code == 0
-        assert "Simulated sessions (1) are left out" in warnings
+        assert kinds(err.warnings) == ["simulated_left_out", "ids_relabelled"]
+        assert err.warnings[1].facts["labels"] == {"p-1": "p1x", "p_1": "p1xx"}
     (data / "sub-sim001").rename(root / "sub-sim001")
     return root
 
@@ -88,7 +90,7 @@ def test_bids_describes_markers_and_boxes_without_their_ports(tmp_path):
     assert validate(tmp_path / "bids") == []
     text = next((tmp_path / "bids").rglob("*_beh.json")).read_text("utf-8")
     sidecar = json.loads(text)
-    assert sidecar["ResponseDevice"].startswith("a response box with 2 buttons")
+    assert "2 buttons" in sidecar["ResponseDevice"]
     assert sidecar["Markers"]["Codes"]["99"]["Name"] == "block"
     assert "trigger box" in sidecar["device_fault"]["Description"]
     assert '"trigger"' not in text
@@ -121,24 +123,49 @@ def test_psych_ds_keeps_the_published_rules(root):
     assert description["name"]
     assert description["description"]
     variables = description["variableMeasured"]
-    assert {each["@type"] for each in variables} == {"PropertyValue"}
+    assert {variable["@type"] for variable in variables} == {"PropertyValue"}
     files = list((root / "psych-ds" / "data").iterdir())
     assert len(files) == 7
     for file in files:
         assert re.fullmatch(r"([a-z]+-[a-zA-Z0-9]+_)+data\.csv", file.name)
         assert set(re.findall("([a-z]+)-", file.name)) <= {"subject", "session", "task"}
         header, *rows = csv.reader(file.read_bytes().decode().splitlines())
-        assert header == [each["name"] for each in variables]
+        assert header == [variable["name"] for variable in variables]
         assert len(set(header)) == len(header)
         assert {len(row) for row in rows} == {len(header)}
 
 
 def test_export_overwrites_nothing_and_explains_mistakes(root):
-    for arguments, remedy in (
-        (("--format", "bids", "--out", root / "data"), "is left alone"),
-        (("--format", "psychds", "--out", root / "new"), "Did you mean 'psych-ds'?"),
+    for arguments, kind in (
+        (("--format", "bids", "--out", root / "data"), "folder_not_empty"),
+        (("--format", "psychds", "--out", root / "new"), "unknown_format"),
     ):
-        code, _, message = twigsnap("export", root / "data", *arguments)
-        assert code == 2
-        assert remedy in message
+        code, _, err = twigsnap("export", root / "data", *arguments)
+        assert (code, err.error.kind) == (2, kind)
+    assert "'psych-ds'" in err
     assert not (root / "new").exists()
+
+
+def test_a_table_that_needs_flags_is_sent_to_analyze_and_no_other_is(tmp_path):
+    def refusal(command, *arguments):
+        code, _, err = twigsnap(command, tmp_path / "t.csv", *arguments, "--out", tmp_path / "out")
+        assert code == 2
+        return err.error
+
+    (tmp_path / "t.csv").write_text("x,y\n" + "1,0\n0,1\n1,1\n" * 9)
+    of_analyze, of_export = refusal("analyze"), refusal("export", "--format", "csv")
+    assert (of_export.kind, of_export.problem) == (of_analyze.kind, of_analyze.problem)
+    assert of_export.actions == [*of_analyze.actions, "command_line"]
+    (tmp_path / "t.csv").write_text("")
+    assert refusal("export", "--format", "csv") == refusal("analyze")
+
+
+def test_an_export_says_what_counts_as_signal_in_a_task_of_two_sounds(tmp_path):
+    protocol = protocol_of(task="two_interval", trials=BRIEF)
+    add(tmp_path / "data", "007", protocol)
+    export_data(tmp_path / "data", "bids", tmp_path / "bids")
+    sentence = TASKS["two_interval"].methods_wording(protocol).trials
+    sidecar = json.loads(next((tmp_path / "bids").rglob("*_beh.json")).read_text("utf-8"))
+    assert sentence in sidecar["TaskDescription"]
+    assert sentence in (tmp_path / "bids/README").read_text("utf-8")
+    assert analyze(tmp_path / "bids").to_dict() == analyze(tmp_path / "data").to_dict()

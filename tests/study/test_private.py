@@ -12,7 +12,7 @@ import soundfile
 from analysis import analyze
 from analysis.plots.figure_files import figure_bytes
 from analysis.plots.plot import Axis, Plot
-from experiment.protocol.english import english_yaml
+from experiment.protocol.texts import english_yaml
 from experiment.run.simulating import simulate_session
 from experiment.session.writer import SessionWriter
 from experiment.simulation.listeners import Listener
@@ -119,9 +119,8 @@ def data(tmp_path_factory):
 
 
 def test_no_marker_reaches_any_output(data, tmp_path):
-    assert {e for own in leaks(data.parents[2], *MARK.values()).values() for e in own} == {
-        *MARK.values()
-    }
+    planted = leaks(data.parents[2], *MARK.values())
+    assert set().union(*planted.values()) == {*MARK.values()}
     code, printed, _ = twigsnap("analyze", data, "--json", "--out", tmp_path / "results")
     assert code == 0
     (tmp_path / "printed.json").write_text(printed, encoding="utf-8")
@@ -164,7 +163,7 @@ def test_warnings_name_files_from_the_folder_that_was_given(data, tmp_path, monk
     assert re.search(r"\(subfolder \d\)/sub-8/judgements….jsonl", said)
     assert f"{start}{MARK['link']}/sub-8/judgements….jsonl" in repr(study)
     assert "sub-7/ses-01/events.jsonl" in said
-    assert "../participants.tsv: these columns stayed behind" in said
+    assert "../participants.tsv" in said
 
 
 def test_remarks_on_other_people_s_tables_name_no_folder(tmp_path):

@@ -19,9 +19,13 @@ def test_each_field_of_the_manifest_is_either_shared_or_kept_back():
 
 def test_an_old_session_s_stray_keys_are_not_exported():
     sessions = map(load_session, find_sessions(Path(__file__).parents[1] / "stored"))
-    session = next(e for e in sessions if any("wrong_keys" in v.details for v in e.events))
+    session = next(
+        session
+        for session in sessions
+        if any("wrong_keys" in event.details for event in session.events)
+    )
     events = SharedRecords([session]).of(session)["events"]
-    checks = [e["details"] for e in events if e["kind"] == "check"]
+    checks = [event["details"] for event in events if event["kind"] == "check"]
     assert checks[0] == {"check": "keys", "passed": True}
 
 

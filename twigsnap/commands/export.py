@@ -1,3 +1,5 @@
+"""`twigsnap export`: write sessions as a dataset to share."""
+
 from pathlib import Path
 from typing import Annotated
 

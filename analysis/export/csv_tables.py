@@ -29,11 +29,11 @@ _PARTICIPANT_MEANINGS = {
 }
 
 
-def flat_files(sample: Sample, out: Path) -> tuple[dict[Path, bytes], int]:
-    """The files, and the number of trials in them."""
+def csv_files(sample: Sample, out: Path) -> tuple[dict[Path, bytes], int]:
+    """Return the two tables and the dictionary of their columns, and the number of trials."""
     trials, people = scored_trials(sample.data, sample.people), sample.people
     rows = [
-        _participant(name, person, sample.data.simulated)
+        _participant_row(name, person, sample.data.simulated)
         for name, person in zip(participant_names(people), people, strict=True)
     ]
     meanings = _PARTICIPANT_MEANINGS | _design_meanings(sample)
@@ -48,7 +48,7 @@ def flat_files(sample: Sample, out: Path) -> tuple[dict[Path, bytes], int]:
     return files, len(trials)
 
 
-def _participant(name: str, person: PersonData, simulated: bool | None) -> dict[str, object]:
+def _participant_row(name: str, person: PersonData, simulated: bool | None) -> dict[str, object]:
     first = person.rows[0]
     return {
         "participant": name,
@@ -73,20 +73,23 @@ def _participant(name: str, person: PersonData, simulated: bool | None) -> dict[
 
 
 def _answer_name(name: str) -> str:
+    """Return the column for a question, which may not take the name of one of ours."""
     return unused_name(name, [*_PARTICIPANT_MEANINGS, "group", "visits"])
 
 
 def _design_meanings(sample: Sample) -> dict[str, str]:
+    """Return the meanings of the columns that only some studies have: groups, visits, answers."""
     rows, meanings = sample.data.participants, {}
     if any(row.group for row in rows):
         meanings["group"] = "The person's group."
     if any(row.visit for row in rows):
         meanings["visits"] = "The names of the visits that this row covers."
     described = describe_answers(sample.sessions)
-    return meanings | {_answer_name(name): each.meaning for name, each in described.items()}
+    return meanings | {_answer_name(name): column.meaning for name, column in described.items()}
 
 
 def _dictionary(trials: pd.DataFrame, of_people: dict[str, str], simulated: bool | None) -> str:
+    """Return the text of columns.txt, which explains every column of both tables."""
     lines = ["Simulated data: these listeners are models, not people.", ""] if simulated else []
     lines += ["Written by twigsnap export, as UTF-8. An empty cell is a missing value."]
     meanings = TRIAL_MEANINGS | {"sounds": "A name for the conditions that sound alike."}

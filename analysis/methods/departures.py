@@ -1,0 +1,218 @@
+"""What did not go as planned: the exclusion rules, whom they left out, and every deviation."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import pairwise
+
+from analysis.formatting import count, exact_percent, listed, number, paragraph
+from analysis.importers.sessions.loading import Session
+from analysis.methods.apparatus import equipment_used
+from analysis.methods.wording import each_way, gap, name_of, named, of_people, sound_slot
+from analysis.study.exclusions import MIN_ANSWERS
+from analysis.study.session_verdicts import Judge
+from experiment.protocol.model import Protocol
+from experiment.protocol.pooling import stored_pooling_key
+from experiment.run.checks import CHECK_NAMES
+from experiment.session.events import FOCUS, lost_devices, unanswered
+from experiment.session.judgements import undone_exclusions
+
+_STOPS = {
+    "request": "the session was stopped",
+    "sound_device": "the sound failed, or its output or volume changed,",
+    "disk": "the disk could not be written",
+    "staircase": "the staircase found no usable threshold",
+}
+
+
+def exclusion_rules(sessions: Sequence[Session]) -> str:
+    """State the rules that the sessions of one protocol ran under."""
+    has_booth = any(not session.manifest.in_browser for session in sessions)
+    return paragraph(
+        "The rules were stored with each session before it began, and apply to scored trials.",
+        each_way(sessions, partial(_rules, has_booth=has_booth)),
+        "No rule depends on whether the criterion shifted.",
+    )
+
+
+def _rules(protocol: Protocol, has_booth: bool) -> str:
+    rules = protocol.exclusions
+    allowed = rules.max_one_key_blocks
+    blocks = f"more than {count(allowed, 'block')}" if allowed else "any block"
+    onset = "sound onset" if sound_slot(protocol) == "trial" else "the last sound's onset"
+    faults = [
+        f"d′, averaged over conditions and given at least {MIN_ANSWERS} answers, was below "
+        f"{number(rules.min_d_prime)}",
+        f"one key was used throughout {blocks} of {MIN_ANSWERS} or more answers",
+        f"more than {exact_percent(rules.max_fast_fraction)} of answers came within "
+        f"{number(1000 * rules.fast_rt_s)} ms of {onset}",
+        f"more than {exact_percent(rules.max_timeout_fraction)} of trials went unanswered",
+    ]
+    if has_booth:
+        share = exact_percent(rules.max_audio_fault_fraction)
+        faults.append(f"more than {share} of trials had an audio fault")
+    faults.append(
+        f"fewer than {exact_percent(rules.min_completed_fraction)} of trials were completed"
+    )
+    if protocol.levels.staircase_trials:
+        faults.append("the staircase found no usable threshold")
+    return f"They exclude a session in which {listed(faults, 'or')}."
+
+
+def exclusions(sample: Sequence[Session], left_out: Sequence[Session], judge: Judge) -> str:
+    """Say which sessions were left out and why, and which were kept despite the rules."""
+    protocols = {stored_pooling_key(session.manifest) for session in sample}
+    only_people = bool(sample) and len(of_people(sample)) == len(sample)
+    excluded: list[Session] = []
+    by_hand: list[Session] = []
+    set_aside: dict[str, list[Session]] = defaultdict(list)
+    for session in left_out:
+        if session.manifest.pilot:
+            set_aside["run as a pilot"].append(session)
+        elif session.manifest.is_practice:
+            set_aside["practice, as planned"].append(session)
+        elif session.manifest.simulated and only_people:
+            set_aside["not from a person"].append(session)
+        elif judge(session).excluded:
+            is_by_rule = any(fault.kind != "experimenter" for fault in judge(session).faults)
+            (excluded if is_by_rule else by_hand).append(session)
+        elif protocols and stored_pooling_key(session.manifest) not in protocols:
+            set_aside["run under another protocol"].append(session)
+        elif session.manifest.in_browser:
+            set_aside["sat in a browser, unlike the others"].append(session)
+        else:
+            set_aside["run with fixed levels in quiet, on another scale"].append(session)
+    kept = [session for session in sample if judge(session).excluded]
+    sentences = ["No session was excluded by these rules."]
+    if excluded:
+        sentences = [f"The rules excluded {named(excluded)}.", *_reasons(excluded, judge)]
+    if by_hand:
+        sentences.append(f"Outside the rules, the experimenter excluded {named(by_hand)}.")
+        sentences += [f"For {name_of(session)}: “{session.exclusion}”." for session in by_hand]
+        sentences.append(gap("whether the results had been seen by then"))
+    if restored := [session for session in sample if undone_exclusions(session.judgements)]:
+        sentences.append(f"The experimenter excluded {named(restored)}, and later undid that.")
+    sentences += [f"We left out {named(sessions)}: {why}." for why, sessions in set_aside.items()]
+    if kept:
+        sentences += [
+            f"Despite the rules, we kept {named(kept)}.",
+            *_reasons(kept, judge),
+            gap("why"),
+        ]
+    if pilots := [session for session in sample if session.manifest.pilot]:
+        sentences.append(f"The group results include pilot data: {named(pilots)}.")
+    sentences += dict.fromkeys(
+        f"Participant {session.manifest.participant} took the counterbalancing cell of "
+        f"{session.manifest.replaces}."
+        for session in sample
+        if session.manifest.replaces
+    )
+    return paragraph(*sentences)
+
+
+def _reasons(sessions: Sequence[Session], judge: Judge) -> list[str]:
+    return [f"For {name_of(session)}: {judge(session).reasons}" for session in sessions]
+
+
+def deviations(sample: Sequence[Session], left_out: Sequence[Session]) -> str:
+    """Say what the logs show to have gone otherwise than planned, and in which sessions."""
+    names_by_story: dict[str, list[str]] = defaultdict(list)
+    # A pilot is free to depart from the protocol, unless it ends up in the results.
+    others = [session for session in left_out if not (sample and session.manifest.pilot)]
+    for sessions, remark in ((sample, ""), (others, " (left out)")):
+        for session in sessions:
+            if clauses := [*_course(session), *_changes(session), *_losses(session)]:
+                names_by_story["; ".join(clauses)].append(name_of(session) + remark)
+    sentences = [f"For {listed(names)}, {story}." for story, names in names_by_story.items()]
+    noted = [
+        session
+        for session in (*sample, *others)
+        if any(judgement.kind == "note" for judgement in session.judgements)
+    ]
+    return paragraph(
+        *(sentences or ["The logs show no deviation from the protocol."]),
+        f"The experimenter made notes on {named(noted)}. "
+        + gap("what matters in them, from twigsnap status")
+        if noted
+        else "",
+        gap("any deviation that the program could not record")
+        if of_people(sample or left_out)
+        else "",
+    )
+
+
+def _course(session: Session) -> Iterator[str]:
+    """Yield a clause for each pause, stop, resumption and overridden check."""
+    overridden, restarted, paused, unfocused = [], 0, 0, 0
+    for event in session.events:
+        if lost := lost_devices(event):
+            yield f"the session paused after trial {event.after_trial}, on losing the {lost}"
+        elif event.kind == "paused" and FOCUS in event.details.get("by", ()):
+            unfocused += 1
+        elif event.kind == "paused" and "by" in event.details:
+            paused += 1
+        if event.kind == "override":
+            overridden.append(CHECK_NAMES.get(event.details["check"], event.details["check"]))
+        elif event.kind == "stopped":
+            what = _STOPS.get(event.details["cause"], "the program stopped with an error")
+            when = f"after trial {event.after_trial}" if event.after_trial else "before any trial"
+            yield f"{what} {when}"
+        elif event.kind == "paused" and event.details["during"] == "trial":
+            restarted += 1
+    sittings = {event.sitting for event in session.events}
+    sittings |= {record.sitting for record in session.records}
+    if len(sittings) > 1:
+        yield f"the session was resumed, and took {len(sittings)} sittings"
+    if not session.is_finished:
+        planned = session.manifest.planned_trials
+        yield f"the session was left unfinished, with {len(session.records)} of {planned} trials"
+    left = unanswered(session.manifest, session.events, session.manifest.protocol.debrief)
+    # An export leaves out the answers that are withheld.
+    if session.is_finished and not all(item.is_withheld for item in left):
+        yield "the closing questions were left unfinished"
+    if overridden:
+        yield f"the {session.overrider} overrode the {listed(dict.fromkeys(overridden))}"
+    if paused:
+        yield f"the experimenter paused the session ({count(paused, 'time')})"
+    if unfocused:
+        times = count(unfocused, "time")
+        yield f"the session paused while another window had the keyboard ({times})"
+    if restarted:
+        yield f"a trial was interrupted and started again ({count(restarted, 'time')})"
+
+
+def _changes(session: Session) -> Iterator[str]:
+    """Yield a clause for each change of equipment or software between sittings."""
+    for before, after in pairwise(equipment_used(session)):
+        if (before.device_name, before.device) != (after.device_name, after.device):
+            yield f"the sound device changed to {after.device}"
+        if before.calibration != after.calibration:
+            old, new = before.calibration or "none", after.calibration or "none"
+            yield f"the calibration changed from ({old}) to ({new})"
+        if before.lab != after.lab:
+            yield "the markers' or the response box's settings changed"
+        changed = [
+            f"{name} {version} to {after.versions[name]}"
+            for name, version in before.versions.items()
+            if after.versions.get(name, version) != version
+        ]
+        if changed:
+            yield f"the software changed ({listed(changed)})"
+
+
+def _losses(session: Session) -> Iterator[str]:
+    """Yield a clause for each way in which trials, or their markers, were spoilt or lost."""
+    if with_gaps := [record for record in session.records if record.underruns]:
+        scored = sum(record.phase == "main" for record in with_gaps)
+        yield (
+            f"the sound had a gap on {count(len(with_gaps), 'trial')} "
+            f"({scored} scored, and left out)"
+        )
+    if steering := sum(map(session.manifest.steers_staircase, with_gaps)):
+        yield f"{steering} of those counted toward the staircase's threshold"
+    for device, trials in session.device_faults.items():
+        yield f"the {device} was away on {count(trials, 'trial')}"
+    if any(event.kind == "torn_row_set_aside" for event in session.events):
+        yield "a partly written trial was discarded and run again"
+    if session.left_out:
+        yield "the log had " + listed(f"{why} ({rows})" for why, rows in session.left_out.items())

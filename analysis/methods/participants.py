@@ -1,0 +1,184 @@
+"""Who took part: the people, or the model of the simulated listeners."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from analysis.formatting import count, listed, number, paragraph, quoted
+from analysis.importers.sessions.answers import answers_by_person, describe_answers
+from analysis.importers.sessions.loading import Session, session_people
+from analysis.methods.wording import (
+    by_protocol,
+    gap,
+    headcount,
+    mean_and_sd,
+    named,
+    of_people,
+    protocol_label,
+)
+from experiment.protocol.forms import Value
+from experiment.simulation.answers import heeds_criterion
+from experiment.simulation.habits import DRIFT_HALF_LIFE_TRIALS
+
+# What a reader expects to learn of a sample, and the names of questions that would tell it.
+_EXPECTED = {"ages": r"\bage\b", "genders": r"\b(gender|sex)\b", "hearing status": r"\bhearing"}
+_ASSUMPTIONS = {
+    "internal_noise_db": "internal noise of {} dB",
+    "threshold_db": "a threshold of {} dB",
+    "shift_fraction": "{} of the optimal shift",
+    "lapse_rate": "a lapse rate of {}",
+    "sigma": "evidence on signal trials stretched {} times",
+    "drift": f"a criterion that drifted with an SD of {{}} and a half-life of "
+    f"{DRIFT_HALF_LIFE_TRIALS} trials",
+    "repeat": "a criterion moved by {} in favour of the last answer",
+    "fatigue": "a share of {} of d′ lost evenly over each session",
+}
+
+
+def participants(sample: Sequence[Session], left_out: Sequence[Session]) -> str:
+    """Describe how many took part, what they said of themselves, and their consent."""
+    everyone, described = [*sample, *left_out], sample or left_out
+    sentences = []
+    if not of_people(described):
+        sentences.append(
+            "These results are simulated, and come from no person."
+            if of_people(everyone)
+            else "All data are simulated: no person took part."
+        )
+    if sample:
+        sentences.append(
+            f"The group results are based on {count(len(sample), 'session')} from "
+            f"{headcount(sample)}."
+        )
+    if sample and left_out:
+        sentences.append(
+            f"In all, the data hold {count(len(everyone), 'session')} from {headcount(everyone)} "
+            "(see Exclusions)."
+        )
+    if not sample:
+        sentences.append(
+            f"The data hold {count(len(left_out), 'session')} from {headcount(left_out)}, but no "
+            "session entered the group results (see Exclusions). What follows describes what was "
+            "run."
+        )
+    if len(groups := by_protocol(described)) > 1:
+        sizes = (
+            f"{protocol_label(place, group)} with {count(len(group), 'session')}"
+            for place, group in enumerate(groups, 1)
+        )
+        verb = "pool" if sample else "come from"
+        sentences.append(f"These data {verb} {len(groups)} different protocols: {listed(sizes)}.")
+    answers = _demographics(described, everyone)
+    sentences += answers.values()
+    if people := of_people(described):
+        asked = " ".join(answers).lower()
+        unknown = [fact for fact, pattern in _EXPECTED.items() if not re.search(pattern, asked)]
+        has_consent = all(session.manifest.consented for session in people)
+        sentences += [
+            gap("recruitment, and how the sample size was chosen"),
+            gap(listed(unknown)) if unknown else "",
+            "Everyone gave consent on screen, before anything was stored." if has_consent else "",
+            gap("ethics approval" if has_consent else "ethics approval and informed consent"),
+        ]
+    return paragraph(*sentences)
+
+
+def _demographics(described: Sequence[Session], everyone: Sequence[Session]) -> dict[str, str]:
+    """Return a sentence for each answer or score, keyed by its name.
+
+    Items that only add to a score have none. Answers come from `everyone`'s sessions, since intake
+    may have been at a visit that is left out.
+    """
+    answers, origins = answers_by_person(everyone), {session.origin for session in described}
+    group_of = {
+        who: session.group
+        for who, session in zip(session_people(everyone), everyone, strict=True)
+        if session.origin in origins
+    }
+    groups = sorted(set(filter(None, group_of.values())))
+    sentences = {}
+    for name, column in describe_answers(everyone).items():
+        values = {who: answers[who].get(name) for who in group_of}
+        is_only_summed = bool(column.items and column.items[0].sum) and not column.is_score
+        if is_only_summed or all(value is None for value in values.values()):
+            continue
+        sentence = f"{name[0].upper()}{name[1:]}: {', '.join(_summary([*values.values()]))}."
+        for group in groups if len(groups) > 1 else ():
+            in_group = [value for who, value in values.items() if group_of[who] == group]
+            sentence += f" In “{group}”: {', '.join(_summary(in_group))}."
+        sentences[name] = sentence
+    return sentences
+
+
+def _summary(values: Sequence[Value]) -> Iterator[str]:
+    """Yield the mean and range of numbers or the counts of choices, and how many are missing."""
+    given = [value for value in values if value is not None]
+    numbers = [value for value in given if not isinstance(value, str)]
+    if given and len(numbers) == len(given):
+        yield mean_and_sd(numbers, digits=1 if all(value % 1 == 0 for value in numbers) else 2)
+        if len(set(numbers)) > 1:
+            yield f"range {number(min(numbers))} to {number(max(numbers))}"
+    elif given:
+        yield listed(f"{how_many} “{choice}”" for choice, how_many in Counter(given).most_common())
+    if missing := len(values) - len(given):
+        yield f"{missing} not given"
+
+
+def listener_model(sessions: Sequence[Session]) -> str:
+    """Describe the simulated listeners by the true parameters that their sessions stored."""
+    truths = [truth for session in sessions if (truth := session.manifest.true_parameters)]
+    if not truths:
+        return ""
+
+    def drawn(name: str, unit: str = "", scale: float = 1, digits: int = 1) -> str:
+        return mean_and_sd([scale * truth[name] for truth in truths], unit, digits)
+
+    protocol = sessions[0].manifest.protocol
+    if protocol.design == "loudness":
+        hearing = (
+            "Each simulated listener judged the level of the sound plus Gaussian internal noise, "
+            f"whose standard deviation was {drawn('internal_noise_db', ' dB')}."
+        )
+    else:
+        hearing = (
+            "Each simulated listener had a d′ proportional to the signal's energy. The level "
+            f"needed for 80% correct with two intervals was {drawn('threshold_db', ' dB')}."
+        )
+    responding = f"share of trials answered at random was {drawn('lapse_rate', '%', 100)}."
+    tasks = protocol.condition_tasks
+    if any(heeds_criterion(task, task.answers(protocol, "right")) for task in tasks):
+        responding = (
+            f"The share of the optimal criterion shift made was {drawn('shift_fraction', '%', 100)}"
+            f", the standing bias c was {drawn('bias', digits=2)}, and the {responding}"
+        )
+    else:
+        responding = f"They had no bias, and ignored the payoffs. The {responding}"
+    inattentive = Counter(truth.get("behaviour", "attentive") for truth in truths)
+    del inattentive["attentive"]
+    kinds = (f"{kind.replace('_', ' ')} ({how_many})" for kind, how_many in inattentive.items())
+    return paragraph(
+        hearing,
+        responding,
+        f"Inattentive behaviour was also simulated: {listed(kinds)}." if inattentive else "",
+        *_habits_and_effects(sessions),
+        "These values are assumptions, not measurements.",
+    )
+
+
+def _habits_and_effects(sessions: Sequence[Session]) -> Iterator[str]:
+    """Yield a sentence for each habit, and for each value that was set for a group or visit."""
+    holders: dict[str, list[Session]] = defaultdict(list)
+    simulated = [session for session in sessions if session.manifest.true_parameters]
+    for session in simulated:
+        truth = session.manifest.true_parameters or {}
+        for name, value in (truth.get("habits", {}) | truth.get("effect", {})).items():
+            holders[_ASSUMPTIONS[name].format(number(value))].append(session)
+    for assumption, holding in holders.items():
+        if len(holding) == len(simulated):
+            yield f"They had {assumption}."
+            continue
+        places = dict.fromkeys(
+            ", ".join(filter(None, (session.manifest.group, session.manifest.visit)))
+            for session in holding
+        )
+        yield f"In {quoted(places) if all(places) else named(holding)}, they had {assumption}."
