@@ -181,8 +181,6 @@ class ParticipantRow:
     """In a table: the level of each factor that makes up `group`."""
     within: Mapping[str, str] = field(default_factory=dict)
     """In a table: the level of each factor that makes up `visit`."""
-    is_two_interval: bool = False
-    """Whether its conditions' trials are choices between two intervals."""
     in_browser: bool = False
     d_prime_rule: DPrimeRule = YES_NO
     """The rule of the conditions that have none of their own, as in other people's tables."""
@@ -192,7 +190,7 @@ class ParticipantRow:
         presentation = self.presentations.get(condition)
         if presentation and presentation.d_prime_rule:
             return presentation.d_prime_rule
-        return TWO_INTERVAL if self.is_two_interval else self.d_prime_rule
+        return self.d_prime_rule
 
     @property
     def source(self) -> Source:

@@ -139,6 +139,14 @@ def test_a_damaged_log_is_refused(resaved, edit, cause, facts):
         resaved(edit)
 
 
+def test_our_trial_table_with_a_task_that_is_not_known_is_refused():
+    rows = {"is_signal": [True, False], "said_yes": True, "in_sample": True}
+    table = pd.DataFrame(rows).assign(participant="a", condition="all", task="oddity")
+    with refused("unknown_task", tasks=["oddity"]):
+        read_table(table)
+    assert len(read_table(table.assign(task="yes_no")).trials) == 2
+
+
 def test_a_log_without_its_folder_gives_only_the_scored_single_trials(original):
     records = load_session(original).records
     scored = [r for r in records if (r.phase, r.task) == ("main", "yes_no") and r.response]

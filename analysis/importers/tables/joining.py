@@ -347,7 +347,6 @@ def participant_rows(
             between=between,
             within=dict(zip(within, map(str, place), strict=True)),
             confidence_scale=confidences,
-            is_two_interval=rule == TWO_INTERVAL,
             d_prime_rule=rule,
             rating_names=rating_names,
             confidence_names=confidence_names,

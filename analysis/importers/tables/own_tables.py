@@ -112,26 +112,28 @@ def _keep_group_trials(reader: TableReader) -> None:
     in_sample = _truths(reader, "in_sample")
     reader.require(in_sample.notna(), "empty_cell", "in_sample is empty")
     reader.drop(~in_sample, "in_sample is FALSE")
+    if unknown := [name for name in real_values(reader.values("task")) if name not in TASKS]:
+        raise TwigsnapError(
+            "unknown_task",
+            f"{reader.table.origin} has the task {listed(unknown)}, whose rule for d′ this "
+            "twigsnap does not know. Read it where that task is installed. If d′ is "
+            "z(hits) − z(false alarms), write yes_no or rating in the column 'task'.",
+            tasks=unknown,
+        )
     choice_tasks = [name for name, task in TASKS.items() if task.d_prime_rule == TWO_INTERVAL]
     is_choice = reader.values("task").isin(choice_tasks)
+    # The pairs that test the area theorem belong to no condition. R writes that as NA.
+    is_of_pairs = is_choice & reader.values("condition").isin(["", "na"])
     if reader.flags.two_interval:
         reader.drop(~is_choice, "a one-sound trial")
-    elif is_choice.all():
+    elif is_of_pairs.all():
         raise FlagsNeededError(
             "intervals_unflagged",
             f"{reader.table.origin} has only two-interval trials.",
             ask_for("Read them", "two_interval"),
         )
     else:
-        # The pairs that test the area theorem belong to no condition.
-        is_of_pairs = _has_two_intervals(reader) & (reader.values("condition") == "")
         reader.drop(is_of_pairs, "a two-interval trial")
-    if unknown := [name for name in real_values(reader.values("task")) if name not in TASKS]:
-        reader.note(
-            "unknown_task",
-            f"The task {listed(unknown)} is not known here, so its d′ is that of a yes/no task.",
-            tasks=unknown,
-        )
     reader.note(
         "own_trial_table",
         "This is twigsnap's trial table, which holds no protocol: the two-interval test, optimal "
