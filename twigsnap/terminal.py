@@ -33,9 +33,7 @@ def warn(*messages: Message) -> None:
     """Print each warning, and log it for any program that started this one."""
     for message in messages:
         err.print(f"Warning: {message}", style="yellow", soft_wrap=True)
-        log_message(
-            "warning", message if isinstance(message, Message) else Message("TODO", message)
-        )
+        log_message("warning", message)
 
 
 def print_error(message: Message) -> None:

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from analysis.importers.sessions.counting import manifests_by_id, people_among
 from analysis.importers.sessions.loading import Session
-from analysis.importers.sessions.whereabouts import manifests_by_id, people_among
 from experiment.errors import Remedy, TwigsnapError, near_match
 from experiment.session.judgements import (
     MAX_TEXT,

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from analysis.importers.list_files import lists_by_session
-from analysis.importers.participant_list import with_groups
+from analysis.importers.lab_list.files import lists_by_session
+from analysis.importers.lab_list.merging import with_groups
 from analysis.importers.sessions.answers import answers_by_person, question_warnings
 from analysis.importers.sessions.counting import load_once_each, without_simulated
 from analysis.importers.sessions.loading import Session, load_session
@@ -90,7 +90,7 @@ class Roster:
         loaded = load_once_each(
             (folder.path, partial(load_session, folder)) for folder in sessions_in(walked)
         )
-        unread = {path: _whole(why) for path, why in loaded.unread}
+        unread = dict(loaded.unread)
         for log in logs_without_manifest(walked):
             lost = f"{log.parent} has lost its {MANIFEST_NAME}. Restore it from a backup."
             unread.setdefault(log.parent, Message("lost_manifest", lost))
@@ -325,10 +325,6 @@ def write_status(table: pd.DataFrame, path: Path, flag: str = "--csv") -> None:
             Remedy("command_line", f"Give {flag} another place."),
         )
     write_file(path, table_bytes(table), "status", flag)
-
-
-def _whole(text: str) -> Message:  # TODO
-    return text if isinstance(text, Message) else Message("TODO", text)
 
 
 def _id_of_folder(session_folder: Path) -> str:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from analysis.importers.sources import find_sources
 from analysis.progress.roster import Roster
-from analysis.sources import find_sources
 from experiment.errors import TwigsnapError
 from experiment.protocol.loading import Materials
 from tests.experiment.support import SHORT_TRIALS, new_session, short, sit

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from analysis.importers.sessions.whereabouts import people_among
+from analysis.importers.sessions.counting import people_among
 from experiment.errors import Remedy, TwigsnapError, near_match
 from experiment.session.amendment import Amendment, unfinished_amendment
 from experiment.session.layout import (

@@ -13,10 +13,9 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from analysis.importers.list_files import find_lists, lists_by_session
-from analysis.importers.list_rows import ListRows
-from analysis.importers.own_tables import is_own_table
-from analysis.importers.sessions.exports import is_exported_log
+from analysis.importers.lab_list.files import ListRows, find_lists, lists_by_session
+from analysis.importers.sessions.loading import is_exported_log
+from analysis.importers.tables.own_tables import is_own_table
 from experiment.booth.live import LiveFolder
 from experiment.errors import Message, Remedy, TwigsnapError
 from experiment.protocol.loading import DEFAULT_CONFIG

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import count, pairwise
 from pathlib import Path
 
-from analysis.importers.sessions.loading import restore_name
+from analysis.importers.sessions.trial_log import restore_name
 from analysis.io.text_table import read_text_table
 from experiment.disk import move, sync_folders
 from experiment.errors import Message, TwigsnapError

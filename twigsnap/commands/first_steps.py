@@ -18,9 +18,10 @@ def demo(
     out: Annotated[Path, Option(help="The folder to write to.")] = Path("twigsnap-demo"),
 ) -> None:
     """Simulate a study, analyse it and open the report. It needs no screen or sound."""
-    from analysis.importers.foreign import Columns
+    from analysis.importers.sources import find_sources
+    from analysis.importers.tables.flags import Columns
     from analysis.results import analyse
-    from analysis.sources import find_sources, read_sample
+    from analysis.study.from_sources import read_sample
     from experiment.outputs import write_new
     from experiment.protocol.loading import load_materials
     from experiment.run.simulating import simulate_study

@@ -11,7 +11,7 @@ from flask.typing import ResponseReturnValue
 
 from analysis.export import export_data
 from analysis.formatting import count
-from analysis.importers.list_files import find_lists
+from analysis.importers.lab_list.files import find_lists
 from analysis.report.folder import REPORT_NAME
 from experiment.protocol.pooling import stored_pooling_key
 from experiment.session.walking import walk

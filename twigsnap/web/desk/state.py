@@ -9,7 +9,7 @@ from typing import Literal, cast
 
 from flask import current_app
 
-from analysis.importers.list_files import find_lists
+from analysis.importers.lab_list.files import find_lists
 from analysis.progress.roster import Roster
 from experiment.booth.live import LiveFolder
 from experiment.booth.meter_run import MeterRun
