@@ -28,7 +28,9 @@ FOR_THE_TERMINAL = (
     "analysis/power/",
     "experiment/simulation/",
 )
-ABOUT_A_FLAG = set()
+ABOUT_A_FLAG = {"unknown_format", "conflicting_flags", "bad_where"}
+# The page for other labs' tables teaches the command, and labels each field with its flag.
+ABOUT_A_FLAG |= {"files_not_chosen"}
 
 
 @cache
@@ -83,9 +85,11 @@ def problems_in(tree):
     """Yield the kind, the text and the line of each message or error that is made."""
     for node in ast.walk(tree):
         maker = getattr(node.func, "id", "") if isinstance(node, ast.Call) else ""
-        if (maker == "Message" or maker.endswith("Error")) and len(node.args) > 1:
-            kind, problem = (" ".join(texts_in(argument, tree)) for argument in node.args[:2])
-            yield kind, problem, node.lineno
+        if (maker == "Message" or maker.endswith("Error")) and node.args:
+            # Some subclasses take no kind, so that their problem comes first.
+            arguments = (argument for argument in node.args[:2] if not calls(argument, "Remedy"))
+            texts = [" ".join(texts_in(argument, tree)) for argument in arguments]
+            yield next(iter(texts), ""), " ".join(texts), node.lineno
 
 
 def test_the_table_words_every_action_in_the_source_and_no_other():

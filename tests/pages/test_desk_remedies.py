@@ -1,5 +1,6 @@
 """The desk in a study where much is wrong: each message has its remedy, and none names a flag."""
 
+import json
 import sys
 
 import pytest
@@ -55,7 +56,7 @@ def test_no_page_names_a_flag_or_a_command(page, desk):
     names_no_flag(page, "booth")
     click(page, "Results")
     click(page, "Make the report")
-    page.locator(".message.error").wait_for()
+    page.locator(".message[data-kind]").first.wait_for()
     names_no_flag(page, "results")
 
 
@@ -96,3 +97,25 @@ def test_a_command_that_dies_without_a_message_is_still_reported(form, tmp_path,
     shown = app.test_client().post(path, data=fields, follow_redirects=True).text
     assert 'data-kind="died"' in shown
     assert "&lt;driver&gt; fault" in shown
+
+
+def test_a_warning_about_other_protocols_has_a_button_that_pools_them(browser, tmp_path):
+    twigsnap("init", tmp_path, "--preset", "quick")
+    for name, feedback in {"001": "trial", "002": "off"}.items():
+        disguise_as_real(add(tmp_path / "data", name, protocol_of("quick", feedback=feedback)))
+
+    def in_sample():
+        people = json.loads((tmp_path / "results/results.json").read_text("utf-8"))["participants"]
+        return sum(person["in_sample"] for person in people)
+
+    with Served(tmp_path) as desk, at_desk(browser) as page:
+        page.set_default_timeout(120_000)
+        page.goto(desk.address + "results")
+        click(page, "Make the report")
+        pool = page.locator(".message button")
+        pool.wait_for()
+        names_no_flag(page, "pool")
+        assert in_sample() == 1
+        with page.expect_navigation():
+            pool.click()
+        assert in_sample() == 2

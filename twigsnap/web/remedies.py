@@ -122,7 +122,12 @@ WORDINGS: Mapping[str, Wording] = {
     ),
     # Files and tables.
     "init": Wording("To use the usual settings, delete that file."),
-    "pool": Wording("To analyse them together, tick the box that pools them.", is_desk_only=True),
+    "choose_folder": Wording("Move what is in the way elsewhere, and try again."),
+    "pool": Wording(
+        "They can be pooled under Results.",
+        Button("Make the report with them pooled", "results.analyse_pooled", busy="Analysing…"),
+        is_desk_only=True,
+    ),
     "give_flags": Wording("Under Other data, a table's columns can be chosen.", is_desk_only=True),
     "choose_sheet": Wording(
         "Under Other data, a workbook's sheet can be chosen.", is_desk_only=True

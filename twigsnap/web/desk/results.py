@@ -50,9 +50,17 @@ def page() -> str:
 
 @pages.post("")
 def analyse() -> ResponseReturnValue:
+    return analyse_pooled() if "pool" in request.form else _make_report()
+
+
+@pages.post("/pooled")
+def analyse_pooled() -> ResponseReturnValue:
+    return _make_report("--pool")
+
+
+def _make_report(*flags: str) -> ResponseReturnValue:
     desk = the_desk()
     with desk.busy("analysing"):
-        flags = ["--pool"] if "pool" in request.form else []
         warnings = run_command(["analyze", str(DATA), *flags])
     desk.confirm("The report is ready.")
     desk.warn(*warnings)
