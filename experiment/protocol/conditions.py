@@ -174,14 +174,14 @@ def conditions_called(word: str, conditions: Sequence[Condition]) -> list[Condit
 
 
 def name_among(typed: str, names: Iterable[str], kind: str) -> str:
-    """Return a typed name as the protocol spells it. `kind` is group or visit."""
-    known = {name.casefold(): name for name in names}
+    """Return a typed name as the protocol spells it. `kind` says what it names, such as group."""
+    known, code = {name.casefold(): name for name in names}, f"unknown_{kind.replace(' ', '_')}"
     if not known:
         problem = f"There is no {kind} '{typed}': this protocol names none."
-        raise TwigsnapError(f"unknown_{kind}", problem, name=typed, choices=[])
+        raise TwigsnapError(code, problem, name=typed, choices=[])
     if typed.strip().casefold() not in known:
         raise TwigsnapError(
-            f"unknown_{kind}",
+            code,
             f"This protocol has no {kind} '{typed}'.{near_match(typed, known.values())} "
             f"It has: {', '.join(known.values())}.",
             name=typed,

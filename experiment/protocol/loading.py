@@ -30,7 +30,6 @@ NO_CONFIG = Message(
 )
 
 _CROSSED = "crossed"
-
 _TEXTS_NAME = "texts.yaml"
 
 

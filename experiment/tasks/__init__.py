@@ -6,6 +6,10 @@ from experiment.tasks.rating import RatingTask
 from experiment.tasks.two_interval import TwoIntervalTask
 from experiment.tasks.yes_no import YesNoTask
 
-TASKS: dict[str, Task] = {
-    task.name: task for task in (YesNoTask(), RatingTask(), ConfidenceTask(), TwoIntervalTask())
-}
+_ALL = (
+    YesNoTask(),
+    RatingTask(),
+    ConfidenceTask(),
+    TwoIntervalTask(),
+)
+TASKS: dict[str, Task] = {task.name: task for task in _ALL}

@@ -1,4 +1,4 @@
-"""Columns, settings and texts are really added to a copy of the source, which is then tested."""
+"""Columns, settings, texts and a task are added to a copy of the source, which is then tested."""
 
 import os
 import shutil
@@ -29,6 +29,12 @@ ADDITIONS = [
         "    spare_keys: Keys = Keys()",
     ),
     ("protocol/english.yaml", "font: auto", "well_done: Well done, {name}"),
+    (
+        "tasks/__init__.py",
+        "from experiment.tasks.rating import RatingTask",
+        "from experiment.tasks.same_different import SameDifferentTask",
+    ),
+    ("tasks/__init__.py", "    TwoIntervalTask(),", "    SameDifferentTask(),"),
 ]
 
 
@@ -42,6 +48,7 @@ def test_a_later_release_with_real_additions(tmp_path):
         "data/example-simulated",
     ):
         shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(ROOT / "tests/same_different.py", tmp_path / "experiment/tasks")
     for name, after, line in ADDITIONS:
         file = tmp_path / "experiment" / name
         source = file.read_text("utf-8")

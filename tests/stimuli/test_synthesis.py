@@ -90,8 +90,8 @@ def test_only_the_level_tells_the_default_sources_apart():
     sounds = SoundSet(protocol, {})
     block = build_schedule(protocol, all_cells(protocol)[0], 1)[1]
     played = [trial.intervals[0] for trial in block]
-    assert {each.stimulus for each in played} == {"noise", "signal"}
-    waves = np.array([sounds.render([Cue(each.stimulus, each.level_db)], 0) for each in played])
+    assert {sound.stimulus for sound in played} == {"noise", "signal"}
+    waves = np.array([sounds.render([Cue(sound.stimulus, sound.level_db)], 0) for sound in played])
     shapes = waves / np.linalg.norm(waves.astype(float), axis=(1, 2), keepdims=True)
     # What differs is the rounding of 32-bit samples.
     assert np.ptp(shapes, axis=0).max() < 1e-6 * np.abs(shapes).max()
