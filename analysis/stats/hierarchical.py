@@ -73,7 +73,8 @@ def fit_hierarchical(
     `trials` has the columns participant, is_signal and said_yes, and any that the formulas name.
     `signal` is is_signal - 0.5, so its coefficient is d' and the intercept is -c (DeCarlo, 1998;
     Rouder & Lu, 2005). Unanswered trials, two-interval trials and those whose in_sample is false
-    are left out. A formula is run as Python, so never build one from text that others wrote.
+    are left out, and a task that twigsnap does not ship gets a warning. A formula is run as Python,
+    so never build one from text that others wrote.
     """
     from formulaic import Formula, SimpleFormula
     from formulaic.errors import FormulaicError

@@ -19,7 +19,7 @@ from experiment.errors import Message, Remedy
 _PILOT, _PRACTICE = "A pilot.", "Practice, which the protocol leaves out."
 _IN_BROWSER = "Sat in a browser, unlike the sessions from a booth."
 _OTHER_SCALE = "Heard fixed levels in quiet, on another scale than the rest."
-_POOL = Remedy("give_flags", "--pool adds them.", {"flags": ["pool"]})
+_POOL = Remedy("pool", "--pool adds them.")
 
 _Reasons = list[str | None]
 """Why each row of the participant table is left out of the group results, or None if it is in."""

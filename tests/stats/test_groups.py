@@ -91,5 +91,5 @@ def test_group_roc_has_the_mean_area():
 def test_effect_sizes_from_r_s_sums_of_squares():
     rows = [[-0.4, 0.1, 0.3], [-0.2, 0, 0.5], [-0.6, -0.3, 0.1], [0.1, 0.2, 0.2], [-0.3, 0.3, 0.6]]
     anova = stats.repeated_anova(rows)
-    found = anova.generalized_eta_squared, anova.partial_eta_squared
-    assert found == pytest.approx((0.59653465, 0.80782123))
+    ours = anova.generalized_eta_squared, anova.partial_eta_squared
+    assert ours == pytest.approx((0.59653465, 0.80782123))

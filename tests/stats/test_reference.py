@@ -123,8 +123,8 @@ def test_repeated_measures(expected):
 
 
 def check_probit(fit, wanted):
-    found = fit.criteria[0], fit.spread, fit.deviance, fit.spread_se / fit.spread**2
-    assert found == close((wanted["x50"], wanted["spread"], wanted["deviance"], wanted["se"][1]))
+    ours = fit.criteria[0], fit.spread, fit.deviance, fit.spread_se / fit.spread**2
+    assert ours == close((wanted["x50"], wanted["spread"], wanted["deviance"], wanted["se"][1]))
 
 
 def test_hecht(expected):

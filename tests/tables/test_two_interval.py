@@ -38,9 +38,9 @@ def test_accuracy_and_d_prime(tmp_path, flags):
     assert person["conditions"][0]["d_prime"] == pytest.approx(1.923 / 2**0.5, abs=0.001)
     assert person["roc"]["equal_variance"]["auc"] is person["roc"]["auc_empirical"] is None
     assert "1.92" not in (tmp_path / "methods.txt").read_text("utf-8")
-    assert asked_for(tmp_path / "trials.csv") == ("two_interval",)
-    again = analyze(tmp_path / "trials.csv", two_interval=True).to_dict()
-    assert again["participants"][0]["two_interval"] == person["two_interval"]
+    for is_flagged in (False, True):
+        again = analyze(tmp_path / "trials.csv", two_interval=is_flagged).to_dict()
+        assert again["participants"][0]["two_interval"] == person["two_interval"]
 
 
 @pytest.mark.parametrize("bias", [0, 0.8])
