@@ -3,7 +3,7 @@
 Each rule yields flaws, of which only the first is meant to be read: a rule trusts those before it.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from operator import itemgetter
 from typing import Any
@@ -50,22 +50,19 @@ class RowRules:
         # ask of those only whether they are empty, so they need to see each pattern just once.
         patterns = set()
         for record, plan in zip(records, planned, strict=False):
-            cells, flaws = vars(record), list[Message]()
+            cells = vars(record)
             pattern = plan.block_number, plan.phase, labels_of(cells), *map(type, varying_of(cells))
             if pattern not in patterns:
                 patterns.add(pattern)
-                if flaw := next(self._label_flaws(record, plan), None):
-                    flaws.append(flaw)
+                yield from _at_trial(record, self._label_flaws(record, plan))
             for number in small_of(cells):
                 if number and abs(number) > _IMPOSSIBLE:
                     words = "a level or reaction time has lost its decimal point"
-                    flaws.append(Message("lost_decimal_point", words))
+                    yield from _at_trial(record, [Message("lost_decimal_point", words)])
             if plan.phase == "staircase":
-                flaws += self._staircase_step_flaws(record)
+                yield from _at_trial(record, self._staircase_step_flaws(record))
             if cells["onset2_s"] is not None:
-                flaws += _second_onset_flaws(record)
-            for flaw in flaws:
-                yield _at_trial(record, flaw)
+                yield from _at_trial(record, _second_onset_flaws(record))
 
     def draw_flaws(
         self, records: Sequence[TrialRecord], planned: Sequence[PlannedRow]
@@ -108,7 +105,7 @@ class RowRules:
                         f"{name} is {logged_db:g}, but the threshold and offset_db give "
                         f"{placed_db:g}"
                     )
-                    yield _at_trial(record, Message("unlike_threshold", words, column=name))
+                    yield from _at_trial(record, [Message("unlike_threshold", words, column=name)])
 
     def time_flaws(self, records: Sequence[TrialRecord]) -> Iterator[Message]:
         """Check that no sound comes before the last answer, its feedback and the shortest wait."""
@@ -248,8 +245,10 @@ def _second_onset_flaws(record: TrialRecord) -> Iterator[Message]:
         yield Message("wrong_second_onset", "onset2_s does not lie between onset_s and the answer")
 
 
-def _at_trial(record: TrialRecord, flaw: Message) -> Message:
-    return Message(flaw.kind, f"at trial {record.trial}, {flaw}", trial=record.trial, **flaw.facts)
+def _at_trial(record: TrialRecord, flaws: Iterable[Message]) -> Iterator[Message]:
+    for flaw in flaws:
+        words = f"at trial {record.trial}, {flaw}"
+        yield Message(flaw.kind, words, trial=record.trial, **flaw.facts)
 
 
 def _not_on_offer(columns: str, first: str) -> Message:

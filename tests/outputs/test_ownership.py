@@ -47,7 +47,8 @@ def test_a_labs_own_file_is_left_alone_and_nothing_is_written(command, name):
     if command.startswith("export"):
         refusal_of(command, "out")
     elif command.startswith("init"):
-        assert refusal_of(command, name).kind == "already_exists"
+        kind = "not_a_folder" if name == "data" else "already_exists"
+        assert refusal_of(command, name).kind == kind
     else:
         assert_kept(command, {name: "not_listed"})
 
