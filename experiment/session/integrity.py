@@ -59,7 +59,6 @@ class DamagedSessionError(TwigsnapError):
     def __init__(
         self, file: Path, flaw: Message, advice: str | None = None, *, may_be_resaved: bool = False
     ) -> None:
-        flaw = flaw if isinstance(flaw, Message) else Message("TODO", flaw)
         usual = f"{_RESAVED} {_RESTORE}" if may_be_resaved else _RESTORE
         super().__init__(
             "damaged_session",
@@ -70,7 +69,7 @@ class DamagedSessionError(TwigsnapError):
             may_be_resaved=may_be_resaved,
             **flaw.facts,
         )
-        self.flaw = self.problem = flaw
+        self.flaw = flaw
 
 
 def check_session(
