@@ -1,6 +1,7 @@
 """`analyze`: the whole analysis, for Python."""
 
 import os
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from analysis.importers.foreign import Columns
-from analysis.results import Results, analyse
 from analysis.sources import find_sources, no_progress, read_sample, sample_of_frame
-from analysis.study.as_tables import result_tables
-from analysis.study.as_trials import scored_trials
+from analysis.study.trial_table import scored_trials
+from analysis.topics.csv_tables import result_tables
+from analysis.topics.results import Results, analyse
 from experiment.errors import TwigsnapError, near_match
 
 if TYPE_CHECKING:
@@ -21,19 +22,21 @@ _PathLike = str | os.PathLike[str]
 
 
 class Study:
-    """A study's results."""
+    """A study's results. Printing it gives the findings, and a notebook shows them too."""
 
     def __init__(self, results: Results, inputs: Iterable[Path] = ()) -> None:
         self._results = results
         self._inputs = [path.absolute() for path in inputs]
 
     def __repr__(self) -> str:
-        from analysis.report.findings import findings
         from analysis.report.page import banners
 
-        said = [f"{e.question} {e.answer} {e.evidence}" for e in findings(self._results)]
-        warnings = [f"Warning: {warning}" for warning in self._results.sample.warnings]
-        return "\n".join([*banners(self._results), *warnings, *said])
+        said = [
+            f"{finding.question} {finding.answer} {finding.evidence}"
+            for finding in self._results.findings
+        ]
+        cautions = [f"Warning: {warning}" for warning in self._results.sample.warnings]
+        return "\n".join([*banners(self._results), *cautions, *said])
 
     def _repr_html_(self) -> str:
         from analysis.report.page import summary_html
@@ -43,48 +46,48 @@ class Study:
     @property
     def figures(self) -> list[str]:
         """The names of the figures, which are those of their files."""
-        from analysis.report.figures import study_figures
+        from analysis.report.layout import study_figures
 
         return [plot.name for plot in study_figures(self._results)]
 
     def plot(self, figure: str = "", ax: "Axes | None" = None) -> "Axes":
         """Draw one of `figures`, by default the first, on `ax` or on a new figure."""
         from analysis.plots.figure_files import draw_whole
-        from analysis.report.figures import stamp_of, study_figures
+        from analysis.report.layout import stamp_of, study_figures
 
         plots = {plot.name: plot for plot in study_figures(self._results)}
         if not plots:
-            raise TwigsnapError("TODO", "These results have no figure. The findings say why.")
+            raise TwigsnapError("no_figures", "These results have no figure. The findings say why.")
         if figure and figure not in plots:
             raise TwigsnapError(
-                "TODO",
+                "unknown_figure",
                 f"There is no figure '{figure}'.{near_match(figure, plots)} These results have: "
                 f"{', '.join(plots)}.",
+                choices=list(plots),
             )
         return draw_whole(plots[figure or next(iter(plots))], stamp_of(self._results), ax)
 
     def to_dict(self) -> dict[str, Any]:
-        """What `results.json` holds."""
+        """Return what `results.json` holds."""
         return self._results.to_json()
 
     def to_frame(self, table: str = "participants") -> pd.DataFrame:
-        """One of the CSV tables, by its file's name without `.csv`."""
+        """Return one of the CSV tables, by its file's name without `.csv`."""
         if table == "trials":
             return scored_trials(self._results.sample.data, self._results.sample.people)
-        tables = result_tables(self._results.to_json())
-        if table not in tables:
-            names = [*tables, "trials"]
+        results = self._results.to_json()
+        if not (tables := result_tables(results, only=table)):
+            names = [*result_tables(results), "trials"]
             raise TwigsnapError(
-                "TODO",
+                "unknown_table",
                 f"There is no table '{table}'.{near_match(table, names)} These results have: "
                 f"{', '.join(names)}.",
+                choices=names,
             )
         return tables[table]
 
     def write(self, out: _PathLike) -> None:
-        """The report, `results.json`, tables and figures, as the command writes them."""
-        import warnings
-
+        """Write the report, `results.json`, the tables and the figures, as the command does."""
         from analysis.report.folder import write_results
 
         for warning in write_results(self._results, Path(out), no_progress, self._inputs):
@@ -150,6 +153,6 @@ def analyze(
         return Study(analyse(sample_of_frame(source, columns), no_progress))
     paths = [Path(source)] if isinstance(source, str | os.PathLike) else list(map(Path, source))
     if not paths:
-        raise TwigsnapError("TODO", "analyze needs at least one folder or file.")
+        raise TwigsnapError("no_paths", "analyze needs at least one folder or file.")
     sample = read_sample(find_sources(paths), columns, pool, no_progress)
     return Study(analyse(sample, no_progress), paths)

@@ -15,11 +15,11 @@ from scipy.special import ndtr
 from analysis import stats
 from analysis.importers.foreign import Columns
 from analysis.sources import sample_of_frame
-from analysis.stats.wald import wald_test
-from analysis.study.blocks import block_anova
-from analysis.study.history import trial_history
-from analysis.study.learning import slopes_over_visits
-from analysis.study.times import reaction_times
+from analysis.stats.factorial import wald_test
+from analysis.study.condition_tests import block_anova
+from analysis.study.conditions import reaction_times
+from analysis.topics.history import count_pairs, fit_history
+from analysis.topics.learning import slopes_over_visits
 
 
 def misses(interval, truth):
@@ -72,19 +72,21 @@ def factors(rng):
     values = rng.normal(rng.normal(0, 1, (24, 1)), [0.5, 1, 2])
     effects = stats.factorial_anova(values, {"group": groups}, ["condition"]).effects
     few, many = rng.normal(0, 2, 9), rng.normal(0, 1, 15)
-    found = stats.correlation(*rng.multivariate_normal([0, 0], [[1, 0.4], [0.4, 1]], 24).T)
+    related = stats.correlation(*rng.multivariate_normal([0, 0], [[1, 0.4], [0.4, 1]], 24).T)
     none, alike = stats.correlation(*rng.normal(size=(2, 24))), rng.normal(size=(3, 20))
-    ranked = [stats.rank_test(list(alike[:k]), paired=e) for k in (2, 3) for e in (False, True)]
+    ranked = [
+        stats.rank_test(list(alike[:k]), paired=paired) for k in (2, 3) for paired in (False, True)
+    ]
     visits = {"visits": ["1", "2", "3", "4"]}
     points = {
-        str(person): [(visit, "", rng.normal(own + slope * int(visit), 0.2)) for visit in "1234"]
-        for person, (own, slope) in enumerate(rng.normal([1.5, 0], [0.4, 0.05], (10, 2)))
+        str(person): [(visit, "", rng.normal(start + slope * int(visit), 0.2)) for visit in "1234"]
+        for person, (start, slope) in enumerate(rng.normal([1.5, 0], [0.4, 0.05], (10, 2)))
     }
     return {
-        **{f"ANOVA, 9 and 15 people, {e.effect}: test": e.p < 0.05 for e in effects},
+        **{f"ANOVA, 9 and 15 people, {row.effect}: test": row.p < 0.05 for row in effects},
         "Welch's t, unequal variances: test and interval": stats.welch_test(few, many).p < 0.05,
-        **{f"{each.test}: test": each.p < 0.05 for each in ranked},
-        "Pearson's r: interval": misses(found.r_ci, 0.4),
+        **{f"{result.test}: test": result.p < 0.05 for result in ranked},
+        "Pearson's r: interval": misses(related.r_ci, 0.4),
         "Pearson's r: test": none.p < 0.05,
         "Spearman's ρ: test": none.p_rho < 0.05,
         "learning, 10 people: test and interval": slopes_over_visits(points, **visits).p < 0.05,
@@ -110,11 +112,12 @@ def sequences(rng):
         said[at] = rng.normal(d_prime * (now - 0.5) + pull * (2 * said[at - 1] - 1)) > c
     trial, person = np.indices(said.shape)
     columns = {"participant": person, "trial": trial, "stimulus": signal, "response": said}
-    table = pd.DataFrame({name: own.T.ravel() for name, own in columns.items()})
+    table = pd.DataFrame({name: cells.T.ravel() for name, cells in columns.items()})
     table["rt"] = rng.lognormal(-0.5, 0.3, len(table)).round(4)
     people = sample_of_frame(table, Columns(rt="rt")).people
-    group, one = trial_history(people).pulls, trial_history(people[:1]).pulls
-    ratios = stats.group_mean([reaction_times(each.trials).log_error_ratio for each in people])
+    pairs = [count_pairs(data) for data in people]
+    group, one = fit_history(pairs).pulls, fit_history(pairs[:1]).pulls
+    ratios = stats.group_mean([reaction_times(data.arrays).log_error_ratio for data in people])
     return {
         "last answer, 12 people: interval": misses(group["last_answer"].estimate_ci, 0.15),
         "last source, 12 people: test": group["last_source"].p < 0.05,

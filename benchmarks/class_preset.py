@@ -15,16 +15,17 @@ from analysis.importers.flags import Columns
 from analysis.sources import find_sources, no_progress, read_sample
 from analysis.study.group import analyse_group
 from analysis.study.person import analyse_person
+from analysis.topics.area_theorem import area_test
 from experiment.protocol.loading import Materials
 from experiment.protocol.presets import PRESETS
-from experiment.run.duration import session_minutes
+from experiment.run.progress import session_minutes
 from experiment.sound.safety import safe_sounds
-from experiment.workers import map_in_parallel
+from experiment.workers import process_pool
 from tests.studies import protocol_of, simulate
 
 
 def with_payoffs(high, scored=None, pairs=None):
-    """The even-keeled condition pays 6, and each table pays 12 in all."""
+    """Return the class preset with other payoffs. Each table still pays 12 in all."""
     jumpy, even, hungry = PRESETS["class"]["conditions"]
     conditions = [
         jumpy | {"hit": high, "correct_rejection": 12 - high},
@@ -49,23 +50,24 @@ def row(students, name):
     with tempfile.TemporaryDirectory() as data:
         simulate(Path(data), protocol, students)
         sample = read_sample(find_sources([Path(data)]), Columns(), False, no_progress)
-    people = [analyse_person(each) for each in sample.people]
-    criteria = [[each.rates.c for each in person.conditions] for person in people]
-    in_order = np.mean([all(a < b for a, b in pairwise(own)) for own in criteria])
-    ends_apart = np.mean([own[0] < own[-1] for own in criteria])
-    fits = [each.roc.headline for each in people if each.roc.headline.auc_ci]
-    margin = np.median([np.diff(each.auc_ci) / 2 for each in fits])
+    people = [analyse_person(data) for data in sample.people]
+    criteria = [[condition.rates.c for condition in person.conditions] for person in people]
+    in_order = np.mean([all(low < high for low, high in pairwise(cs)) for cs in criteria])
+    ends_apart = np.mean([cs[0] < cs[-1] for cs in criteria])
+    fits = [person.roc.headline for person in people if person.roc.headline.auc_ci]
+    margin = np.median([np.diff(fit.auc_ci) / 2 for fit in fits])
     held = []
     for size in (30, 60):
         classes = (people[at : at + size] for at in range(0, students - size + 1, size))
-        tests = [analyse_group([e for e in each if e.in_sample]).area_theorem for each in classes]
-        equivalent = sum(bool(each and each.verdict == "equivalent") for each in tests)
+        samples = ([person for person in members if person.in_sample] for members in classes)
+        tests = [area_test(analyse_group(members)) for members in samples]
+        equivalent = sum(bool(test and test.verdict == "equivalent") for test in tests)
         held.append(f"{equivalent} of {len(tests)}" if protocol.has_pairs else "")
     minutes = session_minutes(safe_sounds(Materials.of(protocol)))
     return (
         f"| {name} | {protocol.trials.scored_per_block}, {protocol.trials.two_interval} "
         f"| {minutes:.1f} | {in_order:.0%} | {ends_apart:.0%} | {len(fits) / students:.1%} "
-        f"| ±{margin:.3f} | {sum(not each.in_sample for each in people)} | {' | '.join(held)} |"
+        f"| ±{margin:.3f} | {sum(not person.in_sample for person in people)} | {' | '.join(held)} |"
     )
 
 
@@ -78,8 +80,9 @@ def main():
         "| jumpy below hungry | with an AUC | its 95% interval | excluded "
         "| area theorem shown in classes of 30 | of 60 |\n" + "| --- " * 10 + "|"
     )
-    for line in map_in_parallel(partial(row, students), CANDIDATES, len(CANDIDATES)):
-        print(line, flush=True)
+    with process_pool(1) as mapper:
+        for line in mapper(partial(row, students), list(CANDIDATES)):
+            print(line, flush=True)
 
 
 if __name__ == "__main__":

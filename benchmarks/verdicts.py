@@ -16,11 +16,12 @@ import pandas as pd
 from scipy.special import ndtr
 
 from analysis.importers.foreign import Columns
-from analysis.report import condition_findings
-from analysis.report.findings import group_findings
 from analysis.sources import find_sources, no_progress, read_sample, sample_of_frame
 from analysis.study.group import analyse_group
 from analysis.study.person import analyse_person
+from analysis.topics.auc import headline_of
+from analysis.topics.criterion import Criterion
+from analysis.topics.results import group_findings
 from experiment.protocol.loading import Materials
 from experiment.protocol.presets import preset
 from experiment.run.simulating import simulate_study
@@ -38,7 +39,7 @@ def from_sessions(listeners, population=None, **habits):
 
 
 def from_counts(listeners, trials, gains, criteria, sd, criterion_noise=0):
-    """`trials` of each class in each condition, whose d' is the listener's times its gain."""
+    """Draw `trials` of each class a condition, whose d' is the listener's times its gain."""
     rng = np.random.default_rng(1)
     d_prime = rng.normal(D_PRIME, sd, (listeners, 1)) * gains
     c = rng.normal(0, 0.15, (listeners, 1)) + criteria
@@ -51,10 +52,9 @@ def from_counts(listeners, trials, gains, criteria, sd, criterion_noise=0):
     return sample_of_frame(pd.DataFrame(counts, cells), Columns()).people
 
 
-def says(question, *answers):
-    return lambda group: any(
-        question in each.question and each.answer in answers for each in group_findings(group)
-    )
+def says(name, verdict):
+    """Return a test of whether a group's finding of that ID has that verdict."""
+    return lambda group: (name, verdict) in {(one.id, one.verdict) for one in group_findings(group)}
 
 
 def rules_out_the_truth(group):
@@ -64,17 +64,16 @@ def rules_out_the_truth(group):
 
 
 def misses_the_auc(group):
-    low, high = group.headline.auc_ci
+    low, high = headline_of(group).auc_ci
     return not low <= ndtr(D_PRIME / np.sqrt(2)) <= high
 
 
 def one_person_moved(person):
-    return next(condition_findings.of_one(person)).answer in MOVED
+    return Criterion().ask_person(person).verdict == "yes"
 
 
-MOVED = ("Yes.", "Yes, but the wrong way.")
-DIFFERED = {"sensitivity differed": says("sensitivity", "No, it differed.")}
-NO_THEOREM = {"the area theorem did not hold": says("area theorem", "No.")}
+DIFFERED = {"sensitivity differed": says("sensitivity", "differed")}
+NO_THEOREM = {"the area theorem did not hold": says("area_theorem", "different")}
 CASES = {
     "no fault": (from_sessions, DIFFERED | NO_THEOREM),
     "σ = 1.25": (partial(from_sessions, sigma=1.25), DIFFERED | NO_THEOREM),
@@ -85,7 +84,7 @@ CASES = {
     "d′ falls 20% over the session": (partial(from_sessions, fatigue=0.2), DIFFERED | NO_THEOREM),
     "drift of SD 0.3, no shift": (
         partial(from_sessions, population=Population(shift_fraction=0), drift=0.3),
-        {"the group's criterion moved": says("criterion", *MOVED), "one person's moved": None},
+        {"the group's criterion moved": says("criterion", "yes"), "one person's moved": None},
     ),
     "5% lapses": (
         partial(from_sessions, population=Population(lapse_rate=0.05)),
@@ -117,7 +116,7 @@ def measure(name, listeners, studies):
     make, claims = CASES[name]
     # Tables are quick, and a larger pool has less chance in it.
     size = listeners * (5 if getattr(make, "func", None) is from_counts else 1)
-    pool = [analyse_person(each) for each in make(size) if each.in_sample]
+    pool = [analyse_person(data) for data in make(size) if data.in_sample]
     rng = np.random.default_rng(0)
     groups = [
         analyse_group([pool[at] for at in rng.choice(len(pool), PEOPLE, replace=False)])

@@ -1,9 +1,10 @@
-"""A methods section, written from what the sessions recorded and from nothing else."""
+"""A methods section, written from what the sessions recorded and from the topics that ran."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from analysis.formatting import count, paragraph
 from analysis.importers.sessions.loading import Session
-from analysis.methods.analysis import analysis
+from analysis.importers.tidy import SPOILT
 from analysis.methods.apparatus import apparatus, software
 from analysis.methods.counterbalancing import counterbalancing
 from analysis.methods.design import design, questionnaires
@@ -13,7 +14,12 @@ from analysis.methods.people import exclusion_rules, exclusions, listener_model,
 from analysis.methods.procedure import checks, procedure, trials, wording_differences
 from analysis.methods.stimuli import stimuli
 from analysis.methods.wording import by_protocol, gap, protocol_label
-from analysis.progress.quality import Judge, judge
+from analysis.study.session_verdicts import Judge, judge
+from analysis.topics.results import Results
+from analysis.topics.topic import Cited
+
+Section = tuple[str, str]
+"""A heading and its paragraph, as plain text."""
 
 # Each takes the sessions of one protocol, and returns "" where it has nothing to say.
 _PER_PROTOCOL = (
@@ -29,16 +35,31 @@ _PER_PROTOCOL = (
 )
 
 
+def study_methods(results: Results) -> list[Section]:
+    """Return a study's whole methods. Other people's tables get only the part on the analysis."""
+    analysis, references = _analysis(results)
+    if not results.sample.sessions:
+        return [*analysis, *references]
+    verdicts = {
+        results.sample.sessions[row].origin: verdict
+        for person in results.sample.people
+        for row, verdict in zip(person.row_numbers, person.verdicts, strict=True)
+    }
+    sample, left_out = results.sessions(in_sample=True), results.sessions(in_sample=False)
+    sections = methods_text(sample, left_out, lambda session: verdicts[session.origin], analysis)
+    return [*sections, *references]
+
+
 def methods_text(
     sample: Sequence[Session],
     left_out: Sequence[Session],
     verdict_of: Judge = judge,
-    further: str = "",
-) -> list[tuple[str, str]]:
-    """Headings and paragraphs, as plain text. What only the lab knows is a `[TO FILL IN: ...]`.
+    analysis: Sequence[Section] = (),
+) -> list[Section]:
+    """Return what the sessions recorded, with the sections on the `analysis` in their place.
 
-    `sample` are the sessions in the group results, and `left_out` all the others. `further` is
-    the paragraph on the analyses that the data allowed.
+    `sample` are the sessions in the group results, and `left_out` all the others. What only the
+    lab knows is a `[TO FILL IN: ...]`.
     """
     described = sample or left_out
     if not described:
@@ -55,29 +76,66 @@ def methods_text(
     sections.append(("Wording", wording_differences(sample)))
     # A session may have been excluded by a rule that nobody in the sample ran under.
     judged = (
-        [*sample, *(each for each in left_out if not each.manifest.pilot)] if sample else left_out
+        [*sample, *(session for session in left_out if not session.manifest.pilot)]
+        if sample
+        else left_out
     )
     sections += _per_protocol(
         "Exclusion rules", exclusion_rules, by_protocol(judged)[: len(groups)]
     )
     sections += [
         ("Exclusions", exclusions(sample, left_out, verdict_of)),
-        ("Analysis", analysis(sample)),
-        ("Further analyses", further),
+        *analysis,
         ("Software", software(described)),
         ("Deviations", deviations(sample, left_out)),
     ]
-    return [(heading, paragraph) for heading, paragraph in sections if paragraph]
+    return _not_empty(sections)
+
+
+def _not_empty(sections: Iterable[Section]) -> list[Section]:
+    return [(heading, text) for heading, text in sections if text]
+
+
+def _analysis(results: Results) -> tuple[list[Section], list[Section]]:
+    """Return the sections on what the topics did, and the section of the works that they cite."""
+    if not results.group.people:
+        return [("Analysis", "With no session in the sample, there were no group statistics.")], []
+    main = list(_scored_trials(results)) if results.sample.sessions else []
+    further: list[str] = []
+    for topic, estimate in results.ran:
+        (further if topic.title else main).extend(topic.methods(results, estimate))
+    cited = (sentence for sentence in (*main, *further) if isinstance(sentence, Cited))
+    references = sorted({work for sentence in cited for work in sentence.references})
+    level = "Intervals are 95% unless stated." if main else ""
+    sections = [("Analysis", paragraph(*main, level)), ("Further analyses", paragraph(*further))]
+    return _not_empty(sections), _not_empty(
+        [("References for the analysis", "\n".join(references))]
+    )
+
+
+def _scored_trials(results: Results) -> Iterator[str]:
+    trials = results.sample.data.trials
+    rows = [row for person in results.group.people for row in person.data.row_numbers]
+    in_sample = trials["participant_row"].isin(rows)
+    is_main = in_sample & (trials["phase"] == "main")
+    gaps = int((in_sample & (trials["phase"] == SPOILT)).sum())
+    scored, timeouts = int(is_main.sum()) + gaps, int((is_main & trials["timed_out"]).sum())
+    yield (
+        f"Only scored trials were analysed. Of these {scored:,}, {timeouts or 'none'} went "
+        f"unanswered{' and did not enter the rates' if timeouts else ''}."
+    )
+    if gaps:
+        yield f"The sound had a gap on {count(gaps, 'scored trial')}, which entered no estimate."
 
 
 def _per_protocol(
     heading: str, write: Callable[[Sequence[Session]], str], groups: Sequence[Sequence[Session]]
-) -> list[tuple[str, str]]:
+) -> list[Section]:
     """Return one section, or one for each protocol where they differ."""
     paragraphs = [write(group) for group in groups]
     if len(set(paragraphs)) == 1:
         return [(heading, paragraphs[0])]
     return [
-        (f"{heading}: {protocol_label(place, group)}", paragraph)
-        for place, (group, paragraph) in enumerate(zip(groups, paragraphs, strict=True), 1)
+        (f"{heading}: {protocol_label(place, group)}", text)
+        for place, (group, text) in enumerate(zip(groups, paragraphs, strict=True), 1)
     ]

@@ -1,1 +1,1 @@
-"""Drawing results: the report, its figures and the teaching page. Nothing is estimated here."""
+"""Laying out results: the report, its figures and the teaching page. Nothing is estimated here."""

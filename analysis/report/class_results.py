@@ -10,20 +10,21 @@ from analysis.formatting import stated
 from analysis.importers.flags import Columns
 from analysis.importers.sessions.loading import Session, load_session
 from analysis.plots.plot import SOFT, Layer, Line, Plot, Points, styles_for
-from analysis.report.curves import DASHED, roc_plot
-from analysis.report.figures import main_figures, stratum_rocs
-from analysis.report.finding import Finding
-from analysis.report.findings import findings, own_findings
-from analysis.report.group_rocs import headline_curves
-from analysis.report.look import Look, look_of
+from analysis.report.layout import main_figures, stratum_rocs
 from analysis.report.person_plots import person_plots
 from analysis.report.templates import parts
-from analysis.results import Results, analyse
 from analysis.sources import find_sources, no_progress, read_sample
-from analysis.study.counts import outcome_counts
 from analysis.study.group import Group
 from analysis.study.person import Person
 from analysis.study.person_data import PersonData
+from analysis.study.trials import outcome_counts
+from analysis.topics.auc import headline_of
+from analysis.topics.results import Results, analyse, person_findings
+from analysis.topics.roc import headline_curves
+from analysis.topics.shared.curves import DASHED, roc_plot
+from analysis.topics.shared.look import Look
+from analysis.topics.topic import Finding
+from experiment.errors import Message
 from experiment.session.layout import SessionFolder
 
 FEWEST_TO_SHOW = 3
@@ -34,10 +35,12 @@ _PROJECTED = ("roc", "c", "area-theorem")
 
 @dataclass(frozen=True)
 class OwnPanel:
+    """What a student sees of one of their parts, beside the class."""
+
     name: str
     """The visit, task or sounds, where they are kept apart."""
     figure: str
-    """As HTML. Empty where there is no ROC."""
+    """Their ROC as HTML, which is empty where there is none."""
     auc: str
     class_auc: str
     class_size: int
@@ -47,45 +50,49 @@ class OwnPanel:
 
 @dataclass(frozen=True)
 class OwnResults:
+    """What a student sees once they have ended."""
+
     sessions: int
     panels: Sequence[OwnPanel]
 
 
 @dataclass(frozen=True)
 class ClassResults:
+    """What the projector shows, and each student's own results by their ID."""
+
     counted: int = 0
     figures: Sequence[str] = ()
     findings: Sequence[Finding] = ()
-    warnings: Sequence[str] = ()
+    warnings: Sequence[Message] = ()
     own: Mapping[str, OwnResults] = field(default_factory=dict)
 
 
 class ClassAnalysis:
-    """Reads and fits again only what has changed."""
+    """Analyses a class again and again, reading and fitting only what has changed."""
 
     def __init__(self) -> None:
         self._sessions: dict[Path, tuple[object, Session]] = {}
         self._people: dict[object, Person] = {}
 
     def results(self, folders: Sequence[Path], over: Collection[str]) -> ClassResults:
-        """`over` are the students who have ended, and get results of their own."""
-        sources = find_sources([each for each in folders if each.exists()])
+        """Return the results so far. The students who are `over` get results of their own."""
+        sources = find_sources([folder for folder in folders if folder.exists()])
         sources.loaders = {path: partial(self._load, path) for path in sources.loaders}
         sample = read_sample(sources, Columns(), False, no_progress)
-        fitted = [each for each in sample.people if each.in_sample or each.id in over]
-        working = [each for each in sample.people if not (each.in_sample or each.id in over)]
+        fitted = [data for data in sample.people if data.in_sample or data.id in over]
+        working = [data for data in sample.people if not (data.in_sample or data.id in over)]
         results = analyse(replace(sample, people=fitted), no_progress, self._fit)
-        look, counted = look_of(results), len(results.group.people)
+        look, counted = results.look, len(results.group.people)
         styles = styles_for(sample.people[0].conditions) | dict(look.styles)
-        plots = _projected(results, look) if counted > 1 else []
-        so_far = working if plots else [e for e in sample.people if e.in_sample] + working
-        plots[:1] = [_with_points(plots[:1], so_far, replace(look, styles=styles))]
+        plots = _projected(results) if counted > 1 else []
+        so_far = working if plots else [data for data in sample.people if data.in_sample] + working
+        plots[:1] = [_with_points(next(iter(plots), None), so_far, replace(look, styles=styles))]
         return ClassResults(
             counted,
-            [parts().figure(each) for each in plots],
-            findings(results) if counted > 1 else (),
+            [parts().figure(plot) for plot in plots],
+            [_shortened(finding) for finding in results.findings] if counted > 1 else (),
             sample.warnings,
-            {name: _own(name, results, look) for name in over},
+            {student: _own_results(student, results) for student in over},
         )
 
     def _load(self, path: Path) -> Session:
@@ -96,90 +103,100 @@ class ClassAnalysis:
         return self._sessions[path][1]
 
     def _fit(self, fit: Callable[[Any], Person], people: Sequence[PersonData]) -> Iterable[Person]:
+        """Map `fit` over the people, but reuse the last fit of anyone who has not changed."""
         before, self._people = self._people, {}
-        for each in people:
-            key = each.id, tuple(each.sessions), len(each.trials), each.in_sample
-            self._people[key] = before.get(key) or fit(each)
+        for data in people:
+            key = data.id, tuple(data.sessions), len(data.trials), data.in_sample
+            self._people[key] = before.get(key) or fit(data)
             yield self._people[key]
 
 
-def _projected(results: Results, look: Look) -> list[Plot]:
+def _shortened(finding: Finding) -> Finding:
+    """Return the finding for the projector, where an estimate stands without its comparisons."""
+    if finding.verdict == "estimated" and finding.short_question:
+        return replace(finding, question=finding.short_question)
+    return finding
+
+
+def _projected(results: Results) -> list[Plot]:
     if results.strata:
-        return list(stratum_rocs(results.strata, look))
-    return [each for each in main_figures(results, look) if each.name in _PROJECTED]
+        return list(stratum_rocs(results.strata, results.look))
+    return [plot for plot in main_figures(results, results.look) if plot.name in _PROJECTED]
 
 
-def _with_points(roc: Sequence[Plot], people: Sequence[PersonData], look: Look) -> Plot:
-    """Those who do not count yet, so that the ROC grows from the first minutes."""
-    if roc and roc[0].name != "roc":
-        return roc[0]
+def _with_points(first: Plot | None, people: Sequence[PersonData], look: Look) -> Plot:
+    """Mark those who do not count yet on the ROC, so that it grows from the first minutes."""
+    if first and first.name != "roc":
+        return first
     points: dict[str, list[tuple[float, float]]] = {name: [] for name in look.styles}
-    for each in people:
-        scored = each.trials[(each.trials["phase"] == "main") & (each.trials["intervals"] == 1)]
-        counts = outcome_counts(scored, each.conditions).T
-        for name, (hits, misses, alarms, rejections) in zip(each.conditions, counts, strict=True):
+    for data in people:
+        if not data.has_roc:
+            continue
+        counts = outcome_counts(data.arrays[data.arrays.is_main], data.conditions).T
+        for name, (hits, misses, alarms, rejections) in zip(data.conditions, counts, strict=True):
             if name in points and min(hits + misses, alarms + rejections) >= _FEWEST_OF_A_SOURCE:
                 points[name].append((alarms / (alarms + rejections), hits / (hits + misses)))
     layers: list[Layer] = []
-    for name, own in points.items():
-        x, y, style = [x for x, _ in own], [y for _, y in own], look.styles[name]
-        layers.append(Points(x, y, style, faint=True) if roc else Points(x, y, style, label=name))
-    if roc:
-        return replace(roc[0], layers=[*layers, *roc[0].layers])
+    for name, marks in points.items():
+        x, y, style = [x for x, _ in marks], [y for _, y in marks], look.styles[name]
+        layers.append(Points(x, y, style, faint=True) if first else Points(x, y, style, label=name))
+    if first:
+        return replace(first, layers=[*layers, *first.layers])
     caption = "A mark for each student in each condition. The curve comes once two students count."
     return roc_plot("roc", "The class so far", caption, layers)
 
 
-def _own(name: str, results: Results, look: Look) -> OwnResults:
-    entries = [each for each in results.people if each.data.id == name]
+def _own_results(student: str, results: Results) -> OwnResults:
+    entries = [person for person in results.people if person.data.id == student]
     panels = [
-        _panel(part, _peers(part, results), look)
-        for each in entries
-        for part in each.parts_or_whole
+        _panel(part, _peers(part, results), results.look)
+        for person in entries
+        for part in person.parts_or_whole
     ]
-    return OwnResults(sum(len(each.data.rows) for each in entries), panels)
+    return OwnResults(sum(len(person.data.rows) for person in entries), panels)
 
 
 def _peers(part: Person, results: Results) -> Group | None:
+    """Return the group to set beside a student, if it is large enough to hide its members."""
     if part.data.is_practice:
         return None
     alike = (
-        each.results
-        for each in results.strata
-        if (each.group, each.part) == (part.data.group or "", part.data.part)
+        stratum.results
+        for stratum in results.strata
+        if (stratum.group, stratum.part) == (part.data.group or "", part.data.part)
     )
     group = next(alike, None) if results.strata else results.group
     return group if group and len(group.people) >= FEWEST_TO_SHOW else None
 
 
 def _panel(person: Person, peers: Group | None, look: Look) -> OwnPanel:
-    roc = next((each for each in person_plots(person, look) if each.name == "roc"), None)
-    own, of_class = person.roc.headline, peers and peers.headline
+    roc = next((plot for plot in person_plots(person, look) if plot.name == "roc"), None)
+    fit, of_class = person.roc.headline, headline_of(peers) if peers else None
     is_by_hand = any(row.exclusion for row in person.data.rows)
     return OwnPanel(
         person.data.part.name or ", ".join(person.data.visits),
-        parts().figure(_beside(roc, peers, look)) if roc else "",
-        "" if own.auc is None or person.needs_auc_each else stated(own.auc, own.auc_ci, 3),
-        stated(of_class.auc, of_class.auc_ci, 3) if of_class else "",
+        parts().figure(_beside_class(roc, peers, look)) if roc else "",
+        "" if fit.auc is None or person.needs_auc_each else stated(fit.auc, fit.auc_ci, 3),
+        stated(of_class.auc, of_class.auc_ci, 3) if of_class and of_class.auc is not None else "",
         len(peers.people) if peers else 0,
-        own_findings(person),
+        person_findings(person),
         # The teacher's own words were not written for the student.
         "The teacher chose so." if is_by_hand else person.data.left_out_because or "",
     )
 
 
-def _beside(own: Plot, peers: Group | None, look: Look) -> Plot:
-    """The class is there only as its mean curves, and never as anyone's marks."""
+def _beside_class(roc: Plot, peers: Group | None, look: Look) -> Plot:
+    """Return a student's ROC with the class's mean curves, and never with anyone else's marks."""
 
     def layers() -> Iterator[Layer]:
-        for each in headline_curves(peers, look)[0] if peers else ():
-            if isinstance(each, Line):
-                colour = each.colour if peers and peers.needs_auc_each else SOFT
-                yield replace(each, colour=colour, dashes=DASHED, label=f"Class: {each.label}")
-        for each in own.layers:
-            if isinstance(each, Line) and not each.dashes:
-                yield replace(each, label=f"You: {each.label}")
-            elif isinstance(each, Points):
-                yield each
+        for layer in headline_curves(peers, look)[0] if peers else ():
+            if isinstance(layer, Line):
+                colour = layer.colour if peers and peers.needs_auc_each else SOFT
+                yield replace(layer, colour=colour, dashes=DASHED, label=f"Class: {layer.label}")
+        for layer in roc.layers:
+            if isinstance(layer, Line) and not layer.dashes:
+                yield replace(layer, label=f"You: {layer.label}")
+            elif isinstance(layer, Points):
+                yield layer
 
     return roc_plot("roc", "Your ROC", "Marks are your own rates.", list(layers()))

@@ -8,12 +8,14 @@ import numpy as np
 from analysis.formatting import fixed, printable
 from analysis.plots.inline_svg import MARKER_OUTLINES
 from analysis.plots.plot import Numbers, Style
-from analysis.report.curves import BOUNDARY_STYLE, thinned, with_area
-from analysis.report.look import Look
-from analysis.results import Results
-from analysis.study.evidence import EvidenceModel, group_models, person_models
 from analysis.study.group import Group
 from analysis.study.person import Person
+from analysis.topics.auc import headline_of
+from analysis.topics.results import Results
+from analysis.topics.roc import group_models
+from analysis.topics.shared.curves import BOUNDARY_STYLE, thinned, with_area
+from analysis.topics.shared.evidence import EvidenceModel, person_models
+from analysis.topics.shared.look import Look
 
 View = dict[str, Any]
 """One pair of distributions with its marks. An explorer with several has a list to choose from."""
@@ -51,7 +53,7 @@ def _group_views(name: str, group: Group, look: Look) -> Iterator[View]:
     curve = group.ideal_curve
     ideal = (curve, group.means["auc_ideal"].mean) if curve else None
     for model in group_models(group):
-        is_typical = group.headline_source == "hierarchical" and not model.condition
+        is_typical = headline_of(group).source == "hierarchical" and not model.condition
         area = "Typical listener's AUC" if is_typical and model.sigma == 1 else "Mean AUC"
         yield _view(name, model, look, ideal, area, "Mean observed")
 

@@ -7,18 +7,16 @@ from pathlib import Path
 from analysis.formatting import printable
 from analysis.importers.own_tables import is_own_table
 from analysis.io.writing import statistics_table_bytes, table_bytes
-from analysis.methods.analysis import table_analysis
-from analysis.methods.further import further_analyses
-from analysis.methods.text import methods_text
+from analysis.methods.text import study_methods
 from analysis.plots.figure_files import figure_bytes
 from analysis.plots.plot import Plot
-from analysis.report.figures import stamp_of, study_figures
+from analysis.report.layout import stamp_of, study_figures
 from analysis.report.page import report_html
-from analysis.results import Results
 from analysis.sources import Progress
-from analysis.study.as_json import json_text
-from analysis.study.as_tables import result_tables
-from analysis.study.as_trials import TooManyTrialsError, scored_trials
+from analysis.study.trial_table import TooManyTrialsError, scored_trials
+from analysis.topics.csv_tables import result_tables, table_descriptions
+from analysis.topics.results import Results
+from analysis.topics.results_json import json_text
 from experiment.errors import Message, Remedy
 from experiment.outputs import write_folder
 from experiment.session.layout import SessionFolder
@@ -26,24 +24,6 @@ from experiment.workers import Mapper
 
 REPORT_NAME = "report.html"
 _TRIAL_TABLE_NAME, _CAPTIONS_NAME = "trials.csv", "figures/captions.txt"
-_HOLDS = {
-    "results.json": "every number",
-    "methods.txt": "the methods, as plain text",
-    _TRIAL_TABLE_NAME: "a row for each scored trial",
-    "participants.csv": "a row for each person",
-    "parts.csv": "a row for each of a person's visits, tasks or sets of sounds",
-    "conditions.csv": "a row for each person in each condition",
-    "levels.csv": "a row for each person at each signal level",
-    "staircases.csv": "a row for each threshold",
-    "confidence.csv": "a row for each person at each step of confidence",
-    "group_means.csv": "the means, with their intervals",
-    "group_tests.csv": "the group's tests",
-    "auc_tests.csv": "a row for each pair of a person's AUCs",
-    "factorial.csv": "a row for each effect of the factors",
-    "contrasts.csv": "a row for each follow-up contrast",
-    "correlations.csv": "a row for each score with each measure",
-    _CAPTIONS_NAME: "the caption of each figure",
-}
 
 
 def write_results(
@@ -61,7 +41,7 @@ def write_results(
     figures, stamp = study_figures(results), stamp_of(results)
     drawn = mapper(partial(figure_bytes, stamp=stamp), figures)
     contents, warnings = _json_and_tables(results), []
-    if methods := _methods(results):
+    if methods := study_methods(results):
         sections = (f"{heading}\n\n{text}\n" for heading, text in methods)
         contents["methods.txt"] = "\n".join(sections).encode()
     trial_table = _trial_table(results, out)
@@ -115,18 +95,11 @@ def _captions(figures: Sequence[Plot], stamp: str) -> str:
 def _described(names: Iterable[str], figures: Sequence[Plot]) -> dict[str, str]:
     """Return what each file holds, by its name. A figure is listed once, under its SVG file."""
     titles = {f"figures/{plot.name}.svg": plot.title for plot in figures}
-    return {name: _HOLDS[name] for name in sorted(names, key=list(_HOLDS).index)} | titles
-
-
-def _methods(results: Results) -> list[tuple[str, str]]:
-    further = further_analyses(results.group, results.strata, results.further)
-    if not results.sample.sessions:
-        sections = {"Analysis": table_analysis(results.group.people), "Further analyses": further}
-        return [(heading, text) for heading, text in sections.items() if text]
-    verdicts = {
-        results.sample.sessions[number].origin: verdict
-        for person in results.sample.people
-        for number, verdict in zip(person.row_numbers, person.verdicts, strict=True)
+    holds = {
+        "results.json": "every number",
+        "methods.txt": "the methods, as plain text",
+        _TRIAL_TABLE_NAME: "a row for each scored trial",
+        **{f"{name}.csv": rows for name, rows in table_descriptions().items()},
+        _CAPTIONS_NAME: "the caption of each figure",
     }
-    sample, left_out = results.sessions(in_sample=True), results.sessions(in_sample=False)
-    return methods_text(sample, left_out, lambda session: verdicts[session.origin], further)
+    return {name: holds[name] for name in sorted(names, key=list(holds).index)} | titles

@@ -5,6 +5,7 @@ from base64 import b64encode
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from statistics import fmean
 from urllib.parse import quote
 
 from markupsafe import Markup
@@ -13,13 +14,14 @@ from analysis.formatting import MISSING, bracketed, compact, fixed, printable
 from analysis.io.writing import unused_name
 from analysis.plots.plot import Plot
 from analysis.report.explorer import View, person_views
-from analysis.report.look import Look
 from analysis.report.person_plots import person_plots
-from analysis.report.tables import ReportTable, cautions, person_tables, table_of
+from analysis.report.person_tables import cautions, person_tables
 from analysis.report.templates import parts
-from analysis.results import Results
 from analysis.sources import Progress
 from analysis.study.person import Person
+from analysis.topics.results import Results
+from analysis.topics.shared.look import Look
+from analysis.topics.topic import ReportTable, table_of
 from experiment.workers import Mapper
 
 MAX_UNPACKED = 50
@@ -60,16 +62,30 @@ def overview(results: Results) -> Iterator[ReportTable]:
             "Group": person.data.group or MISSING,
             **(_condition_aucs(person, columns) if is_split else _pooled_aucs(person)),
             "Ideal AUC": fixed(person.ideal_auc, 3),
+            "Mean d′": fixed(_d_prime_in_place_of_auc(person)),
             "Two-interval accuracy": fixed(
                 person.two_interval.accuracy if person.two_interval else None, 3
             ),
         }
         for person, status in zip(people, statuses, strict=True)
     ]
-    title = f"Each listener's {'accuracy' if people[0].data.is_two_interval else 'AUC'}"
+    title = "Each listener's results"
+    if all(person.data.has_roc for person in people):
+        title = "Each listener's AUC"
+    elif all(person.data.is_two_interval for person in people):
+        title = "Each listener's accuracy"
     # It is how each person is reached, so it stays even where nobody has a result.
     ids_alone = ReportTable(title, ["ID"], [[row["ID"]] for row in rows])
     yield next(table_of(title, rows), ids_alone)
+
+
+def _d_prime_in_place_of_auc(person: Person) -> float | None:
+    """Return the mean d′ over the conditions, for a task with neither an AUC nor an accuracy."""
+    if person.data.has_roc or person.data.is_two_interval:
+        return None
+    rates = filter(None, (condition.rates for condition in person.conditions))
+    d_primes = [indices.d_prime for indices in rates if indices.d_prime is not None]
+    return fmean(d_primes) if d_primes else None
 
 
 def _pooled_aucs(person: Person) -> dict[str, str]:
@@ -180,6 +196,8 @@ def _summary(person: Person) -> str:
         return "No trial was scored."
     if person.data.is_two_interval and (pairs := person.two_interval):
         return f"Accuracy {bracketed(pairs.accuracy, pairs.accuracy_ci, 3)}"
+    if not person.parts and (d_prime := _d_prime_in_place_of_auc(person)) is not None:
+        return f"Mean d′ {fixed(d_prime)}"
     if any(part.needs_auc_each for part in person.parts_or_whole):
         return "An AUC for each condition"
     fits = [(part.data.part.name, part.roc.headline) for part in person.parts_or_whole]

@@ -5,10 +5,7 @@ from importlib import metadata
 
 from analysis.formatting import printable
 from analysis.report.explorer import study_views
-from analysis.report.figures import main_figures, stratum_plots, stratum_rocs
-from analysis.report.finding import Finding
-from analysis.report.findings import findings, group_findings
-from analysis.report.group_tables import group_tables
+from analysis.report.layout import group_tables, main_figures, sections, stratum_plots, stratum_rocs
 from analysis.report.listeners import (
     Panel,
     addresses,
@@ -17,15 +14,13 @@ from analysis.report.listeners import (
     listener_sections,
     overview,
 )
-from analysis.report.look import Look, look_of
 from analysis.report.strata import strata_table, strata_title
-from analysis.report.tables import ReportTable
 from analysis.report.templates import TEMPLATES, parts
-from analysis.report.topics.every import topics
-from analysis.results import Results
 from analysis.sources import Progress
-from analysis.study.group import Group
-from analysis.study.strata import Stratum
+from analysis.study.group import Group, Stratum
+from analysis.topics.results import Results, group_findings
+from analysis.topics.shared.look import Look
+from analysis.topics.topic import Finding, ReportTable
 from experiment.workers import Mapper
 
 SIMULATED = "Simulated data: these listeners are models, not people."
@@ -48,21 +43,21 @@ def report_html(
     mapper: Mapper = map,
 ) -> bytes:
     """Return the report. `files` says what each file beside it holds."""
-    look, group, people, strata = look_of(results), results.group, results.people, results.strata
+    look, group, people, strata = results.look, results.group, results.people, results.strata
     section_ids = addresses(people)
     placed = list(zip(people, section_ids, strict=True))
     side_by_side = strata if 1 < len(strata) <= _MAX_ROCS_ABOVE else ()
     counted = {identity(person) for person in people if not person.data.is_practice}
-    sections, packed_figures = listener_sections(people, look, progress, mapper)
+    listeners, packed_figures = listener_sections(people, look, progress, mapper)
     pieces = TEMPLATES.get_template("report.html").generate(
         results=results,
         sample=results.sample,
         parts=parts(),
         version=metadata.version("twigsnap"),
         banners=banners(results),
-        findings=findings(results),
+        findings=results.findings,
         group_figures=[*main_figures(results, look), *stratum_rocs(side_by_side, look)],
-        topics=topics(results),
+        topics=sections(results),
         group_tables=list(strata_table(strata)) if strata else _tables_of(group, look),
         strata=[_stratum_section(stratum, look) for stratum in strata],
         strata_title=strata_title(strata) if strata else "",
@@ -78,7 +73,7 @@ def report_html(
         row_addresses=[address for person, address in placed for _ in person.parts_or_whole],
         answers=list(answer_table(people)),
         addresses=section_ids,
-        listeners=sections,
+        listeners=listeners,
         packed_figures=packed_figures,
         methods=methods,
         files=files,
@@ -90,11 +85,10 @@ def report_html(
 
 def summary_html(results: Results) -> str:
     """Return the findings alone, for a notebook."""
-    folded = [topic for topic in topics(results) if not topic.leads]
     summary = TEMPLATES.get_template("summary.html").render(
         notices=[*banners(results), *results.sample.warnings],
-        findings=findings(results),
-        folded=[finding for topic in folded for finding in topic.findings],
+        findings=results.findings,
+        folded=results.folded_findings,
     )
     return printable(summary)
 
@@ -127,10 +121,10 @@ def _glossary(results: Results) -> Iterator[tuple[str, str]]:
     """Yield the terms that these results use, each with its meaning."""
     all_parts = (part for person in results.people for part in person.parts_or_whole)
     people = [part for part in all_parts if part.has_scored_trials]
-    with_roc = [person for person in people if not person.data.is_two_interval]
+    with_roc = [person for person in people if person.data.has_roc]
     fitted = [person for person in with_roc if person.roc.source != "scores"]
     group = results.group
-    anovas = [anova for anova in results.further.factorial.values() if anova.effects]
+    anovas = [anova for anova in group.factorial.values() if anova.effects]
     if with_roc:
         yield "AUC", "The area under the ROC: 0.5 for guessing, and 1 for perfect performance."
     if fitted:
@@ -161,12 +155,19 @@ def _glossary(results: Results) -> Iterator[tuple[str, str]]:
             "A threshold swept over the levels played. It describes the sounds, and a good "
             "listener can top it by chance.",
         )
-    if len(with_roc) < len(people):
+    if any(person.data.is_two_interval for person in people):
         yield (
             "d′, c",
             "Sensitivity, divided by √2 to put it on the scale of one sound; and the bias toward "
             "one interval. A hit is a right choice of the interval that counts as signal, and a c "
             "above 0 is reluctance to choose it. FA is a false alarm, and CR a correct rejection.",
+        )
+    if any(not (person.data.has_roc or person.data.is_two_interval) for person in people):
+        yield (
+            "d′, c",
+            "Sensitivity, by the task's own rule, which the methods give; and the bias, from rates "
+            "corrected as (k + 0.5)/(n + 1). A c above 0 is reluctance to give the answer that "
+            "counts as yes. FA is a false alarm, and CR a correct rejection.",
         )
     if any(condition.rates for person in with_roc for condition in person.conditions):
         yield (

@@ -9,8 +9,10 @@ from scipy.special import ndtri
 from analysis import stats
 from analysis.formatting import MEASURES, fixed
 from analysis.plots.plot import FAINT, INK, Area, Axis, Layer, Line, Plot, Points, Style
-from analysis.report import two_interval
-from analysis.report.curves import (
+from analysis.stats.inputs import Floats
+from analysis.study.person import Person
+from analysis.topics.accuracy import person_accuracy_plot
+from analysis.topics.shared.curves import (
     BOUNDARIES,
     BOUNDARY_STYLE,
     DASHED,
@@ -23,17 +25,19 @@ from analysis.report.curves import (
     ideal_line,
     level_line,
     roc_plot,
-    step_name,
     thinned,
     with_area,
     z_lines,
     z_roc_plot,
 )
-from analysis.report.look import Look
-from analysis.stats.inputs import Floats
-from analysis.study.evidence import MAX_BOUNDARIES, EvidenceModel, Spread, person_models
-from analysis.study.person import Person
-from analysis.study.ratings import free_variance
+from analysis.topics.shared.evidence import (
+    MAX_BOUNDARIES,
+    EvidenceModel,
+    Spread,
+    free_variance,
+    person_models,
+)
+from analysis.topics.shared.look import Look, step_name
 
 _MAX_EVIDENCE_PLOTS = 12
 _LEAST_RATE = 0.001
@@ -45,8 +49,9 @@ def person_plots(person: Person, look: Look) -> Iterator[Plot]:
     look = look.of([person])
     is_drawn = person.has_scored_trials and not person.parts
     if is_drawn and person.data.is_two_interval:
-        yield two_interval.own_plot(person, look)
+        yield person_accuracy_plot(person, look)
         return
+    is_drawn = is_drawn and person.data.has_roc
     for make in (_roc, _z_roc, _psychometric, _roc_by_level) if is_drawn else ():
         if plot := make(person, look):
             yield plot

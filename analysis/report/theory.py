@@ -8,11 +8,11 @@ from scipy.special import ndtr
 
 from analysis.formatting import compact, fixed
 from analysis.plots.plot import Layer, Line, Plot, Points, styles_for
-from analysis.report.curves import model_curve, roc_plot
 from analysis.report.explorer import mark
 from analysis.report.person_plots import bells
 from analysis.report.templates import TEMPLATES, parts
-from analysis.study.evidence import Spread
+from analysis.topics.shared.curves import model_curve, roc_plot
+from analysis.topics.shared.evidence import Spread
 from experiment.errors import TwigsnapError
 from experiment.outputs import write_file
 from stimuli.snap import snap

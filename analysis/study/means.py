@@ -10,14 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis import stats
+from analysis.study.conditions import OUTCOMES
 from analysis.study.scales import LevelScale
-from analysis.study.times import OUTCOMES
 
 Measures = dict[str, stats.GroupMean]
+"""The mean of each measure that someone has, keyed by the measure's name."""
 
 
 def value_at(value: Any, path: str) -> Any:
-    """The dotted attribute or key, or None if anything on the way is None."""
+    """Return the dotted attribute or key, or None if anything on the way is None."""
     for name in path.split("."):
         if value is not None:
             value = value[name] if isinstance(value, dict) else getattr(value, name)
@@ -69,26 +70,28 @@ def any_known(values: Iterable[float | None]) -> bool:
 
 
 def mean_of(values: Sequence[float | None]) -> stats.GroupMean:
-    """With no spread there is no interval, but there is still a mean."""
-    found = stats.group_mean(values, drop_missing=True)
-    if found.mean is not None or not found.n:
-        return found
-    known = [value for value in values if value is not None]
-    return stats.GroupMean(n=found.n, mean=fmean(known), warnings=(*found.warnings, found.status))
+    """Return the mean of the known values. With no spread, it has no interval."""
+    result = stats.group_mean(values, drop_missing=True)
+    if result.mean is not None or not result.n:
+        return result
+    mean = fmean(value for value in values if value is not None)
+    return stats.GroupMean(n=result.n, mean=mean, warnings=(*result.warnings, result.status))
 
 
 def mean_level(levels: Sequence[Sequence[float]], scale: LevelScale) -> stats.GroupMean:
     """Return the mean of each person's mean level, or the reason why there can be none."""
     if scale.is_common:
-        return mean_of([fmean(own) if own else None for own in levels])
+        return mean_of([fmean(theirs) if theirs else None for theirs in levels])
     return withheld_mean(sum(map(bool, levels)), scale)
 
 
 def withheld_mean(people: int, scale: LevelScale) -> stats.GroupMean:
+    """Return what stands in for a mean that would mix scales of level."""
     return stats.GroupMean(status=scale.status, n=people)
 
 
 def means_of(items: Sequence[Any], paths: dict[str, str]) -> Measures:
+    """Return the mean of each path into the items, where any item has a value there."""
     columns = {name: [value_at(item, path) for item in items] for name, path in paths.items()}
     means = {name: mean_of(values) for name, values in columns.items() if any_known(values)}
     for name, mean in means.items():
@@ -102,17 +105,16 @@ def means_of(items: Sequence[Any], paths: dict[str, str]) -> Measures:
 def mean_curve(
     rocs: Iterable[stats.EmpiricalRoc | None],
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]] | None:
-    """The mean hit rate at each false-alarm rate, whose area is the mean of their areas."""
+    """Return the mean hit rate at each false-alarm rate, whose area is the mean of their areas."""
     rates = np.linspace(0, 1, 101) ** 2
     hit_rates = [np.interp(rates, *roc.curve()) for roc in rocs if roc and roc.auc is not None]
     return (np.r_[0, rates], np.r_[0, np.mean(hit_rates, axis=0)]) if hit_rates else None
 
 
 def mean_sigma(fits: Iterable[stats.RocFit]) -> Measures:
-    """A ratio, so its mean is geometric: that of 2 and 1/2 is 1."""
-    logs = [math.log(sigma) for each in fits if (sigma := each.sigma)]
-    found = mean_of(logs)
-    if found.mean is None:
+    """Return the geometric mean of σ. It is a ratio, so the mean of 2 and 1/2 should be 1."""
+    logs = mean_of([math.log(sigma) for fit in fits if (sigma := fit.sigma)])
+    if logs.mean is None:
         return {}
-    ends = found.mean_ci and (math.exp(found.mean_ci[0]), math.exp(min(found.mean_ci[1], 700)))
-    return {"sigma": replace(found, mean=math.exp(found.mean), mean_ci=ends, sd=None, se=None)}
+    ends = logs.mean_ci and (math.exp(logs.mean_ci[0]), math.exp(min(logs.mean_ci[1], 700)))
+    return {"sigma": replace(logs, mean=math.exp(logs.mean), mean_ci=ends, sd=None, se=None)}

@@ -25,6 +25,8 @@ _PLAIN_P, _PLAIN_AUC_GAP = 0.01, 0.05
 
 @dataclass(frozen=True)
 class Sensitivity:
+    """The verdict on whether sensitivity differed, for one person or a group."""
+
     verdict: Literal["differed", "follows_criterion", "undecided", "no_change_found"]
     sigma: float | None = None
     """The unequal variance that would make d' follow the criterion so."""
@@ -37,7 +39,7 @@ class Sensitivity:
 def judge_sensitivity(
     p: float, intervals: Sequence[Sequence[float]], aucs: Sequence[float], sigma: float | None
 ) -> Sensitivity:
-    """From the test over all conditions, each pair's interval, and each condition's AUC."""
+    """Judge from the test over all conditions, each pair's interval, and each condition's AUC."""
     if p < ALPHA and sigma:
         return Sensitivity("follows_criterion", sigma)
     if p < ALPHA:
@@ -56,10 +58,10 @@ def sigma_between_people(
     within: Mapping[str, int],
     factors: Sequence[str],
 ) -> float | None:
-    """The sigma that leaves least of an effect on d', if c has it and nothing clear is left."""
+    """Return the σ that best explains an effect on d′, if c has it and nothing clear is left."""
     values = np.concatenate([c[None], d_prime - _SLOPES[:, None, None] * c])
     terms = factorial.terms(values, cells, between, within)
-    term = next((each for each in terms if {*each.factors} == {*factors}), None)
+    term = next((term for term in terms if {*term.factors} == {*factors}), None)
     if term is None:
         return None
     best = int(term.effect_squares[1:].argmin())
@@ -67,10 +69,13 @@ def sigma_between_people(
 
 
 def sigma_within_person(d_prime: Floats, c: Floats, d_prime_se: Floats) -> float | None:
-    """Likewise, by Wald's chi-square over one person's conditions. c has half the error of d'."""
+    """Return the σ that best explains how one person's d′ differs, if nothing clear is left.
+
+    Both c and what is left of d′ are tested by Wald's χ². The error of c is half that of d′.
+    """
     weights = d_prime_se**-2.0
     values = np.vstack([2 * c, d_prime - _SLOPES[:, None] * c])
     squares = (values - np.average(values, 1, weights, keepdims=True)) ** 2 @ weights
     best = int(squares[1:].argmin())
-    p_c, p_rest = (chi_square_p(each, len(c) - 1) for each in (squares[0], squares[1:][best]))
+    p_c, p_rest = (chi_square_p(squares[at], len(c) - 1) for at in (0, 1 + best))
     return float(_SIGMAS[best]) if p_c < ALPHA <= p_rest else None

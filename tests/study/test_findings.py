@@ -1,5 +1,6 @@
 """The sentences say no more than the data and the design can bear."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -7,25 +8,62 @@ import pandas as pd
 import pytest
 
 from analysis import analyze
+from analysis.study.roc import POOLED
 from experiment.rigs.simulated import SimulatedRig
 from experiment.simulation.listeners import Population
-from tests.studies import BRIEF, protocol_of, simulate
+from tests.studies import BRIEF, add, protocol_of, simulate
+from tests.study.support import counts, finding, leading, methods_of, verdict
 
 UNEQUAL = {"noise": {"mean_db": 50, "sd_db": 2}, "signal": {"mean_db": 55, "sd_db": 6}}
 KEEN = Population(internal_noise_db=1.5, lapse_rate=0)
 
 
-def counts(*rows):
-    return pd.DataFrame(rows, columns=["subject", "condition", "hit", "miss", "fa", "cr"])
-
-
 @pytest.mark.parametrize(
-    ("people", "shift", "answer"),
-    [(6, 0, "Not clearly."), (6, -0.6, "Yes, but the wrong way."), (1, -1, "Yes, but the wrong")],
+    ("people", "shift", "expected"),
+    [
+        (6, 0.6, "yes"),
+        (6, 0, "unclear"),
+        (6, -0.6, ("yes", "wrong_way")),
+        (1, -1, ("yes", "wrong_way_if_steady")),
+    ],
 )
-def test_the_findings_follow_the_data(tmp_path, people, shift, answer):
+def test_the_findings_follow_the_data(tmp_path, people, shift, expected):
     simulate(tmp_path, protocol_of(trials=BRIEF), people, Population(shift_fraction=shift))
-    assert f"Did the payoffs move the criterion? {answer}" in repr(analyze(tmp_path))
+    study = analyze(tmp_path)
+    assert verdict(study, "criterion") == expected
+    assert "payoffs" in finding(study, "criterion").question
+    assert leading(study) == ["criterion", "sensitivity", "auc", "area_theorem"]
+
+
+def test_results_json_lists_every_finding_once_with_the_verdicts_of_the_tests(tmp_path):
+    simulate(tmp_path, protocol_of(trials=BRIEF), 4)
+    study = analyze(tmp_path)
+    results = study.to_dict()
+    verdicts = {one["id"]: one["verdict"] for one in results["findings"]}
+    assert len(verdicts) == len(results["findings"])
+    assert list(verdicts)[4:] == ["factors", "reaction_times", "history", "hierarchical"]
+    for name in ("sensitivity", "area_theorem"):
+        assert verdicts[name] == results["group"][name]["verdict"]
+    for one in results["findings"][:4]:
+        assert list(one) == ["id", "verdict", "question", "answer"]
+        assert f"{one['question']} {one['answer']}" in repr(study)
+
+
+def test_strata_that_disagree_share_one_finding_that_lists_them():
+    alike, unlike = ((80, 20, 20, 80), (80, 20, 20, 80)), ((95, 5, 50, 50), (50, 50, 5, 95))
+    table = counts(*alike, *unlike).assign(condition=[*"xyxy"], visit=["pre"] * 2 + ["post"] * 2)
+    study = analyze(table, within="visit")
+    assert leading(study) == ["effect:visit", "criterion", "sensitivity", "auc"]
+    assert verdict(study, "criterion") == ("perhaps", "by_stratum")
+    assert verdict(study, "sensitivity") == "no_change_found"
+    assert all(f"\n{visit}: " in finding(study, "criterion").evidence for visit in ("pre", "post"))
+
+
+def test_a_lone_pilot_gets_their_findings_after_the_word_that_nobody_counts(tmp_path):
+    add(tmp_path, "007", pilot=True)
+    study = analyze(tmp_path)
+    assert leading(study) == ["sample", "criterion", "sensitivity", "auc", "area_theorem"]
+    assert (verdict(study, "sample"), verdict(study, "auc")) == ("empty", "estimated")
 
 
 def test_the_area_theorem_can_fail(tmp_path, monkeypatch):
@@ -34,34 +72,36 @@ def test_the_area_theorem_can_fail(tmp_path, monkeypatch):
         if trial.task != "two_interval" or trial.number % 3:
             return reply
         wrong = {"signal": "no", "noise": "yes"}[trial.intervals[0].stimulus]
-        answer = next(each for each in answers if each.response == wrong)
+        answer = next(answer for answer in answers if answer.response == wrong)
         return replace(reply, answer=answer) if reply.answer else reply
 
     present = SimulatedRig.present
     monkeypatch.setattr(SimulatedRig, "present", wrong_on_every_third_pair)
     simulate(tmp_path, protocol_of(trials=BRIEF | {"two_interval": 40}), 6)
-    assert "Did the area theorem hold? No." in repr(analyze(tmp_path))
+    assert verdict(analyze(tmp_path), "area_theorem") == "different"
 
 
 def test_unequal_spreads_refute_nothing_without_ratings(tmp_path):
     simulate(tmp_path / "data", protocol_of(trials=BRIEF, loudness=UNEQUAL), 6, KEEN)
     study = analyze(tmp_path / "data")
-    assert "Did sensitivity hold? d′ cannot say." in repr(study)
-    assert "Did the area theorem hold? This cannot be tested. The two sources" in repr(study)
+    assert verdict(study, "sensitivity") == ("undecided", "unequal_spreads")
+    assert verdict(study, "area_theorem") == "untestable"
     assert study.to_dict()["group"]["auc_minus_ideal"]["difference"] is None
-    study.write(tmp_path / "out")
-    assert "Schuirmann" not in (tmp_path / "out/methods.txt").read_text("utf-8")
+    assert "Schuirmann" not in str(methods_of(study))
 
 
 def test_unequal_spreads_with_ratings_use_the_fit_with_sigma_free(tmp_path):
     simulate(tmp_path, protocol_of("ratings", loudness=UNEQUAL), 12, KEEN)
     study = analyze(tmp_path)
     group = study.to_dict()["group"]
-    means = {name: each["mean"] for name, each in group["means"].items()}
+    means = {name: mean["mean"] for name, mean in group["means"].items()}
     difference = means["auc_unequal_variance"] - means["two_interval_accuracy"]
     assert group["area_theorem"]["difference"] == pytest.approx(difference)
     assert abs(difference) < 0.03
-    assert "The data reject equal variance." in repr(study)
+    sigma = group["means"]["sigma"]
+    assert sigma["mean_ci"][0] > 1
+    assert f"{sigma['mean']:.2f} (95% CI" in finding(study, "auc").evidence
+    assert "reject" in finding(study, "auc").evidence
 
 
 def test_a_level_that_noise_trials_share_is_a_strength_and_has_no_ideal_observer():
@@ -70,7 +110,7 @@ def test_a_level_that_noise_trials_share_is_a_strength_and_has_no_ideal_observer
     table = pd.DataFrame({"stimulus": is_signal, "response": said_yes, "level": level})
     (person,) = analyze(table).to_dict()["participants"]
     assert (person["ideal_observer"], person["psychometric"]) == (None, None)
-    assert [each["d_prime"] for each in person["levels"]] == pytest.approx([1, 2], abs=0.12)
+    assert [level["d_prime"] for level in person["levels"]] == pytest.approx([1, 2], abs=0.12)
 
 
 def test_a_strength_that_changes_with_the_prior_is_still_no_evidence():
@@ -102,23 +142,22 @@ def test_levels_that_differ_between_conditions_give_no_ceiling_and_the_group_say
     # Phi(2 / sqrt 2) = 0.921.
     assert alike["ideal_observer"]["auc"] == pytest.approx(0.921, abs=0.015)
     assert unlike["ideal_observer"] is None
-    assert "in 1 of the 2 listeners" in repr(study)
-    assert "levels differ between conditions" in repr(study)
+    assert "1 of the 2" in finding(study, "auc").evidence
+    assert study._results.people[1].level_use.no_ideal_because in finding(study, "auc").evidence
 
 
 def test_scores_have_an_area_in_each_condition():
     scores = {"stimulus": [0, 1] * 2, "condition": list("aabb"), "score": [1, 2, 11, 12]}
     study = analyze(pd.DataFrame(scores))
     assert study.to_frame("conditions")["auc_empirical"].tolist() == [1, 1]
-    assert "AUC? 0.750" in repr(study)
-    assert "pools the conditions" in repr(study)
+    assert finding(study, "auc").answer.startswith("0.750")
+    assert POOLED in finding(study, "auc").evidence
 
 
 def test_a_reversed_listener_is_named_in_the_group_s_finding_whose_interval_stays_in_range():
     study = analyze(counts(("a", "x", 45, 5, 5, 45), ("b", "x", 5, 45, 45, 5)))
     # z(0.9) = 1.2816, and Phi(2 x 1.2816 / sqrt 2) = 0.965.
-    assert "For 1 of them it is under 0.5" in repr(study)
-    assert "would make the mean 0.965" in repr(study)
+    assert re.findall(r"\d[\d.]*\b", finding(study, "auc").evidence) == ["2", "1", "0.5", "0.965"]
     assert study.to_dict()["group"]["means"]["auc"]["mean_ci"] == [0, 1]
 
 
@@ -136,4 +175,5 @@ def test_conditions_between_people_are_tested_between_people():
     rows = [(who, "xy"[at % 2], 30 + at, 10, 10, 40) for at, who in enumerate("abcd")]
     study = analyze(counts(*rows))
     assert study.to_dict()["group"]["factors"]["c"]["between"] == ["condition"]
-    assert "Not clearly. Mean c was 0.07 in “x”, 0.06 in “y”" in repr(study)
+    assert verdict(study, "criterion") == "unclear"
+    assert "0.07 in “x”, 0.06 in “y”" in finding(study, "criterion").evidence

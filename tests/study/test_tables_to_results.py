@@ -11,6 +11,8 @@ from analysis import analyze
 from analysis.study.condition_tests import compare_conditions
 from experiment.errors import TwigsnapError
 from tests.reference import REFERENCE, needs_reference
+from tests.studies import refused
+from tests.study.support import finding
 
 
 def expected(name):
@@ -50,7 +52,7 @@ def test_ratings_of_hanley_and_mcneil_1982():
     assert roc["auc_empirical"] == pytest.approx(0.893, abs=5e-4)
     assert roc["unequal_variance"]["auc"] == pytest.approx(0.911, abs=5e-4)
     assert study.to_frame()["unequal_variance_auc"][0] == roc["unequal_variance"]["auc"]
-    assert "With σ free it is 0.911" in repr(study)
+    assert " 0.911 (" in finding(study, "auc").evidence
 
 
 def test_the_worked_case_from_its_three_points():
@@ -69,7 +71,7 @@ def test_scores_alone_give_the_empirical_area(tmp_path):
     table = pd.DataFrame({"class": list("nnnsss"), "x": [1, 2, 4, 2, 3, 5]})
     study = analyze(table, stimulus="class", signal="s", level="x")
     assert study.to_dict()["participants"][0]["roc"]["auc_empirical"] == pytest.approx(6.5 / 9)
-    assert "What is the AUC? 0.722" in repr(study)
+    assert finding(study, "auc").answer.startswith("0.722")
     study.write(tmp_path)
     assert "Empirical, AUC 0.722" in (tmp_path / "figures" / "roc.svg").read_text()
 
@@ -115,7 +117,7 @@ def test_one_persons_tests_are_in_the_results():
 
 
 def test_a_renamed_field_is_an_error_and_not_a_null(monkeypatch):
-    monkeypatch.setattr("analysis.study.as_json._RATES", "hits d_prim")
+    monkeypatch.setattr("analysis.topics.results_json._RATES", "hits d_prim")
     with pytest.raises(AttributeError, match="d_prim"):
         analyze(pd.DataFrame({"hit": [8], "miss": [2], "fa": [3], "cr": [7]})).to_dict()
 

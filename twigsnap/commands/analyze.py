@@ -1,3 +1,5 @@
+"""`twigsnap analyze`."""
+
 import gc
 import os
 import sys
@@ -8,14 +10,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from experiment.session.layout import find_sessions
-from experiment.workers import Mapper, helpers
+from experiment.workers import Mapper, process_pool
 from twigsnap.terminal import print_table, say, warn, with_progress
 
 if TYPE_CHECKING:
-    from analysis.results import Results
+    from analysis.topics.results import Results
 
 _RESULTS = Path("results")
-_MAX_DETAILED = 3
+_SESSIONS_PER_WORKER, _MAX_WORKERS = 10, 3
 _OBJECTS_PER_COLLECTION = 50_000  # Most objects here are trials, which last to the end.
 
 
@@ -86,11 +88,16 @@ def analyze(
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     sessions = sum(len(find_sessions(path)) for path in paths if path.is_dir())
-    with helpers(sessions, "analysis", ["analysis.report.folder", "scipy.optimize"]) as mapper:
+    with process_pool(
+        _SESSIONS_PER_WORKER,
+        max_workers=_MAX_WORKERS,
+        expected_items=sessions,
+        preload=["analysis"],
+    ) as mapper:
+        # Imported here, so that the helpers start up meanwhile.
         from analysis.importers.flags import Columns, FlagsNeededError
-        from analysis.results import analyse
         from analysis.sources import find_sources, read_sample
-        from analysis.study.as_json import json_text
+        from analysis.topics.results import analyse
 
         columns = Columns(
             stimulus=stimulus,
@@ -121,14 +128,17 @@ def analyze(
         try:
             sample = read_sample(find_sources(paths), columns, pool, with_progress, mapper)
         except FlagsNeededError as error:
-            kept = ["--out", str(out)] * (out != _RESULTS) + ["--json"] * as_json
-            command = ["twigsnap", "analyze", *map(str, paths), *kept]
+            command = ["twigsnap", "analyze", *map(str, paths)]
+            if out != _RESULTS:
+                command += ["--out", str(out)]
+            if as_json:
+                command.append("--json")
             raise error.with_command(command, columns) from None
         results = analyse(sample, with_progress, mapper)
         report = write_and_warn(results, out, paths, mapper)
     gc.freeze()  # Or the exit spends half a second on tidying.
     if as_json:
-        sys.stdout.write(json_text(results.to_json()))
+        sys.stdout.write((out / "results.json").read_text("utf-8"))
     else:
         print_results(results, report)
 
@@ -136,6 +146,7 @@ def analyze(
 def write_and_warn(
     results: "Results", out: Path, inputs: Sequence[Path] = (), mapper: Mapper = map
 ) -> Path:
+    """Write the folder of results, print every warning, and return the report's path."""
     from analysis.report.folder import REPORT_NAME, write_results
 
     warn(*results.sample.warnings, *write_results(results, out, with_progress, inputs, mapper))
@@ -143,38 +154,19 @@ def write_and_warn(
 
 
 def print_results(results: "Results", report: Path) -> None:
-    from analysis.report import tables
-    from analysis.report.findings import findings
-    from analysis.report.group_tables import confidence_table, group_condition_table
+    """Print the main tables, whoever needs attention, and the findings."""
     from analysis.report.page import banners
-    from analysis.report.people import overview
-    from analysis.report.strata import strata_table
-    from analysis.report.topics.every import topics
+    from analysis.report.summary import folded_titles, remarks_on_people, summary_tables
 
-    people = results.people
     for line in (*banners(results), *results.sample.data.remarks):
         say(line)
-    parts = [part for person in people for part in person.parts_or_whole]
-    shown = [t for e in parts if len(parts) <= _MAX_DETAILED for t in tables.condition_tables(e)]
-    shown += overview(results)
-    shown += strata_table(results.strata)
-    if len(results.group.people) > 1 and not results.strata:
-        shown += group_condition_table(results.group)
-    shown += confidence_table(results.group)
-    for table in shown:
+    for table in summary_tables(results):
         print_table(table.title, table.headings, table.rows)
-    for person in people:
-        if person.data.left_out_because:
-            say(f"{person.data.label} is not in the group. {person.data.left_out_because}")
-        for part in () if person.data.is_two_interval else person.parts_or_whole:
-            headline = part.roc.headline
-            lines = headline.warnings if headline.auc is not None else (headline.status,)
-            for line in dict.fromkeys(lines) if len(parts) > 1 else ():
-                if len(parts) <= _MAX_DETAILED or headline.auc is None or headline.auc < 0.5:
-                    say(f"{part.data.label}: {line}")
-    for finding in findings(results):
+    for line in remarks_on_people(results):
+        say(line)
+    for finding in results.findings:
         evidence = finding.evidence.replace("\n", "\n  ")
         say(f"\n{finding.question} {finding.answer} {evidence}")
-    if folded := [topic.title.lower() for topic in topics(results) if not topic.leads]:
-        say(f"\nFolded away in the report: {'; '.join(folded).replace('aucs', 'AUCs')}.")
+    if folded := folded_titles(results):
+        say(f"\nFolded away in the report: {'; '.join(folded)}.")
     say(f"\nThe report is {report}, with tables and figures beside it.")

@@ -1,1 +1,0 @@
-"""The analyses beyond the main questions, each with its findings, figures and tables."""

@@ -1,0 +1,98 @@
+"""The trial table as users get it. Its columns are a promise, as the keys of `results.json` are."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from analysis.importers.tidy import FACTOR_PREFIX, MAX_ROWS_FROM_COUNTS, SCORED_PHASES, StudyData
+from analysis.study.person_data import PersonData
+from experiment.errors import TwigsnapError
+
+TRIAL_MEANINGS = {
+    "participant": "The ID. Where two people may share one, their label in participants.csv.",
+    "session": "The number of this participant's session.",
+    "block": "The block, counted from 1 through the session, practice and staircase included.",
+    "trial": "The trial, counted likewise. Unscored trials leave gaps.",
+    "task": "What was asked, such as yes_no, rating or two_interval. Empty for scores alone.",
+    "condition": "Empty in the two-interval block, which belongs to no condition.",
+    "is_signal": "Whether the sound was the signal. With two intervals, whether the first was.",
+    "said_yes": (
+        "Whether the listener called it the signal. With two intervals, whether they chose the "
+        "first. Empty on a timeout. The middle of an odd rating scale is FALSE."
+    ),
+    "rating": "Upward from 1, which is sure noise. From another lab's table, as it stands there.",
+    "rating_step": "The rating's place on its scale, upward from 1, which is sure noise.",
+    "confidence": "Confidence in the answer given, upward, where a second question asked for it.",
+    "confidence_step": "The place of that confidence on its scale, upward.",
+    "level": "The level of the sound, or of the first of two. Empty for silence.",
+    "rt_s": "Seconds from the onset of the (first) sound to the key.",
+    "in_sample": "Whether the trial is in the group results.",
+    "audio_fault": "Whether its sound had a gap, which keeps it out of every estimate.",
+    "level_scale": "The scale of its level. Never compare or average levels on different scales.",
+}
+
+
+class TooManyTrialsError(TwigsnapError):
+    """A table of counts stands for more trials than a trial table may hold."""
+
+
+def participant_names(people: Sequence[PersonData]) -> list[str]:
+    """Return each person's ID, or their label where a model would take two people for one."""
+    sessions = Counter((person.id, number) for person in people for number in set(person.sessions))
+    in_sample = Counter(person.id for person in people if person.in_sample)
+    shared = {name for (name, _), count in sessions.items() if count > 1}
+    shared |= {name for name, count in in_sample.items() if count > 1}
+    return [person.label if person.id in shared else person.id for person in people]
+
+
+def _with_names(table: pd.DataFrame, column: str, names: Mapping[int, str]) -> pd.DataFrame:
+    """Return the table with a scale as its source has it, and the steps in a column beside it."""
+    if not names:
+        return table
+    steps = table[column]
+    shown = pd.Series({step: names.get(step, str(step)) for step in steps.dropna().unique()})
+    numbers = pd.to_numeric(shown, errors="coerce")
+    shown = numbers.convert_dtypes() if numbers.notna().all() else shown
+    return table.assign(**{column: shown.reindex(steps).array, f"{column}_step": steps})
+
+
+def scored_trials(data: StudyData, people: Sequence[PersonData]) -> pd.DataFrame:
+    """Return a row for each scored trial, so a count table's rows are repeated."""
+    scored = np.flatnonzero(data.trials["phase"].isin(SCORED_PHASES))
+    counts = data.trials["count"].to_numpy()[scored]
+    if (total := sum(counts.tolist())) > max(len(scored), MAX_ROWS_FROM_COUNTS):
+        raise TooManyTrialsError(
+            "too_many_trials",
+            f"The counts stand for {total:,} trials, and a trial table is made only up to "
+            f"{MAX_ROWS_FROM_COUNTS:,}.",
+            trials=total,
+        )
+    factors = [name for name in data.trials.columns if name.startswith(FACTOR_PREFIX)]
+    wanted = ["participant_row", *TRIAL_MEANINGS, *factors]
+    trials = data.trials.filter(wanted).take(np.repeat(scored, counts))
+    places = {row: place for place, member in enumerate(people) for row in member.row_numbers}
+    person = trials["participant_row"].map(places).to_numpy(int)
+    table = trials.assign(
+        participant=np.array(participant_names(people), dtype=object)[person],
+        in_sample=np.array([member.in_sample for member in people])[person]
+        & ~trials["audio_fault"],
+    )
+    scale = data.participants[0]
+    table = _with_names(table, "rating", dict(enumerate(scale.rating_names, start=1)))
+    table = _with_names(table, "confidence", scale.confidence_names)
+    table = table.filter([*TRIAL_MEANINGS, *factors]).reset_index(drop=True)
+    # As pandas itself reads text: a comparison with a missing name is False, and not missing.
+    for name in ("participant", "task", "condition", "level_scale", *factors):
+        table[name] = pd.Series(table[name].to_numpy(object, na_value=np.nan)).infer_objects()
+    if not table["audio_fault"].any():
+        del table["audio_fault"]
+    if table["level_scale"].nunique() < 2:
+        del table["level_scale"]
+    plain = {name: name.removeprefix(FACTOR_PREFIX) for name in factors}
+    table = table.rename(
+        columns={old: new for old, new in plain.items() if new not in TRIAL_MEANINGS}
+    )
+    table.attrs["simulated"] = data.simulated
+    return table

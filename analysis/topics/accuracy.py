@@ -1,0 +1,98 @@
+"""What stands in for the AUC and the ROC, where the conditions' trials had two intervals.
+
+The verdict is `estimated`.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from analysis.formatting import paragraph, stated
+from analysis.plots.plot import Axis, Guide, Layer, Plot, Points
+from analysis.study.group import Group
+from analysis.study.person import Person
+from analysis.topics.auc import condition_means
+from analysis.topics.shared.curves import BARS, Mark
+from analysis.topics.shared.look import Look
+from analysis.topics.topic import Cited, CoreResults, Finding, MainTopic
+
+_QUESTION = "How often was the right interval chosen?"
+_MEANING = "With no bias toward an interval, that share equals the AUC of one sound."
+_SCALE = "on the scale of one sound, and corrected for such a bias"
+_WILSON = (
+    "Wilson, E. B. (1927). Probable inference, the law of succession, and statistical inference. "
+    "Journal of the American Statistical Association, 22, 209–212."
+)
+
+
+class Accuracy(MainTopic):
+    id = "accuracy"
+
+    def ask_person(self, person: Person) -> Finding | None:
+        pairs = person.two_interval
+        if not (person.data.is_two_interval and person.has_scored_trials and pairs):
+            return None
+        rates = {result.name: result.rates for result in person.conditions}
+        d_primes = {name: (of.d_prime, None) for name, of in rates.items() if of}
+        evidence = paragraph(_MEANING, _d_prime_text(d_primes), *pairs.warnings)
+        answer = f"{stated(pairs.accuracy, pairs.accuracy_ci, 3)}."
+        return Finding(self.id, "estimated", _QUESTION, answer, evidence)
+
+    def ask_group(self, group: Group) -> Finding | None:
+        if not (group.is_two_interval and (mean := group.means.get("two_interval_accuracy"))):
+            return None
+        results = filter(None, (person.two_interval for person in group.people))
+        below = sum((pairs.accuracy or 0) < 0.5 for pairs in results)
+        doubt = ""
+        if below:
+            doubt = f"For {below} of them it is under 0.5, so keys or labels may be reversed."
+        evidence = paragraph(
+            f"That is the mean over {mean.n} listeners.",
+            _MEANING,
+            _d_prime_text(condition_means(group, "d_prime")),
+            doubt,
+        )
+        answer = f"{stated(mean.mean, mean.mean_ci, 3)}."
+        return Finding(self.id, "estimated", _QUESTION, answer, evidence, brief=doubt)
+
+    def stratum_figures(self, group: Group, look: Look) -> Iterator[Plot]:
+        if group.is_two_interval:
+            caption = f"Small marks are listeners. {BARS}"
+            yield _plot(condition_means(group, "accuracy"), group.people, caption, look)
+
+    def methods(self, study: CoreResults, estimate: Mapping[str, Group]) -> Iterator[str]:
+        results = (part.two_interval for part in study.parts if part.data.is_two_interval)
+        if any(pairs and pairs.accuracy_ci for pairs in results):
+            yield Cited("A listener's accuracy has Wilson's (1927) interval.", _WILSON)
+
+
+def person_accuracy_plot(person: Person, look: Look) -> Plot:
+    """Return one listener's accuracy in each condition."""
+    return _plot(_accuracies(person), (), "With 95% intervals.", look)
+
+
+def _d_prime_text(by_condition: Mapping[str, Mark]) -> str:
+    if len(by_condition) != 1:
+        return f"Each condition's d′ is {_SCALE}."
+    (d_prime,) = by_condition.values()
+    return f"d′ is {stated(*d_prime)}, {_SCALE}."
+
+
+def _accuracies(person: Person) -> dict[str, Mark]:
+    return {
+        condition.name: (pairs.accuracy, pairs.accuracy_ci)
+        for condition in person.conditions
+        if (pairs := condition.two_interval)
+    }
+
+
+def _plot(marks: dict[str, Mark], people: Sequence[Person], caption: str, look: Look) -> Plot:
+    x, by_person = Axis.of_names(list(marks)), list(map(_accuracies, people))
+    layers: list[Layer] = [Guide((0, 0.5), (1, 0.5), "Chance")]
+    ends: list[float | None] = [0.5, 1]
+    for place, (name, (accuracy, interval)) in enumerate(marks.items()):
+        shares = [accuracies[name][0] for accuracies in by_person if name in accuracies]
+        beside = [place - 0.3 + 0.2 * at / len(shares) for at in range(len(shares))]
+        layers.append(Points(beside, shares, look.styles[name], faint=True))
+        layers.append(Points([place], [accuracy], look.styles[name], False, [interval], name))
+        ends += [*shares, *(interval or ())]
+    y = Axis.spanning("Share of right choices", ends)
+    return Plot("accuracy", "Two-interval accuracy", caption, x, y, layers, aspect=1)

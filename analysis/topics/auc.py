@@ -1,0 +1,330 @@
+"""What the AUC is, and how it stands beside the ideal observer's.
+
+The verdict is `estimated`, `by_condition` where no one AUC describes the conditions, or `none`.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Literal
+
+import numpy as np
+
+from analysis import stats
+from analysis.formatting import MEASURES, fixed, listed, paragraph, percent, stated
+from analysis.plots.plot import Axis, Layer, Plot, Points
+from analysis.stats.result import Bounds
+from analysis.study.group import Group
+from analysis.study.means import any_known
+from analysis.study.person import Person
+from analysis.study.roc import POOLED
+from analysis.study.sensitivity import NO_ONE_AUC
+from analysis.topics.hierarchical import typical_listener
+from analysis.topics.shared.curves import BARS, DIAMOND, Mark
+from analysis.topics.shared.effects import left_out_of_mean
+from analysis.topics.shared.evidence import FreeVariance, by_condition, free_variance
+from analysis.topics.shared.look import Look, level_unit
+from analysis.topics.topic import (
+    CoreResults,
+    Finding,
+    Json,
+    MainTopic,
+    as_lines,
+    fields,
+    once_per_group,
+    result_fields,
+)
+
+_ID, _QUESTION = "auc", "What is the AUC?"
+_MAX_LISTED = 8
+
+
+@dataclass(frozen=True)
+class Headline:
+    """The group's AUC as the findings give it. It is None where each condition has its own."""
+
+    source: Literal["mean", "hierarchical", "conditions"]
+    auc: float | None = None
+    auc_ci: Bounds | None = None
+
+
+def without_fit(group: Group) -> int:
+    """Return how many of the group have no AUC of their own."""
+    return sum(person.roc.headline.auc is None for person in group.people)
+
+
+@once_per_group
+def headline_of(group: Group) -> Headline:
+    """Return the mean AUC, or the typical listener's if some have no fit.
+
+    It is the best listeners who lack a fit, so the mean of the rest reads low.
+    """
+    if group.needs_auc_each:
+        return Headline("conditions")
+    if without_fit(group) and (typical := typical_listener(group)).auc is not None:
+        return Headline("hierarchical", typical.auc, typical.auc_ci)
+    mean = group.means.get("auc")
+    return Headline("mean", mean.mean, mean.mean_ci) if mean else Headline("mean")
+
+
+@once_per_group
+def against_ideal(group: Group) -> stats.Contrast | None:
+    """Return the paired t test of each listener's AUC minus the ideal observer's."""
+    ideals = [person.ideal_auc for person in group.people]
+    if not any_known(ideals):
+        return None
+    aucs = [person.comparable_auc for person in group.people]
+    return stats.paired_contrast(aucs, ideals, drop_missing=True)
+
+
+class Auc(MainTopic):
+    id = _ID
+
+    def stratum_json(self, group: Group) -> Json:
+        gap = result_fields(against_ideal(group), "n difference difference_ci t df p")
+        return {"auc_minus_ideal": gap, "headline": fields(headline_of(group), "source auc auc_ci")}
+
+    def stratum_test_rows(self, group: Json) -> Iterator[Json]:
+        if group["auc_minus_ideal"]:
+            yield {"test": "auc_minus_ideal", "measure": "auc", **group["auc_minus_ideal"]}
+
+    def ask_person(self, person: Person) -> Finding | None:
+        if not person.has_scored_trials:
+            return Finding(_ID, "none", _QUESTION, "There is none.", "No trial was scored.")
+        if person.data.is_two_interval:
+            return None
+        if not person.data.has_roc:
+            rates = {result.name: result.rates for result in person.conditions}
+            return _no_roc(person, {name: (of.d_prime, None) for name, of in rates.items() if of})
+        if person.needs_auc_each:
+            aucs = {result.name: (result.auc, result.auc_ci) for result in person.conditions}
+            return _for_each_condition(aucs, [person])
+        return _person_finding(person)
+
+    def ask_group(self, group: Group) -> Finding | None:
+        if group.is_two_interval:
+            return None
+        if not group.has_roc:
+            return _no_roc(group.people[0], condition_means(group, "d_prime"))
+        if group.needs_auc_each:
+            return _for_each_condition(condition_means(group, "auc"), group.people)
+        return _group_finding(group)
+
+    def stratum_figures(self, group: Group, look: Look) -> Iterator[Plot]:
+        """Yield the figure of the empirical, the fitted and the ideal AUC, side by side."""
+        columns = {
+            "Empirical": ("auc_empirical", [person.roc.auc_empirical for person in group.people]),
+            "Fitted": ("auc", [person.roc.equal_variance.auc for person in group.people]),
+            "Ideal": ("auc_ideal", [person.ideal_auc for person in group.people]),
+        }
+        shown = {name: column for name, column in columns.items() if any_known(column[1])}
+        if group.needs_auc_each or not (group.has_roc and shown):
+            return
+        layers: list[Layer] = []
+        ends: list[float | None] = []
+        for place, (measure, aucs) in enumerate(shown.values()):
+            beside, mean = place + np.linspace(-0.3, -0.1, len(aucs)), group.means[measure]
+            layers.append(Points(beside, np.array(aucs, float), DIAMOND, faint=True))
+            layers.append(Points([place + 0.1], [mean.mean], DIAMOND, False, [mean.mean_ci]))
+            ends += [*aucs, *(mean.mean_ci or ())]
+        caption = f"Small marks are listeners. {BARS}"
+        if headline_of(group).source == "hierarchical":
+            caption += " “Fitted” lacks those with no fit, so it is not the AUC of the findings."
+        if "Fitted" in shown:
+            caption += " The empirical area cuts the curve's corners, so it tends to read low."
+        x, y = Axis.of_names(list(shown)), Axis.spanning("AUC", ends)
+        yield Plot("auc", "Area under the ROC", caption, x, y, layers, aspect=1)
+
+    def methods(self, study: CoreResults, estimate: Mapping[str, Group]) -> Iterator[str]:
+        if any(part.ideal_auc is not None for part in study.parts):
+            yield "The ideal observer's AUC is that of a threshold on the levels played."
+        judged = (group if group.people[1:] else group.people[0] for group in estimate.values())
+        if any(whose.needs_auc_each for whose in judged):
+            yield "The conditions differed plainly in sensitivity, so each was given its own AUC."
+        averaged = (
+            group for group in estimate.values() if group.people[1:] and "auc" in group.means
+        )
+        people = (person for group in averaged for person in group.people)
+        yield from left_out_of_mean(
+            "AUC", [(person.data.label, person.roc.headline.status) for person in people]
+        )
+        names = [name for name, group in estimate.items() if _is_hierarchical(group)]
+        if names:
+            where = f" for {listed(names)}" if study.strata else ""
+            yield (
+                f"The hierarchical model gave the headline AUC{where}, since some listeners had no "
+                "fit of their own."
+            )
+
+
+def condition_means(group: Group, measure: str) -> dict[str, Mark]:
+    """Return a measure's mean and interval in each condition that has it."""
+    return {
+        name: (means[measure].mean, means[measure].mean_ci)
+        for name, means in group.conditions.items()
+        if measure in means
+    }
+
+
+def _is_hierarchical(group: Group) -> bool:
+    return headline_of(group).source == "hierarchical"
+
+
+def _estimated(auc: Mark, has_ideal: bool, evidence: str, brief: str = "") -> Finding:
+    question = "What is the AUC, beside the ideal?" if has_ideal else _QUESTION
+    verdict, answer = "estimated", f"{stated(*auc, 3)}."
+    if auc[0] is None:
+        verdict, answer = "none", "No fitted estimate."
+    return Finding(_ID, verdict, question, answer, evidence, brief=brief, short_question=_QUESTION)
+
+
+def _no_roc(person: Person, d_primes: Mapping[str, Mark]) -> Finding:
+    """Return the finding for a task that has no ROC, with d′ in the AUC's place."""
+    values = [
+        f"d′ in “{name}” is {stated(*mark)}."
+        for name, mark in d_primes.items()
+        if mark[0] is not None and len(d_primes) <= _MAX_LISTED
+    ]
+    evidence, brief = f"{person.data.no_roc_reason}{as_lines(values)}", paragraph(*values)
+    return Finding(_ID, "none", _QUESTION, "This task has none.", evidence, "no_roc", brief)
+
+
+def _for_each_condition(aucs: Mapping[str, Mark], people: Sequence[Person]) -> Finding:
+    lines = []
+    for name, results in by_condition(people).items():
+        if name in aucs:
+            free = free_variance([roc for _, roc in results if roc.source == "ratings"])
+            doubt = _with_sigma_free(free) if free and free.rejects_equal_variance else ""
+            lines.append(paragraph(f"{name}: {stated(*aucs[name], 3)}.", doubt))
+    if len(lines) > _MAX_LISTED:
+        lines = [f"The table has each of the {len(lines)}."]
+    evidence = f"{NO_ONE_AUC} {_meaning(people[0], 'Each')}{as_lines(lines)}"
+    answer = "Each condition has its own."
+    return Finding(_ID, "by_condition", _QUESTION, answer, evidence, brief=paragraph(*lines))
+
+
+def _person_finding(person: Person) -> Finding:
+    headline = person.roc.headline
+    sentences = [headline.status if headline.auc is None else _meaning(person)]
+    sentences += _sigma_free([person])
+    if person.roc.source != "scores" and person.roc.auc_empirical is not None:
+        sentences.append(
+            f"The empirical area, which tends to read low, is {fixed(person.roc.auc_empirical, 3)}."
+        )
+    if person.ideal_auc is not None:
+        sentences.append(f"An ideal observer of the same levels gets {fixed(person.ideal_auc, 3)}.")
+    evidence = paragraph(*sentences, *_ceiling_notes(person), *headline.warnings)
+    return _estimated((headline.auc, headline.auc_ci), person.ideal_auc is not None, evidence)
+
+
+def _group_finding(group: Group) -> Finding:
+    headline, first = headline_of(group), group.people[0]
+    if headline.auc is None:
+        why = "Each person's section says why."
+        return Finding(_ID, "none", _QUESTION, "There is no estimate.", why)
+    evidence = paragraph(
+        *_whose(group),
+        _meaning(first),
+        *_below_chance(group),
+        *_sigma_free(group.people),
+        *_beside_ideal(group),
+        *dict.fromkeys(note for person in group.people for note in _ceiling_notes(person)),
+        POOLED if POOLED in first.roc.headline.warnings else "",
+        *_other_cue(group),
+        *_efficiency(group),
+    )
+    brief = "From the hierarchical model." if _is_hierarchical(group) else ""
+    has_ideal = against_ideal(group) is not None
+    return _estimated((headline.auc, headline.auc_ci), has_ideal, evidence, brief)
+
+
+def _meaning(person: Person, subject: str = "It") -> str:
+    if person.roc.source == "scores":
+        return f"{subject} is an empirical area, which measures performance and assumes no model."
+    return (
+        f"{subject} measures performance, and assumes normal evidence of equal variance. Lapses "
+        "and an unsteady criterion make it lower."
+    )
+
+
+def _whose(group: Group) -> Iterator[str]:
+    mean, lacking = group.means.get("auc"), without_fit(group)
+    if _is_hierarchical(group):
+        yield (
+            "That is the typical listener's, from a hierarchical model of "
+            f"{typical_listener(group).n} listeners, because {lacking} had no fit of their own."
+        )
+        if mean:
+            yield f"The mean of the other {mean.n} is {fixed(mean.mean, 3)}, which can mislead."
+    elif mean:
+        yield f"That is the mean over {mean.n} listeners."
+        if lacking:
+            yield (
+                f"Another {lacking} had no estimate, and their sections say why. "
+                "Leaving out any who were perfect lowers the mean."
+            )
+
+
+def _below_chance(group: Group) -> Iterator[str]:
+    aucs = [auc for person in group.people if (auc := person.roc.headline.auc) is not None]
+    if below := sum(auc < 0.5 for auc in aucs):
+        if_reversed = fixed(fmean(max(auc, 1 - auc) for auc in aucs), 3)
+        yield (
+            f"For {below} of them it is under 0.5, so their keys or the labels may be reversed. "
+            f"Reversing those would make the mean {if_reversed}."
+        )
+
+
+def _sigma_free(people: Sequence[Person]) -> Iterator[str]:
+    if people[0].speaks_of_sigma and (free := free_variance([person.roc for person in people])):
+        yield _with_sigma_free(free)
+
+
+def _with_sigma_free(free: FreeVariance) -> str:
+    return paragraph(
+        "The data reject equal variance." if free.rejects_equal_variance else "",
+        f"With σ free it is {stated(free.auc, free.auc_ci, 3)}, and σ is "
+        f"{stated(free.sigma, free.sigma_ci)}.",
+    )
+
+
+def _beside_ideal(group: Group) -> Iterator[str]:
+    if (gap := against_ideal(group)) is None:
+        return
+    ideal, people = group.means["auc_ideal"], len(group.people)
+    whose = f", where there is one: in {ideal.n} of the {people} listeners"
+    yield (
+        f"An ideal observer of the same levels gets {fixed(ideal.mean, 3)}"
+        f"{whose if ideal.n < people else ''}."
+    )
+    if gap.difference is not None:
+        who = "Listeners" if gap.n == people else f"The {gap.n} with both figures"
+        model = ", with σ free," if group.has_unequal_spreads else ""
+        difference = stated(gap.difference, gap.difference_ci, 3)
+        yield f"{who}{model} differ from their ideal by {difference}."
+
+
+def _ceiling_notes(person: Person) -> Iterator[str]:
+    if person.level_use and person.level_use.no_ideal_because:
+        yield person.level_use.no_ideal_because
+    if person.has_unequal_spreads:
+        yield "The sources' spreads are unequal, so the equal-variance AUC is biased."
+    if len(person.levels) > 1:
+        yield "This AUC mixes several signal levels, each of which is also fitted alone."
+
+
+def _other_cue(group: Group) -> Iterator[str]:
+    cue = group.means.get("other_cue")
+    if cue and cue.mean_ci and not cue.mean_ci[0] <= 0 <= cue.mean_ci[1]:
+        size = MEASURES["other_cue"].in_unit(level_unit(group.people)).stated(cue.mean, cue.mean_ci)
+        yield (
+            "Something besides level may have been used: at one level, a signal seemed louder "
+            f"than a noise by {size}."
+        )
+
+
+def _efficiency(group: Group) -> Iterator[str]:
+    shares = [percent(at["efficiency"].mean) for at in group.levels.values() if "efficiency" in at]
+    if shares:
+        order = ", from quiet to loud" if len(shares) > 1 else ""
+        yield f"Efficiency against the ideal √(2E/N₀) was {', '.join(shares)}{order}."

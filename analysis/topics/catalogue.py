@@ -1,0 +1,42 @@
+"""Every topic, in the order of the findings, the report and the methods."""
+
+from typing import Any
+
+from analysis.topics.accuracy import Accuracy
+from analysis.topics.area_theorem import AreaTheorem
+from analysis.topics.areas import Areas
+from analysis.topics.auc import Auc
+from analysis.topics.conditions import Conditions
+from analysis.topics.criterion import Criterion
+from analysis.topics.design import Design
+from analysis.topics.factors import Factors
+from analysis.topics.hierarchical import Hierarchical
+from analysis.topics.history import History
+from analysis.topics.learning import Learning
+from analysis.topics.levels import Levels
+from analysis.topics.metacognition import Metacognition
+from analysis.topics.roc import Roc
+from analysis.topics.scores import Scores
+from analysis.topics.sensitivity import Sensitivity
+from analysis.topics.times import ReactionTimes
+from analysis.topics.topic import Topic
+
+TOPICS: list[Topic[Any]] = [
+    Conditions(),
+    Design(),
+    Criterion(),
+    Sensitivity(),
+    Roc(),
+    Auc(),
+    Accuracy(),
+    AreaTheorem(),
+    Levels(),
+    Factors(),
+    Areas(),
+    Metacognition(),
+    Learning(),
+    Scores(),
+    ReactionTimes(),
+    History(),
+    Hierarchical(),
+]

@@ -1,0 +1,278 @@
+"""Each condition's rates, d′ and c, and the tests over the conditions alone.
+
+The criterion and the sensitivity are judged from these tests, each in its own topic.
+"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from analysis.formatting import MEASURES, MISSING, compact, fixed, listed, mean_text, p_value
+from analysis.importers.tidy import TWO_INTERVAL, YES_NO
+from analysis.plots.plot import FAINT, Axis, Layer, Line, Plot, Points
+from analysis.study.group import Group, kept_apart
+from analysis.study.group_tests import Factorial
+from analysis.study.layouts import CONDITION
+from analysis.study.means import Measures
+from analysis.study.person import Person
+from analysis.topics.shared.curves import BARS
+from analysis.topics.shared.effects import MARASCUILO, anova_text, one_way_anova, one_way_status
+from analysis.topics.shared.evidence import (
+    MAX_BOUNDARIES,
+    by_condition,
+    counts_by_rating,
+    rates_by_rating,
+)
+from analysis.topics.shared.look import Look
+from analysis.topics.topic import (
+    Cited,
+    CoreResults,
+    Json,
+    MainTopic,
+    ReportTable,
+    fields,
+    result_fields,
+    table_of,
+)
+
+_HAUTUS = (
+    "Hautus, M. J. (1995). Corrections for extreme proportions and their biasing effects on "
+    "estimated values of d′. Behavior Research Methods, Instruments, & Computers, 27, 46–51."
+)
+_MACMILLAN = (
+    "Macmillan, N. A., & Creelman, C. D. (2005). Detection theory: A user's guide (2nd ed.). "
+    "Erlbaum."
+)
+_TITLES = {"c": "Criterion c", "d_prime": "Sensitivity d′", "auc": "AUC by condition"}
+_FILE_NAMES = {"c": "c", "d_prime": "d-prime", "auc": "auc-by-condition"}
+_CONTRAST = "first second n difference difference_ci t df p p_holm dz"
+_MAX_CONTRASTED = 12
+"""More conditions make hundreds of pairs, which are left to group_tests.csv."""
+
+
+class Conditions(MainTopic):
+    id = "conditions"
+
+    def stratum_json(self, group: Group) -> Json:
+        return {"effects": {name: _effect_json(tests) for name, tests in group.effects.items()}}
+
+    def stratum_test_rows(self, group: Json) -> Iterator[Json]:
+        for measure, effect in group["effects"].items():
+            yield {"test": "repeated_anova", "measure": measure, **effect["anova"]}
+            for contrast in effect["contrasts"]:
+                yield {"test": "paired_t", "measure": measure, **contrast}
+
+    def stratum_figures(self, group: Group, look: Look) -> Iterator[Plot]:
+        cells = _crossed_cells(group)
+        for measure in group.effects:
+            yield (
+                _crossed_plot(group, measure, cells, look) if cells else _plot(group, measure, look)
+            )
+
+    def stratum_tables(self, group: Group, look: Look) -> Iterator[ReportTable]:
+        yield from condition_means_table(group, look)
+        yield from rating_tables(group.people)
+        if len(group.conditions) <= _MAX_CONTRASTED:
+            for measure, tests in group.effects.items():
+                yield from _contrast_table(measure, tests)
+
+    def methods(self, study: CoreResults, estimate: Mapping[str, Group]) -> Iterator[str]:
+        yield from _indices_methods(study.parts)
+        if len(study.strata) > 1:
+            kinds = (
+                "set of sounds" if kind == "sounds" else kind for kind in kept_apart(study.strata)
+            )
+            yield f"Estimates were made for each {listed(kinds)} separately."
+        if any(_has_interval(group) for group in (study.group, *estimate.values())):
+            yield "Group means have t intervals."
+        lone = (group.people[0] for group in estimate.values() if len(group.people) == 1)
+        if any(person.condition_tests for person in lone):
+            yield Cited("Conditions were compared by Wald χ² tests (Marascuilo, 1970).", MARASCUILO)
+        yield from _anova_methods([study.group, *estimate.values()])
+
+
+def _effect_json(tests: Factorial) -> Json:
+    effect = tests.effects[frozenset([CONDITION])]
+    row = effect.test if effect.test.p is not None else None
+    return {
+        "anova": {
+            "status": one_way_status(tests),
+            "n": tests.anova.n,
+            **fields(row, "f"),
+            "df_effect": row and row.df1,
+            "df_error": row and row.df2,
+            **fields(row, "epsilon p partial_eta_squared generalized_eta_squared"),
+            "warnings": list(tests.anova.warnings),
+        },
+        "contrasts": [result_fields(pair.test, _CONTRAST) for pair in effect.contrasts],
+    }
+
+
+def _indices_methods(parts: Sequence[Person]) -> Iterator[str]:
+    rules = dict.fromkeys(
+        part.data.d_prime_rule
+        for part in parts
+        if any(result.rates and result.rates.d_prime is not None for result in part.conditions)
+    )
+    if rules:
+        yield Cited(
+            "Sensitivity d′ and criterion c were computed for each listener and condition, from "
+            "rates corrected as (k + 0.5)/(n + 1) (Hautus, 1995).",
+            _HAUTUS,
+        )
+    for rule in rules:
+        if rule != YES_NO:
+            yield Cited(rule.methods, _MACMILLAN) if rule == TWO_INTERVAL else rule.methods
+
+
+def _has_interval(group: Group) -> bool:
+    tables = (group.means, *group.conditions.values())
+    return any(mean.mean_ci for means in tables for mean in means.values())
+
+
+def _anova_methods(groups: Sequence[Group]) -> Iterator[str]:
+    tested = [
+        (measure, tests)
+        for group in groups
+        for measure, tests in group.effects.items()
+        if one_way_anova(tests).p is not None
+    ]
+    if tested:
+        names = dict.fromkeys(MEASURES[measure].name for measure, _ in tested)
+        yield (
+            f"Effects of condition on {listed(names)} were tested by repeated-measures ANOVA with "
+            "the Greenhouse–Geisser correction, and by paired t tests with Holm's adjustment."
+        )
+    if any(tests.left_out for _, tests in tested):
+        yield "Only listeners who had every condition entered that ANOVA."
+
+
+def condition_means_table(group: Group, look: Look) -> Iterator[ReportTable]:
+    """Yield the table of the group's means in each condition."""
+
+    def mean(means: Measures, name: str) -> float | None:
+        return means[name].mean if name in means else None
+
+    level = MEASURES["criterion_level"].in_unit(look.unit)
+    sizes = {
+        name: means[key].n
+        for name, means in group.conditions.items()
+        for key in ("auc", "d_prime")
+        if key in means
+    }
+    lacks_people = any(size != len(group.people) for size in sizes.values())
+    shows_auc = "auc" in group.effects or group.needs_auc_each
+    rows = (
+        {
+            "Condition": name,
+            "Listeners": compact(sizes.get(name) if lacks_people else None),
+            "Hit rate": fixed(mean(means, "hit_rate")),
+            "FA rate": fixed(mean(means, "false_alarm_rate")),
+            "Accuracy (95% CI)": mean_text(means.get("accuracy"), 3),
+            "d′ (95% CI)": mean_text(means.get("d_prime")),
+            "c (95% CI)": mean_text(means.get("c")),
+            level.title: level.text(mean(means, "criterion_level")),
+            "AUC (95% CI)": mean_text(means.get("auc") if shows_auc else None, 3),
+        }
+        for name, means in group.conditions.items()
+    )
+    return table_of("Means by condition", rows)
+
+
+def rating_tables(people: Sequence[Person]) -> Iterator[ReportTable]:
+    """Yield a table for each condition that was rated. Counts are sums, and rates are means."""
+    rocs = {name: [roc for _, roc in results] for name, results in by_condition(people).items()}
+    mean = "Mean " if len(people) > 1 else ""
+    for name, of_condition in rocs.items():
+        if (counts := counts_by_rating(of_condition)) is None:
+            continue
+        noise, signal = counts.sum(0)
+        false_alarm_rates, hit_rates = (
+            [MISSING if math.isnan(rate) else fixed(rate) for rate in row]
+            for row in rates_by_rating(counts).tolist()
+        )
+        rows = (
+            {
+                "Rating, from sure noise": people[0].data.rating_name(at + 1),
+                "Signal trials": fixed(signal[at], 0),
+                "Noise trials": fixed(noise[at], 0),
+                f"{mean}hit rate from here on".capitalize(): hit_rates[at],
+                f"{mean}false-alarm rate from here on".capitalize(): false_alarm_rates[at],
+            }
+            for at in range(len(noise))
+            if signal[at] or noise[at] or len(noise) <= MAX_BOUNDARIES
+        )
+        title = f"Counts by rating: {name}" if len(rocs) > 1 else "Counts by rating"
+        yield from table_of(title, rows)
+
+
+def _contrast_table(measure: str, tests: Factorial) -> Iterator[ReportTable]:
+    effect, title = tests.effects[frozenset([CONDITION])], _TITLES[measure]
+    rows = (
+        {
+            "Contrast": pair.name,
+            "Difference (95% CI)": MEASURES[measure].text(
+                pair.test.difference, pair.test.difference_ci
+            ),
+            "t": fixed(pair.test.t),
+            "df": compact(pair.test.df),
+            "p (Holm)": p_value(pair.p_holm),
+            "dz": fixed(pair.test.t and pair.test.t / math.sqrt(pair.test.n)),
+        }
+        for pair in effect.contrasts
+    )
+    if (anova := effect.test).p is not None:
+        title += f": {anova_text(anova)}, partial η² = {fixed(anova.partial_eta_squared)}"
+    return table_of(title, rows)
+
+
+def _plot(group: Group, measure: str, look: Look) -> Plot:
+    names, values = list(group.conditions), group.effects[measure].layout.values
+    layers: list[Layer] = [Line(range(len(names)), row, FAINT, 0.8) for row in values]
+    ends: list[float] = []
+    for place, name in enumerate(names):
+        if mean := group.conditions[name].get(measure):
+            style = look.styles[name]
+            layers.append(Points([place], [mean.mean], style, False, [mean.mean_ci], name))
+            ends += mean.mean_ci or ()
+    title, caption = _TITLES[measure], f"Grey lines are listeners. {BARS}"
+    y = Axis.spanning(title, [*values.ravel(), *ends])
+    return Plot(_FILE_NAMES[measure], title, caption, Axis.of_names(names), y, layers, 1)
+
+
+def _crossed_cells(group: Group) -> dict[str, Mapping[str, str]]:
+    """Return each condition's levels, if the conditions are the cells of two factors."""
+    shown = {
+        name: presentation.factors
+        for person in group.people
+        for name, presentation in person.data.presentations.items()
+    }
+    cells = {name: shown[name] for name in group.conditions if name in shown}
+    are_distinct = len({tuple(cell.items()) for cell in cells.values()}) == len(group.conditions)
+    return cells if are_distinct and {len(cell) for cell in cells.values()} == {2} else {}
+
+
+def _crossed_plot(
+    group: Group, measure: str, cells: Mapping[str, Mapping[str, str]], look: Look
+) -> Plot:
+    """Return the first factor along the axis, and a line for each level of the second."""
+    factor, other = next(iter(cells.values()))
+    levels = list(dict.fromkeys(cell[factor] for cell in cells.values()))
+    by_line: dict[str, list[str]] = {}
+    for name, cell in cells.items():
+        by_line.setdefault(cell[other], []).append(name)
+    layers: list[Layer] = []
+    ends: list[float | None] = []
+    for line, names in by_line.items():
+        marks = sorted(
+            (levels.index(cells[name][factor]), name, group.conditions[name][measure].mean)
+            for name in names
+            if measure in group.conditions[name]
+        )
+        x, y = [at for at, _, _ in marks], [mean for _, _, mean in marks]
+        layers.append(Line(x, y, look.styles[names[0]].colour, label=line))
+        layers += [Points([at], [mean], look.styles[name]) for at, name, mean in marks]
+        ends += y
+    title, x_axis = _TITLES[measure], replace(Axis.of_names(levels), label=factor)
+    caption = f"Means, with a line for each level of {other}. The table has their intervals."
+    return Plot(_FILE_NAMES[measure], title, caption, x_axis, Axis.spanning(title, ends), layers, 1)

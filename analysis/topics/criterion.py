@@ -1,0 +1,155 @@
+"""Whether the conditions moved the criterion.
+
+The verdict is `yes`, `perhaps` or `unclear`.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+import numpy as np
+
+from analysis.formatting import f_text, fixed, paragraph, percent
+from analysis.plots.plot import Axis, Layer, Line, Plot, Points
+from analysis.study.condition_tests import ConditionTest
+from analysis.study.group import FEW_OBSERVERS, Group
+from analysis.study.layouts import CONDITION
+from analysis.study.person import Person
+from analysis.study.sensitivity import ALPHA
+from analysis.topics.shared.curves import BARS, ends_of
+from analysis.topics.shared.effects import extremes, one_way_text, over_the_design, person_test_text
+from analysis.topics.shared.look import Look
+from analysis.topics.topic import NOT_CLEARLY, UNTESTABLE, CoreResults, Finding, MainTopic
+
+_ANSWERS = {
+    ("yes", ""): "Yes.",
+    ("yes", "wrong_way"): "Yes, but the wrong way.",
+    ("yes", "if_steady"): "Yes, if the criterion was otherwise steady.",
+    (
+        "yes",
+        "wrong_way_if_steady",
+    ): "Yes, but the wrong way, if the criterion was otherwise steady.",
+    ("perhaps", ""): "Perhaps.",
+    ("unclear", ""): NOT_CLEARLY,
+    ("unclear", "untestable"): UNTESTABLE,
+}
+"""Keyed by the verdict and the caveat."""
+_MAX_COURSES = 8
+
+
+class Criterion(MainTopic):
+    id = "criterion"
+    mixed_verdict = "perhaps"
+
+    def findings(self, study: CoreResults, estimate: Mapping[str, Group]) -> Iterable[Finding]:
+        if overall := over_the_design(study, "c"):
+            _, effect, evidence = overall
+            return [_group_finding(study.group, effect.p, evidence)]
+        return super().findings(study, estimate)
+
+    def ask_group(self, group: Group) -> Finding | None:
+        if (tests := group.effects.get("c")) is None:
+            return None
+        ends, p = extremes(tests), tests.effects[frozenset([CONDITION])].p
+        brief = f"Mean c spans {fixed(ends.difference)}." if ends else ""
+        return _group_finding(group, p, one_way_text("c", tests), brief)
+
+    def ask_person(self, person: Person) -> Finding | None:
+        if (test := person.condition_tests.get("c")) is None:
+            return None
+        verdict = "yes" if test.is_clear else "perhaps" if test.p < ALPHA else "unclear"
+        caveats = []
+        if verdict == "yes" and person.shift and (person.shift.fraction or 0) < 0:
+            caveats.append("wrong_way")
+        if verdict == "yes" and test.blocks is None:
+            caveats.append("if_steady")
+        evidence = paragraph(person_test_text("c", test), _against_blocks(test))
+        brief = f"c spans {fixed(test.difference)}."
+        return _finding(person, verdict, "_".join(caveats), evidence, brief)
+
+    def stratum_figures(self, group: Group, look: Look) -> Iterator[Plot]:
+        """Yield the figure of c in successive parts of a block."""
+        courses = {name: course for name, course in group.courses.items() if len(course) > 1}
+        if not 0 < len(courses) <= _MAX_COURSES:
+            return
+        layers: list[Layer] = []
+        ends: list[float | None] = []
+        for place, (name, course) in enumerate(courses.items()):
+            x = np.arange(1, len(course) + 1) + 0.2 * (place + 0.5) / len(courses) - 0.1
+            y, intervals = [mean.mean for mean in course], [mean.mean_ci for mean in course]
+            style = look.styles[name]
+            layers += [Line(x, y, style.colour), Points(x, y, style, False, intervals, name)]
+            ends += [*y, *ends_of(intervals)]
+        longest = max(map(len, courses.values()))
+        ticks = {float(at): str(at) for at in range(1, longest + 1)}
+        x_axis = Axis("Part of the block", 0.5, longest + 0.5, ticks)
+        y_axis = Axis.spanning("Criterion c", ends)
+        title = "The criterion over a block"
+        caption = f"Each block's scored trials, in equal parts. {BARS}"
+        yield Plot("criterion-course", title, caption, x_axis, y_axis, layers, 1)
+
+    def methods(self, study: CoreResults, estimate: Mapping[str, Group]) -> Iterator[str]:
+        tests = _person_tests(study.group)
+        if tests and len(study.group.people) > 1 and _has_few_observers(study.group):
+            yield "Each listener's c was also compared by a Wald χ² test."
+        if any(test.blocks for test in tests):
+            yield (
+                "One listener's criterion shift counted as clear only if it passed both a Wald χ² "
+                "test and an ANOVA of c over their blocks."
+            )
+        if "shift_fraction" in study.group.means:
+            yield "The share of the optimal shift is the slope of c on the optimal c, ln β / d′."
+
+
+def _finding(person: Person, verdict: str, caveat: str, evidence: str, brief: str) -> Finding:
+    """Return the finding, whose question names what varied between this person's conditions."""
+    return Finding(
+        Criterion.id,
+        verdict,
+        f"Did the {' and '.join(person.data.varied) or 'conditions'} move the criterion?",
+        _ANSWERS[verdict, caveat],
+        evidence,
+        caveat,
+        brief,
+        short_question="Did the conditions move the criterion?",
+    )
+
+
+def _group_finding(group: Group, p: float | None, evidence: str, brief: str = "") -> Finding:
+    verdict = "yes" if p is not None and p < ALPHA else "unclear"
+    caveat = "untestable" if p is None else ""
+    if (shift := group.means.get("shift_fraction")) and shift.mean_ci:
+        low, high = shift.mean_ci
+        evidence += (
+            f" Listeners made {percent(shift.mean)} of the optimal shift "
+            f"(95% CI {percent(low)} to {percent(high)})."
+        )
+        if verdict == "yes" and high < 0:
+            caveat = "wrong_way"
+    if _has_few_observers(group) and (tests := _person_tests(group)):
+        whose = " listeners' visits" if any(person.parts for person in group.people) else ""
+        evidence += (
+            " A test over so few people is weak. Tested alone, c differed between conditions in "
+            f"{sum(test.is_clear for test in tests)} of {len(tests)}{whose}."
+        )
+    return _finding(group.people[0], verdict, caveat, evidence, brief)
+
+
+def _has_few_observers(group: Group) -> bool:
+    return len(group.people) <= FEW_OBSERVERS and bool(group.people[0].data.visits)
+
+
+def _person_tests(group: Group) -> list[ConditionTest]:
+    parts = (part for person in group.people for part in person.parts_or_whole)
+    return [test for part in parts if (test := part.condition_tests.get("c"))]
+
+
+def _against_blocks(test: ConditionTest) -> str:
+    """Say what the variation between one person's blocks adds to the evidence."""
+    if (blocks := test.blocks) is None:
+        if test.p >= ALPHA:
+            return ""
+        return "No condition has two blocks, so a criterion that only drifted would look the same."
+    result = f_text(blocks.f, blocks.df1, blocks.df2, 1, blocks.p)
+    against = f"Against the variation between blocks of one condition, {result}."
+    if test.p < ALPHA and not test.is_clear:
+        return f"{against} So drift could explain it, and more blocks would tell."
+    return against

@@ -1,0 +1,260 @@
+"""The questions that a design's factors ask: of groups, of visits, and of both together.
+
+A finding's ID is `effect:` and its factors, as in `effect:group:visit`. The verdict is `yes`,
+`perhaps`, `unclear` or `untestable`.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from analysis import stats
+from analysis.formatting import MEASURES, fixed, listed, p_text, paragraph
+from analysis.stats.factorial import MAX_CELLS, MAX_FACTORS, wald_test
+from analysis.stats.result import OK
+from analysis.study.group import FEW_OBSERVERS, Group
+from analysis.study.group_tests import FactorEffect, Factorial, sensitivity_measure
+from analysis.study.layouts import CONDITION, criterion_factor, design_layouts
+from analysis.study.person import Person
+from analysis.study.sensitivity import ALPHA
+from analysis.topics.shared.effects import (
+    MARASCUILO,
+    effect_text,
+    left_out_text,
+    means_text,
+    shift_text,
+)
+from analysis.topics.topic import (
+    NOT_CLEARLY,
+    UNTESTABLE,
+    Cited,
+    CoreResults,
+    Finding,
+    Json,
+    Topic,
+    as_lines,
+    fields,
+)
+
+_QUESTIONS = {
+    ("group",): "Did the groups differ?",
+    ("visit",): "Did the results change between visits?",
+    ("group", "visit"): "Did the groups change differently between visits?",
+}
+_MAX_CROSSED = 3
+"""With more factors of one kind than this, their interactions are left to the tables."""
+
+
+@dataclass(frozen=True)
+class PersonTest:
+    """The Wald test of one or two factors, within one of a few observers."""
+
+    label: str
+    measure: str
+    factors: tuple[str, ...]
+    means: dict[str, float]
+    """The mean at each level of a single factor."""
+    chi_square: float
+    df: int
+    p: float
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    """Something that a factor could change: a measure, or the effect of another factor on it."""
+
+    name: str
+    heading: str
+
+    @classmethod
+    def of(cls, measure: str) -> "_Outcome":
+        headings = {"shift_fraction": "Criterion shift", "threshold_db": "Threshold (dB)"}
+        return cls(MEASURES[measure].name, headings.get(measure, MEASURES[measure].name))
+
+
+class Design(Topic[Sequence[PersonTest]]):
+    id = "design"
+
+    def estimate(self, study: CoreResults) -> Sequence[PersonTest]:
+        observers = study.group.people if len(study.group.people) <= FEW_OBSERVERS else ()
+        return [test for person in observers for test in _person_tests(person)]
+
+    def group_json(self, estimate: Sequence[PersonTest] | None) -> Json:
+        return {
+            "own_effects": [
+                {"id": test.label, "measure": test.measure, "effect": ":".join(test.factors)}
+                | fields(test, "chi_square df p")
+                for test in estimate or ()
+            ]
+        }
+
+    def findings(self, study: CoreResults, estimate: Sequence[PersonTest]) -> list[Finding]:
+        asked = {factors: _group_finding(factors, study.group) for factors in _asked(study.group)}
+        for factors in dict.fromkeys(test.factors for test in estimate if len(test.factors) == 1):
+            by_outcome = _by_outcome(factors[0], estimate)
+            if factors in asked:
+                asked[factors] = _with_person_tests(asked[factors], by_outcome)
+            else:
+                asked[factors] = _person_finding(factors, by_outcome)
+        return list(asked.values())
+
+    def methods(self, study: CoreResults, estimate: Sequence[PersonTest]) -> Iterator[str]:
+        if estimate:
+            yield Cited(
+                "Factors were tested within each listener by Wald χ² tests (Marascuilo, 1970).",
+                MARASCUILO,
+            )
+        if any(_effects(factors, study.group) for factors in _asked(study.group)):
+            yield (
+                "Where one question about a factor was put to several measures, their tests had "
+                "Holm's adjustment. An effect that is a single contrast was judged by its t test."
+            )
+
+
+def _person_tests(person: Person) -> Iterator[PersonTest]:
+    """Test against the chance in the counts alone. A person's good and bad days are not in that."""
+    for measure in ("d_prime", "c", "threshold_db"):
+        layouts = design_layouts([person], (measure, f"{measure}_se"))
+        if len(layouts) < 2:
+            continue
+        layout, values, errors = layouts[measure], *(of.values.ravel() for of in layouts.values())
+        sizes = layout.sizes(layout.within)
+        is_too_large = values.size > MAX_CELLS or len(sizes) > MAX_FACTORS
+        if is_too_large or not np.isfinite(values + errors).all():
+            continue
+        for factors in (*combinations(sizes, 1), *combinations(sizes, 2)):
+            if factors != (criterion_factor(layout, [person]),):
+                chi_square, df, p = wald_test(values, errors, sizes, factors)
+                means = layout.means(factors[0]) if len(factors) == 1 else {}
+                label = person.data.label
+                yield PersonTest(label, measure, factors, means, float(chi_square), df, float(p))
+
+
+def _main_tests(group: Group) -> dict[str, Factorial]:
+    wanted = (sensitivity_measure(group.factorial), "c", "threshold_db")
+    return {measure: group.factorial[measure] for measure in wanted if measure in group.factorial}
+
+
+def _asked(group: Group) -> Iterator[tuple[str, ...]]:
+    """Yield each factor, and each pair of one kind. The criterion's factor has its own topic."""
+    layouts = [tests.layout for tests in _main_tests(group).values()]
+    names = dict.fromkeys(name for layout in layouts for name in layout.levels)
+    names.pop(group.criterion_factor or "", None)
+    inner = [name for name in names if any(name in layout.of_conditions for layout in layouts)]
+    for alike in ([name for name in names if name not in inner], inner):
+        yield from combinations(alike, 1)
+        if len(alike) <= _MAX_CROSSED:
+            yield from combinations(alike, 2)
+
+
+def _effects(factors: Sequence[str], group: Group) -> list[tuple[_Outcome, str, FactorEffect]]:
+    """Return each tested outcome of these factors, with its measure and its effect."""
+    effects, shifting = [], group.criterion_factor
+    for measure, tests in _main_tests(group).items():
+        wanted = {_Outcome.of(measure): frozenset(factors)}
+        if measure == "c" and shifting:
+            wanted[_Outcome.of("shift_fraction")] = frozenset([*factors, shifting])
+        elif {*factors}.isdisjoint(tests.layout.of_conditions):
+            for other in tests.layout.of_conditions:
+                what = f"of {other} on {MEASURES[measure].name}"
+                outcome = _Outcome(f"the effect {what}", f"Effect {what}")
+                wanted[outcome] = frozenset([*factors, other])
+        for outcome, names in wanted.items():
+            if (effect := tests.effects.get(names)) and effect.p is not None:
+                effects.append((outcome, measure, effect))
+    return effects
+
+
+def _finding(factors: tuple[str, ...], verdict: str, answer: str, evidence: str) -> Finding:
+    question = _QUESTIONS.get(tuple(name.lower() for name in factors))
+    if question is None and len(factors) == 1:
+        question = f"Did the results differ by {factors[0]}?"
+    elif question is None:
+        question = f"Did the effect of {factors[1]} depend on {factors[0]}?"
+    return Finding(":".join(["effect", *factors]), verdict, question, answer, evidence)
+
+
+def _group_finding(factors: tuple[str, ...], group: Group) -> Finding:
+    """Several measures could each say yes, so their tests get Holm's adjustment."""
+    by_measure, effects = _main_tests(group), _effects(factors, group)
+    if not effects:
+        reasons = (tests.anova.status for tests in by_measure.values() if not tests.effects)
+        why = next(reasons, "There is no variation to test against.")
+        left_out = next(map(left_out_text, by_measure.values()))
+        return _finding(factors, "untestable", UNTESTABLE, paragraph(why, left_out))
+    changed: dict[str, list[str]] = {"yes": [], "perhaps": []}
+    lines = []
+    adjusted = stats.batch.holm([effect.p for *_, effect in effects])
+    for (outcome, measure, effect), p_holm in zip(effects, adjusted, strict=True):
+        tests, others = (
+            by_measure[measure],
+            [name for name in effect.test.factors if name not in factors],
+        )
+        spans = shift_text(measure, tests, factors, others[0]) if others else ""
+        line = f"{outcome.heading}: {spans}{effect_text(measure, tests, effect)}"
+        if effect.p is not None and effect.p < ALPHA:
+            if p_holm >= ALPHA:
+                line += f", but {p_text(p_holm)} after allowing for {len(effects)} tests"
+            if effect.sigma:
+                sigma = fixed(effect.sigma, 1)
+                line += f". It moved with c, as unequal variance with σ near {sigma} would make it"
+            elif group.has_unequal_spreads and measure == "d_prime":
+                line += ". With these sounds' unequal spreads, it also moves with c"
+            is_sure = p_holm < ALPHA and not effect.sigma
+            changed["yes" if is_sure else "perhaps"].append(outcome.name)
+        lines.append(f"{line}.")
+    lines += [
+        f"{_Outcome.of(measure).heading}: not tested. {tests.layout.status}"
+        for measure, tests in by_measure.items()
+        if tests.layout.status != OK and {*factors} <= {*tests.layout.levels}
+    ]
+    if left_out := left_out_text(by_measure[effects[0][1]]):
+        lines.append(left_out)
+    claims = {verdict: listed(names) for verdict, names in changed.items() if names}
+    answer = " ".join(f"{verdict.capitalize()}, in {names}." for verdict, names in claims.items())
+    return _finding(factors, next(iter(claims), "unclear"), answer or NOT_CLEARLY, as_lines(lines))
+
+
+def _by_outcome(factor: str, tests: Sequence[PersonTest]) -> dict[_Outcome, list[PersonTest]]:
+    by_outcome: dict[_Outcome, list[PersonTest]] = {}
+    for test in tests:
+        if test.factors == (factor,):
+            by_outcome.setdefault(_Outcome.of(test.measure), []).append(test)
+        elif test.measure == "c" and {*test.factors} == {factor, CONDITION}:
+            by_outcome.setdefault(_Outcome.of("shift_fraction"), []).append(test)
+    return by_outcome
+
+
+def _with_person_tests(
+    finding: Finding, by_outcome: Mapping[_Outcome, Sequence[PersonTest]]
+) -> Finding:
+    """Keep the group's verdict, since only its test allows for a person's good and bad days."""
+    counts = (
+        f"{outcome.name} in {sum(test.p < ALPHA for test in tests)} of {len(tests)}"
+        for outcome, tests in by_outcome.items()
+    )
+    alone = f"\nTested in each listener alone, a difference showed for {listed(counts)}."
+    return replace(finding, evidence=finding.evidence + alone)
+
+
+def _person_finding(
+    factors: tuple[str, ...], by_outcome: Mapping[_Outcome, Sequence[PersonTest]]
+) -> Finding:
+    tests = {outcome: first for outcome, (first, *_) in by_outcome.items()}
+    adjusted = stats.batch.holm([test.p for test in tests.values()])
+    lines, clear = [], []
+    for (outcome, test), p_holm in zip(tests.items(), adjusted, strict=True):
+        means = f"{means_text(test.measure, test.means)}; " if test.means else ""
+        result = f"χ²({test.df}) = {fixed(test.chi_square)}, {p_text(p_holm)}"
+        lines.append(f"{outcome.heading}: {means}{result}.")
+        if p_holm < ALPHA:
+            clear.append(outcome.name)
+    evidence = (
+        "One listener is tested against the chance in their counts alone, with Holm's adjustment. "
+        f"Drift, or a good or bad day, would look the same.{as_lines(lines)}"
+    )
+    if clear:
+        return _finding(factors, "perhaps", f"Perhaps, in {listed(clear)}.", evidence)
+    return _finding(factors, "unclear", NOT_CLEARLY, evidence)

@@ -1,0 +1,130 @@
+"""From a sample to its results: each person's estimates, the group's, and then every topic's."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from analysis.formatting import paragraph
+from analysis.importers.sessions.loading import Session
+from analysis.sources import Progress, Sample
+from analysis.study.group import Group, analyse_group, analyse_strata
+from analysis.study.person import Person, analyse_people
+from analysis.study.person_data import all_known
+from analysis.topics.catalogue import TOPICS
+from analysis.topics.design import Design
+from analysis.topics.results_json import results_json
+from analysis.topics.topic import CoreResults, Finding, Json, MainTopic, Topic
+from experiment.workers import Mapper
+
+_NOT_COMPARED = Finding(
+    "strata",
+    "untested",
+    "Do they differ from each other?",
+    "That is not tested.",
+    "A clear effect in one and none in another does not show that the two differ.",
+)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Results(CoreResults):
+    """Everything that the report, the methods and the files draw on."""
+
+    estimates: dict[str, Any]
+    """Each topic's estimate, keyed by its ID. It is None where the topic did not run."""
+
+    @property
+    def simulated(self) -> bool | None:
+        return self.sample.data.simulated
+
+    @property
+    def calibrated(self) -> bool | None:
+        return all_known([row.calibrated for row in self.sample.data.participants])
+
+    @property
+    def ran(self) -> list[tuple[Topic[Any], Any]]:
+        """The topics that the data allowed, each with its estimate."""
+        estimates = ((topic, self.estimates[topic.id]) for topic in TOPICS)
+        return [(topic, estimate) for topic, estimate in estimates if estimate is not None]
+
+    @cached_property
+    def findings_by_topic(self) -> dict[str, list[Finding]]:
+        return {topic.id: list(topic.findings(self, estimate)) for topic, estimate in self.ran}
+
+    @property
+    def findings(self) -> list[Finding]:
+        """The findings that the design asks for, which head the report."""
+        if not self.group.people:
+            return list(_without_sample(self))
+        main: list[Finding] = []
+        further: list[Finding] = []
+        for topic, estimate in self.ran:
+            if topic.leads(self, estimate):
+                (further if topic.title else main).extend(self.findings_by_topic[topic.id])
+        if len(self.strata) > 1 and not self.findings_by_topic[Design.id]:
+            main.append(_NOT_COMPARED)
+        return main + further
+
+    @property
+    def folded_findings(self) -> list[Finding]:
+        """The other findings, which the report folds away under their topics."""
+        folded = (topic for topic, estimate in self.ran if not topic.leads(self, estimate))
+        return [finding for topic in folded for finding in self.findings_by_topic[topic.id]]
+
+    def sessions(self, in_sample: bool) -> list[Session]:
+        """Return the records themselves, for the methods of a sample read from sessions."""
+        chosen = (person for person in self.sample.people if person.in_sample == in_sample)
+        return [self.sample.sessions[row] for person in chosen for row in person.row_numbers]
+
+    def to_json(self) -> Json:
+        """Return what `results.json` holds."""
+        return results_json(self, self.estimates, [*self.findings, *self.folded_findings])
+
+
+def analyse(sample: Sample, progress: Progress, mapper: Mapper = map) -> Results:
+    """Fit each person, through the mapper, and then the group and every topic."""
+    of_person = {topic.id: topic.estimate_person for topic in TOPICS}
+    fitted = analyse_people(sample.people, mapper, of_person)
+    people = tuple(progress(fitted, len(sample.people), "Fitting"))
+    group = analyse_group([person for person in people if person.in_sample])
+    study = CoreResults(sample, people, group, analyse_strata(group.people))
+    estimates = {topic.id: topic.estimate(study) if group.people else None for topic in TOPICS}
+    return Results(sample, people, group, study.strata, estimates)
+
+
+def group_findings(group: Group) -> list[Finding]:
+    """Return the main findings of one group or stratum by itself."""
+    return [finding for topic in _main_topics() if (finding := topic.ask(group))]
+
+
+def person_findings(person: Person) -> list[Finding]:
+    """Return the main findings of one listener by themselves."""
+    return [finding for topic in _main_topics() if (finding := topic.ask_person(person))]
+
+
+def _main_topics() -> list[MainTopic]:
+    return [topic for topic in TOPICS if isinstance(topic, MainTopic)]
+
+
+def _without_sample(study: CoreResults) -> Iterator[Finding]:
+    """Say that nobody counts. A lone pilot is run for its results, so those then follow."""
+
+    def nobody(why: str) -> Finding:
+        question, answer = "What did the group show?", "Nobody is in the sample."
+        return Finding("sample", "empty", question, answer, why)
+
+    if len(study.people) != 1:
+        yield nobody(
+            "“Exclusions” in the report says why. Each person still has their own results."
+        )
+        return
+    (person,) = study.people
+    rest = f"What follows is {person.data.label}'s alone." if person.has_scored_trials else ""
+    yield nobody(paragraph(person.data.left_out_because or "", rest))
+    for topic in _main_topics():
+        parts = person.parts_or_whole
+        yield from topic.side_by_side(
+            {part.data.part.name: topic.ask_person(part) for part in parts}
+        )
+    if person.parts:
+        yield _NOT_COMPARED

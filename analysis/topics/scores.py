@@ -1,0 +1,194 @@
+"""Whether people's questionnaire scores, and other numbers about them, go with their results.
+
+The verdict is `yes` or `unclear`.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from statistics import fmean
+from typing import ClassVar
+
+import numpy as np
+
+from analysis import stats
+from analysis.formatting import (
+    MEASURES,
+    bracketed,
+    compact,
+    exact_percent,
+    fixed,
+    p_text,
+    p_value,
+    stated,
+)
+from analysis.plots.plot import Axis, Layer, Line, Plot, Points
+from analysis.study.group import Group
+from analysis.study.means import OF_PERSON, value_at
+from analysis.study.person import Person
+from analysis.study.sensitivity import ALPHA
+from analysis.topics.shared.curves import DIAMOND
+from analysis.topics.topic import (
+    NOT_CLEARLY,
+    CoreResults,
+    Finding,
+    Json,
+    ReportTable,
+    Topic,
+    as_lines,
+    fields,
+    table_of,
+)
+
+_MAX_SCORES, _MAX_SHOWN, _MIN_PEOPLE = 100, 4, 4
+_Column = list[float | None]
+"""A value for each person."""
+
+
+@dataclass(frozen=True)
+class ScoreCorrelation:
+    score: str
+    measure: str
+    test: stats.Correlation
+    p_holm: float
+    """The p of Pearson's r, adjusted among all of the study's correlations."""
+    points: tuple[_Column, _Column]
+
+
+_Correlations = Sequence[ScoreCorrelation]
+
+
+class Scores(Topic[_Correlations]):
+    id = "scores"
+    title = "Scores and results"
+    csv_descriptions: ClassVar = {"correlations": "a row for each score with each measure"}
+
+    def estimate(self, study: CoreResults) -> _Correlations | None:
+        """Correlate each score with each measure, over everyone, whatever their group."""
+        if len(study.group.people) < _MIN_PEOPLE or not (scores := _scores(study.group.people)):
+            return None
+        measures = _measures(study.group)
+        tests = {
+            (score, measure): stats.correlation(scores[score], measures[measure])
+            for score, measure in product(scores, measures)
+        }
+        tests = {names: test for names, test in tests.items() if test.p is not None}
+        adjusted = stats.batch.holm([test.p for test in tests.values()])
+        return [
+            ScoreCorrelation(score, measure, test, float(p), (scores[score], measures[measure]))
+            for ((score, measure), test), p in zip(tests.items(), adjusted, strict=True)
+        ] or None
+
+    def group_json(self, estimate: _Correlations | None) -> Json:
+        return {
+            "correlations": [
+                fields(pair, "score measure")
+                | fields(pair.test, "n r r_ci p rho p_rho")
+                | fields(pair, "p_holm")
+                for pair in estimate or ()
+            ]
+        }
+
+    def csv_rows(self, results: Json) -> dict[str, list[Json]]:
+        pairs = results["group"]["correlations"]
+        return {"correlations": [{"test": "correlation", "status": "ok", **pair} for pair in pairs]}
+
+    def leads(self, study: CoreResults, estimate: _Correlations) -> bool:
+        # A questionnaire or a named column is a question. An age on an intake form is not.
+        row = study.group.people[0].data.rows[0]
+        return bool(row.summed_items or study.sample.data.covariates) or row.protocol is None
+
+    def findings(self, study: CoreResults, estimate: _Correlations) -> Iterator[Finding]:
+        group, shown = study.group, _strongest(estimate)
+        these = "These are" if len(shown) > 1 else "This is"
+        evidence = f"{these} the strongest of {len(estimate)} correlations, with Holm's adjustment."
+        if len(estimate) == 1:
+            evidence = "There is one correlation to test."
+        if any(person.data.group for person in group.people):
+            evidence += " They pool the groups, so a difference between groups can make one."
+        if not group.level_scale.is_common and "threshold_db" in group.means:
+            evidence += f" Thresholds are left out. {group.level_scale.status}"
+        evidence += as_lines(
+            f"{pair.score} with {MEASURES[pair.measure].name}: r = "
+            f"{stated(pair.test.r, pair.test.r_ci)} over {pair.test.n} listeners, adjusted "
+            f"{p_text(pair.p_holm)}."
+            for pair in shown
+        )
+        verdict, answer = ("yes", "Yes.") if shown[0].p_holm < ALPHA else ("unclear", NOT_CLEARLY)
+        question = "Did people's scores go with their results?"
+        yield Finding(self.id, verdict, question, answer, evidence)
+
+    def figures(self, study: CoreResults, estimate: _Correlations) -> list[Plot]:
+        return [_plot(place, pair) for place, pair in enumerate(_strongest(estimate), start=1)]
+
+    def tables(self, study: CoreResults, estimate: _Correlations) -> Iterator[ReportTable]:
+        rows = (
+            {
+                "Score": pair.score,
+                "Measure": MEASURES[pair.measure].title,
+                "Listeners": compact(pair.test.n),
+                "r (95% CI)": bracketed(pair.test.r, pair.test.r_ci),
+                "p (Holm)": p_value(pair.p_holm),
+                "Spearman's ρ": fixed(pair.test.rho),
+            }
+            for pair in estimate
+        )
+        return table_of("Correlations", rows)
+
+    def methods(self, study: CoreResults, estimate: _Correlations) -> Iterator[str]:
+        adjusted = f", with Holm's adjustment over all {len(estimate)} of Pearson's"
+        yield (
+            "Scores were related to listeners' results by Pearson's and Spearman's correlations"
+            f"{adjusted if len(estimate) > 1 else ''}."
+        )
+
+
+def _scores(people: Sequence[Person]) -> dict[str, _Column]:
+    """Return each answer that is a number. The items of a summed score are not tested alone."""
+    rows = [person.data.rows[0] for person in people]
+    names = (name for row in rows for name in row.answers if name not in row.summed_items)
+    scores: dict[str, _Column] = {}
+    for name in dict.fromkeys(names):
+        answers = [row.answers.get(name) for row in rows]
+        if not any(isinstance(answer, str) for answer in answers) and len(scores) < _MAX_SCORES:
+            scores[name] = [None if answer is None else float(answer) for answer in answers]
+    return scores
+
+
+def _measures(group: Group) -> dict[str, _Column]:
+    people = group.people
+    measures = {name: [_mean_index(person, name) for person in people] for name in ("c", "d_prime")}
+    for name in ("auc", "shift_fraction", "rt_s", "m_ratio"):
+        measures[name] = [value_at(person, OF_PERSON[name]) for person in people]
+    if group.level_scale.is_common:
+        thresholds_db = (person.thresholds_db for person in people)
+        measures["threshold_db"] = [fmean(levels) if levels else None for levels in thresholds_db]
+    return measures
+
+
+def _mean_index(person: Person, name: str) -> float | None:
+    """Return c or d′ averaged over a person's conditions, if every one of them has it."""
+    values = [getattr(result.rates, name) for result in person.conditions if result.rates]
+    return fmean(values) if values and None not in values else None
+
+
+def _strongest(pairs: _Correlations) -> _Correlations:
+    """Return the few strongest that are clear, or else the strongest one."""
+    strongest = sorted(pairs, key=lambda pair: pair.test.p or 0)[:_MAX_SHOWN]
+    return [pair for pair in strongest if pair.p_holm < ALPHA] or strongest[:1]
+
+
+def _plot(place: int, pair: ScoreCorrelation) -> Plot:
+    points, measure = np.array(pair.points, dtype=float), MEASURES[pair.measure]
+    x, y = points[:, ~np.isnan(points).any(0)]
+    ends = np.array([x.min(), x.max()])
+    line = y.mean() + (pair.test.r or 0) * y.std() / x.std() * (ends - x.mean())
+    layers: list[Layer] = [
+        Line(ends, line, label=f"r = {fixed(pair.test.r)}"),
+        Points(x, y, DIAMOND, faint=True),
+    ]
+    x_axis, y_axis = Axis.spanning(pair.score, x), Axis.spanning(measure.title, [*y, *line])
+    if measure.is_percent:
+        y_axis = replace(y_axis, ticks={at: exact_percent(at) for at in y_axis.ticks})
+    title, caption = f"{measure.title} against {pair.score}", "One mark a listener."
+    return Plot(f"correlation-{place}", title, caption, x_axis, y_axis, layers, 1)

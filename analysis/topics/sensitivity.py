@@ -1,0 +1,108 @@
+"""Whether sensitivity held from one condition to the next.
+
+The verdict is `differed`, `follows_criterion`, `undecided` or `no_change_found`, by the rule in
+`analysis.study.sensitivity`, which each person's estimates use too.
+"""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+
+from analysis.formatting import MEASURES, fixed, listed, paragraph
+from analysis.study.condition_tests import D_PRIME_FOLLOWS_CRITERION
+from analysis.study.group import Group
+from analysis.study.group_tests import sensitivity_measure
+from analysis.study.person import Person
+from analysis.study.sensitivity import Sensitivity as Judgement
+from analysis.topics.shared.effects import one_way_text, over_the_design, person_test_text
+from analysis.topics.topic import CoreResults, Finding, Json, MainTopic, fields
+
+_ID, _QUESTION = "sensitivity", "Did sensitivity hold?"
+_UNEQUAL_SPREADS = Finding(
+    _ID, "undecided", _QUESTION, "d′ cannot say.", D_PRIME_FOLLOWS_CRITERION, "unequal_spreads"
+)
+
+
+class Sensitivity(MainTopic):
+    id = _ID
+    mixed_verdict = "undecided"
+    nested_keys = ("sensitivity",)
+
+    def stratum_json(self, group: Group) -> Json:
+        return _json(group.sensitivity)
+
+    def person_json(self, person: Person) -> Json:
+        return _json(person.sensitivity)
+
+    def findings(self, study: CoreResults, estimate: Mapping[str, Group]) -> Iterable[Finding]:
+        measure = sensitivity_measure(study.group.factorial)
+        if (overall := over_the_design(study, measure)) is None:
+            return super().findings(study, estimate)
+        if study.group.has_unequal_spreads:
+            return [_UNEQUAL_SPREADS]
+        (factor, _, evidence), tests = overall, study.group.factorial[measure]
+        judgement = tests.sensitivity(factor)
+        has_differed = judgement is not None and judgement.verdict == "differed"
+        if not has_differed and (others := tests.depends_on(factor)):
+            answer = f"It may depend on {listed(others)}."
+            evidence += " Those are means over everyone, and can hide a change in some."
+            return [Finding(_ID, "undecided", _QUESTION, answer, evidence, "interaction")]
+        return [_finding(judgement, measure, evidence)]
+
+    def ask_group(self, group: Group) -> Finding | None:
+        measure = sensitivity_measure(group.effects)
+        if measure not in group.effects:
+            return None
+        if group.has_unequal_spreads:
+            return _UNEQUAL_SPREADS
+        return _finding(group.sensitivity, measure, one_way_text(measure, group.effects[measure]))
+
+    def ask_person(self, person: Person) -> Finding | None:
+        if (test := person.condition_tests.get("d_prime")) is None:
+            return None
+        if person.has_unequal_spreads:
+            return _UNEQUAL_SPREADS
+        return _finding(person.sensitivity, "d_prime", person_test_text("d_prime", test))
+
+    def methods(self, study: CoreResults, estimate: Mapping[str, Group]) -> Iterator[str]:
+        in_people = any(
+            part.sensitivity and part.data.has_roc and "d_prime" in part.condition_tests
+            for part in study.parts
+        )
+        tests = study.group.factorial.get("d_prime")
+        in_group = tests and any(effect.p is not None for effect in tests.effects.values())
+        if in_people or (in_group and study.group.has_roc):
+            yield (
+                "A difference in d′ was not put down to sensitivity if unequal variance, with σ "
+                "from 0.5 to 2, could explain it from the differences in c."
+            )
+
+
+def _json(judgement: Judgement | None) -> Json:
+    return {
+        "sensitivity": judgement and fields(judgement, "verdict sigma ruled_out needs_auc_each")
+    }
+
+
+def _finding(judgement: Judgement | None, measure: str, evidence: str) -> Finding:
+    if judgement is None:
+        return Finding(_ID, "undecided", _QUESTION, "Not testable.", evidence, "untestable")
+    name, digits = MEASURES[measure].name, MEASURES[measure].digits
+    limit = fixed(math.ceil((judgement.ruled_out or 0) * 10**digits) / 10**digits, digits)
+    ruled_out = f"A change in {name} of more than {limit} is ruled out."
+    answer, meaning = {
+        "differed": ("No, it differed.", ""),
+        "follows_criterion": (
+            f"{name} moved with the criterion.",
+            f"Unequal variance, with σ near {fixed(judgement.sigma, 1)}, would do that even if "
+            "hearing stayed the same. Ratings can tell the two apart.",
+        ),
+        "undecided": (
+            "Undecided.",
+            "The test over all conditions shows no change, but not every pair has an interval that "
+            "includes 0.",
+        ),
+        "no_change_found": ("No change was found.", ruled_out),
+    }[judgement.verdict]
+    brief = ruled_out if judgement.ruled_out else ""
+    evidence = paragraph(evidence, meaning)
+    return Finding(_ID, judgement.verdict, _QUESTION, answer, evidence, brief=brief)

@@ -1,0 +1,208 @@
+"""An effect of the conditions or the factors, in a sentence."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+import numpy as np
+
+from analysis import stats
+from analysis.formatting import (
+    MEASURES,
+    Ends,
+    count,
+    df_text,
+    f_text,
+    fixed,
+    p_text,
+    paragraph,
+    stated,
+)
+from analysis.stats.result import OK
+from analysis.study.condition_tests import ConditionTest
+from analysis.study.group_tests import FactorEffect, Factorial
+from analysis.study.layouts import CONDITION
+from analysis.topics.topic import CoreResults
+
+MARASCUILO = (
+    "Marascuilo, L. A. (1970). Extensions of the significance test for one-parameter signal "
+    "detection hypotheses. Psychometrika, 35, 237–243."
+)
+DELONG = (
+    "DeLong, E. R., DeLong, D. M., & Clarke-Pearson, D. L. (1988). Comparing the areas under two "
+    "or more correlated receiver operating characteristic curves: A nonparametric approach. "
+    "Biometrics, 44, 837–845."
+)
+_MAX_LEVELS, _MAX_NAMED, _MAX_NAMED_IN_METHODS = 4, 5, 10
+
+
+@dataclass(frozen=True)
+class Extremes:
+    """The two conditions that lie furthest apart, over the people who have both."""
+
+    lowest: str
+    highest: str
+    lowest_mean: float
+    highest_mean: float
+    difference: float
+    difference_ci: Ends
+
+
+def extremes(tests: Factorial) -> Extremes | None:
+    """Return the widest contrast of a test over the conditions alone, if it has one."""
+    contrasts = tests.effects[frozenset([CONDITION])].contrasts
+    if not (known := [pair for pair in contrasts if pair.test.difference is not None]):
+        return None
+    widest = max(known, key=lambda pair: abs(pair.test.difference or 0))
+    difference, ((first, second),) = widest.test.difference or 0, widest.pairs
+    sign, lowest, highest = (1, second, first) if difference >= 0 else (-1, first, second)
+    levels = tests.layout.levels[CONDITION]
+    both = tests.layout.values[:, [levels.index(lowest), levels.index(highest)]]
+    low_mean, high_mean = both[~np.isnan(both).any(1)].mean(0).tolist()
+    interval = sorted(sign * end for end in widest.test.difference_ci or ())
+    return Extremes(lowest, highest, low_mean, high_mean, sign * difference, interval)
+
+
+def one_way_anova(tests: Factorial) -> stats.AnovaEffect:
+    """Return the only row of a test over the conditions alone."""
+    return tests.effects[frozenset([CONDITION])].test
+
+
+def one_way_status(tests: Factorial) -> str:
+    """Return OK, or why the conditions alone could not be tested."""
+    if one_way_anova(tests).p is not None:
+        return OK
+    if tests.anova.n > 1:
+        return "Everyone has the same difference, so there is no variance to test it against."
+    if tests.left_out:
+        return (
+            f"Values are missing for {len(tests.left_out)} of {len(tests.layout.values)} people, "
+            "and at least two with every value are needed."
+        )
+    return "At least two people are needed."
+
+
+def one_way_text(measure: str, tests: Factorial) -> str:
+    """Say which two conditions lie furthest apart in a group, and give the test over all."""
+    anova, ends, form = one_way_anova(tests), extremes(tests), MEASURES[measure]
+    if anova.p is None or ends is None:
+        return one_way_status(tests)
+    return paragraph(
+        f"Mean {form.name} ran from {form.text(ends.lowest_mean)} in “{ends.lowest}” to "
+        f"{form.text(ends.highest_mean)} in “{ends.highest}”, a difference of "
+        f"{_widest(ends, anova.df1, form.digits)}; {anova_text(anova)}.",
+        *tests.anova.warnings,
+    )
+
+
+def person_test_text(measure: str, test: ConditionTest) -> str:
+    """Say which two conditions lie furthest apart in one person, and give the test over all."""
+    return (
+        f"{MEASURES[measure].name} was lowest in “{test.lowest}” and highest in “{test.highest}”, "
+        f"a difference of {_widest(test, test.df)}; χ²({test.df}) = {fixed(test.chi_square)}, "
+        f"{p_text(test.p)}."
+    )
+
+
+def _widest(ends: Extremes | ConditionTest, df: int, digits: int = 2) -> str:
+    size = stated(ends.difference, ends.difference_ci, digits)
+    return size if df == 1 else size.replace(")", ", unadjusted for picking the extremes)")
+
+
+def over_the_design(study: CoreResults, measure: str) -> tuple[str, FactorEffect, str] | None:
+    """Return the conditions' factor, its effect over all strata, and that effect in words.
+
+    One test over all groups and visits stands in for a test in each, which would multiply the false
+    claims. There is none where the plain test over the conditions says it all.
+    """
+    factor, every_test = study.group.criterion_factor, study.group.factorial
+    if factor is None or (tests := every_test.get(measure)) is None:
+        return None
+    is_between = any(factor in other.layout.between for other in every_test.values())
+    if (effect := tests.main_effect(factor)) is None or not (len(study.strata) > 1 or is_between):
+        return None
+    means = f"Mean {MEASURES[measure].name} was {effect_text(measure, tests, effect)}."
+    return factor, effect, paragraph(means, left_out_text(tests))
+
+
+def effect_text(measure: str, tests: Factorial, effect: FactorEffect) -> str:
+    """Return the means, or the one contrast that is the effect, and its test, with no full stop."""
+    factors, pieces = effect.test.factors, []
+    if len(factors) == 1:
+        pieces.append(means_text(measure, tests.layout.means(factors[0])))
+    if len(effect.contrasts) != 1 or effect.contrasts[0].test.p is None:
+        return "; ".join([*pieces, anova_text(effect.test)])
+    name, test = effect.contrasts[0].name, effect.contrasts[0].test
+    size = MEASURES[measure].stated(test.difference, test.difference_ci)
+    pieces.append(f"a difference of {size}" if pieces else f"{name} = {size}")
+    return "; ".join([*pieces, f"t({df_text(test.df)}) = {fixed(test.t)}, {p_text(test.p)}"])
+
+
+def means_text(measure: str, means: Mapping[str, float]) -> str:
+    """Return the mean at each level, or only the lowest and highest of many."""
+    said = {at: f"{MEASURES[measure].stated(mean, None)} in “{at}”" for at, mean in means.items()}
+    if len(means) <= _MAX_LEVELS:
+        return ", ".join(said.values())
+    low, *_, high = sorted(means, key=means.__getitem__)
+    return f"from {said[low]} to {said[high]}"
+
+
+def shift_text(measure: str, tests: Factorial, factors: Sequence[str], moved_by: str) -> str:
+    """Say how far apart the two extreme levels of `moved_by` lie, at each level of the factors."""
+    overall = tests.layout.means(moved_by)
+    low, *_, high = sorted(overall, key=overall.__getitem__)
+    if len(overall) == 2:  # As in the contrast that follows.
+        high, low = overall
+    signed: dict[str, list[float]] = {}
+    for place, values in tests.layout.cells():
+        if sign := {high: 1, low: -1}.get(place[moved_by]):
+            at = ", ".join(place[name] for name in factors)
+            signed.setdefault(at, []).append(2 * sign * values.mean())
+    gaps = means_text(measure, {at: fmean(cell_means) for at, cell_means in signed.items()})
+    return f"“{high}” minus “{low}” was {gaps}; "
+
+
+def anova_text(test: stats.AnovaEffect) -> str:
+    """Return the F test, or why there is none, with no full stop."""
+    if test.p is None:
+        return test.status.removesuffix(".")
+    return f_text(test.f, test.df1, test.df2, test.epsilon, test.p)
+
+
+def main_effects(measure: str, tests: Factorial | None) -> Iterator[str]:
+    """Yield a line for each factor, and one for whoever was left out."""
+    if tests is None or not tests.effects:
+        return
+    for effect in tests.effects.values():
+        if len(effect.test.factors) == 1:
+            yield f"By {effect.test.effect}: {effect_text(measure, tests, effect)}."
+    if left_out := left_out_text(tests):
+        yield left_out
+
+
+def left_out_text(tests: Factorial) -> str:
+    """Say whom and which cells the ANOVA lacks, or nothing if it has them all."""
+    people, cells, sentences = tests.left_out, tests.layout.cells_left_out, []
+    if people:
+        named = ", ".join(people) if len(people) <= _MAX_NAMED else f"{len(people)} listeners"
+        sentences.append(f"Left out for lack of a value or a group: {named}.")
+    if cells:
+        named = "; ".join(cells) if len(cells) <= _MAX_NAMED else f"{len(cells)} combinations"
+        sentences.append(f"Left out so that the factors are fully crossed: {named}.")
+    return paragraph(*sentences)
+
+
+def named_listeners(labels: Sequence[str]) -> str:
+    """Return "2 listeners (007; 012)" for the methods, or only the count of many."""
+    named = f" ({'; '.join(labels)})" if len(labels) <= _MAX_NAMED_IN_METHODS else ""
+    return count(len(labels), "listener") + named
+
+
+def left_out_of_mean(name: str, statuses: Sequence[tuple[str, str]]) -> Iterator[str]:
+    """Yield a sentence for each reason why a mean lacks someone, from labels and statuses."""
+    by_reason: dict[str, list[str]] = {}
+    for label, status in statuses:
+        if status != OK:
+            by_reason.setdefault(status, []).append(label)
+    for reason, labels in by_reason.items():
+        yield f"The mean {name} leaves out {named_listeners(labels)}. {reason}"
