@@ -1,5 +1,6 @@
 """Each kind of simulated listener gets the right verdict."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -45,6 +46,10 @@ def kinds(session):
     return [fault.kind for fault in judge(session).faults]
 
 
+def numbers_in(text):
+    return [float(number) for number in re.findall(r"\d+(?:\.\d+)?", text)]
+
+
 @pytest.fixture(scope="module")
 def attentive(tmp_path_factory):
     return simulated(tmp_path_factory.mktemp("attentive"), preset("default"))
@@ -70,8 +75,9 @@ def test_each_fault_is_named_and_no_other(tmp_path, name, behaviour):
 def test_a_failed_staircase_is_explained(tmp_path, behaviour):
     session = simulated(tmp_path, preset("detection"), behaviour)
     assert kinds(session) == [FAULTS[behaviour], "staircase"]
+    # The reason gives the staircase's own finding, with the threshold, and none of its advice.
     reason = judge(session).faults[-1].reason
-    assert reason.startswith("No usable threshold. The staircase put the threshold at")
+    assert re.search(r"\d dB", reason)
     assert "run again" not in reason
 
 
@@ -99,9 +105,9 @@ def test_a_tenth_of_360_trials_is_allowed_and_no_more(attentive, changes, kind):
     clean = with_scored(attentive, 360, outcome="hit", rt_s=2)
     at_limit, over = (judge(with_scored(clean, count, **changes)) for count in (36, 37))
     assert not at_limit.excluded
-    assert "36 of 360" in at_limit.notes[0]
+    assert numbers_in(at_limit.notes[0])[-2:] == [36, 360]
     assert [fault.kind for fault in over.faults] == [kind]
-    assert "37 of 360, over the 10% allowed" in over.reasons
+    assert numbers_in(over.reasons)[-3:] == [37, 360, 10]
 
 
 def test_two_interval_speed_counts_from_the_second_sound(attentive):
@@ -111,7 +117,9 @@ def test_two_interval_speed_counts_from_the_second_sound(attentive):
 
 def test_a_single_one_key_block(attentive):
     verdict = judge(with_scored(attentive, 48, key="f", response="no"))
-    assert verdict.reasons == "One key for the whole of block 2."
+    assert [(fault.kind, numbers_in(fault.reason)) for fault in verdict.faults] == [
+        ("one_key", [2])
+    ]
 
 
 def test_unfinished_sessions(attentive):
@@ -119,7 +127,7 @@ def test_unfinished_sessions(attentive):
     assert kinds(replace(attentive, records=attentive.records[:200])) == ["incomplete"]
     most = judge(replace(attentive, records=attentive.records[:376]))
     assert not most.excluded
-    assert "Unfinished: 288 of 360 scored trials." in most.notes
+    assert [288, 360] in map(numbers_in, most.notes)
 
 
 def test_an_odd_scale_is_judged_on_the_d_prime_that_is_reported(tmp_path):
@@ -132,7 +140,7 @@ def test_an_odd_scale_is_judged_on_the_d_prime_that_is_reported(tmp_path):
         z[source] = norm.ppf((sum(rating > 3 for rating in ratings) + 0.5) / (len(ratings) + 1))
     (person,) = analyze(tmp_path).to_dict()["participants"]
     assert person["conditions"][0]["d_prime"] == pytest.approx(z["signal"] - z["noise"])
-    assert f"d' is {z['signal'] - z['noise']:.2f}," in person["left_out_because"]
+    assert numbers_in(person["left_out_because"]) == [round(z["signal"] - z["noise"], 2), 5]
 
 
 def test_the_rules_on_answers_take_many_people_at_once():
@@ -150,4 +158,4 @@ def test_the_rules_on_answers_take_many_people_at_once():
 
 def test_the_session_s_own_rules_apply(tmp_path):
     protocol = brief("default", exclusions={"max_timeout_fraction": 0.025})
-    assert "over the 2.5% allowed" in judge(simulated(tmp_path, protocol, "absent")).reasons
+    assert numbers_in(judge(simulated(tmp_path, protocol, "absent")).reasons)[-1] == 2.5

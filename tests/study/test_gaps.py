@@ -42,14 +42,15 @@ def test_the_estimates_are_those_of_the_other_trials_and_the_points_those_of_all
     # Each gap also takes away the next trial's history, except at the end of a block.
     assert results["group"]["history"]["n_trials"] == 3 * (47 - 7)
     assert (person["in_sample"], person["points"]) == (True, whole["points"])
-    assert not any("Unfinished" in note for note in person["notes"])
+    # The gaps add their count and their trials' numbers, and no note that trials are missing.
+    assert len(person["notes"]) == len(whole["notes"]) + 2
     assert person["trials_with_gaps"] == sum(results["rows_left_out"].values()) == count
     trials = study.to_frame("trials")
     assert (trials["audio_fault"] == (trials["trial"] % 12 == 0)).all()
     assert (trials["in_sample"] == ~trials["audio_fault"]).all()
     assert sum(rates.signals + rates.noises for rates in so_far(load_session(folder)).rates) == 132
     study.write(tmp_path / "out")
-    assert "trials 12, 24, 36" in (tmp_path / "out/report.html").read_text("utf-8")
+    assert "12, 24, 36" in (tmp_path / "out/report.html").read_text("utf-8")
     assert f"a gap on {count} scored trials" in (tmp_path / "out/methods.txt").read_text("utf-8")
 
 
@@ -57,9 +58,7 @@ def test_gaps_break_the_audio_rule_and_no_other(tmp_path):
     folder = add(tmp_path, "007")
     with_gaps(folder, lambda _, trial: trial > 0)
     assert analyze(tmp_path).to_dict()["participants"][0]["faults"] == ["audio"]
-    assert ["Audio faults" in alarm.detail for alarm in so_far(load_session(folder)).alarms] == [
-        True
-    ]
+    assert [alarm.faults == ("audio",) for alarm in so_far(load_session(folder)).alarms] == [True]
 
 
 def test_unanswered_broken_sounds_are_no_timeouts(tmp_path):

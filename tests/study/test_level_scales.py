@@ -9,7 +9,8 @@ from analysis.power.pilot import estimate_pilot
 from experiment.protocol.loading import Materials
 from experiment.run.simulating import simulate_session
 from experiment.simulation.listeners import Listener
-from tests.studies import BRIEF, add, disguise_as_real, enrolment_of, protocol_of
+from tests.studies import BRIEF, add, disguise_as_real, enrolment_of, kinds, protocol_of
+from tests.study.test_sample import warnings_of
 
 CARD = {"name": "Kim's card", "host_api": "ALSA", "rate_hz": 48000}
 METER = {"device": "Kim's card", "full_scale_db": 100, "date": "2026-01-05"}
@@ -56,7 +57,8 @@ def test_a_calibrated_and_an_uncalibrated_group_show_no_threshold_difference(tmp
     study = analyze(data)
     results = study.to_dict()
     group, why = results["group"], results["group"]["level_scale"]["status"]
-    assert "different scales (dB SPL; nominal dB)" in why
+    assert "dB SPL; nominal dB" in why
+    assert kinds(warnings_of(data)) == ["mixed_level_scales"]
     assert [why in warning for warning in results["warnings"]] == [True]
     assert group["means"]["threshold_db"]["mean"] is None
     assert (
@@ -72,7 +74,7 @@ def test_a_calibrated_and_an_uncalibrated_group_show_no_threshold_difference(tmp
     assert dict(zip(means["level_scale_name"], means["mean"], strict=True)) == pytest.approx(
         {"nominal dB": 30 + GAIN_DB, "dB SPL": 30}, abs=2
     )
-    assert f"Threshold (dB): not tested. {why}" in repr(study)
+    assert repr(study).count(why) > 1  # As a warning, and in place of the threshold's test.
     study.write(tmp_path / "out")
     methods = (tmp_path / "out/methods.txt").read_text("utf-8")
     assert "The threshold found" not in methods
@@ -92,7 +94,7 @@ def test_a_threshold_changes_only_between_visits_on_one_scale(tmp_path):
         with_threshold(tmp_path, "a", setup, protocol, session)
     group = analyze(tmp_path).to_dict()["group"]
     assert group["learning"]["threshold_db"]["slope"] is None
-    assert "different scales" in group["learning"]["threshold_db"]["status"]
+    assert group["learning"]["threshold_db"]["status"] == group["level_scale"]["status"] != "ok"
     assert {entry["measure"] for entry in group["own_effects"]} == {"d_prime", "c"}
     for session in (1, 2):
         with_threshold(tmp_path, "b", OTHER_CARD, protocol, session)
@@ -142,7 +144,7 @@ def test_one_person_s_sessions_on_two_scales_share_no_criterion_level(tmp_path):
     study = analyze(tmp_path / "data")
     (person,) = study.to_dict()["participants"]
     assert [entry["criterion_level"] for entry in person["conditions"]] == [None] * 3
-    assert "different scales" in person["level_scale"]["status"]
+    assert "dB SPL; nominal dB" in person["level_scale"]["status"]
     low_db, high_db = person["psychometric"]["internal_noise_ci"]
     assert low_db < Listener().internal_noise_db < high_db
     assert "psychometric" not in study.figures
@@ -182,7 +184,8 @@ def test_fixed_levels_in_quiet_on_another_scale_are_other_sounds(tmp_path, maske
             "".join(entry["id"] for entry in results["participants"] if entry["in_sample"])
             == expected
         )
-        assert ("changes even d′" in results["warnings"][0]) == (masker == "absent")
+        is_warned = "other_scale_in_quiet" in kinds(warnings_of(tmp_path, pool=pool))
+        assert is_warned == (masker == "absent")
     if masker == "absent":
         analyze(tmp_path).write(tmp_path / "results")
         assert "on another scale" in (tmp_path / "results/methods.txt").read_text("utf-8")

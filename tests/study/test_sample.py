@@ -7,9 +7,21 @@ from collections import Counter
 import pytest
 
 from analysis import analyze
-from experiment.errors import TwigsnapError
+from analysis.importers.sources import find_sources
+from analysis.importers.tables.flags import Columns
+from analysis.study.from_sources import read_sample
 from experiment.session.layout import SessionFolder
-from tests.studies import BRIEF, add, disguise_as_real, edit_manifest, protocol_of, stop_after
+from experiment.workers import no_progress
+from tests.studies import (
+    BRIEF,
+    add,
+    disguise_as_real,
+    edit_manifest,
+    kinds,
+    protocol_of,
+    refused,
+    stop_after,
+)
 
 CELLS = {
     "hits": "hit",
@@ -22,6 +34,11 @@ CELLS = {
 def results_of(source, **options):
     results = analyze(source, **options).to_dict()
     return results, {person["label"]: person for person in results["participants"]}
+
+
+def warnings_of(*paths, pool=False):
+    """Return the sample's warnings as messages, which results.json holds only as text."""
+    return read_sample(find_sources(paths), Columns(), pool, no_progress).warnings
 
 
 def logged(*folders):
@@ -70,10 +87,10 @@ def test_odd_people_are_analysed_and_named_but_stay_out_of_the_group(tmp_path):
     assert people["pilot"]["left_out_because"] == "A pilot."
     flipped = people["reversed"]["roc"]["equal_variance"]
     assert flipped["auc"] < 0.25
-    assert f"it would be {1 - flipped['auc']:.3f}" in flipped["warnings"][0]
+    assert f"{1 - flipped['auc']:.3f}" in flipped["warnings"][0]
     stuck = people["one_key"]["roc"]["equal_variance"]
     assert (stuck["auc"], stuck["mu"], stuck["auc_ci"]) == (None, None, None)
-    assert "Only one answer" in stuck["status"]
+    assert stuck["status"] != "ok"
 
 
 @pytest.mark.parametrize("rows", [0, 1, 30, 100])
@@ -93,7 +110,9 @@ def test_simulated_and_real_are_never_pooled(tmp_path):
     for pool in (False, True):
         results, people = results_of(tmp_path, pool=pool)
         assert (list(people), results["simulated"]) == (["007"], False)
-        assert "Simulated sessions (1) are left out" in results["warnings"][0]
+        (warning,) = warnings_of(tmp_path, pool=pool)
+        assert (warning.kind, warning.facts) == ("simulated_left_out", {"sessions": 1})
+        assert results["warnings"] == [warning]
 
 
 def test_another_protocol_is_pooled_only_on_request(tmp_path):
@@ -101,11 +120,20 @@ def test_another_protocol_is_pooled_only_on_request(tmp_path):
     add(tmp_path, "b")
     add(tmp_path, "c")
     results, people = results_of(tmp_path)
-    assert people["a"]["left_out_because"] == "Another protocol: sounds.background_db."
+    assert people["a"]["in_sample"] is False
+    assert "sounds.background_db" in people["a"]["left_out_because"]
+    (warning,) = warnings_of(tmp_path)
+    assert (warning.kind, warning.actions) == ("other_protocol", ["pool"])
+    assert warning.facts == {
+        "sessions": 1,
+        "differences": ["sounds.background_db"],
+        "pooled": False,
+    }
     assert results["group"]["n"] == 2
     results, _ = results_of(tmp_path, pool=True)
     assert results["group"]["n"] == 3
     assert "sounds.background_db" in results["warnings"][0]
+    assert warnings_of(tmp_path, pool=True)[0].actions == []
 
 
 def test_unlike_protocols_can_be_pooled_and_reported(tmp_path):
@@ -131,11 +159,11 @@ def test_a_copy_counts_once_and_a_shared_id_is_never_merged(tmp_path):
     stop_after(SessionFolder(shutil.copytree(folder.path, tmp_path / "0-backup")), 19)
     results, people = results_of([tmp_path, folder.path, folder.trials])
     assert_counts(people["007"], folder)
-    assert ["counted once" in warning for warning in results["warnings"]] == [True]
+    assert kinds(warnings_of(tmp_path, folder.path, folder.trials)) == ["session_copy"]
     add(tmp_path / "b", "007", seed=1)
     results, people = results_of(tmp_path)
     assert results["group"]["n"] == len(people) == 2
-    assert "Each folder counts as a person" in results["warnings"][1]
+    assert kinds(warnings_of(tmp_path)) == ["session_copy", "shared_id"]
 
 
 def test_a_damaged_session_is_named_and_stops_nobody_else(tmp_path):
@@ -148,7 +176,7 @@ def test_a_damaged_session_is_named_and_stops_nobody_else(tmp_path):
     assert [sum(f"sub-{name}" in warning for warning in results["warnings"]) for name in "bcd"] == [
         1
     ] * 3
-    with pytest.raises(TwigsnapError, match="damaged"):
+    with refused("X"):
         analyze(tmp_path / "sub-b")
 
 
@@ -182,8 +210,9 @@ def test_a_lone_log_keeps_the_middle_rating_and_never_mixes_with_people_s(tmp_pa
     alone, whole = (results_of(path)[1]["007"]["conditions"][0] for path in (lone, folder.path))
     assert (alone["d_prime"], alone["misses"]) == (whole["d_prime"], whole["misses"])
     real = shutil.copy(disguise_as_real(add(tmp_path, "008")).trials, tmp_path / "theirs.csv")
-    with pytest.raises(TwigsnapError, match="simulated and some not"):
+    with refused("simulated_beside_real"):
         analyze([lone, real])
     real.write_text(real.read_text() + lone.read_text())
-    with pytest.raises(TwigsnapError, match="--where listener=human"):
+    with refused("simulated_beside_real") as caught:
         analyze(real)
+    assert "listener=human" in caught.value.message.remedies[0].at_terminal

@@ -9,10 +9,9 @@ import pytest
 
 from analysis import analyze
 from analysis.io.writing import statistics_table_bytes
-from experiment.errors import TwigsnapError
 from experiment.tasks import TASKS
 from tests.example_tasks import EXAMPLE_TASKS
-from tests.studies import BRIEF, add, disguise_as_real, protocol_of, twigsnap
+from tests.studies import BRIEF, add, disguise_as_real, kinds, protocol_of, refused, twigsnap
 
 pytestmark = pytest.mark.xdist_group("trial_table")
 COLUMNS = [
@@ -103,7 +102,7 @@ def test_the_export_says_who_is_who_and_what_each_column_is(root):
 def test_tables_written_among_the_data_are_not_taken_for_data(root):
     results = analyze(root / "data").to_dict()
     assert (len(results["participants"]), results["warnings"]) == (3, [])
-    with pytest.raises(TwigsnapError, match="only tables that twigsnap made"):
+    with refused("only_own_tables"):
         analyze(root / "data/shared")
 
 
@@ -123,9 +122,9 @@ def test_given_back_from_r_or_with_a_flag(root, tmp_path):
     frame.to_csv(tmp_path / "r.csv", na_rep="NA")
     assert estimates(analyze(tmp_path / "r.csv")) == estimates(analyze(frame))
     assert list(estimates(analyze(frame, where="participant=b"))) == ["b"]
-    with pytest.raises(TwigsnapError, match="Leave out --response"):
+    with refused("X"):
         analyze(frame, response="in_sample")
-    with pytest.raises(TwigsnapError, match="said_yes must be TRUE or FALSE"):
+    with refused("not_true_or_false"):
         analyze(frame.assign(said_yes="WAHR"))
 
 
@@ -176,8 +175,9 @@ def test_huge_counts_are_analysed_without_a_trial_table(tmp_path):
     (tmp_path / "t.csv").write_text("hit,miss,fa,cr\n800000000,200000000,300000000,700000000\n")
     code, _, message = twigsnap("analyze", tmp_path / "t.csv", "--out", tmp_path / "out")
     assert (code, (tmp_path / "out/trials.csv").exists()) == (0, False)
-    assert "2,000,000,000 trials" in message
-    with pytest.raises(TwigsnapError, match="only up to 1,000,000"):
+    assert kinds(message.warnings) == ["too_many_trials"]
+    assert "2,000,000,000" in message
+    with refused("too_many_trials"):
         analyze(tmp_path / "t.csv").to_frame("trials")
 
 
@@ -188,7 +188,7 @@ def test_a_log_of_the_same_name_is_never_in_the_way(tmp_path):
     for source, out in ((folder.path, folder.path), (lone, tmp_path)):
         code, _, message = twigsnap("analyze", source, "--out", out)
         assert (code, (out / "trials.csv").read_bytes()) == (0, log)
-        assert "The trial table is not written" in message
+        assert kinds(message.warnings) == ["trial_table_is_data"]
     frame = analyze(lone).to_frame("trials")
     assert frame["trial"].tolist() == list(range(1, 145))
 
@@ -213,7 +213,7 @@ def test_a_lab_s_own_trials_file_in_the_way_costs_only_the_trial_table(tmp_path)
     (tmp_path / "t.csv").write_text("hit,miss,fa,cr\n8,2,3,7\n")
     code, _, message = twigsnap("analyze", tmp_path / "t.csv", "--out", tmp_path / "out")
     assert (code, (tmp_path / "out/trials.csv").read_text()) == (0, "ours\n")
-    assert "The trial table is not written" in message
+    assert kinds(message.warnings) == ["trial_table_is_data"]
     assert (tmp_path / "out/report.html").exists()
 
 
@@ -221,7 +221,7 @@ def test_flags_that_agree_with_the_table_change_nothing(root):
     frame = analyze(root / "data").to_frame("trials")
     flags = {"stimulus": "is_signal", "signal": True, "response": "said_yes", "no": 0}
     assert estimates(analyze(frame, **flags)) == estimates(analyze(frame))
-    with pytest.raises(TwigsnapError, match="Leave out --yes"):
+    with refused("X"):
         analyze(frame, yes=False)
 
 

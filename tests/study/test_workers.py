@@ -36,7 +36,7 @@ def test_a_study_is_the_same_from_other_processes(tmp_path):
         shared = analysed(tmp_path, mapper)
         assert list(mapper(abs, range(-50, 0))) == list(range(50, 0, -1))
     assert shared == analysed(tmp_path, map)
-    assert "could not be read" in shared[0]["warnings"][0]
+    assert damaged.path.parent.name in shared[0]["warnings"][0]
 
 
 def test_workers_start_only_for_enough_items_and_then_serve_every_call():
