@@ -92,12 +92,3 @@ class Shareable:
 
     def __getstate__(self) -> dict[str, object]:
         return vars(self).copy()
-
-
-def map_in_parallel(work: Any, items: Any, most_workers: int) -> Iterator[Any]:  # TEMPORARY
-    with process_pool(1, max_workers=most_workers) as mapper:
-        yield from mapper(work, list(items))
-
-
-def helpers(items: int, needed_first: str, needed_later: Sequence[str]) -> Any:  # TEMPORARY
-    return process_pool(10, max_workers=3, expected_items=items, preload=[needed_first])

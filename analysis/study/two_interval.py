@@ -1,5 +1,3 @@
-TO_ONE_SOUND = 2**-0.5  # TEMPORARY
-
 # MOVED
 # fmt: off
 # isort: off

@@ -176,7 +176,7 @@ def test_a_damaged_session_is_named_and_stops_nobody_else(tmp_path):
     assert [sum(f"sub-{name}" in warning for warning in results["warnings"]) for name in "bcd"] == [
         1
     ] * 3
-    with refused("X"):
+    with refused("damaged_manifest"):
         analyze(tmp_path / "sub-b")
 
 

@@ -122,7 +122,7 @@ def test_given_back_from_r_or_with_a_flag(root, tmp_path):
     frame.to_csv(tmp_path / "r.csv", na_rep="NA")
     assert estimates(analyze(tmp_path / "r.csv")) == estimates(analyze(frame))
     assert list(estimates(analyze(frame, where="participant=b"))) == ["b"]
-    with refused("X"):
+    with refused("flag_not_for_own_table"):
         analyze(frame, response="in_sample")
     with refused("not_true_or_false"):
         analyze(frame.assign(said_yes="WAHR"))
@@ -221,7 +221,7 @@ def test_flags_that_agree_with_the_table_change_nothing(root):
     frame = analyze(root / "data").to_frame("trials")
     flags = {"stimulus": "is_signal", "signal": True, "response": "said_yes", "no": 0}
     assert estimates(analyze(frame, **flags)) == estimates(analyze(frame))
-    with refused("X"):
+    with refused("flag_not_for_own_table"):
         analyze(frame, yes=False)
 
 

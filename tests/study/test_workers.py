@@ -13,9 +13,9 @@ import pytest
 from analysis.importers.sources import find_sources
 from analysis.importers.tables.flags import Columns
 from analysis.report.page import report_html
-from analysis.results import analyse
 from analysis.study.from_sources import read_sample
 from analysis.study.person_data import PersonData
+from analysis.topics.results import analyse
 from experiment import workers
 from experiment.workers import no_progress
 from tests.studies import BRIEF, protocol_of, simulate
