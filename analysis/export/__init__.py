@@ -7,11 +7,12 @@ from pathlib import Path
 from analysis.export.csv_tables import csv_files
 from analysis.export.dataset import Dataset, dataset_of
 from analysis.export.standards import bids_files, psych_ds_files
-from analysis.importers.flags import asks_for_flags
-from analysis.importers.foreign import Columns
-from analysis.sources import Progress, find_sources, no_progress, read_sample
+from analysis.importers.sources import find_sources
+from analysis.importers.tables.flags import Columns, asks_for_flags
+from analysis.study.from_sources import read_sample, read_sessions
 from experiment.errors import Message, Remedy, TwigsnapError, near_match
 from experiment.outputs import write_new
+from experiment.workers import Progress, no_progress
 
 __all__ = ["export_data"]
 
@@ -64,7 +65,7 @@ def export_data(
             f"{path} holds no twigsnap sessions, which are all that is exported.",
             folder=str(path),
         )
-    dataset = dataset_of(sources.sessions(progress))
+    dataset = dataset_of(read_sessions(sources, progress))
     files = _DATASETS[name](dataset, out.resolve())
     write_new({file: text.encode() for file, text in files.items()})
     remark = "Add your authors and licence to its dataset_description.json before you share it."

@@ -7,8 +7,8 @@ import pandas as pd
 
 from analysis.importers.sessions.answers import describe_answers
 from analysis.io.writing import statistics_table_bytes, unused_name
-from analysis.sources import Sample
 from analysis.study.as_trials import TRIAL_MEANINGS, participant_names, scored_trials
+from analysis.study.from_sources import Sample
 from analysis.study.person_data import PersonData
 
 _PARTICIPANT_MEANINGS = {

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from analysis.formatting import paragraph
-from analysis.importers.sessions.answer_columns import AnswerColumn
 from analysis.importers.sessions.answers import (
+    AnswerColumn,
     answers_by_person,
     describe_answers,
     group_of,

@@ -16,13 +16,13 @@ from analysis.export.dataset import (
     unit_of,
 )
 from analysis.export.shared_record import SharedRecords
-from analysis.importers.sessions.exports import (
+from analysis.importers.sessions.loading import (
     BIDS_SUFFIX,
     PSYCH_DS_SUFFIX,
     RECORD_KEY,
+    Session,
     record_path,
 )
-from analysis.importers.sessions.loading import Session
 from analysis.methods.apparatus import equipment_used, input_words, marker_words
 from experiment.run.screens import opening_story
 from experiment.session.equipment import LabEquipment, MarkerCodes

@@ -203,8 +203,7 @@ def _recorded_programs(sessions: Sequence[Session]) -> str:
     versions = [
         dict(equipment.versions) for session in sessions for equipment in equipment_used(session)
     ]
-    records = (record for session in sessions for record in session.records)
-    if not any(record.phase == "staircase" for record in records):
+    if not any("staircase" in session.records.column("phase") for session in sessions):
         for sitting in versions:
             sitting.pop("questplus", None)
     systems = sorted({sitting["system"] for sitting in versions if sitting.get("system")})

@@ -160,7 +160,7 @@ def _course(session: Session) -> Iterator[str]:
         elif event.kind == "paused" and event.details["during"] == "trial":
             restarted += 1
     sittings = {event.sitting for event in session.events}
-    sittings |= {record.sitting for record in session.records}
+    sittings |= set(session.records.column("sitting"))
     if len(sittings) > 1:
         yield f"the session was resumed, and took {len(sittings)} sittings"
     if not session.is_finished:
@@ -202,14 +202,15 @@ def _changes(session: Session) -> Iterator[str]:
 
 def _losses(session: Session) -> Iterator[str]:
     """Yield a clause for each way in which trials, or their markers, were spoilt or lost."""
-    if with_gaps := [record for record in session.records if record.underruns]:
+    if any(session.records.column("underruns")):
+        with_gaps = [record for record in session.records if record.underruns]
         scored = sum(record.phase == "main" for record in with_gaps)
         yield (
             f"the sound had a gap on {count(len(with_gaps), 'trial')} "
             f"({scored} scored, and left out)"
         )
-    if steering := sum(map(session.manifest.steers_staircase, with_gaps)):
-        yield f"{steering} of those counted toward the staircase's threshold"
+        if steering := sum(map(session.manifest.steers_staircase, with_gaps)):
+            yield f"{steering} of those counted toward the staircase's threshold"
     for device, trials in session.device_faults.items():
         yield f"the {device} was away on {count(trials, 'trial')}"
     if any(event.kind == "torn_row_set_aside" for event in session.events):

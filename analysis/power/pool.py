@@ -17,13 +17,12 @@ from analysis.power.design import GROUP, PlannedTest
 from analysis.power.estimates import People, estimate_people, p_alone
 from analysis.power.pending import effect_p
 from analysis.power.plan import MAX_PARTICIPANTS, Plan, trials_per_condition, trials_per_person
-from analysis.sources import Progress, no_progress
 from analysis.study.sensitivity import ALPHA
 from experiment.protocol.model import Protocol
 from experiment.simulation.batches import VisitCounts, simulate_visit
 from experiment.simulation.habits import Habits
 from experiment.simulation.listeners import Floats, Population
-from experiment.workers import process_pool
+from experiment.workers import Progress, no_progress, process_pool
 
 _TRIALS_PER_BATCH, _PEOPLE_PER_BATCH = 100_000, 1000
 _BATCHES_PER_WORKER = 15  # With fewer, starting a process costs more than it saves.

@@ -11,11 +11,11 @@ import pandas as pd
 from analysis.power.design import Design, PlannedTest
 from analysis.power.plan import MAX_PARTICIPANTS, Hypothesis, Plan, trials_per_condition
 from analysis.power.pool import Pool, simulate_pools
-from analysis.sources import Progress, no_progress
 from analysis.stats import batch, proportion
 from analysis.stats.result import Z_95
 from analysis.study.group import FEW_OBSERVERS
 from experiment.errors import TwigsnapError
+from experiment.workers import Progress, no_progress
 
 Row = dict[str, Any]
 _SIZE_COLUMNS = ["trials", "two_interval_trials", "participants"]

@@ -261,7 +261,9 @@ def test_a_pilot_recovers_its_listeners(study):
         # Its rule keeps only the listeners who did best, and the estimate describes those.
         assert estimates.pop("internal_noise_db") < 4.5
     elif study.design.roc_part:
-        assert estimates.pop("internal_noise_db") == pytest.approx(4.5, abs=1)
+        # Of several visits only the first counts, and it has fewer trials to go by.
+        tolerance = 1.5 if study.protocol.visits else 1
+        assert estimates.pop("internal_noise_db") == pytest.approx(4.5, abs=tolerance)
     else:
         # The lapses of these listeners lower d' by a tenth, as 0.8 dB more noise would.
         assert estimates.pop("internal_noise_db") == pytest.approx(5.3, abs=1)
@@ -273,7 +275,7 @@ def test_a_pilot_recovers_its_listeners(study):
         assert estimates.pop("shift_fraction") == pytest.approx(0.7, abs=0.2)
     if study.design.roc_part:
         assert estimates.pop("lapse_rate") < 0.16
-    assert estimates.pop("variation") < 1.5
+        assert estimates.pop("variation") < 1
     assert not estimates
     assert pilot.simulated
     sessions = PEOPLE * max(1, len(study.protocol.visits))
