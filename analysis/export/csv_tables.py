@@ -7,9 +7,9 @@ import pandas as pd
 
 from analysis.importers.sessions.answers import describe_answers
 from analysis.io.writing import statistics_table_bytes, unused_name
-from analysis.study.as_trials import TRIAL_MEANINGS, participant_names, scored_trials
 from analysis.study.from_sources import Sample
 from analysis.study.person_data import PersonData
+from analysis.study.trial_table import TRIAL_MEANINGS, participant_names, scored_trials
 
 _PARTICIPANT_MEANINGS = {
     "participant": "As in trials.csv. Where one has two rows, join on sessions too.",

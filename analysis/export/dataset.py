@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -221,7 +220,3 @@ def table_text(rows: Iterable[Iterable[object]], delimiter: str, missing: str) -
         (missing if cell is None else cell for cell in row) for row in rows
     )
     return text.getvalue()
-
-
-def json_text(value: object) -> str:
-    return json.dumps(value, indent=1, ensure_ascii=False) + "\n"

@@ -1,6 +1,7 @@
 """A dataset's files, laid out as BIDS or as Psych-DS asks."""
 
 from collections.abc import Iterable
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,6 @@ from typing import Any
 from analysis.export.dataset import (
     LEVELS,
     Dataset,
-    json_text,
     people_table,
     table_text,
     task_sentences,
@@ -24,11 +24,14 @@ from analysis.importers.sessions.loading import (
     record_path,
 )
 from analysis.methods.apparatus import equipment_used, input_words, marker_words
+from analysis.topics.results_json import json_text
 from experiment.run.screens import opening_story
 from experiment.session.equipment import LabEquipment, MarkerCodes
 
 _BIDS_VERSION = "1.10.0"
 _ONE_SOUND_TASK = "Auditory signal detection: did the signal source sound?"
+# People read and edit these files, in any language.
+_json = partial(json_text, ascii_only=False)
 _SESSION_COLUMNS = {
     "visit": "The protocol's name for this session.",
     "practice": "Whether the protocol leaves this visit out of the results.",
@@ -46,10 +49,10 @@ def bids_files(dataset: Dataset, root: Path) -> dict[Path, str]:
     }
     people = people_table(dataset)
     files = {
-        root / "dataset_description.json": json_text(description),
+        root / "dataset_description.json": _json(description),
         root / "README": f"{dataset.name}\n\n{dataset.description}\n",
         root / "participants.tsv": _tsv(people.rows),
-        root / "participants.json": json_text(people.columns),
+        root / "participants.json": _json(people.columns),
     }
     columns = {
         name: _describe_column(name, meaning) for name, meaning in dataset.meanings().items()
@@ -60,7 +63,7 @@ def bids_files(dataset: Dataset, root: Path) -> dict[Path, str]:
         subject, visit = f"sub-{dataset.labels[stored.participant]}", f"ses-{stored.session:02d}"
         log = root / subject / visit / "beh" / f"{subject}_{visit}{BIDS_SUFFIX}"
         files[log] = _tsv(trial_rows(session))
-        files[record_path(log)] = json_text(
+        files[record_path(log)] = _json(
             {
                 "TaskName": "twigsnap",
                 "TaskDescription": task_sentences([session]) or _ONE_SOUND_TASK,
@@ -113,7 +116,7 @@ def _session_lists(dataset: Dataset, root: Path) -> dict[Path, str]:
         path = root / subject / f"{subject}_sessions.tsv"
         files[path] = _tsv([("session_id", *_SESSION_COLUMNS), *sessions])
         about = {name: {"Description": meaning} for name, meaning in _SESSION_COLUMNS.items()}
-        files[path.with_suffix(".json")] = json_text(about)
+        files[path.with_suffix(".json")] = _json(about)
     return files
 
 
@@ -140,17 +143,17 @@ def psych_ds_files(dataset: Dataset, root: Path) -> dict[Path, str]:
         ],
     }
     files = {
-        root / "dataset_description.json": json_text(description),
+        root / "dataset_description.json": _json(description),
         root / "README.md": f"{dataset.description}\n",
     }
     if len((people := people_table(dataset)).columns) > 1:
         files[root / "materials" / "participants.csv"] = table_text(people.rows, ",", "")
-        files[root / "materials" / "participants.json"] = json_text(people.columns)
+        files[root / "materials" / "participants.json"] = _json(people.columns)
     records = SharedRecords(dataset.sessions)
     for session in dataset.sessions:
         stored = session.manifest
         keywords = f"subject-{dataset.labels[stored.participant]}_session-{stored.session:02d}"
         log = root / "data" / f"{keywords}{PSYCH_DS_SUFFIX}"
         files[log] = table_text(trial_rows(session), ",", "")
-        files[record_path(log)] = json_text({RECORD_KEY: records.of(session)})
+        files[record_path(log)] = _json({RECORD_KEY: records.of(session)})
     return files

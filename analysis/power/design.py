@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from analysis.formatting import MEASURES
 from analysis.importers.sessions.presentations import presentations
 from analysis.importers.tidy import Presentation
-from analysis.study.crossing import CONDITION, crossed
+from analysis.study.layouts import CONDITION, crossed
 from analysis.study.roc import is_fitted_on_ratings
 from experiment.protocol.conditions import Condition
 from experiment.protocol.model import Protocol

@@ -13,8 +13,8 @@ from analysis.stats.factorial import wald_test
 from analysis.stats.likelihoods import Ratings
 from analysis.stats.newton import EQUAL_VARIANCE_ANGLE
 from analysis.study.condition_tests import block_anova
-from analysis.study.crossing import CONDITION
 from analysis.study.exclusions import breaks_answer_rules
+from analysis.study.layouts import CONDITION
 from analysis.study.trials import Counts, d_primes
 from experiment.simulation.batches import BlockCounts, VisitCounts
 from experiment.simulation.listeners import Floats
@@ -47,7 +47,7 @@ class People(NamedTuple):
         return cls._make(map(np.concatenate, zip(*batches, strict=True)))
 
     def take(self, index: NDArray[np.intp] | NDArray[np.bool_]) -> Self:
-        return self._make(column[index] for column in self)
+        return type(self)._make(column[index] for column in self)
 
 
 def estimate_people(design: Design, sessions: Sequence[VisitCounts]) -> People:
@@ -71,7 +71,7 @@ def estimate_people(design: Design, sessions: Sequence[VisitCounts]) -> People:
     with_roc = np.unique(visit_of_cell[design.roc_part]).tolist()
     thresholds_db = np.transpose([session.thresholds_db for session in sessions])
     return People(
-        excluded=is_out.any(-1),
+        excluded=np.asarray(is_out.any(-1)),
         c=rates.c,
         c_se=rates.d_prime_se / 2,
         d_prime=by_rule.d_prime,
@@ -135,7 +135,7 @@ def _areas(
         fits = batch.fit_roc(*outcomes[..., design.roc_part])
         return fits.auc, fits.auc_se, fits.auc
     (place,) = design.roc_part
-    is_kept = outcomes[..., place].any(0)
+    is_kept = np.asarray(outcomes[..., place].any(0))
     ratings = _rating_counts(blocks[place], shown.rating_steps) * is_kept[:, None]
     fits = batch.fit_rating_roc(*ratings)
     if design.no_area_reason or not shown.has_unequal_spreads:

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from analysis.power.design import GROUP, PlannedTest
 from analysis.power.estimates import People, estimate_people, p_alone
-from analysis.power.pending import effect_p
 from analysis.power.plan import MAX_PARTICIPANTS, Plan, trials_per_condition, trials_per_person
+from analysis.study.group_tests import effect_p
 from analysis.study.sensitivity import ALPHA
 from experiment.protocol.model import Protocol
 from experiment.simulation.batches import VisitCounts, simulate_visit
@@ -88,7 +88,7 @@ def planned_p(values: Floats, test: PlannedTest) -> Floats:
     """
     studies, groups = values.shape[:2]
     between = {GROUP: groups} if groups > 1 else {}
-    is_whole = ~np.isnan(values).any(-1)
+    is_whole = np.asarray(~np.isnan(values).any(-1))
     p = np.full(studies, np.nan)
     # Studies that are left with groups of the same sizes can be tested together.
     sizes, pattern = np.unique(is_whole.sum(-1), axis=0, return_inverse=True)

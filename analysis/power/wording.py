@@ -7,8 +7,8 @@ import pandas as pd
 from analysis.formatting import MISSING, compact, fixed, percent, quoted
 from analysis.power.design import Design, PlannedTest
 from analysis.power.plan import MAX_PARTICIPANTS, Hypothesis, Plan, has_several_betas
-from analysis.study.crossing import CONDITION
 from analysis.study.group import FEW_OBSERVERS
+from analysis.study.layouts import CONDITION
 from experiment.errors import Message
 from experiment.simulation.answers import heeds_criterion
 from experiment.simulation.listeners import Listener, hearing_of
