@@ -27,9 +27,9 @@ def sat(data, name, protocol, given=None, **enrolled):
     """Return a person's session, in which these were the answers."""
     folder = disguise_as_real(add(data, name, protocol, **enrolled))
     events = [json.loads(line) for line in folder.events.read_text().splitlines()]
-    for details in (each["details"] for each in events if each["kind"] == "answer"):
+    for details in (event["details"] for event in events if event["kind"] == "answer"):
         details["value"] = (given or {}).get(details["name"], details["value"])
-    folder.events.write_text("".join(json.dumps(each) + "\n" for each in events))
+    folder.events.write_text("".join(json.dumps(event) + "\n" for event in events))
     return folder
 
 
@@ -40,9 +40,9 @@ def sample_of(*paths, pool=False):
 def answers(source, pool=False):
     """Return each ID's answers, which are the same beside each of its sessions."""
     rows = sample_of(source, pool=pool).data.participants
-    found = {row.id: row.answers for row in rows}
-    assert all(row.answers == found[row.id] for row in rows)
-    return found
+    by_id = {row.id: row.answers for row in rows}
+    assert all(row.answers == by_id[row.id] for row in rows)
+    return by_id
 
 
 def warnings(*paths):

@@ -59,8 +59,8 @@ def test_another_question_of_the_same_name_has_its_own_columns(tmp_path, change,
         sat(data, name, asking(MOOD, OTHER), {"mood": 3, "rest": 2})
     expected = {"mood_v2": 1, "rest": 2, "total_v2": 6 if "reversed" in change else 3}
     for pool in (False, True):
-        found = answers(data, pool=pool)
-        assert (found["a"], found["b"]) == (expected, {"mood": 3, "rest": 2, "total": 5})
+        given = answers(data, pool=pool)
+        assert (given["a"], given["b"]) == (expected, {"mood": 3, "rest": 2, "total": 5})
     told = [warning for warning in sample_of(data).warnings if warning.kind == "question_differs"]
     assert told[0].facts == {"column": "mood_v2", "participants": ["a"], "aspects": [aspect]}
     assert "I feel tense." in told[0] or aspect != "wording"
@@ -89,7 +89,9 @@ def test_an_item_of_a_score_is_tested_alone_only_as_a_covariate(tmp_path):
         sat(tmp_path, f"b{number}", reworded, {"mood": number + 1, "rest": 1})
 
     def tested(**flags):
-        return {e["score"] for e in analyze(tmp_path, **flags).to_dict()["group"]["correlations"]}
+        return {
+            test["score"] for test in analyze(tmp_path, **flags).to_dict()["group"]["correlations"]
+        }
 
     assert tested() == {"total", "total_v2"}
     assert tested(covariate="mood_v2") == {"total", "total_v2", "mood_v2"}
@@ -111,4 +113,6 @@ def test_an_item_that_was_made_private_is_private_for_earlier_people_too(tmp_pat
     assert answers(data) == {"a": {"age": 20}, "b": {"age": 30}}
     assert warnings(data)["private_for_all"].facts == {"item": "weight"}
     assert all("weight" not in table for table in exported(data, tmp_path / "out").values())
-    assert not any("77.123" in e.read_text("utf-8") for e in (tmp_path / "out").rglob("*.json"))
+    assert not any(
+        "77.123" in file.read_text("utf-8") for file in (tmp_path / "out").rglob("*.json")
+    )

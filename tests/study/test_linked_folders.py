@@ -37,4 +37,4 @@ def test_another_booth_s_false_start_does_not_stop_an_export(tmp_path):
     add(tmp_path / "data/2", "007", seed=2)
     exported = export_data(tmp_path / "data", "bids", tmp_path / "bids")
     assert (exported.count, "1/sub-007" in exported.warnings[0]) == (1, True)
-    assert [each.manifest.seed for each in sample_of(tmp_path / "bids").sessions] == [2]
+    assert [session.manifest.seed for session in sample_of(tmp_path / "bids").sessions] == [2]

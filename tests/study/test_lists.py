@@ -33,7 +33,7 @@ def root(original, tmp_path, monkeypatch):
 
 def write(path, columns, delimiter="\t", ids=IDS):
     """Each column's cells are parted by spaces."""
-    cells = {name: each.split() for name, each in columns.items()}
+    cells = {name: text.split() for name, text in columns.items()}
     pd.DataFrame({"participant_id": ids, **cells}).to_csv(path, sep=delimiter, index=False)
 
 
@@ -43,7 +43,7 @@ def mentions(word):
 
 
 def column(name):
-    return [each.get(name) for each in answers("data").values()]
+    return [given.get(name) for given in answers("data").values()]
 
 
 def test_only_marked_and_listed_columns_leave_and_the_rest_are_named(root):
@@ -73,8 +73,8 @@ def test_only_marked_and_listed_columns_leave_and_the_rest_are_named(root):
 def test_a_covariate_is_used_and_tested_though_it_is_not_listed(root):
     write("participants.tsv", {"STAI": "30 45 41 60", "PLZ": "1 2 3 4"})
     results = analyze("data", covariate="stai").to_dict()
-    assert [each["answers"]["STAI"] for each in results["participants"]] == [30, 45, 41, 60]
-    assert {each["score"] for each in results["group"]["correlations"]} == {"age", "STAI"}
+    assert [person["answers"]["STAI"] for person in results["participants"]] == [30, 45, 41, 60]
+    assert {test["score"] for test in results["group"]["correlations"]} == {"age", "STAI"}
     assert column("STAI") == [None] * 4
     assert ("PLZ" in results["warnings"][0], "STAI" in results["warnings"][0]) == (True, False)
 

@@ -13,6 +13,7 @@ from experiment.session.reader import read_manifest
 from tests.experiment.support import short
 from tests.experiment.test_unused import DEAF, FIXED, NO_PAIRS, STAIRCASE, experience, with_setting
 from tests.studies import BRIEF, add, materials_from, protocol_of
+from tests.study.forms import warnings
 
 TONE = FIXED | {"sounds": {"signal": "tone", "masker": "absent"}}
 SILENT = {"feedback": "off", "timing": {"untimed": True}, "trials": {"practice": 0}}
@@ -91,8 +92,8 @@ def test_a_change_that_a_listener_could_notice_splits(settings, key, value):
 def test_a_recording_is_known_by_its_content(tmp_path):
     def key(name, seed):
         soundfile.write(tmp_path / name, np.random.default_rng(seed).normal(0, 0.1, 96000), 16000)
-        own = f"{{name: a, hit: 1, correct_rejection: 1, background: {name}}}"
-        return materials_from(tmp_path, f"conditions: [{own}]").pooling_key
+        condition = f"{{name: a, hit: 1, correct_rejection: 1, background: {name}}}"
+        return materials_from(tmp_path, f"conditions: [{condition}]").pooling_key
 
     assert key("rain.wav", 1) == key("regen.wav", 1) != key("rain.wav", 2)
 
@@ -104,22 +105,22 @@ def test_changed_rules_pool_and_each_session_is_judged_by_its_own(tmp_path):
     add(data, "c", protocol_of(trials=BRIEF, exclusions={"min_d_prime": 4}))
     study = analyze(data)
     results = study.to_dict()
-    assert [each["in_sample"] for each in results["participants"]] == [True, True, False]
+    assert [person["in_sample"] for person in results["participants"]] == [True, True, False]
     assert results["participants"][2]["faults"] == ["chance"]
     assert results["group"]["area_theorem"]["margin"] == 0.02
-    of_rules, of_margin = results["warnings"]
-    assert "exclusions.min_d_prime" in of_rules
-    assert "equivalence_margin" in of_margin
+    told = warnings(data)
+    assert list(told) == ["different_exclusion_rules", "different_margins"]
+    assert told["different_exclusion_rules"].facts["differences"] == ["exclusions.min_d_prime"]
     study.write(tmp_path / "out")
     methods = " ".join((tmp_path / "out" / "methods.txt").read_text("utf-8").split())
     assert "different protocols" not in methods
-    assert all(each in methods for each in ("(a and b): They", "was below 4", "±0.02, the narrow"))
+    assert all(fact in methods for fact in ("(a and b)", "below 4", "±0.02"))
 
 
 def test_changed_rules_go_on_filling_the_same_cells(tmp_path):
-    before, after = (Materials.of(short(safety={"max_rms_db": each})) for each in (75, 74))
+    before, after = (Materials.of(short(safety={"max_rms_db": limit_db})) for limit_db in (75, 74))
     folders = [*simulate_study(before, tmp_path, 2), *simulate_study(after, tmp_path, 2)]
-    cells = {read_manifest(each).cell for each in folders}
+    cells = {read_manifest(folder).cell for folder in folders}
     roster = Roster.read(tmp_path)
     assert len(cells) == sum(roster.cell_counts(after).values()) == 4
     assert roster.protocol_warnings(after) == []

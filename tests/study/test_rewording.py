@@ -56,8 +56,8 @@ def test_the_trials_pool_and_a_warning_and_the_methods_name_what_differs(tmp_pat
 def test_only_texts_that_are_shown_count(tmp_path, changes, differs):
     folders = new_session(tmp_path, short(), "a"), new_session(tmp_path, short(), "b")
     reworded(folders[1], **changes)
-    found = [each.names for each in rewordings([*map(load_session, folders)])]
-    assert found == ([list(changes)] if differs else [])
+    names = [rewording.names for rewording in rewordings([*map(load_session, folders)])]
+    assert names == ([list(changes)] if differs else [])
 
 
 def test_a_shown_text_that_an_older_session_lacks_is_no_difference(tmp_path):
@@ -70,15 +70,17 @@ def test_a_shown_text_that_an_older_session_lacks_is_no_difference(tmp_path):
 def test_every_stored_session_s_wording_can_be_compared():
     folders = find_sessions(Path(__file__).parents[1] / "stored")
     assert folders
-    assert all(shown_wording(read_manifest(each))["listen"] for each in folders)
+    assert all(shown_wording(read_manifest(folder))["listen"] for folder in folders)
 
 
 @pytest.mark.parametrize("name", ["default", "confidence", "ratings", "priors"])
 def test_the_texts_compared_are_those_that_a_sitting_shows(tmp_path, monkeypatch, name):
-    folder, said = new_session(tmp_path, short(**PRESETS[name] | {"trials": {}})), set()
+    folder, shown = new_session(tmp_path, short(**PRESETS[name] | {"trials": {}})), set()
     compared, say = shown_wording(read_manifest(folder)), Texts.__call__
-    monkeypatch.setattr(Texts, "__call__", lambda t, n, /, **v: said.add(n) or say(t, n, **v))
+    monkeypatch.setattr(
+        Texts, "__call__", lambda t, key, /, **values: shown.add(key) or say(t, key, **values)
+    )
     sit(folder)
-    assert said <= compared.keys()
-    unsaid = {each for each in compared.keys() - said if not each.startswith("conditions.")}
+    assert shown <= compared.keys()
+    unsaid = {key for key in compared.keys() - shown if not key.startswith("conditions.")}
     assert unsaid <= {"consent", "too_slow", "wrong"}

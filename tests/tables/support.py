@@ -57,18 +57,25 @@ def outcomes_of(table):
     """Return each person's hits, misses, FAs and CRs, counted apart from the product."""
     cells = [(1, 1), (1, 0), (0, 1), (0, 0)]
     return [
-        [int(((own["stimulus"] == s) & (own["response"] == r)).sum()) for s, r in cells]
-        for _, own in table.groupby("participant")
+        [
+            int(((trials["stimulus"] == stimulus) & (trials["response"] == response)).sum())
+            for stimulus, response in cells
+        ]
+        for _, trials in table.groupby("participant")
     ]
 
 
 def counts(results):
     keys = ("hits", "misses", "false_alarms", "correct_rejections")
-    return [[e[key] for key in keys] for own in results["participants"] for e in own["conditions"]]
+    return [
+        [condition[key] for key in keys]
+        for person in results["participants"]
+        for condition in person["conditions"]
+    ]
 
 
 def areas(results):
-    return [round(each["roc"]["auc_empirical"], 4) for each in results["participants"]]
+    return [round(person["roc"]["auc_empirical"], 4) for person in results["participants"]]
 
 
 def analysed(path, out, *flags):

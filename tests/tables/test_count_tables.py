@@ -130,8 +130,8 @@ SHORT_NAMES = FILES / "counts-short-names.csv"
 
 def test_short_names():
     study = analyze(SHORT_NAMES, participant="sub", condition="task", within="place")
-    found = study.to_frame("conditions").groupby("condition")["d_prime"].mean()
-    assert found[["tone", "light"]].tolist() == pytest.approx([0.622, 1.575], abs=0.001)
+    means = study.to_frame("conditions").groupby("condition")["d_prime"].mean()
+    assert means[["tone", "light"]].tolist() == pytest.approx([0.622, 1.575], abs=0.001)
     flags = Columns(participant="sub", condition="task", ignore="place")
     sums = pd.read_csv(SHORT_NAMES).groupby("task")[["ht", "ms", "fa", "cr"]].sum()
     assert by_condition(read_table(SHORT_NAMES, flags).trials) == sums.T.to_dict("list")
@@ -158,7 +158,7 @@ def test_counts_beside_a_stimulus_and_a_level_are_not_scores(read):
 
 def test_running_totals_beside_trials_are_not_counts():
     table = simulated()[["participant", "stimulus", "response"]]
-    hits, alarms = ((table["response"] * (table["stimulus"] == e)).cumsum() for e in (1, 0))
+    hits, alarms = ((table["response"] * (table["stimulus"] == side)).cumsum() for side in (1, 0))
     table = table.assign(hits=hits, fa=alarms, ms=300 + table.index * 37 % 500)
     assert len(read_table(table).trials) == 180
 

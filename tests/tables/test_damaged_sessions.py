@@ -138,7 +138,9 @@ def test_a_log_sorted_whole_is_read_but_not_resumed(copy_of, name):
     before = load_session(folder)
     assert check_to_resume(folder) == before.caveats == ()
     # With every number as a decimal, the rating keys too.
-    sheet = pd.read_csv(folder.trials).apply(lambda e: e * 1.0 if e.dtype == int else e)
+    sheet = pd.read_csv(folder.trials).apply(
+        lambda cells: cells * 1.0 if cells.dtype == int else cells
+    )
     save(folder, sheet.sort_values("rt_s").assign(participant="007"))
     assert load_session(folder).records == before.records
     with refused("damaged_session", cause="row_out_of_order", may_be_resaved=True):
@@ -241,7 +243,7 @@ def test_a_log_that_release_1_resumed_after_it_was_cut(folder):
     sit(folder, behaviour="one_key")
     folder.events.write_bytes(earlier + folder.events.read_bytes().removeprefix(kept))
     session = load_session(folder)
-    first, second = (e.details["score"] for e in session.events if e.kind == "finished")
+    first, second = (event.details["score"] for event in session.events if event.kind == "finished")
     assert first != second == session.points
 
 
@@ -312,7 +314,9 @@ def test_an_event_that_has_lost_a_detail(folder, detail):
 
 def draw_otherwise(monkeypatch, version):
     monkeypatch.setattr(np, "__version__", version)
-    monkeypatch.setattr(np.random, "default_rng", lambda s: np.random.Generator(np.random.SFC64(s)))
+    monkeypatch.setattr(
+        np.random, "default_rng", lambda seed: np.random.Generator(np.random.SFC64(seed))
+    )
 
 
 @pytest.mark.parametrize("name", ["default", "detection"])

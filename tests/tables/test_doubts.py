@@ -68,8 +68,8 @@ def test_accuracy_taken_for_the_answer_stops():
 
 def test_one_listener_at_chance_does_not_stop_a_folder(tmp_path):
     lax = simulated(1, 200, d_prime=0.1, criterion=-0.8).assign(participant=1)
-    for name, own in pd.concat([lax, simulated(trials=200)])[ANSWERS].groupby("participant"):
-        own.to_csv(tmp_path / f"{name}.csv", index=False)
+    for name, rows in pd.concat([lax, simulated(trials=200)])[ANSWERS].groupby("participant"):
+        rows.to_csv(tmp_path / f"{name}.csv", index=False)
     assert len(read_tables(sorted(tmp_path.iterdir())).participants) == 4
 
 
@@ -91,8 +91,8 @@ def test_a_tally_with_levels_and_confidence_counts_every_trial():
     table["level"] = np.arange(400) % 3
     tally = table.groupby(list(table)).size().reset_index(name="k")
     counted, listed = (
-        analyze(each, confidence="confidence", **flags).to_dict()["participants"]
-        for each, flags in ((tally, {"count": "k"}), (table, {}))
+        analyze(source, confidence="confidence", **flags).to_dict()["participants"]
+        for source, flags in ((tally, {"count": "k"}), (table, {}))
     )
     assert counted == listed
 
@@ -153,8 +153,8 @@ def test_a_tally_of_scores_or_of_merged_stimuli():
     )
     assert asked_for(scores) == ("count",)
     # Of 15 x 14 pairs, the signal wins 5 x 9 + 8 x 13, and ties 9 + 20 + 16.
-    found = analyze(scores, count="k").to_dict()["participants"][0]["roc"]["auc_empirical"]
-    assert found == pytest.approx((149 + 45 / 2) / 210)
+    auc = analyze(scores, count="k").to_dict()["participants"][0]["roc"]["auc_empirical"]
+    assert auc == pytest.approx((149 + 45 / 2) / 210)
     kinds = np.repeat(["old", "related", "new", "Total"], 2)
     merged = pd.DataFrame(
         {"stimulus": kinds, "response": [1, 0] * 4, "k": [8, 2, 4, 6, 1, 9, 13, 17]}

@@ -80,7 +80,7 @@ def test_what_is_not_one_clean_table(name, kind, facts):
 
 def test_a_flag_takes_an_spss_code_or_its_label():
     by_code, by_label = (
-        listed(SAVED / "labelled.sav", where=(f"rating!={e}",)) for e in (4, "Sure old")
+        listed(SAVED / "labelled.sav", where=(f"rating!={value}",)) for value in (4, "Sure old")
     )
     assert by_code == by_label == MEANT[1:]
 

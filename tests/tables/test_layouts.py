@@ -52,7 +52,7 @@ def test_the_signal_may_be_part_of_a_sound_file_s_name(tmp_path):
     table.to_csv(tmp_path / "t.csv", index=False)
     assert counts(filled_in(refusal(tmp_path / "t.csv", tmp_path / "out"), "*tone*", "*")) == RIGHT
     for flags in ({"signal": "*beep*", "noise": "*"}, {"signal": "*", "noise": "*hiss*"}):
-        with refused("class_unmatched"):
+        with refused("value_unmatched"):
             analyze(table, **flags)
 
 
@@ -91,7 +91,7 @@ def test_several_conditions_on_a_row(tmp_path, header):
     )
     results = analyze(tmp_path / "t.csv").to_dict()
     assert counts(results) == [[9, 1, 4, 6], [5, 5, 1, 9], [8, 2, 3, 7]]
-    assert [each["name"] for each in results["group"]["conditions"]] == ["lax", "strict"]
+    assert [condition["name"] for condition in results["group"]["conditions"]] == ["lax", "strict"]
     assert len(results["unused_columns"]) == 8
 
 
@@ -107,13 +107,15 @@ def test_totals():
 def test_the_counts_of_a_meta_d_toolbox():
     noise, signal = [50, 30, 20, 10, 6, 2], [3, 7, 12, 22, 31, 44]
     wide = {
-        f"nR_S{n}_{at}": [k] for n, own in ((1, noise), (2, signal)) for at, k in enumerate(own, 1)
+        f"nR_S{side}_{at}": [count]
+        for side, steps in ((1, noise), (2, signal))
+        for at, count in enumerate(steps, 1)
     }
     for table in (wide, {"nR_S1": noise, "nR_S2": signal}):
         results = analyze(pd.DataFrame(table)).to_dict()
         assert counts(results) == [[97, 22, 18, 100]]
-        found = results["participants"][0]["metacognition"]["meta_d_prime"]
-        assert found == pytest.approx(fit_meta_d(noise, signal).meta_d_prime)
+        meta_d = results["participants"][0]["metacognition"]["meta_d_prime"]
+        assert meta_d == pytest.approx(fit_meta_d(noise, signal).meta_d_prime)
 
 
 @pytest.mark.parametrize("highest", [1, 6])
@@ -132,8 +134,8 @@ def test_a_wide_table_that_lacks_a_rating_is_refused():
 
 def test_pooled_counts_are_summed():
     table = pd.DataFrame({"subject": ["a", "b"], "hit": 2, "miss": 1, "fa": [0, 1], "cr": [3, 2]})
-    for each in (table, table.drop(columns="subject")):
-        assert counted(each, pool_people=True) == [[4, 2, 1, 5]]
+    for source in (table, table.drop(columns="subject")):
+        assert counted(source, pool_people=True) == [[4, 2, 1, 5]]
 
 
 def test_a_word_that_the_scale_lacks_is_refused():
@@ -162,10 +164,10 @@ def test_the_confidence_database_needs_no_flag(scale):
     results = analyze(database(Confidence=TABLE["confidence"] * scale)).to_dict()
     flagged = analyze(TABLE.drop(columns="rating"), confidence="confidence").to_dict()
     assert (counts(results), results["unused_columns"]) == (RIGHT, ["RT_conf"])
-    for own, other in zip(results["participants"], flagged["participants"], strict=True):
-        assert (own["roc"], own["metacognition"]) == (other["roc"], other["metacognition"])
-        assert own["reaction_times"]["median_s"] == 0.75
-    assert [each["group"] for each in results["participants"]] == ["1", "0", "1", "0"]
+    for person, other in zip(results["participants"], flagged["participants"], strict=True):
+        assert (person["roc"], person["metacognition"]) == (other["roc"], other["metacognition"])
+        assert person["reaction_times"]["median_s"] == 0.75
+    assert [person["group"] for person in results["participants"]] == ["1", "0", "1", "0"]
 
 
 def test_a_slider_of_confidence_is_cut_into_steps_for_each_person():
@@ -179,13 +181,15 @@ def test_a_slider_of_confidence_is_cut_into_steps_for_each_person():
 @pytest.fixture
 def bids(tmp_path):
     """Each person has two sessions of the task, and a run of another."""
-    for (person, half), own in ANSWERS.groupby(["participant", ANSWERS.index % 2 + 1]):
+    for (person, half), rows in ANSWERS.groupby(["participant", ANSWERS.index % 2 + 1]):
         folder = tmp_path / f"bids/sub-{person}/ses-{half}/func"
         folder.mkdir(parents=True)
         name = f"sub-{person}_ses-{half}_task-{{}}_run-1_events.tsv"
-        own.iloc[:, 1:].to_csv(folder / name.format("tone"), sep="\t", index=False)
+        rows.iloc[:, 1:].to_csv(folder / name.format("tone"), sep="\t", index=False)
         (folder / name.format("rest")).write_text("onset\tduration\n")
-    people = "".join(f"sub-{n}\t{'ab'[n % 2]}\t{n + 9}\n" for n in range(11, 15))
+    people = "".join(
+        f"sub-{number}\t{'ab'[number % 2]}\t{number + 9}\n" for number in range(11, 15)
+    )
     (tmp_path / "bids/participants.tsv").write_text(f"participant_id\tgroup\tage\n{people}")
     return tmp_path / "bids"
 
@@ -194,7 +198,7 @@ def test_a_bids_dataset(bids, tmp_path):
     assert refusal(bids, tmp_path / "out").error.facts["tasks"] == ["rest", "tone"]
     results = analyze(bids, where="task=tone").to_dict()
     assert counts(results) == RIGHT
-    people = [(each["id"], each["group"]) for each in results["participants"]]
+    people = [(person["id"], person["group"]) for person in results["participants"]]
     assert people == [("sub-11", "b"), ("sub-12", "a"), ("sub-13", "b"), ("sub-14", "a")]
     apart = analyze(bids, where="task=tone", within="session", covariate="age").to_dict()
     assert counts(apart)[:2] == [outcomes_of(ANSWERS[half::2])[0] for half in (0, 1)]
@@ -210,16 +214,16 @@ def test_a_bids_dataset(bids, tmp_path):
     ],
 )
 def test_runs_under_other_names_are_not_people(tmp_path, name, column):
-    for (person, half), own in ANSWERS.groupby(["participant", ANSWERS.index % 2]):
-        kept = own.iloc[:, 1:] if "run" in name else own.rename(columns={"participant": "subno"})
+    for (person, half), rows in ANSWERS.groupby(["participant", ANSWERS.index % 2]):
+        kept = rows.iloc[:, 1:] if "run" in name else rows.rename(columns={"participant": "subno"})
         kept.to_csv(tmp_path / name.format(person, half), index=False)
     assert counts(filled_in(refusal(tmp_path, tmp_path / "out"), column)) == RIGHT
 
 
 def test_the_class_may_be_in_the_name_of_the_table(tmp_path):
-    for (person, is_signal), own in ANSWERS.groupby(["participant", "stimulus"]):
+    for (person, is_signal), rows in ANSWERS.groupby(["participant", "stimulus"]):
         name = f"{person}_{'tones' if is_signal else 'hiss'}.csv"
-        own[["participant", "response"]].to_csv(tmp_path / name, index=False)
+        rows[["participant", "response"]].to_csv(tmp_path / name, index=False)
     flags = "--stimulus", "file", "--signal", "*tones", "--noise", "*"
     assert counts(analysed(tmp_path, tmp_path / "out", *flags)) == RIGHT
 
@@ -265,7 +269,7 @@ def test_gorilla_s_answer_is_not_taken_for_the_response():
 
 def test_the_database_s_code_for_a_timeout_is_no_rating():
     table = pd.concat([database(), database()[:30].assign(Response=0)])
-    with refused("many_answers", values=["2", "1", "0"]):
+    with refused("many_answers", values=["1", "2", "0"]):
         analyze(table)
     assert counted(table, where="Response!=0") == RIGHT
 

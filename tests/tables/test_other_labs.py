@@ -92,7 +92,7 @@ def test_the_printed_command_runs_only_once_it_is_filled_in(
 
 def test_a_refusal_shows_each_column_s_values(tmp_path):
     message = refusal(FILES / "guess-swaps-roles.csv", tmp_path)
-    assert re.search(r"stimCol +'-4', '-1', '1', '4'\n +respCol +'-1', '1'\n", message)
+    assert re.search(r"stimCol +'-4', '-1', '1', '4'\n +respCol +'-1', '1'\s", message)
     assert message.error.facts["column_values"]["respCol"] == "'-1', '1'"
     assert "Col" not in " ".join(printed_command(message)[2:])
 

@@ -108,7 +108,7 @@ def test_a_cell_that_is_not_allowed_is_refused_with_its_line(resaved):
 
 
 def changed(column, change):
-    return lambda text: sheet(text).assign(**{column: lambda s: change(s[column])}).to_csv()
+    return lambda text: sheet(text).assign(**{column: lambda log: change(log[column])}).to_csv()
 
 
 @pytest.mark.parametrize(

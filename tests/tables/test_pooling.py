@@ -24,7 +24,7 @@ def test_files_with_two_base_rates(tmp_path):
     assert (message.error.kind, message.error.facts["values"]) == ("bias_pooled", ["20", "80"])
     assert offered(message.error) == [{"ignore": "signal_probability"}]
     conditions = filled_in(message, "signal_probability")["group"]["conditions"]
-    means = [e[measure]["mean"] for measure in ("d_prime", "c") for e in conditions]
+    means = [condition[measure]["mean"] for measure in ("d_prime", "c") for condition in conditions]
     assert means == pytest.approx([1.152, 1.095, 0.556, -0.609], abs=0.001)
     paths = sorted((FILES / "base-rate-files").iterdir())
     assert len(read_tables(paths, Columns(ignore="signal_probability")).participants) == 3
@@ -61,12 +61,12 @@ def test_counterbalanced_blocks_with_only_a_number():
 
 @pytest.mark.parametrize("as_counts", [False, True])
 def test_only_the_files_names_tell_the_base_rates_apart(tmp_path, as_counts):
-    for half, own in with_bias().groupby("v1"):
-        own = own[ANSWERS]
+    for half, rows in with_bias().groupby("v1"):
+        rows = rows[ANSWERS]
         if as_counts:
-            cells = pd.crosstab(own["participant"], 2 * own["stimulus"] + own["response"])
-            own = cells.set_axis(["cr", "fa", "miss", "hit"], axis=1).reset_index()
-        own.to_csv(tmp_path / f"study_{half}.csv", index=False)
+            cells = pd.crosstab(rows["participant"], 2 * rows["stimulus"] + rows["response"])
+            rows = cells.set_axis(["cr", "fa", "miss", "hit"], axis=1).reset_index()
+        rows.to_csv(tmp_path / f"study_{half}.csv", index=False)
     with refused("bias_pooled", column="file_2"):
         analyze(tmp_path)
     read = read_tables(sorted(tmp_path.iterdir()), Columns(condition="file_2"))
@@ -84,7 +84,7 @@ def test_a_base_rate_between_people():
 @pytest.mark.parametrize("criterion", [-0.6, 0, 0.6])
 def test_what_follows_from_a_trial_or_changes_nothing_is_no_doubt(criterion):
     rng, table = np.random.default_rng(0), simulated(6, 400, criterion=criterion)
-    stimulus, response, correct = (table[e] for e in ("stimulus", "response", "correct"))
+    stimulus, response, correct = (table[name] for name in ("stimulus", "response", "correct"))
     is_hard = rng.random(len(table)) < 0.5
     others = {
         "v1": correct,
@@ -159,7 +159,7 @@ def test_files_that_may_be_one_person_s(tmp_path, names):
         simulated(1, seed=seed)[ANSWERS[1:]].to_csv(tmp_path / f"{name}.csv", index=False)
     assert asked_for(tmp_path) == ("participant",)
     apart = read_tables(sorted(tmp_path.iterdir()), Columns(participant="file"))
-    assert [each.id for each in apart.participants] == names
+    assert [person.id for person in apart.participants] == names
 
 
 def test_a_folder_s_other_files_stop_it_only_if_they_may_be_data(tmp_path):
@@ -179,7 +179,7 @@ def test_a_folder_s_other_files_stop_it_only_if_they_may_be_data(tmp_path):
 
 def test_one_person_s_matlab_structs_are_not_pooled(tmp_path):
     halves = {"main": simulated(1), "warm": simulated(1, seed=1)}
-    saved = {name: own[ANSWERS].to_dict("list") for name, own in halves.items()}
+    saved = {name: rows[ANSWERS].to_dict("list") for name, rows in halves.items()}
     savemat(tmp_path / "t.mat", saved | {"screen": [[1, 2], [3, 4]]})
     assert asked_for(tmp_path / "t.mat") == ("within",)
     read = read_table(tmp_path / "t.mat", Columns(where="struct=main"))
@@ -188,7 +188,7 @@ def test_one_person_s_matlab_structs_are_not_pooled(tmp_path):
 
 
 def test_a_folder_of_gzipped_tables_counts_an_unpacked_one_once(tmp_path):
-    for name, own in simulated()[ANSWERS].groupby("participant"):
-        own[ANSWERS[1:]].to_csv(tmp_path / f"p{name}.csv.gz", index=False)
-    own[ANSWERS[1:]].to_csv(tmp_path / f"p{name}.csv", index=False)
+    for name, rows in simulated()[ANSWERS].groupby("participant"):
+        rows[ANSWERS[1:]].to_csv(tmp_path / f"p{name}.csv.gz", index=False)
+    rows[ANSWERS[1:]].to_csv(tmp_path / f"p{name}.csv", index=False)
     assert analyze(tmp_path).to_frame()["id"].tolist() == ["p11", "p12", "p13"]

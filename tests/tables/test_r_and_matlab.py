@@ -23,11 +23,13 @@ def cells(path, sheet=None, **flags):
 
 def columns(table):
     """Return each column as one text, with _ for an empty cell."""
-    return {name: " ".join(e or "_" for e in own) for name, own in table.frame.items()}
+    return {name: " ".join(cell or "_" for cell in values) for name, values in table.frame.items()}
 
 
 def struct_array(*structs):
-    return np.array([tuple(e.values()) for e in structs], [(key, object) for key in structs[0]])
+    return np.array(
+        [tuple(struct.values()) for struct in structs], [(key, object) for key in structs[0]]
+    )
 
 
 def cell_array(*values):

@@ -31,7 +31,7 @@ def test_ratings_appear_as_the_file_has_them(tmp_path, names, needs_scale):
     study = analyze(table, scale=names if needs_scale else ())
     (shown,) = rating_tables(study._results.people)
     signals = ratings[table["stimulus"] == 1].value_counts()
-    assert [row[:2] for row in shown.rows] == [[str(e), str(signals[e])] for e in names]
+    assert [row[:2] for row in shown.rows] == [[str(name), str(signals[name])] for name in names]
     assert study.to_dict()["participants"][0]["rating_names"] == list(map(str, names))
     written = study.to_frame("trials")
     assert written["rating"].tolist() == ratings.tolist()
@@ -97,7 +97,11 @@ def test_spss_labels_are_kept_and_must_run_upward(tmp_path):
 def wide(pattern, steps, classes=("OLD", "NEW")):
     counts = dict(zip(classes, (SIGNAL, NOISE), strict=True))
     return pd.DataFrame(
-        {pattern.format(e, step): [counts[e][at]] for e in classes for at, step in enumerate(steps)}
+        {
+            pattern.format(side, step): [counts[side][at]]
+            for side in classes
+            for at, step in enumerate(steps)
+        }
     )
 
 
@@ -150,7 +154,9 @@ def test_such_steps_in_an_order_that_is_not_plain():
 def test_names_that_start_with_the_answer_are_refused(steps, classes):
     numbers = ["", "", "", "", "", ""] if "3" in steps else ["_3", "_2", "_1", "_1", "_2", "_3"]
     names = [
-        f"{step}_{e}{n}" for e in classes for step, n in zip(steps.split(), numbers, strict=True)
+        f"{step}_{side}{number}"
+        for side in classes
+        for step, number in zip(steps.split(), numbers, strict=True)
     ]
     with refused("steps_unclear"):
         read_table(pd.DataFrame([SIGNAL + NOISE], columns=names))

@@ -10,7 +10,10 @@ from tests.studies import refused
 
 
 def read(delimiter, cells, beside="x", **how):
-    rows = [("id", "value", "other"), *((f"p{n}", e, beside) for n, e in enumerate(cells.split()))]
+    rows = [
+        ("id", "value", "other"),
+        *((f"p{number}", value, beside) for number, value in enumerate(cells.split())),
+    ]
     text = "\n".join(delimiter.join(f'"{cell}"' for cell in row) for row in rows)
     table = parse_text_table(text.encode(), Path("t.csv"), expected=("id", "value"))
     return table.numbers("value", **how).tolist()

@@ -47,8 +47,8 @@ def listed(table):
 
 def outcomes(trials):
     """Hits, misses, false alarms and correct rejections."""
-    found = Counter(zip(trials["is_signal"], trials["said_yes"], strict=True))
-    return [found[signal, yes] for signal in (True, False) for yes in (True, False)]
+    tally = Counter(zip(trials["is_signal"], trials["said_yes"], strict=True))
+    return [tally[signal, yes] for signal in (True, False) for yes in (True, False)]
 
 
 SAVED = {

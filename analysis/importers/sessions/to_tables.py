@@ -79,17 +79,14 @@ def _trials(
     by_session = [
         _columns(session, row, scales[row]) for row, session in enumerate(sessions, first_row)
     ]
-    return tidy_frame(
-        **{
-            name: np.concatenate(
-                [
-                    np.broadcast_to(columns.get(name, None), len(session.records))  # type: ignore[arg-type]
-                    for columns, session in zip(by_session, sessions, strict=True)
-                ]
-            )
-            for name in dict.fromkeys(name for columns in by_session for name in columns)
-        }
-    )
+    lengths = [len(session.records) for session in sessions]
+
+    def joined(name: str) -> np.ndarray:
+        pieces = (np.asarray(columns.get(name)) for columns in by_session)
+        return np.concatenate([*map(np.broadcast_to, pieces, lengths)])
+
+    names = dict.fromkeys(name for columns in by_session for name in columns)
+    return tidy_frame(**{name: joined(name) for name in names})
 
 
 def _columns(session: Session, participant_row: int, scales: Mapping[int, str]) -> dict[str, Any]:
@@ -112,19 +109,15 @@ def _columns(session: Session, participant_row: int, scales: Mapping[int, str]) 
         factors["sounds"] = by_trial(
             [sounds.get(block.factors.get("condition", "")) for block in blocks]
         )
-    timed_out, phase, has_gap = (
-        outcome == "timeout",
-        logged("phase"),
-        logged("underruns", float) > 0,
-    )
+    timed_out, has_gap = outcome == "timeout", logged("underruns", float) > 0
+    phase, block_starts = logged("phase"), np.searchsorted(block_numbers, block_numbers)
     return {
         "participant_row": participant_row,
         "participant": np.array(session.manifest.participant, object),
         "session": session.manifest.session,
         "block": block_numbers,
         "trial": logged("trial", int),
-        "position": np.arange(1, len(block_numbers) + 1)
-        - np.searchsorted(block_numbers, block_numbers),
+        "position": np.arange(1, len(block_numbers) + 1) - block_starts,
         "phase": np.where(has_gap & (phase == "main"), SPOILT, phase),
         "task": by_trial([block.task for block in blocks]),
         "intervals": by_trial([TASKS[block.task].intervals for block in blocks]),

@@ -217,7 +217,7 @@ def _require_flags_used(trials: pd.DataFrame, flags: Columns) -> None:
     if flags.noise and trials["is_signal"].nunique() < 2:
         flag = "noise" if trials["is_signal"].all() else "signal"
         raise TwigsnapError(
-            "class_unmatched",
+            "value_unmatched",
             f"No trial is left for the {flag} to match. The signal is matched first.",
             offer("To match other values", flag),
             flag=flag,

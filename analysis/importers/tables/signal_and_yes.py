@@ -20,8 +20,9 @@ from analysis.importers.tables.vocabulary import (
     real_values,
 )
 from analysis.io.text_table import MISSING
-from experiment.errors import TwigsnapError
+from experiment.errors import Remedy, TwigsnapError
 
+_REPEATS = Remedy("command_line", "Repeat a flag for each of its values.")
 _INTERVAL = re.compile(r"first|second|1st|2nd|(first|second) interval|int(erval)?[ _]?[12]")
 _PERHAPS_INTERVALS = ({"1", "2"}, {"a", "b"}, {"left", "right"}, {"l", "r"})
 
@@ -111,7 +112,8 @@ def _many_values(reader: TableReader, column: str) -> FlagsNeededError:
         "many_stimuli",
         f"{reader.about(column)} has more than two values: {listed(values)}. A class may have "
         "several, and * stands for any text.",
-        ask_for("Say which are which, one by one,", *lacking),
+        ask_for("Say which are which", *lacking),
+        _REPEATS,
         column=column,
         count=len(values),
     )
@@ -153,7 +155,7 @@ def _by_patterns(
     for flag, matched in classes.items():
         if not matched and (others or not any(classes.values())):
             raise FlagsNeededError(
-                "class_unmatched",
+                "value_unmatched",
                 f"{reader.about(column)} has {listed(reader.values(column))}, and the {flag} "
                 "matches none of them.",
                 ask_for("Give other values", flag),
@@ -206,13 +208,15 @@ def read_answers(
     others = [value for value in real if value not in yes + no]
     if len(others) > (not yes) + (not no):
         remedies = [
-            ask_for("Name every value that means a yes or a no, one by one,", "yes", "no"),
+            ask_for("Name every value that means a yes or a no", "yes", "no"),
+            _REPEATS,
             offer("To leave other rows out", "where"),
         ]
         if yes and no:
             remedies = [
                 ask_for("Leave the other rows out", "where"),
-                offer("For each further value that means a yes or a no", "yes", "no"),
+                offer("For further values that mean a yes or a no", "yes", "no"),
+                _REPEATS,
             ]
         raise FlagsNeededError(
             "many_answers",
