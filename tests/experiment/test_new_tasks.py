@@ -8,7 +8,6 @@ import pytest
 
 from analysis import analyze
 from analysis.importers.sessions.loading import load_session
-from analysis.methods.text import methods_text
 from experiment.protocol.loading import load_materials
 from experiment.protocol.unused import unused_setting_warnings
 from experiment.rigs.base import EscapePressed, Stopped
@@ -27,6 +26,7 @@ from tests.experiment.support import (
     sit,
 )
 from tests.studies import disguise_as_real, refused, twigsnap
+from tests.study.support import methods_of
 
 STORED = Path(__file__).parents[1] / "stored"
 ONE_CONDITION = [{"name": "even", "hit": 1, "correct_rejection": 1}]
@@ -39,8 +39,8 @@ def _with_the_examples(monkeypatch):
         monkeypatch.setitem(TASKS, name, task)
 
 
-def methods_of(folder):
-    return dict(methods_text([load_session(disguise_as_real(folder))], []))
+def methods_for(folder):
+    return methods_of(analyze(disguise_as_real(folder).path))
 
 
 def test_three_answers_are_analysed_on_three_steps(tmp_path):
@@ -55,7 +55,7 @@ def test_three_answers_are_analysed_on_three_steps(tmp_path):
     assert fit["criteria"] == pytest.approx([0.51, 1.11], abs=0.2)
     assert fit["auc"] == pytest.approx(0.873, abs=0.04)
     assert not [warning for warning in fit["warnings"] if "unused" in warning.lower()]
-    assert "one of 3 answers with the 1, 2 and 3 keys" in methods_of(folder)["Trials and feedback"]
+    assert "one of 3 answers with the 1, 2 and 3 keys" in methods_for(folder)["Trials and feedback"]
     unused = unused_setting_warnings(short(task="yes_unsure_no", rating_points=5))
     assert [warning.facts["settings"] for warning in unused] == [["rating_points"]]
 
@@ -125,7 +125,7 @@ def test_the_methods_say_which_of_its_ratings_were_yes(tmp_path, monkeypatch):
     register(monkeypatch, with_answers(("no", 1), ("yes", 2), ("yes", 3)))
     folder = new_session(tmp_path, short(task="yes_unsure_no"))
     sit(folder)
-    assert "a rating of 2 or 3 counted as yes" in methods_of(folder)["Analysis"]
+    assert "a rating of 2 or 3 counted as yes" in methods_for(folder)["Analysis"]
 
 
 class AskingRig(WatchedRig):
@@ -162,7 +162,7 @@ def test_a_second_answer_has_its_own_screen_and_columns(asking, tmp_path):
     assert analyze(tmp_path / "bids").to_frame("trials")["confidence"].tolist() == [
         record.confidence for record in records if record.phase == "main"
     ]
-    assert "Listeners then gave their confidence" in methods_of(asking)["Trials and feedback"]
+    assert "Listeners then gave their confidence" in methods_for(asking)["Trials and feedback"]
 
 
 def test_it_is_read_from_a_resaved_log_and_checked(asking):

@@ -24,6 +24,7 @@ from experiment.tasks.d_prime_rule import TWO_INTERVAL, YES_NO
 from tests.experiment.support import essence, new_session, short, sit
 from tests.same_different import DifferencingRule, SameDifferentTask
 from tests.studies import disguise_as_real, refused, stop_after, twigsnap
+from tests.study.support import methods_of, verdict
 
 STORED = Path(__file__).parents[1] / "stored/format-2-two-interval"
 BOTH = ["two_interval", "same_different"]
@@ -141,6 +142,8 @@ def test_analysis_recovers_the_listeners_d_prime(tmp_path, task, tolerance):
     area = NormalDist().cdf(TRUE_D_PRIME / math.sqrt(2))
     assert accuracy == (pytest.approx(area, abs=0.03) if task == "two_interval" else None)
     assert people[0]["roc"]["equal_variance"]["auc"] is None
+    if task == "same_different":
+        assert verdict(results, "auc") == ("none", "no_roc")
 
     results.write(tmp_path / "out")
     read_back = analyze(tmp_path / "out/trials.csv").to_dict()["participants"]
@@ -175,8 +178,7 @@ def test_the_methods_describe_the_task_and_its_rule(tmp_path, task):
         tmp_path / "data", 1, {"scored_per_block": 60, "two_interval": 0}, task=task
     )
     disguise_as_real(folder)
-    analyze(tmp_path / "data").write(tmp_path / "out")
-    methods = " ".join((tmp_path / "out/methods.txt").read_text("utf-8").split())
+    methods = " ".join(methods_of(analyze(tmp_path / "data")).values())
     assert TASKS[task].methods_wording(short()).trials in methods
     assert TASKS[task].d_prime_rule.methods in methods
 

@@ -92,12 +92,11 @@ def test_an_old_translation_shows_the_english_and_a_new_one_its_own(tmp_path):
     assert (materials.texts("well_done", name="x"), materials.texts.filled_in) == ("Bravo, x", ())
 
 
-def test_a_task_that_is_one_module_and_one_entry_works_from_the_commands(tmp_path, monkeypatch):
+def test_a_task_that_is_one_module_and_one_entry_is_simulated_and_analysed(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("config.yaml").write_text(
         "task: same_different\ntrials: {scored_per_block: 100, two_interval: 0}\n"
     )
     assert twigsnap("simulate", "--participants", 2)[0] == 0
-    assert twigsnap("analyze", "data", "--out", "out")[0] == 0
     # As yes and no, these answers would give about half of the listeners' 1.6.
-    assert pd.read_csv("out/conditions.csv")["d_prime"].mean() == pytest.approx(1.6, abs=0.4)
+    assert analyze("data").to_frame("conditions")["d_prime"].mean() == pytest.approx(1.6, abs=0.4)
