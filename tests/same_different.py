@@ -17,7 +17,7 @@ class DifferencingRule(DPrimeRule):
     """
 
     name = "same–different"
-    methods = "d′ came from the differencing model (Macmillan & Creelman, 2005)."
+    methods = "Same–different d′ came from the differencing model (Macmillan & Creelman, 2005)."
 
     def d_prime(self, hit_rate, false_alarm_rate):
         if hit_rate < false_alarm_rate:

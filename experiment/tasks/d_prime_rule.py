@@ -19,7 +19,7 @@ class DPrimeRule(ABC):
     name: ClassVar[str]
     """What a sentence calls such trials, as in "two-interval trials have no ROC"."""
     methods: ClassVar[str]
-    """What a paper says of how d′ was found, as a sentence with its source."""
+    """A sentence for a paper: which trials the rule is for, how it finds d′, and its source."""
     scale: ClassVar[float | None] = None
     """The factor, where d' is a multiple of z(H) - z(F). Only then do other d's convert too."""
 
@@ -81,7 +81,7 @@ class TwoIntervalRule(DPrimeRule):
 
     name = "two-interval"
     methods = (
-        "Trials were two-interval choices, so d′ was (z(H) − z(F))/√2, and c was the bias between "
+        "For two-interval choices, d′ was (z(H) − z(F))/√2, and c was the bias between "
         "the intervals (Macmillan & Creelman, 2005)."
     )
     scale = 1 / math.sqrt(2)

@@ -123,7 +123,7 @@ def test_a_follow_up_that_would_overwrite_a_column_stores_nothing(tmp_path, monk
 
 def test_the_methods_say_which_of_its_ratings_were_yes(tmp_path, monkeypatch):
     register(monkeypatch, with_answers(("no", 1), ("yes", 2), ("yes", 3)))
-    folder = new_session(tmp_path, short(task="yes_unsure_no"))
+    folder = new_session(tmp_path, short(task="yes_unsure_no", trials={"scored_per_block": 40}))
     sit(folder)
     assert "a rating of 2 or 3 counted as yes" in methods_for(folder)["Analysis"]
 
