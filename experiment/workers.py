@@ -1,5 +1,6 @@
 """Share work among processes, with the same results as in one."""
 
+import atexit
 import gc
 import multiprocessing
 import os
@@ -77,6 +78,7 @@ def process_pool(
 def _prepare_worker(gc_thresholds: tuple[int, int, int]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent to act on.
     gc.set_threshold(*gc_thresholds)
+    atexit.register(gc.freeze)  # Or the parent waits half a second while each worker tidies up.
     # Once it has freed a large block, glibc keeps that much spare. Otherwise it gives back each
     # fit's working arrays, and fetching the pages again takes a tenth of the time.
     bytes(_SPARE_BYTES)
