@@ -58,7 +58,7 @@ def process_pool(
         context = multiprocessing.get_context("spawn")
         pool = ProcessPoolExecutor(workers, context, _prepare_worker, (gc.get_threshold(),))
         for _ in range(workers):
-            pool.submit(_import_all, preload)
+            pool.submit(import_all, preload)
 
     def mapper(work: Callable[[Any], Any], items: Sequence[Any]) -> Iterable[Any]:
         start_if_worthwhile(len(items))
@@ -84,7 +84,8 @@ def _prepare_worker(gc_thresholds: tuple[int, int, int]) -> None:
     bytes(_SPARE_BYTES)
 
 
-def _import_all(modules: Sequence[str]) -> None:
+def import_all(modules: Sequence[str]) -> None:
+    """Import the modules. As work for a pool, this readies an idle worker for what comes later."""
     for module in modules:
         import_module(module)
 
