@@ -20,8 +20,8 @@ def demo(
     """Simulate a study, analyse it and open the report. It needs no screen or sound."""
     from analysis.importers.sources import find_sources
     from analysis.importers.tables.flags import Columns
-    from analysis.results import analyse
     from analysis.study.from_sources import read_sample
+    from analysis.topics.results import analyse
     from experiment.outputs import write_new
     from experiment.protocol.loading import load_materials
     from experiment.run.simulating import simulate_study

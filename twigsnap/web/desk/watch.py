@@ -14,8 +14,8 @@ from analysis.importers.sessions.to_tables import experimenter_notes
 from analysis.plots.plot import Plot, Points, styles_for
 from analysis.progress.notes_and_exclusions import record_judgement
 from analysis.progress.quality import Alarm, JudgedSession, SoFar, so_far, standing
-from analysis.report.curves import roc_plot
 from analysis.study.session_verdicts import judge
+from analysis.topics.shared.curves import roc_plot
 from experiment.booth.live import LiveFolder, LiveState, Order
 from experiment.errors import TwigsnapError, explained
 from experiment.run.progress import Progress, ProgressMeter
