@@ -186,7 +186,7 @@ def test_results_are_the_report_s_and_a_student_gets_only_their_own(inner):
         student.name: people[student.name]["roc"]["equal_variance"]["auc"] for student in students
     }
     assert results.counted == 5
-    assert [finding.question for finding in results.findings][-1] == "Did the area theorem hold?"
+    assert results.findings[-1].id == "area_theorem"
     for student in students:
         page = student.text("results")
         assert f'"own">{aucs[student.name]:.3f} ' in page

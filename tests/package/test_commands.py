@@ -66,7 +66,7 @@ def test_an_unsupported_python_is_named_and_leaves_no_session(tmp_path, monkeypa
         patch.setattr(sys, "version_info", (3, 13, 0, "final", 0))
         code, _, message = twigsnap("run", "007")
     assert (code, message.count("\n")) == (2, 1)
-    assert "Install twigsnap with Python 3.11" in message
+    assert (message.error.kind, "3.11" in message) == ("python_too_new", True)
     assert list(tmp_path.iterdir()) == []
 
 
@@ -100,7 +100,7 @@ def test_check_passes_an_older_translation_and_names_the_texts_that_it_lacks(tmp
     (config := tmp_path / "config.yaml").write_text("texts: texts.yaml")
     protocol = next(Preflight(config, None, tmp_path, DeviceFlags()).results())
     assert protocol.grade == "pass"
-    assert re.search(r"within limits\. texts\.yaml lacks .*audio_faults_keys", protocol.message)
+    assert re.search(r"texts\.yaml .*audio_faults_keys", protocol.message)
     assert load_materials(config).warnings == []  # So run shows no screen for them.
 
 

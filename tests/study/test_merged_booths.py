@@ -9,10 +9,9 @@ import pytest
 
 from analysis.importers.sources import find_sources
 from analysis.progress.roster import Roster
-from experiment.errors import TwigsnapError
 from experiment.protocol.loading import Materials
 from tests.experiment.support import SHORT_TRIALS, new_session, short, sit
-from tests.studies import add, edit_manifest, stop_after, twigsnap
+from tests.studies import add, edit_manifest, kinds, refused, stop_after, twigsnap
 
 EARLIER = "2020-01-01T09:00:00+00:00"
 
@@ -58,7 +57,7 @@ def test_links_are_followed_once_each_and_never_round_a_loop_or_upward(tmp_path)
     assert sorted(entry.manifest.participant for entry in roster.entries) == ["001", "002"]
     assert roster.entries[1].session.origin == data / "own/sub-001/ses-01"
     (problem,) = roster.problems
-    assert problem.startswith(f"{data / 'up'} is a link to a folder above")
+    assert (problem.kind, problem.facts["path"]) == ("link_leads_up", str(data / "up"))
 
 
 def test_every_place_that_cannot_be_searched_is_named(tmp_path, monkeypatch):
@@ -106,7 +105,7 @@ def test_a_namesake_who_began_again_is_not_the_other_booth_s_second_visit(tmp_pa
     for words in (("withdraw", "007", "--yes", "--data"), ("export", "--format", "bids")):
         out = ("--out", tmp_path / "bids") if "export" in words else ()
         code, _, error = twigsnap(*words, data, *out)
-        assert (code, "two people's" in error) == (2, True)
+        assert (code, error.error.kind) == (2, "shared_id")
 
 
 def test_no_false_start_of_a_namesake_is_exported_as_a_later_visit(tmp_path):
@@ -192,11 +191,11 @@ def test_a_conflicted_log_that_goes_further_is_read_and_stops_a_resume(tmp_path)
     stop_after(folder, 9)
     (entry,) = Roster.read(tmp_path).entries
     assert len(entry.session.records) == SHORT_TRIALS
-    assert [
-        "holds more" in caveat and "ANNA" not in caveat for caveat in entry.session.caveats
-    ] == [True] * 2
-    with pytest.raises(TwigsnapError, match=r"trials-ANNAS-PC\.csv holds more"):
+    assert kinds(entry.session.caveats) == ["conflicted_copy_read"] * 2
+    assert "ANNA" not in " ".join(entry.session.caveats)
+    with refused("conflicted_copy") as caught:
         sit(folder)
+    assert "trials-ANNAS-PC.csv" in caught.value.message
 
 
 @pytest.mark.parametrize("name", ["trials.csv", "session.json"])
@@ -204,7 +203,9 @@ def test_a_conflicted_file_that_departs_from_the_one_read_is_named(tmp_path, nam
     folder, other = sat(tmp_path / "data"), sat(tmp_path / "other", seed=6)
     shutil.copy(other.path / name, folder.path / name.replace(".", " (1)."))
     printed = twigsnap("status", "--data", tmp_path / "data")[1]
-    assert f"copy of its {name} has lines that were not read" in printed
+    (caveat,) = Roster.read(tmp_path / "data").entries[0].session.caveats
+    assert (caveat.kind, caveat.facts) == ("conflicted_copy_unread", {"file": name})
+    assert caveat in printed
 
 
 def test_the_payment_list_holds_nothing_private_that_the_terminal_shows(tmp_path):

@@ -1,6 +1,7 @@
 """Answers, the lab's list and the experimenter's judgement, on their way to results and exports."""
 
 import json
+import re
 import shutil
 
 import pandas as pd
@@ -21,6 +22,7 @@ from tests.studies import (
     enrolment_of,
     materials_from,
     protocol_of,
+    refused,
     twigsnap,
 )
 from tests.study.test_export import validate
@@ -124,28 +126,32 @@ def test_the_list_corrects_a_slip_and_can_give_the_groups(root):
     assert [stratum["name"] for stratum in results[1]["group"]["strata"]] == ["sick", "well"]
     for result in results:
         (warning,) = result["warnings"]
-        assert "age is 21 for 007, but the session has 20" in warning
+        assert re.findall(r"\d+", warning) == ["21", "007", "20"]
 
 
 @pytest.mark.parametrize(
-    ("rows", "cause"),
+    ("rows", "kind", "facts"),
     [
-        ("code\tage\n007\t20\n", "needs a column participant_id"),
-        ("id\tage\n007\t20\n7\t21\n", "lists 007 on lines 2 and 3, and differently"),
-        ("id\ttense\n007\t5\n", "line 2: tense must be a number from 1 to 4"),
-        ("id\tage\n007\tnone\n", "line 2: age must be a number"),
-        ("id\tweight (shared)\n007\t60\n008\t70 kg\n", "line 3: weight must be a number"),
+        ("code\tage\n007\t20\n", "no_id_column", {}),
+        ("id\tage\n007\t20\n7\t21\n", "listed_twice", {"participant": "007", "column": "age"}),
+        ("id\ttense\n007\t5\n", "not_a_number", {"line": 2, "column": "tense"}),
+        ("id\tage\n007\tnone\n", "not_a_number", {"line": 2, "column": "age"}),
+        (
+            "id\tweight (shared)\n007\t60\n008\t70 kg\n",
+            "not_a_number",
+            {"line": 3, "column": "weight"},
+        ),
     ],
 )
-def test_a_list_that_is_ambiguous_is_refused(root, rows, cause):
+def test_a_list_that_is_ambiguous_is_refused(root, rows, kind, facts):
     (root / "participants.tsv").write_text(rows)
-    with pytest.raises(ValueError, match=cause):
+    with refused(kind, **facts):
         analyze("data")
 
 
 def test_a_column_that_was_held_back_is_named_and_can_be_declared(root):
     (root / "participants.tsv").write_text("id\tsite\tcode\n007\tLeeds\t7001234\n008\tYork\t1\n")
-    assert "no result or export: site, code." in analyze("data").to_dict()["warnings"][0]
+    assert "site, code" in analyze("data").to_dict()["warnings"][0]
     (root / "participants.json").write_text('{"site": {"Levels": {}}}')
     assert [(person["site"], "code" in person) for person in answers("data")] == [
         ("Leeds", False),
@@ -274,4 +280,7 @@ def test_a_damaged_judgement_never_lets_a_session_back_in(root):
     log = root / "data/sub-007/judgements.jsonl"
     log.write_bytes(log.read_bytes()[:-9])
     results = analyze("data").to_dict()
-    assert (results["group"]["n"], "line 1 is damaged" in results["warnings"][0]) == (1, True)
+    assert (results["group"]["n"], "judgements.jsonl, line 1" in results["warnings"][0]) == (
+        1,
+        True,
+    )
