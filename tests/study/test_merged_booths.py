@@ -9,7 +9,9 @@ import pytest
 
 from analysis.importers.sources import find_sources
 from analysis.progress.roster import Roster
+from analysis.study.from_sources import read_sessions
 from experiment.protocol.loading import Materials
+from experiment.workers import no_progress
 from tests.experiment.support import SHORT_TRIALS, new_session, short, sit
 from tests.studies import add, edit_manifest, kinds, refused, stop_after, twigsnap
 
@@ -22,7 +24,10 @@ def sat(data, name="007", session=1, seed=5):
 
 def judged(data):
     """Each counted session's booth, number and exclusion, on which status and analyze agree."""
-    views = [entry.session for entry in Roster.read(data).entries], find_sources([data]).sessions()
+    views = (
+        [entry.session for entry in Roster.read(data).entries],
+        read_sessions(find_sources([data]), no_progress),
+    )
     first, second = (
         {
             (sat.origin.relative_to(data).parts[0], sat.manifest.session): sat.exclusion
@@ -69,7 +74,7 @@ def test_every_place_that_cannot_be_searched_is_named(tmp_path, monkeypatch):
     scandir = os.scandir
 
     def refusing(path):
-        if Path(path).name == "locked":
+        if Path(str(path)).name == "locked":
             raise PermissionError(13, "Permission denied")
         return scandir(path)
 
@@ -116,7 +121,7 @@ def test_no_false_start_of_a_namesake_is_exported_as_a_later_visit(tmp_path):
         edit_manifest(empty, started=EARLIER)
     log(empty.judgements, ("exclude", EARLIER))
     assert twigsnap("export", data, "--format", "bids", "--out", out)[0] == 0
-    exported = find_sources([out]).sessions()
+    exported = read_sessions(find_sources([out]), no_progress)
     assert [(len(session.records), session.exclusion) for session in exported] == [
         (SHORT_TRIALS, None)
     ]
