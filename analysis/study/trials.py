@@ -39,7 +39,8 @@ def _is_known(column: pd.Series) -> Flags:
 def _texts(column: pd.Series) -> Texts:
     # Through codes, so that equal texts share one object. A missing one has the code -1.
     codes, texts = column.array.factorize()
-    return np.array([*texts, None], object).take(codes)
+    values: Texts = np.array([*texts, None], object)[codes]
+    return values
 
 
 class _Column(Generic[_Array]):
