@@ -93,13 +93,3 @@ def sound_slot(protocol: Protocol) -> str:
     """Return what holds one sound: a "trial", or an "interval" if a condition's trials have two."""
     has_several = any(task.intervals > 1 for task in protocol.condition_tasks)
     return "interval" if has_several else "trial"
-
-
-# MOVED
-# fmt: off
-# isort: off
-from analysis.formatting import count as count  # noqa
-from analysis.formatting import listed as listed  # noqa
-from analysis.formatting import number as number  # noqa
-from analysis.formatting import paragraph as paragraph  # noqa
-from analysis.formatting import quoted as quoted  # noqa

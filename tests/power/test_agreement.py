@@ -266,7 +266,9 @@ def test_a_pilot_recovers_its_listeners(study):
         assert estimates.pop("internal_noise_db") == pytest.approx(4.5, abs=tolerance)
     else:
         # The lapses of these listeners lower d' by a tenth, as 0.8 dB more noise would.
-        assert estimates.pop("internal_noise_db") == pytest.approx(5.3, abs=1)
+        # A same-different trial tells less: the standard error is then about 0.75 dB.
+        tolerance = 1.5 if study.name == "same_different" else 1
+        assert estimates.pop("internal_noise_db") == pytest.approx(5.3, abs=tolerance)
         assert "pilot_gives_only_d_prime" in kinds(pilot.warnings)
     if study.name == "mixed":
         # The same luck that raised their d' shrinks the optimal shift that theirs is a share of.

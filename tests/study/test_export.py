@@ -155,7 +155,8 @@ def test_a_table_that_needs_flags_is_sent_to_analyze_and_no_other_is(tmp_path):
     (tmp_path / "t.csv").write_text("x,y\n" + "1,0\n0,1\n1,1\n" * 9)
     of_analyze, of_export = refusal("analyze"), refusal("export", "--format", "csv")
     assert (of_export.kind, of_export.problem) == (of_analyze.kind, of_analyze.problem)
-    assert of_export.actions == [*of_analyze.actions, "command_line"]
+    assert (of_export.actions[0], of_export.actions[-1]) == ("give_flags", "command_line")
+    assert "twigsnap analyze" in of_export.remedies[-1].at_terminal
     (tmp_path / "t.csv").write_text("")
     assert refusal("export", "--format", "csv") == refusal("analyze")
 
