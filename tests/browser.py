@@ -79,6 +79,12 @@ def shown(part, name):
     return number(part.locator(f'[data-shows="{name}"]').inner_text())
 
 
+def verdicts(page):
+    """Return the verdict of each finding at the head of a report, by its ID."""
+    pairs = "findings => findings.map(({dataset}) => [dataset.id, dataset.verdict])"
+    return dict(page.locator("#findings .finding").evaluate_all(pairs))
+
+
 def rows_of(table):
     return [row.split("\t") for row in map(tidy, table.locator("tbody tr").all_inner_texts())]
 

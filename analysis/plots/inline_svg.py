@@ -82,10 +82,10 @@ class _Frame:
         self._sides, self._ends = np.array([[left, left + width], [top + height, top]], float)
 
     def across(self, x: Numbers) -> NDArray[np.float64]:
-        return np.interp(np.asarray(x, dtype=float), self._x_limits, self._sides)
+        return np.asarray(np.interp(np.asarray(x, dtype=float), self._x_limits, self._sides))
 
     def down(self, y: Numbers) -> NDArray[np.float64]:
-        return np.interp(np.asarray(y, dtype=float), self._y_limits, self._ends)
+        return np.asarray(np.interp(np.asarray(y, dtype=float), self._y_limits, self._ends))
 
     def tenths(self, x: Numbers, y: Numbers) -> NDArray[np.int64]:
         """Return a row of x and a row of y, in tenths of a pixel, without the missing points."""

@@ -5,14 +5,13 @@ from functools import partial
 from pathlib import Path
 
 from analysis.formatting import printable
-from analysis.importers.own_tables import is_own_table
+from analysis.importers.tables.own_tables import is_own_table
 from analysis.io.writing import statistics_table_bytes, table_bytes
 from analysis.methods.text import study_methods
 from analysis.plots.figure_files import figure_bytes
 from analysis.plots.plot import Plot
 from analysis.report.layout import stamp_of, study_figures
 from analysis.report.page import report_html
-from analysis.sources import Progress
 from analysis.study.trial_table import TooManyTrialsError, scored_trials
 from analysis.topics.csv_tables import result_tables, table_descriptions
 from analysis.topics.results import Results
@@ -20,7 +19,7 @@ from analysis.topics.results_json import json_text
 from experiment.errors import Message, Remedy
 from experiment.outputs import write_folder
 from experiment.session.layout import SessionFolder
-from experiment.workers import Mapper
+from experiment.workers import Mapper, Progress
 
 REPORT_NAME = "report.html"
 _TRIAL_TABLE_NAME, _CAPTIONS_NAME = "trials.csv", "figures/captions.txt"

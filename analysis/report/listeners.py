@@ -17,12 +17,11 @@ from analysis.report.explorer import View, person_views
 from analysis.report.person_plots import person_plots
 from analysis.report.person_tables import cautions, person_tables
 from analysis.report.templates import parts
-from analysis.sources import Progress
 from analysis.study.person import Person
 from analysis.topics.results import Results
 from analysis.topics.shared.look import Look
 from analysis.topics.topic import ReportTable, table_of
-from experiment.workers import Mapper
+from experiment.workers import Mapper, Progress
 
 MAX_UNPACKED = 50
 """With more listeners, or parts of them, their figures are compressed, and need a script to show.

@@ -16,12 +16,11 @@ from analysis.report.listeners import (
 )
 from analysis.report.strata import strata_table, strata_title
 from analysis.report.templates import TEMPLATES, parts
-from analysis.sources import Progress
 from analysis.study.group import Group, Stratum
 from analysis.topics.results import Results, group_findings
 from analysis.topics.shared.look import Look
 from analysis.topics.topic import Finding, ReportTable
-from experiment.workers import Mapper
+from experiment.workers import Mapper, Progress
 
 SIMULATED = "Simulated data: these listeners are models, not people."
 PARTLY_SIMULATED = "Partly simulated data: some of these listeners are models, not people."

@@ -1,10 +1,13 @@
 """The wheel holds all that it needs, away from the checkout."""
 
+import json
 import os
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
+
+from analysis.report.page import SIMULATED
 
 ROOT = Path(__file__).parents[2]
 
@@ -26,11 +29,11 @@ def test_the_wheel_runs_the_demo_and_makes_a_study_elsewhere(tmp_path):
 
     where = "import analysis, experiment; print(analysis.__file__, experiment.__file__)"
     assert python("-c", where).count(str(site)) == 2
-    printed = python("-m", "twigsnap", "demo")
-    assert printed.startswith("Simulated data")
-    assert "Did the payoffs move the criterion? Yes." in printed
-    assert "That is the mean over 24 listeners." in printed
-    assert "Did the area theorem hold? Yes." in printed
+    assert python("-m", "twigsnap", "demo").startswith(SIMULATED)
+    results = json.loads((study / "twigsnap-demo/results.json").read_text("utf-8"))
+    verdicts = {finding["id"]: finding["verdict"] for finding in results["findings"]}
+    assert results["group"]["n"] == 24
+    assert (verdicts["criterion"], verdicts["area_theorem"]) == ("yes", "equivalent")
     assert (study / "twigsnap-demo/report.html").read_text("utf-8").count("<svg") > 100
     python("-m", "twigsnap", "init", ".")
     python("-m", "twigsnap", "theory")

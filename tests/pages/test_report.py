@@ -12,7 +12,17 @@ from PIL import Image
 from analysis import analyze
 from analysis.formatting import MISSING
 from analysis.report.page import NOMINAL, SIMULATED
-from tests.browser import PHONE, SCREENSHOTS, number, rows_of, scrolls_sideways, shown, swipe, visit
+from tests.browser import (
+    PHONE,
+    SCREENSHOTS,
+    number,
+    rows_of,
+    scrolls_sideways,
+    shown,
+    swipe,
+    verdicts,
+    visit,
+)
 from tests.tables.support import simulated
 
 pytestmark = pytest.mark.xdist_group("report")
@@ -52,6 +62,8 @@ def test_findings_come_first_and_agree_with_the_results(browser, report):
         findings = page.inner_text("#findings")
         assert f"{auc['mean']:.3f} (95% CI {low:.3f} to {high:.3f})" in findings
         assert page.locator(".finding:visible").count() == 4
+        listed = {finding["id"]: finding["verdict"] for finding in results["findings"]}
+        assert list(verdicts(page).items()) == list(listed.items())[:4]
         banners = page.locator(".banner").all_inner_texts()
         assert banners == [SIMULATED, NOMINAL]
         name, reason = page.inner_text("#exclusions li").split(": ", 1)
@@ -213,7 +225,7 @@ def test_paper_gets_the_summary_and_listeners_on_request(browser, report, tmp_pa
         assert (len(summary) <= 7, listeners(summary)) == (True, [])
         everything = printed(page, tmp_path, "Print everything")
         assert len(listeners(everything)) == 7
-        assert page.locator(".topic:not([open]) summary").last.text_content() in "".join(everything)
+        assert page.text_content("#topic-history:not([open]) summary") in "".join(everything)
         page.click("#people a:visible")
         one = printed(page, tmp_path, "Print this listener")
         assert listeners(one) == ["sim001"]

@@ -8,9 +8,8 @@ import pytest
 from scipy.stats import norm
 
 from analysis import analyze
-from experiment.errors import TwigsnapError
-from tests.browser import number, rows_of, shown, visit
-from tests.studies import add, protocol_of, twigsnap
+from tests.browser import number, rows_of, shown, verdicts, visit
+from tests.studies import add, protocol_of, refused, twigsnap
 from tests.tables.support import simulated
 
 pytestmark = pytest.mark.xdist_group("report")
@@ -120,10 +119,10 @@ def test_with_everyone_excluded_there_is_no_group_picture(browser, tmp_path):
     study = analyze(tmp_path / "data")
     study.write(tmp_path / "out")
     assert (study.figures, (tmp_path / "out/figures").exists()) == ([], False)
-    with pytest.raises(TwigsnapError, match="no figure"):
+    with refused("no_figures"):
         study.plot()
     with visit(browser, tmp_path / "out/report.html") as page:
-        assert "Nobody is in the sample" in page.inner_text("#findings")
+        assert verdicts(page) == {"sample": "empty"}
         assert page.locator("figure:visible").count() == 0
 
 
@@ -132,7 +131,7 @@ def test_a_lone_listener_who_is_left_out_is_named_so_on_their_figures(tmp_path):
     study = analyze(tmp_path / "data")
     study.write(tmp_path / "out")
     assert "ROC: p1, not in the sample" in (tmp_path / "out/figures/roc.svg").read_text("utf-8")
-    assert repr(study).index("Nobody is in the sample") < repr(study).index("What is the AUC")
+    assert [finding["id"] for finding in study.to_dict()["findings"]][:2] == ["sample", "auc"]
 
 
 def test_a_failed_staircase_is_the_reason_and_the_only_picture(browser, tmp_path):
@@ -162,7 +161,9 @@ def test_ratings_have_their_counts_every_boundary_and_the_spread_they_show(brows
     table = rated(sigma=1.6)
     counts = pd.crosstab(table.rating, table.stimulus)
     rates = (counts[::-1].cumsum()[::-1] / counts.sum()).to_numpy()[1:]
-    with visit(browser, written(table, tmp_path)) as page:
+    (study := analyze(table)).write(tmp_path)
+    free_auc = study.to_dict()["group"]["means"]["auc_unequal_variance"]["mean"]
+    with visit(browser, tmp_path / "report.html") as page:
         rows = rows_of(page.locator("#group .sheet", has_text="Counts by rating"))
         assert [list(map(int, row[:3])) for row in rows] == counts[
             [1, 0]
@@ -172,8 +173,9 @@ def test_ratings_have_their_counts_every_boundary_and_the_spread_they_show(brows
         x, y = np.transpose(large_marks(figure(page, "Group zROC")))
         z = norm.ppf(rates)
         assert np.corrcoef([x, z[:, 0], -y, z[:, 1]]).min() > 0.99
-        assert "The data reject equal variance" in page.inner_text("#findings")
-        assert f"With σ free it is {shown(slider, 'auc'):.3f}" in page.inner_text("#findings")
+        assert "reject equal variance" in page.inner_text("[data-id=auc]")
+        assert shown(slider, "auc") == round(free_auc, 3)
+        assert f"{free_auc:.3f}" in page.inner_text("[data-id=auc]")
         for rating, cut in enumerate(CUTS, start=1):
             slider.get_by_role("button", name=f"{rating} and up").click()
             assert shown(slider, "hits") == pytest.approx(norm.sf(cut, 1.4, 1.6), abs=0.025)
@@ -198,7 +200,7 @@ def test_conditions_that_differ_each_have_their_curve_and_their_spread(browser, 
 def test_an_area_with_no_fit_behind_it_says_so(browser, tmp_path):
     table = pd.DataFrame([(20, 0, 0, 20)], columns=["hit", "miss", "fa", "cr"])
     with visit(browser, written(table, tmp_path)) as page:
-        assert "No fitted estimate" in page.inner_text("#findings")
+        assert verdicts(page)["auc"] == "none"
         assert page.inner_text('[data-shows="area-name"]') == "AUC from d′"
         assert shown(page, "auc") == round(norm.cdf(2**0.5 * norm.ppf(20.5 / 21)), 3)
 
