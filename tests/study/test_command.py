@@ -28,7 +28,7 @@ def test_json_is_all_that_is_printed_and_has_the_promised_keys(tmp_path):
     assert str(tmp_path) not in printed
     table = pd.read_csv(tmp_path / "out" / "conditions.csv", dtype={"id": str})
     assert table[["id", "hits"]].to_numpy().tolist() == [
-        ["007", e["hits"]] for e in person["conditions"]
+        ["007", row["hits"]] for row in person["conditions"]
     ]
     assert (tmp_path / "out" / "figures" / "roc.pdf").read_bytes().startswith(b"%PDF")
 
@@ -48,7 +48,7 @@ def test_a_terminal_without_unicode_changes_no_file(tmp_path):
     (tmp_path / "counts.csv").write_text(table, "utf-8")
     env = os.environ | {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
     command = [sys.executable, "-m", "twigsnap", "analyze", "counts.csv"]
-    assert b"What is the AUC?" in subprocess.check_output(command, cwd=tmp_path, env=env)
+    assert b"AUC" in subprocess.check_output(command, cwd=tmp_path, env=env)
     for name in ("report.html", "conditions.csv", "figures/roc.svg"):
         assert "虎" in (tmp_path / "results" / name).read_text("utf-8")
 
@@ -67,24 +67,25 @@ def test_results_replace_earlier_results_and_nothing_else(tmp_path):
     (tmp_path / "participants.csv").write_text("ages")
     code, _, message = twigsnap("analyze", tmp_path / "counts.csv", "--out", tmp_path)
     assert (code, (tmp_path / "participants.csv").read_text()) == (2, "ages")
-    assert "is left alone" in message
+    assert message.error.kind == "files_in_the_way"
+    assert list(message.error.facts["files"]) == ["participants.csv"]
 
 
 @pytest.mark.parametrize(
-    ("arguments", "remedy"),
+    ("arguments", "kind"),
     [
-        (["nowhere"], "There is no file or folder nowhere"),
-        (["empty"], "holds no sessions"),
-        (["data", "table.csv"], "separate commands"),
-        (["data", "--where", "a=b"], "--where is for other people's tables"),
-        (["data", "--out", "table.csv"], "table.csv"),
+        (["nowhere"], "no_such_file"),
+        (["empty"], "no_data"),
+        (["data", "table.csv"], "tables_beside_sessions"),
+        (["data", "--where", "a=b"], "flag_not_for_sessions"),
+        (["data", "--out", "table.csv"], "output_is_file"),
     ],
 )
-def test_a_mistake_gets_one_message(tmp_path, monkeypatch, arguments, remedy):
+def test_a_mistake_gets_one_message(tmp_path, monkeypatch, arguments, kind):
     monkeypatch.chdir(tmp_path)
     add(tmp_path / "data", "007", protocol_of("quick"))
     (tmp_path / "empty").mkdir()
     (tmp_path / "table.csv").write_text("a,b\n1,2\n")
     code, printed, message = twigsnap("analyze", *arguments)
     assert (code, printed, message.count("\n")) == (2, "", 1)
-    assert remedy in message
+    assert message.error.kind == kind

@@ -77,7 +77,7 @@ def test_it_names_the_model_that_gave_the_headline_for_ratings(tmp_path, preset,
     add(tmp_path, "a", protocol_of(preset, task="rating", trials=BRIEF))
     text = methods_of(analyze(tmp_path))["Analysis"]
     assert [name for name in ("multinomial", "binomials") if name in text] == [model]
-    assert ("4, 5 or 6" in text) == (model == "binomials")
+    assert ("above the middle of the scale" in text) == (model == "binomials")
 
 
 # What the methods may name. Each kind of data below must get just those that were done to it.

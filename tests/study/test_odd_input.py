@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from analysis import analyze
-from tests.studies import twigsnap
+from tests.studies import refused, twigsnap
 
 
 def svg_text(content):
@@ -28,14 +28,14 @@ def test_names_from_a_table(tmp_path, people):
     analyze(pd.DataFrame(rows, columns=columns, dtype=object)).write(tmp_path)
     figures = "".join(svg_text(path.read_bytes()) for path in tmp_path.glob("figures/*.svg"))
     page = (tmp_path / "report.html").read_text("utf-8")
-    inline = [svg_text(each) for each in re.findall(r"<svg class=.*?</svg>", page, re.DOTALL)]
+    inline = [svg_text(svg) for svg in re.findall(r"<svg class=.*?</svg>", page, re.DOTALL)]
     assert inline
     assert not set(page) & set("\x01\x0b\x1b\uffff")
     for shown in (r"a\x01b", r"a\x0bb"):
         assert shown in figures
         assert shown in page
     stored = json.loads((tmp_path / "results.json").read_text())["participants"][0]["conditions"]
-    assert [each["name"] for each in stored] == list(conditions)
+    assert [condition["name"] for condition in stored] == list(conditions)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere a file's name is always Unicode.")
@@ -47,9 +47,9 @@ def test_a_file_name_that_is_not_unicode(tmp_path):
 
 @pytest.mark.parametrize("unit", [1e-320, 1e200])
 def test_levels_that_cannot_be_squared_are_refused(unit):
-    levels = [each * unit for each in (1, 2, 3, 4)]
+    levels = [step * unit for step in (1, 2, 3, 4)]
     trials = pd.DataFrame({"stim": [0, 0, 1, 1], "resp": [0, 1, 0, 1], "level": levels})
-    with pytest.raises(ValueError, match=r"line 4, column level: .* another unit"):
+    with refused("levels_out_of_range", line=4, column="level"):
         analyze(trials)
 
 

@@ -11,7 +11,7 @@ import pytest
 from analysis import analyze
 from analysis.report.strata import strata_table
 from tests.browser import PHONE, chromium, scrolls_sideways, visit
-from tests.studies import BRIEF, add, documented, protocol_of, simulate, twigsnap
+from tests.studies import BRIEF, add, documented, protocol_of, refused, simulate, twigsnap
 from tests.study.support import methods_of
 from tests.study.test_export import validate
 
@@ -201,8 +201,8 @@ def test_e_over_n0_counts_the_tone_s_length_and_is_withheld_in_antiphase(study):
     assert antiphase["e_over_n0_db"] is antiphase["efficiency"] is None
     assert antiphase["d_prime"] == pytest.approx(in_phase["d_prime"], abs=0.8)
     report = (root / "results/report.html").read_text("utf-8")
-    assert "Efficiency against the ideal" in report
-    assert "from quiet to loud" not in report
+    (in_group,) = results_of(root)["group"]["strata"][0]["levels"]
+    assert f"√(2E/N₀) was {in_group['efficiency']['mean']:.0%}." in report
 
 
 def test_accuracy_by_confidence_is_that_of_the_log(study):
@@ -219,7 +219,8 @@ def test_the_report_of_groups_and_visits_works_on_a_desk_and_on_a_phone(study):
     with chromium() as browser:
         with visit(browser, report) as page:
             page.click("details.stratum:last-of-type summary")
-            assert "Listeners made" in page.inner_text("details.stratum:last-of-type")
+            shift = results_of(study("two-groups"))["group"]["strata"][-1]["means"]["shift_fraction"]
+            assert f"{shift['mean']:.0%}" in page.inner_text("details.stratum:last-of-type")
             assert "4. treatment, post" in page.inner_text("#group table")
         with visit(browser, report, PHONE) as page:
             page.click("#people a")
@@ -260,15 +261,16 @@ def test_two_folders_with_the_same_ids_are_as_many_people_in_the_methods(tmp_pat
 
 
 @pytest.mark.parametrize(
-    ("name", "member", "given", "remedy"),
+    ("name", "member", "given", "kind"),
     [
-        ("session.zip", "ses-01/session.json", "session.zip", "is a zip archive. Unzip it"),
-        ("session.zip", "ses-01/session.json", "", "but session.zip. Unzip that"),
-        ("table.ods", "mimetype", "table.ods", "Save its table as .xlsx or CSV"),
+        ("session.zip", "ses-01/session.json", "session.zip", "zip_archive"),
+        ("session.zip", "ses-01/session.json", "", "zip_archive"),
+        ("table.ods", "mimetype", "table.ods", "not_a_table"),
     ],
 )
-def test_an_archive_that_is_no_workbook_gets_its_own_remedy(tmp_path, name, member, given, remedy):
+def test_an_archive_that_is_no_workbook_gets_its_own_remedy(tmp_path, name, member, given, kind):
     with zipfile.ZipFile(tmp_path / name, "w") as archive:
         archive.writestr(member, "{}")
-    with pytest.raises(ValueError, match=remedy):
+    with refused(kind) as caught:
         analyze(tmp_path / given)
+    assert name in str(caught.value)

@@ -9,7 +9,6 @@ from scipy.stats import chi2, norm
 
 from analysis import analyze
 from analysis.study.condition_tests import compare_conditions
-from experiment.errors import TwigsnapError
 from tests.reference import REFERENCE, needs_reference
 from tests.studies import refused
 from tests.study.support import finding
@@ -23,11 +22,11 @@ def expected(name):
 def test_de_gee_listeners_shift_their_criterion_and_keep_their_sensitivity():
     path = REFERENCE / "trials" / "degee2020_auditory_prior30_70.csv"
     group = analyze(path, condition="signal_probability").to_dict()["group"]
-    assert [e["c"]["mean"] for e in group["conditions"]] == pytest.approx([0.426, -0.428], abs=5e-4)
+    assert [means["c"]["mean"] for means in group["conditions"]] == pytest.approx([0.426, -0.428], abs=5e-4)
     for measure, key in (("c", "c"), ("d_prime", "dprime")):
-        (found,), wanted = group["effects"][measure]["contrasts"], expected("degee2020_group")[key]
-        assert (found["t"], found["df"]) == (pytest.approx(wanted["t"]), 14)
-        assert found["difference_ci"] == pytest.approx(wanted["ci95"])
+        (pair,), wanted = group["effects"][measure]["contrasts"], expected("degee2020_group")[key]
+        assert (pair["t"], pair["df"]) == (pytest.approx(wanted["t"]), 14)
+        assert pair["difference_ci"] == pytest.approx(wanted["ci95"])
 
 
 @needs_reference
@@ -36,9 +35,9 @@ def test_forty_people_with_a_perfect_one_among_them():
     wanted = expected("broeder2009_exp3_individual")
     assert len(results["participants"]) == 40
     for person in results["participants"]:
-        fit, own = person["roc"]["equal_variance"], wanted[person["id"]]
-        assert person["roc"]["auc_empirical"] == pytest.approx(own["trapezoid_auc"])
-        assert fit["auc"] == pytest.approx(own["equal_variance"].get("Az"), abs=1e-4)
+        fit, in_r = person["roc"]["equal_variance"], wanted[person["id"]]
+        assert person["roc"]["auc_empirical"] == pytest.approx(in_r["trapezoid_auc"])
+        assert fit["auc"] == pytest.approx(in_r["equal_variance"].get("Az"), abs=1e-4)
     anova, group = results["group"]["effects"]["c"]["anova"], expected("broeder2009_exp3_group")
     assert (anova["f"], anova["p"]) == pytest.approx((group["F"], group["p_GG"]), rel=1e-5, abs=0)
 
@@ -62,7 +61,7 @@ def test_the_worked_case_from_its_three_points():
     person = analyze(table).to_dict()["participants"][0]
     assert person["roc"]["equal_variance"]["auc"] == pytest.approx(0.92135, abs=1e-5)
     rates = [
-        (round(e["hit_rate"], 3), round(e["false_alarm_rate"], 3)) for e in person["conditions"]
+        (round(row["hit_rate"], 3), round(row["false_alarm_rate"], 3)) for row in person["conditions"]
     ]
     assert rates == [(1.0, 0.977), (0.841, 0.159), (0.159, 0.001)]
 
@@ -98,7 +97,7 @@ def test_awkward_groups_end_in_statuses_and_a_report(tmp_path, name):
 
 def test_a_column_of_trial_numbers_is_not_taken_for_conditions():
     table = pd.DataFrame({"stimulus": [0, 1] * 50, "response": [0, 1] * 50, "n": range(100)})
-    with pytest.raises(TwigsnapError, match="100 conditions, and the limit is 50"):
+    with refused("too_many_names", part="condition", count=100):
         analyze(table, condition="n")
 
 

@@ -236,17 +236,17 @@ def test_two_scores_for_the_same_cases_are_compared_from_the_command_line(tmp_pa
 
 
 @pytest.mark.parametrize(
-    ("flags", "message"),
+    ("flags", "kind", "facts"),
     [
-        ({"between": "visit"}, "one value for each person"),
-        ({"covariate": "time"}, "one value for each person"),
-        ({"rt": "trial"}, "milliseconds"),
-        ({"versus": "score"}, "a first score"),
-        ({"within": "vist"}, "visit"),
+        ({"between": "visit"}, "changes_within_person", {"column": "visit"}),
+        ({"covariate": "time"}, "changes_within_person", {"column": "time"}),
+        ({"rt": "trial"}, "times_not_seconds", {"column": "trial"}),
+        ({"versus": "score"}, "first_score_needed", {}),
+        ({"within": "vist"}, "no_such_column", {"column": "vist"}),
     ],
 )
-def test_a_column_that_cannot_play_its_part_is_refused(flags, message):
-    with pytest.raises(ValueError, match=message):
+def test_a_column_that_cannot_play_its_part_is_refused(flags, kind, facts):
+    with refused(kind, **facts):
         analyze(listeners(2, 200, visits=2), **flags)
 
 
@@ -326,9 +326,9 @@ def test_every_figure_has_a_name_of_its_own_whatever_the_factors_are_called():
     assert len({*figures}) == len(figures)
 
 
-@pytest.mark.parametrize(("code", "message"), [(99, "also has 99"), (-1, "never below 0")])
-def test_a_code_for_missing_confidence_is_not_a_step(code, message):
+@pytest.mark.parametrize(("code", "kind"), [(99, "stray_step"), (-1, "negative_confidence")])
+def test_a_code_for_missing_confidence_is_not_a_step(code, kind):
     table = listeners(1, 100)
     table.loc[5, "sure"] = code
-    with pytest.raises(ValueError, match=message):
+    with refused(kind, column="sure"):
         analyze(table, confidence="sure")
