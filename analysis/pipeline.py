@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from analysis.importers.foreign import Columns
-from analysis.sources import find_sources, no_progress, read_sample, sample_of_frame
+from analysis.importers.sources import find_sources
+from analysis.importers.tables.flags import Columns
+from analysis.study.from_sources import read_sample, sample_of_frame
 from analysis.study.trial_table import scored_trials
 from analysis.topics.csv_tables import result_tables
 from analysis.topics.results import Results, analyse
 from experiment.errors import TwigsnapError, near_match
+from experiment.workers import no_progress
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

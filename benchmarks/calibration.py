@@ -13,11 +13,11 @@ import pandas as pd
 from scipy.special import ndtr
 
 from analysis import stats
-from analysis.importers.foreign import Columns
-from analysis.sources import sample_of_frame
+from analysis.importers.tables.flags import Columns
 from analysis.stats.factorial import wald_test
 from analysis.study.condition_tests import block_anova
 from analysis.study.conditions import reaction_times
+from analysis.study.from_sources import sample_of_frame
 from analysis.topics.history import count_pairs, fit_history
 from analysis.topics.learning import slopes_over_visits
 
@@ -44,8 +44,8 @@ def hierarchical(rng):
 def metacognition(rng):
     cuts = np.array([-np.inf, -1.5, -1, -0.5, 0, 0.5, 1, 1.5, np.inf])
     shares = [np.diff(ndtr(cuts - mean)) for mean in (-0.8, 0.8)]
-    fit = stats.fit_meta_d(*(rng.multinomial(144, each) for each in shares))
-    wrong, right = (each / each.sum() for each in (shares[0][4:], shares[1][4:]))
+    fit = stats.fit_meta_d(*(rng.multinomial(144, of_class) for of_class in shares))
+    wrong, right = (steps / steps.sum() for steps in (shares[0][4:], shares[1][4:]))
     type2_auc = right @ (wrong.cumsum() - wrong / 2)
     return {
         "meta-d′, 288 trials: interval": misses(fit.meta_d_prime_ci, 1.6),
@@ -139,7 +139,11 @@ def main():
     with ProcessPoolExecutor(2) as pool:
         for kind in (factors, metacognition, areas, one_person, hierarchical, sequences):
             shares = pd.DataFrame(pool.map(partial(run, kind), seeds, chunksize=20)).mean()
-            print(*(f"| {name} | {e:.1%} |" for name, e in shares.items()), sep="\n", flush=True)
+            print(
+                *(f"| {name} | {share:.1%} |" for name, share in shares.items()),
+                sep="\n",
+                flush=True,
+            )
             is_off |= not shares.between(0.03, 0.07).all()
     return int(is_off)
 

@@ -11,8 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
-from analysis.importers.flags import Columns
-from analysis.sources import find_sources, no_progress, read_sample
+from analysis.importers.sources import find_sources
+from analysis.importers.tables.flags import Columns
+from analysis.study.from_sources import read_sample
 from analysis.study.group import analyse_group
 from analysis.study.person import analyse_person
 from analysis.topics.area_theorem import area_test
@@ -20,7 +21,7 @@ from experiment.protocol.loading import Materials
 from experiment.protocol.presets import PRESETS
 from experiment.run.progress import session_minutes
 from experiment.sound.safety import safe_sounds
-from experiment.workers import process_pool
+from experiment.workers import no_progress, process_pool
 from tests.studies import protocol_of, simulate
 
 

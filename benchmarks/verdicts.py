@@ -15,8 +15,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from analysis.importers.foreign import Columns
-from analysis.sources import find_sources, no_progress, read_sample, sample_of_frame
+from analysis.importers.sources import find_sources
+from analysis.importers.tables.flags import Columns
+from analysis.study.from_sources import read_sample, sample_of_frame
 from analysis.study.group import analyse_group
 from analysis.study.person import analyse_person
 from analysis.topics.auc import headline_of
@@ -27,6 +28,7 @@ from experiment.protocol.presets import preset
 from experiment.run.simulating import simulate_study
 from experiment.simulation.habits import Habits
 from experiment.simulation.listeners import Population
+from experiment.workers import no_progress
 
 PEOPLE, LIMIT, D_PRIME = 24, 0.07, 1.6
 

@@ -6,12 +6,10 @@ from analysis.formatting import count, paragraph
 from analysis.importers.sessions.loading import Session
 from analysis.importers.tidy import SPOILT
 from analysis.methods.apparatus import apparatus, software
-from analysis.methods.counterbalancing import counterbalancing
-from analysis.methods.design import design, questionnaires
-from analysis.methods.deviations import deviations
-from analysis.methods.payoffs import payoffs
-from analysis.methods.people import exclusion_rules, exclusions, listener_model, participants
-from analysis.methods.procedure import checks, procedure, trials, wording_differences
+from analysis.methods.departures import deviations, exclusion_rules, exclusions
+from analysis.methods.design import counterbalancing, design, questionnaires
+from analysis.methods.participants import listener_model, participants
+from analysis.methods.procedure import checks, payoffs, procedure, trials, wording_differences
 from analysis.methods.stimuli import stimuli
 from analysis.methods.wording import by_protocol, gap, protocol_label
 from analysis.study.session_verdicts import Judge, judge

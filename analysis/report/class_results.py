@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from analysis.formatting import stated
-from analysis.importers.flags import Columns
 from analysis.importers.sessions.loading import Session, load_session
+from analysis.importers.sources import find_sources
+from analysis.importers.tables.flags import Columns
 from analysis.plots.plot import SOFT, Layer, Line, Plot, Points, styles_for
 from analysis.report.layout import main_figures, stratum_rocs
 from analysis.report.person_plots import person_plots
 from analysis.report.templates import parts
-from analysis.sources import find_sources, no_progress, read_sample
+from analysis.study.from_sources import read_sample
 from analysis.study.group import Group
 from analysis.study.person import Person
 from analysis.study.person_data import PersonData
@@ -26,6 +27,7 @@ from analysis.topics.shared.look import Look
 from analysis.topics.topic import Finding
 from experiment.errors import Message
 from experiment.session.layout import SessionFolder
+from experiment.workers import no_progress
 
 FEWEST_TO_SHOW = 3
 """From the mean of two, each could work out the other's."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from analysis.formatting import paragraph
 from analysis.importers.sessions.loading import Session
-from analysis.sources import Progress, Sample
+from analysis.study.from_sources import Sample
 from analysis.study.group import Group, analyse_group, analyse_strata
 from analysis.study.person import Person, analyse_people
 from analysis.study.person_data import all_known
@@ -15,7 +15,7 @@ from analysis.topics.catalogue import TOPICS
 from analysis.topics.design import Design
 from analysis.topics.results_json import results_json
 from analysis.topics.topic import CoreResults, Finding, Json, MainTopic, Topic
-from experiment.workers import Mapper
+from experiment.workers import Mapper, Progress
 
 _NOT_COMPARED = Finding(
     "strata",

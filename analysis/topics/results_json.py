@@ -3,6 +3,7 @@
 The keys of the core estimates are here, and each topic adds its own.
 """
 
+import io
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
@@ -44,7 +45,12 @@ _NO_PAIRS = stats.TwoInterval(status="There are no two-interval trials.", n=0)
 
 def json_text(value: object, ascii_only: bool = True) -> str:
     """Return the text of a JSON file. NaN and infinity are errors, since JSON has neither."""
-    return json.dumps(value, indent=1, allow_nan=False, ensure_ascii=ascii_only) + "\n"
+    # Into a buffer, since `dumps` would first list a million small pieces for a large study.
+    text = io.StringIO()
+    text.writelines(
+        json.JSONEncoder(indent=1, allow_nan=False, ensure_ascii=ascii_only).iterencode(value)
+    )
+    return text.getvalue() + "\n"
 
 
 def results_json(

@@ -14,8 +14,8 @@ from weakref import WeakKeyDictionary
 from analysis import stats
 from analysis.formatting import MISSING, paragraph
 from analysis.plots.plot import Plot
-from analysis.sources import Sample
 from analysis.study.conditions import ConditionResult
+from analysis.study.from_sources import Sample
 from analysis.study.group import Group, Stratum
 from analysis.study.person import Person
 from analysis.topics.shared.look import Look, look_for

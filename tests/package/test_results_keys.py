@@ -25,7 +25,7 @@ confidence factorial contrasts correlations auc_tests"""
 
 
 def studies(root):
-    """Every design, and every kind of table."""
+    """Yield every design, and every kind of table."""
     two = [{"name": name, "hit": hit, "correct_rejection": 4} for name, hit in (("a", 8), ("b", 2))]
     protocols = {
         "yes_no": protocol_of(trials=BRIEF),
@@ -66,7 +66,7 @@ def studies(root):
 
 
 def keys_of(value, path=""):
-    """Each key's path, and whether it has a value."""
+    """Yield each key's path, and whether it has a value."""
     if path:
         yield path, value is not None
     if isinstance(value, dict) and path != "rows_left_out":
@@ -87,11 +87,11 @@ def columns_of(study):
 
 
 def keys_in_use(root):
-    found = defaultdict(set)
+    in_use = defaultdict(set)
     for kind, study in studies(root):
         for key, has_value in (*keys_of(study.to_dict()), *columns_of(study)):
-            found[key] |= {kind} if has_value else set()
-    return found
+            in_use[key] |= {kind} if has_value else set()
+    return in_use
 
 
 def as_lines(keys):
@@ -104,17 +104,19 @@ def listed(name):
 
 
 @pytest.fixture(scope="module")
-def found(tmp_path_factory):
+def in_use(tmp_path_factory):
     return dict(keys_in_use(tmp_path_factory.mktemp("keys")))
 
 
 @pytest.mark.parametrize("name", ["release_1", "added"])
-def test_no_key_is_lost_or_turns_null(found, name):
-    assert listed(name).keys() - found.keys() == set()
-    emptied = {key: kinds - found[key] for key, kinds in listed(name).items() if kinds - found[key]}
+def test_no_key_is_lost_or_turns_null(in_use, name):
+    assert listed(name).keys() - in_use.keys() == set()
+    emptied = {
+        key: kinds - in_use[key] for key, kinds in listed(name).items() if kinds - in_use[key]
+    }
     assert emptied == {}
 
 
-def test_every_key_is_listed(found):
-    new = found.keys() - listed("release_1").keys() - listed("added").keys()
-    assert not new, "Add to results_keys/added.txt:\n" + as_lines({k: found[k] for k in new})
+def test_every_key_is_listed(in_use):
+    new = in_use.keys() - listed("release_1").keys() - listed("added").keys()
+    assert not new, "Add to results_keys/added.txt:\n" + as_lines({k: in_use[k] for k in new})

@@ -17,15 +17,20 @@ def study(data, protocol, count, population=NO_LAPSES):
     return results["participants"], results["group"]
 
 
-def error(people, found, true):
-    return fmean(found(person) - true(person["true_parameters"]) for person in people)
+def error(people, estimated, true):
+    return fmean(estimated(person) - true(person["true_parameters"]) for person in people)
 
 
 def assert_auc_and_criteria(people, auc_within=0.015, c_within=0.09):
-    fitted = error(people, lambda p: p["roc"]["equal_variance"]["auc"], lambda t: t["auc"])
+    fitted = error(
+        people, lambda person: person["roc"]["equal_variance"]["auc"], lambda true: true["auc"]
+    )
     assert abs(fitted) < auc_within
     for place, name in enumerate(people[0]["true_parameters"]["c"]):
-        errors = [p["conditions"][place]["c"] - p["true_parameters"]["c"][name] for p in people]
+        errors = [
+            person["conditions"][place]["c"] - person["true_parameters"]["c"][name]
+            for person in people
+        ]
         assert abs(fmean(errors)) < c_within
 
 
@@ -33,16 +38,22 @@ def test_default_protocol_and_the_area_theorem_over_48_listeners(tmp_path):
     people, group = study(tmp_path, protocol_of(), 48)
     assert_auc_and_criteria(people, 0.008, 0.05)
     for place, name in enumerate(("jumpy", "even-keeled", "hungry")):
-        levels = [p["conditions"][place]["criterion_level"] for p in people]
-        truths = [p["true_parameters"]["criteria_db"][name] for p in people]
+        levels = [person["conditions"][place]["criterion_level"] for person in people]
+        truths = [person["true_parameters"]["criteria_db"][name] for person in people]
         assert fmean(levels) == pytest.approx(fmean(truths), abs=0.25)
     noise = error(
-        people, lambda p: p["psychometric"]["internal_noise"], lambda t: t["internal_noise_db"]
+        people,
+        lambda person: person["psychometric"]["internal_noise"],
+        lambda true: true["internal_noise_db"],
     )
     assert abs(noise) < 0.3
-    shift = error(people, lambda p: p["criterion_shift"]["fraction"], lambda t: t["shift_fraction"])
+    shift = error(
+        people,
+        lambda person: person["criterion_shift"]["fraction"],
+        lambda true: true["shift_fraction"],
+    )
     assert abs(shift) < 0.05
-    means = {name: each["mean"] for name, each in group["means"].items()}
+    means = {name: mean["mean"] for name, mean in group["means"].items()}
     assert abs(means["auc"] - means["two_interval_accuracy"]) < 0.02
     assert group["area_theorem"]["verdict"] == "equivalent"
     assert means["auc_ideal"] == pytest.approx(0.9214, abs=0.004)
@@ -54,7 +65,7 @@ def test_default_protocol_and_the_area_theorem_over_48_listeners(tmp_path):
         < 0.01
         < group["effects"]["d_prime"]["anova"]["p"]
     )
-    optimal = [each["optimal_beta"] for each in people[0]["conditions"]]
+    optimal = [condition["optimal_beta"] for condition in people[0]["conditions"]]
     assert optimal == pytest.approx([1 / 5, 1, 5])
 
 
@@ -68,7 +79,7 @@ def test_quick(tmp_path):
 def test_priors(tmp_path):
     people, _ = study(tmp_path, protocol_of("priors"), 16)
     assert_auc_and_criteria(people)
-    assert [e["optimal_beta"] for e in people[0]["conditions"]] == pytest.approx([1 / 3, 1, 3])
+    assert [row["optimal_beta"] for row in people[0]["conditions"]] == pytest.approx([1 / 3, 1, 3])
 
 
 def test_ratings_recover_sigma_from_unequal_spreads(tmp_path):
@@ -78,7 +89,13 @@ def test_ratings_recover_sigma_from_unequal_spreads(tmp_path):
     assert sigma > 1.4
     assert group["means"]["sigma"]["mean"] == pytest.approx(sigma, rel=0.08)
     assert (
-        abs(error(people, lambda p: p["roc"]["unequal_variance"]["auc"], lambda t: t["auc"]))
+        abs(
+            error(
+                people,
+                lambda person: person["roc"]["unequal_variance"]["auc"],
+                lambda true: true["auc"],
+            )
+        )
         < 0.015
     )
     assert all(person["roc"]["unequal_variance"]["sigma_ci"][1] < 4 for person in people)
@@ -87,19 +104,33 @@ def test_ratings_recover_sigma_from_unequal_spreads(tmp_path):
 def test_the_middle_of_an_odd_scale_does_not_inflate_d_prime(tmp_path):
     people, _ = study(tmp_path, protocol_of("ratings", rating_points=5), 12)
     assert (
-        abs(error(people, lambda p: p["conditions"][0]["d_prime"], lambda t: t["d_prime"])) < 0.12
+        abs(
+            error(
+                people,
+                lambda person: person["conditions"][0]["d_prime"],
+                lambda true: true["d_prime"],
+            )
+        )
+        < 0.12
     )
     assert (
-        abs(error(people, lambda p: p["roc"]["equal_variance"]["auc"], lambda t: t["auc"])) < 0.015
+        abs(
+            error(
+                people,
+                lambda person: person["roc"]["equal_variance"]["auc"],
+                lambda true: true["auc"],
+            )
+        )
+        < 0.015
     )
 
 
 def test_ratings_under_payoffs_are_fitted_one_condition_at_a_time(tmp_path):
     people, group = study(tmp_path, protocol_of(task="rating"), 8)
     for place in range(3):
-        aucs = [p["conditions"][place]["roc"]["equal_variance"]["auc"] for p in people]
+        aucs = [person["conditions"][place]["roc"]["equal_variance"]["auc"] for person in people]
         assert fmean(aucs) == pytest.approx(
-            fmean(p["true_parameters"]["auc"] for p in people), abs=0.03
+            fmean(person["true_parameters"]["auc"] for person in people), abs=0.03
         )
     assert people[0]["roc"]["source"] == "conditions"
     assert set(group["effects"]) == {"c", "d_prime", "auc"}
@@ -112,7 +143,7 @@ def true_d_prime(level_db, truth):
 
 def assert_d_prime_by_level(people):
     for place in range(3):
-        steps = [(p["levels"][place], p["true_parameters"]) for p in people]
+        steps = [(person["levels"][place], person["true_parameters"]) for person in people]
         errors = [step["d_prime"] - true_d_prime(step["level"], truth) for step, truth in steps]
         assert abs(fmean(errors)) < 0.25
 
@@ -121,10 +152,14 @@ def test_detection(tmp_path):
     people, group = study(tmp_path, protocol_of("detection"), 12)
     people = [person for person in people if person["in_sample"]]
     assert len(people) >= 11
-    found = error(people, lambda p: p["staircases"][0]["threshold_db"], lambda t: t["threshold_db"])
-    assert abs(found) < 1
+    error_db = error(
+        people,
+        lambda person: person["staircases"][0]["threshold_db"],
+        lambda true: true["threshold_db"],
+    )
+    assert abs(error_db) < 1
     assert_d_prime_by_level(people)
-    assert [each["place"] for each in group["levels"]] == [-2, 0, 2]
+    assert [level["place"] for level in group["levels"]] == [-2, 0, 2]
     assert all(person["ideal_observer"] is None for person in people)
     assert "auc_ideal" not in group["means"]
 

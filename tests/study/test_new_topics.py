@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 from analysis import analyze
-from analysis.importers.flags import Columns
+from analysis.importers.tables.flags import Columns
 from analysis.plots.plot import Axis, Line, Plot
-from analysis.sources import sample_of_frame
+from analysis.study.from_sources import sample_of_frame
 from analysis.topics.catalogue import TOPICS
 from analysis.topics.results import analyse
 from analysis.topics.topic import Cited, Finding, Topic, rows_of_parts, table_of

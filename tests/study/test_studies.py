@@ -69,7 +69,7 @@ def results_of(root):
 def test_each_study_is_described_and_exported_and_reads_back(study, name):
     root = study(name)
     methods = (root / "results/methods.txt").read_text("utf-8")
-    assert [each for each in METHODS[name] if each not in methods] == []
+    assert [fact for fact in METHODS[name] if fact not in methods] == []
     for kind in ("csv", "bids"):
         assert twigsnap("export", root / "data", "--format", kind, "--out", root / kind)[0] == 0
     assert (root / "csv/trials.csv").read_bytes() == (root / "results/trials.csv").read_bytes()
@@ -80,24 +80,24 @@ def test_each_study_is_described_and_exported_and_reads_back(study, name):
 
 def c_by_hand(trials):
     z = [
-        NormalDist().inv_cdf((own.sum() + 0.5) / (len(own) + 1))
-        for _, own in trials.groupby("is_signal")["said_yes"]
+        NormalDist().inv_cdf((answers.sum() + 0.5) / (len(answers) + 1))
+        for _, answers in trials.groupby("is_signal")["said_yes"]
     ]
     return -sum(z) / 2
 
 
 def test_a_shift_at_one_visit_in_one_group_is_reported_there_and_nowhere_else(study):
     root = study("two-groups")
-    strata = {each["name"]: each for each in results_of(root)["group"]["strata"]}
+    strata = {stratum["name"]: stratum for stratum in results_of(root)["group"]["strata"]}
     assert list(strata) == ["control, pre", "control, post", "treatment, pre", "treatment, post"]
-    shifts = [each["means"]["shift_fraction"]["mean"] for each in strata.values()]
+    shifts = [stratum["means"]["shift_fraction"]["mean"] for stratum in strata.values()]
     assert shifts == pytest.approx([0.3, 0.3, 0.3, 0.9], abs=0.13)
     trials = pd.read_csv(root / "results/trials.csv").dropna(subset="said_yes")
     keys = ["group", "visit", "condition", "participant"]
     by_hand = trials.astype({"said_yes": bool}).groupby(keys).apply(c_by_hand)
-    for each in strata.values():
-        for condition in each["conditions"]:
-            expected = by_hand[each["group"], each["visit"], condition["name"]].mean()
+    for stratum in strata.values():
+        for condition in stratum["conditions"]:
+            expected = by_hand[stratum["group"], stratum["visit"], condition["name"]].mean()
             assert condition["c"]["mean"] == pytest.approx(expected)
     table = pd.read_csv(root / "results/conditions.csv").rename(columns={"id": "participant"})
     assert table.set_index(keys)["c"].to_dict() == pytest.approx(by_hand.to_dict())
@@ -107,7 +107,10 @@ def test_a_shift_at_one_visit_in_one_group_is_reported_there_and_nowhere_else(st
 @pytest.mark.parametrize("name", ["two-groups", "ratings-against-yes-no", "wind-and-calm"])
 def test_the_trial_table_keeps_the_same_parts_apart_when_it_is_read_back(study, name):
     def aucs(results):
-        return {e["name"]: e["means"]["auc"]["mean"] for e in results["group"]["strata"]}
+        return {
+            stratum["name"]: stratum["means"]["auc"]["mean"]
+            for stratum in results["group"]["strata"]
+        }
 
     again = analyze(study(name) / "results/trials.csv").to_dict()
     assert aucs(again) == pytest.approx(aucs(results_of(study(name))))
@@ -124,8 +127,12 @@ def test_an_observer_s_days_give_one_roc_without_the_practice(study):
     assert (practice["label"], practice["in_sample"]) == ("sim001, practice", False)
     assert len(person["roc"]["equal_variance"]["criteria"]) == 25
     assert {
-        e["hits"] + e["misses"] + e["false_alarms"] + e["correct_rejections"] + e["timeouts"]
-        for e in person["conditions"]
+        row["hits"]
+        + row["misses"]
+        + row["false_alarms"]
+        + row["correct_rejections"]
+        + row["timeouts"]
+        for row in person["conditions"]
     } == {100}
     trials = pd.read_csv(root / "results/trials.csv").query("in_sample")
     shares = trials.groupby("prior")["is_signal"].mean().to_dict()
@@ -135,7 +142,7 @@ def test_an_observer_s_days_give_one_roc_without_the_practice(study):
 
 def test_each_task_gets_its_own_kind_of_roc(study):
     parts = results_of(study("ratings-against-yes-no"))["participants"][0]["parts"]
-    assert [(e["task"], e["roc"]["source"]) for e in parts] == [
+    assert [(part["task"], part["roc"]["source"]) for part in parts] == [
         ("yes_no", "conditions"),
         ("rating", "ratings"),
     ]
@@ -145,10 +152,10 @@ def test_unlike_sounds_get_no_shared_auc_and_each_its_own_ideal(study):
     person = results_of(study("wind-and-calm"))["participants"][0]
     assert person["roc"]["equal_variance"]["auc"] is None
     assert "sounds" in person["roc"]["equal_variance"]["status"]
-    ideals = [each["ideal_observer"]["auc"] for each in person["parts"]]
+    ideals = [part["ideal_observer"]["auc"] for part in person["parts"]]
     expected = [NormalDist().cdf(gap_db / 4 / np.sqrt(2)) for gap_db in (8, 6)]
     assert ideals == pytest.approx(expected, abs=0.015)
-    assert [each["two_interval"]["n"] for each in person["parts"]] == [72, 0]
+    assert [part["two_interval"]["n"] for part in person["parts"]] == [72, 0]
 
 
 def test_each_visit_has_its_own_threshold(tmp_path):
@@ -158,15 +165,19 @@ def test_each_visit_has_its_own_threshold(tmp_path):
         "simulate", *flags, "--participants", 2, "--threshold", 20, "--effect", "b:threshold=30"
     )
     study = analyze(tmp_path / "data")
-    found = [e["means"]["threshold_db"]["mean"] for e in study.to_dict()["group"]["strata"]]
-    assert found == pytest.approx([20, 30], abs=2.5)
-    assert study.to_frame("staircases").groupby("visit").threshold_db.mean().tolist() == found
-    assert f"{found[1]:.1f} (" in repr(list(strata_table(study._results.strata)))
+    thresholds_db = [
+        stratum["means"]["threshold_db"]["mean"] for stratum in study.to_dict()["group"]["strata"]
+    ]
+    assert thresholds_db == pytest.approx([20, 30], abs=2.5)
+    assert (
+        study.to_frame("staircases").groupby("visit").threshold_db.mean().tolist() == thresholds_db
+    )
+    assert f"{thresholds_db[1]:.1f} (" in repr(list(strata_table(study._results.strata)))
 
 
 def test_the_methods_say_who_lacked_a_visit_and_claim_no_test_that_was_not_made(tmp_path):
     visits = [{"name": "a", "conditions": ["jumpy"]}, {"name": "b", "conditions": ["hungry"]}]
-    conditions = [e for e in protocol_of().conditions if e.name != "even-keeled"]
+    conditions = [paid for paid in protocol_of().conditions if paid.name != "even-keeled"]
     protocol = protocol_of(conditions=conditions, visits=visits, trials=BRIEF)
     for name, session in (("x", 1), ("x", 2), ("y", 1), ("z", 2)):
         add(tmp_path / "data", name, protocol, session=session)
@@ -180,7 +191,7 @@ def test_the_methods_say_who_lacked_a_visit_and_claim_no_test_that_was_not_made(
 def test_a_shorter_visit_has_orders_of_its_own(tmp_path, longest, people, verdict):
     names = list("abcdef"[:longest])
     protocol = protocol_of(
-        conditions=[{"name": each, "hit": 6, "correct_rejection": 6} for each in names],
+        conditions=[{"name": name, "hit": 6, "correct_rejection": 6} for name in names],
         visits=["long", {"name": "short", "conditions": names[:3]}],
         trials=BRIEF | {"scored_per_block": 24, "two_interval": 0},
     )
@@ -196,7 +207,9 @@ def test_a_shorter_visit_has_orders_of_its_own(tmp_path, longest, people, verdic
 
 def test_e_over_n0_counts_the_tone_s_length_and_is_withheld_in_antiphase(study):
     root = study("masking-level-difference")
-    in_phase, antiphase = (e["levels"][0] for e in results_of(root)["participants"][0]["parts"])
+    in_phase, antiphase = (
+        part["levels"][0] for part in results_of(root)["participants"][0]["parts"]
+    )
     assert in_phase["e_over_n0_db"] == pytest.approx(42 - 60 + 10 * np.log10(0.1 * 7900))
     assert antiphase["e_over_n0_db"] is antiphase["efficiency"] is None
     assert antiphase["d_prime"] == pytest.approx(in_phase["d_prime"], abs=0.8)
@@ -219,7 +232,9 @@ def test_the_report_of_groups_and_visits_works_on_a_desk_and_on_a_phone(study):
     with chromium() as browser:
         with visit(browser, report) as page:
             page.click("details.stratum:last-of-type summary")
-            shift = results_of(study("two-groups"))["group"]["strata"][-1]["means"]["shift_fraction"]
+            shift = results_of(study("two-groups"))["group"]["strata"][-1]["means"][
+                "shift_fraction"
+            ]
             assert f"{shift['mean']:.0%}" in page.inner_text("details.stratum:last-of-type")
             assert "4. treatment, post" in page.inner_text("#group table")
         with visit(browser, report, PHONE) as page:
@@ -236,7 +251,10 @@ def test_pool_takes_a_yes_no_visit_and_a_rating_visit_into_the_results(tmp_path,
     pooled = analyze(tmp_path, pool=True)
     assert pooled.to_frame("trials").in_sample.all()
     group = pooled.to_dict()["group"]
-    assert [(e["name"], e["n"]) for e in group["strata"]] == [("yes_no", 2), ("rating", 2)]
+    assert [(stratum["name"], stratum["n"]) for stratum in group["strata"]] == [
+        ("yes_no", 2),
+        ("rating", 2),
+    ]
     assert group["n"] == 2
     conditions = pooled.to_frame("conditions")
     counted = conditions[["hits", "misses", "false_alarms", "correct_rejections", "timeouts"]]
@@ -249,7 +267,7 @@ def test_pool_adds_up_a_person_s_sessions_of_one_task(tmp_path):
     add(tmp_path, "a")
     add(tmp_path, "a", protocol_of(trials=BRIEF, timing={"feedback_s": 0.5}), session=2)
     (person,) = analyze(tmp_path, pool=True).to_dict()["participants"]
-    assert [each["hits"] + each["misses"] for each in person["conditions"]] == [48] * 3
+    assert [row["hits"] + row["misses"] for row in person["conditions"]] == [48] * 3
 
 
 def test_two_folders_with_the_same_ids_are_as_many_people_in_the_methods(tmp_path):

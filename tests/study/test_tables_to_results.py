@@ -22,7 +22,9 @@ def expected(name):
 def test_de_gee_listeners_shift_their_criterion_and_keep_their_sensitivity():
     path = REFERENCE / "trials" / "degee2020_auditory_prior30_70.csv"
     group = analyze(path, condition="signal_probability").to_dict()["group"]
-    assert [means["c"]["mean"] for means in group["conditions"]] == pytest.approx([0.426, -0.428], abs=5e-4)
+    assert [means["c"]["mean"] for means in group["conditions"]] == pytest.approx(
+        [0.426, -0.428], abs=5e-4
+    )
     for measure, key in (("c", "c"), ("d_prime", "dprime")):
         (pair,), wanted = group["effects"][measure]["contrasts"], expected("degee2020_group")[key]
         assert (pair["t"], pair["df"]) == (pytest.approx(wanted["t"]), 14)
@@ -61,7 +63,8 @@ def test_the_worked_case_from_its_three_points():
     person = analyze(table).to_dict()["participants"][0]
     assert person["roc"]["equal_variance"]["auc"] == pytest.approx(0.92135, abs=1e-5)
     rates = [
-        (round(row["hit_rate"], 3), round(row["false_alarm_rate"], 3)) for row in person["conditions"]
+        (round(row["hit_rate"], 3), round(row["false_alarm_rate"], 3))
+        for row in person["conditions"]
     ]
     assert rates == [(1.0, 0.977), (0.841, 0.159), (0.159, 0.001)]
 

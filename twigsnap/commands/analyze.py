@@ -95,8 +95,9 @@ def analyze(
         preload=["analysis"],
     ) as mapper:
         # Imported here, so that the helpers start up meanwhile.
-        from analysis.importers.flags import Columns, FlagsNeededError
-        from analysis.sources import find_sources, read_sample
+        from analysis.importers.sources import find_sources
+        from analysis.importers.tables.flags import Columns, FlagsNeededError
+        from analysis.study.from_sources import read_sample
         from analysis.topics.results import analyse
 
         columns = Columns(
