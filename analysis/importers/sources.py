@@ -64,11 +64,6 @@ class Sources:
         self.warnings += map(_unread_warning, problems)
         return counted.sessions
 
-    def sessions(self, progress: Progress) -> list[Session]:
-        from analysis.study.from_sources import read_sessions
-
-        return read_sessions(self, progress)
-
 
 def find_sources(paths: Sequence[Path]) -> Sources:
     """Return the sessions, exported sessions or tables at the paths. None is read yet."""

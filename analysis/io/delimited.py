@@ -9,8 +9,6 @@ from itertools import islice
 from pathlib import Path
 from statistics import median_low
 
-from bs4 import UnicodeDammit
-
 from analysis.column_names import plain
 from analysis.io.header import HEADER_WITHIN, header_score, header_scores
 from analysis.io.limits import Row, bounded
@@ -31,6 +29,8 @@ logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 def text_rows(content: bytes, path: Path, names: set[str]) -> tuple[list[Row], str]:
     """Return the rows, and the character that parts their cells."""
+    from bs4 import UnicodeDammit  # It is slow to import, and most sessions never need it.
+
     text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if "\0" in text:
         raise TwigsnapError(

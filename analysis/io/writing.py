@@ -1,10 +1,12 @@
 """Writing a table for a spreadsheet or a statistics program to open."""
 
 import codecs
+import math
 import re
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 _ROWS_AT_ONCE = 20_000  # Made into text all at once, a table takes ten times its size in memory.
@@ -27,20 +29,44 @@ def statistics_table_bytes(frame: pd.DataFrame) -> bytes:
     Some versions of R read a byte-order mark into the first column's name, so there is one only
     where Excel needs it.
     """
-    starts = range(0, max(len(frame), 1), _ROWS_AT_ONCE)
-    content = b"".join(_lines(frame.iloc[at : at + _ROWS_AT_ONCE], not at) for at in starts)
+    header = _line(_quoted(str(as_text(name))) for name in frame.columns)
+    starts = range(0, len(frame), _ROWS_AT_ONCE)
+    rows = (_lines(frame.iloc[start : start + _ROWS_AT_ONCE]) for start in starts)
+    content = b"".join([header.encode(), *rows])
     return content if content.isascii() else codecs.BOM_UTF8 + content
 
 
-def _lines(frame: pd.DataFrame, header: bool) -> bytes:
-    columns = {}
-    for name, values in frame.items():
+def _lines(frame: pd.DataFrame) -> bytes:
+    columns = (_cells(values) for _, values in frame.items())
+    return "".join(map(_line, zip(*columns, strict=True))).encode()
+
+
+def _line(cells: Iterable[str]) -> str:
+    # A row of one empty cell must not look like an empty line.
+    return (",".join(cells) or '""') + "\r\n"
+
+
+def _cells(values: "pd.Series[Any]") -> list[str]:
+    """Return a column's cells as `to_csv` would. Each different value is formatted only once."""
+    if values.dtype == np.float64:
+        # By their bits, since -0.0 equals 0.0.
+        places, bits = pd.factorize(values.to_numpy().view(np.int64))
+        numbers = bits.view(np.float64).tolist()
+        texts = ["" if math.isnan(number) else repr(number) for number in numbers]
+    else:
+        places, distinct = values.factorize()
         if pd.api.types.is_bool_dtype(values):
-            values = values.map({True: "TRUE", False: "FALSE"})
-        elif not pd.api.types.is_numeric_dtype(values):
-            values = values.map({value: _as_name(str(value)) for value in values.dropna().unique()})
-        columns[as_text(name)] = values
-    return pd.DataFrame(columns).to_csv(index=False, header=header, lineterminator="\r\n").encode()
+            texts = ["TRUE" if value else "FALSE" for value in distinct]
+        elif pd.api.types.is_numeric_dtype(values):
+            texts = list(map(str, distinct.array))
+        else:
+            texts = [_quoted(_as_name(str(value))) for value in distinct]
+    # A missing value's place is -1.
+    return list(np.array([*texts, ""], dtype=object)[places])
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[",\r\n]', text) else text
 
 
 def _as_name(text: str) -> Any:

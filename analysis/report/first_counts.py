@@ -7,8 +7,8 @@ import pandas as pd
 
 from analysis.formatting import MISSING
 from analysis.importers.tidy import StudyData
-from analysis.report.tables import ReportTable, table_of
 from analysis.study.trials import outcome_counts, rating_counts
+from analysis.topics.topic import ReportTable, table_of
 
 _MAX_ROWS = 12
 

@@ -9,8 +9,8 @@ import pytest
 from analysis import analyze
 from analysis.importers.tables.flags import Columns
 from analysis.importers.tables.reading import read_table
-from analysis.report.group_tables import confidence_table
-from analysis.report.tables import rating_tables
+from analysis.topics.conditions import rating_tables
+from analysis.topics.metacognition import confidence_table
 from experiment.errors import TwigsnapError
 from tests.studies import refused
 from tests.tables.support import FILES, areas, asked_for, simulated

@@ -10,7 +10,7 @@ import pytest
 from analysis.importers.tables.flags import Columns
 from analysis.importers.tables.reading import read_table, read_tables
 from analysis.io import limits
-from analysis.io.writing import table_bytes
+from analysis.io.writing import statistics_table_bytes, table_bytes
 from tests.reference import REFERENCE, needs_reference
 from tests.studies import kinds, refused
 
@@ -255,6 +255,21 @@ def test_written_names_never_run_as_formulas(tmp_path):
     assert (tmp_path / "out.csv").read_bytes().startswith(b"\xef\xbb\xbf'=name,c\r\n'=1+1,-0.5")
     back = pd.read_csv(tmp_path / "out.csv")["'=name"].tolist()
     assert back == ["'=1+1", "' @A1", "'+x", "'-x", 'Zoë, "Z"']
+
+
+def test_a_table_for_statistics_is_written_as_pandas_would_write_it():
+    numbers = [0.0, -0.0, 1e-5, 1e16, 0.1 + 0.2, float("inf"), None]
+    frame = pd.DataFrame(
+        {
+            "a, b": ["x", 'say "y"', "a,b", "two\nlines", "", " z", None],
+            "float": pd.Series(numbers, dtype=float),
+            "single": pd.Series(numbers, dtype="float32").abs(),
+            "whole": pd.Series([1, 2, -3, 1, 0, 2**60, None], dtype="Int64"),
+        }
+    )
+    for part in (frame, frame[["float"]], frame[:0]):
+        written = part.to_csv(index=False, lineterminator="\r\n")
+        assert statistics_table_bytes(part).decode() == written
 
 
 @needs_reference

@@ -124,12 +124,11 @@ class Session:
     @property
     def staircase_failure(self) -> str | None:
         """What went wrong, without the advice that followed it on the terminal."""
-        stops = (
-            event.details for event in self.events if event.details.get("cause") == "staircase"
-        )
-        return next(
-            (str(stop.get("message", "")).partition(" Its trials")[0] for stop in stops), None
-        )
+        for event in self.events:
+            if event.details.get("cause") == "staircase":
+                # The stored format holds the two as one text.
+                return str(event.details.get("message", "")).partition(" Its trials")[0]
+        return None
 
     @property
     def staircase_failed(self) -> bool:

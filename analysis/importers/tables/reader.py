@@ -51,7 +51,7 @@ def few_values(table: TextTable) -> dict[str, str]:
 
 def first_line(rows: "pd.Series[bool]") -> int:
     """Return the line number of the first of the rows that is marked."""
-    return int(rows.index[rows.argmax()])
+    return int(rows.index[int(rows.argmax())])
 
 
 class TableReader:
