@@ -58,7 +58,7 @@ def _cells(values: "pd.Series[Any]") -> list[str]:
         if pd.api.types.is_bool_dtype(values):
             texts = ["TRUE" if value else "FALSE" for value in distinct]
         elif pd.api.types.is_numeric_dtype(values):
-            texts = list(map(str, distinct.array))
+            texts = list(map(str, pd.Series(distinct).array))
         else:
             texts = [_quoted(_as_name(str(value))) for value in distinct]
     # A missing value's place is -1.
