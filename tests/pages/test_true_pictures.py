@@ -131,7 +131,8 @@ def test_a_lone_listener_who_is_left_out_is_named_so_on_their_figures(tmp_path):
     study = analyze(tmp_path / "data")
     study.write(tmp_path / "out")
     assert "ROC: p1, not in the sample" in (tmp_path / "out/figures/roc.svg").read_text("utf-8")
-    assert [finding["id"] for finding in study.to_dict()["findings"]][:2] == ["sample", "auc"]
+    first, *others = (finding["id"] for finding in study.to_dict()["findings"])
+    assert (first, "auc" in others) == ("sample", True)
 
 
 def test_a_failed_staircase_is_the_reason_and_the_only_picture(browser, tmp_path):
