@@ -3,14 +3,15 @@
 import gc
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from experiment.session.layout import find_sessions
-from experiment.workers import Mapper, process_pool
+from experiment.workers import Mapper, import_all, process_pool
 from twigsnap.terminal import print_table, say, warn, with_progress
 
 if TYPE_CHECKING:
@@ -18,6 +19,11 @@ if TYPE_CHECKING:
 
 _RESULTS = Path("results")
 _SESSIONS_PER_WORKER, _MAX_WORKERS = 10, 3
+_FIGURE_MODULES = (
+    "matplotlib.figure",
+    "matplotlib.backends.backend_pdf",
+    "matplotlib.backends.backend_svg",
+)
 _OBJECTS_PER_COLLECTION = 50_000  # Most objects here are trials, which last to the end.
 
 
@@ -135,13 +141,22 @@ def analyze(
             if as_json:
                 command.append("--json")
             raise error.with_command(command, columns) from None
-        results = analyse(sample, with_progress, mapper)
+        results = analyse(sample, with_progress, partial(_then_load_matplotlib, mapper))
         report = write_and_warn(results, out, paths, mapper)
     gc.freeze()  # Or the exit spends half a second on tidying.
     if as_json:
         sys.stdout.write((out / "results.json").read_text("utf-8"))
     else:
         print_results(results, report)
+
+
+def _then_load_matplotlib(
+    mapper: Mapper, work: Callable[[Any], Any], items: Sequence[Any]
+) -> Iterable[Any]:
+    """Map the work, and queue an import that helpers can do while the group is analysed here."""
+    results = mapper(work, items)
+    mapper(import_all, [_FIGURE_MODULES] * _MAX_WORKERS)  # Without helpers, this never runs.
+    return results
 
 
 def write_and_warn(
