@@ -201,11 +201,3 @@ def _missing_device(records: Sequence[TrialRecord]) -> Alarm | None:
         return None
     detail = f"The last trial lacked the {records[-1].device_fault}."
     return Alarm("missing_device", "Equipment was missing", detail)
-
-
-# MOVED
-# fmt: off
-# isort: off
-from analysis.study.session_verdicts import Judge as Judge  # noqa
-from analysis.study.session_verdicts import judge as judge  # noqa
-from analysis.study.session_verdicts import scale_of_sessions as scale_of_sessions  # noqa

@@ -110,7 +110,7 @@ def test_a_namesake_who_began_again_is_not_the_other_booth_s_second_visit(tmp_pa
     for words in (("withdraw", "007", "--yes", "--data"), ("export", "--format", "bids")):
         out = ("--out", tmp_path / "bids") if "export" in words else ()
         code, _, error = twigsnap(*words, data, *out)
-        assert (code, error.error.kind) == (2, "shared_id")
+        assert (code, error.error.kind) == (2, "namesakes" if out else "shared_id")
 
 
 def test_no_false_start_of_a_namesake_is_exported_as_a_later_visit(tmp_path):

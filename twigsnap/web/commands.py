@@ -50,7 +50,7 @@ def start_sitting(data: Path, words: Sequence[str]) -> None:
         live = LiveFolder.create(data)
         with live.output.open("wb") as output:
             process = subprocess.Popen(
-                [*TWIGSNAP, "run", f"--data={data}", *words],
+                [*TWIGSNAP, "run", *words, f"--data={data}"],
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
