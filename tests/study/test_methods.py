@@ -138,7 +138,7 @@ TABLES = {
     "trials in order": (
         TRIALS,
         {"rt": "time", "confidence": "sure"},
-        f"{FIT} meta_d times history",
+        "indices ratings profile sigma_free meta_d times history",  # Confidence makes ratings.
     ),
     "people in one condition": (counts(*PEOPLE[::2]), {}, f"{FIT} means hierarchical"),
     "people in two conditions": (counts(*PEOPLE), {}, f"{FIT} sigma_free {TESTS}"),
