@@ -81,7 +81,7 @@ class Layout:
             for name, level_of_person in self.between.items():
                 is_in &= np.array(level_of_person) == place[name]
             columns = (self.levels[name].index(place[name]) for name in self.within)
-            yield place, self.values[is_in][:, *columns]
+            yield place, np.moveaxis(self.values, 0, -1)[tuple(columns)][is_in]
 
     def means(self, factor: str) -> dict[str, float]:
         """Return the mean at each level of a factor. Every cell weighs the same, as in ANOVA."""
