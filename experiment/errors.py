@@ -81,8 +81,6 @@ class TwigsnapError(ValueError):
 def explained(error: Exception) -> Message:
     """Return the message that a user should see for any error."""
     if isinstance(error, TwigsnapError):
-        if str(error) != error.message:  # TODO: until FlagsNeededError has remedies.
-            return Message(error.kind, str(error))
         return error.message
     if isinstance(error, OSError) and error.filename:
         return Message(
