@@ -292,9 +292,3 @@ def _answers(task: Task, protocol: ProtocolSettings) -> Iterator[Message]:
     texts |= {answer.label for offered in questions.values() for answer in offered}
     if missing := sorted(texts - english_values().keys()):
         yield Message("task_lacks_texts", f"lacks the texts {', '.join(missing)}")
-
-
-# MOVED
-# fmt: off
-# isort: off
-from experiment.protocol.settings import MAX_CONDITIONS as MAX_CONDITIONS  # noqa

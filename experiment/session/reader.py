@@ -171,9 +171,3 @@ def _first_problem(error: ValidationError, is_quoted: bool = True) -> str:
     if not is_quoted:
         return f"{name}: {first['msg']}"
     return f"{name} is {str(first['input'])[:40]!r}: {first['msg']}"
-
-
-# MOVED
-# fmt: off
-# isort: off
-from experiment.session.events import PARTLY_ANSWERED as PARTLY_ANSWERED  # noqa

@@ -5,7 +5,7 @@ import pytest
 
 from analysis import analyze
 from analysis.importers.sessions.loading import load_session
-from analysis.power.population_fit import fit_population
+from analysis.power.pilot import fit_population
 from analysis.progress.quality import so_far
 from tests.studies import BRIEF, add, protocol_of
 

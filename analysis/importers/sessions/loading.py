@@ -245,9 +245,3 @@ def load_exported(log: Path) -> Session:
     home = log.absolute().parents[2] if log.name.endswith(BIDS_SUFFIX) else None
     left_out |= session.left_out
     return replace(session, left_out=left_out, judgements=judged, listed=listed, home=home)
-
-
-# MOVED
-# fmt: off
-# isort: off
-from analysis.importers.sessions.trial_log import restore_name as restore_name  # noqa

@@ -1,4 +1,0 @@
-# MOVED
-# fmt: off
-# isort: off
-from analysis.importers.tables.flags import Columns as Columns  # noqa

@@ -1,4 +1,0 @@
-# MOVED
-# fmt: off
-# isort: off
-from analysis.importers.sessions.answers import AnswerColumn as AnswerColumn  # noqa

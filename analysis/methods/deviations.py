@@ -1,4 +1,0 @@
-# MOVED
-# fmt: off
-# isort: off
-from analysis.methods.departures import deviations as deviations  # noqa

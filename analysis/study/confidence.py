@@ -1,4 +1,0 @@
-# MOVED
-# fmt: off
-# isort: off
-from analysis.study.conditions import ConfidenceStep as ConfidenceStep  # noqa
