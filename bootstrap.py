@@ -22,7 +22,7 @@ from twigsnap.launcher import write_launcher
 
 ROOT = Path(__file__).resolve().parent
 PACKAGES = ("analysis", "experiment", "stimuli", "twigsnap")
-# By itself, pytest leaves out the slow tests, and those that need the booth, a browser or R.
+# By itself, pytest leaves out the slow tests, and those that need the booth or a browser.
 ALL_MARKERS = ("-m", "")
 DEBIAN_PACKAGES_FOR_TESTS = (
     *("xvfb", "xdotool", "xauth", "x11-utils", "x11-xserver-utils", "x11-xkb-utils", "openbox"),

@@ -4,9 +4,15 @@ import os
 import pytest
 
 _NUMBERS = itertools.count()
+_MARKERS_OF_FOLDERS = {"booth": pytest.mark.booth, "pages": pytest.mark.browser}
 
 # Every core already has a worker, so the spare threads of NumPy's BLAS would only spin.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def pytest_itemcollected(item):
+    if marker := _MARKERS_OF_FOLDERS.get(item.path.parent.name):
+        item.add_marker(marker)
 
 
 @pytest.fixture(autouse=True)

@@ -30,11 +30,12 @@ def protocol_of(preset="default", **settings):
     return Protocol.model_validate({"name": preset} | PRESETS[preset] | settings)
 
 
-def documented(name, page="studies.md"):
-    """The manual's example of that name, or else the first on the page."""
-    text = (Path(__file__).parents[1] / "docs" / page).read_text("utf-8")
-    examples = re.findall(r"```yaml\n(.*?)```", text, re.DOTALL)
-    return next(each for each in examples if name is None or each.startswith(f"name: {name}\n"))
+def documented(start):
+    """Return the manual's one YAML example that starts with that text."""
+    pages = (Path(__file__).parents[1] / "docs").glob("*.md")
+    manual = "".join(page.read_text("utf-8") for page in pages)
+    (example,) = re.findall(rf"```yaml\n({re.escape(start)}.*?)```", manual, re.DOTALL)
+    return example
 
 
 def materials_from(folder, text):

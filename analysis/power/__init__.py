@@ -1,1 +1,1 @@
-"""Power and precision, from many simulated studies. See docs/power.md."""
+"""Power and precision, from many simulated studies. See docs/studies.md."""

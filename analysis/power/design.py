@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,8 @@ from numpy.typing import NDArray
 from analysis.formatting import MEASURES
 from analysis.importers.sessions.presentations import presentations
 from analysis.importers.tidy import Presentation
-from analysis.study.layouts import CONDITION, crossed
+from analysis.stats.inputs import Floats
+from analysis.study.layouts import CONDITION, cell_mean, crossed
 from analysis.study.roc import is_fitted_on_ratings
 from experiment.protocol.conditions import Condition
 from experiment.protocol.model import Protocol
@@ -41,12 +43,18 @@ class Table:
 
     sizes: dict[str, int]
     """The number of levels of each factor."""
-    places: NDArray[np.intp]
-    """Where each entry lies among a person's values. The last factor runs fastest."""
+    entries: NDArray[np.intp]
+    """The entry that each of a person's values belongs to, or -1. The last factor runs fastest."""
+
+    def arranged(self, values: Floats, as_errors: bool = False) -> Floats:
+        """Return people's values with a last axis of the table's entries."""
+        entries = range(math.prod(self.sizes.values()))
+        means = [cell_mean(values[..., self.entries == entry], as_errors) for entry in entries]
+        return np.stack(means, -1)
 
     def spreads(self, values: Sequence[float]) -> dict[str, float]:
         """Return the widest range of the values along each factor, with the others held."""
-        table = np.array(values, float)[self.places].reshape(*self.sizes.values(), 1)
+        table = self.arranged(np.array(values, float)).reshape(*self.sizes.values(), 1)
         return {name: np.ptp(table, axis).max() for axis, name in enumerate(self.sizes)}
 
 
@@ -112,11 +120,9 @@ class Design:
         varied = {name: levels for name, levels in every_level.items() if len(levels) > 1}
         keys = [tuple(place[name] for name in varied) for place in places]
         factors, kept = crossed(varied, list(dict.fromkeys(keys)), places[0].keys() - {VISIT})
-        entries = np.zeros([len(levels) for levels in factors.values()], np.intp)
-        for place, key in enumerate(keys):
-            if key in kept:
-                entries[*map(list.index, factors.values(), kept[key])] = place
-        return Table({name: len(levels) for name, levels in factors.items()}, entries.ravel())
+        in_order = list(product(*factors.values()))
+        entries = np.array([in_order.index(kept[key]) if key in kept else -1 for key in keys])
+        return Table({name: len(levels) for name, levels in factors.items()}, entries)
 
     @property
     def visit_table(self) -> Table:

@@ -91,9 +91,8 @@ def p_alone(design: Design, people: People, test: PlannedTest) -> Floats:
     is_shift = design.shift_test is not None and test.name == design.shift_test.name
     if is_shift and not design.has_unlike_conditions:
         return people.shift_p
-    values, errors = (
-        getattr(people, name)[:, test.table.places] for name in (test.measure, f"{test.measure}_se")
-    )
+    values = test.table.arranged(getattr(people, test.measure))
+    errors = test.table.arranged(getattr(people, f"{test.measure}_se"), as_errors=True)
     return wald_test(values, errors, test.table.sizes, test.factors)[2]
 
 

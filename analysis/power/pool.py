@@ -68,7 +68,7 @@ class Pool:
 
     def studies_passing(self, test: PlannedTest, per_group: int) -> NDArray[np.bool_]:
         """Return whether each study of this size shows the effect."""
-        tables = [getattr(people, test.measure)[:, test.table.places] for people in self.groups]
+        tables = [test.table.arranged(getattr(people, test.measure)) for people in self.groups]
         p = []
         for places in self.studies(per_group):
             drawn = [table[in_group] for table, in_group in zip(tables, places, strict=True)]

@@ -20,10 +20,10 @@ from analysis.study.person import Person
 from analysis.study.person_data import PersonData
 from analysis.study.trials import outcome_counts
 from analysis.topics.auc import headline_of
+from analysis.topics.look import Look
 from analysis.topics.results import Results, analyse, person_findings
 from analysis.topics.roc import headline_curves
 from analysis.topics.shared.curves import DASHED, roc_plot
-from analysis.topics.shared.look import Look
 from analysis.topics.topic import Finding
 from experiment.errors import Message
 from experiment.session.layout import SessionFolder

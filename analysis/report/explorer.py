@@ -11,11 +11,11 @@ from analysis.plots.plot import Numbers, Style
 from analysis.study.group import Group
 from analysis.study.person import Person
 from analysis.topics.auc import headline_of
+from analysis.topics.look import Look
 from analysis.topics.results import Results
 from analysis.topics.roc import group_models
 from analysis.topics.shared.curves import BOUNDARY_STYLE, thinned, with_area
 from analysis.topics.shared.evidence import EvidenceModel, person_models
-from analysis.topics.shared.look import Look
 
 View = dict[str, Any]
 """One pair of distributions with its marks. An explorer with several has a list to choose from."""

@@ -12,8 +12,8 @@ from analysis.study.group import Group, Stratum
 from analysis.topics.auc import headline_of
 from analysis.topics.catalogue import TOPICS
 from analysis.topics.hierarchical import typical_listener
+from analysis.topics.look import Look
 from analysis.topics.results import Results
-from analysis.topics.shared.look import Look
 from analysis.topics.topic import Finding, ReportTable, table_of
 
 _FIGURE_ORDER = (

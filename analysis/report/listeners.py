@@ -18,8 +18,8 @@ from analysis.report.person_plots import person_plots
 from analysis.report.person_tables import cautions, person_tables
 from analysis.report.templates import parts
 from analysis.study.person import Person
+from analysis.topics.look import Look
 from analysis.topics.results import Results
-from analysis.topics.shared.look import Look
 from analysis.topics.topic import ReportTable, table_of
 from experiment.workers import Mapper, Progress
 

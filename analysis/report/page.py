@@ -17,8 +17,8 @@ from analysis.report.listeners import (
 from analysis.report.strata import strata_table, strata_title
 from analysis.report.templates import TEMPLATES, parts
 from analysis.study.group import Group, Stratum
+from analysis.topics.look import Look
 from analysis.topics.results import Results, group_findings
-from analysis.topics.shared.look import Look
 from analysis.topics.topic import Finding, ReportTable
 from experiment.workers import Mapper, Progress
 

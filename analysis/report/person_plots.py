@@ -12,6 +12,7 @@ from analysis.plots.plot import FAINT, INK, Area, Axis, Layer, Line, Plot, Point
 from analysis.stats.inputs import Floats
 from analysis.study.person import Person
 from analysis.topics.accuracy import person_accuracy_plot
+from analysis.topics.look import Look, step_name
 from analysis.topics.shared.curves import (
     BOUNDARIES,
     BOUNDARY_STYLE,
@@ -37,7 +38,6 @@ from analysis.topics.shared.evidence import (
     free_variance,
     person_models,
 )
-from analysis.topics.shared.look import Look, step_name
 
 _MAX_EVIDENCE_PLOTS = 12
 _LEAST_RATE = 0.001

@@ -8,7 +8,7 @@ from analysis.stats.result import OK
 from analysis.study.means import value_at
 from analysis.study.person import Person
 from analysis.topics.conditions import rating_tables
-from analysis.topics.shared.look import Look, level_unit, step_name
+from analysis.topics.look import Look, level_unit, step_name
 from analysis.topics.topic import ReportTable, table_of
 
 

@@ -20,8 +20,8 @@ from analysis.stats.result import Bounds
 from analysis.study.group import Group, Stratum, kept_apart
 from analysis.study.person_data import scale_of_people
 from analysis.topics.auc import condition_means, headline_of
+from analysis.topics.look import Look
 from analysis.topics.shared.curves import BARS, DIAMOND, ends_of
-from analysis.topics.shared.look import Look
 from analysis.topics.topic import ReportTable, table_of
 
 _MAX_TICKS, _MAX_NAMES_LENGTH = 12, 24

@@ -134,7 +134,7 @@ def design_layouts(people: Sequence[Person], measures: Iterable[str]) -> dict[st
         else:
             path = OF_CONDITION.get(measure, f"rates.{measure}")
             values = [[(at, value_at(result, path)) for at, result in row] for row in placed]
-            layout = _layout(people, values)
+            layout = _layout(people, values, as_errors=measure.endswith("_se"))
         if layout is not None:
             layouts[measure] = layout
     return layouts
@@ -158,7 +158,7 @@ def _placed_conditions(person: Person) -> Iterator[tuple[Place, ConditionResult]
 
 
 def _threshold_layout(people: Sequence[Person], as_errors: bool) -> Layout | None:
-    layout = _layout(people, [list(_thresholds(person, as_errors)) for person in people])
+    layout = _layout(people, [list(_thresholds(person, as_errors)) for person in people], as_errors)
     if layout is None or (scale := scale_of_people(person.data for person in people)).is_common:
         return layout
     return replace(layout, values=np.full_like(layout.values, np.nan), status=scale.status)
@@ -177,7 +177,9 @@ def _thresholds(person: Person, as_errors: bool) -> Iterator[tuple[Place, float]
 
 
 def _layout(
-    people: Sequence[Person], placed: Sequence[Sequence[tuple[Place, float | None]]]
+    people: Sequence[Person],
+    placed: Sequence[Sequence[tuple[Place, float | None]]],
+    as_errors: bool,
 ) -> Layout | None:
     """Arrange each person's row of placed values. Return None if there is nothing to test."""
     if all(value is None for row in placed for _, value in row):
@@ -201,9 +203,11 @@ def _layout(
     columns = {cell: tuple(map(list.index, within.values(), new)) for cell, new in kept.items()}
     values = np.full((len(people), *map(len, within.values())), np.nan)
     for at, row in enumerate(rows):
+        by_cell: dict[Cell, list[float | None]] = {}
         for cell, value in row:
-            if cell in columns:
-                values[at, *columns[cell]] = value
+            by_cell.setdefault(cell, []).append(value)
+        for cell in by_cell.keys() & columns.keys():
+            values[at, *columns[cell]] = cell_mean(np.array(by_cell[cell], float), as_errors)
     between = {unused_name(name, within, "between"): factor for name, factor in between.items()}
     levels_of = {name: levels for name, (levels, _) in between.items()} | within
     if not levels_of:
@@ -215,6 +219,15 @@ def _layout(
         of_conditions=[name for name in levels_of if name in of_conditions],
         cells_left_out=tuple(_label(cell) for cell in cells if cell not in kept),
     )
+
+
+def cell_mean(values: Floats, as_errors: bool = False) -> Floats:
+    """Return the mean over the last axis, which holds the conditions that share one cell.
+
+    For standard errors, return that of the mean of k independent values: √(Σ SE²) / k.
+    """
+    totals: Floats = np.sqrt(np.square(values).sum(-1)) if as_errors else values.sum(-1)
+    return totals / int(values.shape[-1])
 
 
 def _between(people: Sequence[Person]) -> dict[str, tuple[list[str], list[str | None]]]:

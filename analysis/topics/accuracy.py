@@ -10,8 +10,8 @@ from analysis.plots.plot import Axis, Guide, Layer, Plot, Points
 from analysis.study.group import Group
 from analysis.study.person import Person
 from analysis.topics.auc import condition_means
+from analysis.topics.look import Look
 from analysis.topics.shared.curves import BARS, Mark
-from analysis.topics.shared.look import Look
 from analysis.topics.topic import Cited, CoreResults, Finding, MainTopic
 
 _QUESTION = "How often was the right interval chosen?"

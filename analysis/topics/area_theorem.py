@@ -15,8 +15,8 @@ from analysis.plots.plot import INK, SOFT, Area, Axis, Layer, Line, Plot, Points
 from analysis.study.group import Group
 from analysis.study.means import any_known
 from analysis.study.person import Person
+from analysis.topics.look import Look
 from analysis.topics.shared.curves import DIAMOND
-from analysis.topics.shared.look import Look
 from analysis.topics.topic import (
     UNTESTABLE,
     Cited,

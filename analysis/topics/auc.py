@@ -20,10 +20,10 @@ from analysis.study.person import Person
 from analysis.study.roc import POOLED
 from analysis.study.sensitivity import NO_ONE_AUC
 from analysis.topics.hierarchical import typical_listener
+from analysis.topics.look import Look, level_unit
 from analysis.topics.shared.curves import BARS, DIAMOND, Mark
 from analysis.topics.shared.effects import left_out_of_mean
 from analysis.topics.shared.evidence import FreeVariance, by_condition, free_variance
-from analysis.topics.shared.look import Look, level_unit
 from analysis.topics.topic import (
     CoreResults,
     Finding,

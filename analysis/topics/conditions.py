@@ -8,13 +8,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from analysis.formatting import MEASURES, MISSING, compact, fixed, listed, mean_text, p_value
-from analysis.importers.tidy import TWO_INTERVAL, YES_NO
+from analysis.importers.tidy import YES_NO
 from analysis.plots.plot import FAINT, Axis, Layer, Line, Plot, Points
 from analysis.study.group import Group, kept_apart
 from analysis.study.group_tests import Factorial
 from analysis.study.layouts import CONDITION
 from analysis.study.means import Measures
 from analysis.study.person import Person
+from analysis.topics.look import Look
 from analysis.topics.shared.curves import BARS
 from analysis.topics.shared.effects import MARASCUILO, anova_text, one_way_anova, one_way_status
 from analysis.topics.shared.evidence import (
@@ -23,7 +24,6 @@ from analysis.topics.shared.evidence import (
     counts_by_rating,
     rates_by_rating,
 )
-from analysis.topics.shared.look import Look
 from analysis.topics.topic import (
     Cited,
     CoreResults,
@@ -38,10 +38,6 @@ from analysis.topics.topic import (
 _HAUTUS = (
     "Hautus, M. J. (1995). Corrections for extreme proportions and their biasing effects on "
     "estimated values of d′. Behavior Research Methods, Instruments, & Computers, 27, 46–51."
-)
-_MACMILLAN = (
-    "Macmillan, N. A., & Creelman, C. D. (2005). Detection theory: A user's guide (2nd ed.). "
-    "Erlbaum."
 )
 _TITLES = {"c": "Criterion c", "d_prime": "Sensitivity d′", "auc": "AUC by condition"}
 _FILE_NAMES = {"c": "c", "d_prime": "d-prime", "auc": "auc-by-condition"}
@@ -122,7 +118,7 @@ def _indices_methods(parts: Sequence[Person]) -> Iterator[str]:
         )
     for rule in rules:
         if rule != YES_NO:
-            yield Cited(rule.methods, _MACMILLAN) if rule == TWO_INTERVAL else rule.methods
+            yield Cited(rule.methods, rule.reference)
 
 
 def _has_interval(group: Group) -> bool:

@@ -14,9 +14,9 @@ from analysis.study.group import FEW_OBSERVERS, Group
 from analysis.study.layouts import CONDITION
 from analysis.study.person import Person
 from analysis.study.sensitivity import ALPHA
+from analysis.topics.look import Look
 from analysis.topics.shared.curves import BARS, ends_of
 from analysis.topics.shared.effects import extremes, one_way_text, over_the_design, person_test_text
-from analysis.topics.shared.look import Look
 from analysis.topics.topic import NOT_CLEARLY, UNTESTABLE, CoreResults, Finding, MainTopic
 
 _ANSWERS = {

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from analysis.formatting import MEASURES, mean_text
 from analysis.plots.plot import SOFT, Axis, Layer, Line, Plot, Points
 from analysis.study.group import Group
+from analysis.topics.look import Look, step_name
 from analysis.topics.shared.curves import (
     BARS,
     DASHED,
@@ -15,7 +16,6 @@ from analysis.topics.shared.curves import (
     roc_plot,
     with_area,
 )
-from analysis.topics.shared.look import Look, step_name
 from analysis.topics.topic import Cited, CoreResults, MainTopic, ReportTable, table_of
 
 _WICHMANN = (

@@ -16,9 +16,9 @@ from analysis.study.conditions import ConditionResult
 from analysis.study.group import Group
 from analysis.study.means import Measures, means_of
 from analysis.study.person import Person
+from analysis.topics.look import Look
 from analysis.topics.shared.curves import BARS, CHANCE, DIAMOND, ends_of
 from analysis.topics.shared.effects import left_out_of_mean, main_effects
-from analysis.topics.shared.look import Look
 from analysis.topics.topic import (
     Cited,
     CoreResults,

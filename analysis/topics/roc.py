@@ -12,6 +12,7 @@ from analysis.study.means import mean_curve
 from analysis.study.person import Person
 from analysis.topics.auc import condition_means, headline_of, without_fit
 from analysis.topics.hierarchical import typical_layers, typical_listener
+from analysis.topics.look import Look
 from analysis.topics.shared.curves import (
     BOUNDARIES,
     BOUNDARY_STYLE,
@@ -42,7 +43,6 @@ from analysis.topics.shared.evidence import (
     evidence_models,
     free_variance,
 )
-from analysis.topics.shared.look import Look
 from analysis.topics.topic import Cited, CoreResults, MainTopic
 from experiment.tasks import TASKS
 

@@ -18,7 +18,7 @@ from analysis.study.conditions import ConditionResult
 from analysis.study.from_sources import Sample
 from analysis.study.group import Group, Stratum
 from analysis.study.person import Person
-from analysis.topics.shared.look import Look, look_for
+from analysis.topics.look import Look, look_for
 
 Json = dict[str, Any]
 Estimate = TypeVar("Estimate")

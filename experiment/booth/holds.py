@@ -11,6 +11,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import takewhile
 from pathlib import Path
 
 import psutil
@@ -88,5 +89,7 @@ def _described(process: psutil.Process) -> str:
     """
     words = process.cmdline()
     starts = (at for at, word in enumerate(words) if re.search(r"twigsnap(\.exe)?$", word))
-    command = " ".join(words[next(starts, len(words)) + 1 :])
+    arguments = words[next(starts, len(words)) + 1 :]
+    # Without its flags, since the desk shows this too.
+    command = " ".join(takewhile(lambda word: not word.startswith("-"), arguments))
     return f"{command or 'a check'} (process {process.pid}, in {process.cwd()})"

@@ -10,6 +10,10 @@ from statistics import NormalDist
 from typing import ClassVar
 
 _NORMAL = NormalDist()
+MACMILLAN_CREELMAN = (
+    "Macmillan, N. A., & Creelman, C. D. (2005). Detection theory: A user's guide (2nd ed.). "
+    "Erlbaum."
+)
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,8 @@ class DPrimeRule(ABC):
     """What a sentence calls such trials, as in "two-interval trials have no ROC"."""
     methods: ClassVar[str]
     """A sentence for a paper: which trials the rule is for, how it finds d′, and its source."""
+    reference: ClassVar[str] = MACMILLAN_CREELMAN
+    """That source in full, for the list of references."""
     scale: ClassVar[float | None] = None
     """The factor, where d' is a multiple of z(H) - z(F). Only then do other d's convert too."""
 

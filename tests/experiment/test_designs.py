@@ -21,11 +21,10 @@ EVEN = {"hit": 6, "correct_rejection": 6}
 PAYS = "hit: 6, correct_rejection: 6"
 
 
-@pytest.mark.parametrize("page", ["studies.md", "forms.md"])
-def test_every_example_in_the_manual_is_a_safe_protocol_with_no_warning(tmp_path, page):
-    examples = re.findall(r"```yaml\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
+def test_every_example_in_the_manual_is_a_safe_protocol_with_no_warning(tmp_path):
+    examples = re.findall(r"```yaml\n(.*?)```", (DOCS / "studies.md").read_text("utf-8"), re.DOTALL)
     assert examples
-    for example in examples:
+    for example in [*examples, documented("consent: |")]:
         materials = materials_from(tmp_path, example)
         safe_sounds(materials)
         assert materials.warnings == [], example
@@ -40,7 +39,7 @@ def test_what_init_writes_is_the_preset(tmp_path, name):
 
 
 def test_five_priors_by_five_payoffs_take_five_short_days(tmp_path):
-    materials = materials_from(tmp_path, documented("many-days"))
+    materials = materials_from(tmp_path, documented("name: many-days"))
     protocol, days = materials.protocol, [f"day{n}" for n in range(1, 6)]
     assert protocol.condition("p10 strict").optimal_beta == pytest.approx(9 * 2)
     sat = [condition for day in days for condition in protocol.at_visit(day).conditions]
@@ -248,13 +247,13 @@ def test_wording_is_no_part_of_the_protocol_but_scoring_is(tmp_path):
     def hashed(text):
         return protocol_hash(materials_from(tmp_path, text).protocol, {})
 
-    text = documented(None, "forms.md")
+    text = documented("consent: |")
     assert hashed(text) == hashed(text.replace("I feel", "Je suis").replace("half an", "an"))
     assert hashed(text) != hashed(text.replace("reversed: true", "reversed: false"))
 
 
 def test_a_condition_s_examples_are_never_fainter_than_its_trials_unremarked(tmp_path):
-    text = documented("masking-level-difference").replace("fixed_db: [30]", "fixed_db: [60]")
+    text = documented("name: masking-level-difference").replace("fixed_db: [30]", "fixed_db: [60]")
     (warning,) = materials_from(tmp_path, text).warnings
     assert (warning.kind, warning.facts) == ("examples_too_faint", {"condition": "antiphase"})
     mended = materials_from(tmp_path, text.replace("[60]", "[60], example_db: 70"))

@@ -52,7 +52,7 @@ def test_a_mistake_is_named(rig_file, text, kind):
 def test_calibrating_keeps_the_equipment_and_adds_none(rig_file):
     settings.save_calibration(DEVICE, [70, 60, 50], "a", "b")
     assert "markers" not in rig_file.read_text()
-    rig_file.write_text(rig_file.read_text() + documented(None, "equipment.md"))
+    rig_file.write_text(rig_file.read_text() + documented("markers:"))
     withdraw_calibration(DEVICE)
     settings.save_calibration(DEVICE, [71, 61, 51], "a", "b")
     booth = settings.load_booth()

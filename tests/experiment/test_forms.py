@@ -26,7 +26,7 @@ SAY = load_texts(None, "loudness")
 
 @pytest.fixture
 def folder(tmp_path):
-    text = f"{documented(None, 'forms.md')}trials: {SHORT}"
+    text = f"{documented('consent: |')}trials: {SHORT}"
     return new_session(tmp_path, materials_from(tmp_path, text).protocol)
 
 
@@ -117,7 +117,7 @@ def test_consent_can_be_read_again_and_refused(folder):
 
 def translated(tmp_path, lines):
     (tmp_path / "texts.yaml").write_text(english_yaml() + lines, encoding="utf-8")
-    return materials_from(tmp_path, f"{documented(None, 'forms.md')}texts: texts.yaml")
+    return materials_from(tmp_path, f"{documented('consent: |')}texts: texts.yaml")
 
 
 def test_a_translation_is_shown_and_the_protocol_s_option_is_stored(tmp_path, folder):

@@ -19,6 +19,13 @@ NEW_KINDS = {
             for payoffs in (JUMPY, HUNGRY)
         ]
     },
+    "shared_cells": {
+        "conditions": [
+            JUMPY | {"factors": {"payoff": "lax"}},
+            EVEN | {"factors": {"payoff": "lax"}},
+            HUNGRY | {"factors": {"payoff": "strict"}},
+        ]
+    },
     "staircase_with_own_levels": {
         "design": "detection",
         "conditions": [

@@ -186,7 +186,7 @@ def test_the_same_answers_give_the_group_what_analyze_gives(study):
     people, design, group = study.people, study.design, study.results["group"]
     assert (design.shift_test is None) == ("c" not in group["factorial"])
     for test in filter(None, (design.shift_test, design.sensitivity_test)):
-        values = getattr(people, test.measure)[None, None][..., test.table.places]
+        values = test.table.arranged(getattr(people, test.measure))[None, None]
         is_one_way = len(design.parts) == 1
         expected = group["effects"]["c"]["anova"]["p"] if is_one_way else reported_p(group, test)
         assert planned_p(values, test) == pytest.approx([expected])
@@ -230,7 +230,7 @@ def test_a_hypothesis_is_judged_as_analyze_judges_it(tmp_path, name, effects, te
     people = estimate_people(plan.design, counts)
     groups = np.array([session.group for session in sessions[plan.design.visits[0]]])
     for test in plan.hypothesis.tests:
-        table = getattr(people, test.measure)[:, test.table.places]
+        table = test.table.arranged(getattr(people, test.measure))
         values = np.array([table[groups == group] for group in protocol.group_names])
         assert planned_p(values[None], test) == pytest.approx([reported_p(results["group"], test)])
 

@@ -3,9 +3,11 @@
 from statistics import NormalDist, fmean
 
 import pytest
+from scipy.stats import ttest_rel
 
 from analysis import analyze
 from experiment.simulation.listeners import Population
+from tests.power.protocols import NEW_KINDS, SHORT
 from tests.studies import protocol_of, simulate
 
 NO_LAPSES = Population(lapse_rate=0)
@@ -173,3 +175,13 @@ def test_tone(tmp_path):
     assert step["e_over_n0_db"] == pytest.approx(10.737, abs=0.001)
     assert step["ideal_d_prime"] == pytest.approx(23.7**0.5)
     assert step["efficiency"] == pytest.approx(step["d_prime"] ** 2 / 23.7)
+
+
+def test_conditions_that_share_a_cell_all_enter_the_anova(tmp_path):
+    protocol = protocol_of(trials=SHORT, **NEW_KINDS["shared_cells"])
+    people, group = study(tmp_path, protocol, 5)
+    criteria = [{row["name"]: row["c"] for row in person["conditions"]} for person in people]
+    lax = [(c["jumpy"] + c["even"]) / 2 for c in criteria]
+    expected = ttest_rel(lax, [c["hungry"] for c in criteria])
+    (effect,) = group["factorial"]["c"]
+    assert (effect["F"], effect["p"]) == pytest.approx((expected.statistic**2, expected.pvalue))

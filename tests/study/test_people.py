@@ -34,7 +34,7 @@ REPLIES = {"007": ["20", 0, 1, 3, 0, 10, "Secretremark"], "008": ["30", 1, 0, 0,
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
     root = tmp_path_factory.mktemp("answers")
-    text = documented(None, "forms.md").replace('"Yes"', "Secretoption")
+    text = documented("consent: |").replace('"Yes"', "Secretoption")
     protocol = materials_from(root, f"{text}trials: {BRIEF}").protocol
     for seed, (name, replies) in enumerate(REPLIES.items()):
         folder, enrolment = (

@@ -51,7 +51,7 @@ def study(tmp_path_factory):
             root = done[name] = tmp_path_factory.mktemp(name)
             source = "--preset", name
             if name not in ("two-groups", "confidence", "area-theorem"):
-                (root / "config.yaml").write_text(documented(name), encoding="utf-8")
+                (root / "config.yaml").write_text(documented(f"name: {name}"), encoding="utf-8")
                 source = "--config", root / "config.yaml"
             flags = "--data", root / "data", "--participants", *STUDIES[name]
             assert twigsnap("simulate", *source, *flags)[::2] == (0, "")

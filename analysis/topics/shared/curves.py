@@ -25,8 +25,8 @@ from analysis.stats.inputs import Floats
 from analysis.stats.result import Bounds
 from analysis.study.conditions import ConditionResult
 from analysis.study.roc import Roc
+from analysis.topics.look import Look
 from analysis.topics.shared.evidence import EvidenceModel, FreeVariance
-from analysis.topics.shared.look import Look
 
 DASHED, DOTTED, DASH_DOT = (6, 4), (2, 3), (10, 3, 2, 3)
 DIAMOND = Style(INK, "D")
