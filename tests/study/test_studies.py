@@ -227,6 +227,7 @@ def test_accuracy_by_confidence_is_that_of_the_log(study):
     assert table.trials.tolist() == right.size().tolist()
 
 
+@pytest.mark.browser
 def test_the_report_of_groups_and_visits_works_on_a_desk_and_on_a_phone(study):
     report = study("two-groups") / "results/report.html"
     with chromium() as browser:
