@@ -101,10 +101,9 @@ def _browser(opening: str) -> str:
 
 def _booth(people: Sequence[Session]) -> str:
     used = [equipment for session in people for equipment in equipment_used(session)]
-    devices = list(dict.fromkeys(equipment.device or gap("make and model") for equipment in used))
-    calibrations = list(
-        dict.fromkeys(equipment.calibration for equipment in used if equipment.calibration)
-    )
+    devices = dict.fromkeys(equipment.device or gap("make and model") for equipment in used)
+    calibrated = [equipment for equipment in used if equipment.calibration]
+    calibrations = dict.fromkeys(equipment.calibration for equipment in calibrated)
     nominal = [
         session
         for session in people
@@ -126,7 +125,6 @@ def _booth(people: Sequence[Session]) -> str:
             f"({'; and '.join(calibrations)}).",
             gap("the coupler or artificial ear, and the meter's weighting"),
         ]
-    calibrated = (equipment for equipment in used if equipment.calibration)
     if not is_diotic and not all(equipment.calibrates_each_ear for equipment in calibrated):
         sentences.append("One earpiece's calibration was applied to both.")
     if nominal:

@@ -129,16 +129,13 @@ def deviations(sample: Sequence[Session], left_out: Sequence[Session]) -> str:
         for session in (*sample, *others)
         if any(judgement.kind == "note" for judgement in session.judgements)
     ]
-    return paragraph(
-        *(sentences or ["The logs show no deviation from the protocol."]),
-        f"The experimenter made notes on {named(noted)}. "
-        + gap("what matters in them, from twigsnap status")
-        if noted
-        else "",
-        gap("any deviation that the program could not record")
-        if of_people(sample or left_out)
-        else "",
-    )
+    sentences = sentences or ["The logs show no deviation from the protocol."]
+    if noted:
+        sentences.append(f"The experimenter made notes on {named(noted)}.")
+        sentences.append(gap("what matters in them, from twigsnap status"))
+    if of_people(sample or left_out):
+        sentences.append(gap("any deviation that the program could not record"))
+    return paragraph(*sentences)
 
 
 def _course(session: Session) -> Iterator[str]:

@@ -7,11 +7,7 @@ from analysis.methods.wording import sound_slot
 from experiment.protocol.model import Protocol
 from experiment.sound.audition import conditions_with_own_sounds
 
-_FEEDBACK = {
-    "trial": "after every answer",
-    "block": "after each block",
-    "off": "only at the end",
-}
+_FEEDBACK = {"trial": "after every answer", "block": "after each block", "off": "only at the end"}
 _CHECKS = {"keys": "keys", "listening": "listening", "headphones": "headphones", "quiz": "payoffs"}
 
 

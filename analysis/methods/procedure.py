@@ -82,14 +82,8 @@ def procedure(sessions: Sequence[Session]) -> str:
         if protocol.has_conditions_with_own_sounds:
             examples += ", and again before a condition with new sounds"
         sentences.append(f"They heard {examples}.")
-    opening = [
-        count(how_many, noun)
-        for how_many, noun in (
-            (protocol.levels.staircase_trials, "staircase trial"),
-            (counts.practice, "practice trial"),
-        )
-        if how_many
-    ]
+    before = {"staircase": protocol.levels.staircase_trials, "practice": counts.practice}
+    opening = [count(how_many, f"{phase} trial") for phase, how_many in before.items() if how_many]
     if counts.practice and len(protocol.condition_tasks) > 1:
         opening[-1] += " of each of its tasks"
     plans = [protocol.at_visit(name) for name in protocol.visit_names] or [protocol]
@@ -136,9 +130,8 @@ def _after_warmup(warmup: int, scored: int) -> str:
 
 def _instructions(people: Sequence[Session]) -> str:
     if any(session.manifest.protocol.texts for session in people):
-        return "Participants read instructions from the lab's own file. " + gap(
-            "their language and content"
-        )
+        unknown = gap("their language and content")
+        return f"Participants read instructions from the lab's own file. {unknown}"
     texts = people[0].manifest.texts
     return (
         "Participants read instructions in English, which called the signal "
@@ -200,11 +193,7 @@ def _tasks(protocol: Protocol, has_keys: bool) -> Iterator[str]:
 
     for task in tasks:
         wording = task.methods_wording(protocol)
-        names = [
-            condition.name
-            for condition in protocol.conditions
-            if _task_of(condition, protocol) is task
-        ]
+        names = [at.name for at in protocol.conditions if _task_of(at, protocol) is task]
         opening = f"In {quoted(names)}, the" if len(tasks) > 1 else "The"
         keys = f" with {wording.keys}" if has_keys else ""
         onset = " of sound onset" if task.intervals == 1 else " of the last sound's onset"

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from analysis.formatting import listed, number, paragraph, quoted
+from analysis.formatting import listed, number, paragraph, percent, quoted
 from analysis.importers.sessions.loading import Session
 from analysis.importers.sessions.presentations import sound_sets
-from analysis.methods.wording import gap, level_unit, mean_and_sd, sound_slot
+from analysis.methods.wording import gap, mean_and_sd, sound_slot
 from analysis.study.session_verdicts import scale_of_sessions
 from experiment.protocol.model import Protocol
 from experiment.protocol.sections import Sounds
@@ -38,7 +38,8 @@ _EARS = {
 
 def stimuli(sessions: Sequence[Session]) -> str:
     """Describe the protocol's sounds, and then only what differs for a condition."""
-    protocol, unit = sessions[0].manifest.protocol, level_unit(sessions)
+    is_calibrated = all(session.manifest.calibration for session in sessions)
+    protocol, unit = sessions[0].manifest.protocol, "dB SPL" if is_calibrated else "dB"
     variants, sets = protocol.variants, sound_sets(protocol)
     names_ears = not all(variant.sounds.is_diotic for variant in variants)
     usual = _sentences(protocol, unit, names_ears)
@@ -50,13 +51,13 @@ def stimuli(sessions: Sequence[Session]) -> str:
             sentences.append(f"For {names}, this differed as follows. {' '.join(changed)}")
     tones = [variant.sounds for variant in variants if variant.plays_tone]
     is_short = any(tone.tone_s < LEVEL_WINDOW_S for tone in tones)
-    is_off_band = any(tone.tone_hz != TONE_HZ for tone in tones) and unit == "dB SPL"
+    is_off_band = any(tone.tone_hz != TONE_HZ for tone in tones) and is_calibrated
     return paragraph(
         *sentences,
         f"Levels of brief sounds are RMS over their loudest {_WINDOW}"
         + (", or over the whole of a shorter tone." if is_short else "."),
         "Each level is that in one ear." if names_ears else "",
-        "" if unit == "dB SPL" else "Without a calibration they are nominal (see Apparatus).",
+        "" if is_calibrated else "Without a calibration they are nominal (see Apparatus).",
         "Tone levels were not corrected for the headphones' frequency response. "
         + gap("that response at the tones' frequencies, relative to 1 kHz")
         if is_off_band
@@ -149,8 +150,8 @@ def _staircase(sessions: Sequence[Session], unit: str) -> str:
     thresholds_db = [event.details["level_db"] for event in events if event.kind == "threshold"]
     is_averaged = thresholds_db and scale_of_sessions(sessions).is_common
     return paragraph(
-        f"The threshold, the level giving {THRESHOLD_ACCURACY:.0%} correct, was the posterior mean "
-        f"after {limits.trials} two-interval trials placed by QUEST+ (Watson, 2017) between "
+        f"The threshold, the level giving {percent(THRESHOLD_ACCURACY)} correct, was the posterior "
+        f"mean after {limits.trials} two-interval trials placed by QUEST+ (Watson, 2017) between "
         f"{number(limits.min_db)} and {number(limits.max_db)} {unit}. A session stopped if the "
         f"posterior SD exceeded {listed(map(number, sorted(settled_db)), 'or')} dB, or if the "
         "threshold or the loudest signal fell outside that range.",

@@ -11,7 +11,7 @@ from analysis.methods.design import counterbalancing, design, questionnaires
 from analysis.methods.participants import listener_model, participants
 from analysis.methods.procedure import checks, payoffs, procedure, trials, wording_differences
 from analysis.methods.stimuli import stimuli
-from analysis.methods.wording import by_protocol, gap, protocol_label
+from analysis.methods.wording import by_protocol, protocol_label
 from analysis.study.session_verdicts import Judge, judge
 from analysis.topics.results import Results
 from analysis.topics.topic import Cited
@@ -35,9 +35,9 @@ _PER_PROTOCOL = (
 
 def study_methods(results: Results) -> list[Section]:
     """Return a study's whole methods. Other people's tables get only the part on the analysis."""
-    analysis, references = _analysis(results)
+    *analysis, references = _analysis(results)
     if not results.sample.sessions:
-        return [*analysis, *references]
+        return _not_empty([*analysis, references])
     verdicts = {
         results.sample.sessions[row].origin: verdict
         for person in results.sample.people
@@ -45,7 +45,7 @@ def study_methods(results: Results) -> list[Section]:
     }
     sample, left_out = results.sessions(in_sample=True), results.sessions(in_sample=False)
     sections = methods_text(sample, left_out, lambda session: verdicts[session.origin], analysis)
-    return [*sections, *references]
+    return _not_empty([*sections, references])
 
 
 def methods_text(
@@ -60,10 +60,6 @@ def methods_text(
     lab knows is a `[TO FILL IN: ...]`.
     """
     described = sample or left_out
-    if not described:
-        return [
-            ("Methods", f"No twigsnap sessions were read. {gap('how the data were collected')}")
-        ]
     groups = by_protocol(described)
     sections = [
         ("Participants", participants(sample, left_out)),
@@ -73,14 +69,9 @@ def methods_text(
         sections += _per_protocol(heading, write, groups)
     sections.append(("Wording", wording_differences(sample)))
     # A session may have been excluded by a rule that nobody in the sample ran under.
-    judged = (
-        [*sample, *(session for session in left_out if not session.manifest.pilot)]
-        if sample
-        else left_out
-    )
-    sections += _per_protocol(
-        "Exclusion rules", exclusion_rules, by_protocol(judged)[: len(groups)]
-    )
+    others = (session for session in left_out if not (sample and session.manifest.pilot))
+    judged = by_protocol([*sample, *others])[: len(groups)]
+    sections += _per_protocol("Exclusion rules", exclusion_rules, judged)
     sections += [
         ("Exclusions", exclusions(sample, left_out, verdict_of)),
         *analysis,
@@ -94,21 +85,23 @@ def _not_empty(sections: Iterable[Section]) -> list[Section]:
     return [(heading, text) for heading, text in sections if text]
 
 
-def _analysis(results: Results) -> tuple[list[Section], list[Section]]:
-    """Return the sections on what the topics did, and the section of the works that they cite."""
-    if not results.group.people:
-        return [("Analysis", "With no session in the sample, there were no group statistics.")], []
-    main = list(_scored_trials(results)) if results.sample.sessions else []
+def _analysis(results: Results) -> list[Section]:
+    """Return the sections on what the topics did, and last the works that they cite."""
+    main = list(_scored_trials(results)) if results.sample.sessions and results.group.people else []
     further: list[str] = []
     for topic, estimate in results.ran:
         (further if topic.title else main).extend(topic.methods(results, estimate))
     cited = (sentence for sentence in (*main, *further) if isinstance(sentence, Cited))
     references = sorted({work for sentence in cited for work in sentence.references})
-    level = "Intervals are 95% unless stated." if main else ""
-    sections = [("Analysis", paragraph(*main, level)), ("Further analyses", paragraph(*further))]
-    return _not_empty(sections), _not_empty(
-        [("References for the analysis", "\n".join(references))]
-    )
+    if not results.group.people:
+        main.append("With no session in the sample, there were no group statistics.")
+    elif main:
+        main.append("Intervals are 95% unless stated.")
+    return [
+        ("Analysis", paragraph(*main)),
+        ("Further analyses", paragraph(*further)),
+        ("References for the analysis", "\n".join(references)),
+    ]
 
 
 def _scored_trials(results: Results) -> Iterator[str]:

@@ -83,12 +83,6 @@ def protocol_label(place: int, group: Sequence[Session]) -> str:
     return f"protocol {place} (“{group[0].manifest.protocol.name}”)"
 
 
-def level_unit(sessions: Sequence[Session]) -> str:
-    """Return "dB SPL" if every session was calibrated, and otherwise "dB"."""
-    calibrated = {session.manifest.calibration is not None for session in sessions}
-    return "dB SPL" if calibrated == {True} else "dB"
-
-
 def sound_slot(protocol: Protocol) -> str:
     """Return what holds one sound: a "trial", or an "interval" if a condition's trials have two."""
     has_several = any(task.intervals > 1 for task in protocol.condition_tasks)
