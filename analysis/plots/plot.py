@@ -147,14 +147,33 @@ class Axis:
         return cls(label, low, high, {at: compact(at) for at in _round_places(low, high)})
 
     @classmethod
+    def around(cls, label: str, layers: Iterable[Layer], also: Iterable[float] = ()) -> "Axis":
+        """Return a y axis that holds every line, point and interval, and a level guide."""
+        heights = list(also)
+        for layer in layers:
+            if isinstance(layer, Line | Points):
+                heights.extend(layer.y)
+            if isinstance(layer, Points):
+                heights += [end for interval in layer.y_intervals for end in interval or ()]
+            if isinstance(layer, Guide):
+                heights.append(layer.first[1])
+        return cls.spanning(label, heights)
+
+    @classmethod
     def of_rate(cls, label: str) -> "Axis":
         """Return an axis from exactly 0 to 1."""
         return replace(cls.spanning(label, [0, 1], 0), is_fixed=True)
 
     @classmethod
-    def of_names(cls, names: Sequence[str]) -> "Axis":
+    def of_names(cls, names: Sequence[str], label: str = "") -> "Axis":
         """Return an axis with the names at 0, 1, 2 and so on."""
-        return cls("", -0.5, len(names) - 0.5, {float(at): name for at, name in enumerate(names)})
+        return cls(label, -0.5, len(names) - 0.5, dict(enumerate(names)))
+
+    @classmethod
+    def counting(cls, label: str, count: int, most_ticks: int) -> "Axis":
+        """Return an axis with places from 1 to `count`."""
+        places = range(1, count + 1, math.ceil(count / most_ticks))
+        return cls(label, 0.5, count + 0.5, {at: str(at) for at in places})
 
     def tick_lines(self) -> tuple[list[tuple[str, ...]], bool]:
         """Return each tick's text in lines that fit along x, and whether they stand upright."""

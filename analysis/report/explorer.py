@@ -14,7 +14,7 @@ from analysis.topics.auc import headline_of
 from analysis.topics.look import Look
 from analysis.topics.results import Results
 from analysis.topics.roc import group_models
-from analysis.topics.shared.curves import BOUNDARY_STYLE, thinned, with_area
+from analysis.topics.shared.curves import DIAMOND, thinned, with_area
 from analysis.topics.shared.evidence import EvidenceModel, person_models
 
 View = dict[str, Any]
@@ -34,8 +34,7 @@ def study_views(results: Results, look: Look) -> list[View]:
     """Return the views of the group or its strata. A lone listener's are in their section."""
     if len(results.group.people) < 2:
         return []
-    groups = [(stratum.name, stratum.results) for stratum in results.strata]
-    groups = groups or [("", results.group)]
+    groups = results.reported.items()
     return [view for name, group in groups for view in _group_views(name, group, look)]
 
 
@@ -82,7 +81,7 @@ def _view(
 
 
 def _marks(model: EvidenceModel, look: Look) -> Iterator[dict[str, Any]]:
-    boundary_style = look.styles.get(model.condition, BOUNDARY_STYLE)
+    boundary_style = look.styles.get(model.condition, DIAMOND)
     for criterion in model.criteria:
         style = boundary_style if model.is_rated else look.styles[criterion.name]
         hit_rate, false_alarm_rate = criterion.hit_rate, criterion.false_alarm_rate

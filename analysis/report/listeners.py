@@ -5,7 +5,6 @@ from base64 import b64encode
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from statistics import fmean
 from urllib.parse import quote
 
 from markupsafe import Markup
@@ -17,7 +16,9 @@ from analysis.report.explorer import View, person_views
 from analysis.report.person_plots import person_plots
 from analysis.report.person_tables import cautions, person_tables
 from analysis.report.templates import parts
+from analysis.study.means import value_at
 from analysis.study.person import Person
+from analysis.topics.conditions import mean_and_span, person_d_primes
 from analysis.topics.look import Look
 from analysis.topics.results import Results
 from analysis.topics.topic import ReportTable, table_of
@@ -45,7 +46,7 @@ def addresses(people: Sequence[Person]) -> list[str]:
 
 def overview(results: Results) -> Iterator[ReportTable]:
     """Yield the table with a row for each person, or for each of their parts."""
-    people = [part for person in results.people for part in person.parts_or_whole]
+    people = results.all_parts
     is_split = results.group.needs_auc_each or all(person.needs_auc_each for person in people)
     conditions = (condition for person in people for condition in person.conditions)
     names = dict.fromkeys(condition.name for condition in conditions if is_split)
@@ -62,9 +63,7 @@ def overview(results: Results) -> Iterator[ReportTable]:
             **(_condition_aucs(person, columns) if is_split else _pooled_aucs(person)),
             "Ideal AUC": fixed(person.ideal_auc, 3),
             "Mean d′": fixed(_d_prime_in_place_of_auc(person)),
-            "Two-interval accuracy": fixed(
-                person.two_interval.accuracy if person.two_interval else None, 3
-            ),
+            "Two-interval accuracy": fixed(value_at(person.two_interval, "accuracy"), 3),
         }
         for person, status in zip(people, statuses, strict=True)
     ]
@@ -82,9 +81,8 @@ def _d_prime_in_place_of_auc(person: Person) -> float | None:
     """Return the mean d′ over the conditions, for a task with neither an AUC nor an accuracy."""
     if person.data.has_roc or person.data.is_two_interval:
         return None
-    rates = filter(None, (condition.rates for condition in person.conditions))
-    d_primes = [indices.d_prime for indices in rates if indices.d_prime is not None]
-    return fmean(d_primes) if d_primes else None
+    mean, _ = mean_and_span(person_d_primes(person))
+    return mean
 
 
 def _pooled_aucs(person: Person) -> dict[str, str]:

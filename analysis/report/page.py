@@ -118,8 +118,7 @@ def _stratum_section(stratum: Stratum, look: Look) -> tuple[list[Finding], Panel
 
 def _glossary(results: Results) -> Iterator[tuple[str, str]]:
     """Yield the terms that these results use, each with its meaning."""
-    all_parts = (part for person in results.people for part in person.parts_or_whole)
-    people = [part for part in all_parts if part.has_scored_trials]
+    people = [part for part in results.all_parts if part.has_scored_trials]
     with_roc = [person for person in people if person.data.has_roc]
     fitted = [person for person in with_roc if person.roc.source != "scores"]
     group = results.group

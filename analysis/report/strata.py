@@ -1,9 +1,6 @@
 """Groups, visits, tasks and sounds side by side: one table, and a figure for each measure."""
 
 from collections.abc import Iterator, Sequence
-from statistics import fmean
-
-import numpy as np
 
 from analysis.formatting import (
     MEASURES,
@@ -19,9 +16,10 @@ from analysis.plots.plot import Axis, Layer, Line, Plot, Points
 from analysis.stats.result import Bounds
 from analysis.study.group import Group, Stratum, kept_apart
 from analysis.study.person_data import scale_of_people
-from analysis.topics.auc import condition_means, headline_of
+from analysis.topics.auc import headline_of
+from analysis.topics.conditions import condition_means, mean_and_span
 from analysis.topics.look import Look
-from analysis.topics.shared.curves import BARS, DIAMOND, ends_of
+from analysis.topics.shared.curves import BARS, people_and_mean, plot_around
 from analysis.topics.topic import ReportTable, table_of
 
 _MAX_TICKS, _MAX_NAMES_LENGTH = 12, 24
@@ -46,8 +44,9 @@ def strata_table(strata: Sequence[Stratum]) -> Iterator[ReportTable]:
 
 
 def _row(group: Group, shows_threshold: bool) -> dict[str, str]:
-    criteria = [mean or 0 for mean, _ in condition_means(group, "c").values()]
-    d_primes = [mean or 0 for mean, _ in condition_means(group, "d_prime").values()]
+    _, c_span = mean_and_span(condition_means(group, "c"))
+    d_prime, _ = mean_and_span(condition_means(group, "d_prime"))
+    threshold = group.means.get("threshold_db") if shows_threshold else None
     shift, accuracy = map(group.means.get, ("shift_fraction", "two_interval_accuracy"))
     has_ratings = group.people[0].roc.source == "ratings"
     sigma_free = group.means.get("auc_unequal_variance") if has_ratings else None
@@ -55,11 +54,9 @@ def _row(group: Group, shows_threshold: bool) -> dict[str, str]:
         "Listeners": compact(len(group.people)),
         "AUC (95% CI)": _headline_text(group),
         "AUC with σ free": mean_text(sigma_free, 3),
-        "Threshold (dB)": mean_text(
-            group.means.get("threshold_db") if shows_threshold else None, 1
-        ),
-        "Mean d′": fixed(fmean(d_primes) if d_primes else None),
-        "Span of c": fixed(max(criteria) - min(criteria) if len(criteria) > 1 else None),
+        "Threshold (dB)": mean_text(threshold, 1),
+        "Mean d′": fixed(d_prime),
+        "Span of c": fixed(c_span),
         "Share of the optimal shift": percent(shift.mean if shift else None),
         "Two-interval accuracy": fixed(accuracy.mean if accuracy else None, 3),
     }
@@ -84,31 +81,27 @@ def strata_plots(strata: Sequence[Stratum], look: Look) -> Iterator[Plot]:
     if sum(map(len, names.values())) <= _MAX_NAMES_LENGTH:
         x = Axis("", 0.5, len(strata) + 0.5, {float(at): name for at, name in names.items()})
     else:
-        numbers = list(names)[:: -(-len(strata) // _MAX_TICKS)]
-        x = Axis(title, 0.5, len(strata) + 0.5, {float(at): str(at) for at in numbers})
+        x = Axis.counting(title, len(strata), _MAX_TICKS)
         # The names go in the key and not the caption, which a figure's own file lacks.
         key = [Line([], [], "none", label=f"{at}: {name}") for at, name in names.items()]
     for measure in ("auc", "c", "d_prime"):
         marks = _aucs(strata) if measure == "auc" else _by_condition(strata, measure, look)
         if marks:
             name, label = f"strata-{measure.replace('_', '-')}", MEASURES[measure].title
-            ends = [end for points in marks for end in (*points.y, *ends_of(points.y_intervals))]
             caption = f"Small marks are listeners. {BARS}" if measure == "auc" else BARS
-            y = Axis.spanning(label, ends)
-            yield Plot(name, f"{label}, {title.lower()}", caption, x, y, [*marks, *key], aspect=1)
+            yield plot_around(name, f"{label}, {title.lower()}", caption, x, label, marks + key)
 
 
-def _aucs(strata: Sequence[Stratum]) -> list[Points]:
+def _aucs(strata: Sequence[Stratum]) -> list[Layer]:
     layers = []
     for place, stratum in enumerate(strata, start=1):
         if (headline := headline_of(stratum.results)).auc is not None:
             aucs = [person.roc.headline.auc for person in stratum.results.people]
-            layers.append(Points(place + np.linspace(-0.3, -0.1, len(aucs)), aucs, DIAMOND, True))
-            layers.append(Points([place + 0.1], [headline.auc], DIAMOND, False, [headline.auc_ci]))
+            layers += people_and_mean(place, aucs, (headline.auc, headline.auc_ci))
     return layers
 
 
-def _by_condition(strata: Sequence[Stratum], measure: str, look: Look) -> list[Points]:
+def _by_condition(strata: Sequence[Stratum], measure: str, look: Look) -> list[Layer]:
     by_name: dict[str, list[tuple[float, float | None, Bounds | None]]] = {}
     for place, stratum in enumerate(strata, start=1):
         conditions = stratum.results.conditions
@@ -116,7 +109,7 @@ def _by_condition(strata: Sequence[Stratum], measure: str, look: Look) -> list[P
             if mean := means.get(measure):
                 beside = place + 0.6 * ((at + 0.5) / len(conditions) - 0.5)
                 by_name.setdefault(name, []).append((beside, mean.mean, mean.mean_ci))
-    layers = []
+    layers: list[Layer] = []
     for name, marks in by_name.items():
         x, y, intervals = zip(*marks, strict=True)
         layers.append(Points(x, y, look.styles[name], False, intervals, name))

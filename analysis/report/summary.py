@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from analysis.report.listeners import overview
-from analysis.report.person_tables import condition_tables
 from analysis.report.strata import strata_table
-from analysis.topics.conditions import condition_means_table
+from analysis.topics.conditions import condition_means_table, condition_tables
 from analysis.topics.metacognition import confidence_table
 from analysis.topics.results import Results
 from analysis.topics.topic import ReportTable
@@ -16,8 +15,7 @@ _MAX_DETAILED = 3
 
 def summary_tables(results: Results) -> Iterator[ReportTable]:
     """Yield a few people's own tables, the overview of everyone, and the group's means."""
-    parts = [part for person in results.people for part in person.parts_or_whole]
-    if len(parts) <= _MAX_DETAILED:
+    if len(parts := results.all_parts) <= _MAX_DETAILED:
         for part in parts:
             yield from condition_tables(part)
     yield from overview(results)
@@ -29,7 +27,7 @@ def summary_tables(results: Results) -> Iterator[ReportTable]:
 
 def remarks_on_people(results: Results) -> Iterator[str]:
     """Yield a line for each person who is left out, has no AUC, or has a doubtful one."""
-    count = sum(len(person.parts_or_whole) for person in results.people)
+    count = len(results.all_parts)
     for person in results.people:
         if person.data.left_out_because:
             yield f"{person.data.label} is not in the group. {person.data.left_out_because}"

@@ -1,20 +1,23 @@
 """What stands in for the AUC and the ROC, where the conditions' trials had two intervals.
 
-The verdict is `estimated`.
+The verdict is `estimated`, or `none` where no trial was answered.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from analysis.formatting import paragraph, stated
+from analysis.formatting import count, paragraph, stated
 from analysis.plots.plot import Axis, Guide, Layer, Plot, Points
 from analysis.study.group import Group
 from analysis.study.person import Person
-from analysis.topics.auc import condition_means
+from analysis.topics.conditions import condition_means, person_d_primes
 from analysis.topics.look import Look
 from analysis.topics.shared.curves import BARS, Mark
 from analysis.topics.topic import Cited, CoreResults, Finding, MainTopic
 
 _QUESTION = "How often was the right interval chosen?"
+_UNANSWERED = Finding(
+    "accuracy", "none", _QUESTION, "There is no estimate.", "No trial was answered."
+)
 _MEANING = "With no bias toward an interval, that share equals the AUC of one sound."
 _SCALE = "on the scale of one sound, and corrected for such a bias"
 _WILSON = (
@@ -30,22 +33,24 @@ class Accuracy(MainTopic):
         pairs = person.two_interval
         if not (person.data.is_two_interval and person.has_scored_trials and pairs):
             return None
-        rates = {result.name: result.rates for result in person.conditions}
-        d_primes = {name: (of.d_prime, None) for name, of in rates.items() if of}
-        evidence = paragraph(_MEANING, _d_prime_text(d_primes), *pairs.warnings)
+        if pairs.accuracy is None:
+            return _UNANSWERED
+        evidence = paragraph(_MEANING, _d_prime_text(person_d_primes(person)), *pairs.warnings)
         answer = f"{stated(pairs.accuracy, pairs.accuracy_ci, 3)}."
         return Finding(self.id, "estimated", _QUESTION, answer, evidence)
 
     def ask_group(self, group: Group) -> Finding | None:
-        if not (group.is_two_interval and (mean := group.means.get("two_interval_accuracy"))):
+        if not group.is_two_interval:
             return None
+        if (mean := group.means.get("two_interval_accuracy")) is None:
+            return _UNANSWERED
         results = filter(None, (person.two_interval for person in group.people))
-        below = sum((pairs.accuracy or 0) < 0.5 for pairs in results)
+        below = sum(pairs.accuracy < 0.5 for pairs in results if pairs.accuracy is not None)
         doubt = ""
         if below:
             doubt = f"For {below} of them it is under 0.5, so keys or labels may be reversed."
         evidence = paragraph(
-            f"That is the mean over {mean.n} listeners.",
+            f"That is the mean over {count(mean.n, 'listener')}.",
             _MEANING,
             _d_prime_text(condition_means(group, "d_prime")),
             doubt,
@@ -58,15 +63,14 @@ class Accuracy(MainTopic):
             caption = f"Small marks are listeners. {BARS}"
             yield _plot(condition_means(group, "accuracy"), group.people, caption, look)
 
+    def person_figures(self, person: Person, look: Look) -> Iterator[Plot]:
+        if person.data.is_two_interval:
+            yield _plot(_accuracies(person), (), "With 95% intervals.", look)
+
     def methods(self, study: CoreResults, estimate: Mapping[str, Group]) -> Iterator[str]:
         results = (part.two_interval for part in study.parts if part.data.is_two_interval)
         if any(pairs and pairs.accuracy_ci for pairs in results):
             yield Cited("A listener's accuracy has Wilson's (1927) interval.", _WILSON)
-
-
-def person_accuracy_plot(person: Person, look: Look) -> Plot:
-    """Return one listener's accuracy in each condition."""
-    return _plot(_accuracies(person), (), "With 95% intervals.", look)
 
 
 def _d_prime_text(by_condition: Mapping[str, Mark]) -> str:
@@ -87,12 +91,10 @@ def _accuracies(person: Person) -> dict[str, Mark]:
 def _plot(marks: dict[str, Mark], people: Sequence[Person], caption: str, look: Look) -> Plot:
     x, by_person = Axis.of_names(list(marks)), list(map(_accuracies, people))
     layers: list[Layer] = [Guide((0, 0.5), (1, 0.5), "Chance")]
-    ends: list[float | None] = [0.5, 1]
     for place, (name, (accuracy, interval)) in enumerate(marks.items()):
         shares = [accuracies[name][0] for accuracies in by_person if name in accuracies]
         beside = [place - 0.3 + 0.2 * at / len(shares) for at in range(len(shares))]
         layers.append(Points(beside, shares, look.styles[name], faint=True))
         layers.append(Points([place], [accuracy], look.styles[name], False, [interval], name))
-        ends += [*shares, *(interval or ())]
-    y = Axis.spanning("Share of right choices", ends)
+    y = Axis.around("Share of right choices", layers, also=[1])
     return Plot("accuracy", "Two-interval accuracy", caption, x, y, layers, aspect=1)

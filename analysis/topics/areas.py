@@ -9,12 +9,12 @@ from typing import ClassVar
 
 from analysis import stats
 from analysis.formatting import bracketed, fixed, p_text, p_value, stated
-from analysis.plots.plot import Axis, Layer, Plot, Points
+from analysis.plots.plot import Axis, Plot, Points
 from analysis.study.condition_tests import AucTest
 from analysis.study.means import mean_of
 from analysis.study.person import Person
 from analysis.study.sensitivity import ALPHA
-from analysis.topics.shared.curves import DIAMOND, ZERO, ends_of
+from analysis.topics.shared.curves import DIAMOND, ZERO, plot_around
 from analysis.topics.shared.effects import DELONG
 from analysis.topics.topic import (
     NOT_CLEARLY,
@@ -84,13 +84,11 @@ class Areas(Topic[_Labelled]):
         intervals = [pair.test.difference_ci for pair in pairs]
         differences = [pair.test.difference for pair in pairs]
         marks = Points(places, differences, DIAMOND, len(pairs) > _MAX_BOLD, intervals)
-        layers: list[Layer] = [ZERO, marks]
-        ticks = {float(at): str(at) for at in places[:: -(-len(pairs) // 8)]}
-        x = Axis("Comparison, in the order of the table", 0.5, len(pairs) + 0.5, ticks)
+        x = Axis.counting("Comparison, in the order of the table", len(pairs), most_ticks=8)
         if len(pairs) == 1:
             x = Axis(f"{pairs[0].first} − {pairs[0].second}", x.low, x.high, {})
-        y = Axis.spanning("Difference in AUC", [0, *ends_of(intervals)])
-        yield Plot("auc-comparison", self.title, "With 95% intervals.", x, y, layers, 1)
+        caption, layers = "With 95% intervals.", (ZERO, marks)
+        yield plot_around("auc-comparison", self.title, caption, x, "Difference in AUC", layers)
 
     def tables(self, study: CoreResults, estimate: _Labelled) -> Iterator[ReportTable]:
         rows = (

@@ -1,6 +1,7 @@
 """What the AUC is, and how it stands beside the ideal observer's.
 
 The verdict is `estimated`, `by_condition` where no one AUC describes the conditions, or `none`.
+Strata that differ in that give `mixed`.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,20 +9,19 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal
 
-import numpy as np
-
 from analysis import stats
-from analysis.formatting import MEASURES, fixed, listed, paragraph, percent, stated
-from analysis.plots.plot import Axis, Layer, Plot, Points
+from analysis.formatting import MEASURES, count, fixed, listed, paragraph, percent, stated
+from analysis.plots.plot import Axis, Layer, Plot
 from analysis.stats.result import Bounds
 from analysis.study.group import Group
 from analysis.study.means import any_known
 from analysis.study.person import Person
 from analysis.study.roc import POOLED
 from analysis.study.sensitivity import NO_ONE_AUC
+from analysis.topics.conditions import condition_means, person_d_primes
 from analysis.topics.hierarchical import typical_listener
 from analysis.topics.look import Look, level_unit
-from analysis.topics.shared.curves import BARS, DIAMOND, Mark
+from analysis.topics.shared.curves import BARS, Mark, mark_of, people_and_mean, plot_around
 from analysis.topics.shared.effects import left_out_of_mean
 from analysis.topics.shared.evidence import FreeVariance, by_condition, free_variance
 from analysis.topics.topic import (
@@ -63,8 +63,7 @@ def headline_of(group: Group) -> Headline:
         return Headline("conditions")
     if without_fit(group) and (typical := typical_listener(group)).auc is not None:
         return Headline("hierarchical", typical.auc, typical.auc_ci)
-    mean = group.means.get("auc")
-    return Headline("mean", mean.mean, mean.mean_ci) if mean else Headline("mean")
+    return Headline("mean", *mark_of(group.means.get("auc")))
 
 
 @once_per_group
@@ -94,8 +93,7 @@ class Auc(MainTopic):
         if person.data.is_two_interval:
             return None
         if not person.data.has_roc:
-            rates = {result.name: result.rates for result in person.conditions}
-            return _no_roc(person, {name: (of.d_prime, None) for name, of in rates.items() if of})
+            return _no_roc([person], person_d_primes(person))
         if person.needs_auc_each:
             aucs = {result.name: (result.auc, result.auc_ci) for result in person.conditions}
             return _for_each_condition(aucs, [person])
@@ -105,7 +103,7 @@ class Auc(MainTopic):
         if group.is_two_interval:
             return None
         if not group.has_roc:
-            return _no_roc(group.people[0], condition_means(group, "d_prime"))
+            return _no_roc(group.people, condition_means(group, "d_prime"))
         if group.needs_auc_each:
             return _for_each_condition(condition_means(group, "auc"), group.people)
         return _group_finding(group)
@@ -121,19 +119,15 @@ class Auc(MainTopic):
         if group.needs_auc_each or not (group.has_roc and shown):
             return
         layers: list[Layer] = []
-        ends: list[float | None] = []
         for place, (measure, aucs) in enumerate(shown.values()):
-            beside, mean = place + np.linspace(-0.3, -0.1, len(aucs)), group.means[measure]
-            layers.append(Points(beside, np.array(aucs, float), DIAMOND, faint=True))
-            layers.append(Points([place + 0.1], [mean.mean], DIAMOND, False, [mean.mean_ci]))
-            ends += [*aucs, *(mean.mean_ci or ())]
+            layers += people_and_mean(place, aucs, mark_of(group.means[measure]))
         caption = f"Small marks are listeners. {BARS}"
-        if headline_of(group).source == "hierarchical":
+        if _is_hierarchical(group):
             caption += " “Fitted” lacks those with no fit, so it is not the AUC of the findings."
         if "Fitted" in shown:
             caption += " The empirical area cuts the curve's corners, so it tends to read low."
-        x, y = Axis.of_names(list(shown)), Axis.spanning("AUC", ends)
-        yield Plot("auc", "Area under the ROC", caption, x, y, layers, aspect=1)
+        x = Axis.of_names(list(shown))
+        yield plot_around("auc", "Area under the ROC", caption, x, "AUC", layers)
 
     def methods(self, study: CoreResults, estimate: Mapping[str, Group]) -> Iterator[str]:
         if any(part.ideal_auc is not None for part in study.parts):
@@ -141,29 +135,13 @@ class Auc(MainTopic):
         judged = (group if group.people[1:] else group.people[0] for group in estimate.values())
         if any(whose.needs_auc_each for whose in judged):
             yield "The conditions differed plainly in sensitivity, so each was given its own AUC."
-        averaged = (
-            group for group in estimate.values() if group.people[1:] and "auc" in group.means
-        )
-        people = (person for group in averaged for person in group.people)
-        yield from left_out_of_mean(
-            "AUC", [(person.data.label, person.roc.headline.status) for person in people]
-        )
-        names = [name for name, group in estimate.items() if _is_hierarchical(group)]
-        if names:
+        yield from left_out_of_mean("auc", estimate.values(), lambda person: person.roc.headline)
+        if names := [name for name, group in estimate.items() if _is_hierarchical(group)]:
             where = f" for {listed(names)}" if study.strata else ""
             yield (
                 f"The hierarchical model gave the headline AUC{where}, since some listeners had no "
                 "fit of their own."
             )
-
-
-def condition_means(group: Group, measure: str) -> dict[str, Mark]:
-    """Return a measure's mean and interval in each condition that has it."""
-    return {
-        name: (means[measure].mean, means[measure].mean_ci)
-        for name, means in group.conditions.items()
-        if measure in means
-    }
 
 
 def _is_hierarchical(group: Group) -> bool:
@@ -178,14 +156,15 @@ def _estimated(auc: Mark, has_ideal: bool, evidence: str, brief: str = "") -> Fi
     return Finding(_ID, verdict, question, answer, evidence, brief=brief, short_question=_QUESTION)
 
 
-def _no_roc(person: Person, d_primes: Mapping[str, Mark]) -> Finding:
+def _no_roc(people: Sequence[Person], d_primes: Mapping[str, Mark]) -> Finding:
     """Return the finding for a task that has no ROC, with d′ in the AUC's place."""
     values = [
         f"d′ in “{name}” is {stated(*mark)}."
         for name, mark in d_primes.items()
         if mark[0] is not None and len(d_primes) <= _MAX_LISTED
     ]
-    evidence, brief = f"{person.data.no_roc_reason}{as_lines(values)}", paragraph(*values)
+    reason = next(filter(None, (person.data.no_roc_reason for person in people)))
+    evidence, brief = reason + as_lines(values), paragraph(*values)
     return Finding(_ID, "none", _QUESTION, "This task has none.", evidence, "no_roc", brief)
 
 
@@ -257,7 +236,7 @@ def _whose(group: Group) -> Iterator[str]:
         if mean:
             yield f"The mean of the other {mean.n} is {fixed(mean.mean, 3)}, which can mislead."
     elif mean:
-        yield f"That is the mean over {mean.n} listeners."
+        yield f"That is the mean over {count(mean.n, 'listener')}."
         if lacking:
             yield (
                 f"Another {lacking} had no estimate, and their sections say why. "

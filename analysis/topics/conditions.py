@@ -5,19 +5,18 @@ The criterion and the sensitivity are judged from these tests, each in its own t
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from statistics import fmean
 
 from analysis.formatting import MEASURES, MISSING, compact, fixed, listed, mean_text, p_value
 from analysis.importers.tidy import YES_NO
 from analysis.plots.plot import FAINT, Axis, Layer, Line, Plot, Points
 from analysis.study.group import Group, kept_apart
 from analysis.study.group_tests import Factorial
-from analysis.study.layouts import CONDITION
-from analysis.study.means import Measures
+from analysis.study.means import value_at
 from analysis.study.person import Person
-from analysis.topics.look import Look
-from analysis.topics.shared.curves import BARS
-from analysis.topics.shared.effects import MARASCUILO, anova_text, one_way_anova, one_way_status
+from analysis.topics.look import Look, level_unit
+from analysis.topics.shared.curves import BARS, Mark, mark_of, plot_around
+from analysis.topics.shared.effects import MARASCUILO, anova_text, one_way_effect, one_way_status
 from analysis.topics.shared.evidence import (
     MAX_BOUNDARIES,
     by_condition,
@@ -72,6 +71,9 @@ class Conditions(MainTopic):
             for measure, tests in group.effects.items():
                 yield from _contrast_table(measure, tests)
 
+    def person_tables(self, person: Person, look: Look) -> list[ReportTable]:
+        return [*condition_tables(person), *rating_tables([person])]
+
     def methods(self, study: CoreResults, estimate: Mapping[str, Group]) -> Iterator[str]:
         yield from _indices_methods(study.parts)
         if len(study.strata) > 1:
@@ -87,8 +89,25 @@ class Conditions(MainTopic):
         yield from _anova_methods([study.group, *estimate.values()])
 
 
+def condition_means(group: Group, measure: str) -> dict[str, Mark]:
+    """Return a measure's mean and interval in each condition that has it."""
+    by_name = group.conditions.items()
+    return {name: mark_of(means[measure]) for name, means in by_name if measure in means}
+
+
+def person_d_primes(person: Person) -> dict[str, Mark]:
+    """Return one listener's d′ in each condition that has yes and no answers."""
+    return {at.name: (at.rates.d_prime, None) for at in person.conditions if at.rates}
+
+
+def mean_and_span(marks: Mapping[str, Mark]) -> tuple[float | None, float | None]:
+    """Return the mean over the conditions, and how far apart the two extreme ones lie."""
+    values = [value for value, _ in marks.values() if value is not None]
+    return fmean(values) if values else None, max(values) - min(values) if values[1:] else None
+
+
 def _effect_json(tests: Factorial) -> Json:
-    effect = tests.effects[frozenset([CONDITION])]
+    effect = one_way_effect(tests)
     row = effect.test if effect.test.p is not None else None
     return {
         "anova": {
@@ -131,7 +150,7 @@ def _anova_methods(groups: Sequence[Group]) -> Iterator[str]:
         (measure, tests)
         for group in groups
         for measure, tests in group.effects.items()
-        if one_way_anova(tests).p is not None
+        if one_way_effect(tests).test.p is not None
     ]
     if tested:
         names = dict.fromkeys(MEASURES[measure].name for measure, _ in tested)
@@ -145,10 +164,6 @@ def _anova_methods(groups: Sequence[Group]) -> Iterator[str]:
 
 def condition_means_table(group: Group, look: Look) -> Iterator[ReportTable]:
     """Yield the table of the group's means in each condition."""
-
-    def mean(means: Measures, name: str) -> float | None:
-        return means[name].mean if name in means else None
-
     level = MEASURES["criterion_level"].in_unit(look.unit)
     sizes = {
         name: means[key].n
@@ -162,17 +177,56 @@ def condition_means_table(group: Group, look: Look) -> Iterator[ReportTable]:
         {
             "Condition": name,
             "Listeners": compact(sizes.get(name) if lacks_people else None),
-            "Hit rate": fixed(mean(means, "hit_rate")),
-            "FA rate": fixed(mean(means, "false_alarm_rate")),
+            "Hit rate": fixed(value_at(means.get("hit_rate"), "mean")),
+            "FA rate": fixed(value_at(means.get("false_alarm_rate"), "mean")),
             "Accuracy (95% CI)": mean_text(means.get("accuracy"), 3),
             "d′ (95% CI)": mean_text(means.get("d_prime")),
             "c (95% CI)": mean_text(means.get("c")),
-            level.title: level.text(mean(means, "criterion_level")),
+            level.title: level.text(value_at(means.get("criterion_level"), "mean")),
             "AUC (95% CI)": mean_text(means.get("auc") if shows_auc else None, 3),
         }
         for name, means in group.conditions.items()
     )
     return table_of("Means by condition", rows)
+
+
+def condition_tables(person: Person) -> Iterator[ReportTable]:
+    """Yield the person's counts in each condition, and then their d′ and c."""
+    if not person.has_scored_trials:
+        return
+    counts = (
+        {
+            "Condition": condition.name,
+            "Hits": compact(value_at(condition.rates, "hits")),
+            "Misses": compact(value_at(condition.rates, "misses")),
+            "FA": compact(value_at(condition.rates, "false_alarms")),
+            "CR": compact(value_at(condition.rates, "correct_rejections")),
+            "Timeouts": compact(condition.timeouts or None),
+            "Hit rate": fixed(value_at(condition.rates, "hit_rate")),
+            "FA rate": fixed(value_at(condition.rates, "false_alarm_rate")),
+            "Accuracy": fixed(value_at(condition.two_interval, "accuracy"), 3),
+            "Points": compact(condition.points),
+        }
+        for condition in person.conditions
+    )
+    yield from table_of(f"Answers of {person.data.label}", counts)
+    use, level = person.level_use, MEASURES["criterion_level"].in_unit(level_unit([person]))
+    indices = (
+        {
+            "Condition": condition.name,
+            "d′": fixed(value_at(condition.rates, "d_prime")),
+            "c": fixed(value_at(condition.rates, "c")),
+            # Under another task's rule, d′ is converted and β is not, so they would seem to differ.
+            "β": fixed(value_at(condition.rates, "beta") if person.data.has_roc else None),
+            "Optimal β": fixed(condition.optimal_beta),
+            level.title: level.text(use.fitted_criterion(condition.name) if use else None),
+            "AUC": fixed(condition.auc if condition.roc or person.needs_auc_each else None, 3),
+        }
+        for condition in person.conditions
+    )
+    has_criterion = any(condition.rates for condition in person.conditions)
+    subject = "Sensitivity and criterion" if has_criterion else "Sensitivity"
+    yield from table_of(f"{subject} of {person.data.label}", indices)
 
 
 def rating_tables(people: Sequence[Person]) -> Iterator[ReportTable]:
@@ -203,13 +257,11 @@ def rating_tables(people: Sequence[Person]) -> Iterator[ReportTable]:
 
 
 def _contrast_table(measure: str, tests: Factorial) -> Iterator[ReportTable]:
-    effect, title = tests.effects[frozenset([CONDITION])], _TITLES[measure]
+    effect, title, text = one_way_effect(tests), _TITLES[measure], MEASURES[measure].text
     rows = (
         {
             "Contrast": pair.name,
-            "Difference (95% CI)": MEASURES[measure].text(
-                pair.test.difference, pair.test.difference_ci
-            ),
+            "Difference (95% CI)": text(pair.test.difference, pair.test.difference_ci),
             "t": fixed(pair.test.t),
             "df": compact(pair.test.df),
             "p (Holm)": p_value(pair.p_holm),
@@ -225,15 +277,12 @@ def _contrast_table(measure: str, tests: Factorial) -> Iterator[ReportTable]:
 def _plot(group: Group, measure: str, look: Look) -> Plot:
     names, values = list(group.conditions), group.effects[measure].layout.values
     layers: list[Layer] = [Line(range(len(names)), row, FAINT, 0.8) for row in values]
-    ends: list[float] = []
     for place, name in enumerate(names):
         if mean := group.conditions[name].get(measure):
             style = look.styles[name]
             layers.append(Points([place], [mean.mean], style, False, [mean.mean_ci], name))
-            ends += mean.mean_ci or ()
     title, caption = _TITLES[measure], f"Grey lines are listeners. {BARS}"
-    y = Axis.spanning(title, [*values.ravel(), *ends])
-    return Plot(_FILE_NAMES[measure], title, caption, Axis.of_names(names), y, layers, 1)
+    return plot_around(_FILE_NAMES[measure], title, caption, Axis.of_names(names), title, layers)
 
 
 def _crossed_cells(group: Group) -> dict[str, Mapping[str, str]]:
@@ -258,7 +307,6 @@ def _crossed_plot(
     for name, cell in cells.items():
         by_line.setdefault(cell[other], []).append(name)
     layers: list[Layer] = []
-    ends: list[float | None] = []
     for line, names in by_line.items():
         marks = sorted(
             (levels.index(cells[name][factor]), name, group.conditions[name][measure].mean)
@@ -268,7 +316,6 @@ def _crossed_plot(
         x, y = [at for at, _, _ in marks], [mean for _, _, mean in marks]
         layers.append(Line(x, y, look.styles[names[0]].colour, label=line))
         layers += [Points([at], [mean], look.styles[name]) for at, name, mean in marks]
-        ends += y
-    title, x_axis = _TITLES[measure], replace(Axis.of_names(levels), label=factor)
+    title, x_axis = _TITLES[measure], Axis.of_names(levels, factor)
     caption = f"Means, with a line for each level of {other}. The table has their intervals."
-    return Plot(_FILE_NAMES[measure], title, caption, x_axis, Axis.spanning(title, ends), layers, 1)
+    return plot_around(_FILE_NAMES[measure], title, caption, x_axis, title, layers)

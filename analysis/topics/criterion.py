@@ -8,30 +8,29 @@ from collections.abc import Iterable, Iterator, Mapping
 import numpy as np
 
 from analysis.formatting import f_text, fixed, paragraph, percent
-from analysis.plots.plot import Axis, Layer, Line, Plot, Points
+from analysis.plots.plot import Axis, Layer, Plot
 from analysis.study.condition_tests import ConditionTest
 from analysis.study.group import FEW_OBSERVERS, Group
-from analysis.study.layouts import CONDITION
 from analysis.study.person import Person
 from analysis.study.sensitivity import ALPHA
 from analysis.topics.look import Look
-from analysis.topics.shared.curves import BARS, ends_of
-from analysis.topics.shared.effects import extremes, one_way_text, over_the_design, person_test_text
+from analysis.topics.shared.curves import BARS, joined_means, mark_of, plot_around
+from analysis.topics.shared.effects import (
+    extremes,
+    one_way_effect,
+    one_way_text,
+    over_the_design,
+    person_test_text,
+)
 from analysis.topics.topic import NOT_CLEARLY, UNTESTABLE, CoreResults, Finding, MainTopic
 
-_ANSWERS = {
-    ("yes", ""): "Yes.",
-    ("yes", "wrong_way"): "Yes, but the wrong way.",
-    ("yes", "if_steady"): "Yes, if the criterion was otherwise steady.",
-    (
-        "yes",
-        "wrong_way_if_steady",
-    ): "Yes, but the wrong way, if the criterion was otherwise steady.",
-    ("perhaps", ""): "Perhaps.",
-    ("unclear", ""): NOT_CLEARLY,
-    ("unclear", "untestable"): UNTESTABLE,
+_ANSWERS = {"yes": "Yes.", "perhaps": "Perhaps.", "unclear": NOT_CLEARLY}
+_ANSWERS_BY_CAVEAT = {
+    "wrong_way": "Yes, but the wrong way.",
+    "if_steady": "Yes, if the criterion was otherwise steady.",
+    "wrong_way_if_steady": "Yes, but the wrong way, if the criterion was otherwise steady.",
+    "untestable": UNTESTABLE,
 }
-"""Keyed by the verdict and the caveat."""
 _MAX_COURSES = 8
 
 
@@ -48,7 +47,7 @@ class Criterion(MainTopic):
     def ask_group(self, group: Group) -> Finding | None:
         if (tests := group.effects.get("c")) is None:
             return None
-        ends, p = extremes(tests), tests.effects[frozenset([CONDITION])].p
+        ends, p = extremes(tests), one_way_effect(tests).p
         brief = f"Mean c spans {fixed(ends.difference)}." if ends else ""
         return _group_finding(group, p, one_way_text("c", tests), brief)
 
@@ -71,20 +70,14 @@ class Criterion(MainTopic):
         if not 0 < len(courses) <= _MAX_COURSES:
             return
         layers: list[Layer] = []
-        ends: list[float | None] = []
         for place, (name, course) in enumerate(courses.items()):
             x = np.arange(1, len(course) + 1) + 0.2 * (place + 0.5) / len(courses) - 0.1
-            y, intervals = [mean.mean for mean in course], [mean.mean_ci for mean in course]
-            style = look.styles[name]
-            layers += [Line(x, y, style.colour), Points(x, y, style, False, intervals, name)]
-            ends += [*y, *ends_of(intervals)]
+            layers += joined_means(x, map(mark_of, course), look.styles[name], name)
         longest = max(map(len, courses.values()))
-        ticks = {float(at): str(at) for at in range(1, longest + 1)}
-        x_axis = Axis("Part of the block", 0.5, longest + 0.5, ticks)
-        y_axis = Axis.spanning("Criterion c", ends)
+        x_axis = Axis.counting("Part of the block", longest, most_ticks=longest)
         title = "The criterion over a block"
         caption = f"Each block's scored trials, in equal parts. {BARS}"
-        yield Plot("criterion-course", title, caption, x_axis, y_axis, layers, 1)
+        yield plot_around("criterion-course", title, caption, x_axis, "Criterion c", layers)
 
     def methods(self, study: CoreResults, estimate: Mapping[str, Group]) -> Iterator[str]:
         tests = _person_tests(study.group)
@@ -105,7 +98,7 @@ def _finding(person: Person, verdict: str, caveat: str, evidence: str, brief: st
         Criterion.id,
         verdict,
         f"Did the {' and '.join(person.data.varied) or 'conditions'} move the criterion?",
-        _ANSWERS[verdict, caveat],
+        _ANSWERS_BY_CAVEAT[caveat] if caveat else _ANSWERS[verdict],
         evidence,
         caveat,
         brief,
@@ -118,10 +111,8 @@ def _group_finding(group: Group, p: float | None, evidence: str, brief: str = ""
     caveat = "untestable" if p is None else ""
     if (shift := group.means.get("shift_fraction")) and shift.mean_ci:
         low, high = shift.mean_ci
-        evidence += (
-            f" Listeners made {percent(shift.mean)} of the optimal shift "
-            f"(95% CI {percent(low)} to {percent(high)})."
-        )
+        made = f"{percent(shift.mean)} of the optimal shift"
+        evidence += f" Listeners made {made} (95% CI {percent(low)} to {percent(high)})."
         if verdict == "yes" and high < 0:
             caveat = "wrong_way"
     if _has_few_observers(group) and (tests := _person_tests(group)):

@@ -119,7 +119,8 @@ def _person_tests(person: Person) -> Iterator[PersonTest]:
         layouts = design_layouts([person], (measure, f"{measure}_se"))
         if len(layouts) < 2:
             continue
-        layout, values, errors = layouts[measure], *(of.values.ravel() for of in layouts.values())
+        layout = layouts[measure]
+        values, errors = layout.values.ravel(), layouts[f"{measure}_se"].values.ravel()
         sizes = layout.sizes(layout.within)
         is_too_large = values.size > MAX_CELLS or len(sizes) > MAX_FACTORS
         if is_too_large or not np.isfinite(values + errors).all():
@@ -177,7 +178,7 @@ def _finding(factors: tuple[str, ...], verdict: str, answer: str, evidence: str)
 
 
 def _group_finding(factors: tuple[str, ...], group: Group) -> Finding:
-    """Several measures could each say yes, so their tests get Holm's adjustment."""
+    """Return the group's finding. Several measures could say yes, so Holm's adjustment applies."""
     by_measure, effects = _main_tests(group), _effects(factors, group)
     if not effects:
         reasons = (tests.anova.status for tests in by_measure.values() if not tests.effects)
@@ -188,10 +189,8 @@ def _group_finding(factors: tuple[str, ...], group: Group) -> Finding:
     lines = []
     adjusted = stats.batch.holm([effect.p for *_, effect in effects])
     for (outcome, measure, effect), p_holm in zip(effects, adjusted, strict=True):
-        tests, others = (
-            by_measure[measure],
-            [name for name in effect.test.factors if name not in factors],
-        )
+        tests = by_measure[measure]
+        others = [name for name in effect.test.factors if name not in factors]
         spans = shift_text(measure, tests, factors, others[0]) if others else ""
         line = f"{outcome.heading}: {spans}{effect_text(measure, tests, effect)}"
         if effect.p is not None and effect.p < ALPHA:

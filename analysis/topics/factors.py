@@ -4,7 +4,6 @@ The verdict is `tested` or `untestable`.
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import ClassVar
 
 from analysis import stats
@@ -13,7 +12,7 @@ from analysis.plots.plot import Axis, Plot, crossed_styles, styles_for
 from analysis.study.group_tests import FactorEffect, Factorial
 from analysis.study.layouts import CONDITION, Layout
 from analysis.study.means import mean_of
-from analysis.topics.shared.curves import DIAMOND, Mark, means_plot
+from analysis.topics.shared.curves import DIAMOND, Mark, mark_of, means_plot
 from analysis.topics.shared.effects import anova_text, left_out_text, named_listeners
 from analysis.topics.topic import (
     Cited,
@@ -91,8 +90,9 @@ class Factors(Topic[_Tests]):
             "one effect are adjusted together, so expect 1 in 20 to pass by chance."
         ) + as_lines(f"{title}: {note}" for title, note in notes.items() if note)
         names = dict.fromkeys(name for tests in estimate.values() for name in tests.layout.levels)
-        verdict = "tested" if _tested(estimate) else "untestable"
-        answer = f"{', '.join(names)}."
+        verdict, answer = "tested", f"{', '.join(names)}."
+        if not _tested(estimate):
+            verdict, answer = "untestable", "None could be."
         yield Finding(self.id, verdict, "Which factors were tested?", answer, evidence)
 
     def figures(self, study: CoreResults, estimate: _Tests) -> Iterator[Plot]:
@@ -210,7 +210,7 @@ def _anova_table(measure: str, tests: Factorial) -> Iterator[ReportTable]:
 
 
 def _contrast_table(measure: str, tests: Factorial) -> Iterator[ReportTable]:
-    form, title = MEASURES[measure], MEASURES[measure].title
+    text, title = MEASURES[measure].text, MEASURES[measure].title
     shown = [follow_up for effect in tests.effects.values() for follow_up in effect.follow_ups]
     if len(shown) > _MAX_CONTRASTS:
         shown = [follow_up for follow_up in shown if not follow_up.at][:_MAX_CONTRASTS]
@@ -218,9 +218,7 @@ def _contrast_table(measure: str, tests: Factorial) -> Iterator[ReportTable]:
     rows = (
         {
             "Contrast": f"{follow_up.name}, in {follow_up.at}" if follow_up.at else follow_up.name,
-            "Difference (95% CI)": form.text(
-                follow_up.test.difference, follow_up.test.difference_ci
-            ),
+            "Difference (95% CI)": text(follow_up.test.difference, follow_up.test.difference_ci),
             "t": fixed(follow_up.test.t),
             "df": df_text(follow_up.test.df),
             "p (Holm)": p_value(follow_up.p_holm),
@@ -237,13 +235,12 @@ def _plot(measure: str, layout: Layout) -> Iterator[Plot]:
     series: dict[str, list[Mark]] = {}
     cells = {}
     for place, values in layout.cells():
-        mean = mean_of(values.tolist())
         line = ", ".join(place[name] for name in others)
         cells[line] = tuple(place[name] for name in others)
-        series.setdefault(line, []).append((mean.mean, mean.mean_ci))
+        series.setdefault(line, []).append(mark_of(mean_of(values.tolist())))
     levels, title = layout.levels[last], MEASURES[measure].title
     if len(series) <= _MAX_LINES and len(levels) <= _MAX_LEVELS:
         name = f"factors-{measure.replace('_', '-')}"
-        axes = replace(Axis.of_names(levels), label=last), title
+        axes = Axis.of_names(levels, last), title
         styles = styles_for(series) | crossed_styles(cells) | {"": DIAMOND}
         yield means_plot(name, f"{title}, by each factor", axes, series, styles)

@@ -12,7 +12,7 @@ from scipy.special import ndtr
 
 from analysis import stats
 from analysis.formatting import bracketed, compact, fixed, paragraph, stated
-from analysis.plots.plot import SOFT, Area, Layer, Line, Plot, Points
+from analysis.plots.plot import SOFT, Area, Layer, Line, Plot
 from analysis.stats.hierarchical import MAX_FIXED, fit_rows
 from analysis.stats.inputs import Floats
 from analysis.stats.laplace import CountRows
@@ -20,7 +20,14 @@ from analysis.stats.result import Bounds, bounds
 from analysis.study.group import Group
 from analysis.study.person import Person
 from analysis.study.trials import Counts
-from analysis.topics.shared.curves import DASHED, DIAMOND, model_curve, roc_plot, with_area
+from analysis.topics.shared.curves import (
+    DASHED,
+    DIAMOND,
+    model_curve,
+    rate_points,
+    roc_plot,
+    with_area,
+)
 from analysis.topics.topic import (
     Cited,
     CoreResults,
@@ -103,8 +110,7 @@ class Hierarchical(Topic[_Fits]):
             layers.append(Line(roc.false_alarm_rates, roc.hit_rates, SOFT, 1.4, DASHED, label))
         results = (result for person in study.group.people for result in person.conditions)
         marks = [result.rates for result in results if result.rates]
-        x, y = [at.false_alarm_rate for at in marks], [at.hit_rate for at in marks]
-        layers.append(Points(x, y, DIAMOND, faint=True))
+        layers.append(rate_points(marks, DIAMOND, faint=True))
         small = "Each small mark is one listener in one condition." if marks else ""
         caption = paragraph("With its 95% band.", small)
         yield roc_plot("hierarchical", "The typical listener", caption, layers)

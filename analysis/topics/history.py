@@ -11,7 +11,7 @@ from scipy.special import ndtr
 
 from analysis import stats
 from analysis.formatting import bracketed, p_value, stated
-from analysis.plots.plot import Axis, Layer, Plot, Points
+from analysis.plots.plot import Axis, Plot, Points
 from analysis.stats import probit
 from analysis.stats.inputs import Floats
 from analysis.stats.result import OK, Z_95, Bounds, bounds
@@ -20,7 +20,7 @@ from analysis.study.person_data import PersonData
 from analysis.study.sensitivity import ALPHA
 from analysis.study.trials import Counts, condition_places
 from analysis.topics.hierarchical import fit_counts
-from analysis.topics.shared.curves import DIAMOND, ZERO, ends_of
+from analysis.topics.shared.curves import DIAMOND, ZERO, plot_around
 from analysis.topics.topic import (
     NOT_CLEARLY,
     UNTESTABLE,
@@ -104,15 +104,15 @@ class History(Topic[HistoryFit]):
 
     def findings(self, study: CoreResults, estimate: HistoryFit) -> Iterator[Finding]:
         question = "Did the last trial pull the next answer?"
-        if not estimate.pulls:
+        if not (pulls := estimate.pulls):
             yield Finding(self.id, "untestable", question, UNTESTABLE, estimate.status)
             return
         claims = [
             _CLAIMS[name]["away" if pull.estimate < 0 else "toward"]
-            for name, pull in estimate.pulls.items()
+            for name, pull in pulls.items()
             if estimate.p_holm[name] < ALPHA
         ]
-        answer, source = (stated(to.estimate, to.estimate_ci) for to in estimate.pulls.values())
+        answer, source = (stated(pull.estimate, pull.estimate_ci) for pull in pulls.values())
         evidence = (
             f"The criterion c moved {answer} toward the last answer, and {source} toward the last "
             f"source, which is what any feedback reveals. That is over {estimate.n_trials:,} pairs "
@@ -123,11 +123,10 @@ class History(Topic[HistoryFit]):
 
     def figures(self, study: CoreResults, estimate: HistoryFit) -> Iterator[Plot]:
         if pulls := estimate.pulls.values():
-            sizes, intervals = [to.estimate for to in pulls], [to.estimate_ci for to in pulls]
-            layers: list[Layer] = [ZERO, Points([0, 1], sizes, DIAMOND, False, intervals)]
-            x = Axis.of_names(list(_PULLS.values()))
-            y = Axis.spanning("Shift of c toward it", [0, *ends_of(intervals)])
-            yield Plot("history", self.title, "With 95% intervals.", x, y, layers, 1)
+            sizes, intervals = zip(*((at.estimate, at.estimate_ci) for at in pulls), strict=True)
+            layers = ZERO, Points([0, 1], sizes, DIAMOND, False, intervals)
+            x, caption = Axis.of_names(list(_PULLS.values())), "With 95% intervals."
+            yield plot_around("history", self.title, caption, x, "Shift of c toward it", layers)
 
     def tables(self, study: CoreResults, estimate: HistoryFit) -> Iterator[ReportTable]:
         rows = (

@@ -17,7 +17,7 @@ from analysis.column_names import plain
 from analysis.formatting import MEASURES, fixed, p_text, paragraph, stated
 from analysis.importers.level_order import by_number
 from analysis.importers.tidy import FACTOR_PREFIX
-from analysis.plots.plot import FAINT, Axis, Layer, Line, Plot, Points
+from analysis.plots.plot import FAINT, Axis, Line, Plot
 from analysis.stats.inputs import Floats
 from analysis.stats.result import Bounds, bounds
 from analysis.study.layouts import planned_levels
@@ -26,7 +26,7 @@ from analysis.study.person import Person
 from analysis.study.person_data import PersonData, scale_of_people
 from analysis.study.sensitivity import ALPHA
 from analysis.study.trials import d_primes, outcome_counts
-from analysis.topics.shared.curves import BARS, DIAMOND, ends_of
+from analysis.topics.shared.curves import BARS, joined_means, mark_of, plot_around
 from analysis.topics.topic import (
     NOT_CLEARLY,
     UNTESTABLE,
@@ -261,16 +261,14 @@ def _finding(measure: str, trend: Trend) -> Finding:
 
 
 def _plot(measure: str, trend: Trend) -> Plot:
-    values, places = np.array(trend.values, dtype=float), range(len(trend.visits))
-    means = [mean_of(at_visit) for at_visit in zip(*trend.values, strict=True)]
-    y, intervals = [mean.mean for mean in means], [mean.mean_ci for mean in means]
-    layers: list[Layer] = [Line(places, row, FAINT, 0.8) for row in values]
-    layers += [Line(places, y), Points(places, y, DIAMOND, False, intervals)]
-    x = Axis.of_names(trend.visits)
+    x, places = Axis.of_names(trend.visits), np.arange(len(trend.visits))
     if len(places) > _MAX_NAMED:
-        ticks = {float(at): str(at + 1) for at in places[:: -(-len(places) // 10)]}
-        x = Axis("Visit", x.low, x.high, ticks)
+        x, places = Axis.counting("Visit", len(places), most_ticks=10), places + 1
+    means = (mark_of(mean_of(at_visit)) for at_visit in zip(*trend.values, strict=True))
+    layers = [
+        *(Line(places, row, FAINT, 0.8) for row in trend.values),
+        *joined_means(places, means),
+    ]
     title, name = MEASURES[measure].title, f"learning-{measure.replace('_', '-')}"
-    caption = f"Grey lines are listeners. {BARS}" if len(values) > 1 else ""
-    y_axis = Axis.spanning(title, [*values.ravel(), *ends_of(intervals)])
-    return Plot(name, f"{title}, visit by visit", caption, x, y_axis, layers, 1)
+    caption = f"Grey lines are listeners. {BARS}" if len(trend.values) > 1 else ""
+    return plot_around(name, f"{title}, visit by visit", caption, x, title, layers)

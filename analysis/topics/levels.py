@@ -1,18 +1,26 @@
 """What the levels played add: results at each signal level, and the fit of answers to level."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
-from analysis.formatting import MEASURES, mean_text
-from analysis.plots.plot import SOFT, Axis, Layer, Line, Plot, Points
+import numpy as np
+
+from analysis.formatting import MEASURES, bracketed, compact, fixed, mean_text, percent
+from analysis.plots.plot import INK, SOFT, Axis, Layer, Line, Plot, Points
+from analysis.stats.inputs import Floats
 from analysis.study.group import Group
+from analysis.study.levels import LevelUse
+from analysis.study.means import value_at
+from analysis.study.person import Person
 from analysis.topics.look import Look, step_name
 from analysis.topics.shared.curves import (
     BARS,
     DASHED,
-    DIAMOND,
+    DOTTED,
     band,
-    ends_of,
-    level_line,
+    joined_means,
+    mark_of,
+    observed_points,
     roc_plot,
     with_area,
 )
@@ -47,6 +55,30 @@ class Levels(MainTopic):
         )
         return table_of("Means at each level", rows)
 
+    def person_figures(self, person: Person, look: Look) -> Iterator[Plot]:
+        use = person.level_use
+        if use and use.psychometric.level_range and use.scale.is_common:
+            levels = np.linspace(*use.psychometric.level_range, 50)
+            yield _psychometric_plot(use, levels, person.data.conditions, look)
+        if len(person.levels) > 1:
+            yield _person_roc_plot(person, look)
+
+    def person_tables(self, person: Person, look: Look) -> Iterator[ReportTable]:
+        rows = (
+            {
+                "Signal level": step_name(level.place, level.offset_db is not None, look),
+                f"Played ({look.unit})": fixed(None if level.offset_db is None else level.level, 1),
+                "Signal trials": compact(level.signal_trials),
+                "d′": fixed(level.d_prime),
+                "AUC (95% CI)": bracketed(level.roc.headline.auc, level.roc.headline.auc_ci, 3),
+                "E/N₀ (dB)": fixed(level.e_over_n0_db, 1),
+                "Ideal d′": fixed(level.ideal_d_prime),
+                "Efficiency": percent(level.efficiency),
+            }
+            for level in person.levels
+        )
+        return table_of("At each level", rows)
+
     def methods(self, study: CoreResults, estimate: Mapping[str, Group]) -> Iterator[str]:
         uses = filter(None, (part.level_use for part in study.parts))
         if any(use.psychometric.spread is not None for use in uses):
@@ -74,21 +106,14 @@ class Levels(MainTopic):
 def _d_prime_plot(group: Group, look: Look) -> Plot:
     measured = {place: means for place, means in group.levels.items() if "d_prime" in means}
     places = list(measured)
-    d_primes = [means["d_prime"].mean for means in measured.values()]
-    intervals = [means["d_prime"].mean_ci for means in measured.values()]
-    ideals = [
-        means["ideal_d_prime"].mean if "ideal_d_prime" in means else None
-        for means in measured.values()
-    ]
-    layers: list[Layer] = [
-        Line(places, d_primes),
-        Points(places, d_primes, DIAMOND, False, intervals, "Listeners' mean"),
-    ]
+    d_primes = [mark_of(means["d_prime"]) for means in measured.values()]
+    ideals = [value_at(means.get("ideal_d_prime"), "mean") for means in measured.values()]
+    layers = joined_means(places, d_primes, label="Listeners' mean")
     if any(ideals):
         layers.append(Line(places, ideals, SOFT, 1.4, DASHED, "Ideal, √(2E/N₀)"))
     label = "Level above threshold (dB)" if group.has_offsets else look.level_label
     x = Axis.spanning(label, places)
-    y = Axis.spanning("Sensitivity d′", [0, *d_primes, *ideals, *ends_of(intervals)])
+    y = Axis.around("Sensitivity d′", layers, also=[0])
     return Plot("d-prime-by-level", "Sensitivity at each level", BARS, x, y, layers, 1)
 
 
@@ -97,9 +122,40 @@ def _roc_plot(group: Group, look: Look) -> Plot:
     for rank, (place, roc) in enumerate(group.level_rocs.items()):
         label = with_area(step_name(place, group.has_offsets, look), roc.auc)
         curve = roc.false_alarm_rates, roc.hit_rates
-        layers += [band(roc), level_line(rank, len(group.level_rocs), *curve, label)]
+        layers += [band(roc), _level_line(rank, len(group.level_rocs), *curve, label)]
     caption = (
         "A mix of levels bends the overall ROC, so each level is also fitted alone. These are the "
         "means of the listeners' curves, with 95% bands."
     )
     return roc_plot("roc-by-level", "ROC at each level", caption, layers)
+
+
+def _psychometric_plot(use: LevelUse, levels: Floats, names: Sequence[str], look: Look) -> Plot:
+    curves = dict(zip(use.psychometric.conditions, use.psychometric.curves(levels), strict=True))
+    layers: list[Layer] = []
+    for name in names:
+        if name in curves:
+            layers.append(Line(levels, curves[name], look.styles[name].colour))
+            layers.append(Points(*use.binned_answers[name], look.styles[name], label=name))
+    x, y = Axis.spanning(look.level_label, levels), Axis.spanning("Share of “yes”", [0, 1], 0.02)
+    caption = "Curves are fitted to every trial. Marks pool trials of similar level."
+    return Plot("psychometric", "Answers against level", caption, x, y, layers, aspect=1)
+
+
+def _person_roc_plot(person: Person, look: Look) -> Plot:
+    layers: list[Layer] = []
+    for place, step in enumerate(person.levels):
+        fit = step.roc.equal_variance
+        name = step_name(step.place, step.offset_db is not None, look)
+        label = with_area(name, fit.auc)
+        layers.append(_level_line(place, len(person.levels), *fit.curve(), label))
+        observed = observed_points(fit, person.data.conditions, look, z=False)
+        layers += [replace(marks, faint=True, label="") for marks in observed]
+    caption = "Each level is fitted alone. Marks are the observed rates."
+    return roc_plot("roc-by-level", "ROC at each level", caption, layers)
+
+
+def _level_line(place: int, count: int, x: object, y: object, label: str) -> Line:
+    """Return one level's curve. Weight and dashes tell levels apart, as colour means condition."""
+    dashes = ((), DASHED, DOTTED)[(count - 1 - place) % 3]
+    return Line(x, y, INK, 1.2 + 1.2 * place / count, dashes, label)

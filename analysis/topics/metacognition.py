@@ -10,14 +10,14 @@ from typing import ClassVar
 import numpy as np
 
 from analysis import stats
-from analysis.formatting import bracketed, compact, fixed, mean_text, paragraph, stated
+from analysis.formatting import bracketed, compact, fixed, mean_text, paragraph, percent, stated
 from analysis.plots.plot import FAINT, INK, Axis, Layer, Line, Plot, Points
 from analysis.study.conditions import ConditionResult
 from analysis.study.group import Group
 from analysis.study.means import Measures, means_of
 from analysis.study.person import Person
 from analysis.topics.look import Look
-from analysis.topics.shared.curves import BARS, CHANCE, DIAMOND, ends_of
+from analysis.topics.shared.curves import BARS, CHANCE, DIAMOND, joined_means, mark_of
 from analysis.topics.shared.effects import left_out_of_mean, main_effects
 from analysis.topics.topic import (
     Cited,
@@ -133,12 +133,11 @@ class Metacognition(Topic[_Fits]):
         by_step = {step: at["accuracy"] for step, at in accuracy_by_confidence(group).items()}
         if len(steps := list(by_step)) < 2:
             return
-        y, intervals = zip(*((mean.mean, mean.mean_ci) for mean in by_step.values()), strict=True)
         layers: list[Layer] = [
             Line([at.confidence for at in used], [at.accuracy for at in used], FAINT, 0.8)
             for used in (person.confidence for person in group.people)
         ]
-        layers += [Line(steps, y), Points(steps, y, DIAMOND, False, intervals)]
+        layers += joined_means(steps, map(mark_of, by_step.values()))
         ticks = {float(step): group.people[0].data.confidence_name(step) for step in steps}
         x_axis = Axis("Confidence", steps[0] - 0.5, steps[-1] + 0.5, ticks)
         y_axis = Axis.spanning("Share of answers right", [0, 1], 0.02)
@@ -147,6 +146,18 @@ class Metacognition(Topic[_Fits]):
 
     def stratum_tables(self, group: Group, look: Look) -> Iterator[ReportTable]:
         return confidence_table(group)
+
+    def person_tables(self, person: Person, look: Look) -> Iterator[ReportTable]:
+        rows = (
+            {
+                "Confidence": person.data.confidence_name(step.confidence),
+                "Trials": compact(step.trials),
+                "Share of trials": percent(step.share),
+                "Share right": fixed(step.accuracy, 3),
+            }
+            for step in person.confidence
+        )
+        return table_of("Accuracy by confidence", rows)
 
     def methods(self, study: CoreResults, estimate: _Fits) -> Iterator[str]:
         fits = estimate.values()
@@ -163,14 +174,8 @@ class Metacognition(Topic[_Fits]):
             yield f"A listener's M-ratio is their mean meta-d′ over their mean d′{interval}."
         if any(fit.type2_auc is not None for fit in fits):
             yield "The type-2 AUC is empirical."
-        averaged = (group for group in study.reported.values() if "m_ratio" in group.means)
-        statuses = [
-            (person.data.label, person.metacognition.status)
-            for group in averaged
-            for person in group.people
-            if person.metacognition
-        ]
-        yield from left_out_of_mean("M-ratio", statuses)
+        groups = study.reported.values()
+        yield from left_out_of_mean("m_ratio", groups, lambda person: person.metacognition)
 
 
 def confidence_table(group: Group) -> Iterator[ReportTable]:
@@ -227,13 +232,13 @@ def _group_finding(group: Group, fits: Sequence[stats.MetaD]) -> Finding:
 
 def _meta_d_plot(fits: Sequence[stats.MetaD]) -> Plot:
     x, y = [fit.d_prime for fit in fits], [fit.meta_d_prime for fit in fits]
-    intervals = [fits[0].meta_d_prime_ci] if len(fits) == 1 else []
-    both = [0, *x, *y, *ends_of(intervals)]
+    interval = fits[0].meta_d_prime_ci if len(fits) == 1 else None
+    both = [0, *x, *y, *(interval or ())]
     axes = Axis.spanning("d′", both), Axis.spanning("Meta-d′", both)
     ends = [axes[0].low, axes[0].high]
     layers: list[Layer] = [
         Line(ends, ends, INK, 1, label="Ideal, M-ratio 1"),
-        Points(x, y, DIAMOND, len(fits) > 1, intervals),
+        Points(x, y, DIAMOND, len(fits) > 1, [interval]),
     ]
     return Plot("meta-d-prime", "Meta-d′ against d′", "One mark a listener.", *axes, layers, 1)
 

@@ -1,34 +1,37 @@
-"""The ROC: how each listener's was fitted, and the figures of the group's."""
+"""The ROC: how each listener's was fitted, and its figures for a listener and for the group."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from analysis.formatting import listed, paragraph
-from analysis.plots.plot import FAINT, INK, SOFT, Layer, Line, Plot, Points, Style
+from analysis import stats
+from analysis.formatting import bracketed, compact, fixed, listed, p_value, paragraph
+from analysis.plots.plot import FAINT, INK, SOFT, Axis, Layer, Line, Numbers, Plot, Points, Style
+from analysis.stats.inputs import Floats
+from analysis.study.conditions import ConditionResult
 from analysis.study.group import Group
 from analysis.study.means import mean_curve
 from analysis.study.person import Person
-from analysis.topics.auc import condition_means, headline_of, without_fit
+from analysis.study.roc import Roc as ListenersRoc
+from analysis.topics.auc import headline_of, without_fit
+from analysis.topics.conditions import condition_means
 from analysis.topics.hierarchical import typical_layers, typical_listener
 from analysis.topics.look import Look
 from analysis.topics.shared.curves import (
     BOUNDARIES,
-    BOUNDARY_STYLE,
-    STRAIGHT,
+    CHANCE,
+    DASH_DOT,
+    DASHED,
+    DIAMOND,
+    DOTTED,
     band,
-    condition_curve,
-    condition_free_lines,
-    condition_z_lines,
-    free_line,
-    headline_curve,
-    ideal_line,
     model_curve,
+    observed_points,
+    rate_points,
     roc_plot,
+    thinned,
     with_area,
-    z_lines,
-    z_roc_plot,
 )
 from analysis.topics.shared.effects import DELONG
 from analysis.topics.shared.evidence import (
@@ -42,8 +45,9 @@ from analysis.topics.shared.evidence import (
     counts_by_rating,
     evidence_models,
     free_variance,
+    person_models,
 )
-from analysis.topics.topic import Cited, CoreResults, MainTopic
+from analysis.topics.topic import Cited, CoreResults, MainTopic, ReportTable, table_of
 from experiment.tasks import TASKS
 
 _BINOMIALS = (
@@ -62,6 +66,7 @@ _DORFMAN_ALF = {
         "Journal of Mathematical Psychology, 6, 487–496."
     ),
 }
+_STRAIGHT = "Normal evidence gives a straight line, with a slope of 1/σ."
 _POINTS_EACH, _MAX_DARK_LINES = 31, 40
 _Marks = tuple[Sequence[Criterion], Style, str]
 """Means that share a style, with their label."""
@@ -77,16 +82,14 @@ class Roc(MainTopic):
             return
         layers, means = list(curves), [] if _has_scores(group) else _means(group, look)
         if free := _free_variance(group):
-            layers.append(free_line(free))
+            layers.append(_free_line(free))
         if group.needs_auc_each:
-            layers += condition_free_lines(group_models(group), look)
+            layers += _condition_free_lines(group_models(group), look)
         if group.ideal_curve is not None:
-            layers.append(ideal_line(group.ideal_curve, group.means["auc_ideal"].mean))
+            layers.append(_ideal_line(group.ideal_curve, group.means["auc_ideal"].mean))
         listeners = list(_listeners_marks(group, look)) if means else []
         layers += listeners
-        for criteria, style, label in means:
-            x, y = [at.false_alarm_rate for at in criteria], [at.hit_rate for at in criteria]
-            layers.append(Points(x, y, style, label=label))
+        layers += [rate_points(criteria, style, label=label) for criteria, style, label in means]
         caption = paragraph(
             caption,
             "Large marks are mean rates." if means else "",
@@ -95,6 +98,35 @@ class Roc(MainTopic):
         yield roc_plot("roc", "Group ROC", caption, layers)
         yield from _z_roc(group, look, means, free)
         yield from _everyone(group, look, [curve for curve in curves if isinstance(curve, Line)])
+
+    def person_figures(self, person: Person, look: Look) -> Iterator[Plot]:
+        if not person.data.has_roc:
+            return
+        if person.needs_auc_each:
+            yield _person_rocs_by_condition(person, look)
+        elif person.roc.auc_empirical is not None:
+            yield _person_roc(person, look)
+        yield from _person_z_roc(person, look)
+
+    def person_tables(self, person: Person, look: Look) -> Iterator[ReportTable]:
+        rows = (
+            {
+                "Model": name,
+                "AUC (95% CI)": bracketed(fit.auc, fit.auc_ci, 3),
+                "μ": fixed(fit.mu),
+                "σ": bracketed(fit.sigma, fit.sigma_ci),
+                "dₐ": fixed(fit.d_a),
+                "G²": fixed(fit.g2),
+                "df": compact(fit.df),
+                "p": p_value(fit.p),
+                "AIC": fixed(fit.aic, 1),
+                "p of σ = 1": p_value(None if fit.equal_variance else person.roc.variance_test.p),
+            }
+            for name, fit in named_fits(person).items()
+            if fit.auc is not None
+        )
+        pooled = ", conditions pooled" if person.needs_auc_each else ""
+        return table_of(f"Fitted ROCs{pooled}", rows)
 
     def methods(self, study: CoreResults, estimate: Mapping[str, Group]) -> Iterator[str]:
         parts = [part for part in study.parts if part.data.has_roc]
@@ -119,7 +151,7 @@ class Roc(MainTopic):
 
 def _fit_methods(study: CoreResults, fitted: Sequence[Person]) -> Iterator[str]:
     """Describe the fits of the people, or their parts, who have one."""
-    kinds = {(part.roc.source, _yes_ratings(study, part)): None for part in fitted}
+    kinds = dict.fromkeys((part.roc.source, _yes_ratings(study, part)) for part in fitted)
     models = (
         _MULTINOMIALS if source == "ratings" else _BINOMIALS + yes_ratings
         for source, yes_ratings in kinds
@@ -150,6 +182,14 @@ def _yes_ratings(study: CoreResults, part: Person) -> str:
     yes = sorted(str(answer.rating) for answer in answers if answer.response == "yes")
     ratings = task.methods_wording(protocol).yes_ratings or f"a rating of {listed(yes, 'or')}"
     return f", where {ratings} counted as yes"
+
+
+def named_fits(person: Person) -> dict[str, stats.RocFit]:
+    """Return the two fits by their names in the report, if the data are of a kind to fit."""
+    roc = person.roc
+    if roc.source == "scores" or not person.data.has_roc:
+        return {}
+    return {"Equal variance": roc.equal_variance, "With σ free": roc.unequal_variance}
 
 
 def group_models(group: Group) -> list[EvidenceModel]:
@@ -208,7 +248,7 @@ def _means(group: Group, look: Look) -> list[_Marks]:
     if group.needs_auc_each:
         return [(model.criteria, look.styles[model.condition], "") for model in group_models(group)]
     if (counts := counts_by_rating([person.roc for person in group.people])) is not None:
-        return [(boundaries(counts, group.people[0].data), BOUNDARY_STYLE, BOUNDARIES)]
+        return [(boundaries(counts, group.people[0].data), DIAMOND, BOUNDARIES)]
     return [([at], look.styles[at.name], at.name) for at in answer_criteria(group.people)]
 
 
@@ -218,11 +258,10 @@ def _listeners_marks(group: Group, look: Look) -> Iterator[Points]:
     if not rated:
         for name, results in by_condition(group.people).items():
             marks = [condition.rates for condition, _ in results if condition.rates]
-            x, y = [at.false_alarm_rate for at in marks], [at.hit_rate for at in marks]
-            yield Points(x, y, look.styles[name], faint=True)
+            yield rate_points(marks, look.styles[name], faint=True)
     elif not group.needs_auc_each and len(rated[0][0]) <= MAX_BOUNDARIES:
         x, y = np.hstack(rated)
-        yield Points(x, y, BOUNDARY_STYLE, faint=True)
+        yield Points(x, y, DIAMOND, faint=True)
 
 
 def _z_roc(
@@ -240,18 +279,18 @@ def _z_roc(
         )
         for criteria, style, label in means
     ]
-    lines = list(z_lines(headline_of(group).auc, free))
+    lines = list(_z_lines(headline_of(group).auc, free))
     if group.needs_auc_each:
-        lines = condition_z_lines(group_models(group), look)
-    caption = f"Marks are means of the listeners' z, from corrected rates. {STRAIGHT}"
-    yield z_roc_plot("Group zROC", caption, lines, marks)
+        lines = _condition_z_lines(group_models(group), look)
+    caption = f"Marks are means of the listeners' z, from corrected rates. {_STRAIGHT}"
+    yield _z_roc_plot("Group zROC", caption, lines, marks)
 
 
 def _everyone(group: Group, look: Look, mean_curves: Sequence[Line]) -> Iterator[Plot]:
     people = group.people
     if group.needs_auc_each:
         layers = [
-            Line(*condition_curve(result, _POINTS_EACH), look.styles[result.name].colour, 0.5)
+            Line(*_condition_curve(result, _POINTS_EACH), look.styles[result.name].colour, 0.5)
             for person in people
             for result in person.conditions
             if result.auc is not None
@@ -260,7 +299,7 @@ def _everyone(group: Group, look: Look, mean_curves: Sequence[Line]) -> Iterator
     else:
         colour = SOFT if len(people) <= _MAX_DARK_LINES else FAINT
         rocs = [person.roc for person in people if person.roc.headline.auc is not None]
-        layers = [Line(*headline_curve(roc, _POINTS_EACH), colour, 0.5) for roc in rocs]
+        layers = [Line(*_headline_curve(roc, _POINTS_EACH), colour, 0.5) for roc in rocs]
         how = ", fitted with equal variance" if any(roc.source != "scores" for roc in rocs) else ""
         caption = f"A thin line for each listener{how}."
         if lacking := without_fit(group):
@@ -268,3 +307,134 @@ def _everyone(group: Group, look: Look, mean_curves: Sequence[Line]) -> Iterator
     if layers:
         bold = [replace(curve, width=2.6) for curve in mean_curves]
         yield roc_plot("every-roc", "Everyone's ROC", caption, [*layers, *bold])
+
+
+def _person_roc(person: Person, look: Look) -> Plot:
+    roc, fit = person.roc, person.roc.equal_variance
+    layers: list[Layer] = []
+    if person.level_use and (ideal := person.level_use.ideal):
+        layers.append(_ideal_line(ideal.curve(), ideal.auc))
+    label = with_area("Empirical", roc.auc_empirical)
+    if roc.empirical is not None:
+        dashes = DOTTED if fit.auc else ()
+        layers.append(Line(*thinned(roc.empirical.curve()), INK, 1.2, dashes, label))
+    else:
+        x, y = fit.points()
+        order = np.lexsort((y, x))
+        layers.append(Line([0, *x[order], 1], [0, *y[order], 1], INK, 1.2, DOTTED, label))
+    if fit.auc is not None:
+        layers.append(Line(*fit.curve(), INK, 2, label=with_area("Fitted", fit.auc)))
+    if person.speaks_of_sigma and (free := free_variance([roc])):
+        layers.append(_free_line(free))
+    if roc.source == "scores":
+        return roc_plot("roc", "ROC", "Each score in turn serves as the criterion.", layers)
+    layers += observed_points(fit, person.data.conditions, look, z=False)
+    return roc_plot("roc", "ROC", "Marks are the observed rates.", layers)
+
+
+def _person_rocs_by_condition(person: Person, look: Look) -> Plot:
+    """Return the ROCs of conditions that differ in sensitivity, and so cannot share one."""
+    layers: list[Layer] = []
+    for condition in person.conditions:
+        if condition.auc is None:
+            continue
+        style, label = look.styles[condition.name], with_area(condition.name, condition.auc)
+        layers.append(Line(*_condition_curve(condition), style.colour, label=label))
+        if condition.roc and condition.roc.source == "ratings":
+            x, y = condition.roc.equal_variance.points()
+            layers.append(Points(x, y, style, len(x) > MAX_BOUNDARIES))
+        elif rates := condition.rates:
+            layers.append(rate_points([rates], style))
+    layers += _condition_free_lines(person_models(person), look)
+    caption = "" if person.roc.source == "scores" else "Marks are the observed rates."
+    return roc_plot("roc", "ROC of each condition", caption, layers)
+
+
+def _person_z_roc(person: Person, look: Look) -> Iterator[Plot]:
+    equal = person.roc.equal_variance
+    marks = observed_points(equal, person.data.conditions, look, z=True)
+    lines = list(_z_lines(equal.auc, free_variance([person.roc])))
+    if person.needs_auc_each:
+        marks = [
+            Points(*condition.roc.equal_variance.z_points(), look.styles[condition.name])
+            for condition in person.conditions
+            if condition.roc and condition.roc.source == "ratings"
+        ]
+        lines = _condition_z_lines(person_models(person), look)
+    is_shown = ~np.isnan([x + y for mark in marks for x, y in zip(mark.x, mark.y, strict=True)])
+    if is_shown.sum() < 2:
+        return
+    caption = _STRAIGHT
+    if not is_shown.all():
+        caption += " A rate of 0 or 1 has no z, so its mark is missing."
+    yield _z_roc_plot("zROC", caption, lines, marks)
+
+
+def _headline_curve(roc: ListenersRoc, points: int = 101) -> tuple[Floats, Floats]:
+    """Return the curve whose area is a listener's AUC."""
+    if roc.source == "scores" and roc.empirical:
+        return thinned(roc.empirical.curve(), 6 * points)
+    return model_curve(roc.headline.auc, points=points)
+
+
+def _condition_curve(condition: ConditionResult, points: int = 101) -> tuple[Floats, Floats]:
+    """Return the curve whose area is the condition's AUC."""
+    if condition.roc and condition.roc.source == "scores":
+        return _headline_curve(condition.roc, points)
+    return model_curve(condition.auc, points=points)
+
+
+def _ideal_line(curve: tuple[Numbers, Numbers], auc: float | None) -> Line:
+    return Line(*thinned(curve), SOFT, 1.4, DASHED, with_area("Ideal observer", auc))
+
+
+def _free_line(free: FreeVariance) -> Line:
+    """Return the ROC of the fit with sigma free."""
+    label = with_area("With σ free", free.auc)
+    return Line(*model_curve(free.auc, free.sigma), INK, 1.4, DASH_DOT, label)
+
+
+def _condition_free_lines(models: Sequence[EvidenceModel], look: Look) -> Iterator[Line]:
+    """Yield the ROC with sigma free of each condition whose ratings reject equal variance."""
+    for model in models:
+        if model.sigma != 1:
+            label = with_area(f"{model.condition} with σ free", model.auc)
+            colour = look.styles[model.condition].colour
+            yield Line(*model_curve(model.auc, model.sigma), colour, 1.4, DASH_DOT, label)
+
+
+def _z_roc_plot(
+    title: str, caption: str, lines: Sequence[tuple[EvidenceModel, Line]], marks: Sequence[Points]
+) -> Plot:
+    """Return a zROC whose frame fits the marks, and cuts each line z(H) = (z(F) + mu) / sigma."""
+    x = Axis.spanning("z(false-alarm rate)", [-2, 1, *(at for points in marks for at in points.x)])
+    y = Axis.spanning("z(hit rate)", [-1, 2, *(at for points in marks for at in points.y)])
+    layers: list[Layer] = []
+    for model, line in lines:
+        ends = np.clip(model.sigma * np.array([y.low, y.high]) - model.mu, x.low, x.high)
+        if ends[0] < ends[1]:
+            layers.append(replace(line, x=ends, y=(ends + model.mu) / model.sigma))
+    return Plot("zroc", title, caption, x, y, [*layers, *marks, CHANCE], aspect=1)
+
+
+def _z_lines(auc: float | None, free: FreeVariance | None) -> Iterator[tuple[EvidenceModel, Line]]:
+    """Yield each of the two fits that exists, with the look of its line on a zROC."""
+    if auc is not None:
+        yield EvidenceModel(auc, 1, ()), Line((), (), label="Equal variance")
+    if free:
+        label = f"With σ free, σ {fixed(free.sigma)}"
+        yield EvidenceModel(free.auc, free.sigma, ()), Line((), (), INK, 1.4, DASH_DOT, label)
+
+
+def _condition_z_lines(
+    models: Sequence[EvidenceModel], look: Look
+) -> list[tuple[EvidenceModel, Line]]:
+    """Return each condition's model, with the look of its line on a zROC."""
+    lines = []
+    for model in models:
+        line = Line((), (), look.styles[model.condition].colour, label=model.condition)
+        if model.sigma != 1:
+            label = f"{model.condition}, σ {fixed(model.sigma)}"
+            line = replace(line, dashes=DASH_DOT, label=label)
+        lines.append((model, line))
+    return lines

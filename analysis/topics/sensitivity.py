@@ -68,9 +68,12 @@ class Sensitivity(MainTopic):
             part.sensitivity and part.data.has_roc and "d_prime" in part.condition_tests
             for part in study.parts
         )
-        tests = study.group.factorial.get("d_prime")
-        in_group = tests and any(effect.p is not None for effect in tests.effects.values())
-        if in_people or (in_group and study.group.has_roc):
+        group, tests = study.group, study.group.factorial.get("d_prime")
+        effects = tests.effects if tests and group.has_roc else {}
+        judged = [factors for factors, effect in effects.items() if effect.p is not None]
+        if group.has_unequal_spreads:  # The conditions' own effect on d′ then gets no verdict.
+            judged = [factors for factors in judged if factors != {group.criterion_factor}]
+        if in_people or judged:
             yield (
                 "A difference in d′ was not put down to sensitivity if unequal variance, with σ "
                 "from 0.5 to 2, could explain it from the differences in c."

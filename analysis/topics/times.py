@@ -12,7 +12,7 @@ from analysis.plots.plot import Axis, Plot, styles_for
 from analysis.study.conditions import OUTCOMES, ConditionResult, Times
 from analysis.study.group import Group
 from analysis.study.person import Person
-from analysis.topics.shared.curves import Mark, means_plot
+from analysis.topics.shared.curves import Mark, mark_of, means_plot
 from analysis.topics.shared.effects import main_effects
 from analysis.topics.topic import CoreResults, Finding, Json, ReportTable, Topic, as_lines, table_of
 
@@ -74,23 +74,17 @@ class ReactionTimes(Topic[stats.GroupMean]):
 
 
 def _json(times: Times | None) -> Json:
-    return {
-        "reaction_times": times
-        and {
-            "median_s": times.median_s,
-            **{f"{outcome}_s": time_s for outcome, time_s in times.by_outcome_s.items()},
-            "log_error_ratio": times.log_error_ratio,
-        }
-    }
+    if times is None:
+        return {"reaction_times": None}
+    by_outcome = {f"{outcome}_s": time_s for outcome, time_s in times.by_outcome_s.items()}
+    summary = {"median_s": times.median_s, **by_outcome, "log_error_ratio": times.log_error_ratio}
+    return {"reaction_times": summary}
 
 
 def _by_condition(group: Group) -> dict[str, list[Mark]]:
     """Return each condition's mean time for each outcome."""
     return {
-        name: [
-            (mean.mean, mean.mean_ci) if (mean := means.get(f"{outcome}_rt_s")) else (None, None)
-            for outcome in OUTCOMES
-        ]
+        name: [mark_of(means.get(f"{outcome}_rt_s")) for outcome in OUTCOMES]
         for name, means in group.conditions.items()
         if "rt_s" in means
     }

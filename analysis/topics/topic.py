@@ -44,6 +44,11 @@ class CoreResults:
         return [part for person in self.group.people for part in person.parts_or_whole]
 
     @property
+    def all_parts(self) -> list[Person]:
+        """The same for everyone, whether in the sample or not."""
+        return [part for person in self.people for part in person.parts_or_whole]
+
+    @property
     def reported(self) -> dict[str, Group]:
         """The strata by name, or else the whole sample under an empty name."""
         return {stratum.name: stratum.results for stratum in self.strata} or {"": self.group}
@@ -156,6 +161,16 @@ class Topic(ABC, Generic[Estimate]):
         """Return rows for its own CSV tables, or for `group_tests`, from `results.json`."""
         return {}
 
+    # These two are asked of each person or part that has scored trials, whatever `estimate` gave.
+
+    def person_figures(self, person: Person, look: Look) -> Iterable[Plot]:
+        """Return its figures in one listener's section."""
+        return ()
+
+    def person_tables(self, person: Person, look: Look) -> Iterable[ReportTable]:
+        """Return its tables in one listener's section."""
+        return ()
+
     # The rest are asked of the whole sample and again of each stratum, whatever `estimate` gave.
 
     def stratum_json(self, group: Group) -> Json:
@@ -182,7 +197,7 @@ class MainTopic(Topic[Mapping[str, Group]]):
     """
 
     mixed_verdict: ClassVar[str] = "mixed"
-    """The verdict of a study whose strata disagree."""
+    """The verdict of a study whose strata have different ones."""
 
     def estimate(self, study: CoreResults) -> Mapping[str, Group]:
         return study.reported
@@ -212,7 +227,8 @@ class MainTopic(Topic[Mapping[str, Group]]):
         first, *others = answers.values()
         has_one_verdict = all(other.verdict == first.verdict for other in others)
         is_estimate = first.verdict == "estimated"
-        is_alike = not is_estimate and all(other.answer == first.answer for other in others)
+        # Estimates that round to the same figure are still listed one by one.
+        is_alike = all(other.answer == first.answer and not is_estimate for other in others)
         lines = [
             paragraph(f"{name}:", "" if is_alike else finding.answer, finding.brief)
             for name, finding in answers.items()

@@ -9,20 +9,22 @@ from analysis.methods.text import study_methods
 def finding(study, name):
     """Return the whole finding with that ID, of which results.json has only a part."""
     results = study._results
-    (match,) = (one for one in (*results.findings, *results.folded_findings) if one.id == name)
+    (match,) = (
+        asked for asked in (*results.findings, *results.folded_findings) if asked.id == name
+    )
     return match
 
 
 def verdict(study, name):
     """Return a finding's verdict as results.json has it, with its caveat if it has one."""
-    (code,) = (one["verdict"] for one in study.to_dict()["findings"] if one["id"] == name)
+    (code,) = (asked["verdict"] for asked in study.to_dict()["findings"] if asked["id"] == name)
     caveat = finding(study, name).caveat
     return (code, caveat) if caveat else code
 
 
 def leading(study):
     """Return the IDs of the findings that head the report."""
-    return [one.id for one in study._results.findings]
+    return [asked.id for asked in study._results.findings]
 
 
 def methods_of(study):

@@ -59,6 +59,14 @@ class Hits(Topic):
     def tables(self, study, estimate):
         return table_of("Hits in all", [{"Of": "everyone", "Hits": str(estimate)}])
 
+    def person_figures(self, person, look):
+        if tally := self.of_person(person):
+            axis = Axis.spanning("Hits", [0, tally["hits"]])
+            yield Plot("hits", f"Picture of {person.data.label}", "", axis, axis, [])
+
+    def person_tables(self, person, look):
+        return table_of(f"Tally of {person.data.label}", [{"Of": "hits", "Any": "perhaps"}])
+
     def methods(self, study, estimate):
         yield Cited("Hits were counted (Nobody, 2000).", "Nobody, N. (2000). Counting.")
 
@@ -85,6 +93,7 @@ def test_it_reaches_every_file(tmp_path):
     assert (tmp_path / "figures/hits.pdf").exists()
     report = (tmp_path / "report.html").read_text("utf-8")
     shown = ("Counting hits", "How many hits?", "All the hits", "Hits in all", "each count of hits")
+    shown += ("Picture of b", "Tally of b")
     assert [words for words in shown if words not in report] == []
     methods = methods_of(study)
     assert methods["Further analyses"].endswith("(Nobody, 2000).")

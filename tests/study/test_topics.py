@@ -228,7 +228,9 @@ def test_two_scores_for_the_same_cases_are_compared_from_the_command_line(tmp_pa
     code, out, _ = twigsnap("analyze", path, "--versus", "other", "--out", tmp_path / "out")
     assert code == 0
     results = json.loads((tmp_path / "out/results.json").read_text())
-    (compared,) = (one for one in results["findings"] if one["id"] == "areas:scores:other_scores")
+    (compared,) = (
+        asked for asked in results["findings"] if asked["id"] == "areas:scores:other_scores"
+    )
     assert compared["question"] in out
     (test,) = results["participants"][0]["auc_tests"]
     assert test["p"] == pytest.approx(known["paired"]["p"], abs=1e-9)

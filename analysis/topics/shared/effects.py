@@ -1,6 +1,6 @@
 """An effect of the conditions or the factors, in a sentence."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -20,8 +20,10 @@ from analysis.formatting import (
 )
 from analysis.stats.result import OK
 from analysis.study.condition_tests import ConditionTest
+from analysis.study.group import Group
 from analysis.study.group_tests import FactorEffect, Factorial
 from analysis.study.layouts import CONDITION
+from analysis.study.person import Person
 from analysis.topics.topic import CoreResults
 
 MARASCUILO = (
@@ -50,7 +52,7 @@ class Extremes:
 
 def extremes(tests: Factorial) -> Extremes | None:
     """Return the widest contrast of a test over the conditions alone, if it has one."""
-    contrasts = tests.effects[frozenset([CONDITION])].contrasts
+    contrasts = one_way_effect(tests).contrasts
     if not (known := [pair for pair in contrasts if pair.test.difference is not None]):
         return None
     widest = max(known, key=lambda pair: abs(pair.test.difference or 0))
@@ -63,14 +65,14 @@ def extremes(tests: Factorial) -> Extremes | None:
     return Extremes(lowest, highest, low_mean, high_mean, sign * difference, interval)
 
 
-def one_way_anova(tests: Factorial) -> stats.AnovaEffect:
-    """Return the only row of a test over the conditions alone."""
-    return tests.effects[frozenset([CONDITION])].test
+def one_way_effect(tests: Factorial) -> FactorEffect:
+    """Return the only effect of a test over the conditions alone."""
+    return tests.effects[frozenset([CONDITION])]
 
 
 def one_way_status(tests: Factorial) -> str:
     """Return OK, or why the conditions alone could not be tested."""
-    if one_way_anova(tests).p is not None:
+    if one_way_effect(tests).test.p is not None:
         return OK
     if tests.anova.n > 1:
         return "Everyone has the same difference, so there is no variance to test it against."
@@ -84,7 +86,7 @@ def one_way_status(tests: Factorial) -> str:
 
 def one_way_text(measure: str, tests: Factorial) -> str:
     """Say which two conditions lie furthest apart in a group, and give the test over all."""
-    anova, ends, form = one_way_anova(tests), extremes(tests), MEASURES[measure]
+    anova, ends, form = one_way_effect(tests).test, extremes(tests), MEASURES[measure]
     if anova.p is None or ends is None:
         return one_way_status(tests)
     return paragraph(
@@ -115,10 +117,10 @@ def over_the_design(study: CoreResults, measure: str) -> tuple[str, FactorEffect
     One test over all groups and visits stands in for a test in each, which would multiply the false
     claims. There is none where the plain test over the conditions says it all.
     """
-    factor, every_test = study.group.criterion_factor, study.group.factorial
-    if factor is None or (tests := every_test.get(measure)) is None:
+    factor, by_measure = study.group.criterion_factor, study.group.factorial
+    if factor is None or (tests := by_measure.get(measure)) is None:
         return None
-    is_between = any(factor in other.layout.between for other in every_test.values())
+    is_between = any(factor in other.layout.between for other in by_measure.values())
     if (effect := tests.main_effect(factor)) is None or not (len(study.strata) > 1 or is_between):
         return None
     means = f"Mean {MEASURES[measure].name} was {effect_text(measure, tests, effect)}."
@@ -198,11 +200,14 @@ def named_listeners(labels: Sequence[str]) -> str:
     return count(len(labels), "listener") + named
 
 
-def left_out_of_mean(name: str, statuses: Sequence[tuple[str, str]]) -> Iterator[str]:
-    """Yield a sentence for each reason why a mean lacks someone, from labels and statuses."""
+def left_out_of_mean(
+    measure: str, groups: Iterable[Group], result_of: Callable[[Person], stats.Result | None]
+) -> Iterator[str]:
+    """Yield a sentence for each reason why a group's mean of the measure lacks someone."""
     by_reason: dict[str, list[str]] = {}
-    for label, status in statuses:
-        if status != OK:
-            by_reason.setdefault(status, []).append(label)
+    for group in groups:
+        for person in group.people if measure in group.means else ():
+            if (result := result_of(person)) and result.status != OK:
+                by_reason.setdefault(result.status, []).append(person.data.label)
     for reason, labels in by_reason.items():
-        yield f"The mean {name} leaves out {named_listeners(labels)}. {reason}"
+        yield f"The mean {MEASURES[measure].name} leaves out {named_listeners(labels)}. {reason}"

@@ -116,11 +116,7 @@ def evidence_models(people: Sequence[Person], auc: float | None) -> list[Evidenc
 
 
 def _model(
-    auc: float,
-    rocs: Sequence[FullRoc],
-    may_free: bool,
-    answered: list[Criterion],
-    data: PersonData,
+    auc: float, rocs: Sequence[FullRoc], may_free: bool, answered: list[Criterion], data: PersonData
 ) -> EvidenceModel:
     sigma, counts = 1.0, counts_by_rating(rocs)
     if may_free and (free := free_variance(rocs)) and free.rejects_equal_variance:
