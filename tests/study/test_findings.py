@@ -39,14 +39,14 @@ def test_results_json_lists_every_finding_once_with_the_verdicts_of_the_tests(tm
     simulate(tmp_path, protocol_of(trials=BRIEF), 4)
     study = analyze(tmp_path)
     results = study.to_dict()
-    verdicts = {one["id"]: one["verdict"] for one in results["findings"]}
+    verdicts = {asked["id"]: asked["verdict"] for asked in results["findings"]}
     assert len(verdicts) == len(results["findings"])
     assert list(verdicts)[4:] == ["factors", "reaction_times", "history", "hierarchical"]
     for name in ("sensitivity", "area_theorem"):
         assert verdicts[name] == results["group"][name]["verdict"]
-    for one in results["findings"][:4]:
-        assert list(one) == ["id", "verdict", "question", "answer"]
-        assert f"{one['question']} {one['answer']}" in repr(study)
+    for asked in results["findings"][:4]:
+        assert list(asked) == ["id", "verdict", "question", "answer"]
+        assert f"{asked['question']} {asked['answer']}" in repr(study)
 
 
 def test_strata_that_disagree_share_one_finding_that_lists_them():
@@ -57,6 +57,25 @@ def test_strata_that_disagree_share_one_finding_that_lists_them():
     assert verdict(study, "criterion") == ("perhaps", "by_stratum")
     assert verdict(study, "sensitivity") == "no_change_found"
     assert all(f"\n{visit}: " in finding(study, "criterion").evidence for visit in ("pre", "post"))
+
+
+def test_an_estimate_that_only_one_task_has_is_given_as_the_answer(tmp_path):
+    paid = {"hit": 6, "correct_rejection": 6}
+    conditions = [{"name": "one"} | paid, {"name": "two", "task": "two_interval"} | paid]
+    settings = {"conditions": conditions, "coaching": {"stories": False}}
+    add(tmp_path, "007", protocol_of(trials=BRIEF, **settings))
+    study = analyze(tmp_path)
+    parts = {part["task"]: part for part in study.to_dict()["participants"][0]["parts"]}
+    auc = parts["yes_no"]["roc"]["equal_variance"]["auc"]
+    accuracy = parts["two_interval"]["two_interval"]["accuracy"]
+    assert finding(study, "auc").answer.startswith(f"{auc:.3f}")
+    assert finding(study, "accuracy").answer.startswith(f"{accuracy:.3f}")
+
+
+def test_factors_that_could_not_be_tested_are_not_listed_as_tested():
+    study = analyze(counts(*((who, condition, 8, 2, 3, 7) for who in "abc" for condition in "xy")))
+    assert verdict(study, "factors") == "untestable"
+    assert "condition" not in finding(study, "factors").answer
 
 
 def test_a_lone_pilot_gets_their_findings_after_the_word_that_nobody_counts(tmp_path):
@@ -88,6 +107,31 @@ def test_unequal_spreads_refute_nothing_without_ratings(tmp_path):
     assert verdict(study, "area_theorem") == "untestable"
     assert study.to_dict()["group"]["auc_minus_ideal"]["difference"] is None
     assert "Schuirmann" not in str(methods_of(study))
+    assert "0.5 to 2" not in str(methods_of(study))
+
+
+def test_two_intervals_that_went_unanswered_give_no_estimate_and_no_reversed_listener(
+    tmp_path, monkeypatch
+):
+    def unanswered(rig, *trial):
+        return replace(present(rig, *trial), answer=None, rt_s=None)
+
+    lenient = {"max_timeout_fraction": 1}
+    protocol = protocol_of(task="two_interval", trials=BRIEF, exclusions=lenient)
+    add(tmp_path, "a", protocol)
+    present = SimulatedRig.present
+    monkeypatch.setattr(SimulatedRig, "present", unanswered)
+    silent = [add(tmp_path, name, protocol).path for name in "bc"]
+    assert verdict(analyze(silent[0]), "accuracy") == "none"
+    assert verdict(analyze(silent), "accuracy") == "none"
+    study = analyze(tmp_path)
+    assert study.to_dict()["group"]["n"] == 3
+    assert (verdict(study, "accuracy"), finding(study, "accuracy").brief) == ("estimated", "")
+
+
+def test_a_two_interval_listener_s_staircase_is_drawn(tmp_path):
+    add(tmp_path, "007", protocol_of("detection", task="two_interval", trials=BRIEF))
+    assert analyze(tmp_path).figures[:2] == ["accuracy", "staircase-1"]
 
 
 def test_unequal_spreads_with_ratings_use_the_fit_with_sigma_free(tmp_path):
