@@ -3,6 +3,7 @@
 import json
 import os
 import traceback
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
@@ -26,17 +27,19 @@ class Logged:
 
 
 def log_message(severity: Severity, message: Message) -> None:
+    """Append the message, if a log is named. A log that cannot be written stops no session."""
     if name := os.environ.get(LOG_VARIABLE):
-        with Path(name).open("a", encoding="utf-8") as log:
+        with suppress(OSError), Path(name).open("a", encoding="utf-8") as log:
             log.write(json.dumps({"severity": severity} | message.to_json(), default=str) + "\n")
 
 
 def read_messages(path: Path) -> Logged:
-    # The last piece is empty, or a line that a running command has not finished.
-    lines = path.read_text("utf-8").split("\n")[:-1] if path.exists() else []
     logged: dict[str, list[Message]] = {severity: [] for severity in get_args(Severity)}
-    for stored in map(json.loads, lines):
-        logged[stored["severity"]].append(Message.from_json(stored))
+    for line in path.read_bytes().splitlines() if path.exists() else ():
+        # A line is torn while it is being written, and stays so if the disk was full.
+        with suppress(json.JSONDecodeError):
+            stored = json.loads(line)
+            logged[stored["severity"]].append(Message.from_json(stored))
     error, notice = (next(iter(logged[severity]), None) for severity in ("error", "notice"))
     return Logged(tuple(logged["warning"]), error, notice)
 

@@ -9,7 +9,6 @@ from experiment.errors import Remedy, TwigsnapError
 from experiment.protocol.cells import cell_named
 from experiment.protocol.conditions import GroupSource, name_among
 from experiment.protocol.loading import Materials
-from experiment.protocol.model import Protocol
 from experiment.protocol.pooling import stored_pooling_key
 from experiment.protocol.schedule import session_seed
 from experiment.run.enrolment import Enrolment, count_cells, least_filled_cell, random_group
@@ -133,9 +132,9 @@ class Places:
     ) -> tuple[str | None, GroupSource | None]:
         """Return the person's group, and how it was arrived at."""
         protocol, who, groups = self._protocol, asked.participant, self._protocol.groups
-        given = (
-            None if asked.group is None else name_among(asked.group, protocol.group_names, "group")
-        )
+        given = asked.group
+        if given is not None:
+            given = name_among(given, protocol.group_names, "group")
         if groups is None:
             return None, None
         sessions = (entry.session for entry in self._sessions_of(who))
@@ -154,7 +153,9 @@ class Places:
             return given, asked.group_source
         if groups.assignment == "intake":
             return None, None
-        if asked.pilot or (groups.assignment == "random" and _is_first(protocol, visit)):
+        # After the first visit, a group must not be drawn again.
+        is_first = visit is None or visit == protocol.visit_names[0]
+        if asked.pilot or (groups.assignment == "random" and is_first):
             held = (session.protocol_group for session in self._holders.values())
             return random_group(groups, held, seed, who), "random"
         raise TwigsnapError(
@@ -172,8 +173,3 @@ class Places:
             for entry in self.sample
             if entry.participant not in settled and entry.session.protocol_group == group
         }
-
-
-def _is_first(protocol: Protocol, visit: str | None) -> bool:
-    """Tell whether it is the first visit. Later, a group must not be drawn again."""
-    return visit is None or visit == protocol.visit_names[0]

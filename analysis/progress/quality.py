@@ -64,10 +64,13 @@ class JudgedSession:
         return is_incomplete and not self.is_abandoned
 
     @property
+    def is_of_booth(self) -> bool:
+        return not (self.manifest.simulated or self.manifest.in_browser)
+
+    @property
     def can_resume(self) -> bool:
         """Tell whether a booth can go on with it."""
-        is_of_booth = not (self.manifest.simulated or self.manifest.in_browser)
-        return is_of_booth and not self.is_running and self.has_more_to_sit
+        return self.is_of_booth and not self.is_running and self.has_more_to_sit
 
     @property
     def state(self) -> str:

@@ -3,6 +3,7 @@
 import datetime
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import partial
@@ -36,6 +37,7 @@ from experiment.session.layout import (
     logs_without_manifest,
     sessions_in,
 )
+from experiment.session.reader import read_manifest
 from experiment.session.walking import walk
 from experiment.session.writer import is_running
 
@@ -100,35 +102,19 @@ class Roster:
             JudgedSession(session, judge(session), is_running(SessionFolder(session.origin)))
             for session in sessions
         )
-        problems += [
-            Message(
-                "copied_session",
-                f"{copy.origin} is a copy of {copy.counted}, and is not counted.{copy.caution}",
-                folder=str(copy.origin),
-            )
-            for copy in loaded.copies
-        ]
-        problems += [
-            Message(
-                "unread_session",
-                f"A session could not be read, and is not counted. {why.problem}",
-                *why.remedies,
-                folder=str(path),
-                cause=why.kind,
-            )
-            for path, why in unread.items()
-        ]
+        for copy in loaded.copies:
+            text = f"{copy.origin} is a copy of {copy.counted}, and is not counted.{copy.caution}"
+            problems.append(Message("copied_session", text, folder=str(copy.origin)))
+        for path, why in unread.items():
+            text = f"A session could not be read, and is not counted. {why.problem}"
+            facts = {"folder": str(path), "cause": why.kind}
+            problems.append(Message("unread_session", text, *why.remedies, **facts))
         problems += [*_shared_ids(entries), *walked.problems]
         return cls(entries, tuple(problems), tuple(unread.items()), data, RetiredIds.of(walked))
 
     def of_people(self) -> "Roster":
         """Return the roster of those who sat in a booth."""
-        in_booth = (
-            entry
-            for entry in self.entries
-            if not (entry.manifest.simulated or entry.manifest.in_browser)
-        )
-        return replace(self, entries=tuple(in_booth))
+        return replace(self, entries=tuple(entry for entry in self.entries if entry.is_of_booth))
 
     @property
     def ids(self) -> set[str]:
@@ -143,6 +129,18 @@ class Roster:
             homes.setdefault(entry.participant, set()).add(entry.session.person_folder)
         shared = (entry.session for entry in self.entries if len(homes[entry.participant]) > 1)
         return {session.origin: str(session.origin.parent.parent) for session in shared}
+
+    def resumes_here(self, entry: JudgedSession) -> bool:
+        """Tell whether resuming its ID and number in this data folder would go on with it.
+
+        For a session in another booth's folder, that would find nothing, or a namesake's session.
+        """
+        wanted = entry.manifest
+        if entry.can_resume:
+            with suppress(TwigsnapError, OSError):
+                here = read_manifest(SessionFolder.of(self.data, entry.participant, wanted.session))
+                return (here.started, here.seed) == (wanted.started, wanted.seed)
+        return False
 
     def unfinished_amendments(self) -> list[Amendment]:
         """Return the withdrawals and changes of ID that were cut short within this folder."""
@@ -264,7 +262,26 @@ class Roster:
     def remarks(self, with_notes: bool = True) -> list[list[str]]:
         """Return the sentences of each entry's remarks. Those with a remedy are `Message`s."""
         usable = {entry.participant for entry in self.entries if entry.holds_a_place}
-        return [list(filter(None, _remarks(entry, usable, with_notes))) for entry in self.entries]
+        remarks = (self._remarks(entry, usable, with_notes) for entry in self.entries)
+        return [list(filter(None, sentences)) for sentences in remarks]
+
+    def _remarks(self, entry: JudgedSession, usable: set[str], with_notes: bool) -> Iterator[str]:
+        session, manifest = entry.session, entry.manifest
+        if not entry.is_running:
+            yield from (entry.verdict.reasons, *entry.verdict.notes)
+            if session.is_finished and entry.has_closing_questions_left:
+                which = {"participant": entry.participant, "session": manifest.session}
+                ask = Remedy(
+                    "resume", "--resume asks them.", which if self.resumes_here(entry) else {}
+                )
+                yield Message(
+                    "closing_questions_left", "The closing questions are unanswered.", ask
+                )
+        yield from session.caveats
+        if manifest.replaces and manifest.replaces not in usable:
+            yield f"Replaces {manifest.replaces}."
+        if with_notes:
+            yield from experimenter_notes(session)
 
     def table_with_unread(self) -> pd.DataFrame:
         """Return the table for a file, with no note and none of this computer's folders.
@@ -316,6 +333,12 @@ class Roster:
         ]
 
 
+def require_data_folder(data: Path) -> None:
+    if not data.is_dir():
+        check = Remedy("command_line", "Check the name given to --data.")
+        raise TwigsnapError("no_data_folder", f"There is no folder {data}.", check)
+
+
 def write_status(table: pd.DataFrame, path: Path, flag: str = "--csv") -> None:
     """Write one of the roster's tables for a spreadsheet. `flag` is the one that named the path."""
     if SessionFolder(path.parent).manifest.exists():
@@ -340,24 +363,6 @@ def _regrouped(sessions: Sequence[Session], data: Path) -> tuple[Sequence[Sessio
         why = explained(error)
         problem = f"The list of participants is not used. {why.problem}"
         return sessions, [Message("list_not_used", problem, *why.remedies, cause=why.kind)]
-
-
-def _remarks(entry: JudgedSession, usable_ids: set[str], with_notes: bool) -> Iterator[str]:
-    session, manifest = entry.session, entry.manifest
-    if not entry.is_running:
-        yield from (entry.verdict.reasons, *entry.verdict.notes)
-        if session.is_finished and entry.has_closing_questions_left:
-            which = {"participant": entry.participant, "session": manifest.session}
-            yield Message(
-                "closing_questions_left",
-                "The closing questions are unanswered.",
-                Remedy("resume", "--resume asks them.", which),
-            )
-    yield from session.caveats
-    if manifest.replaces and manifest.replaces not in usable_ids:
-        yield f"Replaces {manifest.replaces}."
-    if with_notes:
-        yield from experimenter_notes(session)
 
 
 def _shared_ids(entries: Iterable[JudgedSession]) -> Iterator[Message]:

@@ -1,19 +1,24 @@
 """Every remedy has the desk's own wording, and no message that it can meet names a flag."""
 
 import ast
+import shutil
 from functools import cache
 from itertools import chain
 from math import inf
 from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
+from bs4 import BeautifulSoup
 
+from experiment.booth import holds
 from experiment.booth.settings import BoothSettings
 from experiment.errors import Message, Remedy, TwigsnapError
+from experiment.protocol.loading import load_materials
 from tests.booth.desk import COMMAND_OR_FLAG
-from tests.studies import add, protocol_of
+from tests.studies import BRIEF, add, disguise_as_real, kinds, protocol_of, stop_after
 from twigsnap import cli
-from twigsnap.message_log import LOG_VARIABLE, read_messages
+from twigsnap.message_log import LOG_VARIABLE, log_message, read_messages
 from twigsnap.web import commands
 from twigsnap.web.desk import booth, setup
 from twigsnap.web.desk.app import create_desk
@@ -163,6 +168,57 @@ def test_every_wording_makes_a_working_button_or_a_sentence_with_no_flag(tmp_pat
             *(offer.label for offer in shown.offers),
         ]
         assert not COMMAND_OR_FLAG.search(" ".join(said))
+
+
+@pytest.fixture
+def shown(tmp_path, monkeypatch):
+    """Return a function that gives one of the desk's pages, parsed, in a study at `tmp_path`."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(holds, "user_cache_path", lambda *_, **__: tmp_path / "cache")
+    (tmp_path / "data").mkdir()
+    client = create_desk(tmp_path)[0].test_client()
+    return lambda path: BeautifulSoup(client.get(path).text, "html.parser")
+
+
+def test_a_session_is_offered_for_resuming_only_where_its_id_leads_to_it(shown):
+    """Resuming 007 here would add to this booth's 007, who is somebody else than booth b's."""
+    asks = protocol_of(trials=BRIEF, debrief=[{"name": "how", "type": "text", "question": "How?"}])
+    for seed, data in enumerate((Path("data"), Path("data/b"))):
+        stop_after(disguise_as_real(add(data, "007", asks, seed=seed)), 9 + seed)
+        events = disguise_as_real(add(data, "008", asks, seed=seed)).events
+        lines = events.read_text().splitlines(keepends=True)
+        events.write_text("".join(line for line in lines if '"how"' not in line))
+    shutil.copytree("data/sub-007", "data/a-backup/sub-007")
+    rows = shown("/run").select("table.list tr")
+    resumable = [row.td.text.split()[0] for row in rows if "007" in row.th.text and row.button]
+    assert (len(rows), resumable) == (4, ["9"])
+    (button,) = shown("/people").select("#roster button")
+    assert button.find_parent("tr").select_one(".tag").text == "data"
+    assert urlsplit(button["formaction"]).query == "participant=008&session=1"
+
+
+def test_a_visit_s_name_stays_text_in_a_remedy_s_button_and_leads_to_that_visit(shown):
+    visit = 'b<i>{session}</i> "a"&session#%2'
+    Path("config.yaml").write_text(f"visits: [pre, '{visit}']\ntrials: {BRIEF}")
+    disguise_as_real(add(Path("data"), "007", load_materials().protocol))
+    offer = shown("/run/offer?id=007&visit=pre")
+    exclude, choose = offer.select("[data-kind=visit_already_sat] a")
+    assert (visit in choose.text, offer.i) == (True, None)
+    assert parse_qs(urlsplit(choose["href"]).query) == {"participant": ["007"], "visit": [visit]}
+    page = shown(choose["href"])
+    assert page.select_one("[name=id]")["value"] == "007"
+    assert page.select_one("[name=visit] [selected]")["value"] == visit
+    assert shown(exclude["href"]).select_one("[name=whom] [selected]")["value"] == "007/1"
+
+
+def test_a_log_that_is_lost_or_torn_stops_neither_the_command_nor_its_reader(tmp_path, monkeypatch):
+    monkeypatch.setenv(LOG_VARIABLE, str(log := tmp_path / "cache/log"))
+    log_message("warning", Message("lost", "Its folder is gone."))
+    log.parent.mkdir()
+    log.write_text('{"severity": "war')
+    for kind in ("joined_to_the_torn_line", "whole"):
+        log_message("warning", Message(kind, "Problem."))
+    assert kinds(read_messages(log).warnings) == ["whole"]
 
 
 def test_a_child_s_error_and_warnings_arrive_whole(tmp_path):

@@ -48,14 +48,14 @@ def start_sitting(data: Path, words: Sequence[str]) -> None:
         if LiveFolder.running(data):
             return
         live = LiveFolder.create(data)
+        variables = {FOLDER_VARIABLE: str(live.path), LOG_VARIABLE: str(live.messages)}
         with live.output.open("wb") as output:
             process = subprocess.Popen(
                 [*TWIGSNAP, "run", *words, f"--data={data}"],
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
-                env=os.environ
-                | {FOLDER_VARIABLE: str(live.path), LOG_VARIABLE: str(live.messages)},
+                env=os.environ | variables,
                 **apart,
             )
         deadline = time.monotonic() + _START_LIMIT_S

@@ -41,6 +41,5 @@ def fair_channel(is_shared: Callable[[str], bool]) -> type:
 
 def _close_the_idlest(channels: list[Any]) -> None:
     """Close one, whose page will simply connect again. If all others are busy, it is the newest."""
-    min(
-        channels, key=lambda channel: (bool(channel.requests), channel.last_activity)
-    ).handle_close()
+    idlest = min(channels, key=lambda channel: (bool(channel.requests), channel.last_activity))
+    idlest.handle_close()

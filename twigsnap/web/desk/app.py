@@ -10,7 +10,7 @@ from analysis.io.limits import MAX_FILE_BYTES
 from experiment.errors import Message, TwigsnapError, explained
 from twigsnap.web.apps import new_app
 from twigsnap.web.desk import booth, people, results, running, setup, studies, tables, watch
-from twigsnap.web.desk.state import Desk, Tone, the_desk
+from twigsnap.web.desk.state import Desk, go_to, the_desk
 from twigsnap.web.remedies import for_desk
 
 
@@ -19,7 +19,7 @@ def create_desk(root: Path) -> tuple[Flask, Desk]:
     # A little over a table's limit, so that one just past it gets the importers' own message.
     app = new_app(__name__, MAX_FILE_BYTES + 1_000_000)
     desk = app.extensions["desk"] = Desk(root)
-    app.jinja_env.globals |= {"desk": desk, "take_messages": _take_messages, "for_desk": for_desk}
+    app.jinja_env.globals |= {"desk": desk, "for_desk": for_desk}
     for page in (studies, setup, booth, running, watch, people, results, tables):
         app.register_blueprint(page.pages)
     app.add_url_rule("/", "home", lambda: redirect(url_for("running.page")))
@@ -40,12 +40,12 @@ def _admit() -> ResponseReturnValue | None:
             "other_study", "That page was of another study than is open now. Nothing was done."
         )
     if desk.study is None and request.blueprint != "studies":
-        return redirect(url_for("studies.page"), 303)
+        return go_to("studies.page")
     # A sound would reach the listener, and analysis could cause gaps.
     if request.blueprint != "watch" and desk.is_in_session:
         if is_post and request.blueprint != "running":
             desk.fail(Message("in_session", "Nothing was done, because a session is running."))
-        return redirect(url_for("watch.page"), 303)
+        return go_to("watch.page")
     return None
 
 
@@ -56,12 +56,6 @@ def _explain(error: Exception) -> ResponseReturnValue:
         is_ours = (request.referrer or "").startswith(request.root_url)
         return redirect(request.referrer if is_ours else url_for("home"), 303)
     return render_template("base.html"), 400
-
-
-def _take_messages() -> list[tuple[Tone, str]]:
-    desk = the_desk()
-    messages, desk.messages = desk.messages, []
-    return messages
 
 
 def _close() -> str:

@@ -6,7 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import replace
 
-from flask import Blueprint, redirect, render_template, request, url_for
+from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from experiment import disk
@@ -22,7 +22,7 @@ from experiment.rigs.base import SoundError
 from experiment.rigs.lab.peripherals import port_names
 from experiment.rigs.lab.speaker import Speaker
 from twigsnap.web.desk.settings_form import FormField, changed_content, require_current, version_of
-from twigsnap.web.desk.state import DATA, the_desk
+from twigsnap.web.desk.state import DATA, go_to, the_desk
 
 pages = Blueprint("booth", __name__, url_prefix="/booth")
 
@@ -59,10 +59,6 @@ def _sound_devices() -> list[str]:
     except TwigsnapError as error:
         the_desk().warn(error.message)
         return []
-
-
-def _back() -> ResponseReturnValue:
-    return redirect(url_for(".page"), 303)
 
 
 @pages.get("")
@@ -107,7 +103,7 @@ def save() -> ResponseReturnValue:
         desk.refuse_to_save(error.message)
         return page(request.form), 400
     desk.confirm(f"Saved {RIG_FILE}. Check the booth." if content else "Nothing was changed.")
-    return _back()
+    return go_to()
 
 
 def _preflight() -> list[CheckResult]:
@@ -125,7 +121,7 @@ def check() -> ResponseReturnValue:
             raise TwigsnapError(
                 "check_crashed", "A driver crashed the check. Restart the computer."
             ) from error
-    return _back()
+    return go_to()
 
 
 @pages.post("/calibration")
@@ -138,7 +134,7 @@ def begin() -> ResponseReturnValue:
             run.headphones, run.meter = form.get("headphones", ""), form.get("meter", "")
             desk.meter_run = run
             desk.warn(*run.warnings)
-    return _back()
+    return go_to()
 
 
 @pages.post("/calibration/step")
@@ -163,4 +159,4 @@ def step() -> ResponseReturnValue:
         except SoundError:
             run.close()
             raise
-    return _back()
+    return go_to()

@@ -4,7 +4,7 @@ import io
 from decimal import Decimal
 from pathlib import Path
 
-from flask import Blueprint, abort, redirect, render_template, request, send_file, url_for
+from flask import Blueprint, abort, render_template, request, send_file
 from flask.typing import ResponseReturnValue
 
 from analysis.io.writing import table_bytes
@@ -13,7 +13,7 @@ from experiment.errors import TwigsnapError
 from experiment.session.judgements import Kind, standing_exclusions
 from twigsnap.amending.renaming import plan_renaming
 from twigsnap.amending.withdrawing import plan_withdrawal
-from twigsnap.web.desk.state import DATA, the_desk
+from twigsnap.web.desk.state import DATA, go_to, the_desk
 
 pages = Blueprint("people", __name__, url_prefix="/people")
 
@@ -74,7 +74,7 @@ def judge() -> ResponseReturnValue:
     number = int(session[:9]) if session else None
     record_judgement(_chosen_folder(), who, number, kind, request.form.get("text", ""))
     the_desk().confirm(_DONE[kind].format(f"{who}'s session {session}" if session else who))
-    return redirect(url_for("watch.page" if "afterwards" in request.form else ".page"), 303)
+    return go_to("watch.page" if "afterwards" in request.form else ".page")
 
 
 @pages.post("/rename")
@@ -85,7 +85,7 @@ def rename() -> ResponseReturnValue:
         plan.carry_out()
     desk.confirm("\n".join([f"{old} is now {new}. These steps were taken:", *plan.changes]))
     desk.warn(*plan.warnings)
-    return redirect(url_for(".page"), 303)
+    return go_to()
 
 
 @pages.get("/withdraw")
@@ -95,10 +95,10 @@ def confirm_withdrawal() -> ResponseReturnValue:
         plan = plan_withdrawal(_chosen_folder(), who)
     except TwigsnapError as error:
         the_desk().fail(error.message)
-        return redirect(url_for(".page"), 303)
+        return go_to()
     if not plan.changes:
         the_desk().confirm(f"{who} has been withdrawn.")
-        return redirect(url_for(".page"), 303)
+        return go_to()
     return render_template(
         "withdraw.html", who=who, plan=plan, folder=request.args.get("folder", "")
     )
@@ -113,7 +113,7 @@ def withdraw() -> ResponseReturnValue:
         plan.carry_out()
     desk.confirm(f"{who} is withdrawn.")
     desk.warn(*plan.warnings)
-    return redirect(url_for(".page"), 303)
+    return go_to()
 
 
 @pages.get("/payments.csv")

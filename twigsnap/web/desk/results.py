@@ -6,7 +6,7 @@ import itertools
 import zipfile
 from pathlib import Path
 
-from flask import Blueprint, abort, redirect, render_template, request, send_file, url_for
+from flask import Blueprint, abort, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
 from analysis.export import export_data
@@ -17,16 +17,12 @@ from experiment.protocol.pooling import stored_pooling_key
 from experiment.session.walking import walk
 from twigsnap.web.apps import send_report_file
 from twigsnap.web.commands import run_command
-from twigsnap.web.desk.state import DATA, inside, the_desk
+from twigsnap.web.desk.state import DATA, go_to, inside, the_desk
 
 pages = Blueprint("results", __name__, url_prefix="/results")
 
 _RESULTS, _EXPORTS = Path("results"), Path("exports")
 _FORMATS = {"csv": "CSV, for R or JASP", "bids": "BIDS", "psych-ds": "Psych-DS"}
-
-
-def send_result(folder: Path, name: str) -> ResponseReturnValue:
-    return send_report_file(inside(folder, name))
 
 
 @pages.get("")
@@ -64,12 +60,12 @@ def _make_report(*flags: str) -> ResponseReturnValue:
         warnings = run_command(["analyze", str(DATA), *flags])
     desk.confirm("The report is ready.")
     desk.warn(*warnings)
-    return redirect(url_for(".page"), 303)
+    return go_to()
 
 
 @pages.get("/files/<path:name>")
 def file(name: str) -> ResponseReturnValue:
-    return send_result(_RESULTS, name)
+    return send_report_file(inside(_RESULTS, name))
 
 
 @pages.post("/export")
@@ -84,7 +80,7 @@ def export() -> ResponseReturnValue:
     units = count(exported.count, exported.unit)
     desk.confirm(" ".join([f"Wrote {units} to {out}.", *exported.remarks]))
     desk.warn(*exported.warnings)
-    return redirect(url_for(".page"), 303)
+    return go_to()
 
 
 @pages.get("/exports/<name>.zip")

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from flask import Blueprint, redirect, render_template, request, url_for
+from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from analysis.progress.roster import Roster
@@ -13,7 +13,7 @@ from experiment.protocol.loading import DEFAULT_CONFIG, NO_CONFIG, Materials, lo
 from experiment.run.enrolment import Enrolment
 from experiment.session.layout import SessionFolder
 from twigsnap.web.commands import start_sitting
-from twigsnap.web.desk.state import DATA, the_desk
+from twigsnap.web.desk.state import DATA, go_to, the_desk
 
 pages = Blueprint("running", __name__, url_prefix="/run")
 
@@ -83,6 +83,7 @@ def page() -> str:
         },
         due_visits=[due for due in roster.due_visits(materials) if not due.is_begun],
         unfinished=[entry for entry in roster.entries if entry.can_resume],
+        resumes_here=roster.resumes_here,
     )
 
 
@@ -121,7 +122,7 @@ def start() -> ResponseReturnValue:
             flags = [f"--{name}={value}" for name, value in named.items() if value]
             flags += [flag for box, flag in _FLAGS_OF_BOXES.items() if box in form]
             start_sitting(DATA, [asked.participant, *flags])
-    return redirect(url_for("watch.page"), 303)
+    return go_to("watch.page")
 
 
 @pages.post("/resume")
@@ -130,4 +131,4 @@ def resume() -> ResponseReturnValue:
     SessionFolder.of(DATA, who, session)
     with the_desk().busy("starting a session", wait_s=5):
         start_sitting(DATA, [who, f"--session={session}", "--resume"])
-    return redirect(url_for("watch.page"), 303)
+    return go_to("watch.page")

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from flask import Blueprint, abort, redirect, render_template, request, url_for
+from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
 from analysis.methods.plain_words import plain_words
@@ -18,7 +18,7 @@ from experiment.protocol.yaml_file import parse_yaml, read_yaml
 from experiment.sound.audition import conditions_with_own_sounds
 from experiment.sound.safety import require_within_limits
 from twigsnap.web.desk.settings_form import FormField, changed_content, require_current, version_of
-from twigsnap.web.desk.state import the_desk
+from twigsnap.web.desk.state import go_to, the_desk
 
 pages = Blueprint("setup", __name__, url_prefix="/protocol")
 
@@ -138,7 +138,7 @@ def save() -> ResponseReturnValue:
     try:
         if (content := changed_content(DEFAULT_CONFIG, fields, request.form)) is None:
             desk.confirm("Nothing was changed.")
-            return redirect(url_for(".page"), 303)
+            return go_to()
         after = materials_in(parse_yaml(content, DEFAULT_CONFIG))
         require_within_limits(after)
     except TwigsnapError as error:
@@ -150,7 +150,7 @@ def save() -> ResponseReturnValue:
     replace(DEFAULT_CONFIG, content)
     desk.checked = []
     desk.confirm(f"Saved {DEFAULT_CONFIG}.")
-    return redirect(url_for(".page"), 303)
+    return go_to()
 
 
 @pages.post("/listen")
@@ -163,4 +163,4 @@ def listen() -> ResponseReturnValue:
     with desk.busy("playing a sound"):
         roles = _SCENES.get(which, _SCENES["both"])
         desk.warn(*play_scene(materials, roles, conditions.get(which)))
-    return redirect(url_for(".page"), 303)
+    return go_to()

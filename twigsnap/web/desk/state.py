@@ -5,9 +5,10 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal, cast
+from typing import Any, Literal, cast
 
-from flask import current_app
+from flask import current_app, redirect, url_for
+from flask.typing import ResponseReturnValue
 
 from analysis.importers.lab_list.files import find_lists
 from analysis.progress.roster import Roster
@@ -76,6 +77,10 @@ class Desk:
     def fail(self, error: Message) -> None:
         self.messages.append(("error", error))
 
+    def take_messages(self) -> list[tuple[Tone, str]]:
+        messages, self.messages = self.messages, []
+        return messages
+
     def refuse_to_save(self, cause: Message) -> None:
         problem = f"Nothing was saved. {cause.problem}"
         self.fail(Message(cause.kind, problem, *cause.remedies, **cause.facts))
@@ -120,6 +125,11 @@ class Desk:
 
 def the_desk() -> Desk:
     return cast(Desk, current_app.extensions["desk"])
+
+
+def go_to(endpoint: str = ".page", **values: Any) -> ResponseReturnValue:
+    """Send the browser on to a page, which by default is this blueprint's own."""
+    return redirect(url_for(endpoint, **values), 303)
 
 
 def inside(folder: Path, name: str) -> Path:

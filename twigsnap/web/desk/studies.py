@@ -2,14 +2,14 @@
 
 import re
 
-from flask import Blueprint, redirect, render_template, request, url_for
+from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from experiment.errors import TwigsnapError
 from experiment.protocol.loading import create_study_folder
 from experiment.protocol.presets import PRESETS, PURPOSES, preset
 from twigsnap.launcher import write_launcher
-from twigsnap.web.desk.state import the_desk
+from twigsnap.web.desk.state import go_to, the_desk
 
 pages = Blueprint("studies", __name__, url_prefix="/studies")
 
@@ -27,7 +27,7 @@ def choose() -> ResponseReturnValue:
         raise TwigsnapError("no_such_study", f"That study is no longer in {desk.root}.")
     with desk.busy("opening a study"):
         desk.open(study)
-    return redirect(url_for("running.page"), 303)
+    return go_to("running.page")
 
 
 @pages.post("/new")
@@ -47,4 +47,4 @@ def make() -> ResponseReturnValue:
         launcher = write_launcher(folder)
         desk.open(folder)
     desk.confirm(f"Made the study. Next time, you can double-click {launcher}.")
-    return redirect(url_for("setup.page"), 303)
+    return go_to("setup.page")

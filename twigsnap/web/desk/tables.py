@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-from flask import Blueprint, abort, redirect, render_template, request, url_for
+from flask import Blueprint, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import MultiDict
 from werkzeug.utils import secure_filename
@@ -30,9 +30,9 @@ from analysis.report.first_counts import first_counts
 from analysis.report.folder import REPORT_NAME
 from experiment.errors import TwigsnapError
 from experiment.outputs import write_new
+from twigsnap.web.apps import send_report_file
 from twigsnap.web.commands import run_command
-from twigsnap.web.desk.results import send_result
-from twigsnap.web.desk.state import inside, the_desk
+from twigsnap.web.desk.state import go_to, inside, the_desk
 
 pages = Blueprint("tables", __name__, url_prefix="/tables")
 
@@ -134,7 +134,7 @@ def upload() -> ResponseReturnValue:
     mark = hashlib.sha256(name.encode() + content).hexdigest()[:10]
     if not (path := inside(_IMPORTS, f"{mark}/{name}")).exists():
         write_new({path: content})
-    return redirect(url_for(".table", mark=mark), 303)
+    return go_to(".table", mark=mark)
 
 
 @pages.get("/<mark>")
@@ -174,9 +174,9 @@ def analyse(mark: str) -> ResponseReturnValue:
     with the_desk().busy("analysing"):
         inside(_IMPORTS, f"{mark}/{_RESULTS}")
         run_command(_command(_table_path(mark), _flags(request.form)))
-    return redirect(url_for(".file", mark=mark, name=REPORT_NAME), 303)
+    return go_to(".file", mark=mark, name=REPORT_NAME)
 
 
 @pages.get("/<mark>/results/<path:name>")
 def file(mark: str, name: str) -> ResponseReturnValue:
-    return send_result(_IMPORTS, f"{mark}/{_RESULTS}/{name}")
+    return send_report_file(inside(_IMPORTS, f"{mark}/{_RESULTS}/{name}"))
