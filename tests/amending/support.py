@@ -8,8 +8,10 @@ from pathlib import Path
 from unittest import mock
 
 from experiment.booth.live import LiveFolder, LiveState
+from experiment.errors import Message
 from tests.experiment.support import short
 from tests.studies import add, disguise_as_real, edit_manifest, twigsnap
+from twigsnap.message_log import LOG_VARIABLE, log_message
 
 DATA = Path("data")
 WHO = "anna7"
@@ -67,11 +69,12 @@ def busy_study():
     return first
 
 
-def cached(participant, output=""):
+def cached(participant, /, output="", **facts):
     sitting = LiveFolder.create(DATA)
     sitting.state_file.write_text(LiveState(participant=participant).model_dump_json())
     sitting.output.write_text(output)
-    sitting.messages.write_text(output)
+    with mock.patch.dict(os.environ, {LOG_VARIABLE: str(sitting.messages)}):
+        log_message("warning", Message("any", output, **facts))
     return sitting
 
 

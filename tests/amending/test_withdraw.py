@@ -41,6 +41,7 @@ def test_no_trace_is_left_in_the_data_the_list_the_cache_or_the_home_folder():
     shutil.copytree(first.path.parent, DATA / f".stversions/a/sub-{WHO}")
     (first.path.parent / "consent.pdf").write_text("signed")
     cached(WHO), cached(None, f"Replaces {WHO}.")
+    cached("ben", participant=WHO), cached("ben", quoted=f"“{WHO}”"), cached("ben", to=f"\n{WHO}")
     kept = cached("ben")
     printed, _ = done("withdraw", WHO, "--yes")
     assert f"Delete data/a/sub-{WHO}/consent.pdf" in printed
@@ -223,6 +224,17 @@ def test_it_waits_for_their_session_their_stand_in_s_and_their_classroom():
         assert refusal("withdraw", WHO, "--yes").kind == "session_in_use"
     with SessionWriter(sat("data/a", "cara")):
         done("withdraw", WHO, "--yes")
+
+
+def test_a_running_sitting_that_mentions_them_is_named_and_cleared_once_it_has_ended():
+    sat(DATA, WHO)
+    sitting = cached("ben", f"{WHO} has a copy.")
+    with FileLock(sitting.lock):
+        _, warnings = done("withdraw", WHO, "--yes")
+    assert paths_of("cache_left", warnings) == {sitting.path}
+    assert sitting.messages.exists()
+    done("withdraw", WHO, "--yes")
+    assert traces(WHO, Path.home()) == []
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from analysis.importers.sessions.counting import people_among
+from analysis.progress.roster import require_data_folder
 from experiment.errors import Remedy, TwigsnapError, near_match
 from experiment.session.amendment import Amendment, unfinished_amendment
 from experiment.session.layout import (
@@ -89,12 +90,7 @@ class Holdings:
     def find(cls, data: Path, participant: str, command: str) -> "Holdings":
         """Return them, or raise if they may be two people's or are in the middle of other work."""
         SessionFolder.of(data, participant, 1)
-        if not data.is_dir():
-            raise TwigsnapError(
-                "no_data_folder",
-                f"There is no folder {data}.",
-                Remedy("command_line", "Check the name given to --data."),
-            )
+        require_data_folder(data)
         if is_named_for(real_path(data), participant) or (data / MANIFEST_NAME).exists():
             raise TwigsnapError(
                 "folder_of_one_person",
@@ -116,9 +112,7 @@ class Holdings:
         require_settled(unmarked)
         theirs = sorted([*marked, *unmarked], key=lambda session: session.path)
         if not has_begun:
-            _require_one_person(
-                participant, [session for session in theirs if not session.is_spare]
-            )
+            _require_one_person(participant, theirs)
         others = [other for other in stored if all(other is not session for session in theirs)]
         homes = _homes(walked, participant, theirs, others)
         known = {(session.participant, session.identity) for session in theirs if session.manifest}
@@ -194,7 +188,7 @@ def require_settled(sessions: Iterable[Stored]) -> None:
 
 
 def _require_one_person(participant: str, sessions: Sequence[Stored]) -> None:
-    if rivals := _rivals(sessions):
+    if rivals := _rivals([session for session in sessions if not session.is_spare]):
         raise TwigsnapError(
             "shared_id",
             f"{rivals[0]} and {rivals[1]} are different sessions with the ID {participant}, and "

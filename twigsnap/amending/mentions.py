@@ -17,7 +17,7 @@ from analysis.importers.lab_list.files import ListRows, find_lists, lists_by_ses
 from analysis.importers.sessions.loading import is_exported_log
 from analysis.importers.tables.own_tables import is_own_table
 from experiment.booth.live import LiveFolder
-from experiment.errors import Message, Remedy, TwigsnapError
+from experiment.errors import Remedy, TwigsnapError
 from experiment.protocol.loading import DEFAULT_CONFIG
 from experiment.session.layout import JUDGEMENTS_NAME, MANIFEST_NAME
 from experiment.session.walking import real_path, walk
@@ -31,22 +31,22 @@ _MAX_DEPTH = 7
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 
 
-def json_field(key: str, value: str) -> re.Pattern[bytes]:
+def _json_field(key: str, value: str) -> re.Pattern[bytes]:
     """Match a key with that text for its value. Within a text, its quotes would be escaped."""
     return re.compile(rf'(?<!\\)("{key}"\s*:\s*)"{re.escape(value)}"'.encode())
 
 
 def with_field(content: bytes, key: str, old: str, new: str | None) -> bytes:
     """Return JSON with a value changed. Every other byte stays, so any format stays itself."""
-    return json_field(key, old).sub(rb"\g<1>" + json.dumps(new).encode(), content)
+    return _json_field(key, old).sub(rb"\g<1>" + json.dumps(new).encode(), content)
 
 
-def names(text: str, participant: str) -> bool:
+def _mentions(text: str, participant: str) -> bool:
     """Tell whether free text has the ID as a word of its own, or in a folder's name."""
     return re.search(rf"(?<![\w.]){re.escape(participant)}(?![\w-])", text) is not None
 
 
-def as_shown(path: Path) -> Path:
+def _as_shown(path: Path) -> Path:
     """Return the path from the current folder, where it is within that."""
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
@@ -57,14 +57,14 @@ def amend_mentions(plan: Plan, held: Holdings, new: str | None) -> None:
         return
     # The lists come first, since a spreadsheet is the likeliest thing to hold a file open.
     for path in find_lists(held.data):
-        _amend_list(plan, held, as_shown(path), new)
+        _amend_list(plan, held, _as_shown(path), new)
     _amend_replacements(plan, held, new)
     _amend_judgements(plan, held, new)
     _amend_classrooms(plan, held, new)
     _clear_cache(plan, held)
 
 
-def rows_of(rows: ListRows, participant: str, other_ids: Sequence[str]) -> dict[int, str]:
+def _rows_of(rows: ListRows, participant: str, other_ids: Sequence[str]) -> dict[int, str]:
     """Return the ID's cells by line. Beside a row for 007, one for 7 is somebody else's."""
     by_line = rows.ids_by_line(list(dict.fromkeys([participant, *other_ids])))
     cells = rows.table.frame[rows.id_column]
@@ -83,11 +83,9 @@ def _amend_list(plan: Plan, held: Holdings, path: Path, new: str | None) -> None
         rows = ListRows.read(path)
     except TwigsnapError as error:
         problem = f"Look for {old} in a list that could not be read. {error.message.problem}"
-        plan.warnings.append(
-            Message("list_unread", problem, *error.message.remedies, path=str(path))
-        )
+        plan.warn("list_unread", problem, path, *error.message.remedies)
         return
-    theirs = rows_of(rows, old, held.other_ids)
+    theirs = _rows_of(rows, old, held.other_ids)
     # With no session to go by, a row for 7 is not known to be 007's.
     theirs = {line: cell for line, cell in theirs.items() if held.sessions or _bare(cell) == old}
     if not theirs:
@@ -97,7 +95,7 @@ def _amend_list(plan: Plan, held: Holdings, path: Path, new: str | None) -> None
         problem = f"{path} keeps its row for {old}, on line {lines}, since it also serves {user}."
         plan.warn("row_kept", problem, path)
         return
-    if new and (taken := rows_of(rows, new, held.other_ids).keys() - theirs.keys()):
+    if new and (taken := _rows_of(rows, new, held.other_ids).keys() - theirs.keys()):
         raise TwigsnapError(
             "both_ids_listed",
             f"{path} lists both {old} (line {lines}) and {new} (line {min(taken)}), so they may be "
@@ -109,9 +107,7 @@ def _amend_list(plan: Plan, held: Holdings, path: Path, new: str | None) -> None
     action = f"Change {old} to {new} on" if new else f"Delete {old}'s row on"
     if content is None:
         problem = f"twigsnap cannot edit {path}. {action} line {lines} yourself."
-        plan.warnings.append(
-            Message("list_not_edited", problem, path=str(path), lines=list(theirs))
-        )
+        plan.warn("list_not_edited", problem, path, lines=list(theirs))
     else:
         plan.rewrite(path, content, f"{action} line {lines} of {path}")
 
@@ -141,18 +137,18 @@ def _amend_replacements(plan: Plan, held: Holdings, new: str | None) -> None:
         value = None if heir == session.participant else heir
         for path in sorted(session.path.iterdir()):
             content = path.read_bytes() if is_kind_of(path, MANIFEST_NAME) else b""
-            if json_field("replaces", old).search(content):
+            if _json_field("replaces", old).search(content):
                 require_idle([session.folder])
                 change = f"Change “replaces” from {old} to {value or 'nobody'} in {path}"
                 plan.rewrite(path, with_field(content, "replaces", old, value), change)
 
 
 def _amend_judgements(plan: Plan, held: Holdings, new: str | None) -> None:
-    old, own_line = held.participant, json_field("participant", held.participant)
+    old, own_line = held.participant, _json_field("participant", held.participant)
     for path in _judgement_logs(held):
         lines = path.read_bytes().splitlines(keepends=True)
         rest = [line for line in lines if not own_line.search(line)]
-        if any(names(_text_of(line), old) for line in rest):
+        if any(_mentions(_text_of(line), old) for line in rest):
             problem = f"A note or reason in {path} mentions {old}. Edit it by hand."
             plan.warn("note_mentions_id", problem, path)
         if new:
@@ -211,18 +207,31 @@ def _clear_cache(plan: Plan, held: Holdings) -> None:
     old, booths = held.participant, {session.path.parent.parent for session in held.sessions}
     sittings = {sitting for data in (held.data, *booths) for sitting in LiveFolder.of_study(data)}
     for sitting in sorted(sittings, key=lambda sitting: sitting.path):
-        sitter = sitting.state().participant
-        if sitting.is_running:
-            # Until its first screen it has no folder, but may have been given this person's place.
-            if sitter in (None, old):
-                raise TwigsnapError(
-                    "session_in_use",
-                    f"A session that may be {old}'s is running. Wait for its end, or stop it.",
-                )
+        sitter, is_running = sitting.state().participant, sitting.is_running
+        # Until its first screen it has no folder, but may have been given this person's place.
+        if is_running and sitter in (None, old):
+            raise TwigsnapError(
+                "session_in_use",
+                f"A session that may be {old}'s is running. Wait for its end, or stop it.",
+            )
+        if sitter != old and not _mentions(_said_by(sitting), old):
             continue
-        logs = (path for path in (sitting.output, sitting.messages) if path.exists())
-        if sitter == old or any(names(log.read_text("utf-8", "replace"), old) for log in logs):
+        if is_running:
+            problem = (
+                f"The messages of {sitter}'s running session, in {sitting.path}, mention {old}. "
+                "Delete that folder once the session has ended."
+            )
+            plan.warn("cache_left", problem, sitting.path)
+        else:
             plan.add(partial(_delete_sitting, sitting), f"Delete the cached sitting {sitting.path}")
+
+
+def _said_by(sitting: LiveFolder) -> str:
+    """Return what it printed and logged. Left as they are, JSON's escapes could hide an ID."""
+    logs = {sitting.output: "utf-8", sitting.messages: "unicode_escape"}
+    return "\n".join(
+        log.read_bytes().decode(codec, "replace") for log, codec in logs.items() if log.exists()
+    )
 
 
 def _delete_sitting(sitting: LiveFolder) -> None:
@@ -232,21 +241,18 @@ def _delete_sitting(sitting: LiveFolder) -> None:
     shutil.rmtree(sitting.path)
 
 
-def leftover_warnings(held: Holdings, of_copy: str) -> Iterator[Message]:
+def warn_of_leftovers(plan: Plan, held: Holdings, of_copy: str) -> None:
     """Name each place that will still hold the ID. `of_copy` says what to do about a mere copy."""
+    again = Remedy("command_line", "Give the command again, with that booth's folder as --data.")
     for path in _leftovers(held):
         if _has_others(path, held):
-            yield Message(
-                "namesake_left",
+            problem = (
                 f"{path} has other sessions with the ID {held.participant}, which were left "
-                "alone. If they are the same person's, do the same there.",
-                Remedy(
-                    "command_line", "Give the command again, with that booth's folder as --data."
-                ),
-                path=str(path),
+                "alone. If they are the same person's, do the same there."
             )
+            plan.warn("namesake_left", problem, path, again)
         else:
-            yield Message("copy_left", f"{path} {of_copy}", path=str(path))
+            plan.warn("copy_left", f"{path} {of_copy}", path)
 
 
 def _has_others(path: Path, held: Holdings) -> bool:
@@ -277,7 +283,7 @@ def _study_folders(data: Path) -> list[Path]:
     folders = [next(studies, data.absolute().parent)]
     if any((here / name).exists() for name in (DEFAULT_CONFIG, "results")):
         folders.append(here)
-    return list(dict.fromkeys(map(as_shown, folders)))
+    return list(dict.fromkeys(map(_as_shown, folders)))
 
 
 def _holds(path: Path, held: Holdings, is_study: bool) -> bool:
@@ -286,7 +292,7 @@ def _holds(path: Path, held: Holdings, is_study: bool) -> bool:
         return True
     with suppress(TwigsnapError, OSError, zipfile.BadZipFile):
         if path.name == MANIFEST_NAME:
-            return json_field("participant", participant).search(path.read_bytes()) is not None
+            return _json_field("participant", participant).search(path.read_bytes()) is not None
         if path.suffix == ".zip" and is_study:
             with zipfile.ZipFile(path) as archive:
                 return any(_has_label(name, participant) for name in archive.namelist())
@@ -297,7 +303,7 @@ def _holds(path: Path, held: Holdings, is_study: bool) -> bool:
         else:
             # Outside a study's own folder, other spreadsheets are none of twigsnap's business.
             is_likely = is_study or is_own_table(path) or path.stem == "participants"
-        return is_likely and bool(rows_of(ListRows.read(path), participant, held.other_ids))
+        return is_likely and bool(_rows_of(ListRows.read(path), participant, held.other_ids))
     return False
 
 

@@ -11,9 +11,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from experiment.disk import replace
-from experiment.errors import Message, TwigsnapError, explained
+from experiment.errors import Message, Remedy, TwigsnapError, explained
 from experiment.session.amendment import Amendment
 from experiment.session.layout import SessionFolder
 from experiment.session.walking import real_path
@@ -50,8 +51,8 @@ class Plan:
         if change:
             self.changes.append(change)
 
-    def warn(self, kind: str, problem: str, path: Path) -> None:
-        self.warnings.append(Message(kind, problem, path=str(path)))
+    def warn(self, kind: str, problem: str, path: Path, *remedies: Remedy, **facts: Any) -> None:
+        self.warnings.append(Message(kind, problem, *remedies, path=str(path), **facts))
 
     def rewrite(self, path: Path, content: bytes, change: str | None = None) -> None:
         """Add a step that gives a file this content, unless it has it already."""

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import count, pairwise
 from pathlib import Path
@@ -32,7 +32,7 @@ from twigsnap.amending.holdings import (
     is_within,
     require_settled,
 )
-from twigsnap.amending.mentions import amend_mentions, leftover_warnings, with_field
+from twigsnap.amending.mentions import amend_mentions, warn_of_leftovers, with_field
 from twigsnap.amending.plan import Plan, require_idle
 from twigsnap.amending.table_edits import edited_table
 
@@ -71,11 +71,12 @@ def plan_renaming(data: Path, old: str, new: str) -> Plan:
     for session in sessions:
         home = session.path.parent
         plan.add((targets.get(home, home) / session.path.name / AMENDING_NAME).unlink)
-    plan.warnings += [*held.walked.problems, *_link_warnings(held, targets)]
+    plan.warnings += held.walked.problems
+    _warn_of_links(plan, held, targets)
     if new in RetiredIds.of(held.walked):
         problem = f"{new} was also the ID of someone who withdrew."
         plan.warnings.append(Message("retired_id", problem, participant=new))
-    plan.warnings += leftover_warnings(held, f"still has the ID {old}. Make it again.")
+    warn_of_leftovers(plan, held, f"still has the ID {old}. Make it again.")
     return plan
 
 
@@ -227,10 +228,9 @@ def _join_home(plan: Plan, home: Path, target: Path) -> None:
             continue
         if is_version_of(path, JUDGEMENTS_NAME):
             # Under such a name it is read along with the log that is there.
-            names = (f"judgements-{number}.jsonl" for number in count(2))
-            name = (
-                next(free for free in names if free not in taken) if name.lower() in taken else name
-            )
+            numbers = count(2)
+            while name.lower() in taken:
+                name = f"judgements-{next(numbers)}.jsonl"
         elif name.lower() in taken:
             raise TwigsnapError(
                 "file_in_both",
@@ -246,12 +246,12 @@ def _move(source: Path, target: Path) -> None:
     sync_folders(source.parent, target.parent)
 
 
-def _link_warnings(held: Holdings, targets: dict[Path, Path]) -> Iterator[Message]:
-    """Yield a warning for each link that moving the person's folders will break."""
+def _warn_of_links(plan: Plan, held: Holdings, targets: dict[Path, Path]) -> None:
+    """Name each link that moving the person's folders will break."""
     moved = [
         real_path(home) for home, target in targets.items() if home != target and not is_link(home)
     ]
     for link in held.walked.links:
         if is_within(real_path(link), moved):
             problem = f"The link {link} leads into a folder that is renamed. Make the link again."
-            yield Message("link_broken", problem, path=str(link))
+            plan.warn("link_broken", problem, link)

@@ -11,7 +11,7 @@ from experiment.session.amendment import Amendment, RetiredIds, retirement_mark
 from experiment.session.layout import AMENDING_NAME
 from experiment.session.walking import is_link, real_path
 from twigsnap.amending.holdings import Holdings, Stored, is_named_for, is_session_file, is_within
-from twigsnap.amending.mentions import amend_mentions, leftover_warnings
+from twigsnap.amending.mentions import amend_mentions, warn_of_leftovers
 from twigsnap.amending.plan import Plan
 
 
@@ -30,9 +30,8 @@ def plan_withdrawal(data: Path, participant: str) -> Plan:
     if not (plan.changes or is_retired):
         raise held.nobody()
     plan.warnings += held.walked.problems
-    plan.warnings += leftover_warnings(
-        held, f"still holds {participant}. Delete it, or make it again without them."
-    )
+    of_copy = f"still holds {participant}. Delete it, or make it again without them."
+    warn_of_leftovers(plan, held, of_copy)
     return plan
 
 
@@ -59,9 +58,8 @@ def _add_deletions(plan: Plan, held: Holdings) -> None:
     for folder in apart:
         inside += filter(is_session_file, sorted(folder.iterdir()))
         if not all(map(is_session_file, folder.iterdir())):
-            plan.warn(
-                "files_left", f"{folder} keeps the files that twigsnap did not write.", folder
-            )
+            problem = f"{folder} keeps the files that twigsnap did not write."
+            plan.warn("files_left", problem, folder)
     for home in homes:
         plan.changes.append(f"Delete the folder {_with_target(home)}")
         plan.changes += [
