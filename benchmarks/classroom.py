@@ -42,7 +42,7 @@ class PacedStudent(Student):
             if step["kind"] == "trial":
                 waits_ms.append(1000 * (time.perf_counter() - sent_s))
         ended_s = time.perf_counter()
-        while "being fitted" in self.text("results"):
+        while 'data-kind="waiting"' in self.text("results"):
             time.sleep(3)
         self.results_after_s = time.perf_counter() - ended_s
         return waits_ms

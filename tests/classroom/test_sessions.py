@@ -53,6 +53,29 @@ def test_every_preset_is_sat_with_its_levels_and_gives_an_ordinary_session(inner
     assert "Your ROC</bdi>" in student.text("results")
 
 
+def test_conditions_of_two_intervals_are_sat_scored_and_shown_with_no_roc(inner):
+    classroom = inner(task="two_interval", trials=ENOUGH | {"two_interval": 0}, checks=ALL_CHECKS)
+    students = [classroom.student(seed).join() for seed in range(3)]
+    for student in students:
+        sent, rows = trials_sent(student), classroom.trials(student.name)
+        assert student.step["kind"] == "over"
+        assert student.agrees_with(rows)
+        assert_levels_are_the_log_s(sent, rows)
+        for step, row in zip(sent, rows, strict=True):
+            first, _ = step["view"]["labels"]
+            assert (len(step["sound"]["clips"]), first["key"]) == (2, "f")
+            is_right = (row["key"] == "f") == (row["stimulus"] == "signal")
+            assert row["outcome"] == ("correct" if is_right else "incorrect")
+        assert np.mean([row["outcome"] == "correct" for row in rows]) > 0.65
+    results = classroom.results()
+    assert results.counted == 3
+    (panel,) = results.own[students[0].name].panels
+    assert (panel.figure, panel.auc, panel.class_auc) == ("", "", "")
+    for findings in (results.findings, panel.findings):
+        assert [finding.id for finding in findings] == ["criterion", "sensitivity", "accuracy"]
+    assert 'data-kind="no_roc"' in students[0].text("results")
+
+
 @pytest.mark.parametrize("sounds", [{"ears": "left"}, {"noise": "tone", "tone_s": 0.4}, {}])
 @pytest.mark.parametrize("preset", ["class", "tone"])
 def test_a_trial_says_nothing_of_its_source_but_by_its_samples(inner, preset, sounds):

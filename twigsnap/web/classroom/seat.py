@@ -70,10 +70,9 @@ class Seat:
             self._progress = len(last.session.records), last.manifest.planned_trials
         protocol = register.materials.protocol
         plans = map(protocol.at_visit, protocol.visit_names or [None])
-        self._changes_left = max_changes(
-            sum(block.trials for plan in plans for block in plan.blocks())
-        )
-        self._changes_left -= sum(len(entry.session.events) for entry in self._sessions)
+        trials = sum(block.trials for plan in plans for block in plan.blocks())
+        spent = sum(len(entry.session.events) for entry in self._sessions)
+        self._changes_left = max_changes(trials) - spent
 
     @property
     def progress(self) -> tuple[int, int]:
@@ -149,7 +148,7 @@ class Seat:
         return exchange.answer(message.step, message.answer)
 
     def _run(self, exchange: Exchange, visit: str | None) -> None:
-        # The second has a new clock, which starts with the sitting.
+        # The sitting gets a rig of its own, so that its clock starts after any consent.
         new_rig = partial(BrowserRig, exchange, self._sounds, self._backgrounds)
         try:
             if folder := self._session(new_rig(), visit):

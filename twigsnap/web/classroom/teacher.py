@@ -96,19 +96,17 @@ def teacher_app(room: Room, tally: Tally) -> Flask:
         asked = request.args.get("host", "")
         host = asked if asked in hosts else hosts[0]
         link = students_link(room, host)
+        # Nobody is named before they have consented.
+        joined = (seat for seat in room.seats if seat.has_session)
+        progress = (seat.progress for seat in room.seats)
         return render_template(
             "projector.html",
             link=link,
             code=_qr_code(link),
             other_hosts=[other for other in hosts if other != host],
-            # Nobody is named before they have consented.
-            seats=sorted(
-                (seat for seat in room.seats if seat.has_session), key=lambda seat: seat.name
-            ),
+            seats=sorted(joined, key=lambda seat: seat.name),
             is_someone_waiting=room.turned_away_s > time.monotonic() - _WAITING_S,
-            finished=sum(
-                done == planned for done, planned in (seat.progress for seat in room.seats)
-            ),
+            finished=sum(done == planned for done, planned in progress),
             away_before_s=time.monotonic() - _AWAY_S,
         )
 
