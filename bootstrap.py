@@ -35,7 +35,7 @@ DEBIAN_PACKAGES_FOR_WINDOWS_TESTS = ("wine", "wine64", "binutils-mingw-w64-x86-6
 
 
 def choose_python(environment: Environment, named: str | None) -> tuple[Python, bool]:
-    """Give the Python to use, and whether it is the one in the environment already."""
+    """Return the Python to use, and whether it is the one in the environment already."""
     inside = environment.python()
     kept = inside.build.ability if inside else Ability.NOTHING
     if named:
@@ -130,13 +130,8 @@ def test(environment: Environment) -> None:
     # Tests start hundreds of processes, and a machine may be set never to cache their bytecode.
     call(environment.program("python"), "-m", "compileall", "-q", *PACKAGES, cwd=ROOT)
     # The booth's tests share one worker, because they run in real time.
-    call(
-        environment.program("pytest"),
-        *ALL_MARKERS,
-        "--numprocesses=2",
-        "--dist=loadgroup",
-        cwd=ROOT,
-    )
+    options = (*ALL_MARKERS, "--numprocesses=2", "--dist=loadgroup")
+    call(environment.program("pytest"), *options, cwd=ROOT)
 
 
 def run(task: str, named: str | None) -> None:

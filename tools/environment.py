@@ -41,7 +41,7 @@ class Environment:
         return self.folder / (f"Scripts/{name}.exe" if os.name == "nt" else f"bin/{name}")
 
     def python(self) -> Python | None:
-        """Give the Python inside, unless the folder is absent, broken, half made or moved."""
+        """Return the Python inside, unless the folder is absent, broken, half made or moved."""
         if self._stamp.is_file() and self._stamp.read_bytes() != bytes(self.folder):
             return None
         inside = examine(self.program("python"))
@@ -49,7 +49,7 @@ class Environment:
         return inside if inside and inside.prefix == self.folder.resolve() else None
 
     def may_be_replaced(self) -> bool:
-        """Say whether the folder is absent, empty or ours, and so holds nothing of the user's."""
+        """Tell whether the folder is absent, empty or ours, and so holds nothing of the user's."""
         if self.folder.is_symlink():
             return False
         if self.folder.is_dir():

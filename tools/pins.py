@@ -64,7 +64,7 @@ def _requirements(text: str) -> list[Requirement]:
 
 
 def resolve(build: Build, version: str, constraints: Path) -> dict[str, str]:
-    """Give each package, and its version, that a build installs without compiling."""
+    """Return each package, and its version, that a build installs without compiling."""
     processor = {"x64": "x86_64", "arm64": "aarch64"}[build.processor]
     oldest = [str(part) for part in build.system_version]
     system = {

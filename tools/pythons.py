@@ -63,7 +63,7 @@ class Python:
 
 
 def _output_of(*command: str | Path) -> str:
-    """Give what a program prints, or nothing if it fails, as the Microsoft Store's stub does."""
+    """Return what a program prints, or nothing if it fails, as the Microsoft Store's stub does."""
     # Without the variable, macOS tells some Pythons that it is version 10.16.
     env = {**os.environ, "SYSTEM_VERSION_COMPAT": "0"}
     try:
@@ -98,7 +98,7 @@ def launcher_paths(listing: str) -> list[str]:
 
 
 def programs() -> Iterator[str]:
-    """Give the programs that may be a suitable Python, starting with the one that is running."""
+    """Yield the programs that may be a suitable Python, starting with the one that is running."""
     yield sys.executable
     # Never plain python or python3: on a new computer those are stubs that offer an installer.
     for version in VERSIONS:
@@ -116,12 +116,12 @@ def programs() -> Iterator[str]:
 
 
 def installed() -> Iterator[Python]:
-    """Give the Pythons on this computer, examining each only when it is asked for."""
+    """Yield the Pythons on this computer, examining each only when it is asked for."""
     return filter(None, map(examine, programs()))
 
 
 def best(pythons: Iterable[Python]) -> Python | None:
-    """Give the first of those that can do most, and examine no more of them than that takes."""
+    """Return the first of those that can do most, and examine no more of them than that takes."""
     seen = []
     for python in pythons:
         if python.build.ability == Ability.EVERYTHING and python.can_install:

@@ -47,6 +47,10 @@ ThresholdDb = Annotated[
 Variation = Annotated[
     float, Option("--variation", help="Scales the differences between them; 0 makes them alike.")
 ]
+Sigma = Annotated[float, Option(help="Stretches their evidence on signal trials.")]
+Drift = Annotated[float, Option(help="The SD of their criterion as it wanders.")]
+Repeat = Annotated[float, Option(help="How far the last answer pulls their criterion.")]
+Fatigue = Annotated[float, Option(help="The share of d′ lost by a session's end.")]
 Effects = Annotated[
     list[str] | None,
     Option(

@@ -43,9 +43,8 @@ def print_error(message: Message) -> None:
 
 def with_progress(items: Iterable[Item], total: int, description: str) -> Iterator[Item]:
     """Yield the items, with a progress bar if standard error is a terminal."""
-    yield from track(
-        items, description, total, console=err, transient=True, disable=not err.is_terminal
-    )
+    is_hidden = not err.is_terminal
+    yield from track(items, description, total, console=err, transient=True, disable=is_hidden)
 
 
 def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -15,9 +15,10 @@ def export(
 ) -> None:
     """Write sessions as a dataset to share, with no dates, device names or paths."""
     from analysis.export import export_data
+    from analysis.formatting import count
 
     exported = export_data(path, format_name, out, with_progress)
     warn(*exported.warnings)
-    say(f"Wrote {exported.count} {exported.unit}{'' if exported.count == 1 else 's'} to {out}.")
+    say(f"Wrote {count(exported.count, exported.unit)} to {out}.")
     for remark in exported.remarks:
         say(remark)

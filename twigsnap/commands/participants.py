@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from analysis.progress.roster import Roster
     from experiment.protocol.loading import Materials
 
+_Participant = Annotated[str, Argument(metavar="ID", help="The participant's ID.")]
+
 
 def status(
     data: options.Data = options.DEFAULT_DATA,
@@ -27,15 +29,11 @@ def status(
     ] = None,
 ) -> None:
     """List who has run, is running or is due, which cells are open, and each person's bonus."""
-    from analysis.progress.roster import Roster, write_status
+    from analysis.progress.roster import Roster, require_data_folder, write_status
     from experiment.protocol.loading import DEFAULT_CONFIG, load_materials
 
-    if not data.is_dir() and data != options.DEFAULT_DATA:
-        raise TwigsnapError(
-            "no_data_folder",
-            f"There is no folder {data}.",
-            Remedy("command_line", "Check the name given to --data."),
-        )
+    if data != options.DEFAULT_DATA:
+        require_data_folder(data)
     roster = Roster.read(data)
     warn(*roster.problems)
     _print_sessions(roster, data)
@@ -110,7 +108,7 @@ def _print_cells(roster: "Roster", materials: "Materials") -> None:
 
 
 def note(
-    participant: Annotated[str, Argument(metavar="ID", help="The participant's ID.")],
+    participant: _Participant,
     text: Annotated[str, Argument(help="The note, in quotes.")],
     session: options.OneSession = None,
     data: options.Data = options.DEFAULT_DATA,
@@ -123,7 +121,7 @@ def note(
 
 
 def exclude(
-    participant: Annotated[str, Argument(metavar="ID", help="The participant's ID.")],
+    participant: _Participant,
     session: options.OneSession = None,
     reason: Annotated[
         str | None, Option(help="Why. It goes into the report, the methods and exports.")
@@ -162,7 +160,7 @@ def rename(
 
 
 def withdraw(
-    participant: Annotated[str, Argument(metavar="ID", help="The participant's ID.")],
+    participant: _Participant,
     data: options.Data = options.DEFAULT_DATA,
     yes: Annotated[bool, Option("--yes", help="Delete without asking first.")] = False,
 ) -> None:
@@ -188,8 +186,5 @@ def _require_agreement(participant: str) -> None:
     except EOFError:
         answer = ""
     if answer.strip().lower() not in ("y", "yes"):
-        raise TwigsnapError(
-            "not_agreed",
-            "Nothing was deleted.",
-            Remedy("command_line", "To withdraw them, answer y, or add --yes."),
-        )
+        agree = Remedy("command_line", "To withdraw them, answer y, or add --yes.")
+        raise TwigsnapError("not_agreed", "Nothing was deleted.", agree)

@@ -1,5 +1,6 @@
 """`twigsnap power`: plan the size of a study by simulating many."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,9 +10,8 @@ from typer import Context, Option
 
 from experiment.errors import Message
 from experiment.simulation import defaults
-from twigsnap import options, terminal
-from twigsnap.commands.simulate import Drift, Fatigue, Repeat, Sigma
-from twigsnap.terminal import say, warn, with_progress
+from twigsnap import options
+from twigsnap.terminal import print_whole, say, warn, with_progress
 
 # The field of `Population` that each parameter sets.
 _ASSUMPTIONS = {
@@ -50,10 +50,10 @@ def power(
     lapse_rate: options.LapseRate = defaults.LAPSE_RATE,
     threshold: options.ThresholdDb = None,
     variation: options.Variation = defaults.VARIATION,
-    sigma: Sigma = 1.0,
-    drift: Drift = 0.0,
-    repeat: Repeat = 0.0,
-    fatigue: Fatigue = 0.0,
+    sigma: options.Sigma = 1.0,
+    drift: options.Drift = 0.0,
+    repeat: options.Repeat = 0.0,
+    fatigue: options.Fatigue = 0.0,
     effect: options.Effects = None,
     target_power: Annotated[
         float | None,
@@ -61,8 +61,6 @@ def power(
     ] = None,
 ) -> None:
     """Estimate power and precision across numbers of people and trials."""
-    from dataclasses import replace
-
     from analysis.power import wording
     from analysis.power.files import with_minutes, write_power
     from analysis.power.pilot import estimate_pilot
@@ -132,5 +130,5 @@ def _print(rows: list[dict[str, str]]) -> None:
     for row in rows:
         table.add_row(*row.values())
     say("")
-    terminal.print_whole(table)
+    print_whole(table)
     say("")

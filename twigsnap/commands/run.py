@@ -14,7 +14,7 @@ from twigsnap.terminal import say, warn
 if TYPE_CHECKING:
     from experiment.session.layout import SessionFolder
 
-_KEEPS_ITS_OWN = Message(
+_FLAGS_IGNORED = Message(
     "flags_ignored", "A resumed session keeps its own protocol, seed, cell, group and pilot mark."
 )
 _TO_GO_ON = "To go on, give the same command with --resume."
@@ -77,7 +77,7 @@ def run(
     try:
         if resume:
             if pilot or cell or group or config or preset or seed is not None:
-                warn(_KEEPS_ITS_OWN)
+                warn(_FLAGS_IGNORED)
             if visit is not None and typed_session is None:
                 folder = latest_of_visit(data, participant, visit)
                 session = read_manifest(folder).session

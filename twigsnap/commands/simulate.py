@@ -8,11 +8,6 @@ from experiment.simulation import defaults
 from twigsnap import options
 from twigsnap.terminal import say, warn, with_progress
 
-Sigma = Annotated[float, Option(help="Stretches their evidence on signal trials.")]
-Drift = Annotated[float, Option(help="The SD of their criterion as it wanders.")]
-Repeat = Annotated[float, Option(help="How far the last answer pulls their criterion.")]
-Fatigue = Annotated[float, Option(help="The share of d′ lost by a session's end.")]
-
 
 def simulate(
     participants: Annotated[int, Option(min=1, max=10_000, help="How many listeners.")] = 24,
@@ -25,10 +20,10 @@ def simulate(
     lapse_rate: options.LapseRate = defaults.LAPSE_RATE,
     threshold: options.ThresholdDb = None,
     variation: options.Variation = defaults.VARIATION,
-    sigma: Sigma = 1.0,
-    drift: Drift = 0.0,
-    repeat: Repeat = 0.0,
-    fatigue: Fatigue = 0.0,
+    sigma: options.Sigma = 1.0,
+    drift: options.Drift = 0.0,
+    repeat: options.Repeat = 0.0,
+    fatigue: options.Fatigue = 0.0,
     effect: options.Effects = None,
 ) -> None:
     """Take simulated listeners through every visit of the protocol."""
