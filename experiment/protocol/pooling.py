@@ -30,12 +30,10 @@ class _Stored(typing.Protocol):
     @property
     def protocol(self) -> Protocol: ...
     @property
-    def protocol_hash(self) -> str: ...
-    @property
     def recordings(self) -> Mapping[str, str]: ...
 
 
-_KEYS_BY_HASH: dict[str, str] = {}
+_KEYS_BY_SETTINGS: dict[tuple[str, ...], str] = {}
 
 
 def pooling_key(protocol: Protocol, recording_hashes: Mapping[str, str]) -> str:
@@ -46,9 +44,11 @@ def pooling_key(protocol: Protocol, recording_hashes: Mapping[str, str]) -> str:
 
 def stored_pooling_key(manifest: _Stored) -> str:
     """Return a session's key. It is worked out once for all sessions with the same settings."""
-    if manifest.protocol_hash not in _KEYS_BY_HASH:
-        _KEYS_BY_HASH[manifest.protocol_hash] = pooling_key(manifest.protocol, manifest.recordings)
-    return _KEYS_BY_HASH[manifest.protocol_hash]
+    # Not looked up by the stored hash, which an edited session shares with those that are intact.
+    settings = manifest.protocol.model_dump_json(), repr(manifest.recordings)
+    if settings not in _KEYS_BY_SETTINGS:
+        _KEYS_BY_SETTINGS[settings] = pooling_key(manifest.protocol, manifest.recordings)
+    return _KEYS_BY_SETTINGS[settings]
 
 
 def noticeable_settings(protocol: Protocol, recording_hashes: Mapping[str, str]) -> Settings:

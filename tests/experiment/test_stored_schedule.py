@@ -8,6 +8,7 @@ import pytest
 
 from analysis.importers.sessions.loading import load_session
 from experiment.protocol.blocks import LoudnessDesign
+from experiment.protocol.pooling import pooling_key, stored_pooling_key
 from experiment.protocol.schedule import Draws
 from experiment.rigs.base import Stopped
 from experiment.session.reader import read_manifest
@@ -86,3 +87,11 @@ def test_a_studys_manifests_share_one_protocol_until_one_is_edited(tmp_path):
     edit_manifest(second, protocol=stored)
     assert_refused(second, "settings_changed")
     assert load_session(first).caveats == ()
+
+
+def test_an_edited_session_does_not_change_the_pooling_key_of_its_neighbours(tmp_path):
+    protocol = short(timing={"feedback_s": 0.123})
+    edited, intact = (new_session(tmp_path, protocol, name) for name in "ab")
+    edit_manifest(edited, protocol=short().model_dump(mode="json"))
+    keys = [stored_pooling_key(read_manifest(folder)) for folder in (edited, intact)]
+    assert keys == [pooling_key(short(), {}), pooling_key(protocol, {})]
