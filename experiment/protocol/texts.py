@@ -66,6 +66,12 @@ class Texts(dict[str, str]):
         in_any_case = (text for name, text in self.items() if name.casefold() == wanted)
         return self.get(wanted) or next(in_any_case, "")
 
+    def is_built_in_story(self, condition: str) -> bool:
+        """Return whether a condition's story is the English that twigsnap comes with."""
+        name = condition.casefold()
+        built_in = _shared_values()["conditions"].get(name)
+        return bool(built_in and self.get(f"conditions.{name}.story") == built_in["story"])
+
     def question(self, item: Item) -> str:
         return self.get(f"forms.{item.name}.question", item.question)
 

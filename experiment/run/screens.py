@@ -82,10 +82,8 @@ class Screens:
         pages = [Page(say(f"{name}_title"), story, footer)]
         if bonus.announce and not resumed:
             amounts = {"amount": 100 * bonus.per_point, "floor": bonus.floor, "cap": bonus.cap}
-            rule = say(
-                "bonus_rule", **{key: self._money(amount) for key, amount in amounts.items()}
-            )
-            pages.append(self.page(say("bonus_title"), rule))
+            money = {name: self._money(amount) for name, amount in amounts.items()}
+            pages.append(self.page(say("bonus_title"), say("bonus_rule", **money)))
         return pages
 
     def loudest_sound(self) -> tuple[str, float, Condition | None]:
@@ -137,9 +135,7 @@ class Screens:
         title, scene = say("progress", block=trial.block, blocks=self.blocks), []
         if self._has_story(trial):
             title = say.condition_title(condition.name)
-            # The story of the pairs says that they are the last part.
-            is_pairs = is_scored and not trial.is_of_condition
-            if not (is_pairs and trial.block < self.blocks):
+            if self._is_story_true(trial):
                 scene.append(say.condition_text(condition.name, "story"))
         if table is not None:
             scene.append(self.advice(trial))
@@ -245,9 +241,8 @@ class Screens:
 
     def still_there(self) -> Page:
         """Return the page that follows several unanswered trials."""
-        return replace(
-            self.page(self.texts("waiting_title"), self.texts("waiting")), calls="timeouts"
-        )
+        say = self.texts
+        return replace(self.page(say("waiting_title"), say("waiting")), calls="timeouts")
 
     def audio_faults(self, faults: int, trials: int) -> Page:
         """Return the page that tells the experimenter of gaps in the sound."""
@@ -258,9 +253,8 @@ class Screens:
     def paused(self) -> Page:
         """Return the experimenter's pause, which the space bar does not end."""
         say, footer = self.texts, f"{FOR_EXPERIMENTER}: carry on from the desk, or press F9"
-        return Page(
-            say("paused_title"), say("paused"), footer, keys=(OVERRIDE_KEY,), calls="paused"
-        )
+        keys = (OVERRIDE_KEY,)
+        return Page(say("paused_title"), say("paused"), footer, keys=keys, calls="paused")
 
     def focus_lost(self) -> Page:
         return replace(self.page(self.texts("paused_title"), self.texts("focus")), calls="focus")
@@ -293,13 +287,20 @@ class Screens:
     def _has_story(self, trial: Trial) -> bool:
         return self.protocol.coaching.stories or not trial.is_of_condition
 
+    def _is_story_true(self, trial: Trial) -> bool:
+        if not trial.is_of_condition:
+            # The story of the pairs says that they are the last part.
+            return trial.phase not in SCORED_PHASES or trial.block == self.blocks
+        # The built-in stories, such as "It is mostly quiet here", are of one sound on each trial.
+        is_one_sound = TASKS[trial.task].intervals == 1
+        return is_one_sound or not self.texts.is_built_in_story(trial.condition.name)
+
     def _listening_page(self, title: str, body: str, cues: tuple[Cue, ...]) -> Page:
         return Page(title, body, self.texts("replay"), cues=cues, keys=(CONTINUE_KEY, REPLAY_KEY))
 
     def _labels(self, task: str) -> tuple[KeyLabel, ...]:
-        return tuple(
-            KeyLabel(answer.key, self.texts(answer.label)) for answer in self.answers(task)
-        )
+        answers = self.answers(task)
+        return tuple(KeyLabel(answer.key, self.texts(answer.label)) for answer in answers)
 
     def _money(self, amount: float | Decimal) -> str:
         return f"{amount:.2f} {self.protocol.bonus.currency}".strip()

@@ -16,6 +16,8 @@ from experiment.protocol.cells import all_cells
 from experiment.protocol.loading import Materials, protocol_hash
 from experiment.protocol.schedule import build_schedule
 from experiment.protocol.settings import points_range
+from experiment.protocol.texts import Texts
+from experiment.run.screens import Screens
 from experiment.run.simulating import simulate_study
 from experiment.session.layout import SessionFolder
 from experiment.simulation.listeners import Population
@@ -102,6 +104,17 @@ def test_two_interval_conditions_show_and_pay_their_table_and_the_pairs_do_not(t
     assert [row[1:] for row in tables["risky"].rows] == [("+5", "−1.5"), ("−7", "+2")]
     assert "First" in tables["risky"].rows[0][0]
     assert not [page for page in rig.pages if "Tiger" in page.body]
+
+
+@pytest.mark.parametrize("task", ["yes_no", *BOTH])
+def test_a_built_in_story_of_one_sound_is_not_told_of_two_but_a_lab_s_own_is(task):
+    protocol = short(task=task, conditions=[{"name": "Rare", "signal_probability": 0.25, **EVEN}])
+    _, (trial, *_), _ = build_schedule(protocol, all_cells(protocol)[0], 1)
+    english, name = Materials.of(protocol).texts, "conditions.rare.story"
+    reworded = Texts(english | {name: "The second is likelier."})
+    for texts, is_told in ((english, task == "yes_no"), (reworded, True)):
+        page = Screens(protocol, texts, "right", 3).instruction(trial)
+        assert (texts[name] in page.body) == is_told
 
 
 @pytest.mark.parametrize("design", ["loudness", "detection"])
