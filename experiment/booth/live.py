@@ -145,6 +145,7 @@ class Broadcast(Observer):
     def __enter__(self) -> Self:
         with suppress(OSError):
             given = os.environ.pop(FOLDER_VARIABLE, None)
+            self.controls.is_from_desk = bool(given)
             self._folder = LiveFolder(Path(given)) if given else LiveFolder.create(self._data)
             self._lock = FileLock(self._folder.lock, timeout=5)
             self._lock.acquire()

@@ -8,13 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from experiment.booth.calibration import standing_calibrations
-from experiment.booth.gain import (
-    CALIBRATE,
-    Gain,
-    calibrated_gain,
-    nominal_gain,
-    volume_moved,
-)
+from experiment.booth.gain import CALIBRATE, Gain, calibrated_gain, nominal_gain, volume_moved
 from experiment.booth.opener import DeviceFlags, GainRule, OpenBooth, Opener
 from experiment.booth.settings import BoothSettings
 from experiment.errors import Message, Remedy, TwigsnapError
@@ -160,11 +154,8 @@ def resume_session(
         standing = standing_calibrations(manifest.calibration, options.settings.calibration)
         device = manifest.device.name
         # If its own calibration is void, a calibrated session moves to a calibrated device.
-        if (
-            manifest.calibration
-            and standing
-            and all(made.device.strip() != device.strip() for made in standing)
-        ):
+        is_void = all(made.device.strip() != device.strip() for made in standing)
+        if manifest.calibration and standing and is_void:
             device = standing[0].device
         settings = options.settings.model_copy(update={"device": device})
         rule = partial(_gain_to_resume, writer, settings, standing)
@@ -172,19 +163,12 @@ def resume_session(
         with _open_booth(materials, replace(options, settings=settings), warnings, rule) as booth:
             if manifest.device.output not in (None, booth.device.output):
                 began_on = manifest.device.output
-                moved = Message(
-                    "other_output",
-                    f"This session began on '{began_on}', and the sound now goes to another "
-                    "output.",
-                    output=began_on,
-                )
+                problem = f"This session began on '{began_on}', and now has another sound output."
+                moved = Message("other_output", problem, output=began_on)
                 # A calibration that names no output is accepted for any, but cannot hold for both.
                 if booth.gain.calibration and booth.gain.calibration.output is None:
-                    raise TwigsnapError(
-                        "other_output",
-                        f"{moved} Choose the first again, or calibrate this one.",
-                        output=began_on,
-                    )
+                    problem += " Choose the first again, or calibrate this one."
+                    raise TwigsnapError("other_output", problem, output=began_on)
                 options.warn(moved)
                 booth = replace(booth, warnings=(*booth.warnings, moved))
             if manifest.equipment not in (None, booth.equipment):
@@ -215,7 +199,6 @@ def _exclusion_warnings(writer: SessionWriter) -> list[Message]:
         Message(
             "session_excluded",
             f"This session is excluded (“{reason}”), and will not count unless that is undone.",
-            reason=reason,
         )
         for reason in standing_exclusions(judgements).values()
     ]
@@ -293,12 +276,19 @@ def _open_booth(
         yield booth
 
 
-def _confirm_warnings(booth: OpenBooth) -> None:
-    """Show the warnings in the window, which covers the terminal, and let Escape cancel."""
+def warnings_page(warnings: Sequence[Message], controls: Controls) -> Page:
+    """Return the warnings as a page, since the window covers the terminal.
+
+    It gives their commands and flags too, unless the experimenter has a desk's buttons instead.
+    """
+    body = "\n".join(warning.problem if controls.is_from_desk else warning for warning in warnings)
     footer, keys = "Press the space bar to go on, or Esc to cancel", (CONTINUE_KEY, ESCAPE_KEY)
-    # The desk shows this screen too, so the advice for a terminal stays on the terminal.
-    body = "\n".join(warning.problem for warning in booth.warnings)
-    page = Page(FOR_EXPERIMENTER, body, footer, keys=keys, calls="warnings")
+    return Page(FOR_EXPERIMENTER, body, footer, keys=keys, calls="warnings")
+
+
+def _confirm_warnings(booth: OpenBooth) -> None:
+    """Show any warnings in the window, and let Escape cancel."""
+    page = warnings_page(booth.warnings, booth.rig.controls)
     with suppress(Stopped):
         if not booth.warnings or booth.rig.show(page) != ESCAPE_KEY:
             return
@@ -311,9 +301,7 @@ def _sit(writer: SessionWriter, booth: OpenBooth, observers: Iterable[Observer])
     """Run the sitting, with the system's signals turned into an orderly stop."""
     causes = {"SIGINT": "Ctrl-C", "SIGTERM": "a request to quit", "SIGHUP": "a closed terminal"}
     causes["SIGBREAK"] = "Ctrl-Break"
-    known = {
-        getattr(signal, name): cause for name, cause in causes.items() if hasattr(signal, name)
-    }
+    known = {getattr(signal, name): causes[name] for name in causes if hasattr(signal, name)}
     before = {
         number: signal.signal(number, lambda number, _: booth.rig.controls.stop(known[number]))
         for number in known

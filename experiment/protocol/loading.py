@@ -76,7 +76,6 @@ class Materials:
                 "mixed_to_mono",
                 f"{name} is in stereo, and is mixed to mono, so what differs between its channels "
                 "is lost. To choose the ear, set sounds.ears.",
-                file=name,
             )
         for condition in protocol.conditions:
             example_db = protocol.under(condition).detection.example_db
@@ -98,7 +97,7 @@ class Materials:
             "texts_lacking",
             f"{self.protocol.texts} lacks {', '.join(names)}, so English is shown there. Copy them "
             "from a new study's texts.yaml.",
-            Remedy("init", "twigsnap init writes one."),
+            Remedy("command_line", "twigsnap init writes one in a new folder."),
             names=names,
         )
 
@@ -161,9 +160,8 @@ def _with_sounds_found(file: YamlFile, typed: Protocol) -> tuple[Protocol, dict[
     conditions = list(typed.conditions)
     for place, condition in enumerate(conditions):
         if condition.background is not None:
-            name = stored_name(
-                "background", condition.background, ("conditions", place, "background")
-            )
+            keys = "conditions", place, "background"
+            name = stored_name("background", condition.background, keys)
             conditions[place] = condition.model_copy(update={"background": name})
     sounds = typed.sounds.model_copy(update=names)
     protocol = typed.model_copy(update={"sounds": sounds, "conditions": tuple(conditions)})
@@ -269,9 +267,8 @@ def _crossed_condition(
     for factor, level in cell.items():
         keys, settings = (_CROSSED, factor, level), factors[factor][level]
         file.typed_at["conditions", place, "factors", factor] = keys
-        for key, value in (
-            _mapping(file, keys, settings, "a condition's key") if settings else {}
-        ).items():
+        settings = _mapping(file, keys, settings, "a condition's key") if settings else {}
+        for key, value in settings.items():
             if key in condition:
                 cause = "is made from the levels" if key in ("name", "factors") else "is set twice"
                 problem = f"in '{condition['name']}' this {cause}. Remove it."

@@ -7,6 +7,8 @@ import pytest
 
 from experiment.booth.calibration import log_folder, withdraw_calibration
 from experiment.booth.gain import calibrated_gain, calibration_for, nominal_gain
+from experiment.booth.live import FOLDER_VARIABLE, Broadcast
+from experiment.booth.real_session import warnings_page
 from experiment.booth.settings import BoothSettings, load_booth, save_calibration
 from experiment.protocol.loading import Materials
 from experiment.protocol.model import Protocol
@@ -205,3 +207,15 @@ def test_a_macs_properties_give_its_volume_its_socket_and_its_loss():
     known[41, b"livn", 0] = struct.pack("I", 0)
     with pytest.raises(OutputGoneError):
         mixer.read()
+
+
+@pytest.mark.parametrize("is_from_desk", [False, True])
+def test_the_warning_screen_says_what_to_do_unless_a_desk_does(tmp_path, monkeypatch, is_from_desk):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    if is_from_desk:
+        monkeypatch.setenv(FOLDER_VARIABLE, str(tmp_path))
+    _, (old,) = calibration_for([made(100)], "USB DAC", Safety())
+    with Broadcast(tmp_path) as broadcast:
+        body = warnings_page([old], broadcast.controls).body
+    assert old.problem in body
+    assert (old.remedies[0].at_terminal in body) != is_from_desk

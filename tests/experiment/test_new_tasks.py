@@ -70,6 +70,8 @@ def test_its_texts_reach_new_files_and_spare_old_ones(tmp_path):
     config.write_text("texts: texts.yaml\ntask: yes_unsure_no\n")
     (warning,) = load_materials(config).warnings
     assert warning.facts["names"] == ["how_yes_unsure_no", "question_yes_unsure_no"]
+    # The desk words `init` as deleting the file, which here is the lab's translation.
+    assert warning.actions == ["command_line"]
 
 
 def with_answers(*meanings, keys="1234567890"):

@@ -20,6 +20,8 @@ class Controls:
     """The page that waits for a key, if one does."""
     active_s: float = field(default_factory=time.monotonic)
     """When a key was last pressed."""
+    is_from_desk: bool = False
+    """Whether a desk started the session, and so offers each warning's remedies itself."""
     stop_cause: str | None = None
     pause_asked_s: float | None = None
     asked_key: str | None = None
