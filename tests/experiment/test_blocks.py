@@ -39,7 +39,8 @@ MIXED = (
 
 def test_each_block_has_its_own_task_payoffs_and_levels(tmp_path, monkeypatch):
     monkeypatch.setattr(Protocol, "blocks", lambda *_, **__: MIXED)
-    folder = new_session(tmp_path, short())
+    # A protocol's blocks are remembered, so no other test may have these settings.
+    folder = new_session(tmp_path, short(name="with mixed blocks"))
     rig = sit(folder, internal_noise_db=0, shift_fraction=0)
     session = load_session(folder)
     assert [r.task for r in session.records] == ["two_interval"] * 4 + ["rating"] * 8 + [
