@@ -23,9 +23,9 @@ def wind(rate_hz: int, seed: int) -> Wave:
     return _loop(rate_hz, seed, (40.0, 10000.0), spectrum)
 
 
-def white_noise(rate_hz: int, seed: int, band_hz: tuple[float, float] = WHITE_BAND_HZ) -> Wave:
-    """Return noise at 0 dB that is flat within the band and absent outside it."""
-    return _loop(rate_hz, seed, band_hz, np.ones_like)
+def white_noise(rate_hz: int, seed: int) -> Wave:
+    """Return noise at 0 dB that is flat within `WHITE_BAND_HZ` and absent outside it."""
+    return _loop(rate_hz, seed, WHITE_BAND_HZ, np.ones_like)
 
 
 def _loop(

@@ -80,8 +80,6 @@ def measured_full_scale_db(readings_db: Sequence[float]) -> float:
                 f"The sound chain is not linear: {-step_db:g} dB less signal read {drop_db:.1f} dB "
                 "lower. Nothing was saved. Turn off sound enhancements and loudness levelling, "
                 "make sure that the room is 10 dB quieter than the lowest reading, and try again.",
-                step_db=step_db,
-                drop_db=drop_db,
             )
     return implied_full_scale_db(readings_db)
 
@@ -98,7 +96,6 @@ def measured_right_full_scale_db(readings_db: Sequence[float], left_db: float) -
             f"The two earpieces differ by {abs(right_db - left_db):.1f} dB, and working ones stay "
             f"within {MAX_EAR_GAP_DB:g}. Nothing was saved. Check the seal on the coupler, the "
             "plug and the system's balance setting, and try again.",
-            gap_db=abs(right_db - left_db),
         )
     return right_db
 
@@ -115,9 +112,8 @@ def implied_full_scale_db(readings_db: Sequence[float]) -> float:
 def require_own_readings(calibration: Calibration, path: Path) -> None:
     """Refuse a calibration whose full scale was edited, and so contradicts its readings."""
     for ear in ("", "right_"):
-        stated_db, readings_db = (
-            getattr(calibration, ear + name) for name in ("full_scale_db", "readings_db")
-        )
+        stated_db = getattr(calibration, f"{ear}full_scale_db")
+        readings_db = getattr(calibration, f"{ear}readings_db")
         if len(readings_db) == len(STEPS_DB):
             implied_db = implied_full_scale_db(readings_db)
             if stated_db is None or abs(stated_db - implied_db) > 0.1:
@@ -199,10 +195,8 @@ def _read(path: Path) -> _Entry:
 
 def _add(entry: _Entry) -> None:
     """Write the next entry. Entries are numbered, since a computer's clock can be set back."""
-    folder, number = (
-        log_folder(),
-        max((int(earlier.name[:6]) for earlier in _paths()), default=0) + 1,
-    )
+    folder = log_folder()
+    number = max((int(earlier.name[:6]) for earlier in _paths()), default=0) + 1
     folder.mkdir(parents=True, exist_ok=True)
     if sys.platform == "darwin":
         with suppress(OSError):

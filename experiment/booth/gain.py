@@ -44,11 +44,10 @@ def calibrated_gain(
     if volume and calibration.volume and not volume.matches(calibration.volume):
         raise volume_moved(volume, calibration.volume, "at the calibration", _OR_CALIBRATE)
     doubts = _volume_warning(calibration, volume), one_ear_warning(calibration, protocol)
+    warnings += tuple(filter(None, doubts))
     scales_db = calibration.full_scale_db, calibration.right_full_scale_db
     sounds = safe_sounds(materials, device.rate_hz, *scales_db)
-    return Gain(
-        sounds, calibration, calibration.volume or volume, (*warnings, *filter(None, doubts))
-    )
+    return Gain(sounds, calibration, calibration.volume or volume, warnings)
 
 
 def nominal_gain(
@@ -118,13 +117,7 @@ def _nominal_warning(
         )
     if began_at is None:
         sentences.append("Check that the volume is as it was.")
-    return Message(
-        "stays_nominal",
-        " ".join(sentences),
-        loudest_db=loudest_db,
-        is_over_limit=loudest_db is not None and bool(loudest_db > limit_db),
-        is_volume_checked=began_at is not None,
-    )
+    return Message("stays_nominal", " ".join(sentences), loudest_db=loudest_db)
 
 
 def calibration_for(
@@ -230,5 +223,5 @@ def _age_warning(calibration: Calibration, safety: Safety) -> Message | None:
         )
     if age_days > safety.calibration_warn_days:
         problem = f"The calibration is {age_days} days old."
-        return Message("calibration_old", problem, CALIBRATE, age_days=age_days)
+        return Message("calibration_old", problem, CALIBRATE)
     return None

@@ -270,7 +270,6 @@ def require_psychopy() -> None:
                 "package_missing",
                 f"{package} is not installed for this Python. Run bootstrap.py install, which "
                 "finds a Python that can run participants, or says how to get one.",
-                package=package,
             )
 
 

@@ -25,7 +25,6 @@ from experiment.rigs.lab.keyboard import Keyboard, now_s
 from experiment.rigs.lab.peripherals import Peripherals
 from experiment.rigs.lab.speaker import Speaker
 from experiment.session.equipment import LSL_NAME, LSL_TYPE
-from experiment.tasks import TASKS
 
 Grade = Literal["pass", "warning", "failure"]
 _Graded = tuple[Grade, Message]
@@ -54,14 +53,12 @@ def _passed(finding: str) -> _Graded:
 def _combined(*messages: Message | None) -> Message:
     """Return one message that says all that these do, and offers each remedy once.
 
-    It has the kind of the first, and its fact `also` lists the kinds of the others.
+    It has the kind and the facts of the first.
     """
     given = [message for message in messages if message]
-    first, *others = given
     remedies = {remedy.at_terminal: remedy for message in given for remedy in message.remedies}
     problem = " ".join(message.problem for message in given)
-    facts = {**first.facts, "also": [message.kind for message in others]}
-    return Message(first.kind, problem, *remedies.values(), **facts)
+    return Message(given[0].kind, problem, *remedies.values(), **given[0].facts)
 
 
 class Preflight:
@@ -98,9 +95,7 @@ class Preflight:
                     yield CheckResult(topic, "failure", error.message)
                 except _BlockedError as blocker:
                     problem = f"Not checked. Mend the {blocker} first."
-                    yield CheckResult(
-                        topic, "warning", Message("not_checked", problem, blocker=str(blocker))
-                    )
+                    yield CheckResult(topic, "warning", Message("not_checked", problem))
 
     def ethics_facts(self) -> dict[str, Fact]:
         """Return the facts for an ethics form, or none if `results` could not read the protocol."""
@@ -129,13 +124,12 @@ class Preflight:
         note = materials.lacking_texts(lacking) if lacking else None
         if warnings:
             return "warning", _combined(*warnings, note)
-        sizes = sorted(
-            protocol.at_visit(visit).scored_trials for visit in protocol.visit_names or (None,)
-        )
+        visits = protocol.visit_names or (None,)
+        sizes = sorted(protocol.at_visit(visit).scored_trials for visit in visits)
         trials = span(map(str, sizes))
         each_visit = " at each visit" if len(sizes) > 1 else ""
         summary = f"{materials.origin}: {trials} scored trials{each_visit}, within limits."
-        return "pass", _combined(Message("passed", summary, scored_trials=sizes), note)
+        return "pass", _combined(Message("passed", summary), note)
 
     def _check_device(self) -> _Graded:
         speaker = self._speaker = self._opener.open_speaker()
@@ -148,9 +142,8 @@ class Preflight:
             choose = Remedy("choose_device", "Use --device, or twigsnap calibrate.")
             return "warning", Message("device_not_named", f"{message} None was named.", choose)
         if warning := alias_warning(device.name, device.output):
-            return "warning", Message(
-                warning.kind, f"{message} {warning.problem}", *warning.remedies
-            )
+            problem = f"{message} {warning.problem}"
+            return "warning", Message(warning.kind, problem, *warning.remedies)
         return _passed(message)
 
     def _check_underruns(self) -> _Graded:
@@ -160,10 +153,8 @@ class Preflight:
         time.sleep(_UNDERRUN_TEST_S)
         speaker.require_running()
         if count := speaker.playback().underruns - before:
-            remedy = "Close other programs, and turn power saving off."
-            return "warning", Message(
-                "underruns", f"{count} in {_UNDERRUN_TEST_S} s. {remedy}", count=count
-            )
+            advice = "Close other programs, and turn power saving off."
+            return "warning", Message("underruns", f"{count} in {_UNDERRUN_TEST_S} s. {advice}")
         return _passed(f"None in {_UNDERRUN_TEST_S} s.")
 
     def _check_calibration(self) -> _Graded:
@@ -199,10 +190,7 @@ class Preflight:
         self._keyboard.presses()
         if self._opener.equipment.response_box.buttons:
             return _passed("The keyboard opens. The response box will give the answers.")
-        tasks = (TASKS[protocol.under(condition).task] for condition in protocol.conditions)
-        keys = ", ".join(
-            dict.fromkeys(key for task in tasks for key in task.keys(protocol, "right"))
-        )
+        keys = ", ".join(protocol.answer_keys("right"))
         if not protocol.checks.keys:
             problem = f"The keyboard opens, but nobody will test {keys}. Set checks.keys."
             return "warning", Message("keys_untested", problem)
@@ -227,15 +215,15 @@ class Preflight:
         passed, others = _ask_for_buttons(box.buttons, self._display, self._keyboard, peripherals)
         if passed == box.buttons:
             warnings = list(box_warnings(self._opener.equipment, materials))
-            work = Message("buttons_work", f"All {passed} buttons work.", buttons=passed)
+            work = Message("buttons_work", f"All {passed} buttons work.")
             return "warning" if warnings else "pass", _combined(work, *warnings)
         missed = f"Button {passed + 1} did not come within {BUTTON_WAIT_S} s"
         if others:
             came = ", ".join(others[:12])
             problem = f"{missed}, but these did: {came}. Correct response_box in rig.yaml."
-            return "failure", Message("wrong_buttons", problem, button=passed + 1, came=others[:12])
+            return "failure", Message("wrong_buttons", problem)
         problem = f"{missed}. If you pressed it, check the box's cable and its settings."
-        return "warning", Message("button_not_pressed", problem, button=passed + 1)
+        return "warning", Message("button_not_pressed", problem)
 
     def _check_triggers(self) -> _Graded:
         require_psychopy()
@@ -261,9 +249,7 @@ class Preflight:
         return _passed(f"A test marker was read back from '{LSL_NAME}', of type {LSL_TYPE}.")
 
     def _check_data(self) -> _Graded:
-        folder = next(
-            path for path in (self._data, *self._data.absolute().parents) if path.exists()
-        )
+        folder = next(filter(Path.exists, (self._data, *self._data.absolute().parents)))
         try:
             with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
                 probe.write(b"twigsnap")
@@ -274,7 +260,7 @@ class Preflight:
         free_mb = shutil.disk_usage(folder).free // 1_000_000
         if free_mb < _MIN_FREE_MB:
             problem = f"Only {free_mb} MB is free in {self._data}. Make room."
-            return "warning", Message("disk_nearly_full", problem, free_mb=free_mb)
+            return "warning", Message("disk_nearly_full", problem)
         return _passed(f"{self._data} can be written, with {free_mb:,} MB free.")
 
     def _opened_speaker(self) -> Speaker:
@@ -298,9 +284,8 @@ def _ask_for_buttons(
     for place in range(count):
         label = KeyLabel(button_key(place), "")
         body = "Press this button of the response box. They are numbered from the left."
-        display.draw(
-            shapes.page_shapes(Page("Response box", body, "Esc skips this", labels=(label,)))
-        )
+        page = Page("Response box", body, "Esc skips this", labels=(label,))
+        display.draw(shapes.page_shapes(page))
         deadline, pressed = time.monotonic() + BUTTON_WAIT_S, list[str]()
         while label.key not in pressed:
             if time.monotonic() > deadline or ESCAPE_KEY in pressed:

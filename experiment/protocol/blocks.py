@@ -162,5 +162,9 @@ class Block:
         return sum(self.phases.values())
 
     @property
+    def phase_of_each_trial(self) -> list[Phase]:
+        return [phase for phase, trials in self.phases.items() for _ in range(trials)]
+
+    @property
     def scored_trials(self) -> int:
         return self.phases.get("main", 0)

@@ -166,7 +166,8 @@ class Visit(Section):
 def conditions_called(word: str, conditions: Sequence[Condition]) -> list[Condition]:
     """Return the condition of that name, or else all that have that level of a factor."""
     word = word.casefold()
-    return [condition for condition in conditions if condition.name.casefold() == word] or [
+    named = [condition for condition in conditions if condition.name.casefold() == word]
+    return named or [
         condition
         for condition in conditions
         if word in map(str.casefold, condition.factors.values())

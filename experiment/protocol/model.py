@@ -13,14 +13,7 @@ from experiment.protocol.fields import require_distinct
 from experiment.protocol.forms import GROUP_ITEM, by_score
 from experiment.protocol.settings import ProtocolSettings
 from experiment.protocol.texts import english_values
-from experiment.tasks.base import (
-    MAX_INTERVALS,
-    MAX_RATING_STEPS,
-    STIMULI,
-    Answer,
-    Choice,
-    Task,
-)
+from experiment.tasks.base import MAX_INTERVALS, MAX_RATING_STEPS, STIMULI, Answer, Choice, Task
 from experiment.tasks.d_prime_rule import YES_NO
 
 MAX_SESSION_TRIALS = 20_000
@@ -83,11 +76,8 @@ def _visits(protocol: ProtocolSettings) -> Iterator[Message]:
     words = [*(condition.name for condition in conditions), *chain(*levels.values())]
     for visit in protocol.visits:
         for word in visit.conditions:
-            homes = [
-                factor
-                for factor, names in levels.items()
-                if word.casefold() in map(str.casefold, names)
-            ]
+            level = word.casefold()
+            homes = [factor for factor in levels if level in map(str.casefold, levels[factor])]
             if not conditions_called(word, conditions):
                 yield Message(
                     "unknown_condition",
@@ -100,7 +90,6 @@ def _visits(protocol: ProtocolSettings) -> Iterator[Message]:
                     "ambiguous_level",
                     f"visit '{visit.name}' lists '{word}', which is a level of "
                     f"{' and of '.join(homes)}. Rename one",
-                    name=word,
                 )
     if protocol.visits:
         if protocol.visits[0].after_days:
@@ -132,7 +121,6 @@ def _sessions(protocol: ProtocolSettings) -> Iterator[Message]:
                 "one_class_only",
                 f"condition '{condition.name}' would have only one kind of trial. Raise "
                 "trials.scored_per_block, or move its signal_probability toward 0.5",
-                condition=condition.name,
             )
     if most > len(ascii_uppercase):
         yield Message(
@@ -246,7 +234,7 @@ def _kinds(task: Task) -> Iterator[Message]:
             "task_lacks_class",
             "needs a kind of trial that counts as signal, and one that counts as noise",
         )
-    if len({kind.name for kind in task.kinds}) < len(task.kinds):
+    if len(task.kinds_by_name) < len(task.kinds):
         yield Message("task_repeats_kind", "gives one name to two kinds of trial")
     lengths = {len(kind.sources) for kind in task.kinds}
     if len(lengths) > 1 or not 1 <= task.intervals <= MAX_INTERVALS:
@@ -283,10 +271,9 @@ def _answers(task: Task, protocol: ProtocolSettings) -> Iterator[Message]:
         )
     questions: dict[str, Sequence[Answer | Choice]] = {task.question: answers}
     questions |= {f"question_{later.name}": later.choices(protocol) for later in task.follow_ups}
-    if any(
-        len({answer.key for answer in offered}) < len(offered) for offered in questions.values()
-    ):
-        yield Message("task_repeats_key", "gives one key to two answers")
+    for offered in questions.values():
+        if len({answer.key for answer in offered}) < len(offered):
+            yield Message("task_repeats_key", "gives one key to two answers")
     texts = {f"how_{task.name}", *questions}
     texts |= {prefix + task.text_of(stimulus) for stimulus in STIMULI for prefix in ("", "was_")}
     texts |= {answer.label for offered in questions.values() for answer in offered}

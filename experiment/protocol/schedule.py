@@ -71,11 +71,11 @@ class Draws(BaseModel):
         task = TASKS[block.task]
         if {len(self.stimuli), len(self.levels_db), len(self.waits_s)} != {block.trials}:
             return False
-        sources = {kind.name: kind.sources for kind in task.kinds}
-        if set(self.stimuli) - sources.keys() or set(map(len, self.levels_db)) - {task.intervals}:
+        kinds = task.kinds_by_name
+        if set(self.stimuli) - kinds.keys() or set(map(len, self.levels_db)) - {task.intervals}:
             return False
         played: dict[Stimulus, set[float | None]] = {source: set() for source in STIMULI}
-        sounded = chain.from_iterable(sources[kind] for kind in self.stimuli)
+        sounded = chain.from_iterable(kinds[name].sources for name in self.stimuli)
         for source, level_db in zip(sounded, chain.from_iterable(self.levels_db), strict=True):
             played[source].add(level_db)
         return all(block.levels.can_draw(source, levels_db) for source, levels_db in played.items())
@@ -106,10 +106,8 @@ def schedule_of(blocks: Sequence[Block], draws: Sequence[Draws]) -> Schedule:
     """Return the trials that blocks and their draws stand for."""
     schedule, numbers = [], count(1)
     for place, (block, drawn) in enumerate(zip(blocks, draws, strict=True), start=1):
-        phases = [phase for phase, trials in block.phases.items() for _ in range(trials)]
+        phases, kinds, trials = block.phase_of_each_trial, TASKS[block.task].kinds_by_name, []
         rows = zip(phases, drawn.stimuli, drawn.levels_db, drawn.waits_s, strict=True)
-        trials = []
-        kinds = {kind.name: kind for kind in TASKS[block.task].kinds}
         for phase, name, levels_db, wait_s in rows:
             trial = Trial(
                 number=next(numbers),
@@ -132,9 +130,8 @@ def _draw_block(block: Block, timing: Timing, rng: np.random.Generator) -> Draws
     task, names, levels_db, waits_s = TASKS[block.task], [], [], []
     for trials in block.phases.values():
         signals = block.condition.signal_trials(trials)
-        in_order = _kinds(task, "signal", signals, rng) + _kinds(
-            task, "noise", trials - signals, rng
-        )
+        in_order = _kinds(task, "signal", signals, rng)
+        in_order += _kinds(task, "noise", trials - signals, rng)
         kinds = [in_order[place] for place in rng.permutation(trials)]
         sounded = [source for kind in kinds for source in kind.sources]
         levels = {

@@ -275,10 +275,8 @@ class ProtocolSettings(Section):
     def played(self) -> list[tuple[Condition | None, Design]]:
         """The levels of the opening examples, and of each condition's blocks with their sounds."""
         blocks = {(block.condition.name, block.levels): block for block in self.blocks()}
-        return [
-            (None, self.levels),
-            *((block.condition, block.levels) for block in blocks.values()),
-        ]
+        of_blocks = ((block.condition, block.levels) for block in blocks.values())
+        return [(None, self.levels), *of_blocks]
 
     @property
     def staircase_settings(self) -> Detection:
@@ -296,12 +294,9 @@ class ProtocolSettings(Section):
     def sound_names(self) -> dict[str, str]:
         """The sound of each role. Conditions' backgrounds are `background_N`, as first named."""
         names = {role: getattr(self.sounds, role) for role in (*STIMULI, "background")}
-        backgrounds = dict.fromkeys(
-            condition.background for condition in self.conditions if condition.background
-        )
-        return names | {
-            f"background_{place}": name for place, name in enumerate(backgrounds, start=1)
-        }
+        named = filter(None, (condition.background for condition in self.conditions))
+        numbered = enumerate(dict.fromkeys(named), start=1)
+        return names | {f"background_{place}": name for place, name in numbered}
 
     @property
     def story(self) -> str:
@@ -318,6 +313,11 @@ class ProtocolSettings(Section):
         """The tasks of the conditions, without that of the staircase and the closing pairs."""
         names = (condition.task or self.task for condition in self.conditions)
         return tuple(TASKS[name] for name in dict.fromkeys(names))
+
+    def answer_keys(self, signal_side: str) -> list[str]:
+        """Return every key that one of a session's trials can take."""
+        keys = (key for task in self.tasks for key in task.keys(self, signal_side))
+        return list(dict.fromkeys(keys))
 
     @property
     def has_pairs(self) -> bool:

@@ -191,7 +191,7 @@ def _plain_value(node: Node, keys: KeyPath, file: YamlFile) -> Any:
             key, line = _text(key_node, keys, file), key_node.start_mark.line + 1
             if key in mapping:
                 problem = f"given again on line {line}. Keep one of the two."
-                raise file.error("repeated_key", (*keys, key), problem, again=line)
+                raise file.error("repeated_key", (*keys, key), problem)
             file.lines[(*keys, key)] = line
             mapping[key] = _plain_value(value, (*keys, key), file)
         return mapping

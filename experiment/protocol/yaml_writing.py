@@ -76,9 +76,8 @@ def _commented(value: Any, shown: Any, indent: int) -> Any:
             )
         return section
     if isinstance(value, tuple):
-        items = CommentedSeq(
-            _commented(*pair, indent + 2) for pair in zip(value, shown, strict=True)
-        )
+        pairs = zip(value, shown, strict=True)
+        items = CommentedSeq(_commented(*pair, indent + 2) for pair in pairs)
         if not any(isinstance(item, CommentedMap | LiteralScalarString) for item in items):
             items.fa.set_flow_style()
         return items

@@ -220,9 +220,7 @@ class BrowserRig(Rig):
 
     def show(self, page: Page) -> str:
         shown = asdict(page)
-        step = {
-            name: shown[name] for name in ("title", "body", "footer", "table", "labels", "keys")
-        }
+        step = _words(page) | {name: shown[name] for name in ("table", "labels", "keys")}
         if page.cues:
             sound_s, mark_s, period_s = self._sounds.page_timing(page.cues, page.cue_period_s)
             masker_seed = [next(self._pages_played)] if self._has_background else None
@@ -242,10 +240,8 @@ class BrowserRig(Rig):
         return self._ask("page", step, read)
 
     def present(self, trial: Trial, answers: tuple[Answer, ...], view: TrialView) -> Reply:
-        sounds, by_key = (
-            self._sounds.under(trial.condition),
-            {answer.key: answer for answer in answers},
-        )
+        sounds = self._sounds.under(trial.condition)
+        by_key = {answer.key: answer for answer in answers}
         intervals, how_many = sounds.interval_timing, len(trial.intervals)
         opens_s = intervals.to_last_s(how_many)
         closes_s = opens_s + self._timing.limit_s(self._timing.answer_limit_s)
@@ -265,9 +261,8 @@ class BrowserRig(Rig):
         self._clock.spend(trial.wait_s)
         lasted_s = closes_s if answered.rt_s is None else answered.rt_s
         onsets_s = intervals.onsets_s(self._clock.onset_s(page_onset_s, sent_s, lasted_s), how_many)
-        return Reply(
-            by_key.get(answered.key or ""), onsets_s, answered.rt_s, answered.early_presses
-        )
+        answer = by_key.get(answered.key or "")
+        return Reply(answer, onsets_s, answered.rt_s, answered.early_presses)
 
     def ask(self, follow_up: FollowUp, view: TrialView) -> FollowUpReply | None:
         protocol = self._sounds.protocol
@@ -275,7 +270,7 @@ class BrowserRig(Rig):
         limit_s = follow_up.limit_s(protocol)
         step = {"view": asdict(view), **_window(0, limit_s)}
         answered = self._ask(
-            "follow_up", step, lambda given: _timed(given, by_key, 0, limit_s), True
+            "follow_up", step, lambda given: _timed(given, by_key, 0, limit_s), is_timed=True
         )
         if answered.key is None or answered.rt_s is None:
             return None
@@ -328,8 +323,8 @@ class BrowserRig(Rig):
         return self._exchange.ask(step | around, read, is_timed)
 
 
-def _words(question: Question) -> dict[str, Any]:
-    return {"title": question.title, "body": question.body, "footer": question.footer}
+def _words(screen: Page | Question) -> Step:
+    return {"title": screen.title, "body": screen.body, "footer": screen.footer}
 
 
 def _window(opens_s: float, closes_s: float) -> dict[str, float | None]:
@@ -341,10 +336,7 @@ def _timed(answered: Answered, keys: Collection[str], opens_s: float, closes_s: 
     """Return a timeout, or a key that was on offer at a time when it was. Refuse all else."""
     if answered.key is None and answered.rt_s is None and math.isfinite(closes_s):
         return answered
-    if (
-        answered.key not in keys
-        or answered.rt_s is None
-        or not opens_s <= answered.rt_s <= closes_s
-    ):
+    is_in_time = answered.rt_s is not None and opens_s <= answered.rt_s <= closes_s
+    if answered.key not in keys or not is_in_time:
         raise UnfitAnswerError("That is no answer that was on offer, or its time cannot be.")
     return answered

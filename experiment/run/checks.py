@@ -67,10 +67,7 @@ class Checker:
     def quiz(self, trial: Trial) -> None:
         """Ask about the payoffs of this trial's condition, until each answer is right."""
         say, pays, table = self.screens.texts, trial.condition, self.screens.table(trial)
-        signal, noise = (
-            self.screens.name_of(trial, "signal"),
-            self.screens.name_of(trial, "noise"),
-        )
+        signal, noise = self.screens.name_of(trial, "signal"), self.screens.name_of(trial, "noise")
         best = signal if pays.hit >= pays.correct_rejection else noise
         points = max(pays.hit, pays.correct_rejection)
         values = sorted({pays.hit, pays.miss, pays.false_alarm, pays.correct_rejection})
@@ -92,9 +89,8 @@ class Checker:
             del questions[1]
         wrong_answers = 0
         for question, options, right, explanation in questions:
-            page = _numbered(
-                Page(say("quiz_title"), question, say("choose"), table), options, right
-            )
+            page = Page(say("quiz_title"), question, say("choose"), table)
+            page = _numbered(page, options, right)
             page = replace(page, keys=(*(page.keys or ()), OVERRIDE_KEY))
             while (pressed := self.show(page)) != page.expected_key:
                 if pressed == OVERRIDE_KEY:
@@ -151,16 +147,8 @@ class Checker:
                 marks_each_cue=False,
             )
             counts_right += self._is_right(_numbered(page, [""] * MAX_BURSTS, count - 1))
-            ears_right += self._is_right(
-                Page(
-                    title,
-                    say("listening_ear"),
-                    say("choose"),
-                    labels=sides,
-                    keys=tuple(label.key for label in sides),
-                    expected_key=sides[side].key,
-                )
-            )
+            page = Page(title, say("listening_ear"), say("choose"))
+            ears_right += self._is_right(_with_options(page, sides, side))
         return {
             "passed": counts_right == ears_right == LISTENING_ROUNDS,
             "swapped": counts_right == LISTENING_ROUNDS and ears_right == 0,
@@ -195,5 +183,9 @@ class Checker:
 def _numbered(page: Page, options: Sequence[str], right: int) -> Page:
     """Return the page with options on the number keys. `right` is the right one's place."""
     labels = tuple(KeyLabel(str(place), text) for place, text in enumerate(options, start=1))
+    return _with_options(page, labels, right)
+
+
+def _with_options(page: Page, labels: tuple[KeyLabel, ...], right: int) -> Page:
     keys = tuple(label.key for label in labels)
     return replace(page, labels=labels, keys=keys, expected_key=keys[right])

@@ -17,7 +17,6 @@ from experiment.protocol.staircase import StaircaseError, ThresholdTracker
 from experiment.rigs.base import (
     REPLAY_KEY,
     EscapePressed,
-    FollowUpReply,
     Page,
     Reply,
     Rig,
@@ -37,7 +36,6 @@ from experiment.session.scoring import outcome_and_payoff
 from experiment.session.stored_schedule import planned_schedule
 from experiment.session.writer import DiskError, SessionWriter
 from experiment.tasks import TASKS
-from experiment.tasks.base import FollowUp
 
 TIMEOUTS_BEFORE_WAITING = 3
 _CAUSES: dict[type[BaseException], Cause] = {
@@ -83,18 +81,17 @@ class Sitting:
 
     def run(self, device: str) -> None:
         """Show everything from the intake form to the last page, and log why if it stops early."""
+        manifest, records = self._writer.manifest, self._writer.records
         try:
-            self._observers.tell(
-                methodcaller("before_sitting", self._writer.manifest, self._writer.records)
-            )
+            self._observers.tell(lambda observer: observer.before_sitting(manifest, records))
             self._tell_events()
             self._settle_threshold()
-            if len(self._writer.records) < self._writer.manifest.planned_trials:
+            if len(records) < manifest.planned_trials:
                 self._fill_in(self._protocol.intake)
                 self._open(device)
                 self._hold_volume()
             for block, trials in zip(self._blocks, self._schedule, strict=True):
-                if trials[-1].number > len(self._writer.records):
+                if trials[-1].number > len(records):
                     self._run_block(block, trials)
             # Before the debrief, which a participant may leave undone at no cost to the trials.
             if all(event.kind != "finished" for event in standing_events(self._writer.events)):
@@ -157,9 +154,8 @@ class Sitting:
         for page in screens.opening(bool(self._writer.records), device):
             self._show(page)
         if checks.keys:
-            tasks = (TASKS[block.task] for block in self._blocks)
-            keys = (key for task in tasks for key in task.keys(self._protocol, screens.signal_side))
-            self._checker.test_keys(self._rig.keys_to_test(list(dict.fromkeys(keys))))
+            keys = self._protocol.answer_keys(screens.signal_side)
+            self._checker.test_keys(self._rig.keys_to_test(keys))
         # First of all sounds, also after a break: a restart may have reset the volume.
         self._rig.use_sounds(screens.loudest_sound()[2])
         for page in screens.volume_steps():
@@ -238,11 +234,12 @@ class Sitting:
                 self._hold(record)
                 ask = partial(self._rig.ask, follow_up, self._screens.asking(view, follow_up))
                 if reply := self._pauses.around(ask, "follow_up"):
-                    record = with_follow_up(record, follow_up, reply)
+                    cells = reply.choice.value, reply.choice.key, round(reply.rt_s, 6)
+                    filled = dict(zip(follow_up.columns, cells, strict=True))
+                    record = record.model_copy(update=filled)
         finally:
-            record = with_device_faults(
-                record, [*self._pauses.lost_in_trial, *self._rig.missing_devices()]
-            )
+            if away := dict.fromkeys([*self._pauses.lost_in_trial, *self._rig.missing_devices()]):
+                record = record.model_copy(update={"device_fault": BETWEEN_DEVICES.join(away)})
             self._pauses.lost_in_trial.clear()
             self._writer.append(record)
             self._count(record)
@@ -320,15 +317,3 @@ def record_of(writer: SessionWriter, trial: Trial, reply: Reply) -> TrialRecord:
         sitting=writer.sitting,
         listener="simulated" if manifest.simulated else "human",
     )
-
-
-def with_device_faults(record: TrialRecord, devices: Sequence[str]) -> TrialRecord:
-    """Return the row, marked with the devices that were away during its trial."""
-    named = BETWEEN_DEVICES.join(dict.fromkeys(devices))
-    return record.model_copy(update={"device_fault": named}) if named else record
-
-
-def with_follow_up(record: TrialRecord, follow_up: FollowUp, reply: FollowUpReply) -> TrialRecord:
-    """Return the row with the columns of one follow-up filled in."""
-    cells = reply.choice.value, reply.choice.key, round(reply.rt_s, 6)
-    return record.model_copy(update=dict(zip(follow_up.columns, cells, strict=True)))

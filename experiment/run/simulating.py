@@ -58,20 +58,12 @@ def simulate_study(
             # The same draws at every visit, so that it is the same listener.
             rng = np.random.default_rng([session_seed(seed, name, 1), 3])
             people, visit_habits = assumed[group, visit]
-            enrolment = Enrolment(
-                *(name, session, cell_named(protocol, cell), session_seed(seed, name, session)),
-                group=group,
-                group_source=groups.assignment if groups else None,
-                visit=visit,
-            )
-            listener = people.draw(protocol, rng)
+            who = name, session, cell_named(protocol, cell), session_seed(seed, name, session)
+            source = groups.assignment if groups else None
+            enrolment = Enrolment(*who, group=group, group_source=source, visit=visit)
+            listener, effect = people.draw(protocol, rng), changed[group, visit]
             yield simulate_session(
-                materials,
-                data,
-                enrolment,
-                listener,
-                habits=visit_habits,
-                effect=changed[group, visit],
+                materials, data, enrolment, listener, habits=visit_habits, effect=effect
             )
 
 

@@ -85,7 +85,6 @@ def require_in_order(
             "later_visit_sat",
             f"The visit {visit} is out of order: {who} has already sat {later[-1]}.",
             _ANY_ORDER,
-            visit=later[-1],
         )
     if due and names.index(visit) > names.index(due.name):
         if begun := [sat for sat in history if sat.visit == due.name]:
@@ -114,7 +113,7 @@ def visit_warnings(
         problem = (
             f"This is the visit {visit}, and {who} has no usable session for {', '.join(counted)}."
         )
-        warnings.append(Message("visits_lost", problem, _NAME_THE_VISIT, visits=counted))
+        warnings.append(Message("visits_lost", problem, _NAME_THE_VISIT))
     return warnings
 
 

@@ -34,9 +34,8 @@ class Amendment(NamedTuple):
         # As a number of steps up, which holds on every computer that the folder is synced to.
         above = folder.path.parents
         steps = above.index(self.data) if self.data in above else 0
-        replace(
-            folder.amending, f"{self.command}\n{steps}\n{_BEGUN if self.has_begun else ''}".encode()
-        )
+        stage = _BEGUN if self.has_begun else ""
+        replace(folder.amending, f"{self.command}\n{steps}\n{stage}".encode())
 
 
 def unfinished_amendment(folder: SessionFolder) -> Amendment | None:
@@ -45,9 +44,7 @@ def unfinished_amendment(folder: SessionFolder) -> Amendment | None:
         return None
     command, steps, stage, *_ = [*folder.amending.read_text("utf-8", "replace").split("\n"), "", ""]
     count = int(steps) if steps.isdecimal() else 0
-    above = (
-        folder.path.parents if count < len(folder.path.parents) else folder.path.resolve().parents
-    )
+    above = (folder.path if count < len(folder.path.parents) else folder.path.resolve()).parents
     return Amendment(command, above[min(count, len(above) - 1)], stage == _BEGUN)
 
 

@@ -60,20 +60,17 @@ def start_of(manifest: Manifest) -> Start:
 
 def judgements_of(folder: SessionFolder, manifest: Manifest) -> tuple[Judgement, ...]:
     """Return the judgements about a session or its person, oldest first."""
+    start = start_of(manifest)
     judgements = [
         judgement
         for judgement in read_judgements(folder.judgements)
         if judgement.applies_to(manifest.participant, manifest.session)
-        and not judgement.is_about_others([start_of(manifest)])
+        and not judgement.is_about_others([start])
     ]
-    if any(
-        judgement.about and start_of(manifest) not in judgement.about for judgement in judgements
-    ):
+    if any(judgement.about and start not in judgement.about for judgement in judgements):
         # A later session is that person's only if the earlier ones beside it are.
         beside = list(_starts_in(folder.judgements.parent))
-        judgements = [
-            judgement for judgement in judgements if not judgement.is_about_others(beside)
-        ]
+        return tuple(judgement for judgement in judgements if not judgement.is_about_others(beside))
     return tuple(judgements)
 
 
@@ -100,8 +97,6 @@ def _read_log(path: Path) -> list[Judgement]:
                 f"{path}, line {number} is damaged. Delete that line, and enter its exclusion or "
                 "note again.",
                 Remedy("command_line", "Use twigsnap exclude or twigsnap note."),
-                file=str(path),
-                line=number,
             ) from error
     return judgements
 

@@ -36,9 +36,7 @@ class SessionFolder:
             )
         if not 1 <= session <= 99:
             raise TwigsnapError(
-                "session_out_of_range",
-                f"The session's number must be from 1 to 99, not {session}.",
-                session=session,
+                "session_out_of_range", f"The session's number must be from 1 to 99, not {session}."
             )
         return cls(data / f"sub-{participant}" / f"ses-{session:02d}")
 

@@ -19,9 +19,7 @@ def read_manifest(folder: SessionFolder) -> Manifest:
     """Return a session's manifest, unless a withdrawal or a change of ID is half way through it."""
     if amendment := unfinished_amendment(folder):
         raise TwigsnapError(
-            "amendment_unfinished",
-            f"{folder.path} is half way through a change.",
-            amendment.remedy,
+            "amendment_unfinished", f"{folder.path} is half way through a change.", amendment.remedy
         )
     return parse_manifest(folder.manifest.read_bytes(), str(folder.manifest))
 
@@ -36,7 +34,6 @@ def latest_of_visit(data: Path, participant: str, visit: str) -> SessionFolder:
         "no_session",
         f"{person} has no session of the visit '{visit}' to resume.",
         Remedy("command_line", "Check the ID and --data."),
-        visit=visit,
     )
 
 

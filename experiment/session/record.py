@@ -192,16 +192,11 @@ def _with_columns(follow_ups: tuple[FollowUp, ...], has_kinds: bool) -> type[Tri
     return create_model("TrialRecord", __base__=TrialRecord, **fields) if fields else TrialRecord
 
 
-def in_log_order(columns: Iterable[str]) -> tuple[str, ...]:
-    """Put `listener` last. It is never empty and no value begins another, so a cut row shows."""
-    return tuple(sorted(columns, key=lambda name: name == "listener"))
-
-
 def log_columns(row_type: type[TrialRecord], has_equipment: bool = False) -> tuple[str, ...]:
     """Return the columns of a new session's log, in order."""
-    return in_log_order(
-        name for name in row_type.model_fields if has_equipment or name != "device_fault"
-    )
+    names = (name for name in row_type.model_fields if has_equipment or name != "device_fault")
+    # `listener` comes last. It is never empty and no value begins another, so a cut row shows.
+    return tuple(sorted(names, key=lambda name: name == "listener"))
 
 
 COLUMNS = log_columns(TrialRecord)
@@ -338,28 +333,6 @@ def _interned(texts: dict[str, str]) -> dict[str, str]:
 @once_per_protocol
 def _blocks_of(protocol: Protocol, cell: str, visit: str | None) -> tuple[Block, ...]:
     return cell_named(protocol, cell).blocks(protocol.at_visit(visit))
-
-
-def lean_records(manifest: Manifest, rows: Iterable[Iterable[Any]]) -> tuple[TrialRecord, ...]:
-    """Return records of values that are already checked, given in the order of the fields.
-
-    They share pydantic's set of given fields, their words, and the keys of their dictionaries, as
-    the instances of a plain class do (PEP 412). Otherwise those are most of a study's memory.
-    """
-    row_type, records = manifest.row_type, []
-    names = tuple(row_type.model_fields)
-    state = dict.fromkeys(("__pydantic_extra__", "__pydantic_private__"))
-    state["__pydantic_fields_set__"] = {*names}
-    plain = type("Plain", (), {})()
-    for name in names:
-        setattr(plain, name, None)
-    for values in rows:
-        cells = vars(plain).copy()
-        for name, value in zip(names, values, strict=True):
-            cells[name] = sys.intern(value) if type(value) is str else value
-        records.append(record := row_type.__new__(row_type))
-        record.__setstate__(state | {"__dict__": cells})
-    return tuple(records)
 
 
 class Event(_Stored):

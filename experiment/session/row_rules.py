@@ -68,20 +68,15 @@ class RowRules:
         self, records: Sequence[TrialRecord], planned: Sequence[PlannedRow]
     ) -> Iterator[Message]:
         """Check each row's kind of trial and levels against what the schedule drew."""
-        blocks = {plan.block_number: plan.block for plan in planned}
-        has_offsets = {
-            number: block.levels.staircase_trials > 0 for number, block in blocks.items()
-        }
-        for record, (block_number, _, phase, kind, levels_db) in zip(
-            records, planned, strict=False
-        ):
-            cells = vars(record)
+        has_offsets = [block.levels.staircase_trials > 0 for block in self._manifest.blocks]
+        for record, plan in zip(records, planned, strict=False):
+            cells, kind, levels_db = vars(record), plan.kind, plan.levels_db
             drawn: dict[str, str | float | None] = {"stimulus": kind.stimulus}
             if cells.get(KIND) is not None:
                 drawn[KIND] = kind.name
-            if not has_offsets[block_number]:
+            if not has_offsets[plan.block_number - 1]:
                 drawn.update(zip(_LEVELS, levels_db, strict=False))
-            elif phase != "staircase":
+            elif plan.phase != "staircase":
                 drawn["offset_db"] = next((db for db in levels_db if db is not None), None)
             if drawn.items() <= cells.items():
                 continue
@@ -118,9 +113,8 @@ class RowRules:
             if row["sitting"] < before["sitting"]:
                 words = f"at trial {row['trial']}, sitting goes back to {row['sitting']}"
                 yield Message("wrong_sitting", words, trial=row["trial"])
-            if row["sitting"] == before["sitting"] and not (
-                before["underruns"] or row["underruns"]
-            ):
+            has_gap = before["underruns"] or row["underruns"]
+            if row["sitting"] == before["sitting"] and not has_gap:
                 spent_s = [before["onset_s"], before["rt_s"] or 0]
                 for name in self._follow_up_times[before["task"]]:
                     if before[name]:
@@ -159,9 +153,8 @@ class RowRules:
         yield from self._departures(record, {"points": points})
         for follow_up in TASKS[record.task].follow_ups:
             value, key, rt_s = cells = record.cells(follow_up.columns)
-            offered = [
-                (choice.value, choice.key) for choice in follow_up.choices(manifest.protocol)
-            ]
+            choices = follow_up.choices(manifest.protocol)
+            offered = [(choice.value, choice.key) for choice in choices]
             is_answer = (value, key) in offered and rt_s is not None and record.outcome != "timeout"
             if cells != [None] * 3 and not is_answer:
                 yield _not_on_offer(", ".join(follow_up.columns), follow_up.name)
@@ -175,17 +168,13 @@ class RowRules:
         if abs(level_db - limits.min_db - step) > self._slack(level_db):
             yield Message("no_staircase_level", f"the staircase has no level of {level_db:g} dB")
 
-    def _departures(self, record: TrialRecord, expected: Mapping[str, object]) -> Iterator[Message]:
+    def _departures(self, record: TrialRecord, expected: Mapping[str, Any]) -> Iterator[Message]:
         for name, due in expected.items():
             logged = getattr(record, name)
             if logged == due:
                 continue
-            is_near = (
-                isinstance(logged, float)
-                and isinstance(due, int | float)
-                and abs(logged - due) <= self._slack(logged)
-            )
-            if not is_near:
+            is_number = isinstance(logged, float) and isinstance(due, int | float)
+            if not is_number or abs(logged - due) > self._slack(logged):
                 words = f"{name} is {_shown(logged)}, but should be {_shown(due)}"
                 yield Message("wrong_cell", words, column=name)
 
@@ -212,12 +201,10 @@ def _emptiness_flaws(record: TrialRecord, plan: PlannedRow) -> Iterator[Message]
     is_due = {KIND: task.needs_kind_column}
     kind = getattr(record, KIND, None) if is_due[KIND] else record.stimulus
     if kind is not None:
-        try:
-            sources = task.sources(kind)
-        except KeyError:
+        if kind not in task.kinds_by_name:
             yield Message("unknown_kind", f"its task has no kind of trial '{kind}'", column=KIND)
             return
-        audible = levels.loudest_db
+        sources, audible = task.kinds_by_name[kind].sources, levels.loudest_db
         sounds = [source in audible for source in sources]
         follows_threshold = levels.staircase_trials > 0 and record.phase != "staircase"
         is_due |= {

@@ -40,8 +40,7 @@ def planned_rows(manifest: Manifest) -> list[PlannedRow]:
     """Return the same trials in one list, for a log to be checked against."""
     rows: list[PlannedRow] = []
     for number, (block, drawn) in enumerate(zip(*_blocks_and_draws(manifest), strict=True), 1):
-        kinds = {kind.name: kind for kind in TASKS[block.task].kinds}
-        phases = [phase for phase, trials in block.phases.items() for _ in range(trials)]
+        phases, kinds = block.phase_of_each_trial, TASKS[block.task].kinds_by_name
         rows += [
             PlannedRow(number, block, phase, kinds[name], levels_db)
             for phase, name, levels_db in zip(phases, drawn.stimuli, drawn.levels_db, strict=True)
@@ -64,22 +63,16 @@ def schedule_hash(cell: str, seed: int, draws: Sequence[Draws]) -> str:
 
 def schedule_flaw(manifest: Manifest) -> Message | None:
     """Return what is wrong with a stored schedule, if anything."""
-    if manifest.schedule is None:
-        return (
-            None if manifest.format == 1 else Message("lost_schedule", "it has lost its schedule")
-        )
-    if schedule_hash(manifest.cell, manifest.seed, manifest.schedule) != manifest.schedule_hash:
-        return Message(
-            "schedule_changed",
-            "its cell, seed or schedule is not the one that the session ran with",
-        )
-    if len(manifest.schedule) != len(manifest.blocks) or not all(
-        map(Draws.fits, manifest.schedule, manifest.blocks)
-    ):
-        return Message(
-            "schedule_not_allowed",
-            "its schedule has trials or levels that its protocol does not allow",
-        )
+    schedule, blocks = manifest.schedule, manifest.blocks
+    if schedule is None:
+        words = "it has lost its schedule"
+        return None if manifest.format == 1 else Message("lost_schedule", words)
+    if schedule_hash(manifest.cell, manifest.seed, schedule) != manifest.schedule_hash:
+        words = "its cell, seed or schedule is not the one that the session ran with"
+        return Message("schedule_changed", words)
+    if len(schedule) != len(blocks) or not all(map(Draws.fits, schedule, blocks)):
+        words = "its schedule has trials or levels that its protocol does not allow"
+        return Message("schedule_not_allowed", words)
     return None
 
 

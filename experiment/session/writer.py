@@ -146,9 +146,8 @@ class SessionWriter:
         except BaseException:
             self._holds.close()
             raise
-        sittings = [record.sitting for record in self.records] + [
-            event.sitting for event in self.events
-        ]
+        sittings = [record.sitting for record in self.records]
+        sittings += [event.sitting for event in self.events]
         self.sitting = max(sittings, default=0) + 1
 
     def __enter__(self) -> Self:
@@ -247,10 +246,8 @@ class SessionWriter:
             self._file_lock.acquire(blocking=False)
         except Timeout as error:
             raise BlockingIOError(errno.EAGAIN, "another twigsnap has taken it") from error
-        self._drive, self._lock_inode = (
-            self.folder.path.stat().st_dev,
-            self.folder.lock.stat().st_ino,
-        )
+        self._drive = self.folder.path.stat().st_dev
+        self._lock_inode = self.folder.lock.stat().st_ino
 
     def _keep(self, path: Path) -> KeptFile:
         is_log = path in (self.folder.trials, self.folder.events)

@@ -61,11 +61,8 @@ def _worst(exposures: Sequence[Exposure]) -> Exposure:
 
 def _with_background(sounds: SoundSet, role: str, level_db: float) -> list[Exposure]:
     """Return each ear's worst case: the sound falling on the background's loudest moment."""
-    settings, wave, background = (
-        sounds.protocol.sounds,
-        sounds.waves[role],
-        sounds.waves["background"],
-    )
+    settings = sounds.protocol.sounds
+    wave, background = sounds.waves[role], sounds.waves["background"]
     under_rms = amplitude(settings.background_db + burst_db(background, sounds.rate_hz))
     under_peak = amplitude(settings.background_db + peak_db(background))
     overlap = wave * sounds.gate[: len(wave)] if settings.masker == "gated" else wave
@@ -148,7 +145,6 @@ def require_safe(sounds: SoundSet, origin: str) -> Exposure:
                 f"{exposure.peak_db:.1f} dB, and this device gives {scale_db:.1f} dB at most. "
                 f"Lower the levels under {sections}, or turn the volume up and calibrate again.",
                 Remedy("calibrate", "To calibrate, run twigsnap calibrate."),
-                peak_db=round(exposure.peak_db, 1),
                 full_scale_db=round(scale_db, 1),
                 ear=sides[ear],
             )

@@ -223,13 +223,9 @@ class Task(ABC):
         """Whether the log's `stimulus` alone would not say which kind of trial was played."""
         return any(kind.name != kind.stimulus for kind in self.kinds)
 
-    def kind(self, name: str) -> TrialKind:
-        """Return the kind of trial of that name, or raise KeyError."""
-        return {kind.name: kind for kind in self.kinds}[name]
-
-    def sources(self, kind: str) -> tuple[Stimulus, ...]:
-        """Return the source that sounds in each interval of that kind of trial."""
-        return self.kind(kind).sources
+    @property
+    def kinds_by_name(self) -> dict[str, TrialKind]:
+        return {kind.name: kind for kind in self.kinds}
 
     def text_of(self, stimulus: Stimulus) -> str:
         """Return the name of the text for a trial that counts as this stimulus."""

@@ -40,7 +40,7 @@ _STORY_TEXTS = {
         "rating_likely_noise": "Probably none",
         "rating_very_likely_noise": "Very likely none",
         "rating_sure_noise": "Surely none",
-    },
+    }
 }
 
 

@@ -34,11 +34,11 @@ _STORY_TEXTS = {
     "two_sounds": {
         "how_two_interval": "Two circles light up in turn. One sound is the prairie and the "
         "other is a tiger, in either order. After the second, say which "
-        "was the tiger.",
+        "was the tiger."
     },
     "detection": {
         "how_two_interval": "Two circles light up in turn. During one of them a tiger snaps a "
-        "twig. After the second, say which it was.",
+        "twig. After the second, say which it was."
     },
     "tone": {
         "how_two_interval": "Two circles light up in turn. The tone plays during one of them. "

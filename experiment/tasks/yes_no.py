@@ -9,11 +9,7 @@ _TEXTS = {
     "how_yes_no": "When the circle lights up, listen. Then press the key for your answer.",
     "question_yes_no": "Tiger or prairie?",
 }
-_STORY_TEXTS = {
-    "tone": {
-        "question_yes_no": "Was there a tone?",
-    },
-}
+_STORY_TEXTS = {"tone": {"question_yes_no": "Was there a tone?"}}
 
 
 class YesNoTask(Task):

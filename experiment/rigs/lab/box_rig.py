@@ -35,9 +35,8 @@ _READING_S = 0.5
 def require_enough_buttons(box: BoxSettings, protocol: Protocol) -> None:
     """Refuse a response box that has fewer buttons than the protocol's longest scale has steps."""
     counts = [len(task.answers(protocol, "right")) for task in protocol.tasks]
-    counts += [
-        len(follow_up.choices(protocol)) for task in protocol.tasks for follow_up in task.follow_ups
-    ]
+    for task in protocol.tasks:
+        counts += [len(follow_up.choices(protocol)) for follow_up in task.follow_ups]
     if 0 < box.buttons < max(counts):
         raise TwigsnapError(
             "too_few_buttons",

@@ -302,13 +302,10 @@ class Presentation:
             self._markers.mark(response_marker(self._trial, None), now_s())
 
     def _reply(self, began_s: float, zero_s: float, underruns: int) -> Reply:
+        times_s = (press.time_s for press in self._presses if press.key in self._by_key)
+        early = [time_s for time_s in times_s if began_s <= time_s < self._opens_s]
         press = self._answer()
         answer = self._by_key[press.key] if press else None
-        early = [
-            key_press
-            for key_press in self._presses
-            if key_press.key in self._by_key and began_s <= key_press.time_s < self._opens_s
-        ]
         return Reply(
             answer,
             self._intervals.onsets_s(self._onset_s - zero_s, self._count),

@@ -177,12 +177,8 @@ class LabRig(Rig):
         presses: list[Press] = []
 
         def answer() -> Press | None:
-            valid = (
-                key_press
-                for key_press in presses
-                if key_press.key in by_key and shown_s <= key_press.time_s <= limit_s
-            )
-            return next(valid, None)
+            valid = (press for press in presses if press.key in by_key)
+            return next((press for press in valid if shown_s <= press.time_s <= limit_s), None)
 
         self._poller.watch([], presses, limit_s, lambda: answer() is not None, or_answer=True)
         if (press := answer()) is None:

@@ -89,14 +89,12 @@ def option_shapes(question: Question, chosen: int | None) -> list[Shape]:
     shapes, size = _question(question, top), min(26, row - 12)
     for place, option in enumerate(question.options):
         y = top + (place + 0.5) * row
-        fill, ink = (GOLD, BACKGROUND) if place == chosen else (PANEL, INK)
+        fill, ink, tick = (GOLD, BACKGROUND, "✓") if place == chosen else (PANEL, INK, "")
         shapes += [
             Box(MIDDLE, y, 760, row - 6, 10, fill),
             Text(option.key, MIDDLE - 340, y, 48, row - 4, size, ink, bold=True),
             Text(option.label, MIDDLE, y, 600, row - 4, size, ink),
-            Text(
-                "✓" if place == chosen else "", MIDDLE + 340, y, 48, row - 4, size, ink, bold=True
-            ),
+            Text(tick, MIDDLE + 340, y, 48, row - 4, size, ink, bold=True),
         ]
     return shapes
 

@@ -58,9 +58,8 @@ class Speaker:
         devices: list[dict[str, Any]] = self._call("devices", limit_s=_START_LIMIT_S)
         # Windows lists a device once for each sound system. Only WASAPI keeps time, bypasses sound
         # enhancements, and has no alias, such as Sound Mapper, for whatever is plugged in.
-        self._devices = [
-            device for device in devices if "WASAPI" in device["HostAudioAPIName"]
-        ] or devices
+        wasapi = [device for device in devices if "WASAPI" in device["HostAudioAPIName"]]
+        self._devices = wasapi or devices
         self._other_names = {device["DeviceName"].strip().casefold() for device in devices}
 
     def __enter__(self) -> Self:
@@ -89,7 +88,6 @@ class Speaker:
                 f"'{name}' runs at {rate_hz} Hz, too low for these sounds. Set it to 44100 or "
                 "48000 Hz in the system's sound settings.",
                 Remedy("choose_device", "Or choose another with --device."),
-                rate_hz=rate_hz,
             )
         self.require_running()
         self._call("hold_output", name, limit_s=_START_LIMIT_S)
@@ -164,18 +162,14 @@ class Speaker:
                 "check that other programs can play sound.",
             )
         if name is None:
-            usual = (
-                names
-                if len(names) == 1
-                else [default for default in _SYSTEM_DEFAULTS if default in names]
-            )
+            defaults = [default for default in _SYSTEM_DEFAULTS if default in names]
+            usual = names if len(names) == 1 else defaults
             if not usual:
                 raise SoundError(
                     "several_sound_devices",
                     f"There are several sound devices: {listed}.",
                     Remedy("choose_device", "Name one with --device."),
                     Remedy("calibrate", "Or run twigsnap calibrate, which remembers your choice."),
-                    devices=names,
                 )
             return usual[0]
         for candidate in (name, *names):
@@ -187,15 +181,12 @@ class Speaker:
                 f"'{name}' is an alias or an older driver, on which neither a calibration nor the "
                 f"timing holds. Choose one of these, and calibrate it: {listed}.",
                 _NAME_THE_DEVICE,
-                devices=names,
             )
         raise SoundError(
             "no_such_sound_device",
             f"There is no sound device '{name}'.{near_match(name, names)} Plug it in, or choose "
             f"one of: {listed}.",
             _NAME_THE_DEVICE,
-            device=name,
-            devices=names,
         )
 
     def _call(self, method: str, *arguments: Any, limit_s: float = _CALL_LIMIT_S) -> Any:

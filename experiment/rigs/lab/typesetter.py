@@ -172,5 +172,4 @@ def _named(family: str) -> str:
         "no_such_font",
         f"The texts ask for the font '{family}', which is not installed."
         f"{near_match(family, _installed().values())} Install it, or write font: auto.",
-        font=family,
     )

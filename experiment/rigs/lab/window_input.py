@@ -222,14 +222,14 @@ if sys.platform == "win32":
             return bool(ctypes.windll.user32.GetForegroundWindow() == self._handle._hwnd)  # noqa: SLF001
 
         def _ask_for_focus(self) -> None:
-            user32, own = ctypes.windll.user32, threading.get_native_id()
+            user32, ours = ctypes.windll.user32, threading.get_native_id()
             if self._is_hidden:
                 user32.ShowWindow(self._handle._hwnd, self._RESTORE)  # noqa: SLF001
             # Windows gives the front only to a thread that shares the input of whoever has it.
             theirs = user32.GetWindowThreadProcessId(user32.GetForegroundWindow(), None)
-            user32.AttachThreadInput(own, theirs, True)
+            user32.AttachThreadInput(ours, theirs, True)
             super()._ask_for_focus()
-            user32.AttachThreadInput(own, theirs, False)
+            user32.AttachThreadInput(ours, theirs, False)
 
 
 def window_input(handle: Any, clock: Callable[[], float], names: Mapping[int, str]) -> WindowInput:
