@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from analysis.stats import inputs, laplace
-from analysis.stats.inputs import Floats
+from analysis.stats.inputs import Flags, Floats
 from analysis.stats.result import Result, frame
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 MAX_FIXED, MAX_CORRELATED = 200, 12
 _REQUIRED = ("participant", "is_signal", "said_yes")
 _ONE_SOUND_TASKS = ("yes_no", "rating", "confidence")
+_ONLY_PAIRS = "These are two-interval trials, and the model is for one sound on each trial."
 # A finite estimate has a far smaller one, in units of its column's largest value.
 _ENDLESS_SE = 30
 
@@ -73,8 +74,8 @@ def fit_hierarchical(
     `trials` has the columns participant, is_signal and said_yes, and any that the formulas name.
     `signal` is is_signal - 0.5, so its coefficient is d' and the intercept is -c (DeCarlo, 1998;
     Rouder & Lu, 2005). Unanswered trials, two-interval trials and those whose in_sample is false
-    are left out, and a task that twigsnap does not ship gets a warning. A formula is run as Python,
-    so never build one from text that others wrote.
+    are left out. A warning names any condition that is lost as two-interval, and any task that
+    twigsnap does not ship. A formula is run as Python, so never build one from others' text.
     """
     from formulaic import Formula, SimpleFormula
     from formulaic.errors import FormulaicError
@@ -86,7 +87,9 @@ def fit_hierarchical(
         named = sorted({str(name) for terms in formulas for name in terms.required_variables})
         answered, warnings = _answered(trials, named)
         if answered.empty:
-            return HierarchicalFit(status="There are no answered trials.", n=0, n_trials=0)
+            has_only_pairs = len(trials) and _is_pair(trials).all()
+            status = _ONLY_PAIRS if has_only_pairs else "There are no answered trials."
+            return HierarchicalFit(status=status, warnings=warnings, n=0, n_trials=0)
         # A term such as center(level) depends on every trial, so those are not collapsed.
         is_plain = all(
             factor.eval_method.value != "python"
@@ -133,15 +136,20 @@ def _answered(trials: pd.DataFrame, named: Sequence[str]) -> tuple[pd.DataFrame,
     is_used = trials["said_yes"].notna().to_numpy()
     if "in_sample" in trials:
         is_used = is_used & inputs.flags(trials["in_sample"], "in_sample")
-    warnings = []
-    if "task" in trials:
-        is_used = is_used & ~trials["task"].isin(["two_interval"]).to_numpy()
-        tasks = map(str, trials.loc[is_used, "task"].dropna().unique())
-        if unknown := [task for task in tasks if task not in _ONE_SOUND_TASKS]:
-            warnings.append(
-                f"The coefficient of signal is z(H) − z(F). It is d′ only if each trial of "
-                f"{', '.join(unknown)} had one sound to judge."
-            )
+    is_pair, warnings = _is_pair(trials), []
+    # The block that tests the area theorem has no condition, and nobody expects it in the model.
+    if dropped := _names(trials, "condition", is_used & is_pair):
+        warnings.append(
+            f"The two-interval trials of {', '.join(dropped)} were left out, so no coefficient "
+            "describes them."
+        )
+    is_used = is_used & ~is_pair
+    tasks = _names(trials, "task", is_used)
+    if unknown := [task for task in tasks if task not in _ONE_SOUND_TASKS]:
+        warnings.append(
+            f"The coefficient of signal is z(H) − z(F). It is d′ only if each trial of "
+            f"{', '.join(unknown)} had one sound to judge."
+        )
     table = trials.loc[is_used, columns]
     complete = table.dropna()
     if "condition" in complete:  # Even if its names are numbers.
@@ -153,6 +161,17 @@ def _answered(trials: pd.DataFrame, named: Sequence[str]) -> tuple[pd.DataFrame,
         said_yes=inputs.flags(complete["said_yes"], "said_yes"),
     )
     return answered, tuple(warnings)
+
+
+def _is_pair(trials: pd.DataFrame) -> Flags:
+    if "task" not in trials:
+        return np.zeros(len(trials), bool)
+    return trials["task"].isin(["two_interval"]).to_numpy()
+
+
+def _names(trials: pd.DataFrame, column: str, rows: Flags) -> list[str]:
+    """Return the distinct values of a column in these rows, or none if there is no such column."""
+    return list(map(str, trials.loc[rows, column].dropna().unique())) if column in trials else []
 
 
 def _counted(trials: pd.DataFrame, keys: list[str], collapse: bool) -> tuple[Any, Floats, Floats]:
