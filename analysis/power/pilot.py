@@ -28,7 +28,7 @@ from experiment.protocol.model import Protocol
 from experiment.protocol.pooling import Settings, noticeable_settings
 from experiment.session.record import TrialRecord
 from experiment.simulation import listeners
-from experiment.simulation.answers import p_response
+from experiment.simulation.answers import p_response, yes_share
 from experiment.simulation.listeners import (
     Floats,
     HearingModel,
@@ -91,17 +91,12 @@ def _usable_sessions(path: Path, protocol: Protocol) -> tuple[list[Session], lis
     roster = Roster.read(path)
     warnings, chosen = list(roster.problems), dict[Who, Session]()
     people = session_people([entry.session for entry in roster.entries])
-
-    def leave_out(session: Session, reason: str, words: str) -> None:
-        problem = f"{session.origin} is left out{words}"
-        warnings.append(Message("left_out_of_pilot", problem, reason=reason))
-
     for entry, who in zip(roster.entries, people, strict=True):
         session, design = entry.session, entry.manifest.protocol.design
         if entry.verdict.excluded:
-            leave_out(session, "excluded", f". {entry.verdict.reasons}")
-        elif not _has_scored_answers(session):
-            leave_out(session, "no_answers", ": it has no scored answers.")
+            why = entry.verdict.reasons
+        elif not _answers_by_condition(session):
+            why = "It has no scored answers."
         elif design != protocol.design:
             raise TwigsnapError(
                 "pilot_of_other_design",
@@ -115,9 +110,12 @@ def _usable_sessions(path: Path, protocol: Protocol) -> tuple[list[Session], lis
                 design=design,
             )
         elif entry.manifest.is_practice:
-            leave_out(session, "practice", ": it is a practice visit.")
+            why = "It is a practice visit."
         elif chosen.setdefault(who, session) is not session:
-            leave_out(session, "same_person", ": each person counts once.")
+            why = "Each person counts once."
+        else:
+            continue
+        warnings.append(Message("left_out_of_pilot", f"{session.origin} is left out. {why}"))
     if not chosen:
         raise TwigsnapError(
             "no_sessions",
@@ -128,16 +126,6 @@ def _usable_sessions(path: Path, protocol: Protocol) -> tuple[list[Session], lis
             folder=str(path),
         )
     return list(chosen.values()), warnings
-
-
-def _has_scored_answers(session: Session) -> bool:
-    return any(
-        record.phase == "main"
-        and record.response
-        and not record.underruns
-        and session.blocks[record.block - 1].is_of_condition
-        for record in session.records
-    )
 
 
 def _caveats(
@@ -168,8 +156,6 @@ def _caveats(
             "small_pilot",
             "A pilot this small gives rough estimates, and their error is not in the table.",
             Remedy("command_line", "Try a smaller --shift and a larger --variation as well."),
-            people=len(sessions),
-            trials=trials,
         )
 
 
@@ -210,7 +196,7 @@ def fit_population(sessions: Sequence[Session]) -> dict[str, float]:
     starts, bounds = zip(
         (np.median(rough), (grids.min(), grids.max())),
         (0.3, (-3, 3) if shows_shift else (0, 0)),
-        (0.2, (0.03, 0.7)),
+        (0.2, (0.03, 0.7) if shows_lapses else (0, 0)),
         (1, (0.05, 5) if shows_variation else (1, 1)),
         (0, (-3, 3)),
         (np.std(rough) + 0.5, (0.1, 30) if has_own_sd else (0, 0)),
@@ -238,7 +224,7 @@ class _SessionLikelihood:
 
     A condition with one sound on each trial gives a table of [sensitivity, c, lapse rate], from
     each answer and its level. A rating is a yes if it is on the signal's side of the scale. Any
-    other task bears only on sensitivity, through its d'.
+    other task gives a table of [sensitivity, lapse rate], through its d'.
     """
 
     def __init__(self, session: Session, parameter: str) -> None:
@@ -254,7 +240,8 @@ class _SessionLikelihood:
             hearing_of(Listener(**{parameter: scale.to_value(sensitivity)}), protocol)
             for sensitivity in self.grid
         ]
-        self._tables, self._of_d_primes, betas = [], np.zeros(len(self.grid)), set()
+        self._tables, betas = [], set()
+        self._of_d_primes = np.zeros((len(self.grid), len(_LAPSE_RATES)))
         for block, records in conditions:
             hearings = [candidate.under(block.condition) for candidate in candidates]
             if TASKS[block.task].d_prime_rule == YES_NO:
@@ -265,7 +252,8 @@ class _SessionLikelihood:
                 self._of_d_primes += _d_prime_log_likelihood(hearings, block, records)
         self.shows_lapses, self.shows_shift = bool(betas), len(betas) > 1
         at_best_c = sum(table[..., _USUAL_LAPSE_PLACE].max(1) for table, _ in self._tables)
-        self.rough_sensitivity = self.grid[np.argmax(at_best_c + self._of_d_primes)]
+        heights = at_best_c + self._of_d_primes[:, _USUAL_LAPSE_PLACE]
+        self.rough_sensitivity = self.grid[heights.argmax()]
 
     def log_likelihood(
         self, sensitivity: Floats, shift: Floats, bias: Floats, lapse_rate: Floats
@@ -273,7 +261,7 @@ class _SessionLikelihood:
         """Return the log of the session's mean likelihood over these listeners."""
         row = _places(self.grid, sensitivity)
         layer = _places(np.log(_LAPSE_RATES), np.log(lapse_rate + 1e-9))
-        total = np.interp(sensitivity, self.grid, self._of_d_primes)
+        total = map_coordinates(self._of_d_primes, [row, layer], order=1)
         for table, optimal_c in self._tables:
             c = bias + shift * np.interp(sensitivity, self.grid, optimal_c)
             total += map_coordinates(table, [row, _places(_CRITERIA, c), layer], order=1)
@@ -317,22 +305,26 @@ def _answers_table(
 def _d_prime_log_likelihood(
     hearings: Sequence[HearingModel], block: Block, records: Sequence[TrialRecord]
 ) -> Floats:
-    """Return each listener's log-likelihood, taking z(H) - z(F) to be normal about its true value.
+    """Return the log-likelihood as [listener, lapse rate], taking z(H) - z(F) to be normal.
 
-    That value is the one which the task's rule turns into the listener's d', at the observed bias.
-    The rule's own estimate would not do: its error can shrink as it grows, and the luckiest
-    sessions would then weigh most.
+    Its mean is the value which, less the lapses, the task's rule turns into the listener's d' at
+    the observed bias. The rule's own estimate would not do: its error can shrink as it grows, and
+    the luckiest sessions would then weigh most.
     """
     counts = Counter((record.stimulus, record.response == "yes") for record in records)
     outcomes = [counts[stimulus, yes] for stimulus in ("signal", "noise") for yes in (True, False)]
     observed, levels_db = batch.rates(*outcomes), _levels_db(block, records)
     sounded_db = levels_db[~np.isnan(levels_db)]
     if not (observed.ok and sounded_db.size):
-        return np.zeros(len(hearings))
-    rates = ndtr(np.outer(_Z_DISTANCES, [0.5, -0.5]) - observed.c).tolist()
-    by_rule = [TASKS[block.task].d_prime_rule.d_prime(*pair) for pair in rates]
+        return np.zeros((len(hearings), len(_LAPSE_RATES)))
+    task, rates = TASKS[block.task], ndtr(np.outer(_Z_DISTANCES, [0.5, -0.5]) - observed.c)
+    guessed = yes_share(task.answers(hearings[0].protocol, "right"))
     d_primes = [hearing.signal_mean(sounded_db).mean() for hearing in hearings]
-    expected = np.interp(d_primes, by_rule, _Z_DISTANCES)
+    expected = np.empty((len(hearings), len(_LAPSE_RATES)))
+    for place, lapse_rate in enumerate(_LAPSE_RATES):
+        attending = np.clip((rates - lapse_rate * guessed) / (1 - lapse_rate), 1e-6, 1 - 1e-6)
+        by_rule = [task.d_prime_rule.d_prime(*pair) for pair in attending.tolist()]
+        expected[:, place] = np.interp(d_primes, by_rule, _Z_DISTANCES)
     return np.asarray(-0.5 * ((observed.d_prime - expected) / observed.d_prime_se) ** 2)
 
 

@@ -66,9 +66,13 @@ def p_response(
     mean = hearing.evidence(levels_db, 0)
     sd = hearing.evidence(levels_db, 1) - mean
     z = (mean - hearing.d_prime / 2 - np.asarray(c)) / sd
-    yes_share = sum(answer.response == "yes" for answer in answers) / len(answers)
-    p_guessed = np.where(said_yes, yes_share, 1 - yes_share)
+    p_guessed = np.where(said_yes, yes_share(answers), 1 - yes_share(answers))
     return _with_lapses(ndtr(np.where(said_yes, z, -z)), p_guessed, lapse_rate)
+
+
+def yes_share(answers: Sequence[Answer]) -> float:
+    """Return the chance that a key pressed at random means yes."""
+    return sum(answer.response == "yes" for answer in answers) / len(answers)
 
 
 def p_correct_pair(

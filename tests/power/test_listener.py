@@ -3,12 +3,14 @@
 import subprocess
 import sys
 from dataclasses import fields, replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from scipy.stats import binomtest, norm
 from typer.main import get_command
 
+from analysis.power import pilot
 from experiment.protocol.cells import all_cells
 from experiment.protocol.presets import preset
 from experiment.protocol.schedule import Interval, build_schedule
@@ -138,6 +140,22 @@ def test_the_formula_for_a_pair_allows_for_habits_as_the_draws_do():
     signal, noise = course.evidence(hearing, heard, [True, False], levels_db, numbers, rng).T
     expected = p_correct_pair(hearing.signal_mean(np.array(38.0)), 0, sigma=2.5, kept=0.7)
     assert (signal > noise).mean() == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize("place", [0, 7])
+def test_a_pilot_s_two_interval_answers_allow_for_lapses(place):
+    protocol, noises_db = protocol_of(task="two_interval"), np.arange(2, 9, 0.1)
+    truth = hearing_of(Listener(4.5), protocol)
+    right = round(2000 * float(p_correct_pair(truth.d_prime, pilot._LAPSE_RATES[place])))
+    records = [
+        SimpleNamespace(stimulus=stimulus, response=response, level_db=55, level2_db=55)
+        for stimulus, responses in (("signal", ["yes", "no"]), ("noise", ["no", "yes"]))
+        for response in np.repeat(responses, [right, 2000 - right])
+    ]
+    hearings = [hearing_of(Listener(noise_db), protocol) for noise_db in noises_db]
+    block = next(block for block in protocol.blocks() if block.is_of_condition)
+    table = pilot._d_prime_log_likelihood(hearings, block, records)
+    assert noises_db[table[:, place].argmax()] == pytest.approx(4.5, abs=0.11)
 
 
 def test_only_the_two_interval_listener_ignores_the_criterion():
