@@ -14,8 +14,6 @@ from experiment.errors import Message, Remedy, TwigsnapError, near_match
 from experiment.outputs import write_new
 from experiment.workers import Progress, no_progress
 
-__all__ = ["export_data"]
-
 _DATASETS: dict[str, Callable[[Dataset, Path], dict[Path, str]]] = {
     "bids": bids_files,
     "psych-ds": psych_ds_files,
@@ -47,24 +45,19 @@ def export_data(
             "unknown_format",
             f"--format is bids, psych-ds or csv, not '{format_name}'."
             f"{near_match(format_name, formats)}",
-            format=format_name,
         )
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise TwigsnapError(
             "folder_not_empty",
             f"{out} is not an empty folder, and is left alone.",
             Remedy("choose_folder", "Give a new --out."),
-            folder=str(out),
         )
     if name == "csv":
         return _export_tables(path, out.resolve(), progress)
     sources = find_sources([path])
     if sources.tables:
-        raise TwigsnapError(
-            "no_sessions",
-            f"{path} holds no twigsnap sessions, which are all that is exported.",
-            folder=str(path),
-        )
+        problem = f"{path} holds no twigsnap sessions, which are all that is exported."
+        raise TwigsnapError("no_sessions", problem, folder=str(path))
     dataset = dataset_of(read_sessions(sources, progress))
     files = _DATASETS[name](dataset, out.resolve())
     write_new({file: text.encode() for file, text in files.items()})

@@ -33,6 +33,9 @@ LEVELS = {
     "listener": {"human": "A person", "simulated": "A simulated listener"},
 }
 _FIXED_COLUMNS = ("participant_id", "twigsnap_id", "group")
+_RENAME = Remedy(
+    "rename", "Give one another ID, with twigsnap rename and its booth's folder as --data."
+)
 _IN_BROWSER = "A session whose record says in_browser was sat on the participant's own device. "
 
 
@@ -59,8 +62,7 @@ class Dataset:
         has_browser = any(session.manifest.in_browser for session in self.sessions)
         return (
             f"An auditory signal-detection experiment, run with twigsnap. {who} {judged} "
-            f"{self.level_note} "
-            f"{_IN_BROWSER if has_browser else ''}Only trials "
+            f"{self.level_note} {_IN_BROWSER if has_browser else ''}Only trials "
             "whose phase is main are scored. Pilot and excluded sessions are included, and each "
             "session's record holds its protocol and exclusion rules. To reproduce the results, "
             "give this folder to: twigsnap analyze"
@@ -95,11 +97,9 @@ def task_sentences(sessions: Sequence[Session]) -> str:
     }
     if not any(wording.trials for wording in wordings.values()):
         return ""
-    return paragraph(
-        *(
-            paragraph(f"The task {name} was to {wording.action}.", wording.trials)
-            for name, wording in wordings.items()
-        )
+    return " ".join(
+        paragraph(f"The task {name} was to {wording.action}.", wording.trials)
+        for name, wording in wordings.items()
     )
 
 
@@ -134,10 +134,7 @@ def _without_namesakes(sessions: Sequence[Session]) -> tuple[list[Session], list
                 "namesakes",
                 f"{twin.origin} and {session.origin} have one ID, but differ, and may be two "
                 "people's.",
-                Remedy(
-                    "rename",
-                    "Give one another ID, with twigsnap rename and its booth's folder as --data.",
-                ),
+                _RENAME,
                 participant=participant,
             )
         problem = f"{session.origin} is left out. It has no trials, and {twin.origin} has its ID."

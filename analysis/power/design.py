@@ -11,18 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.formatting import MEASURES
-from analysis.importers.sessions.presentations import presentations
+from analysis.importers.sessions.presentations import presentations, repeats_conditions
 from analysis.importers.tidy import Presentation
 from analysis.stats.inputs import Floats
-from analysis.study.layouts import CONDITION, cell_mean, crossed
+from analysis.study.layouts import CONDITION, VISIT, cell_mean, crossed, place_of
+from analysis.study.person_data import Part, part_finder
 from analysis.study.roc import is_fitted_on_ratings
 from experiment.protocol.conditions import Condition
 from experiment.protocol.model import Protocol
-from experiment.simulation.listeners import Listener, Population, hearing_of
+from experiment.simulation.listeners import Population
 from experiment.tasks import TASKS
 from experiment.tasks.d_prime_rule import YES_NO, DPrimeRule
-
-GROUP, VISIT = "group", "visit"
 
 
 class Cell(NamedTuple):
@@ -31,6 +30,7 @@ class Cell(NamedTuple):
     visit: str | None
     condition: Condition
     shown: Presentation
+    part: Part
 
     @property
     def rule(self) -> DPrimeRule:
@@ -83,39 +83,35 @@ class Design:
     def cells(self) -> list[Cell]:
         """Each visit's conditions in turn. A person's estimates come in this order."""
         shown = presentations(self.protocol)
-        return [
-            Cell(visit, condition, shown[condition.name])
-            for visit in self.visits
-            for condition in self.protocol.at_visit(visit).conditions
-        ]
+        find, cells = part_finder([list(shown.values())]), []
+        for visit in self.visits:
+            for condition in self.protocol.at_visit(visit).conditions:
+                part = find(visit if self.repeats_conditions else None, shown[condition.name])
+                cells.append(Cell(visit, condition, shown[condition.name], part))
+        return cells
 
-    @property
+    @cached_property
     def repeats_conditions(self) -> bool:
         """Whether visits are a factor. If each has conditions of its own, they are pooled."""
-        return len(self.cells) > len(self.protocol.conditions)
+        return len(self.visits) > 1 and repeats_conditions(self.protocol)
 
     @cached_property
     def parts(self) -> list[list[int]]:
         """The places of the cells that are analysed together: one visit, task and set of sounds."""
-        parts: dict[object, list[int]] = {}
+        parts: dict[Part, list[int]] = {}
         for place, cell in enumerate(self.cells):
-            visit = cell.visit if self.repeats_conditions else None
-            parts.setdefault((visit, cell.shown.task, cell.shown.sounds), []).append(place)
+            parts.setdefault(cell.part, []).append(place)
         return list(parts.values())
 
     @property
     def has_unlike_conditions(self) -> bool:
         """Whether the conditions differ in task, sounds or levels, and so may differ in d'."""
-        return len({(cell.shown.task, cell.shown.sounds) for cell in self.cells}) > 1
+        return any(cell.part.task or cell.part.sounds for cell in self.cells)
 
     @cached_property
     def table(self) -> Table:
         """The factors of the ANOVAs of c and d'."""
-        places = [
-            (dict(cell.condition.factors) or {CONDITION: cell.condition.name})
-            | ({VISIT: cell.visit or ""} if self.repeats_conditions else {})
-            for cell in self.cells
-        ]
+        places = [place_of(cell.condition.name, cell.shown, cell.part.visit) for cell in self.cells]
         every_level = {name: [*dict.fromkeys(at[name] for at in places)] for name in places[0]}
         varied = {name: levels for name, levels in every_level.items() if len(levels) > 1}
         keys = [tuple(place[name] for name in varied) for place in places]
@@ -152,8 +148,7 @@ class Design:
     @cached_property
     def sensitivity_test(self) -> PlannedTest | None:
         """The test of whether unlike conditions differ in d', by the factor that moves it most."""
-        typical = Listener(threshold_db=Population().mean_threshold_db(self.protocol))
-        hearing = hearing_of(typical, self.protocol)
+        hearing = Population().typical_hearing(self.protocol)
         factor = self._widest_factor(lambda condition: hearing.under(condition).d_prime)
         if factor is None or not self.has_unlike_conditions:
             return None

@@ -56,17 +56,12 @@ def estimate_people(design: Design, sessions: Sequence[VisitCounts]) -> People:
     blocks = [_blocks_of(session_at[cell.visit], cell.condition.name) for cell in design.cells]
     outcomes = np.stack([_outcome_counts(of_cell) for of_cell in blocks], -1)
     visit_of_cell = np.array([design.visits.index(cell.visit) for cell in design.cells])
-    is_out = np.stack(
-        [_is_excluded(design, visit, session, outcomes) for visit, session in session_at.items()],
-        -1,
-    )
+    verdicts = [_is_excluded(design, visit, sat, outcomes) for visit, sat in session_at.items()]
+    is_out = np.stack(verdicts, -1)
     # An excluded session counts for nothing, and the person's other sessions still do.
-    is_kept = ~is_out[:, visit_of_cell]
-    outcomes = outcomes * is_kept
-    rates, by_rule = (
-        batch.rates(*outcomes),
-        d_primes(outcomes, [cell.rule for cell in design.cells]),
-    )
+    outcomes = outcomes * ~is_out[:, visit_of_cell]
+    rates = batch.rates(*outcomes)
+    by_rule = d_primes(outcomes, [cell.rule for cell in design.cells])
     auc, auc_se, comparable_auc = _areas(design, blocks, outcomes)
     with_roc = np.unique(visit_of_cell[design.roc_part]).tolist()
     thresholds_db = np.transpose([session.thresholds_db for session in sessions])
@@ -115,10 +110,8 @@ def _is_excluded(
         key_places = [keys.index(answer.key) for answer in counted.answers]
         presses[:, place, key_places] = counted.counts.sum(1)
     places = [place for place, cell in enumerate(design.cells) if cell.visit == visit]
-    d_prime_rules = [design.cells[place].rule for place in places]
-    breaks_rules = breaks_answer_rules(
-        presses, outcomes[..., places], design.protocol.exclusions, d_prime_rules
-    )
+    limits, rules = design.protocol.exclusions, [design.cells[place].rule for place in places]
+    breaks_rules = breaks_answer_rules(presses, outcomes[..., places], limits, rules)
     return session.staircase_failed | breaks_rules
 
 

@@ -11,15 +11,7 @@ import pandas as pd
 from analysis.formatting import compact, fixed, printable
 from analysis.io.writing import table_bytes
 from analysis.plots.figure_files import figure_bytes
-from analysis.plots.plot import (
-    Axis,
-    Guide,
-    Panels,
-    Placeholder,
-    Plot,
-    Points,
-    ordered_styles,
-)
+from analysis.plots.plot import Axis, Guide, Panels, Placeholder, Plot, Points, ordered_styles
 from analysis.power import wording
 from analysis.power.plan import USUAL_POWER, Hypothesis, Plan, trials_per_condition
 from analysis.stats.result import Z_95

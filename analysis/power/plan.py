@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 
 from pydantic import ValidationError
 
-from analysis.power.design import GROUP, VISIT, Design, PlannedTest
+from analysis.power.design import Design, PlannedTest
+from analysis.study.layouts import GROUP, VISIT
 from experiment.errors import TwigsnapError
 from experiment.protocol.model import MAX_SESSION_TRIALS, Protocol
 from experiment.simulation.effects import Effect, effect_values, with_values
@@ -93,7 +94,6 @@ def make_plan(
             "too_much_to_simulate",
             f"That is {total:,} simulated trials, and the limit is {MAX_SIMULATED_TRIALS:,}. "
             "Ask for fewer --studies, --participants or --trials.",
-            trials=total,
             most=MAX_SIMULATED_TRIALS,
         )
     return Plan(
@@ -140,13 +140,12 @@ def with_hypothesis(
 
 def _tests_of_conditions(design: Design) -> list[PlannedTest]:
     """Return the shift's test and that of d', without a shift that the payoffs do not ask for."""
-    if design.shift_test is None:
+    shift, sensitivity = design.shift_test, design.sensitivity_test
+    if shift is None:
         raise _no_shift()
-    if design.sensitivity_test is None:
-        return [design.shift_test]
-    if not has_several_betas(design.protocol):
-        return [design.sensitivity_test]
-    return [design.shift_test, design.sensitivity_test]
+    if sensitivity is None:
+        return [shift]
+    return [shift, sensitivity] if has_several_betas(design.protocol) else [sensitivity]
 
 
 def _tests_of(effect: Effect, design: Design) -> Iterator[PlannedTest]:
@@ -266,4 +265,4 @@ def _with_trials(protocol: Protocol, trials: int) -> Protocol:
                 "block. Give fewer"
             )
         problem = f"--trials {trials} is {why}; the protocol has {usual}."
-        raise TwigsnapError(kind, problem, trials=trials) from error
+        raise TwigsnapError(kind, problem) from error

@@ -13,10 +13,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.power.design import GROUP, PlannedTest
+from analysis.power.design import PlannedTest
 from analysis.power.estimates import People, estimate_people, p_alone
 from analysis.power.plan import MAX_PARTICIPANTS, Plan, trials_per_condition, trials_per_person
 from analysis.study.group_tests import effect_p
+from analysis.study.layouts import GROUP
 from analysis.study.sensitivity import ALPHA
 from experiment.protocol.model import Protocol
 from experiment.simulation.batches import VisitCounts, simulate_visit

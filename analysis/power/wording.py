@@ -4,14 +4,13 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
-from analysis.formatting import MISSING, compact, fixed, percent, quoted
+from analysis.formatting import MEASURES, MISSING, compact, fixed, percent, quoted
 from analysis.power.design import Design, PlannedTest
 from analysis.power.plan import MAX_PARTICIPANTS, Hypothesis, Plan, has_several_betas
 from analysis.study.group import FEW_OBSERVERS
 from analysis.study.layouts import CONDITION
 from experiment.errors import Message
 from experiment.simulation.answers import heeds_criterion
-from experiment.simulation.listeners import Listener, hearing_of
 
 _LABELS = {
     "internal_noise_db": "internal noise {} dB",
@@ -36,7 +35,7 @@ NO_AREA = {
 def assumptions(plan: Plan) -> dict[str, float]:
     """Return the fields of the population that matter in this design, and the habits in use."""
     population = plan.population
-    sensitivity = hearing_of(Listener(), plan.protocol).sensitivity_parameter
+    sensitivity = population.typical_hearing(plan.protocol).sensitivity_parameter
     values = vars(population) | {"threshold_db": population.mean_threshold_db(plan.protocol)}
     names = (sensitivity, "shift_fraction", "lapse_rate", "variation")
     return {name: round(values[name], 3) for name in names} | plan.habits.in_use
@@ -121,26 +120,29 @@ def notes(plan: Plan, table: pd.DataFrame) -> list[Message]:
         ("unfitted_share", "make too few errors for a fitted AUC, and are left out of it"),
     ):
         if (share := table[name].max()) >= _WORTH_SAYING:
-            note = f"Up to {percent(share)} of people {what_happens}."
-            lines.append(Message(name, note, share=share))
+            lines.append(Message(name, f"Up to {percent(share)} of people {what_happens}."))
     return lines
 
 
-def _compared(test: PlannedTest) -> str:
-    (factor,) = test.factors
-    return "conditions" if factor == CONDITION else f"the levels of {factor}"
+def _test_notes(
+    name: str, heading: str, test: PlannedTest, table: pd.DataFrame, of_person: str
+) -> Iterator[Message]:
+    """Explain the columns of one test: that of each observer, the group's, or both."""
+    if has_few(table).any():
+        yield Message(f"person_{name}", of_person)
+    if not has_few(table).all():
+        (factor,) = test.factors
+        compared = "conditions" if factor == CONDITION else f"the levels of {factor}"
+        differs = f"{MEASURES[test.measure].name} differs between {compared}"
+        yield Message(f"group_{name}", f"{heading}: studies in which {differs} (ANOVA, p < .05).")
 
 
 def _shift_notes(plan: Plan, table: pd.DataFrame) -> Iterator[Message]:
     if (test := plan.design.shift_test) is None:
         yield Message("no_shift", NO_SHIFT)
         return
-    if has_few(table).any():
-        note = "each person: the chance that one observer's own criterion shift is clear."
-        yield Message("person_shift", note)
-    if not has_few(table).all():
-        note = f"shift: studies in which c differs between {_compared(test)} (ANOVA, p < .05)."
-        yield Message("group_shift", note)
+    of_person = "each person: the chance that one observer's own criterion shift is clear."
+    yield from _test_notes("shift", "shift", test, table, of_person)
     if not (plan.population.shift_fraction and _can_shift(plan)):
         note = "  These listeners make no shift, so that is the rate of false positives."
         if plan.design.has_unlike_conditions:
@@ -157,23 +159,16 @@ def _can_shift(plan: Plan) -> bool:
 
 
 def _d_prime_notes(plan: Plan, table: pd.DataFrame) -> Iterator[Message]:
-    if (test := plan.design.sensitivity_test) is None:
-        return
-    if has_few(table).any():
-        note = "each person's d′: the chance that a difference in one observer's d′ is clear."
-        yield Message("person_d_prime", note)
-    if not has_few(table).all():
-        note = f"d′: studies in which d′ differs between {_compared(test)} (ANOVA, p < .05)."
-        yield Message("group_d_prime", note)
-    yield _true_d_primes(plan)
+    if test := plan.design.sensitivity_test:
+        of_person = "each person's d′: the chance that a difference in one observer's d′ is clear."
+        yield from _test_notes("d_prime", "d′", test, table, of_person)
+        yield _true_d_primes(plan)
 
 
 def _true_d_primes(plan: Plan) -> Message:
     """Say what the model makes of each condition's sounds, on which that power rests."""
-    protocol, population = plan.protocol, plan.population
-    typical = Listener(population.internal_noise_db, population.mean_threshold_db(protocol))
-    hearing = hearing_of(typical, protocol)
-    d_primes = [hearing.under(condition).d_prime for condition in protocol.conditions]
+    hearing = plan.population.typical_hearing(plan.protocol)
+    d_primes = [hearing.under(condition).d_prime for condition in plan.protocol.conditions]
     low, high = min(d_primes), max(d_primes)
     span = " to ".join(dict.fromkeys((fixed(low), fixed(high))))
     note = f"  In the model, a typical listener's d′ in these conditions is {span}."
@@ -182,7 +177,7 @@ def _true_d_primes(plan: Plan) -> Message:
 
 def _area_note(plan: Plan, table: pd.DataFrame) -> Message:
     if reason := plan.design.no_area_reason:
-        return Message("no_area", NO_AREA[reason], reason=reason)
+        return Message("no_area", NO_AREA[reason])
     if has_few(table).all():
         note = f"The area theorem is a group test, and is shown for over {FEW_OBSERVERS} people."
         return Message("too_few_for_area", note)
@@ -200,10 +195,10 @@ def _auc_notes(design: Design) -> Iterator[Message]:
     yield Message("key", "±group and ±person: the average half-width of the AUC's 95% interval.")
     if len(design.parts) > 1:
         cells = [design.cells[place] for place in design.roc_part]
-        names = [cell.condition.name for cell in cells]
+        names = quoted([cell.condition.name for cell in cells])
         visit = f" at “{cells[0].visit}”" if design.repeats_conditions else ""
-        note = f"The AUC is that of {quoted(names)}{visit}. The analysis keeps the rest apart."
-        yield Message("auc_of_part", note, conditions=names)
+        note = f"The AUC is that of {names}{visit}. The analysis keeps the rest apart."
+        yield Message("auc_of_part", note)
 
 
 def _hypothesis_notes(plan: Plan, hypothesis: Hypothesis, table: pd.DataFrame) -> Iterator[Message]:
@@ -242,4 +237,4 @@ def _hypothesis_notes(plan: Plan, hypothesis: Hypothesis, table: pd.DataFrame) -
             )
     if (share := table["excluded_share"].max()) >= _WORTH_SAYING:
         note = f"people are those analysed. Up to {percent(share)} of recruits would be excluded."
-        yield Message("excluded_share", note, share=share)
+        yield Message("excluded_share", note)

@@ -20,21 +20,15 @@ if TYPE_CHECKING:
 
 
 def optimal_beta(
-    *,
-    hit: float,
-    miss: float,
-    false_alarm: float,
-    correct_rejection: float,
-    p_signal: float = 0.5,
+    *, hit: float, miss: float, false_alarm: float, correct_rejection: float, p_signal: float = 0.5
 ) -> float:
     """Return P(noise) / P(signal) x (correct rejection - false alarm) / (hit - miss).
 
     Payoffs are signed points, so a loss is negative (Green & Swets, 1966).
     """
     signal_difference = inputs.scalar(hit, "hit") - inputs.scalar(miss, "miss")
-    noise_difference = inputs.scalar(correct_rejection, "correct_rejection") - inputs.scalar(
-        false_alarm, "false_alarm"
-    )
+    rejection = inputs.scalar(correct_rejection, "correct_rejection")
+    noise_difference = rejection - inputs.scalar(false_alarm, "false_alarm")
     p_signal = inputs.scalar(p_signal, "p_signal")
     if signal_difference <= 0 or noise_difference <= 0:
         raise ValueError("Each right answer must be worth more than the error in its place.")
@@ -99,10 +93,8 @@ class CriterionCourse(Result):
     def to_frame(self) -> pd.DataFrame:
         """Return one row for each stretch."""
         return frame(
-            [
-                {"first": first, "last": last, **table.to_frame().iloc[0].to_dict()}
-                for first, last, table in zip(self.first, self.last, self.rates, strict=True)
-            ]
+            {"first": first, "last": last, **table.to_frame().iloc[0].to_dict()}
+            for first, last, table in zip(self.first, self.last, self.rates, strict=True)
         )
 
     def plot(self, ax: Axes) -> Axes:

@@ -15,15 +15,7 @@ from analysis.stats import inputs
 from analysis.stats.bootstrap import Bootstrap, bootstrap
 from analysis.stats.inputs import Flags, Floats, Values
 from analysis.stats.likelihoods import CountTables, Ratings
-from analysis.stats.result import (
-    OK,
-    Z_95,
-    Bounds,
-    Result,
-    bounds,
-    read_only,
-    reversal_warnings,
-)
+from analysis.stats.result import OK, Z_95, Bounds, Result, bounds, read_only, reversal_warnings
 from analysis.stats.roc_result import observed_points, roc_plot
 
 if TYPE_CHECKING:
@@ -96,10 +88,7 @@ class EmpiricalRoc(Result):
     def partial_auc(
         self, max_false_alarm_rate: float, *, standardized: bool = False
     ) -> float | None:
-        """Return the area left of a false-alarm rate.
-
-        Standardized, chance is .5 (McClish, 1989).
-        """
+        """Return the area up to a false-alarm rate. Standardized, chance is .5 (McClish, 1989)."""
         limit = inputs.positive(max_false_alarm_rate, "max_false_alarm_rate")
         if limit > 1:
             raise ValueError(f"max_false_alarm_rate cannot be above 1, but is {limit:g}.")

@@ -25,6 +25,9 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
+_Verdict = Literal["equivalent", "different", "inconclusive"]
+_SAME_DIFFERENCE = "Everyone has the same difference, so there is no variance to test it against."
+
 
 def _status_fields(table: Floats, ok: Any, drop_missing: bool, uniform: str) -> dict[str, Any]:
     """Return the status, warnings and n for a [person, condition] table."""
@@ -41,15 +44,6 @@ def _status_fields(table: Floats, ok: Any, drop_missing: bool, uniform: str) -> 
     return {"status": status, "n": n, "warnings": warnings}
 
 
-def _pair(first: Values, second: Values) -> Floats:
-    columns = [
-        inputs.vector(first, "first", missing=True),
-        inputs.vector(second, "second", missing=True),
-    ]
-    inputs.paired(first=first, second=second)
-    return np.column_stack(columns)
-
-
 def _table(values: Values, names: Sequence[str] | None = None) -> tuple[Floats, list[str]]:
     table = inputs.numbers(values, "values", missing=True)
     if names is None:
@@ -62,9 +56,6 @@ def _table(values: Values, names: Sequence[str] | None = None) -> tuple[Floats, 
     if len(labels) != table.shape[1]:
         raise ValueError(f"There are {len(labels)} names for {table.shape[1]} conditions.")
     return table, [str(label) for label in labels]
-
-
-_SAME_DIFFERENCE = "Everyone has the same difference, so there is no variance to test it against."
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -113,7 +104,7 @@ class Contrast(Result):
 
 def paired_contrast(first: Values, second: Values, *, drop_missing: bool = False) -> Contrast:
     """Run the two-sided paired t test of `first - second`, with a 95% interval."""
-    table = _pair(first, second)
+    table = np.column_stack(inputs.of_people(first=first, second=second))
     test = batch.mean(*table.T)
     result = Contrast(**_status_fields(table, test.ok, drop_missing, _SAME_DIFFERENCE))
     if result.status != OK:
@@ -206,7 +197,7 @@ class Equivalence(Result):
     `difference_ci` is the 95% interval, and `tost_ci` the 90% one that must fit the margin.
     """
 
-    verdict: Literal["equivalent", "different", "inconclusive"] | None = None
+    verdict: _Verdict | None = None
     n: int
     margin: float
     difference: float | None = None
@@ -225,20 +216,18 @@ def equivalence(
     The verdict is "equivalent" if the 90% interval lies within +-margin; failing that,
     "different" if the whole 95% interval lies outside +-margin; and otherwise "inconclusive".
     """
-    table, margin = _pair(first, second), inputs.positive(margin, "margin")
+    table = np.column_stack(inputs.of_people(first=first, second=second))
+    margin = inputs.positive(margin, "margin")
     test = batch.equivalence(table[:, 0], table[:, 1], margin)
     result = Equivalence(
         margin=margin, **_status_fields(table, test.ok, drop_missing, _SAME_DIFFERENCE)
     )
     if result.status != OK:
         return result
+    otherwise: _Verdict = "different" if test.different else "inconclusive"
     return replace(
         result,
-        verdict="equivalent"
-        if test.equivalent
-        else "different"
-        if test.different
-        else "inconclusive",
+        verdict="equivalent" if test.equivalent else otherwise,
         difference=float(test.means.mean),
         difference_ci=bounds(test.means.low, test.means.high),
         tost_ci=bounds(test.low_90, test.high_90),

@@ -138,6 +138,13 @@ def paired(**columns: Any) -> None:
             )
 
 
+def of_people(**columns: object) -> list[Floats]:
+    """Return columns that each hold one value for the same people. NaN is a missing one."""
+    arrays = [vector(column, name, missing=True) for name, column in columns.items()]
+    paired(**columns)
+    return arrays
+
+
 def is_tally(column: object) -> bool:
     """Tell whether pandas' value_counts() made this, which sorts by frequency and omits zeros."""
     return hasattr(column, "iloc") and getattr(column, "name", None) == "count"

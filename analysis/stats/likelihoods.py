@@ -142,11 +142,10 @@ class Ratings:
         upper = cuts > 0
         tails = ndtr(-np.abs(cuts))
         tails = np.where(upper, -tails, tails)
-        steps = np.zeros(self.counts.shape)
-        steps[:, :-1] = upper
-        steps[:, -1] = 1
-        steps[:, 1:] -= upper
-        cells = steps
+        cells = np.zeros(self.counts.shape)
+        cells[:, :-1] = upper
+        cells[:, -1] = 1
+        cells[:, 1:] -= upper
         cells[:, :-1] += tails
         cells[:, 1:] -= tails
         cells = np.maximum(cells, _SMALLEST_CELL)
@@ -195,10 +194,8 @@ class Ratings:
         used = self.used()
         packed = np.take_along_axis(self.counts, (~used).argsort(0, kind="stable")[None], 1)
         for size in np.unique(sizes := used.sum(0)):
-            yield (
-                sizes == size,
-                type(self)(packed[:, :size].take(np.flatnonzero(sizes == size), -1)),
-            )
+            alike = sizes == size
+            yield alike, type(self)(packed[:, :size].take(np.flatnonzero(alike), -1))
 
     def resample(self, n: int, rng: np.random.Generator) -> Self:
         """Draw `n` tables from the rates of a batch of one."""

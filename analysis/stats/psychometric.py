@@ -173,8 +173,7 @@ def _fit(
     covariance = probit.covariance(data, best.parameters, free_lapse)
     errors = np.sqrt(covariance.diagonal())
     flat = probit.BinomialData(data.design, yeses[used], noes[used]).saturated()
-    reason = _why_no_estimate(best, errors[-2], flat)
-    if reason:
+    if reason := _why_no_estimate(best, errors[-2], flat):
         return replace(blank, status=reason)
     intercepts, slope = best.parameters[:-2], best.parameters[-2]
     criteria, criteria_se = np.full((2, count), np.nan)

@@ -163,9 +163,7 @@ def _best(table: CountTables, step_rocs: StepRocs | None) -> Optimum | None:
     if not maxima.any():
         return None
     top = [int(np.argmax(np.where(maxima, tries.log_likelihood, -np.inf)))]
-    return Optimum(
-        tries.line[:, top], tries.log_likelihood[top], tries.gradient[:, top], tries.converged[top]
-    )
+    return Optimum._make(values[..., top] for values in tries)
 
 
 def _covariance(table: CountTables, best: Optimum, equal_variance: bool) -> Floats | None:

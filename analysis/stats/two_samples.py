@@ -26,9 +26,7 @@ def _known(values: Values, name: str) -> Floats:
 
 def _complete(**columns: Values) -> Floats:
     """Return [column, person] for the people who have every value."""
-    arrays = [inputs.vector(column, name, missing=True) for name, column in columns.items()]
-    inputs.paired(**columns)
-    table = np.array(arrays)
+    table = np.array(inputs.of_people(**columns))
     return table[:, ~np.isnan(table).any(0)]
 
 
@@ -173,9 +171,8 @@ def correlation(first: Values, second: Values) -> Correlation:
         return Correlation(status="Everyone has the same value.", n=n)
     from scipy.stats import rankdata  # Slow to import.
 
-    r, rho = both = np.array(
-        [np.corrcoef(table)[0, 1], np.corrcoef(rankdata(rounded, axis=1))[0, 1]]
-    )
+    ranks = rankdata(rounded, axis=1)
+    r, rho = both = np.array([np.corrcoef(table)[0, 1], np.corrcoef(ranks)[0, 1]])
     p, p_rho = 2 * stdtr(n - 2, -np.abs(both) * np.sqrt((n - 2) / (1 - both**2)))
     ends = np.tanh(np.arctanh(r) + np.array([-Z_95, Z_95]) / np.sqrt(n - 3))
     return Correlation(

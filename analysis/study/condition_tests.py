@@ -80,7 +80,7 @@ def condition_tests(
         return compare_conditions(list(rates), values, errors)
 
     d_prime = compare("d_prime")
-    if _d_prime_follows_c(data):
+    if data.has_unequal_spreads:
         d_prime = replace(d_prime, warnings=(D_PRIME_FOLLOWS_CRITERION,))
     return {"c": replace(compare("c"), blocks=block_test(trials, list(rates))), "d_prime": d_prime}
 
@@ -91,11 +91,6 @@ def _known_rates(conditions: Sequence[ConditionResult]) -> dict[str, stats.Rates
         for result in conditions
         if result.rates and result.rates.status == "ok"
     }
-
-
-def _d_prime_follows_c(data: PersonData) -> bool:
-    # A two-interval trial holds one sound of each kind, so its two classes are alike in spread.
-    return data.has_unequal_spreads and not data.is_two_interval
 
 
 def compare_conditions(
@@ -204,7 +199,7 @@ def person_sensitivity(
         intervals = [pair.test.difference_ci or () for pair in tested]
         p = min((pair.p_holm or 0 for pair in tested), default=None)
         return None if p is None else judge_sensitivity(p, intervals, aucs, None)
-    if _d_prime_follows_c(data):
+    if data.has_unequal_spreads:
         return None
     rates = _known_rates(conditions).values()
     d_prime, c, se = np.array([(table.d_prime, table.c, table.d_prime_se) for table in rates]).T

@@ -164,10 +164,8 @@ def confidence_steps(trials: Trials) -> tuple[ConfidenceStep, ...]:
     steps = []
     for step in np.unique(judged.confidence):
         is_correct = judged.is_correct[judged.confidence == step]
-        count = len(is_correct)
-        steps.append(
-            ConfidenceStep(int(step), count, count / len(judged), float(is_correct.mean()))
-        )
+        count, accuracy = len(is_correct), float(is_correct.mean())
+        steps.append(ConfidenceStep(int(step), count, count / len(judged), accuracy))
     return tuple(steps)
 
 
@@ -192,7 +190,9 @@ def metacognition(
     counts = np.zeros((len(conditions), 2, 2 * steps))
     cells = condition_places(judged, conditions), judged.is_signal.astype(int), places
     np.add.at(counts, cells, judged.count)
-    scales = {row.rule_of(name).scale for row in data.rows for name in row.conditions}
+    sat = ((row, name) for row in data.rows for name in row.conditions)
+    names = set(judged.condition.tolist())
+    scales = {row.rule_of(name).scale for row, name in sat if name in names}
     fit = meta_d_of_conditions(counts[counts.any((1, 2))])
     return _on_scale(fit, scales.pop() if len(scales) == 1 else None)
 

@@ -82,7 +82,6 @@ def _sample_of_sessions(
             "flag_not_for_sessions",
             f"{flag} is for other people's tables, and these are twigsnap sessions. Leave it "
             "out; to choose among sessions, give their folders.",
-            flag=flag,
         )
     read = read_sessions(sources, progress, mapper, columns.covariate)
     sessions, of_simulated = without_simulated(read)
@@ -156,7 +155,6 @@ def _with_covariates(
                 "must be a column of participants.tsv, or an item or score of the protocol, unless "
                 "the protocol keeps that private. An export holds only the columns that were "
                 "shared.",
-                column=name,
             )
     names = tuple(by_key[plain(name)] for name in asked)
     # An item that adds to a score is otherwise not tested by itself.

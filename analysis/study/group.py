@@ -7,6 +7,7 @@ visit, task or set of sounds.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean
 
 from analysis import stats
 from analysis.importers.level_order import in_order
@@ -28,7 +29,6 @@ from analysis.study.means import (
     Measures,
     any_known,
     mean_curve,
-    mean_level,
     mean_of,
     mean_sigma,
     means_of,
@@ -216,8 +216,10 @@ def _by_level(people: Sequence[Person]) -> dict[float, list[LevelResult]]:
 
 
 def _mean_threshold(people: Sequence[Person], scale: LevelScale) -> Measures:
-    thresholds_db = [person.thresholds_db for person in people]
-    return {"threshold_db": mean_level(thresholds_db, scale)} if any(thresholds_db) else {}
+    means_db = [fmean(person.thresholds_db) if person.thresholds_db else None for person in people]
+    if not (known := len(means_db) - means_db.count(None)):
+        return {}
+    return {"threshold_db": mean_of(means_db) if scale.is_common else withheld_mean(known, scale)}
 
 
 def _across_scales(levels: Sequence[LevelResult], scale: LevelScale) -> Measures:

@@ -152,9 +152,8 @@ def effect_p(
     person's cell between people. The p is that of the Greenhouse–Geisser F, unless the effect is a
     single contrast. It is then that of Welch's (1947) t, which allows for unequal variances.
     """
-    term = next(
-        row for row in terms(values, cells, between, within) if {*row.factors} == {*factors}
-    )
+    tested = terms(values, cells, between, within)
+    term = next(row for row in tested if {*row.factors} == {*factors})
     if term.df1 > 1:
         return term.p
     return _single_contrast_p(values, cells, between, within, factors, term.p)

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.importers.level_order import in_order
+from analysis.importers.tidy import Presentation
 from analysis.io.writing import unused_name
 from analysis.stats.inputs import Floats
 from analysis.stats.result import OK
@@ -21,7 +22,7 @@ from analysis.study.means import OF_CONDITION, value_at
 from analysis.study.person import Person
 from analysis.study.person_data import scale_of_people
 
-CONDITION = "condition"
+CONDITION, GROUP, VISIT = "condition", "group", "visit"
 Place = Mapping[str, str]
 """A level of each factor, keyed by the factor's name."""
 Cell = tuple[str, ...]
@@ -147,14 +148,21 @@ def _placed_conditions(person: Person) -> Iterator[tuple[Place, ConditionResult]
     )
     for part in person.parts_or_whole:
         kind = part.data.part
-        within = part.data.rows[0].within or ({"visit": kind.visit} if kind.visit else {})
         for condition in part.conditions:
             shown = part.data.presentations.get(condition.name)
-            place = dict((shown and shown.factors) or {CONDITION: condition.name})
-            place |= {unused_name(name, place, "within"): level for name, level in within.items()}
+            place = place_of(condition.name, shown, kind.visit, part.data.rows[0].within)
             if homes[kind.visit, condition.name] > 1:
                 place["task"] = kind.task or kind.sounds
             yield place, condition
+
+
+def place_of(
+    condition: str, shown: Presentation | None, visit: str, within: Place | None = None
+) -> dict[str, str]:
+    """Return a condition's own levels, with those of a table's factors or else of its visit."""
+    place = dict((shown and shown.factors) or {CONDITION: condition})
+    outer = within or ({VISIT: visit} if visit else {})
+    return place | {unused_name(name, place, "within"): level for name, level in outer.items()}
 
 
 def _threshold_layout(people: Sequence[Person], as_errors: bool) -> Layout | None:
@@ -173,7 +181,7 @@ def _thresholds(person: Person, as_errors: bool) -> Iterator[tuple[Place, float]
     for visit, tracks in by_visit.items():
         error_db = hypot(*(track.threshold_sd_db or np.nan for track in tracks)) / len(tracks)
         mean_db = fmean(track.threshold_db or 0 for track in tracks)
-        yield {"visit": visit}, error_db if as_errors else mean_db
+        yield {VISIT: visit}, error_db if as_errors else mean_db
 
 
 def _layout(
@@ -232,7 +240,7 @@ def cell_mean(values: Floats, as_errors: bool = False) -> Floats:
 
 def _between(people: Sequence[Person]) -> dict[str, tuple[list[str], list[str | None]]]:
     """Return the levels of each factor between people, and each person's level."""
-    places = [person.data.rows[0].between or {"group": person.data.group} for person in people]
+    places = [person.data.rows[0].between or {GROUP: person.data.group} for person in people]
     known = ({name: level for name, level in place.items() if level} for place in places)
     return {
         name: (levels, [place.get(name) for place in places])
@@ -249,7 +257,7 @@ def _levels(people: Sequence[Person], places: Iterable[Place]) -> dict[str, list
     ordered = {}
     for name, levels in seen.items():
         if len(levels) > 1:
-            planned = planned_levels(people) if name in ("group", "visit") else []
+            planned = planned_levels(people) if name in (GROUP, VISIT) else []
             order = dict.fromkeys([*planned, *in_order(levels)])
             ordered[name] = [level for level in order if level in levels]
     return ordered
@@ -284,12 +292,8 @@ def crossed(
         sides = {CONDITION: inner, " and ".join(outer): outer}
     factors: dict[str, list[str]] = {}
     for merged, names in sides.items():
-        used = {
-            name: [
-                level for level in levels[name] if any(places[at][name] == level for at in cells)
-            ]
-            for name in names
-        }
+        filled = {pair for cell in cells for pair in places[cell].items()}
+        used = {name: [at for at in levels[name] if (name, at) in filled] for name in names}
         combinations = dict.fromkeys(side(cell, names) for cell in cells)
         if len(combinations) != prod(map(len, used.values())) or not all(map(all, combinations)):
             labels = {cell: _label(side(cell, names)) for cell in cells}

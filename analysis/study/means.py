@@ -7,9 +7,9 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from analysis import stats
+from analysis.stats.inputs import Floats
 from analysis.study.conditions import OUTCOMES
 from analysis.study.scales import LevelScale
 
@@ -78,13 +78,6 @@ def mean_of(values: Sequence[float | None]) -> stats.GroupMean:
     return stats.GroupMean(n=result.n, mean=mean, warnings=(*result.warnings, result.status))
 
 
-def mean_level(levels: Sequence[Sequence[float]], scale: LevelScale) -> stats.GroupMean:
-    """Return the mean of each person's mean level, or the reason why there can be none."""
-    if scale.is_common:
-        return mean_of([fmean(theirs) if theirs else None for theirs in levels])
-    return withheld_mean(sum(map(bool, levels)), scale)
-
-
 def withheld_mean(people: int, scale: LevelScale) -> stats.GroupMean:
     """Return what stands in for a mean that would mix scales of level."""
     return stats.GroupMean(status=scale.status, n=people)
@@ -102,9 +95,7 @@ def means_of(items: Sequence[Any], paths: dict[str, str]) -> Measures:
     return means
 
 
-def mean_curve(
-    rocs: Iterable[stats.EmpiricalRoc | None],
-) -> tuple[NDArray[np.float64], NDArray[np.float64]] | None:
+def mean_curve(rocs: Iterable[stats.EmpiricalRoc | None]) -> tuple[Floats, Floats] | None:
     """Return the mean hit rate at each false-alarm rate, whose area is the mean of their areas."""
     rates = np.linspace(0, 1, 101) ** 2
     hit_rates = [np.interp(rates, *roc.curve()) for roc in rocs if roc and roc.auc is not None]

@@ -241,9 +241,8 @@ def _notes(data: PersonData) -> tuple[str, ...]:
     if data.rows[0].pilot or data.is_practice:
         notes += [verdict.reasons for verdict in data.verdicts if verdict.excluded]
     if len(data.sessions) > max(1, len(data.visits)):
-        how = (
-            "count, each in its own part" if len(data.parts) >= len(data.sessions) else "are pooled"
-        )
+        are_apart = len(data.parts) >= len(data.sessions)
+        how = "count, each in its own part" if are_apart else "are pooled"
         notes.append(f"{len(data.sessions)} sessions {how}.")
     if data.protocol and not (data.has_roc or data.parts):
         notes.append(_NO_LEVEL_FITS)

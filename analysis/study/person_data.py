@@ -105,7 +105,11 @@ class PersonData(Shareable):
 
     @property
     def has_unequal_spreads(self) -> bool:
-        return any(shown.has_unequal_spreads for shown in self.presentations.values())
+        """Whether the classes of trial differ in spread. A pair holds one sound of each kind."""
+        return any(
+            shown.has_unequal_spreads and shown.d_prime_rule != TWO_INTERVAL
+            for shown in self.presentations.values()
+        )
 
     @property
     def is_like_pairs(self) -> bool:
@@ -226,50 +230,53 @@ def all_known(flags: Sequence[bool | None]) -> bool | None:
     return None if None in flags else all(flags)
 
 
-_PartFinder = Callable[[ParticipantRow, str], Part]
-"""Gives the part that a session's condition belongs to."""
+PartFinder = Callable[[str | None, Presentation | None], Part]
+"""Gives a condition's part, from the visit that is kept apart, if any, and its presentation."""
 _Members = dict[int, list[str]]
 """The conditions in a part, keyed by the place of their session among the person's."""
 
 
 def with_parts(people: Sequence[PersonData]) -> list[PersonData]:
     """Split each person into parts. The sample is split alike, so that parts can be averaged."""
-    of_sample = _part_finder([person for person in people if person.in_sample])
+
+    def presented(person: PersonData) -> list[Presentation]:
+        return [shown for row in person.rows for shown in row.presentations.values()]
+
+    of_sample = part_finder([presented(person) for person in people if person.in_sample])
     return [
-        _split(person, of_sample if person.in_sample else _part_finder([person]))
+        _split(person, of_sample if person.in_sample else part_finder([presented(person)]))
         for person in people
     ]
 
 
-def _part_finder(people: Sequence[PersonData]) -> _PartFinder:
-    def varies(value_of: Callable[[Presentation], object]) -> bool:
+def part_finder(people: Sequence[Sequence[Presentation]]) -> PartFinder:
+    """Return the rule that splits people who were presented with these conditions."""
+
+    def varies(name: str) -> bool:
         # Only a difference within someone counts. Between people, pooling was asked for.
-        for person in people:
-            values = {
-                value_of(shown) for row in person.rows for shown in row.presentations.values()
-            }
-            if len(values - {0}) > 1:
-                return True
-        return False
+        return any(len({getattr(shown, name) for shown in sat} - {0}) > 1 for sat in people)
 
-    tasks_vary = varies(lambda shown: shown.task)
-    designs_vary = varies(lambda shown: shown.design)
-    scales_vary = varies(lambda shown: shown.rating_steps)
+    tasks_vary, designs_vary, scales_vary = map(varies, ("task", "design", "rating_steps"))
 
-    def part_of(row: ParticipantRow, condition: str) -> Part:
-        visit = (row.visit or "") if row.repeats_conditions and not row.is_practice else ""
-        if (shown := row.presentations.get(condition)) is None:
-            return Part(visit)
+    def find(visit: str | None, shown: Presentation | None) -> Part:
+        if shown is None:
+            return Part(visit or "")
         task = shown.task if tasks_vary or scales_vary else ""
         if scales_vary and shown.rating_steps:
             task = f"{task} 1 to {shown.rating_steps}"
-        return Part(visit, task, f"{shown.design if designs_vary else ''} {shown.sounds}".strip())
+        sounds = f"{shown.design if designs_vary else ''} {shown.sounds}".strip()
+        return Part(visit or "", task, sounds)
 
-    return part_of
+    return find
 
 
-def _split(person: PersonData, part_of: _PartFinder) -> PersonData:
+def _split(person: PersonData, find: PartFinder) -> PersonData:
     """Return the person with their parts, and with conditions renamed to say which each is in."""
+
+    def part_of(row: ParticipantRow, condition: str) -> Part:
+        is_kept_apart = row.repeats_conditions and not row.is_practice
+        return find(row.visit if is_kept_apart else None, row.presentations.get(condition))
+
     members: dict[Part, _Members] = {}
     for place, row in enumerate(person.rows):
         for name in row.conditions:

@@ -58,10 +58,7 @@ def is_fitted_on_ratings(has_ratings: bool, conditions: int, has_yes_no: bool = 
 
 
 def listeners_roc(
-    trials: Trials,
-    conditions: Sequence[str],
-    rating_steps: int,
-    rating_names: Sequence[str] = (),
+    trials: Trials, conditions: Sequence[str], rating_steps: int, rating_names: Sequence[str] = ()
 ) -> Roc:
     """Fit the ratings, or else each condition's yes/no point, or else the scores."""
     is_answered, is_rated = trials.is_answered, trials.is_rated
@@ -83,10 +80,7 @@ def listeners_roc(
 
 
 def full_roc(
-    trials: Trials,
-    conditions: Sequence[str],
-    rating_steps: int,
-    rating_names: Sequence[str] = (),
+    trials: Trials, conditions: Sequence[str], rating_steps: int, rating_names: Sequence[str] = ()
 ) -> FullRoc:
     """Fit the ROC with equal and with unequal variances, and bootstrap both areas."""
     roc = listeners_roc(trials, conditions, rating_steps, rating_names)

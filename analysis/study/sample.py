@@ -19,6 +19,10 @@ from experiment.errors import Message, Remedy
 _PILOT, _PRACTICE = "A pilot.", "Practice, which the protocol leaves out."
 _IN_BROWSER = "Sat in a browser, unlike the sessions from a booth."
 _OTHER_SCALE = "Heard fixed levels in quiet, on another scale than the rest."
+_SCALE_MATTERS = (
+    " Their fixed levels in quiet may have been louder or softer, which changes even d′ and "
+    "the AUC."
+)
 _POOL = Remedy("pool", "--pool adds them.")
 
 _Reasons = list[str | None]
@@ -95,7 +99,7 @@ def _set_browsers_apart(
         for number in in_browser:
             reasons[number] = _IN_BROWSER
     which = f"Sessions from a browser ({len(in_browser)}), beside a booth's,"
-    yield _pooling_warning("browser_beside_booth", which, pool, sessions=len(in_browser))
+    yield _pooling_warning("browser_beside_booth", which, pool)
 
 
 def _set_other_protocols_apart(
@@ -120,14 +124,10 @@ def _set_other_protocols_apart(
         for number, keys in others.items():
             reasons[number] = f"Another protocol: {', '.join(keys)}."
     differences = list(dict.fromkeys(key for keys in others.values() for key in keys))
-    yield _pooling_warning(
-        "other_protocol",
-        f"Sessions under another protocol ({len(others)})",
-        pool,
-        f" What differs: {', '.join(differences)}.",
-        sessions=len(others),
-        differences=differences,
-    )
+    which = f"Sessions under another protocol ({len(others)})"
+    more = f" What differs: {', '.join(differences)}."
+    facts = {"sessions": len(others), "differences": differences}
+    yield _pooling_warning("other_protocol", which, pool, more, **facts)
 
 
 def _set_other_scales_apart(
@@ -156,14 +156,8 @@ def _set_other_scales_apart(
     if not pool:
         for number in others:
             reasons[number] = _OTHER_SCALE
-    yield _pooling_warning(
-        "other_scale_in_quiet",
-        f"Sessions with levels on another scale ({len(others)})",
-        pool,
-        " Their fixed levels in quiet may have been louder or softer, which changes even d′ and "
-        "the AUC.",
-        sessions=len(others),
-    )
+    which = f"Sessions with levels on another scale ({len(others)})"
+    yield _pooling_warning("other_scale_in_quiet", which, pool, _SCALE_MATTERS)
 
 
 def _rule_warnings(rows: Sequence[ParticipantRow], reasons: _Reasons) -> Iterator[Message]:
@@ -193,16 +187,11 @@ def _rule_warnings(rows: Sequence[ParticipantRow], reasons: _Reasons) -> Iterato
 def _record_warnings(rows: Sequence[ParticipantRow], whose: Sequence[Who]) -> Iterator[Message]:
     """Warn of IDs that two people share, and of what could not be checked in a session."""
     for name in sorted({who.id for who in whose if who.folder}):
-        yield Message(
-            "shared_id",
-            f"The ID {name} has different sessions with one number. Each folder counts as a "
-            "person.",
-            participant=name,
-        )
+        problem = f"The ID {name} has different sessions with one number."
+        yield Message("shared_id", f"{problem} Each folder counts as a person.", participant=name)
     for row in rows:
         for caveat in row.caveats:
-            problem = f"{row.id}, session {row.session}: {caveat}"
-            yield Message("unchecked_session", problem, participant=row.id, session=row.session)
+            yield Message("unchecked_session", f"{row.id}, session {row.session}: {caveat}")
 
 
 def _group_warnings(sample: Sequence[PersonData]) -> Iterator[Message]:
@@ -213,8 +202,6 @@ def _group_warnings(sample: Sequence[PersonData]) -> Iterator[Message]:
                 "several_groups",
                 f"{person.id} has sessions in the groups {' and '.join(groups)}, and counts in the "
                 "first. Give the right one in participants.tsv.",
-                participant=person.id,
-                groups=groups,
             )
 
 
@@ -230,7 +217,6 @@ def _scale_warnings(
             f"{scale.status} Uncalibrated levels depend on the device and its volume. Thresholds, "
             "criterion levels and results at fixed levels are withheld wherever they would mix "
             "scales. d′, c and the AUC are kept.",
-            scales=len(scale.names),
         )
 
 

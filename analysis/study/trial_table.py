@@ -67,7 +67,6 @@ def scored_trials(data: StudyData, people: Sequence[PersonData]) -> pd.DataFrame
             "too_many_trials",
             f"The counts stand for {total:,} trials, and a trial table is made only up to "
             f"{MAX_ROWS_FROM_COUNTS:,}.",
-            trials=total,
         )
     factors = [name for name in data.trials.columns if name.startswith(FACTOR_PREFIX)]
     wanted = ["participant_row", *TRIAL_MEANINGS, *factors]

@@ -90,6 +90,11 @@ class Population:
             lapse_rate=lapse_rate,
         )
 
+    def typical_hearing(self, protocol: Protocol) -> "HearingModel":
+        """Return the model of a listener whose sensitivity is that of the middle person."""
+        typical = Listener(self.internal_noise_db, self.mean_threshold_db(protocol))
+        return hearing_of(typical, protocol)
+
     def mean_threshold_db(self, protocol: Protocol) -> float:
         if self.threshold_db is not None:
             return self.threshold_db

@@ -44,6 +44,7 @@ SETTINGS = {
         "rating_points": 5,
         "exclusions": {"min_d_prime": 1.25},
     },
+    "two_blocks": {"trials": SHORT | {"blocks_per_condition": 2, "scored_per_block": 32}},
     "habits": {"exclusions": {"min_d_prime": 0.01}},
     **{name: {"task": name} for name in EXAMPLE_TASKS},
     **NEW_KINDS,
@@ -86,15 +87,18 @@ def study(request, tmp_path_factory):
 
 
 def as_counts(protocol, visit, sessions):
-    """Count whole sessions as a batch would have. Each condition has one block."""
+    """Count whole sessions as a batch would have."""
     blocks = []
     for block in filter(lambda block: block.scored_trials, protocol.at_visit(visit).blocks()):
         name, answers = block.condition.name, TASKS[block.task].answers(protocol, "right")
+        turn = sum(earlier.block.condition.name == name for earlier in blocks)
         meanings = [(answer.response, answer.rating) for answer in answers]
         counts = np.zeros((len(sessions), 2, len(answers)), int)
         for person, session in enumerate(sessions):
-            for row in session.records:
-                if (row.phase, row.condition) == ("main", name) and row.outcome != "timeout":
+            rows = [row for row in session.records if (row.phase, row.condition) == ("main", name)]
+            numbers = sorted({row.block for row in rows})
+            for row in rows:
+                if row.block == numbers[turn] and row.outcome != "timeout":
                     answer = meanings.index((row.response, row.rating))
                     counts[person, int(row.stimulus == "signal"), answer] += 1
         blocks.append(BlockCounts(block, answers, counts))
@@ -167,7 +171,8 @@ def test_the_same_answers_give_each_person_what_analyze_gives(study):
         if not design.no_area_reason:
             assert people.accuracy[place] == pytest.approx(part["two_interval"]["accuracy"])
         if design.shift_test and not design.has_unlike_conditions:
-            expected = part["condition_tests"]["c"]["p"]
+            test = part["condition_tests"]["c"]
+            expected = max(test["p"], test["blocks"]["p"] if study.name == "two_blocks" else 0)
             assert p_alone(design, people, design.shift_test)[place] == pytest.approx(expected)
 
 

@@ -6,13 +6,15 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
+from analysis import analyze, fit_hierarchical
 from analysis.importers.sessions.loading import load_session
 from analysis.importers.sessions.to_tables import study_data
 from analysis.importers.tidy import TWO_INTERVAL, YES_NO, DPrimeRule
 from analysis.study.person import analyse_person
 from analysis.study.sample import people_of
 from analysis.study.trials import d_primes
-from tests.studies import BRIEF, add, protocol_of
+from tests.power.protocols import NEW_KINDS
+from tests.studies import BRIEF, add, protocol_of, simulate
 
 
 class Cubed(DPrimeRule):
@@ -109,3 +111,36 @@ def test_many_people_s_counts_take_a_rule_for_each_condition():
     estimates = d_primes(outcomes, [YES_NO, TWO_INTERVAL, Cubed()]).d_prime
     assert estimates == pytest.approx(expected, nan_ok=True)
     assert d_primes(outcomes[:, 0, 0], Cubed()).d_prime == pytest.approx(plain**3)
+
+
+def study_of(folder, **settings):
+    simulate(folder, protocol_of(trials=BRIEF, **settings), 3)
+    return analyze(folder)
+
+
+def test_the_public_hierarchical_model_says_which_two_interval_conditions_it_left_out(tmp_path):
+    def fit(trials):
+        return fit_hierarchical(trials, "signal", "signal")
+
+    trials = study_of(tmp_path, **NEW_KINDS["own_tasks"]).to_frame("trials")
+    mixed, of_one_sound = fit(trials), fit(trials[trials["condition"] != "even"])
+    assert mixed.coefficients.equals(of_one_sound.coefficients)
+    assert ["even" in warning for warning in mixed.warnings] == [True]
+    assert not of_one_sound.warnings
+    only_pairs = fit(trials[trials["task"] == "two_interval"])
+    assert only_pairs.coefficients is None
+    assert only_pairs.status not in ("ok", fit(trials[:0]).status)
+
+
+def test_a_task_without_confidence_does_not_cost_a_person_their_meta_d(tmp_path):
+    protocol = protocol_of(task="confidence", trials=BRIEF, **NEW_KINDS["own_tasks"])
+    (data,), _ = people_of(study_data([load_session(add(tmp_path, "007", protocol))]), pool=False)
+    person = analyse_person(data)
+    (of_part,) = (part.metacognition for part in person.parts if part.metacognition)
+    assert person.metacognition.meta_d_prime == of_part.meta_d_prime is not None
+
+
+def test_unequal_spreads_do_not_cloud_a_two_interval_d_prime(tmp_path):
+    loudness = {"signal": {"mean_db": 56, "sd_db": 5}}
+    results = study_of(tmp_path, task="two_interval", loudness=loudness).to_dict()
+    assert all(entry["sensitivity"] for entry in (results["group"], *results["participants"]))
