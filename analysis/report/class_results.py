@@ -88,7 +88,10 @@ class ClassAnalysis:
         styles = styles_for(sample.people[0].conditions) | dict(look.styles)
         plots = _projected(results) if counted > 1 else []
         so_far = working if plots else [data for data in sample.people if data.in_sample] + working
-        plots[:1] = [_with_points(next(iter(plots), None), so_far, replace(look, styles=styles))]
+        if any(data.has_roc for data in sample.people):
+            plots[:1] = [
+                _with_points(next(iter(plots), None), so_far, replace(look, styles=styles))
+            ]
         return ClassResults(
             counted,
             [parts().figure(plot) for plot in plots],

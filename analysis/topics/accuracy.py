@@ -1,6 +1,7 @@
 """What stands in for the AUC and the ROC, where the conditions' trials had two intervals.
 
-The verdict is `estimated`, or `none` where no trial was answered.
+The verdict is `estimated`, or `none` where no trial was answered. Strata that differ in that give
+`mixed`.
 """
 
 from collections.abc import Iterator, Mapping, Sequence

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from analysis import analyze
+from analysis.report.class_results import ClassAnalysis
 from analysis.study.roc import POOLED
 from experiment.rigs.simulated import SimulatedRig
 from experiment.simulation.listeners import Population
@@ -108,6 +109,21 @@ def test_unequal_spreads_refute_nothing_without_ratings(tmp_path):
     assert study.to_dict()["group"]["auc_minus_ideal"]["difference"] is None
     assert "Schuirmann" not in str(methods_of(study))
     assert "0.5 to 2" not in str(methods_of(study))
+
+
+@pytest.mark.parametrize("people", [1, 3])
+def test_unequal_spreads_leave_d_prime_from_two_intervals_its_verdict(tmp_path, people):
+    simulate(tmp_path, protocol_of(task="two_interval", trials=BRIEF, loudness=UNEQUAL), people)
+    study = analyze(tmp_path)
+    results = study.to_dict()
+    judged = results["group"] if people > 1 else results["participants"][0]
+    assert verdict(study, "sensitivity") == judged["sensitivity"]["verdict"]
+
+
+@pytest.mark.parametrize(("task", "figures"), [("yes_no", 1), ("two_interval", 0)])
+def test_a_class_is_promised_a_curve_only_if_its_task_has_one(tmp_path, task, figures):
+    add(tmp_path, "007", protocol_of(task=task, trials=BRIEF))
+    assert len(ClassAnalysis().results([tmp_path], over=()).figures) == figures
 
 
 def test_two_intervals_that_went_unanswered_give_no_estimate_and_no_reversed_listener(
