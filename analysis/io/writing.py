@@ -3,7 +3,7 @@
 import codecs
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,8 +19,7 @@ def unused_name(name: str, taken: Iterable[str], kind: str = "answer") -> str:
 
 def table_bytes(frame: pd.DataFrame) -> bytes:
     """Return a table as CSV for a spreadsheet. The byte-order mark makes Excel read UTF-8."""
-    safe = frame.astype(object).map(as_text).rename(columns=as_text)
-    return safe.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig")
+    return codecs.BOM_UTF8 + _csv(frame.astype(object).map(as_text), _plain_cells)
 
 
 def statistics_table_bytes(frame: pd.DataFrame) -> bytes:
@@ -29,25 +28,33 @@ def statistics_table_bytes(frame: pd.DataFrame) -> bytes:
     Some versions of R read a byte-order mark into the first column's name, so there is one only
     where Excel needs it.
     """
-    header = _line(_quoted(str(as_text(name))) for name in frame.columns)
-    starts = range(0, len(frame), _ROWS_AT_ONCE)
-    rows = (_lines(frame.iloc[start : start + _ROWS_AT_ONCE]) for start in starts)
-    content = b"".join([header.encode(), *rows])
+    content = _csv(frame, _statistics_cells)
     return content if content.isascii() else codecs.BOM_UTF8 + content
 
 
-def _lines(frame: pd.DataFrame) -> bytes:
-    columns = (_cells(values) for _, values in frame.items())
-    return "".join(map(_line, zip(*columns, strict=True))).encode()
+def _csv(frame: pd.DataFrame, cells_of: "Callable[[pd.Series[Any]], list[str]]") -> bytes:
+    """Return the bytes that `to_csv` would, which is several times slower on a trial table."""
+    pieces = [_line([_quoted(str(as_text(name))) for name in frame.columns]).encode()]
+    for start in range(0, len(frame), _ROWS_AT_ONCE):
+        columns = (
+            cells_of(cells) for _, cells in frame.iloc[start : start + _ROWS_AT_ONCE].items()
+        )
+        pieces.append("".join(map(_line, zip(*columns, strict=True))).encode())
+    return b"".join(pieces)
 
 
-def _line(cells: Iterable[str]) -> str:
+def _line(cells: Sequence[str]) -> str:
     # A row of one empty cell must not look like an empty line.
-    return (",".join(cells) or '""') + "\r\n"
+    return (",".join(cells) or ('""' if cells else "")) + "\r\n"
 
 
-def _cells(values: "pd.Series[Any]") -> list[str]:
-    """Return a column's cells as `to_csv` would. Each different value is formatted only once."""
+def _plain_cells(values: "pd.Series[Any]") -> list[str]:
+    pairs = zip(values.tolist(), values.isna(), strict=True)
+    return ["" if is_missing else _quoted(str(value)) for value, is_missing in pairs]
+
+
+def _statistics_cells(values: "pd.Series[Any]") -> list[str]:
+    """Return a column's cells. Each different value is formatted only once."""
     if values.dtype == np.float64:
         # By their bits, since -0.0 equals 0.0.
         places, bits = pd.factorize(values.to_numpy().view(np.int64))

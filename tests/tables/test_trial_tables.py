@@ -257,7 +257,7 @@ def test_written_names_never_run_as_formulas(tmp_path):
     assert back == ["'=1+1", "' @A1", "'+x", "'-x", 'Zoë, "Z"']
 
 
-def test_a_table_for_statistics_is_written_as_pandas_would_write_it():
+def test_a_table_is_written_as_pandas_would_write_it():
     numbers = [0.0, -0.0, 1e-5, 1e16, 0.1 + 0.2, float("inf"), None]
     frame = pd.DataFrame(
         {
@@ -270,6 +270,10 @@ def test_a_table_for_statistics_is_written_as_pandas_would_write_it():
     for part in (frame, frame[["float"]], frame[:0]):
         written = part.to_csv(index=False, lineterminator="\r\n")
         assert statistics_table_bytes(part).decode() == written
+    mixed = frame.drop(columns="single").assign(mixed=[1, 1.0, True, "1", 2.5, (1, 2), None])
+    for part in (mixed, mixed[["float"]], mixed[:0], pd.DataFrame()):
+        written = part.to_csv(index=False, lineterminator="\r\n")
+        assert table_bytes(part) == written.encode("utf-8-sig")
 
 
 @needs_reference
