@@ -68,7 +68,6 @@ def matlab_frame(
             "needs_converting",
             f"{path} is in MATLAB's format 7.3, which cannot be read. In MATLAB, convert it with "
             f"s = load('{path.name}'); save('trials.mat', '-struct', 's', '-v7').",
-            file=str(path),
         )
     require_size(path, sum(_unpacked_sizes(content)))
     by_place = _tables("", dict(_variables(content)), names)
@@ -76,11 +75,8 @@ def matlab_frame(
     if not tables:
         return pd.DataFrame(), []
     if sheet is None:
-        ranks = {
-            name: _likelihood(table, names)
-            for name, table in tables.items()
-            if not table.is_stacked
-        }
+        apart = (name for name, table in tables.items() if not table.is_stacked)
+        ranks = {name: _likelihood(tables[name], names) for name in apart}
         chosen = [name for name, rank in ranks.items() if rank == max(ranks.values())]
     else:
         chosen = [name for name in tables if is_chosen(name, sheet)]
@@ -94,7 +90,8 @@ def matlab_frame(
         raise TwigsnapError(problem.kind, f"{path}: {problem}", *remedies, **problem.facts)
     require_cells(path, sum(len(part) * max(map(np.size, part.values())) for part in table.parts))
     frames = [pd.DataFrame(part, dtype=object) for part in table.parts]
-    return pd.concat(frames, ignore_index=True).map(_cell), table.unused
+    frame = pd.concat(frames, ignore_index=True)
+    return frame.map(lambda cell: None if _is_empty(cell) else cell), table.unused
 
 
 def _unpacked_sizes(content: bytes) -> Iterator[int]:
@@ -115,11 +112,8 @@ def _variables(content: bytes) -> Iterator[tuple[str, Any]]:
     def simplified(value: Any) -> Any:
         """Return a struct as a dict, and an array of them as a list, with {} for a gap."""
         if isinstance(value, matlab.mat_struct):
-            return {
-                key: simplified(member)
-                for key, member in vars(value).items()
-                if key != "_fieldnames"
-            }
+            fields = vars(value)
+            return {key: simplified(fields[key]) for key in fields if key != "_fieldnames"}
         if isinstance(value, matlab.MatlabOpaque):
             return _Object(np.asarray(value.item()[-2], str).item())
         if type(value) is not np.ndarray:
@@ -129,9 +123,8 @@ def _variables(content: bytes) -> Iterator[tuple[str, Any]]:
         if value.dtype != object or not value.size:
             return value
         cells = [simplified(cell) for cell in value.ravel("F")]
-        if all(isinstance(cell, dict | list) or _is_empty(cell) for cell in cells) and not all(
-            map(_is_empty, cells)
-        ):
+        filled = [cell for cell in cells if not _is_empty(cell)]
+        if filled and all(isinstance(cell, dict | list) for cell in filled):
             return [{} if _is_empty(cell) else cell for cell in cells]
         return next((cell for cell in cells if isinstance(cell, _Object)), value)
 
@@ -161,27 +154,23 @@ def _tables(name: str, value: Any, names: set[str]) -> _Tables:
     tables = {}
     for (place, _), group in alike.items():
         if len(group) > 1:
-            are_people = _PEOPLE.fullmatch(plain(name)) or all(
-                _ONE_PERSON.fullmatch(plain(key)) for key in group
+            are_named = all(_ONE_PERSON.fullmatch(plain(key)) for key in group)
+            stacked = _stacked(
+                name, group, value, are_named or bool(_PEOPLE.fullmatch(plain(name)))
             )
-            stacked = _stacked(name, group, value, bool(are_people))
             tables[f".{min(group)}-{max(group)}{place}"] = _beside(stacked, value.keys() - group)
             for key, table in group.items():
                 below[key][place] = replace(table, is_stacked=True)
     for key, of_key in below.items():
-        tables |= {
-            f".{key}{inner_place}": _beside(inner, value.keys() - {key})
-            for inner_place, inner in of_key.items()
-        }
+        for place, table in of_key.items():
+            tables[f".{key}{place}"] = _beside(table, value.keys() - {key})
     return tables | _own_table(value, names)
 
 
 def _array_tables(name: str, structs: list[Any], names: set[str]) -> _Tables:
     """Return the table of a struct for each trial, or of one for each person or block."""
     members = {str(number): member for number, member in enumerate(structs, start=1)}
-    filled = {
-        number: member for number, member in members.items() if isinstance(member, dict) and member
-    }
+    filled = {number: one for number, one in members.items() if isinstance(one, dict) and one}
     fields = dict.fromkeys(key for member in filled.values() for key in member)
     single = {key for member in filled.values() for key in member if np.isscalar(member[key])}
     groups: dict[str, dict[str, _Table]] = {}
@@ -198,14 +187,11 @@ def _array_tables(name: str, structs: list[Any], names: set[str]) -> _Tables:
         if _rank(table.vectors, names) >= _rank(single, names)
     }
     if fields and not tables:
-        cells = {key: [member.get(key) for member in filled.values()] for key in fields}
-        vectors = {
-            key: next(
-                (cell for cell in values if isinstance(cell, _Object)),
-                pd.Series(values, dtype=object),
-            )
-            for key, values in cells.items()
-        }
+        vectors: dict[str, Any] = {}
+        for key in fields:
+            cells = [member.get(key) for member in filled.values()]
+            unread = [cell for cell in cells if isinstance(cell, _Object)]
+            vectors[key] = unread[0] if unread else pd.Series(cells, dtype=object)
         are_counts = _rank(fields, names)[1] > 1
         if are_people and are_counts and not any(is_named(key, "participant") for key in fields):
             vectors["participant"] = pd.Series(list(filled))
@@ -255,16 +241,13 @@ def _own_table(fields: Mapping[str, Any], names: set[str]) -> _Tables:
         )
     elif is_in_doubt:
         sizes = (f"{key} ({'×'.join(map(str, array.shape))})" for key, array in arrays.items())
-        table = replace(
-            table,
-            vectors=frozenset(arrays),
-            problem=Message(
-                "unclear_vectors",
-                f"it is not clear which are the trials, of {', '.join(sizes)}. Save only the "
-                "vectors with one value a trial, as in save('trials.mat', 'stimulus', 'response').",
-                shapes={key: list(array.shape) for key, array in arrays.items()},
-            ),
+        problem = Message(
+            "unclear_vectors",
+            f"it is not clear which are the trials, of {', '.join(sizes)}. Save only the vectors "
+            "with one value a trial, as in save('trials.mat', 'stimulus', 'response').",
+            shapes={key: list(array.shape) for key, array in arrays.items()},
         )
+        table = replace(table, vectors=frozenset(arrays), problem=problem)
     return {"": table} if arrays or needed else {}
 
 
@@ -275,15 +258,11 @@ def _stacked(
     parts, problems = [], [table.problem for table in tables.values()]
     for key, table in tables.items():
         fields = structs[key] if isinstance(structs[key], dict) else {}
-        scalars = {
-            name_in_struct: value for name_in_struct, value in fields.items() if np.isscalar(value)
-        }
+        scalars = {label: value for label, value in fields.items() if np.isscalar(value)}
         parts += [(key, scalars | part) for part in table.parts]
-        problems += [
-            _conversion(name_in_struct, value.kind)
-            for name_in_struct, value in fields.items()
-            if isinstance(value, _Object) and value.kind in _TEXTS
-        ]
+        for label, value in fields.items():
+            if isinstance(value, _Object) and value.kind in _TEXTS:
+                problems.append(_conversion(label, value.kind))
     shared = [key for key in parts[0][1] if all(key in part for _, part in parts)]
     named = [key for key in shared if is_named(key, "participant")]
     likely = [key for key in shared if plain(key) in map(plain, PERHAPS_PEOPLE)]
@@ -340,8 +319,3 @@ def _conversion(name: str, kind: str) -> Message:
 
 def _is_empty(value: Any) -> bool:
     return isinstance(value, np.ndarray) and not value.size
-
-
-def _cell(value: Any) -> Any:
-    """Return a value as a cell. MATLAB's [] is an empty one."""
-    return None if _is_empty(value) else value

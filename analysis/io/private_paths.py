@@ -41,7 +41,7 @@ def _without_additions(name: re.Match[str]) -> str:
 class PathShortener:
     """Rewrites the paths in a message, relative to the folders or files that the user gave.
 
-    `found` are the sessions and files in those. A symbolic link may lead from any to elsewhere.
+    `contents` are the sessions and files in those. A symbolic link may lead from any to elsewhere.
     Each of `subfolders` gets a number in place of its name, unless twigsnap named it.
     """
 
@@ -107,9 +107,7 @@ def _base(given: Path) -> Path:
 def _numbered(subfolders: Iterable[Path], bases: Sequence[Path]) -> dict[Path, str]:
     """Return a number for each folder that a person named, under every form of its path."""
     around_sessions = (folder for folder in subfolders if not folder.parent.name.startswith("ses-"))
-    named = {
-        folder for folder in around_sessions if not _OWN_FOLDER.fullmatch(folder.name)
-    }.difference(bases)
+    named = {path for path in around_sessions if not _OWN_FOLDER.fullmatch(path.name)} - {*bases}
     # A link may lead to a folder that was given, or above it, and those keep their labels.
     kept = {folder for base in map(real_path, bases) for folder in (base, *base.parents)}
     return {

@@ -97,15 +97,9 @@ def r_frame(
             "one value a row, and save it again.",
             variable=needed[0],
         )
-    frame = pd.concat(
-        [
-            pd.Series(values, name=name, dtype=object)
-            for name, values in columns
-            if values is not None
-        ],
-        axis=1,
-    )
-    return frame, unread + [name for name in chosen if name != title]
+    read = ((name, values) for name, values in columns if values is not None)
+    series = [pd.Series(values, name=name, dtype=object) for name, values in read]
+    return pd.concat(series, axis=1), unread + [name for name in chosen if name != title]
 
 
 def _parsed(content: bytes, path: Path) -> _Object:
@@ -167,9 +161,8 @@ def _columns(table: _Object) -> _Columns:
     for name, column in table.members():
         if _is_table(column):
             parts = list(_columns(column))
-            yield from (
-                (f"{name}.{part}" if len(parts) > 1 else name, values) for part, values in parts
-            )
+            for part, values in parts:
+                yield f"{name}.{part}" if len(parts) > 1 else name, values
         elif column.kind in _VECTORS and len(column.listed("dim")) < 2:
             yield name, _values(column)
         else:

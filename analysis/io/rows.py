@@ -45,17 +45,10 @@ def read_rows(content: bytes, path: Path, expected: Collection[str], sheet: str 
     names, suffix = {plain(name) for name in expected}, unpacked_name(path).suffix.lower()
     if suffix in _NOT_TABLES:
         raise TwigsnapError(
-            "needs_converting",
-            f"{path} cannot be read as it is. {_NOT_TABLES[suffix]}",
-            file=str(path),
+            "needs_converting", f"{path} cannot be read as it is. {_NOT_TABLES[suffix]}"
         )
     if suffix in SAVED_FRAME_SUFFIXES:
-        frame, labels, unused = saved_frame(content, path, sheet, names)
-        codes = {
-            name: {label: cell_text(code) for label, code in of_column.items()}
-            for name, of_column in labels.items()
-        }
-        return Rows(frame_rows(frame), 0, codes, "", tuple(dict.fromkeys(unused)))
+        return _saved_rows(content, path, sheet, names)
     if is_workbook(content):
         rows, delimiter = table_rows(content, path, sheet, names), ""
     else:
@@ -71,18 +64,8 @@ def frame_rows(frame: pd.DataFrame) -> list[Row]:
     return list(enumerate([*map(cell_text, row)] for row in (frame.columns, *values)))
 
 
-class SavedFrame(NamedTuple):
-    """The table of an SPSS, R or MATLAB file. Each of their libraries is slow to import."""
-
-    frame: pd.DataFrame
-    codes: dict[str, dict[str, Any]]
-    """For each column that is read as its labels, the code of each label."""
-    unused: list[str]
-    """The variables beside the table."""
-
-
-def saved_frame(content: bytes, path: Path, sheet: str | None, names: set[str]) -> SavedFrame:
-    """Return the table that `sheet` names, or else the one that has the expected plain `names`."""
+def _saved_rows(content: bytes, path: Path, sheet: str | None, names: set[str]) -> Rows:
+    """Return the table of an SPSS, R or MATLAB file. Each of their libraries is slow to import."""
     program, remedy, read = _PROGRAMS[unpacked_name(path).suffix.lower()]
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -91,14 +74,14 @@ def saved_frame(content: bytes, path: Path, sheet: str | None, names: set[str]) 
         raise
     except Exception as error:  # The libraries pass on whatever their parsers raise.
         raise TwigsnapError(
-            "unreadable_file", f"{path} is not a readable {program} file. {remedy}", program=program
+            "unreadable_file", f"{path} is not a readable {program} file. {remedy}"
         ) from error
     if frame.columns.empty:
-        raise TwigsnapError(
-            "not_a_table", f"{path} holds no table that can be read. {remedy}", program=program
-        )
+        raise TwigsnapError("not_a_table", f"{path} holds no table that can be read. {remedy}")
     require_cells(path, frame.size)
-    return SavedFrame(frame, frame.attrs.get("codes", {}), unused)
+    return Rows(
+        frame_rows(frame), 0, frame.attrs.get("codes", {}), "", tuple(dict.fromkeys(unused))
+    )
 
 
 def _spss_frame(
@@ -115,7 +98,7 @@ def _spss_frame(
     most_rows = limits.MAX_CELLS // width + 1
     frame: Any = pyreadstat.read_sav(io.BytesIO(content), row_limit=most_rows)[0]
     for name, labels in about.variable_value_labels.items():
-        codes = {label.strip(): code for code, label in labels.items()}
+        codes = {label.strip(): cell_text(code) for code, label in labels.items()}
         if len(codes) == len(labels) and frame[name].dropna().isin(labels).all():
             frame[name] = frame[name].map(labels)
             frame.attrs.setdefault("codes", {})[name] = codes

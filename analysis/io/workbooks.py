@@ -40,7 +40,7 @@ def cell_text(value: Any) -> str:
 
 def table_rows(content: bytes, path: Path, sheet: str | None, names: set[str]) -> list[Row]:
     """Return the filled rows of the sheet that holds the table."""
-    sheets = sheet_rows(content, path, sheet)
+    sheets = _sheet_rows(content, path, sheet)
     rows = sheets[title := only_table(sheets, path, sheet, names, "sheets")]
     filled: set[int] = set()
     for _, cells in rows:
@@ -66,17 +66,13 @@ def _address(line: int, place: int) -> str:
     return f"{get_column_letter(place + 1)}{line}"
 
 
-def sheet_rows(content: bytes, path: Path, sheet: str | None) -> dict[str, list[Row]]:
+def _sheet_rows(content: bytes, path: Path, sheet: str | None) -> dict[str, list[Row]]:
     """Return each sheet's filled rows, by title. A sheet other than the one asked for has none."""
     try:
         with warnings.catch_warnings(action="ignore"):
             sheets = _zipped(content, path) if content.startswith(_ZIP) else _xls(content)
-            return {
-                title: [row for row in bounded(rows, path) if any(row[1])]
-                if is_chosen(title, sheet)
-                else []
-                for title, rows in sheets
-            }
+            chosen = ((title, rows if is_chosen(title, sheet) else ()) for title, rows in sheets)
+            return {title: _filled(rows, path) for title, rows in chosen}
     except TwigsnapError:
         raise
     except Exception as error:  # The libraries pass on whatever their parsers raise.
@@ -88,6 +84,10 @@ def sheet_rows(content: bytes, path: Path, sheet: str | None) -> dict[str, list[
             "unreadable_file",
             f"{path} is not a readable workbook. Save it again as .xlsx or CSV, with no password.",
         ) from error
+
+
+def _filled(rows: Iterable[Row], path: Path) -> list[Row]:
+    return [row for row in bounded(rows, path) if any(row[1])]
 
 
 def _as_text(values: Iterable[Iterable[Any]]) -> Iterator[Row]:
@@ -127,9 +127,7 @@ def _xlsx(content: bytes, archive: zipfile.ZipFile) -> _Sheets:
             yield line, cells
 
     # openpyxl reports this request as made even where the file does not make it.
-    settings = b"".join(
-        archive.read(name) for name in archive.namelist() if name == "xl/workbook.xml"
-    )
+    settings = archive.read("xl/workbook.xml") if "xl/workbook.xml" in archive.namelist() else b""
     is_stale = bool(re.search(rb"fullCalcOnLoad=.(1|true)", settings))
     for worksheet in openpyxl.load_workbook(io.BytesIO(content), True, data_only=True).worksheets:
         yield worksheet.title, rows(worksheet)
@@ -193,9 +191,8 @@ def _ods(xml: IO[bytes], path: Path) -> _Sheets:
     """
 
     def spread(rows: list[tuple[range, _Runs]]) -> Iterator[Row]:
-        require_cells(
-            path, sum(len(lines) * sum(times for times, _ in runs) for lines, runs in rows)
-        )
+        sizes = (len(lines) * times for lines, runs in rows for times, _ in runs)
+        require_cells(path, sum(sizes))
         for lines, runs in rows:
             cells = [text for times, text in runs for _ in range(times)]
             yield from ((line, cells) for line in lines)

@@ -67,7 +67,6 @@ def _list_folders(start: Path, root: Path) -> Iterator[Path]:
 
 
 def _lists_in(folder: Path) -> list[Path]:
-    """Return the files in one folder that are named like a list."""
     named = sorted(path for path in folder.glob("*") if _LIST_NAME.fullmatch(path.name))
     return [path for path in named if path.is_file() and not _is_own_output(path)]
 
@@ -101,9 +100,7 @@ class ListRows:
         id_column = next(filter(None, map(table.column, _ID_COLUMNS)), None)
         if id_column is None:
             raise TwigsnapError(
-                "no_id_column",
-                f"{path} needs a column participant_id, with IDs such as sub-007.",
-                file=str(path),
+                "no_id_column", f"{path} needs a column participant_id, with IDs such as sub-007."
             )
         return cls(table, id_column)
 
@@ -182,9 +179,7 @@ class ListColumn:
     def values(self) -> dict[int, Value]:
         """Return numbers or categories, as participants.json says or else as the cells show."""
         # Handedness may also be a laterality quotient.
-        is_quotient = self.key == "handedness" and any(
-            len(text) > 1 for text in self.texts.values()
-        )
+        is_quotient = self.key == "handedness" and max(map(len, self.texts.values()), default=0) > 1
         if "Levels" in self.about or (self.key in _OFTEN_CODED and not is_quotient):
             return self.categories()
         has_numbers = "Units" in self.about or any(map(is_number, self.texts.values()))
@@ -230,13 +225,11 @@ def _sidecar(folder: Path) -> dict[str, dict[str, Any]]:
         try:
             for name, about in json.loads(read_bytes(path)).items():
                 described = dict(about) if isinstance(about, dict) else {}
-                by_name[plain(name)] = described | (
-                    {"Levels": {**described["Levels"]}} if "Levels" in described else {}
-                )
+                if "Levels" in described:
+                    described["Levels"] = {**described["Levels"]}  # This refuses a list.
+                by_name[plain(name)] = described
         except (ValueError, TypeError, AttributeError) as error:
             raise TwigsnapError(
-                "bad_sidecar",
-                f"{path} is not a BIDS sidecar ({error}). Mend it, or move it away.",
-                file=str(path),
+                "bad_sidecar", f"{path} is not a BIDS sidecar ({error}). Mend it, or move it away."
             ) from error
     return by_name

@@ -71,9 +71,7 @@ class _Reading:
         self._sessions, self._groups_only = sessions, groups_only
         self._covariates = set(map(plain, covariates))
         # A list of real people says nothing of simulated listeners beside them.
-        listed = without_simulated([session for session in sessions if lists.get(session.origin)])[
-            0
-        ]
+        listed, _ = without_simulated([one for one in sessions if lists.get(one.origin)])
         origins = {session.origin for session in listed}
         self._people = {
             who: sat
@@ -81,9 +79,7 @@ class _Reading:
             if any(session.origin in origins for session in sat)
         }
         self._paths = {
-            who: list(
-                dict.fromkeys(path for session in sat for path in lists.get(session.origin, ()))
-            )
+            who: list(dict.fromkeys(path for one in sat for path in lists.get(one.origin, ())))
             for who, sat in self._people.items()
         }
         self._private = private_keys(session.manifest.protocol for session in sessions if listed)
@@ -105,15 +101,9 @@ class _Reading:
         """Read every list, and return the sessions with their people's values."""
         paths = dict.fromkeys(path for of_person in self._paths.values() for path in of_person)
         for path in [path for path in paths if self._read(path)]:
-            absent = [who.id for who in self._people_of(path) if who not in self._with_row]
-            if absent:
-                self.warnings.append(
-                    Message(
-                        "not_listed",
-                        f"{_shown(path)} has no row for {some_ids(absent)}.",
-                        participants=absent,
-                    )
-                )
+            if absent := [who.id for who in self._people_of(path) if who not in self._with_row]:
+                warning = f"{_shown(path)} has no row for {some_ids(absent)}."
+                self.warnings.append(Message("not_listed", warning, participants=absent))
         by_origin = {session.origin: session for session in self._sessions}
         for who, sat in self._people.items():
             for session in sat:
@@ -135,37 +125,31 @@ class _Reading:
         except (TwigsnapError, OSError):
             if path.name.lower().startswith(LIST_NAME):
                 raise
-            self.warnings.append(
-                Message(
-                    "list_not_used",
-                    f"{_shown(path)} could not be read as one table with a column participant_id, "
-                    f"and is not used. If it lists people, save it as {LIST_NAME}.",
-                )
+            warning = (
+                f"{_shown(path)} could not be read as one table with a column participant_id, and "
+                f"is not used. If it lists people, save it as {LIST_NAME}."
             )
+            self.warnings.append(Message("list_not_used", warning))
             return False
         lines, strangers = self._lines(rows, self._people_of(path))
         self._with_row |= {who for who, of_person in lines.items() if of_person}
-        columns = [
-            column
-            for column in list_columns(rows)
-            if column.key == GROUP_ITEM or not self._groups_only
-        ]
-        private = [column for column in columns if column.key in self._private]
-        unlisted = []
-        for column in (column for column in columns if column.key not in self._private):
-            if column.is_listed or column.key in self._always_used:
+        private, unlisted = [], []
+        for column in list_columns(rows):
+            if self._groups_only and column.key != GROUP_ITEM:
+                continue
+            if column.key in self._private:
+                private.append(column)
+            elif column.is_listed or column.key in self._always_used:
                 self._take(column, lines, path)
             else:
                 unlisted.append(column)
         self.warnings += _unused_warnings(_shown(path), unlisted, private, strangers)
         if _shown(path) != path:
-            self.warnings.append(
-                Message(
-                    "list_copy",
-                    f"{_shown(path)} looks like a copy of the list, and is read as part of it. If "
-                    "it is out of date, move it away.",
-                )
+            warning = (
+                f"{_shown(path)} looks like a copy of the list, and is read as part of it. If it "
+                "is out of date, move it away."
             )
+            self.warnings.append(Message("list_copy", warning))
         return True
 
     def _lines(self, rows: ListRows, people: list[Who]) -> tuple[dict[Who, list[int]], list[int]]:
@@ -176,10 +160,8 @@ class _Reading:
             by_id.setdefault(name, []).append(line)
         # Those whose sessions are damaged, or were not asked for, still have a folder.
         folders = {session.origin.parent.parent for who in people for session in self._people[who]}
-        others = [
-            path.name.removeprefix("sub-") for folder in folders for path in folder.glob("sub-*")
-        ]
-        known = {*others, *ids}
+        beside = (path.name for folder in folders for path in folder.glob("sub-*"))
+        known = {*ids, *(name.removeprefix("sub-") for name in beside)}
         unknown = {line for name, of_id in by_id.items() if name not in ids for line in of_id}
         spelt = rows.ids_by_line(sorted(known)) if unknown else {}
         strangers = [line for line in sorted(unknown) if spelt[line] not in known]
@@ -188,25 +170,20 @@ class _Reading:
     def _take(self, column: ListColumn, lines: dict[Who, list[int]], path: Path) -> None:
         """Add a column's cells. A correction is read by the question that its person was asked."""
         by_question: dict[AnswerColumn | None, list[Who]] = {}
-        usual = next(
-            filter(None, (of_people.get(column.key) for of_people in self._asked.values())), None
-        )
+        of_people = (columns.get(column.key) for columns in self._asked.values())
+        usual = next(filter(None, of_people), None)
         for who in lines:
             by_question.setdefault(self._asked[who].get(column.key, usual), []).append(who)
         for asked, people in by_question.items():
             others = {line for who in lines.keys() - people for line in lines[who]}
-            questions = column.without(others.difference(*(lines[who] for who in people)))
+            theirs = column.without(others.difference(*(lines[who] for who in people)))
             if asked is not None:
-                values = questions.answers(asked)
+                values = theirs.answers(asked)
             elif column.key == GROUP_ITEM:
                 protocols = (self._people[who][0].manifest.protocol for who in people)
-                values = questions.categories(
-                    [name for protocol in protocols for name in protocol.group_names]
-                )
+                values = theirs.categories([name for one in protocols for name in one.group_names])
             else:
-                values = (
-                    questions.numbers() if column.key in self._covariates else questions.values()
-                )
+                values = theirs.numbers() if column.key in self._covariates else theirs.values()
             name = asked.name if asked else self._names.setdefault(column.key, column.name)
             for who in people:
                 for line in lines[who] or [0]:
@@ -234,22 +211,17 @@ def _contradiction(who: Who, name: str, first: _Cell, second: _Cell) -> Twigsnap
             f"{second.path}, line {second.line}. {values[0].upper()}{values[1:]}. Mend one, or "
             "move it away.",
             participant=who.id,
-            column=name,
             lines=[first.line, second.line],
         )
     if first.line == second.line:
-        return TwigsnapError(
-            "duplicate_column",
-            f"{first.path} has two columns called '{name}'. Rename one.",
-            column=name,
-        )
+        problem = f"{first.path} has two columns called '{name}'. Rename one."
+        return TwigsnapError("duplicate_column", problem, column=name)
     return TwigsnapError(
         "listed_twice",
         f"{first.path} lists {who.id} on lines {first.line} and {second.line}, and differently: "
         f"{values}. Keep one.",
         participant=who.id,
         column=name,
-        lines=[first.line, second.line],
     )
 
 
@@ -299,7 +271,6 @@ def _group(cell: _Cell, session: Session, most_trusted: Session) -> Value:
         "unknown_group",
         f"{cell.path}, line {cell.line}: the protocol has no group '{listed}', only "
         f"{', '.join(names)}. Mend it, or rename the column if it means something else.",
-        line=cell.line,
         group=listed,
     )
 
@@ -316,8 +287,5 @@ def _corrections(
                 f"{_shown(cells[name].path)}: {name} is {value} for "
                 f"{session.manifest.participant}, but the session has {recorded[name]}. The "
                 "list's value is used.",
-                participant=session.manifest.participant,
-                column=name,
                 listed=value,
-                recorded=recorded[name],
             )

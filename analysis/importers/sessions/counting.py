@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import combinations
+from itertools import combinations, starmap
 from pathlib import Path
 
 from analysis.importers.sessions.loading import Session, load_session, read_session
@@ -98,9 +98,7 @@ def gather_copies(sessions: Iterable[Session]) -> tuple[list[Copies], list[Sessi
         schedule = stored.participant, stored.session, stored.seed, stored.protocol_hash
         alike = by_schedule.setdefault(schedule, [])
         for copies in alike:
-            shorter, longer = sorted(
-                (session, copies[0]), key=lambda one_of_two: len(one_of_two.records)
-            )
+            shorter, longer = sorted((session, copies[0]), key=lambda one: len(one.records))
             if copy := _as_copy(shorter, longer):
                 copies.insert(0 if longer is session else len(copies), session)
                 uncounted.append(copy)
@@ -113,15 +111,11 @@ def gather_copies(sessions: Iterable[Session]) -> tuple[list[Copies], list[Sessi
 def load_with_person(folder: SessionFolder, data: Path) -> Session:
     """Load one session, with the judgements of its person from all of `data`."""
     session, person = load_session(folder), folder.path.parent
-    kin = (
-        other
-        for other in find_sessions(data)
-        if other.path.parent.name == person.name and other != folder
+    kin = (other for other in find_sessions(data) if other.path.parent.name == person.name)
+    loaded = (
+        try_loading((other.path, partial(load_session, other))) for other in kin if other != folder
     )
-    loaded = (try_loading((other.path, partial(load_session, other))) for other in kin)
-    with_copies, _ = gather_copies(
-        [session, *(result for result in loaded if isinstance(result, Session))]
-    )
+    with_copies, _ = gather_copies([session, *(one for one in loaded if isinstance(one, Session))])
     return next(
         replace(session, judgements=counted.judgements)
         for person in by_person(with_copies)
@@ -161,9 +155,8 @@ def _as_copy(shorter: Session, longer: Session) -> SessionCopy | None:
     if not shorter.records and not _is_same_beginning(shorter, longer):
         return None
     for shared, (record, other) in enumerate(zip(shorter.records, longer.records, strict=False)):
-        if record == other or (
-            began_together and (record.key, record.sitting) == (other.key, other.sitting)
-        ):
+        has_same_key = (record.key, record.sitting) == (other.key, other.sitting)
+        if record == other or (began_together and has_same_key):
             continue
         if max(record.sitting, other.sitting) > 1 and (shared or began_together):
             return SessionCopy(shorter.origin, longer.origin, len(shorter.records) - shared)
@@ -216,7 +209,7 @@ def _people(folders: list[list[Copies]]) -> list[list[Copies]]:
     apart = [
         folder
         for folder in folders
-        if not _sat(folder)
+        if not any(copies[0].records for copies in folder)
         and any(_begun(folder) & _begun(other) for other in folders if other is not folder)
     ]
     rest = [folder for folder in folders if not any(folder is set_apart for set_apart in apart)]
@@ -234,11 +227,6 @@ def _begun(sessions: Sequence[Copies]) -> set[int]:
     return {copies[0].manifest.session for copies in sessions}
 
 
-def _sat(sessions: Sequence[Copies]) -> set[int]:
-    """Return the numbers of the sessions that have any trials."""
-    return _begun([copies for copies in sessions if copies[0].records])
-
-
 def manifests_by_id(folders: Iterable[SessionFolder]) -> dict[str, dict[SessionFolder, Manifest]]:
     """Return each ID's sessions, leaving out any whose manifest cannot be read."""
     by_id: dict[str, dict[SessionFolder, Manifest]] = {}
@@ -251,9 +239,7 @@ def manifests_by_id(folders: Iterable[SessionFolder]) -> dict[str, dict[SessionF
 
 def people_among(manifests: dict[SessionFolder, Manifest]) -> list[list[Copies]]:
     """Return each person's sessions, told apart as the analysis tells them."""
-    with_copies, _ = gather_copies(
-        _load(folder, manifest) for folder, manifest in manifests.items()
-    )
+    with_copies, _ = gather_copies(starmap(_load, manifests.items()))
     return by_person(with_copies)
 
 

@@ -36,19 +36,12 @@ def rewordings(sessions: Sequence[Session]) -> list[Rewording]:
 
 def rewording_warnings(sample: Sequence[Session]) -> list[Message]:
     """Return one warning if the sessions in the group results were not worded alike."""
-    names = list(
-        dict.fromkeys(name for rewording in rewordings(sample) for name in rewording.names)
+    names = list(dict.fromkeys(name for changed in rewordings(sample) for name in changed.names))
+    warning = (
+        "The sessions were not all worded alike, and their trials are pooled. What differs: "
+        f"{text_names(names)}. The methods say who read which version."
     )
-    if not names:
-        return []
-    return [
-        Message(
-            "reworded",
-            "The sessions were not all worded alike, and their trials are pooled. What differs: "
-            f"{text_names(names)}. The methods say who read which version.",
-            texts=names,
-        )
-    ]
+    return [Message("reworded", warning, texts=names)] if names else []
 
 
 def text_names(names: Sequence[str]) -> str:

@@ -65,15 +65,12 @@ def holds_counts(reader: TableReader) -> bool:
     for name, cells in reader.own_cells().items():
         key = plain(str(name))
         for weight, patterns in ((1, _SHORT_PATTERNS), (2, _OUTCOME_PATTERNS)):
-            for part in (
-                outcome
-                for outcome, pattern in patterns.items()
-                if re.fullmatch(pattern.replace(" ", ""), key)
-            ):
-                numbers = cells[cells.str.fullmatch("[0-9]{1,9}")].astype(int)
-                is_steady = numbers.diff().abs().median() <= 1
-                if numbers.max() > 1 and not (is_steady or key in ignored):
-                    weights[part] = weight
+            for part, pattern in patterns.items():
+                if key not in ignored and re.fullmatch(pattern.replace(" ", ""), key):
+                    numbers = cells[cells.str.fullmatch("[0-9]{1,9}")].astype(int)
+                    is_steady = numbers.diff().abs().median() <= 1
+                    if numbers.max() > 1 and not is_steady:
+                        weights[part] = weight
     return sum(weights.values()) > 3
 
 
@@ -105,9 +102,8 @@ def _outcome_layout(reader: TableReader, patterns: Mapping[str, str]) -> Layout:
     if "" in whole:
         # R's aggregate writes hit.sum beside hit.n, which is the number of rows.
         if "sum" in whole:
-            _only(
-                reader, [*candidates[""].get("hit", []), *candidates["sum"].get("hit", [])], "hit"
-            )
+            hits = [name for kind in ("", "sum") for name in candidates[kind].get("hit", [])]
+            _only(reader, hits, "hit")
         return {"": whole[""]}
     for condition, columns in candidates.items() if whole else ():
         if condition and condition not in whole and len(columns) > 1:
@@ -116,7 +112,6 @@ def _outcome_layout(reader: TableReader, patterns: Mapping[str, str]) -> Layout:
                 "incomplete_counts",
                 f"{reader.table.origin}: '{condition}' lacks some of its four counts. Add them.",
                 offer("To leave it out instead", ignore=names),
-                condition=condition,
                 columns=names,
             )
     return whole
@@ -124,20 +119,15 @@ def _outcome_layout(reader: TableReader, patterns: Mapping[str, str]) -> Layout:
 
 def class_columns(reader: TableReader) -> dict[str, str]:
     """Return the column of each class's counts, in a table with a row for each rating."""
-    patterns = {side: f"(({_N}) )?({words})s?" for side, words in _CLASSES.items()}
-    patterns = {
-        side: f"{patterns[side]}|nr s{number}" for number, side in ((1, "noise"), (2, "signal"))
-    }
+    sides = enumerate(("noise", "signal"), start=1)
+    patterns = {side: f"(({_N}) )?({_CLASSES[side]})s?|nr s{number}" for number, side in sides}
     candidates = _layout(reader, patterns).get("", {})
-    exact = {
-        side: [name for name in names if plain(name) == side] or names
+    if len(candidates) != 2:
+        return {}
+    return {
+        side: _only(reader, [name for name in names if plain(name) == side] or names, side)
         for side, names in candidates.items()
     }
-    return (
-        {side: _only(reader, names, side) for side, names in exact.items()}
-        if len(candidates) == 2
-        else {}
-    )
 
 
 def rating_layout(reader: TableReader) -> Layout:
@@ -149,26 +139,19 @@ def rating_layout(reader: TableReader) -> Layout:
 
     def layout_of(steps: Mapping[str, str]) -> Layout:
         patterns = {
-            f"{side} {step}": f"({words[side]}) {columns}"
-            for side in words
-            for step, columns in steps.items()
+            f"{side} {step}": f"({words[side]}) {steps[step]}" for side in words for step in steps
         }
         return {
-            condition: {part: _only(reader, names, part) for part, names in pattern.items()}
-            for condition, pattern in _layout(reader, patterns).items()
-            if len(pattern) > 4
+            condition: {part: _only(reader, names, part) for part, names in columns.items()}
+            for condition, columns in _layout(reader, patterns).items()
+            if len(columns) > 4
         }
 
     layout = _sided_layout(names) or layout_of({str(int(step)): f"0*{int(step)}" for step in steps})
     # --scale may name steps in any words, so long as it leaves none of these columns out.
     scaled = layout_of({word.strip(): plain(word) for word in reader.flags.scale_words})
-    columns = [
-        {name for candidates in reading.values() for name in candidates.values()}
-        for reading in (scaled, layout)
-    ]
-    layout = (
-        scaled if columns[0] >= columns[1] and all(map(plain, reader.flags.scale_words)) else layout
-    )
+    if _columns_in(scaled) >= _columns_in(layout) and all(map(plain, reader.flags.scale_words)):
+        layout = scaled
     parts = {part for columns_by_part in layout.values() for part in columns_by_part}
     wanted = {f"{side} {part.partition(' ')[2]}" for part in parts for side in words}
     for condition, columns_by_part in layout.items():
@@ -181,6 +164,10 @@ def rating_layout(reader: TableReader) -> Layout:
                 lacking=lacking,
             )
     return layout
+
+
+def _columns_in(layout: Layout) -> set[str]:
+    return {name for columns in layout.values() for name in columns.values()}
 
 
 def answer_in(step: str) -> int:
@@ -223,9 +210,7 @@ def _layout(reader: TableReader, patterns: Mapping[str, str]) -> dict[str, dict[
             if pattern.fullmatch(plain(words))
         ]
         if readings:
-            part, condition = min(
-                readings, key=lambda reading: (reading[0] in SIDES, len(reading[1]))
-            )
+            part, condition = min(readings, key=lambda pair: (pair[0] in SIDES, len(pair[1])))
             # A p before a name is a proportion, but a last capital P is as in "present".
             is_last_p = condition == "P" and name.endswith("P")
             if is_last_p or not _NOT_COUNTS.search(" ".join(_words(condition))):
@@ -259,6 +244,5 @@ def _only(reader: TableReader, names: list[str], part: str) -> str:
             f"{reader.table.origin}: {listed(counts)} could each be the {part}. Remove one.",
             offer("To keep it in the file", "ignore"),
             part=part,
-            columns=counts,
         )
     return counts[0]

@@ -68,11 +68,8 @@ def _outcome_rows(reader: TableReader, layout: Layout) -> pd.DataFrame:
         for side in filter(outcomes.__contains__, SIDES):
             given, lacking = sorted(SIDES[side], key=outcomes.__contains__, reverse=True)
             outcomes[lacking], names = outcomes.pop(side) - outcomes[given], layout[condition]
-            reader.require(
-                outcomes[lacking] >= 0,
-                "more_than_total",
-                f"{names[given]} is more than {names[side]}",
-            )
+            problem = f"{names[given]} is more than {names[side]}"
+            reader.require(outcomes[lacking] >= 0, "more_than_total", problem)
             reader.note("all_answered", f"Every {side} trial is taken to have had an answer.")
     _require_true_conditions(reader, counts)
     who, labels = reader.who(), list(map(plain, _likely_labels(reader)))
@@ -124,7 +121,6 @@ def _require_true_conditions(reader: TableReader, counts: _Counts) -> None:
             f"{reader.table.origin}: {listed(counts)} have uneven numbers of trials, so they may "
             "be steps of confidence. If they are conditions, give them other names. If not, name "
             f"the columns as counts of ratings. {COUNT_LAYOUTS}",
-            conditions=list(counts),
         )
 
 
@@ -140,9 +136,7 @@ def _long_rating_rows(reader: TableReader, layout: Layout) -> pd.DataFrame:
             raise doubt
         reader.note("rating_order", "The rows run from sure S1, the noise, to sure S2, the signal.")
     _require_distinct(reader, who, "rating")
-    cells = {
-        side: {"task": "rating", "is_signal": side == "signal"} for side in ("noise", "signal")
-    }
+    cells = {side: {"task": "rating", "is_signal": side == "signal"} for side in reversed(SIDES)}
     return _with_meta_d_answers(_trials(reader, who, counts, cells), layout)
 
 
@@ -154,21 +148,15 @@ def _wide_rating_rows(reader: TableReader, layout: Layout) -> pd.DataFrame:
     if reader.flags.scale or not all(map(str.isdigit, steps)):
         scale = reader.flags.scale_words or _sided_scale(reader, list(parts.values()))
         places = places_on(scale, steps, reader.table.origin)
-        reader.step_names["rating"] |= dict(enumerate(scale, 1)) | {
-            place: step for step, place in places.items()
-        }
+        reader.step_names["rating"].update(enumerate(scale, 1))
+        reader.step_names["rating"].update((place, step) for step, place in places.items())
     else:
         places = {step: int(step) for step in steps}
-    all_counts = pd.concat(counts.values())
-    is_uneven = (
-        len(all_counts) > 2 and all_counts.sum(axis=1).value_counts().max() < len(all_counts) / 2
-    )
-    highest = all_counts.to_numpy().max(initial=2)
-    if (
-        highest <= 1
-        or (highest <= _HIGHEST_LIKELY_RATING and is_uneven)
-        or max(places.values()) > MAX_RATING_STEPS
-    ):
+    rows = pd.concat(counts.values())
+    is_uneven = len(rows) > 2 and rows.sum(axis=1).value_counts().max() < len(rows) / 2
+    highest = rows.to_numpy().max(initial=2)
+    are_ratings = highest <= 1 or (highest <= _HIGHEST_LIKELY_RATING and is_uneven)
+    if are_ratings or max(places.values()) > MAX_RATING_STEPS:
         raise TwigsnapError(
             "items_not_counts",
             f"{reader.table.origin}: each column looks like the answer to one item, and not like "
@@ -192,9 +180,8 @@ def _wide_rating_rows(reader: TableReader, layout: Layout) -> pd.DataFrame:
         rise(of_condition["rating"], of_condition["is_signal"], of_condition["count"]).z
         for _, of_condition in trials.reset_index().groupby("condition")
     ]
-    is_reversed = (
-        "" not in layout and min(rises) < -CLEAR_Z and (max(rises) > 0 or not reader.flags.scale)
-    )
+    has_falling = "" not in layout and min(rises) < -CLEAR_Z
+    is_reversed = has_falling and (max(rises) > 0 or not reader.flags.scale)
     is_mirrored = len({next(iter(columns)).partition(" ")[2] for columns in layout.values()}) > 1
     are_answers = {-1, 1} <= {answer_in(name) for name in layout if not strength_in(name)}
     is_out_of_order = {-1, 1} <= set(answers) and answers != sorted(answers)
@@ -296,16 +283,13 @@ def _counts(reader: TableReader, layout: Layout, may_be_sum: bool = True) -> _Co
         )
     for condition in list(counts):
         others = [other for name, other in counts.items() if name != condition]
-        is_sum = len(others) > 1 and pd.concat(others).groupby(level=0).sum().eq(
-            counts[condition]
-        ).all(axis=None)
+        sums = pd.concat(others).groupby(level=0).sum() if len(others) > 1 else None
+        is_sum = sums is not None and sums.eq(counts[condition]).all(axis=None)
         if is_sum or (others and condition.casefold() in TOTALS):
             names = [name for name in names if name not in layout[condition].values()]
             del counts[condition]
     reader.use(*names)
-    reader.note(
-        "count_columns", f"Read as counts, from the columns {listed(names)}.", columns=names
-    )
+    reader.note("count_columns", f"Read as counts, from the columns {listed(names)}.")
     return counts
 
 

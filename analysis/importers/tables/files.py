@@ -36,25 +36,20 @@ def tables_in(walked: Walk) -> tuple[list[Path], list[Path]]:
         is_person = path.name.startswith("sub-") and path.suffix in ("", ".tsv")
         name = unpacked_name(Path(path.name.removesuffix(".lnk")))
         if is_person or (path.parent == walked.root and any(map(partial(_is_of, name), _KINDS))):
-            (problem, *_) = (told for told in walked.problems if told.facts["path"] == str(path))
-            raise TwigsnapError.of(problem)
-    files = [
-        path
-        for path in walked.files
-        if path.parent == walked.root and not _NOT_DATA.match(path.name)
-    ]
-    kinds = [[path for path in files if _is_of(path, kind)] for kind in _KINDS]
-    kinds = [
-        of_kind for kind in kinds if (of_kind := [path for path in kind if not is_own_table(path)])
-    ]
-    tables, *others = kinds or [[]]
+            raise TwigsnapError.of(walked.problems[walked.unsearched.index(path)])
+    at_top = (path for path in walked.files if path.parent == walked.root)
+    files = [path for path in at_top if not _NOT_DATA.match(path.name)]
+    kinds = (
+        [path for path in files if _is_of(path, kind) and not is_own_table(path)] for kind in _KINDS
+    )
+    tables, *others = [*filter(None, kinds)] or [[]]
     logs = [path for path in tables if path.name != BIDS_LIST]
     if not any(_is_of(path, _KINDS[0]) for path in logs) and (nested := _bids_logs(walked)):
         return nested, []
     if any(map(bids_person, logs)):
         tables = logs
-    stems = {unpacked_name(path).stem for path in tables}
-    unread = [path for kind in others for path in kind if unpacked_name(path).stem not in stems]
+    stems = set(map(_stem, tables))
+    unread = [path for kind in others for path in kind if _stem(path) not in stems]
     if alike := [path.name for path in unread if _is_like(path, tables[0])]:
         raise TwigsnapError(
             "several_kinds_of_table",
@@ -64,9 +59,10 @@ def tables_in(walked: Walk) -> tuple[list[Path], list[Path]]:
             files=alike,
         )
     # A table that was unpacked beside its archive is the same table.
-    return [
-        path for path in tables if path == unpacked_name(path) or unpacked_name(path) not in tables
-    ], unread
+    twins = {
+        path for path in tables if unpacked_name(path) != path and unpacked_name(path) in tables
+    }
+    return [path for path in tables if path not in twins], unread
 
 
 def _is_of(path: Path, kind: tuple[str, ...]) -> bool:
@@ -75,12 +71,11 @@ def _is_of(path: Path, kind: tuple[str, ...]) -> bool:
 
 def _is_like(other: Path, table: Path) -> bool:
     """Tell whether a file's name differs only in its numbers, or it has the table's columns."""
-    if len({re.sub(r"\d+", "0", unpacked_name(path).stem) for path in (other, table)}) == 1:
+    if len({re.sub(r"\d+", "0", _stem(path)) for path in (other, table)}) == 1:
         return True
+    expected = likely_names(Columns())
     try:
-        first, second = (
-            read_text_table(path, expected=likely_names(Columns())) for path in (other, table)
-        )
+        first, second = (read_text_table(path, expected=expected) for path in (other, table))
     except TwigsnapError:
         return False
     return len({*map(plain, first.frame)} & {*map(plain, second.frame)} - {""}) > 1
@@ -99,11 +94,8 @@ def _bids_logs(walked: Walk) -> list[Path]:
     answers = {path for path in named if path.name.endswith("_beh.tsv")}
     events = (path for path in named if path.name.endswith("_events.tsv"))
     # Where a run has both, they list the same trials.
-    alone = (
-        path
-        for path in events
-        if path.with_name(path.name.replace("_events.", "_beh.")) not in answers
-    )
+    twins = {path: path.with_name(path.name.replace("_events.", "_beh.")) for path in events}
+    alone = (path for path, twin in twins.items() if twin not in answers)
     return sorted(named[path] for path in (*answers, *alone))
 
 
@@ -133,17 +125,14 @@ def _entities(path: Path) -> dict[str, str]:
 
 def name_columns(path: Path) -> dict[str, str]:
     """Return a file's name as the column `file`, and its words as `file_1`, `file_2` and so on."""
-    parts = {
-        f"file_{place}": part for place, part in enumerate(_PART.findall(_stem(path)), start=1)
-    }
-    return parts | {"file": printable(_stem(path))}
+    words = enumerate(_PART.findall(_stem(path)), start=1)
+    return {f"file_{place}": word for place, word in words} | {"file": printable(_stem(path))}
 
 
 def _flagged(flags: Columns) -> set[str]:
     """Return the plain names of the columns that any flag mentions."""
-    return set(
-        map(plain, [*flags.given_names, *(Where.parse(test).column for test in flags.where)])
-    )
+    tested = (Where.parse(test).column for test in flags.where)
+    return set(map(plain, [*flags.given_names, *tested]))
 
 
 class OutsideColumns:
@@ -156,9 +145,7 @@ class OutsideColumns:
     def of(self, path: Path) -> dict[str, str]:
         """Return the file's value of each outside column that is wanted."""
         columns = self._listed(path) | _entities(path) | name_columns(path)
-        return {
-            name: printable(value) for name, value in columns.items() if plain(name) in self._wanted
-        }
+        return {name: printable(columns[name]) for name in columns if plain(name) in self._wanted}
 
     def _listed(self, path: Path) -> dict[str, str]:
         """Return the person's row of the dataset's participants.tsv."""
@@ -203,16 +190,12 @@ def require_one_file_each(ids: Mapping[Path, Mapping[str, str]]) -> None:
                 f"Some files share a value of '{column}', so they may be one person's.",
                 ask_for(f"If '{column}' names people, give it", "participant"),
                 apart,
-                column=column,
             )
     names = [_PART.findall(_stem(path)) for path in ids]
     if len(set(map(len, names))) != 1:
         return
-    words = {
-        f"file_{place}": values
-        for place, values in enumerate(map(set, zip(*names, strict=True)), start=1)
-    }
-    varying = {name: sorted(values) for name, values in words.items() if len(values) > 1}
+    words = enumerate(map(set, zip(*names, strict=True)), start=1)
+    varying = {f"file_{place}": sorted(values) for place, values in words if len(values) > 1}
     are_runs = any(all(map(_RUN.fullmatch, values)) for values in varying.values())
     if are_runs or sum(len(values) < len(names) for values in varying.values()) > 1:
         parts = "; ".join(f"{name} is {listed(values, 4)}" for name, values in varying.items())
@@ -223,5 +206,4 @@ def require_one_file_each(ids: Mapping[Path, Mapping[str, str]]) -> None:
             ask_for("Give the word that names people", "participant"),
             apart,
             offer("If all are one person's", pool_people=True),
-            words=varying,
         )

@@ -38,9 +38,7 @@ class Where(NamedTuple):
         parts = re.fullmatch(r"(.+?)(!=|==?)(.*)", test, re.DOTALL)
         if parts is None:
             raise TwigsnapError(
-                "bad_where",
-                f"--where takes COLUMN=VALUE or COLUMN!=VALUE, not '{test}'.",
-                test=test,
+                "bad_where", f"--where takes COLUMN=VALUE or COLUMN!=VALUE, not '{test}'."
             )
         return cls(parts[1].strip(), parts[2] != "!=", parts[3])
 
@@ -139,7 +137,7 @@ def offer(purpose: str, *flags: str, **changes: Any) -> Remedy:
     added = {flag: value for flag, value in changes.items() if value is not None}
     steps = [f"leave out {_spelt(flag)}" for flag in changes if flag not in added]
     if added:
-        steps.append(f"add {as_typed(**added)}")
+        steps.append(f"add {typed(Columns(**added).words())}")
     if flags:
         steps.append(f"give {_listed(flags, 'or')}")
     details = {"flags": list(flags), "purpose": purpose, "is_needed": False, "changes": changes}
@@ -199,11 +197,6 @@ class FlagsNeededError(TwigsnapError):
         return FlagsNeededError(
             message.kind, message.problem, *message.remedies, more, **message.facts, **facts
         )
-
-
-def as_typed(**flags: Any) -> str:
-    """Return flags for a message, such as `--ignore side`."""
-    return typed(Columns(**flags).words())
 
 
 def typed(words: Iterable[str], on_windows: bool = os.name == "nt") -> str:

@@ -1,7 +1,7 @@
 """The trials of each table -> one study's trial and participant tables."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,13 +29,12 @@ from analysis.importers.tidy import (
 from experiment.errors import Message, TwigsnapError
 from experiment.tasks import TASKS
 
-MAX_CONDITIONS, MAX_PEOPLE = 50, 10_000
+MAX_CONDITIONS, MAX_PARTS, MAX_PEOPLE = 50, 50, 10_000
 
 SCORE_PREFIX = "score_"
 """Of a column of people's scores, until it moves to the participant table."""
 PLAIN_GROUP = "plain_group"
 """A column called group that no flag named. It counts only if it sorts the people into groups."""
-MAX_PARTS = 50
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,6 @@ def joined(tables: list[TableTrials], flags: Columns, notes: Iterable[Message] =
             "value_unmatched",
             f"'{value}' matches no cell.",
             ask_for("Check the values given", flag),
-            value=value,
         )
     is_own = all(table.is_own for table in tables)
     trials = pd.concat([table.trials for table in tables], ignore_index=True)
@@ -86,19 +84,17 @@ def joined(tables: list[TableTrials], flags: Columns, notes: Iterable[Message] =
     _require_workable_people(trials)
     if tables[0].parts is not None:
         require_true_answers(trials, tables[0].parts, flags)
-        require_fair_pooling(
-            trials, pd.concat([table.spare for table in tables], ignore_index=True), flags
-        )
-    trials, confidence_names = with_confidence_steps(
-        trials, _step_names(tables, "confidence", flags), all_notes
-    )
+        spare = pd.concat([table.spare for table in tables], ignore_index=True)
+        require_fair_pooling(trials, spare, flags)
+    names = _step_names(tables, "confidence", flags)
+    trials, confidence_names = with_confidence_steps(trials, names, all_notes)
     names = _step_names(tables, "rating", flags)
     if not is_own:
         trials, of_confidence = with_ratings_from_confidence(trials, confidence_names, all_notes)
         names |= of_confidence
     trials, rating_names = from_one(trials, names)
-    people = describe_people(values, all_notes, is_own)
-    participants, rows = participant_rows(
+    people = _describe_people(values, all_notes, is_own)
+    participants, rows = _participant_rows(
         trials, people, tables[0].within, is_own, rating_names, confidence_names
     )
     groups = {
@@ -128,7 +124,6 @@ def _step_names(tables: list[TableTrials], part: str, flags: Columns) -> dict[fl
                 "steps_differ",
                 f"One step of the {part} is '{names[step]}' in one file, and '{name}' in another.",
                 ask_for("List the steps of all files", "scale"),
-                part=part,
             )
     return names
 
@@ -142,21 +137,14 @@ def _pooled(trials: pd.DataFrame, flags: Columns, notes: list[Message]) -> pd.Da
             offer("To compare a group's trials instead", "condition", between=None, covariate=None),
         )
     count = trials["participant"].nunique()
-    notes.append(
-        Message(
-            "people_pooled",
-            f"All rows count as one listener's{f', from {count} IDs' if count > 1 else ''}.",
-            count=count,
-        )
-    )
+    note = f"All rows count as one listener's{f', from {count} IDs' if count > 1 else ''}."
+    notes.append(Message("people_pooled", note))
     if 1 < count < trials["count"].sum():
-        notes.append(
-            Message(
-                "pooling_lowers_auc",
-                "Some people gave several trials. Pooled, their differences tend to lower the AUC, "
-                "and the intervals are too narrow.",
-            )
+        note = (
+            "Some people gave several trials. Pooled, their differences tend to lower the AUC, and "
+            "the intervals are too narrow."
         )
+        notes.append(Message("pooling_lowers_auc", note))
     if count == 1:
         return trials
     # One person's last trial does not come before another's first.
@@ -174,7 +162,6 @@ def _require_workable_people(trials: pd.DataFrame) -> None:
             f"None of the {people:,} people had both a signal and a noise trial, so none "
             "has an ROC.",
             ask_for("Analyse all rows as one listener's", "pool_people"),
-            people=people,
         )
     for part, limit in (("condition", MAX_CONDITIONS), ("participant", MAX_PEOPLE)):
         if (count := trials[part].nunique()) > limit:
@@ -196,13 +183,11 @@ def _require_flags_used(trials: pd.DataFrame, flags: Columns) -> None:
                 f"No values are found in '{getattr(flags, flag)}'. That needs a table with a row "
                 "for each trial, and the column filled in.",
                 offer("To do without it", **{flag: None}),
-                column=getattr(flags, flag),
             )
     if flags.confidence and trials["confidence"].nunique() < 2:
         raise TwigsnapError(
             "one_confidence",
             f"Confidence needs 2 different values, and '{flags.confidence}' has 1.",
-            column=flags.confidence,
         )
     if flags.versus and trials["rating"].isna().all() and trials["level"].isna().all():
         raise TwigsnapError(
@@ -220,7 +205,6 @@ def _require_flags_used(trials: pd.DataFrame, flags: Columns) -> None:
             "value_unmatched",
             f"No trial is left for the {flag} to match. The signal is matched first.",
             offer("To match other values", flag),
-            flag=flag,
         )
 
 
@@ -242,7 +226,7 @@ def person_values(reader: TableReader) -> pd.DataFrame:
     return pd.DataFrame(columns, frame.index).assign(participant=people).drop_duplicates()
 
 
-def describe_people(values: pd.DataFrame, notes: list[Message], is_own: bool) -> pd.DataFrame:
+def _describe_people(values: pd.DataFrame, notes: list[Message], is_own: bool) -> pd.DataFrame:
     """Return one row for each participant. A value may stand on only some of a person's rows."""
     if values.columns.empty:
         return values
@@ -252,22 +236,15 @@ def describe_people(values: pd.DataFrame, notes: list[Message], is_own: bool) ->
         groups = people.pop(PLAIN_GROUP)
         sizes = groups.value_counts(dropna=False)
         if changes.pop(PLAIN_GROUP).any():
-            notes.append(
-                Message(
-                    "group_not_used", "The column 'group' changes within a person, and is not used."
-                )
-            )
+            note = "The column 'group' changes within a person, and is not used."
+            notes.append(Message("group_not_used", note))
         elif is_own or (groups.nunique() > 1 and sizes.max() > 1):
             people[FACTOR_PREFIX + "group"] = groups
-            notes.append(
-                Message("group_column", "Each person's group is named in the column 'group'.")
-            )
+            note = "Each person's group is named in the column 'group'."
+            notes.append(Message("group_column", note))
     for column in people.columns[people.isna().all()]:
-        raise TwigsnapError(
-            "empty_column",
-            f"The column '{column.partition('_')[2]}' is empty. Fill it in.",
-            column=column.partition("_")[2],
-        )
+        name = column.partition("_")[2]
+        raise TwigsnapError("empty_column", f"The column '{name}' is empty. Fill it in.")
     for column in changes.columns[changes.any()]:
         who = changes[column].idxmax()
         different = values.loc[values["participant"] == who, column].dropna().map(str)
@@ -278,12 +255,11 @@ def describe_people(values: pd.DataFrame, notes: list[Message], is_own: bool) ->
             "person an ID of their own.",
             offer("For a factor that changes within a person", "within"),
             column=column.partition("_")[2],
-            participant=who,
         )
     return people
 
 
-def participant_rows(
+def _participant_rows(
     trials: pd.DataFrame,
     people: pd.DataFrame,
     within: Sequence[str],
@@ -313,7 +289,6 @@ def participant_rows(
             f"The factors within people split the trials {count:,} ways, and the limit is "
             f"{MAX_PARTS}.",
             offer("To name another column", "within"),
-            count=count,
         )
     named = trials.get(FACTOR_PREFIX + "sounds", blank).fillna("")
     sounds = named.groupby(trials["condition"]).first()
@@ -322,15 +297,8 @@ def participant_rows(
     described, rows = people.astype(object).where(people.notna(), None).to_dict("index"), []
     for (person, task, visit, *place), of_row in grouped[["condition", "rating"]]:
         steps = 0 if is_own and of_row["rating"].isna().all() else rating_steps
-        values = {str(name): value for name, value in described.get(person, {}).items()}
-        between, scores = (
-            {
-                name.removeprefix(prefix): value
-                for name, value in values.items()
-                if name.startswith(prefix)
-            }
-            for prefix in (FACTOR_PREFIX, SCORE_PREFIX)
-        )
+        values = described.get(person, {})
+        between, scores = _with_prefix(values, FACTOR_PREFIX), _with_prefix(values, SCORE_PREFIX)
         shown = {
             name: Presentation(str(task), steps, sounds=sounds.get(name, "")) for name in conditions
         }
@@ -353,3 +321,7 @@ def participant_rows(
         )
         rows.append(row)
     return tuple(rows), grouped.ngroup()
+
+
+def _with_prefix(values: Mapping[Any, Any], prefix: str) -> dict[str, Any]:
+    return {name.removeprefix(prefix): values[name] for name in values if name.startswith(prefix)}

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -34,7 +33,6 @@ def read_ratings(
             f"{reader.about(column)} is numbered from {low} up to {high}, but ratings must run "
             "upward to sure signal.",
             ask_for("List them in that order", "scale"),
-            column=column,
         )
     if ratings.max() - min(ratings.min(), 1) >= MAX_RATING_STEPS:
         raise FlagsNeededError(
@@ -42,12 +40,10 @@ def read_ratings(
             f"{reader.table.origin}: {column} runs from {low} to {high}, over {MAX_RATING_STEPS} "
             "steps.",
             ask_for("If they are scores, give them instead", "level", replaces="rating"),
-            column=column,
         )
     reader.note(
         "rating_column",
         f"Ratings are in the column '{column}', from {low}, nearest to sure noise, to {high}.",
-        column=column,
     )
     return ratings
 
@@ -60,26 +56,19 @@ def steps_of(
     if reader.flags.scale and may_use_scale:
         # --scale has commas between its words, and so none within them.
         words, values = reader.meant(column, reader.flags.scale_words), values.str.replace(",", "")
-        steps = values.map(places_on(words, real_values(values), reader.about(column))).astype(
-            float
-        )
+        places = places_on(words, real_values(values), reader.about(column))
+        steps = values.map(places).astype(float)
         names |= {place: word.strip() for place, word in enumerate(reader.flags.scale_words, 1)}
     else:
         real, is_labelled = real_values(values), column in reader.table.codes
-        are_words = 1 < len(real) <= _MAX_WORDS and all(
-            re.search(r"[^\W\de]", value) for value in real
-        )
-        if may_use_scale and are_words and not is_labelled:
+        are_words = all(re.search(r"[^\W\de]", value) for value in real)
+        if may_use_scale and are_words and 1 < len(real) <= _MAX_WORDS and not is_labelled:
             ends = "sure noise to sure signal" if part == "rating" else "least to most sure"
+            request = f"List them from {ends}, with commas between them and none within them,"
             raise FlagsNeededError(
                 "steps_in_words",
                 f"{reader.about(column)} has words: {listed(real)}.",
-                ask_for(
-                    f"List them from {ends}, with commas between them and none within them,",
-                    "scale",
-                ),
-                column=column,
-                values=real,
+                ask_for(request, "scale"),
             )
         steps = reader.table.numbers(column, whole=part == "rating")
         _require_no_stray_end(reader, steps, column)
@@ -98,9 +87,7 @@ def first_spelt(reader: TableReader, column: str, steps: "pd.Series[float]") -> 
 def ends_of(reader: TableReader, part: str, steps: "pd.Series[float]") -> list[str]:
     """Return the lowest and the highest step that was used, as the file has them."""
     names = reader.step_names[part]
-    return [
-        f"'{names[step]}'" if step in names else f"{step:g}" for step in (steps.min(), steps.max())
-    ]
+    return [f"'{names[end]}'" if end in names else f"{end:g}" for end in (steps.min(), steps.max())]
 
 
 def places_on(scale: Sequence[str], values: Sequence[str], where: str) -> dict[str, int]:
@@ -175,22 +162,17 @@ def with_confidence_steps(
             lambda of_person: (of_person.rank() - 0.5) / of_person.count()
         )
         values, names = np.floor(shares * _SLIDER_STEPS) + 1, {}
-        notes.append(
-            Message(
-                "confidence_cut",
-                f"Confidence is continuous, so each person's is cut into {_SLIDER_STEPS} steps of "
-                "about equally many trials.",
-            )
+        note = (
+            f"Confidence is continuous, so each person's is cut into {_SLIDER_STEPS} steps of "
+            "about equally many trials."
         )
+        notes.append(Message("confidence_cut", note))
     elif not is_whole:
         used = enumerate(np.unique(values.dropna()), start=1)
-        values, names = (
-            values.rank(method="dense"),
-            {step: names.get(value, f"{value:g}") for step, value in used},
-        )
-    return trials.assign(confidence=values.astype("Int64")), {
-        int(step): name for step, name in names.items()
-    }
+        names = {step: names.get(value, f"{value:g}") for step, value in used}
+        values = values.rank(method="dense")
+    whole_steps = {int(step): name for step, name in names.items()}
+    return trials.assign(confidence=values.astype("Int64")), whole_steps
 
 
 def with_ratings_from_confidence(
@@ -205,33 +187,19 @@ def with_ratings_from_confidence(
     for answer, of_answer in steps.groupby(said_yes):
         if of_answer.isna().all():
             steps = steps.mask(said_yes == answer, 1)
-            notes.append(
-                Message(
-                    "answer_is_one_step",
-                    f"No “{'yes' if answer else 'no'}” has a confidence, so it is one step.",
-                )
-            )
+            note = f"No “{'yes' if answer else 'no'}” has a confidence, so it is one step."
+            notes.append(Message("answer_is_one_step", note))
     if lacking := int(steps.isna().sum()):
         require_even_gaps(steps.isna(), said_yes, "confidence")
-        notes.append(
-            Message(
-                "confidence_missing",
-                f"Answers with no confidence ({lacking}) are not in the ROC.",
-                count=lacking,
-            )
-        )
-    no_steps = steps.max() if values[said_yes == 0].notna().any() else 1
+        note = f"Answers with no confidence ({lacking}) are not in the ROC."
+        notes.append(Message("confidence_missing", note))
+    is_no_rated, is_yes_rated = (values[said_yes == answer].notna().any() for answer in (0, 1))
+    no_steps = steps.max() if is_no_rated else 1
     ratings = no_steps + 0.5 + (2 * said_yes - 1) * (steps - 0.5)
+    trials = trials.assign(rating=np.round(ratings).astype("Int64"))
+    if all(name == str(step) for step, name in names.items()):
+        return trials, {}
     used = [names.get(int(value), f"{value:g}") for value in np.unique(values.dropna())]
-    sides = (
-        [f"{word}, {name}" for name in used[::order]]
-        if values[said_yes == answer].notna().any()
-        else [word]
-        for answer, word, order in ((0, "no", -1), (1, "yes", 1))
-    )
-    named = (
-        enumerate(chain(*sides), start=1)
-        if any(name != str(step) for step, name in names.items())
-        else ()
-    )
-    return trials.assign(rating=np.round(ratings).astype("Int64")), dict(named)
+    noes = [f"no, {name}" for name in reversed(used)] if is_no_rated else ["no"]
+    yeses = [f"yes, {name}" for name in used] if is_yes_rated else ["yes"]
+    return trials, dict(enumerate(noes + yeses, start=1))

@@ -43,9 +43,8 @@ def few_values(table: TextTable) -> dict[str, str]:
     for name, cells in table.frame.iloc[:, :_COLUMNS_SHOWN].items():
         if name and (values := list(filter(None, cells.unique()))):
             is_all = len(values) <= _VALUES_SHOWN
-            shown[str(name)] = listed(
-                in_order(values) if is_all else values, _VALUES_SHOWN if is_all else 4, 24
-            )
+            most = _VALUES_SHOWN if is_all else 4
+            shown[str(name)] = listed(in_order(values) if is_all else values, most, 24)
     return shown
 
 
@@ -77,9 +76,8 @@ class TableReader:
         """Each flag and value that matched no cell."""
         # A file that its name rules out need not have the other tests' columns.
         outside = set(map(plain, added))
-        for test in sorted(
-            flags.where, key=lambda test: plain(Where.parse(test).column) not in outside
-        ):
+        tests = sorted(flags.where, key=lambda test: plain(Where.parse(test).column) not in outside)
+        for test in tests:
             self._keep(test)
         for name in flags.ignore:
             self._named(name, "ignore")
@@ -107,11 +105,10 @@ class TableReader:
                 f"{self.table.origin}: {listed(candidates)} could each be the {part}.",
                 ask_for("Say which is which" if lacking else "Name one", *lacking, part),
                 part=part,
-                columns=candidates,
             )
-        return next(iter(candidates), None) or (
-            self._person_id() if part == "participant" else None
-        )
+        if candidates:
+            return candidates[0]
+        return self._person_id() if part == "participant" else None
 
     def take(self, part: str) -> str | None:
         """Return the column of that part, and count it as used."""
@@ -185,9 +182,8 @@ class TableReader:
 
     def meant(self, column: str, given: Iterable[str]) -> tuple[str, ...]:
         """Return a flag's values as `values` has them. In an SPSS file, a code means its label."""
-        labels = {
-            code: canonical(label) for label, code in self.table.codes.get(column, {}).items()
-        }
+        codes = self.table.codes.get(column, {})
+        labels = {code: canonical(label) for label, code in codes.items()}
         return tuple(
             value if value in labels.values() else labels.get(value, value)
             for value in map(canonical, given)
@@ -205,7 +201,6 @@ class TableReader:
         self.notes.append(Message(kind, text, *remedies, **facts))
 
     def no_trials(self) -> TwigsnapError:
-        """Return the error for a table that has no trials left."""
         reasons = "; ".join(f"{count} {why}" for why, count in (+self.left_out).items())
         return TwigsnapError(
             "no_trials",
@@ -223,9 +218,8 @@ class TableReader:
         """Return each row's participant, condition and factors within people."""
         names = {"participant": self.person, "condition": "all"}
         columns = {part: self._names(part, default) for part, default in names.items()}
-        columns |= {
-            FACTOR_PREFIX + name: self._filled(name, "level") for name in self.flagged("within")
-        }
+        for name in self.flagged("within"):
+            columns[FACTOR_PREFIX + name] = self._filled(name, "level")
         return pd.DataFrame(columns)
 
     def about(self, column: str) -> str:
@@ -249,12 +243,7 @@ class TableReader:
         # PsychoPy writes a participant column even when its dialog was left empty.
         if column is None or (self.table.frame[column] == "").all():
             return pd.Series(default, index=self.table.frame.index)
-        self.note(
-            "names_column",
-            f"Each {part} is named in the column '{column}'.",
-            part=part,
-            column=column,
-        )
+        self.note("names_column", f"Each {part} is named in the column '{column}'.")
         return self._filled(column, part)
 
     def _filled(self, column: str, part: str) -> "pd.Series[str]":
@@ -307,7 +296,5 @@ class TableReader:
                 test=test,
             )
         if not unwanted.any() and column in self._own_columns:
-            self.note(
-                "where_idle", f"--where {test} left out no rows of {self.table.origin}.", test=test
-            )
+            self.note("where_idle", f"--where {test} left out no rows of {self.table.origin}.")
         self.drop(unwanted, f"not chosen by --where {test}")

@@ -1,9 +1,9 @@
 """Other people's files, or a DataFrame -> a study, or the flags that would give one."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -52,7 +52,7 @@ def read_table(source: Path | pd.DataFrame, flags: Columns = _NO_FLAGS) -> Study
     if isinstance(source, Path):
         return read_tables([source], flags)
     with _showing(table := as_text_table(source)):
-        return joined([_read_one(_OpenedTable(table, source, {}), flags)], flags)
+        return joined([_read_one(table, source, flags, {})], flags)
 
 
 def read_tables(paths: Sequence[Path], flags: Columns = _NO_FLAGS) -> StudyData:
@@ -69,7 +69,7 @@ def read_tables(paths: Sequence[Path], flags: Columns = _NO_FLAGS) -> StudyData:
         table = parse_text_table(content, path, expected=likely_names(flags), sheet=flags.sheet)
         try:
             with _showing(table):
-                tables[path] = _read_one(_OpenedTable(table, path, outside.of(path)), flags)
+                tables[path] = _read_one(table, path, flags, outside.of(path))
         except TwigsnapError as error:
             if error.kind != NO_ROWS_CHOSEN:
                 raise
@@ -77,7 +77,7 @@ def read_tables(paths: Sequence[Path], flags: Columns = _NO_FLAGS) -> StudyData:
             continue
         if seen.setdefault(content, path) != path:
             raise TwigsnapError(
-                "copied_file", f"{path} is a copy of {twin}. Give only one of them.", file=str(path)
+                "copied_file", f"{path} is a copy of {twin}. Give only one of them."
             )
     if not tables:
         raise next(iter(unchosen.values()))
@@ -131,16 +131,14 @@ def _notes_on_files(tables: dict[Path, TableTrials]) -> list[Message]:
             files[person].append(path)
     for person, paths in files.items():
         # BIDS names are meant to join a person's files, but no two of those are the same.
-        names = [
-            path.stem if bids_person(path) else "" for path in paths if person_of(path) == person
-        ]
+        named_so = (path for path in paths if person_of(path) == person)
+        names = [path.stem if bids_person(path) else "" for path in named_so]
         if len(set(names)) < len(names):
             raise TwigsnapError(
                 "files_share_name",
                 f"{listed(map(str, paths))} share a name, and would count as one person. Rename "
                 "them.",
                 offer("If a column names the people", "participant"),
-                participant=person,
             )
     several = {person: len(paths) for person, paths in files.items() if len(paths) > 1}
     notes = [
@@ -151,26 +149,18 @@ def _notes_on_files(tables: dict[Path, TableTrials]) -> list[Message]:
     return [Message("files_pooled", note) for note in notes]
 
 
-@dataclass(frozen=True)
-class _OpenedTable:
-    """A table's cells, with the file or DataFrame that they came from."""
-
-    table: TextTable
-    given: Path | pd.DataFrame
-    outside_columns: dict[str, str]
-
-
-def _read_one(source: _OpenedTable, flags: Columns) -> TableTrials:
+def _read_one(
+    table: TextTable, source: Path | pd.DataFrame, flags: Columns, extras: Mapping[str, str]
+) -> TableTrials:
     """Read one table as a session's log, twigsnap's trial table, counts or trials."""
-    table, path = source.table, source.given if isinstance(source.given, Path) else None
+    path = source if isinstance(source, Path) else None
     flags, is_own, simulated = database_flags(table, flags), is_own_trial_table(table), None
-    reader = TableReader(table, flags, person_of(path) if path else "table", source.outside_columns)
+    reader = TableReader(table, flags, person_of(path) if path else "table", extras)
     if table.frame.empty:
         raise TwigsnapError("no_rows", f"{table.origin} has no rows under its header.")
     # An unused formula does no harm, unless it would have named the people or a base rate.
-    hinted = (
-        name for name in reader.spare() if hints_at(name, "participant") or hints_at(name, "bias")
-    )
+    hints = ("participant", "bias")
+    hinted = (name for name in reader.spare() if any(hints_at(name, part) for part in hints))
     reader.table.require_computed(*hinted)
     is_named = bool(reader.find("participant") or flags.pool_people or (path and bids_person(path)))
     spare = parts = None
@@ -178,7 +168,7 @@ def _read_one(source: _OpenedTable, flags: Columns) -> TableTrials:
         simulated = keep_scored_trials(reader)
         trials = with_columns(trial_rows(reader), logged_columns(reader))
     elif is_own:
-        simulated, trials = is_simulated(source.given), own_trial_rows(reader)
+        simulated, trials = is_simulated(source), own_trial_rows(reader)
     else:
         trials = _other_peoples_rows(reader, is_named)
         spare, parts = spare_cells(reader, trials), columns_in_doubt(reader)

@@ -2,6 +2,7 @@
 
 import re
 from fnmatch import translate
+from itertools import chain
 
 import pandas as pd
 
@@ -32,17 +33,14 @@ def read_stimuli(reader: TableReader, column: str) -> tuple["pd.Series[bool]", C
     reader.drop(reader.values(column) == "", "not a trial")
     if reader.flags.count:
         reader.drop(reader.has_word(TOTALS), "a total")
-    signal, noise = (
-        reader.meant(column, given) for given in (reader.flags.signal, reader.flags.noise)
-    )
-    is_pattern = any(
-        "*" in value and not (reader.values(column) == value).any() for value in signal
-    )
+    signal = reader.meant(column, reader.flags.signal)
+    noise = reader.meant(column, reader.flags.noise)
+    is_pattern = any("*" in value and value not in {*reader.values(column)} for value in signal)
     if noise or is_pattern or len(signal) > 1:
         coding = _by_patterns(reader, column, signal, noise)
     else:
         coding = _two_classes(reader, column, signal)
-    reader.note("stimulus_coding", coding.described(column, "signal", "noise"), column=column)
+    reader.note("stimulus_coding", coding.described(column, "signal", "noise"))
     is_signal = coding.sides(reader.values(column))
     reader.drop(is_signal.isna(), "no stimulus")
     return is_signal.dropna().astype(bool), coding
@@ -73,7 +71,6 @@ def _two_classes(reader: TableReader, column: str, signal: tuple[str, ...]) -> C
             f"{reader.about(column)} has {listed(real)}. If each trial had one sound, rename the "
             "column and its values.",
             ask_for("If they are intervals, say so", "two_interval"),
-            column=column,
         )
     elif may_be_intervals:
         reader.note(
@@ -88,7 +85,6 @@ def _two_classes(reader: TableReader, column: str, signal: tuple[str, ...]) -> C
             f"{reader.about(column)} has {listed(real)}.",
             ask_for("Say which is the signal", "signal"),
             offer("If they are the intervals or places of a forced choice", two_interval=True),
-            column=column,
             values=real,
         )
     return coding
@@ -114,7 +110,6 @@ def _many_values(reader: TableReader, column: str) -> FlagsNeededError:
         "several, and * stands for any text.",
         ask_for("Say which are which", *lacking),
         _REPEATS,
-        column=column,
         count=len(values),
     )
 
@@ -132,19 +127,14 @@ def _by_patterns(
             "value_on_both_sides",
             f"{listed(both)} is both signal and noise.",
             ask_for("Tell them apart", "signal", "noise"),
-            values=sorted(both),
         )
     _drop_notes(reader, column)
     rest = {cell: canonical(cell) for cell in reader.table.frame[column].unique()}
     classes: dict[str, list[str]] = {"signal": [], "noise": []}
     for flag, patterns in (("signal", signal), ("noise", noise)):
         matches = {pattern: _matching(rest, pattern) for pattern in patterns}
-        reader.unmatched |= {
-            (flag, pattern) for pattern, of_class in matches.items() if not of_class
-        }
-        classes[flag] = list(
-            dict.fromkeys(value for matched in matches.values() for value in matched)
-        )
+        reader.unmatched |= {(flag, pattern) for pattern in matches if not matches[pattern]}
+        classes[flag] = list(dict.fromkeys(chain(*matches.values())))
         taken = set(classes[flag])
         rest = {cell: value for cell, value in rest.items() if value not in taken}
     others = list(dict.fromkeys(value for value in rest.values() if value not in MISSING))
@@ -159,7 +149,6 @@ def _by_patterns(
                 f"{reader.about(column)} has {listed(reader.values(column))}, and the {flag} "
                 "matches none of them.",
                 ask_for("Give other values", flag),
-                flag=flag,
             )
     if others:
         reason = f"neither signal nor noise ({listed(others, 8)})"
@@ -202,7 +191,6 @@ def read_answers(
             "value_on_both_sides",
             f"{listed(both)} is given as both yes and no.",
             ask_for("Tell them apart", "yes", "no"),
-            values=sorted(both),
         )
     real = [value for value in values.unique() if value not in MISSING or value in yes + no]
     others = [value for value in real if value not in yes + no]
@@ -223,13 +211,11 @@ def read_answers(
             f"{reader.about(column)} has {listed(real)}, but only a yes and a no can be scored.",
             *remedies,
             offer("If the column holds ratings", "rating"),
-            column=column,
             values=real,
         )
     if len(yes + no) > 1 and not (yes and no):
-        reader.unmatched |= {
-            ("yes" if yes else "no", value) for value in yes + no if value not in real
-        }
+        flag = "yes" if yes else "no"
+        reader.unmatched |= {(flag, value) for value in yes + no if value not in real}
     coding = _coding(real, yes, no, stimuli)
     if reader.flags.two_interval and not (yes or no):
         # Beside intervals 1 and 2, an answer of 1 may be either.
@@ -240,7 +226,6 @@ def read_answers(
             "yes_unknown",
             f"{reader.about(column)} has {listed(values)}.",
             ask_for("Say which means yes", "yes"),
-            column=column,
             values=real,
         )
     silences = tuple(value for value in values.unique() if value not in real)
@@ -254,7 +239,7 @@ def read_answers(
                 column=column,
             )
         coding = stimuli
-    reader.note("answer_coding", coding.described(column, "yes", "no"), column=column)
+    reader.note("answer_coding", coding.described(column, "yes", "no"))
     return coding.sides(values)
 
 
@@ -288,14 +273,12 @@ def answers_from_correct(
             f"{reader.about(column)} has {listed(others)}, but right must be 1 and wrong 0, or "
             "words such as true and false.",
             ask_for("Leave other rows out", "where"),
-            column=column,
             values=others,
         )
     is_right = values.map(IS_RIGHT).astype("boolean")
     reader.note(
         "answers_from_correct",
         f"The answers are worked out from whether they were right, in '{column}'.",
-        column=column,
     )
     # PsychoPy and E-Prime score a timeout as wrong. In a go/no-go task, no key can be right.
     siblings = (column.rpartition(".")[0] + end for end in (".keys", ".resp") if "." in column)
@@ -307,8 +290,6 @@ def answers_from_correct(
         )
     elif (is_empty := reader.values(keys).isin(MISSING)).any() and not is_right[is_empty].any():
         reader.use(keys)
-        reader.note(
-            "timeouts_left_out", f"Where '{keys}' is empty, there was no answer.", column=keys
-        )
+        reader.note("timeouts_left_out", f"Where '{keys}' is empty, there was no answer.")
         is_right = is_right.mask(is_empty)
     return is_right == is_signal[values.index]

@@ -28,8 +28,8 @@ _ANSWER_PARTS = ("response", "correct", "rating", "level", "score")
 
 _LONGEST_MEDIAN_RT_S = 60
 
-_COLUMNS = ("Subj_idx", "Stimulus", "Response", "Confidence")
-_TIMES = ("RT_dec", "RT_decision", "RT_decConf")
+_DATABASE_COLUMNS = ("Subj_idx", "Stimulus", "Response", "Confidence")
+_DATABASE_TIMES = ("RT_dec", "RT_decision", "RT_decConf")
 
 
 def has_trial_columns(reader: TableReader) -> bool:
@@ -44,8 +44,11 @@ def trial_rows(reader: TableReader) -> pd.DataFrame:
     is_signal, stimuli = read_stimuli(reader, str(reader.take("stimulus")))
     columns = _answers(reader, is_signal, stimuli)
     columns |= _levels(reader, has_answers=bool(columns))
-    columns |= _carried(reader)
-    columns |= follow_ups(reader, "said_yes" in columns, "rating" in columns)
+    # A row of many trials has no place in order, and no one time.
+    columns |= (
+        carried_columns(reader, ["session"]) if reader.flags.count else carried_columns(reader)
+    )
+    columns |= _follow_ups(reader, "said_yes" in columns, "rating" in columns)
     if column := reader.take("count"):
         columns["count"] = _counts(reader, column)
     kept = reader.table.frame.index
@@ -56,7 +59,6 @@ def trial_rows(reader: TableReader) -> pd.DataFrame:
             "class_absent",
             f"{reader.table.origin} has no {absent} trials.",
             offer("To read another column", "stimulus"),
-            absent=absent,
         )
     task = "rating" if "rating" in columns else "yes_no" if "said_yes" in columns else None
     # It may have decimals until all files are joined.
@@ -74,9 +76,8 @@ def _missing_parts(reader: TableReader) -> FlagsNeededError:
         lacking["the answer"] = "response", "yes"
     # Counts fill most columns with numbers, of which no two rows are likely to be alike.
     numbers = reader.table.frame[reader.spare()].head(50).map(is_number).all()
-    are_counts = (
-        len(lacking) == 2 and numbers.mean() >= 0.5 and not reader.table.frame.duplicated().any()
-    )
+    are_distinct = not reader.table.frame.duplicated().any()
+    are_counts = len(lacking) == 2 and numbers.mean() >= 0.5 and are_distinct
     given = {"signal": reader.flags.signal or reader.flags.noise, "yes": reader.flags.yes}
     needed = [flag for flags in lacking.values() for flag in flags if not given.get(flag)]
     remedies = [ask_for("Say what to read", *needed)]
@@ -101,9 +102,8 @@ def _answers(reader: TableReader, is_signal: "pd.Series[bool]", stimuli: Coding)
     if rating and not ((response or correct) and has_no_rating(reader, rating).all()):
         if response:
             answers = reader.values(response)
-            require_even_gaps(
-                has_no_rating(reader, rating), answers.mask(answers.isin(MISSING)), "rating"
-            )
+            answers = answers.mask(answers.isin(MISSING))
+            require_even_gaps(has_no_rating(reader, rating), answers, "rating")
         reader.drop(has_no_rating(reader, rating), "no answer")
         columns["rating"] = read_ratings(reader, rating)
     if correct:
@@ -138,13 +138,8 @@ def _levels(reader: TableReader, has_answers: bool) -> dict[str, Any]:
             column=column,
         )
     reader.use(column)
-    reader.note("level_column", f"Levels are in the column '{column}'.", column=column)
+    reader.note("level_column", f"Levels are in the column '{column}'.")
     return {"level": levels}
-
-
-def _carried(reader: TableReader) -> dict[str, Any]:
-    """Return the carried columns. A row of many trials has no place in order, and no one time."""
-    return carried_columns(reader, ["session"]) if reader.flags.count else carried_columns(reader)
 
 
 def carried_columns(
@@ -171,9 +166,7 @@ def _counts(reader: TableReader, column: str) -> "pd.Series[float]":
             offer("To do without them", rt=None),
         )
     reader.note(
-        "count_column",
-        f"Each row stands for as many trials as the column '{column}' says.",
-        column=column,
+        "count_column", f"Each row stands for as many trials as the column '{column}' says."
     )
     return reader.counts(column)
 
@@ -187,12 +180,11 @@ def one_row_each(trials: pd.DataFrame, origin: str) -> pd.DataFrame:
             "too_many_trials",
             f"{origin}: the counts stand for {total:,} trials. With levels or confidence, the "
             f"limit is {MAX_ROWS_FROM_COUNTS:,}.",
-            count=total,
         )
     return trials.loc[trials.index.repeat(trials["count"])].assign(count=1)
 
 
-def follow_ups(
+def _follow_ups(
     reader: TableReader, has_answers: bool, has_ratings: bool
 ) -> dict[str, "pd.Series[float]"]:
     """Return the trial table's confidence, reaction time and second score.
@@ -212,11 +204,7 @@ def follow_ups(
         columns["rt_s"] = _times_s(reader, column)
     if column := reader.take("versus"):
         columns["second_level"] = reader.table.numbers(column)
-        reader.note(
-            "second_scores",
-            f"The scores to compare with are in the column '{column}'.",
-            column=column,
-        )
+        reader.note("second_scores", f"The scores to compare with are in the column '{column}'.")
     for flag, name in (("confidence", "confidence"), ("rt", "rt_s")) if has_answers else ():
         spare = (column for column in reader.spare() if hints_at(column, flag))
         if name not in columns and (column := next(spare, None)):
@@ -224,7 +212,6 @@ def follow_ups(
                 "unused_follow_up",
                 f"'{column}' is not analysed.",
                 offer("To analyse it too", **{flag: column}),
-                column=column,
             )
     return columns
 
@@ -237,7 +224,6 @@ def _confidences(reader: TableReader, column: str, has_ratings: bool) -> "pd.Ser
             f"{reader.table.origin}: '{column}' has {values.min():g}, but confidence is never "
             "below 0. If that marks a missing answer, empty those cells.",
             offer("For a scale from sure no to sure yes", confidence=None, rating=column),
-            column=column,
         )
     if values.notna().any():
         low, high = ends_of(reader, "confidence", values)
@@ -245,7 +231,6 @@ def _confidences(reader: TableReader, column: str, has_ratings: bool) -> "pd.Ser
             "confidence_column",
             f"Confidence is in the column '{column}', from {low} to {high}, which is the surest of "
             "the answer given.",
-            column=column,
         )
     return values
 
@@ -261,13 +246,9 @@ def _times_s(reader: TableReader, column: str) -> "pd.Series[float]":
             offer("To do without them", rt=None, ignore=column),
             column=column,
         )
-    reader.note(
-        "times_column", f"Reaction times are in the column '{column}', in seconds.", column=column
-    )
+    reader.note("times_column", f"Reaction times are in the column '{column}', in seconds.")
     if count := int((times_s <= 0).sum()):
-        reader.note(
-            "times_missing", f"Reaction times of 0 or less count as missing ({count}).", count=count
-        )
+        reader.note("times_missing", f"Reaction times of 0 or less count as missing ({count}).")
     return times_s.where(times_s > 0)
 
 
@@ -276,10 +257,10 @@ def database_flags(table: TextTable, flags: Columns) -> Columns:
 
     That is only with its codes of 1 and 2, and no flag for the answers. Flags that are given stand.
     """
-    has_own_answers = flags.yes or flags.no or flags.correct or flags.rating
-    if has_own_answers or flags.response or flags.stimulus or not all(map(table.column, _COLUMNS)):
+    has_own_answers = flags.yes or flags.no or flags.correct or flags.rating or flags.response
+    if has_own_answers or flags.stimulus or not all(map(table.column, _DATABASE_COLUMNS)):
         return flags
-    for name in _COLUMNS[1:3]:
+    for name in ("Stimulus", "Response"):
         codes = set(map(canonical, table.frame[table.column(name)].unique()))
         # A timeout often has a code of its own.
         strays = {"0", "-1"} if name == "Response" else set()
@@ -290,15 +271,9 @@ def database_flags(table: TextTable, flags: Columns) -> Columns:
     def first(*names: str) -> str | None:
         """The database keeps a column that a study lacks, and fills it with NaN."""
         columns = filter(None, (table.column(name) for name in names if plain(name) not in taken))
-        return next(
-            (column for column in columns if table.frame[column].str.contains(r"\d").any()), None
-        )
+        filled = (column for column in columns if table.frame[column].str.contains(r"\d").any())
+        return next(filled, None)
 
     signal = flags.signal or ("1" if flags.two_interval or "2" in flags.noise else "2",)
-    return replace(
-        flags,
-        signal=signal,
-        yes=signal,
-        confidence=flags.confidence or first("Confidence"),
-        rt=flags.rt or first(*_TIMES),
-    )
+    confidence, rt = flags.confidence or first("Confidence"), flags.rt or first(*_DATABASE_TIMES)
+    return replace(flags, signal=signal, yes=signal, confidence=confidence, rt=rt)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import pandas as pd
@@ -59,11 +60,7 @@ IS_RIGHT = {
 
 def likely_names(flags: Columns) -> list[str]:
     """Return the names that a table's header may have."""
-    return [
-        *flags.given_names,
-        "count",
-        *(name for names in PLAIN_NAMES.values() for name in names),
-    ]
+    return [*flags.given_names, "count", *chain(*PLAIN_NAMES.values())]
 
 
 def is_person_id(name: str) -> bool:

@@ -59,12 +59,11 @@ def require_fair_pooling(trials: pd.DataFrame, spare: pd.DataFrame, flags: Colum
         name: cells for name, cells in columns.items() if cells.groupby(strata).nunique().max() > 1
     }
     ignored = {name for name in columns if plain(name) in map(plain, flags.ignore)}
-    for name in (name for name in varying if name not in ignored):
-        _require_no_practice(name, varying[name], strata)
-    for name in (name for name in varying if name not in ignored and not flags.pool_people):
-        if name == "struct" or (
-            plain(name) == "group" and _is_blocked(varying[name], trials, strata)
-        ):
+    heeded = {name: cells for name, cells in varying.items() if name not in ignored}
+    for name, cells in heeded.items():
+        _require_no_practice(name, cells, strata)
+    for name, cells in heeded.items() if not flags.pool_people else ():
+        if name == "struct" or (plain(name) == "group" and _is_blocked(cells, trials, strata)):
             raise FlagsNeededError(
                 "changes_within_id",
                 f"The column '{name}' changes within an ID. If different people share that ID, "
@@ -72,14 +71,10 @@ def require_fair_pooling(trials: pd.DataFrame, spare: pd.DataFrame, flags: Colum
                 ask_for("If one person has several of its values, keep them apart", "within"),
                 offer("To choose one", "where"),
                 offer("To pool them", ignore=name),
-                column=name,
             )
     # To ignore a column is to accept the difference that it makes, under any other name too.
-    accepted = [
-        varying[name]
-        for name in ignored & {*varying}
-        if _biases(name, varying[name], trials, strata)
-    ]
+    waived = {name: varying[name] for name in ignored & {*varying}}
+    accepted = [cells for name, cells in waived.items() if _biases(name, cells, trials, strata)]
     strata = pd.Series(row_kinds(pd.concat([strata, *accepted], axis=1, ignore_index=True)))
     suspects = [name for name, cells in varying.items() if _biases(name, cells, trials, strata)]
     flag = "within" if trials["condition"].nunique() > 1 else "condition"
@@ -126,7 +121,6 @@ def _require_no_practice(name: str, cells: "pd.Series[str]", strata: "pd.Series[
             offer("To leave them out", where=tests),
             offer("To count them", ignore=name),
             ask_for("Or choose other rows", "where"),
-            column=name,
             tests=tests,
         )
 
@@ -175,9 +169,8 @@ def _biases(
     )
     together = (hits * alarms > 0) & (hits.abs() > 2) & (alarms.abs() > 2)
     least = 0 if is_uneven else _MORE_THAN_DRIFT if may_drift else _SIZEABLE
-    return bool(
-        (together & (yeses.difference.abs() > least) & (yeses.z.abs() > _Z_OTHERWISE)).any()
-    )
+    is_clear = (yeses.difference.abs() > least) & (yeses.z.abs() > _Z_OTHERWISE)
+    return bool((together & is_clear).any())
 
 
 def _link(
@@ -191,11 +184,8 @@ def _link(
     With n trials of a value in a stratum of N, whose share is s, O - E = ones - n s has the
     variance n (N - n) s (1 - s) / (N - 1). Then z = sum(O - E) / sqrt(sum(variance)).
     """
-    table = (
-        pd.DataFrame({"ones": counts * is_one, "n": counts}, dtype=float)
-        .groupby([strata, cells])
-        .sum()
-    )
+    rows = pd.DataFrame({"ones": counts * is_one, "n": counts}, dtype=float)
+    table = rows.groupby([strata, cells]).sum()
     whole = table.groupby(level=0).transform("sum")
     share = whole["ones"] / whole["n"]
     kept = (table["n"] > 0) & (table["n"] < whole["n"]) & share.between(0, 1, "neither")
@@ -204,11 +194,8 @@ def _link(
     variance = weight * share * (1 - share) * total / (total - 1)
     chi_square = (excess**2 / (trials * share * (1 - share)) * (total - 1) / total).sum()
     df = len(trials) - trials.index.get_level_values(0).nunique()
-    sums = (
-        pd.DataFrame({"excess": excess, "variance": variance, "weight": weight})
-        .groupby(level=1)
-        .sum()
-    )
+    terms = pd.DataFrame({"excess": excess, "variance": variance, "weight": weight})
+    sums = terms.groupby(level=1).sum()
     return _Link(
         chdtrc(df, chi_square) if df else 1,
         np.sqrt(max(0, chi_square - df) / max(1, trials.sum())),

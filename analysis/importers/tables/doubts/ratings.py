@@ -85,7 +85,6 @@ def _require_agreement(reader: TableReader, trials: pd.DataFrame) -> None:
             "run upward to sure signal.",
             ask_for("List them in that order", "scale"),
             offer("If the wrong answer is taken for yes", "yes"),
-            column=column,
         )
     if _is_confidence(ratings, said_yes, trials):
         in_place_of_rating: dict[str, Any] = {"rating": None} if reader.flags.rating else {}
@@ -109,7 +108,6 @@ def _require_true_confidence(reader: TableReader, trials: pd.DataFrame, column: 
             f"{reader.about(column)} runs from one answer to the other, so it is a rating, and "
             "not confidence in the answer given.",
             ask_for("Give it instead", "rating", replaces="confidence"),
-            column=column,
         )
 
 
@@ -121,18 +119,15 @@ def _require_not_confidence(reader: TableReader, trials: pd.DataFrame, part: str
     for name in reader.spare():
         readings = _readings(reader, name, is_signal)
         answers = {flag: is_right == is_signal for flag, is_right in readings.items()}
-        if any(
-            rise(ratings, answer, counts).auc > _PLAINLY_A_RATING for answer in answers.values()
-        ):
+        with_answers = (rise(ratings, answer, counts).auc for answer in answers.values())
+        if any(auc > _PLAINLY_A_RATING for auc in with_answers):
             continue
         for flag, is_right in readings.items():
             if not _is_confidence(ratings, answers[flag], trials):
                 continue
             rises = [rise(ratings, is_right[is_signal == side], counts) for side in (False, True)]
-            auc, z = (
-                np.mean([of_class.auc for of_class in rises]),
-                sum(of_class.z for of_class in rises) / math.sqrt(2),
-            )
+            auc = np.mean([of_class.auc for of_class in rises])
+            z = sum(of_class.z for of_class in rises) / math.sqrt(2)
             follows = z > CLEAR_Z and with_stimulus.auc < auc + _NEARLY_AS_WELL
             # Answers that beat chance, beside ratings that do not, are not the same judgement.
             beats_chance = rise(answers[flag].astype(float), is_signal, counts).z > CLEAR_Z
@@ -159,7 +154,6 @@ def _answers_overlooked(
         if flag == "correct"
         else offer("If it holds whether they were right", "correct"),
         offer(f"If '{name}' has nothing to do with the answers", ignore=name),
-        column=name,
     )
 
 
@@ -176,10 +170,8 @@ def _readings(
     ways = [("correct", first if IS_RIGHT.get(real[0], first.mean() > 0.5) else ~first)]
     ways += [("response", first == is_signal), ("response", first != is_signal)]
     shares = [is_right.astype(float).groupby(is_signal).mean().mean() for _, is_right in ways]
-    likeliest = sorted(
-        range(len(ways)), key=lambda at: (not hints_at(name, ways[at][0]), -shares[at])
-    )
-    return dict(ways[at] for at in likeliest if _ABOVE_CHANCE <= shares[at] < 1)
+    places = sorted(range(len(ways)), key=lambda at: (not hints_at(name, ways[at][0]), -shares[at]))
+    return dict(ways[at] for at in places if _ABOVE_CHANCE <= shares[at] < 1)
 
 
 def require_even_gaps(is_lacking: "pd.Series[bool]", answers: "pd.Series[Any]", what: str) -> None:
@@ -194,7 +186,6 @@ def require_even_gaps(is_lacking: "pd.Series[bool]", answers: "pd.Series[Any]", 
             "the other, which would bend the ROC.",
             offer("If it was never asked for after one answer", "confidence"),
             offer("To analyse the answers alone instead", "ignore"),
-            part=what,
         )
 
 
@@ -229,7 +220,6 @@ def require_true_answers(trials: pd.DataFrame, columns: dict[str, str], flags: C
                 offer("If they are confidence in an answer", "confidence"),
                 offer("If they say whether it was right", "correct"),
                 offer("If they are ratings, or scores, from noise to signal", "scale", "level"),
-                column=name or columns["score"],
             )
         return
     answered = counts * said_yes.notna()
@@ -241,7 +231,6 @@ def require_true_answers(trials: pd.DataFrame, columns: dict[str, str], flags: C
             f"The column '{columns['response']}' says yes to most trials of both classes.",
             offer("If it says whether the answer was right", "correct"),
             ask_for("If it does hold the answers, name both", "yes", "no"),
-            column=columns["response"],
         )
     is_right = said_yes == is_signal
     if not flags.scale and rise(trials["confidence"], is_right, counts).z < -CLEAR_Z:

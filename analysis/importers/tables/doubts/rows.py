@@ -28,26 +28,19 @@ def require_no_tally(reader: TableReader, trials: pd.DataFrame) -> None:
     """Stop if each stimulus and answer has one row, beside a column that may count its trials."""
     frame, spare = reader.table.frame, reader.spare()
     answers = [name for name in ("said_yes", "rating", "confidence") if trials[name].notna().any()]
-    if (
-        reader.flags.count
-        and not answers
-        and (others := [name for name in spare if _may_count(frame[name])])
-    ):
+    lacks_answers = reader.flags.count and not answers
+    if lacks_answers and (others := [name for name in spare if _may_count(frame[name])]):
         raise FlagsNeededError(
             "answers_in_columns",
             f"{reader.table.origin} has no answers, but {listed(others)} may count them. Give the "
             "yeses and the noes a row each.",
             offer("To name the column of their numbers", "count"),
             offer("If the levels are scores", ignore=others),
-            columns=others,
         )
     if reader.flags.count or not spare:
         return
-    places = [
-        "participant",
-        "condition",
-        *(name for name in trials if str(name).startswith(FACTOR_PREFIX)),
-    ]
+    factors = [name for name in trials if str(name).startswith(FACTOR_PREFIX)]
+    places = ["participant", "condition", *factors]
     place = row_kinds(trials[[*places, "level"] if answers else places])
     answer = row_kinds(trials[answers or ["level"]])
     # With wildcards, several stimulus values make one class.
@@ -77,16 +70,14 @@ def require_no_tally(reader: TableReader, trials: pd.DataFrame) -> None:
         for name in (name for name in spare if frame[name].map(is_number).all()):
             values = pd.to_numeric(frame[name].str.replace(",", "."), errors="coerce")
             sums = [values.groupby(keys).sum() for keys in (place, [place, stimulus])]
-            if is_grid or any(
-                np.allclose(totals, whole, 0.02) for totals in sums for whole in (1, 100)
-            ):
+            are_shares = any(np.allclose(one, whole, 0.02) for one in sums for whole in (1, 100))
+            if is_grid or are_shares:
                 raise FlagsNeededError(
                     "may_be_summaries",
                     f"{reader.table.origin}: no stimulus and answer come twice, so the rows may be "
                     "summaries. Shares will not do.",
                     ask_for("Give their numbers of trials", "count"),
                     offer("If each row is one trial", ignore=name),
-                    column=name,
                 )
 
 
@@ -97,9 +88,8 @@ def row_kinds(columns: pd.DataFrame) -> _Numbers:
 
 def _may_count(cells: "pd.Series[str]") -> bool:
     """Return whether these are whole numbers that do more than number the rows, or mark some."""
-    matches = {
-        cell: _WHOLE.fullmatch(cell) for cell in cells.unique() if cell.casefold() not in MISSING
-    }
+    filled = (cell for cell in cells.unique() if cell.casefold() not in MISSING)
+    matches = {cell: _WHOLE.fullmatch(cell) for cell in filled}
     if not all(matches.values()):
         return False
     values = {cell: float(re.sub(r"\D", "", match[1])) for cell, match in matches.items() if match}
@@ -122,11 +112,8 @@ def _is_full(
     """
     frame = reader.table.frame
     others = [*reader.spare(), *filter(None, map(reader.table.column, ("session", "block")))]
-    labels = [
-        name
-        for name in dict.fromkeys(others)
-        if name != tally and frame[name].nunique() <= most_groups
-    ]
+    others = [name for name in dict.fromkeys(others) if name != tally]
+    labels = [name for name in others if frame[name].nunique() <= most_groups]
     # A split with too few parts leaves some cell twice in one of them.
     fewest = np.bincount(place * (cell.max() + 1) + cell).max()
     splits = ([], labels, *([label] for label in labels if frame[label].nunique() >= fewest))
@@ -137,22 +124,16 @@ def _is_full(
 def require_one_person(reader: TableReader, trials: pd.DataFrame) -> None:
     """Stop a table that names no participant, if some column may."""
     frame, suspects = reader.table.frame, []
-    counters = [
-        trials["trial"],
-        *(frame[name] for name in reader.spare() if hints_at(name, "item")),
-    ]
+    items = [frame[name] for name in reader.spare() if hints_at(name, "item")]
     for name in reader.spare():
         cells = frame[name][frame[name] != ""]
         values = cells.unique()
         if not 1 < len(values) <= len(cells) / _FEWEST_ROWS_EACH or hints_at(name, "item"):
             continue
         is_setting = hints_at(name, "setting") or all(map(_LIKE_A_SETTING.fullmatch, values))
-        may_be_people = not is_setting or all(map(_LIKE_AN_ID.fullmatch, values))
-        if hints_at(name, "participant") or (
-            may_be_people
-            and not hints_at(name, "order")
-            and _splits_people(cells, trials, counters)
-        ):
+        is_like_people = not is_setting or all(map(_LIKE_AN_ID.fullmatch, values))
+        may_split = is_like_people and not hints_at(name, "order")
+        if hints_at(name, "participant") or (may_split and _splits_people(cells, trials, items)):
             suspects.append(name)
     if suspects:
         raise FlagsNeededError(
@@ -167,7 +148,7 @@ def require_one_person(reader: TableReader, trials: pd.DataFrame) -> None:
 
 
 def _splits_people(
-    cells: "pd.Series[str]", all_trials: pd.DataFrame, counters: "list[pd.Series[Any]]"
+    cells: "pd.Series[str]", all_trials: pd.DataFrame, items: "list[pd.Series[Any]]"
 ) -> bool:
     """Return whether a column's values split the trials as people would.
 
@@ -178,15 +159,15 @@ def _splits_people(
     sizes = trials["count"].groupby(cells).sum()
     are_alike = (sizes / max(1, sizes.median())).between(0.75, 1.25).mean() >= 0.75
     has_both = trials["is_signal"].groupby(cells).nunique().eq(2).mean() >= 0.75
-    if len(trials) < len(all_trials) / 2 or not (
-        has_both and (are_alike or sizes.median() >= _AMPLE_TRIALS_EACH)
-    ):
+    are_ample = sizes.median() >= _AMPLE_TRIALS_EACH
+    if len(trials) < len(all_trials) / 2 or not (has_both and (are_alike or are_ample)):
         return False
     for keys in _SORT_ORDERS:
         within = cells.groupby(row_kinds(trials[keys]))
         stretches = (cells != within.shift()).sum()
         if within.ngroups < stretches == within.nunique().sum() <= most:
             return True
+    counters = [all_trials["trial"], *items]
     pairs = (pd.DataFrame({"place": counter[cells.index], "who": cells}) for counter in counters)
     return any(
         1 < pair["place"].nunique() <= most and not pair.duplicated().any() for pair in pairs
