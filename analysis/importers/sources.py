@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from analysis.importers.lab_list.files import lists_by_session
-from analysis.importers.sessions.counting import once_each, try_loading
+from analysis.importers.sessions.counting import Loader, Unread, once_each, try_loading
 from analysis.importers.sessions.loading import (
     Session,
     is_exported_log,
@@ -46,23 +46,30 @@ class Sources:
         hidden = self.subfolders if for_files else ()
         return PathShortener(self.given, [*self.lists, *self.tables], hidden)
 
-    def load_sessions(self, progress: Progress, mapper: Mapper) -> list[Session]:
-        """Return each session once. A damaged one becomes a warning, unless all are damaged."""
-        loaded = mapper(try_loading, list(self.loaders.items()))
+    def load_sessions(
+        self, progress: Progress, mapper: Mapper, with_schedules: bool = True
+    ) -> list[Session]:
+        """Return each session once. A damaged one becomes a warning, unless all are damaged.
+
+        A schedule is a third of a session's memory. Once it is checked, only an export needs it.
+        """
+        load = try_loading if with_schedules else _load_without_schedule
+        loaded = mapper(load, list(self.loaders.items()))
         counted = once_each(progress(loaded, len(self.loaders), "Reading"))
         problems = [problem for _, problem in counted.unread]
         if not counted.sessions:
             raise _as_one_error(problems)
-        self.warnings += [
-            Message(
-                "session_copy",
-                f"{copy.origin} is a copy of {copy.counted}: counted once.{copy.caution}",
-                own_trials=copy.own_trials,
-            )
-            for copy in counted.copies
-        ]
+        for copy in counted.copies:
+            warning = f"{copy.origin} is a copy of {copy.counted}: counted once.{copy.caution}"
+            self.warnings.append(Message("session_copy", warning, own_trials=copy.own_trials))
         self.warnings += map(_unread_warning, problems)
         return counted.sessions
+
+
+def _load_without_schedule(loader: Loader) -> Session | Unread:
+    if isinstance(loaded := try_loading(loader), Session):
+        return replace(loaded, manifest=loaded.manifest.model_copy(update={"schedule": None}))
+    return loaded
 
 
 def find_sources(paths: Sequence[Path]) -> Sources:
@@ -75,9 +82,7 @@ def find_sources(paths: Sequence[Path]) -> Sources:
             _add_folder(sources, path)
         elif not path.exists():
             raise TwigsnapError(
-                "no_such_file",
-                f"There is no file or folder {path}. Check the name.",
-                file=str(path),
+                "no_such_file", f"There is no file or folder {path}. Check the name."
             )
         elif is_exported_log(path):
             sources.loaders[path.resolve()] = partial(load_exported, path)

@@ -1,6 +1,6 @@
 """The trial table and the participant table: what all data become, and all that estimators read."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -55,19 +55,24 @@ MAX_ROWS_FROM_COUNTS = 1_000_000
 
 def tidy_frame(**columns: Any) -> pd.DataFrame:
     """Return rows of the trial table. Give each column one value, or one for each row."""
-    if unknown := [
-        name for name in columns if name not in TRIAL_COLUMNS and not name.startswith(FACTOR_PREFIX)
-    ]:
-        raise KeyError(f"The trial table has no column {unknown[0]}.")
-    length, filled = max(len(values) for values in columns.values() if np.ndim(values)), {}
-    for name in TRIAL_COLUMNS | columns:
-        kind, absent = TRIAL_COLUMNS.get(name, ("string", None))
-        values = columns.get(name, absent)
+    length = max(len(values) for values in columns.values() if np.ndim(values))
+    return frame_of(columns.items(), length)
+
+
+def frame_of(columns: Iterable[tuple[str, Any]], length: int) -> pd.DataFrame:
+    """Return what `tidy_frame` does, from columns that come one at a time, to save memory."""
+
+    def typed(name: str, values: Any) -> Any:
+        if name not in TRIAL_COLUMNS and not name.startswith(FACTOR_PREFIX):
+            raise KeyError(f"The trial table has no column {name}.")
+        kind = TRIAL_COLUMNS[name][0] if name in TRIAL_COLUMNS else "string"
         if np.ndim(values):
-            filled[name] = pd.Series(values, dtype=kind).array
-        else:
-            filled[name] = pd.Series([values], dtype=kind).array.repeat(length)
-    return pd.DataFrame(filled)
+            return pd.Series(values, dtype=kind, copy=True).array
+        return pd.Series([values], dtype=kind).array.repeat(length)
+
+    given = {name: typed(name, values) for name, values in columns}
+    absent = {name: typed(name, TRIAL_COLUMNS[name][1]) for name in TRIAL_COLUMNS.keys() - given}
+    return pd.DataFrame(dict.fromkeys(TRIAL_COLUMNS) | absent | given, copy=False)
 
 
 def with_columns(trials: pd.DataFrame, columns: Mapping[str, pd.Series]) -> pd.DataFrame:

@@ -15,23 +15,17 @@ from analysis.io.limits import Row, bounded
 from experiment.errors import TwigsnapError
 
 _START_CHARACTERS, _MARKS = 200_000, ",;\t|"
-_MARK, _QUOTED = (
-    re.compile(f"[{_MARKS}]"),
-    re.compile(r"""(?<![^\n,;\t| ])"[^"]*"|\([^()\n]*\)|\[[^][\n]*\]|["']"""),
-)
+_MARK = re.compile(f"[{_MARKS}]")
+_QUOTED = re.compile(r"""(?<![^\n,;\t| ])"[^"]*"|\([^()\n]*\)|\[[^][\n]*\]|["']""")
 FROM_E_PRIME = (
     "Open the .edat file in E-DataAid, export it as tab-delimited text (File, Export), and give "
     "that file."
 )
-# Otherwise Python prints its warning about a binary file, above our own message.
-logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 
 def text_rows(content: bytes, path: Path, names: set[str]) -> tuple[list[Row], str]:
     """Return the rows, and the character that parts their cells."""
-    from bs4 import UnicodeDammit  # It is slow to import, and most sessions never need it.
-
-    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    text = _decoded(content)
     if "\0" in text:
         raise TwigsnapError(
             "not_a_table", f"{path} is not a table. Save it as CSV (UTF-8) or .xlsx."
@@ -40,9 +34,7 @@ def text_rows(content: bytes, path: Path, names: set[str]) -> tuple[list[Row], s
     text = text.replace("\ufeff", "").removesuffix("\x1a")
     if text.lstrip().startswith("*** Header Start ***"):
         raise TwigsnapError(
-            "needs_converting",
-            f"{path} is an E-Prime log, and not a table. {FROM_E_PRIME}",
-            file=str(path),
+            "needs_converting", f"{path} is an E-Prime log, and not a table. {FROM_E_PRIME}"
         )
     rows: list[Row] = []
     try:
@@ -56,13 +48,23 @@ def text_rows(content: bytes, path: Path, names: set[str]) -> tuple[list[Row], s
         ) from error
     _require_closed_quotes(rows, path)
     # R's write.table names or numbers the rows, and gives that column no name.
-    if re.match(r'"[^\n]*\n"', text) and {len(cells) for _, cells in rows[1:]} == {
-        len(rows[0][1]) + 1
-    }:
+    are_quoted = re.match(r'"[^\n]*\n"', text)
+    if are_quoted and {len(cells) - 1 for _, cells in rows[1:]} == {len(rows[0][1])}:
         rows[0][1].insert(0, "" if rows[1][1][0].isdigit() else "row name")
     if delimiter == " ":
         _require_no_gaps(rows, path, names)
     return rows, delimiter
+
+
+def _decoded(content: bytes) -> str:
+    try:
+        return content.decode()
+    except UnicodeDecodeError:
+        from bs4 import UnicodeDammit  # It is slow to import.
+
+    # Otherwise Python prints its warning about a binary file, above our own message.
+    logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
+    return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
 def _delimiter(start: str, names: set[str]) -> str:
@@ -70,6 +72,8 @@ def _delimiter(start: str, names: set[str]) -> str:
 
     The sniffer sees only that line, since titles, decimal commas, quotes and brackets mislead it.
     """
+    if len(names) > 1 and names <= set(map(plain, start.partition("\n")[0].split(","))):
+        return ","
     start = "\n".join(islice(filter(None, map(str.strip, start.splitlines())), 2 * HEADER_WITHIN))
     start = _QUOTED.sub(lambda match: plain(match[0]) or "_", start)
     lines = re.sub("(?<=[,;]) ", "", start).split("\n")

@@ -15,7 +15,6 @@ _ALSO_VALUES = {"signal", "noise", "hit", "miss", "fa", "cr", "falsealarm", "cor
 
 
 def choose_sheet(at_terminal: str, names: Iterable[str]) -> Remedy:
-    """Return the remedy of choosing among a file's sheets or tables."""
     return Remedy("choose_sheet", at_terminal, {"names": list(names)})
 
 
@@ -38,8 +37,16 @@ def header_score(cells: list[str], names: set[str]) -> tuple[int, int]:
 
 
 def header_scores(rows: Iterable[Row], names: set[str]) -> list[tuple[int, int]]:
-    """Return the score of each row that could be the header. The first of the best is it."""
-    return [header_score(cells, names) for _, cells in islice(rows, HEADER_WITHIN)] or [(0, 0)]
+    """Return the score of each row that could be the header. The first of the best is it.
+
+    A row that has every expected name ends the search.
+    """
+    scores = []
+    for _, cells in islice(rows, HEADER_WITHIN):
+        scores.append(header_score(cells, names))
+        if names and scores[-1][0] == len(names):
+            break
+    return scores or [(0, 0)]
 
 
 def header_place(rows: list[Row], path: Path, names: set[str]) -> int:
@@ -50,16 +57,15 @@ def header_place(rows: list[Row], path: Path, names: set[str]) -> int:
     scores = header_scores(rows, names)
     place = scores.index(max(scores))
     header = rows[place][1]
+    if set(map(plain, header)) & (names - _ALSO_VALUES):
+        return place
     below = [cells for _, cells in rows[place + 1 :][:_ROWS_COMPARED] if cells != header]
     are_values = [
         bool(re.fullmatch(r"[-−\d.,\s]+", name)) or any([name] == row[at : at + 1] for row in below)
         for at, name in enumerate(header)
         if name
     ]
-    if (
-        not set(map(plain, header)) & (names - _ALSO_VALUES)
-        and sum(are_values) > len(are_values) / 2
-    ):
+    if sum(are_values) > len(are_values) / 2:
         raise TwigsnapError(
             "no_header",
             f"{path} has no header. Add a first line that names each column, such as "

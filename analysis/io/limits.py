@@ -34,9 +34,7 @@ def read_bytes(path: Path) -> bytes:
     """Return a file's content, unpacked if it is compressed."""
     if not path.is_file():
         raise TwigsnapError(
-            "no_such_file",
-            f"There is no file {path}. Check the name and the folder.",
-            file=str(path),
+            "no_such_file", f"There is no file {path}. Check the name and the folder."
         )
     require_size(path, path.stat().st_size)
     return unpacked(path.read_bytes(), path)

@@ -6,10 +6,13 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from analysis.column_names import plain
 from analysis.io.limits import read_bytes, require_cells
@@ -74,37 +77,42 @@ class TextTable:
                     column=name,
                 )
 
+    def cells(self, name: str) -> list[str]:
+        return list(self._array[:, self.frame.columns.get_loc(self.column(name))].tolist())
+
     def numbers(
         self, name: str, *, whole: bool = False, may_be_large: bool = False
     ) -> "pd.Series[float]":
-        """Return a column's numbers, with NaN where a cell is empty or marks a missing value.
+        """Return `number_list` by line number, with NaN for None."""
+        return pd.Series(self.number_list(name, whole, may_be_large), self.frame.index, float)
+
+    def number_list(
+        self, name: str, whole: bool = False, may_be_large: bool = False
+    ) -> list[float | None]:
+        """Return a column's numbers, with None where a cell is empty or marks a missing value.
 
         `may_be_large` is for a quantity of any size, such as an income, where 1.250 needs more
         evidence to be read as decimals than it does for a time or a level.
         """
-        texts = self.frame[self.column(name)]
-        self.require_computed(str(texts.name))
-        cells = texts.tolist()
-        if codes := self.codes.get(str(texts.name)):
+        column, cells = str(self.column(name)), self.cells(name)
+        self.require_computed(column)
+        if codes := self.codes.get(column):
             cells = [codes.get(label, label) for label in cells]
-        meaning_of = cache(lambda mark: self._meaning(mark, cells, whole, may_be_large))
-        is_plain = not whole and all(map(_PLAIN_NUMBER.fullmatch, cells))
+        distinct, values = list(dict.fromkeys(cells)), {}
+        meaning_of = cache(lambda mark: self._meaning(mark, distinct, whole, may_be_large))
+        is_plain = not whole and all(map(_PLAIN_NUMBER.fullmatch, distinct))
         if is_plain and meaning_of(".") == "decimals":
-            return pd.Series([float(text or "nan") for text in cells], texts.index, float)
-        values = {}
-        for text in dict.fromkeys(cells):
+            return [float(text) if text else None for text in cells]
+        for text in distinct:
             try:
                 values[text] = _number(text, whole, meaning_of)
             except TwigsnapError as error:
-                line = int(texts.index[cells.index(text)])
+                line = int(self.frame.index[cells.index(text)])
+                problem = f"{self.origin}, line {line}, column {name}: '{text[:40]}' {error}."
                 raise TwigsnapError(
-                    error.kind,
-                    f"{self.origin}, line {line}, column {name}: '{text[:40]}' {error}.",
-                    line=line,
-                    column=name,
-                    value=text[:40],
+                    error.kind, problem, line=line, column=name, value=text[:40]
                 ) from None
-        return pd.Series([values[text] for text in cells], index=texts.index, dtype=float)
+        return [values[text] for text in cells]
 
     def _meaning(self, mark: str, cells: list[str], whole: bool, may_be_large: bool) -> _Meaning:
         """Return what the point of 1.250, or the comma of 1,250, means in a column."""
@@ -128,6 +136,11 @@ class TextTable:
         return "decimals" if is_likely and not (whole or looks_grouped) else "unknown"
 
     @cached_property
+    def _array(self) -> NDArray[np.object_]:
+        """The frame's cells, since pandas is slow to give out a column."""
+        return self.frame.to_numpy()
+
+    @cached_property
     def _by_plain_name(self) -> dict[str, list[str]]:
         names: dict[str, list[str]] = {}
         for name in self.frame.columns:
@@ -137,7 +150,7 @@ class TextTable:
     @cached_property
     def _decimal_marks(self) -> set[str]:
         """The marks that some cell of the file uses in a way that cannot mean thousands."""
-        return set(map(_decimal_mark, set(self.frame.to_numpy().ravel().tolist()))) - {""}
+        return set(map(_decimal_mark, set(self._array.ravel().tolist()))) - {""}
 
 
 def _decimal_mark(cell: str) -> str:
@@ -152,10 +165,10 @@ def _unmarked(cell: str) -> str:
     return cell.replace("−", "-").removeprefix("'")
 
 
-def _number(cell: str, whole: bool, meaning_of: Callable[[str], _Meaning]) -> float:
+def _number(cell: str, whole: bool, meaning_of: Callable[[str], _Meaning]) -> float | None:
     """Return a cell's number. An error's text is the end of a sentence about the cell."""
     if cell.casefold() in MISSING:
-        return math.nan
+        return None
     text = _unmarked(cell)
     if _ONE_GROUP.fullmatch(text):
         mark = "," if "," in text else "."
@@ -210,12 +223,16 @@ def parse_text_table(
     require_cells(path, (len(rows) - header_at) * width)
     if not delimiter:  # A workbook's empty rows show only as gaps in the numbering.
         left_out["empty"] = rows[-1][0] - rows[header_at][0] - len(rows[header_at + 1 :])
-    kept = {}
-    for line, cells in rows[header_at + 1 :]:
-        row = (cells + [""] * width)[:width]
+    body, kept = rows[header_at + 1 :], {}
+    # A header that comes again has most of the names. Few tables have that many in all their cells.
+    most = max(1, len(names) / 2)
+    distinct = set(chain.from_iterable(cells for _, cells in body))
+    may_repeat = len(names.intersection(map(str.casefold, distinct))) > most
+    for line, cells in body:
+        row = cells if len(cells) == width else (cells + [""] * width)[:width]
         if not any(cells):
             left_out["empty"] += 1
-        elif len(names.intersection(map(str.casefold, cells))) > max(1, len(names) / 2):
+        elif may_repeat and len(names.intersection(map(str.casefold, cells))) > most:
             order = _reordering(folded, cells, path, line)
             left_out["a repeated header"] += 1
         elif any(cells[width:]):
@@ -227,7 +244,8 @@ def parse_text_table(
             )
         else:
             kept[line] = row if order is None else [row[at] for at in order]
-    frame = pd.DataFrame(list(kept.values()), index=list(kept), columns=header, dtype=object)
+    array = np.array(list(kept.values()), object).reshape(len(kept), width)
+    frame = pd.DataFrame(array, np.fromiter(kept, int), header, dtype=object, copy=False)
     return TextTable(str(path), frame, dict(+left_out), codes, delimiter, unused)
 
 
@@ -235,10 +253,9 @@ def as_text_table(frame: pd.DataFrame) -> TextTable:
     """Return a DataFrame's cells as text, so that it is read just as a file would be."""
     if any(name is not None for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
-    names, *text = (cells for _, cells in frame_rows(frame))
-    return TextTable(
-        "the table", pd.DataFrame(text, range(1, len(text) + 1), names, dtype=object), {}
-    )
+    names, *text = (row for _, row in frame_rows(frame))
+    cells = pd.DataFrame(text, range(1, len(text) + 1), names, dtype=object)
+    return TextTable("the table", cells, {})
 
 
 def _reordering(first: list[str], cells: list[str], path: Path, line: int) -> list[int] | None:
@@ -249,7 +266,6 @@ def _reordering(first: list[str], cells: list[str], path: Path, line: int) -> li
             "second_header",
             f"{path}, line {line}: a second header has other columns than the first. Give the "
             "files separately, instead of joined.",
-            line=line,
         )
     return None if again == first else [again.index(name) for name in first]
 

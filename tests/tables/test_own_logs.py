@@ -4,17 +4,23 @@ import io
 import pickle
 import re
 import shutil
+from dataclasses import replace
 
 import pandas as pd
 import pytest
 
-from analysis.importers.sessions import trial_log
 from analysis.importers.sessions.loading import load_session
+from analysis.importers.sources import find_sources
 from analysis.importers.tables.reading import read_table
 from experiment.session.layout import SessionFolder
 from experiment.session.reader import read_own_log
+from experiment.session.record import TrialRecord
+from experiment.tasks import TASKS
+from experiment.tasks.yes_no import YesNoTask
+from experiment.workers import no_progress
 from tests.experiment.support import new_session, short, sit
 from tests.studies import refused
+from tests.study.test_d_prime_rules import Cubed
 
 pytestmark = pytest.mark.xdist_group("own_logs")
 CONDITIONS = [
@@ -77,30 +83,44 @@ def test_a_rounded_log_is_read_as_it_stands(original, resaved, decimals):
     assert session.points == before.points
 
 
-def test_a_log_as_written_reads_as_it_does_by_the_slow_way(original, monkeypatch):
-    quick = load_session(original)
-    content = original.trials.read_bytes()
-    assert trial_log._columns_as_written(content, quick.manifest)
-    monkeypatch.setattr(trial_log, "_columns_as_written", lambda *_: None)
-    assert load_session(original) == quick
-    assert list(quick.records) == read_own_log(original)
-    assert pickle.loads(pickle.dumps(quick)) == quick
+def test_a_log_as_written_gives_the_records_that_resuming_reads(original):
+    session = load_session(original)
+    assert list(session.records) == read_own_log(original)
+    assert pickle.loads(pickle.dumps(session)) == session
+    records = read_own_log(original)
+    assert (session.records[-1], session.records[2:5]) == (records[-1], tuple(records[2:5]))
+    assert list(reversed(session.records)) == records[::-1]
 
 
-@pytest.mark.parametrize("cell", ["1.250", "1_000", "NA", " 3", '"1,5"', "inf"])
-def test_a_number_that_the_writer_would_not_write_is_read_with_care(original, cell):
-    manifest = load_session(original).manifest
-    header, row = original.trials.read_text("utf-8").split("\n")[:2]
-    cells = row.split(",")
-    cells[manifest.columns.index("level_db")] = cell
-    content = f"{header}\n{','.join(cells)}\n".encode()
-    assert trial_log._columns_as_written(content, manifest) is None
+def test_a_session_may_be_held_without_its_schedule_and_loses_nothing_else(original):
+    sources = find_sources([original.path])
+    (whole,), (light,) = (sources.load_sessions(no_progress, map, keep) for keep in (True, False))
+    assert whole.manifest.schedule
+    assert light == replace(whole, manifest=whole.manifest.model_copy(update={"schedule": None}))
+
+
+def test_a_row_has_no_rule_that_checking_by_column_would_miss():
+    rules = TrialRecord.__pydantic_decorators__
+    assert (rules.field_validators, rules.model_validators) == ({}, {})
+
+
+@pytest.mark.parametrize("cell", ["1_000", "inf", "1e999"])
+def test_a_number_that_only_python_would_read_is_refused(original, resaved, cell):
+    def edit(text):
+        header, row, rest = text.split("\n", 2)
+        cells = row.split(",")
+        cells[header.split(",").index("level_db")] = cell
+        return "\n".join([header, ",".join(cells), rest])
+
+    with refused("not_a_number", line=2, column="level_db"):
+        resaved(edit)
 
 
 def test_a_cell_that_is_not_allowed_is_refused_with_its_line(resaved):
     def edit(text):
         lines = text.split("\n")
         lines[4] = re.sub(",(signal|noise),", ",tiger,", lines[4])
+        lines[6] = lines[6].replace(",1,", ",1.5,", 1)  # An earlier column, on a later line.
         return "\n".join(lines)
 
     with refused("damaged_row", line=5, column="stimulus"):
@@ -145,6 +165,19 @@ def test_our_trial_table_with_a_task_that_is_not_known_is_refused():
     with refused("unknown_task", tasks=["oddity"]):
         read_table(table)
     assert len(read_table(table.assign(task="yes_no")).trials) == 2
+
+
+def test_a_lone_log_is_never_read_by_another_rule_than_its_task_has(original, monkeypatch):
+    log = sheet(original.trials.read_text("utf-8")).replace({"task": {"yes_no": "cubed"}})
+    with refused("unknown_task", tasks=["cubed"]):
+        read_table(log)
+
+    class CubedTask(YesNoTask):
+        name, d_prime_rule = "cubed", Cubed()
+
+    monkeypatch.setitem(TASKS, "cubed", CubedTask())
+    with refused("no_trials"):
+        read_table(log)
 
 
 def test_a_log_without_its_folder_gives_only_the_scored_single_trials(original):

@@ -2,18 +2,19 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
-from itertools import count
+from functools import cached_property
+from itertools import chain, count
+from operator import attrgetter
 
 from analysis.importers.identity import Who
 from analysis.importers.sessions.loading import Session, session_people
 from experiment.errors import Message
-from experiment.protocol.conditions import Visit
 from experiment.protocol.forms import GROUP_ITEM, Item, Value, by_score, score_of
 from experiment.protocol.model import Protocol
 from experiment.session.events import given_answers
+from experiment.session.record import once_per_protocol
 
 _USABLE, _EXCLUDED, _PILOT = range(3)
 _MAX_IDS_NAMED = 12
@@ -82,17 +83,9 @@ def _aspects(item: Item) -> dict[str, str]:
     }
 
 
+@once_per_protocol
 def answer_columns(protocol: Protocol) -> tuple[AnswerColumn, ...]:
     """Return a column for each item and score, at each visit that asks it."""
-    return _columns_of(protocol.intake, protocol.debrief, protocol.visits)
-
-
-@lru_cache(maxsize=32)
-def _columns_of(
-    intake: tuple[Item, ...], debrief: tuple[Item, ...], planned: tuple[Visit, ...]
-) -> tuple[AnswerColumn, ...]:
-    """Work them out once for all of a study's sessions. A whole protocol is not hashable."""
-    protocol = Protocol.model_construct(intake=intake, debrief=debrief, visits=planned)
     asked = [(item.name, [item], False) for item in protocol.items if item.name != GROUP_ITEM]
     asked += [(name, items, True) for name, items in by_score(protocol.items).items()]
     columns = []
@@ -131,9 +124,7 @@ def _describing(sessions: Sequence[Session]) -> list[Session]:
 
 def group_of(sessions: Sequence[Session]) -> str | None:
     """Return a person's group, from the first of their most trusted sessions that has one."""
-    in_order = sorted(
-        _describing(sessions), key=lambda session: (rank(session), session.manifest.session)
-    )
+    in_order = sorted(_describing(sessions), key=lambda one: (rank(one), one.manifest.session))
     return next((session.group for session in in_order if session.group), None)
 
 
@@ -158,9 +149,8 @@ def own_answers(session: Session, with_withheld: bool = False) -> dict[str, Valu
     """Return every column of a session's protocol. Those of other visits are None."""
     given, answers = given_answers(session.events), dict[str, Value]()
     for column in _columns(session, with_withheld):
-        value = (
-            score_of(column.items, given) if column.is_score else given.get(column.items[0].name)
-        )
+        items = column.items
+        value = score_of(items, given) if column.is_score else given.get(items[0].name)
         answers[column.name] = value if column.visit == session.manifest.visit else None
     return answers
 
@@ -178,17 +168,12 @@ class _Questions:
         self._private = set() if with_withheld else private_items(sessions)
         self.columns: dict[object, AnswerColumn] = {}
         self.askers: dict[object, list[Session]] = defaultdict(list)
-        speaking = (
-            session for of_person in self.people.values() for session in _describing(of_person)
-        )
+        speaking = chain.from_iterable(map(_describing, self.people.values()))
         # An export has no dates, and must come to the same names.
-        for session in sorted(
-            speaking, key=lambda session: (session.manifest.participant, session.manifest.session)
-        ):
+        for session in sorted(speaking, key=attrgetter("manifest.participant", "manifest.session")):
             for column in self.asked_in(session):
-                question = column.question
-                self.columns.setdefault(question, column)
-                self.askers[question].append(session)
+                self.columns.setdefault(column.question, column)
+                self.askers[column.question].append(session)
         self.names: dict[object, str] = {}
         taken = {column.name for column in self.columns.values()}
         taken |= {name for session in sessions for name in session.listed}
@@ -196,17 +181,15 @@ class _Questions:
             name = self.columns[question].name
             if name in self.names.values():
                 numbered = (f"{self.columns[question].name}_v{number}" for number in count(2))
-                taken.add(
-                    name := next(candidate for candidate in numbered if candidate not in taken)
-                )
+                name = next(candidate for candidate in numbered if candidate not in taken)
+                taken.add(name)
             self.names[question] = name
 
     def asked_in(self, session: Session) -> list[AnswerColumn]:
         """Return a session's columns, without those of items that the study keeps private."""
-        columns = _columns(session, self._with_withheld)
         return [
             column
-            for column in columns
+            for column in _columns(session, self._with_withheld)
             if self._private.isdisjoint(item.name for item in column.items)
         ]
 
@@ -259,11 +242,9 @@ def _corrected(
     given = {name: value for name, value in listed.items() if value is not None}
     known = known | {name: None for name in listed if name not in asked and name not in known}
     known |= {names.get(name, name): value for name, value in given.items()}
-    for score in (
-        column for column in asked.values() if column.is_score and column.name not in given
-    ):
+    for score in asked.values():
         items = {item.name: item.name + score.suffix for item in score.items}
-        if not given.keys().isdisjoint(items.values()):
+        if score.is_score and score.name not in given and given.keys() & items.values():
             values = {item: known.get(names.get(name, name)) for item, name in items.items()}
             known[names[score.name]] = score_of(score.items, values)
     return known
@@ -274,12 +255,7 @@ def describe_answers(sessions: Sequence[Session]) -> dict[str, AnswerColumn]:
     questions, described = _Questions(sessions), {}
     for question, column in questions.columns.items():
         names = questions.names_in(questions.asked_in(questions.askers[question][0]))
-        items = tuple(
-            item if name == column_name else item.model_copy(update={"name": name})
-            for item in column.items
-            for column_name in [item.name + column.suffix]
-            for name in [names.get(column_name, column_name)]
-        )
+        items = tuple(_renamed(item, column.suffix, names) for item in column.items)
         described[names[column.name]] = replace(column, name=names[column.name], items=items)
     for name in dict.fromkeys(name for session in sessions for name in session.listed):
         if name != GROUP_ITEM:
@@ -287,11 +263,16 @@ def describe_answers(sessions: Sequence[Session]) -> dict[str, AnswerColumn]:
     return described
 
 
+def _renamed(item: Item, suffix: str, names: Mapping[str, str]) -> Item:
+    """Return the item under its column's name, where the study has had to number that."""
+    name = names.get(column := item.name + suffix, column)
+    return item if name == column else item.model_copy(update={"name": name})
+
+
 def summed_columns(sessions: Sequence[Session]) -> frozenset[str]:
     """Return the names of the answers that are part of a score."""
-    return frozenset(
-        name for name, column in describe_answers(sessions).items() if column.is_only_summed
-    )
+    columns = describe_answers(sessions)
+    return frozenset(name for name, column in columns.items() if column.is_only_summed)
 
 
 def question_warnings(
@@ -301,11 +282,8 @@ def question_warnings(
     items = (item for session in _describing(sessions) for item in session.manifest.protocol.items)
     public = {item.name for item in items if not (item.is_withheld or with_withheld)}
     for name in sorted(public & private_items(sessions)):
-        yield Message(
-            "private_for_all",
-            f"{name} is private in some sessions' protocols, and so is kept private for all.",
-            item=name,
-        )
+        warning = f"{name} is private in some sessions' protocols, and so is kept private for all."
+        yield Message("private_for_all", warning, item=name)
     questions = _Questions(sessions, with_withheld)
     by_name = {name: questions.columns[question] for question, name in questions.names.items()}
     for question, name in questions.names.items():

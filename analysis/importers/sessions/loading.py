@@ -12,8 +12,9 @@ from typing import Any
 import pandas as pd
 
 from analysis.importers.identity import Source, Who, who_is_who
-from analysis.importers.sessions.trial_log import LoggedTrials, TrialLog, number_columns, parse_log
+from analysis.importers.sessions.trial_log import TrialLog, number_columns, read_log, trials_in
 from analysis.io.limits import read_bytes
+from analysis.io.text_table import TextTable
 from experiment.errors import Message, TwigsnapError
 from experiment.protocol.blocks import Block
 from experiment.protocol.forms import GROUP_ITEM, Value
@@ -22,18 +23,8 @@ from experiment.session.equipment import BETWEEN_DEVICES
 from experiment.session.integrity import DamagedSessionError, check_session
 from experiment.session.judgements import Judgement, judgements_of, standing_exclusions
 from experiment.session.layout import SessionFolder, fullest_version, has_rival
-from experiment.session.reader import (
-    held_record,
-    parse_manifest,
-    read_events,
-    read_manifest,
-)
-from experiment.session.record import (
-    Event,
-    Manifest,
-    TrialRecord,
-    log_columns,
-)
+from experiment.session.reader import held_record, parse_manifest, read_events, read_manifest
+from experiment.session.record import Event, Manifest, TrialRecord, log_columns
 
 BIDS_SUFFIX, PSYCH_DS_SUFFIX = "_task-twigsnap_beh.tsv", "_task-twigsnap_data.csv"
 RECORD_KEY = "TwigsnapSession"
@@ -69,7 +60,7 @@ class Session:
     def __reduce__(self) -> tuple[Any, ...]:
         """Leave out the cached values, and the rows' class, which may be made for the protocol."""
         values = {member.name: getattr(self, member.name) for member in fields(self)}
-        return _unpickled, (values | {"records": (self.records.columns, self.records.points)},)
+        return _unpickled, (values | {"records": vars(self.records) | {"row_type": None}},)
 
     @property
     def person_folder(self) -> Path:
@@ -146,12 +137,11 @@ class Session:
 
 
 def _unpickled(values: dict[str, Any]) -> Session:
-    values["records"] = TrialLog(values["manifest"].row_type, *values["records"])
+    values["records"] = TrialLog(**values["records"] | {"row_type": values["manifest"].row_type})
     return Session(**values)
 
 
 def session_people(sessions: Sequence[Session]) -> list[Who]:
-    """Return the person of each session."""
     return who_is_who([session.source for session in sessions])
 
 
@@ -169,11 +159,8 @@ def _conflicts(folder: SessionFolder) -> Iterator[Message]:
     read = {log: fullest_version(log) for log in (folder.trials, folder.events)}
     for file, version in (read | {folder.manifest: folder.manifest}).items():
         if version != file:
-            yield Message(
-                "conflicted_copy_read",
-                f"A conflicted copy of its {file.name} holds more, and was read in its place.",
-                file=file.name,
-            )
+            caveat = f"A conflicted copy of its {file.name} holds more, and was read in its place."
+            yield Message("conflicted_copy_read", caveat)
         if has_rival(file, version):
             yield Message(
                 "conflicted_copy_unread",
@@ -185,19 +172,18 @@ def _conflicts(folder: SessionFolder) -> Iterator[Message]:
 
 def read_session(log: Path, manifest: Manifest, events: Iterable[Event], origin: Path) -> Session:
     """Read a log, and check it against the manifest and the events that go with it."""
-    return checked_session(parse_log(read_bytes(log), manifest, log), manifest, events, log, origin)
+    return checked_session(read_log(log, manifest), manifest, events, origin)
 
 
 def checked_session(
-    logged: LoggedTrials, manifest: Manifest, events: Iterable[Event], log: Path, origin: Path
+    log: TextTable, manifest: Manifest, events: Iterable[Event], origin: Path
 ) -> Session:
     """Return the session, or raise `DamagedSessionError` if its files contradict one another."""
-    records, events = logged.records, tuple(events)
-    if held := held_record(manifest, events, len(records), str(log)):
-        records = [*records, held]
-    caveats = check_session(manifest, records, events, log, to_resume=False)
-    trials = TrialLog.of(records, manifest)
-    return Session(origin, manifest, trials, events, logged.left_out, caveats)
+    (records, left_out), events = trials_in(log, manifest), tuple(events)
+    if held := held_record(manifest, events, len(records), log.origin):
+        records.append(held)
+    caveats = check_session(manifest, records, events, Path(log.origin), to_resume=False)
+    return Session(origin, manifest, TrialLog.of(records, manifest), events, left_out, caveats)
 
 
 def record_path(log: Path) -> Path:
@@ -230,7 +216,7 @@ def load_exported(log: Path) -> Session:
         )
     except (ValueError, KeyError, TypeError) as error:
         raise TwigsnapError(
-            "damaged_export", f"{path} is damaged. Export the sessions again.", file=str(path)
+            "damaged_export", f"{path} is damaged. Export the sessions again."
         ) from error
     manifest = parse_manifest(json.dumps(stored).encode(), str(path))
     try:

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from analysis.importers.tidy import YES_NO, Presentation
 from experiment.protocol.conditions import Condition
 from experiment.protocol.model import Protocol
+from experiment.session.record import once_per_protocol
 from experiment.tasks import TASKS
 
 _MAX_NAMED = 3
 
 
+@once_per_protocol
 def presentations(protocol: Protocol) -> dict[str, Presentation]:
     """Return what each condition asked, played and paid, keyed by the condition's name."""
     sets, by_name = sound_sets(protocol), {}
@@ -51,6 +53,7 @@ def sound_sets(protocol: Protocol) -> list[list[Condition]]:
     return list(sets.values())
 
 
+@once_per_protocol
 def repeats_conditions(protocol: Protocol) -> bool:
     """Return whether some condition is sat at more than one of the visits that count."""
     counted = [visit for visit in protocol.visits if not visit.practice]

@@ -1,10 +1,10 @@
 """Sessions -> the trial table and the participant table."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from analysis.importers.sessions.answers import answers_by_person, summed_columns
 from analysis.importers.sessions.level_scales import sitting_scales
@@ -14,55 +14,26 @@ from analysis.importers.tidy import (
     FACTOR_PREFIX,
     SPOILT,
     ParticipantRow,
-    Presentation,
     ProtocolSummary,
     StudyData,
-    tidy_frame,
+    frame_of,
 )
 from experiment.protocol.forms import Value
 from experiment.protocol.model import Protocol
 from experiment.protocol.pooling import analysis_rules, noticeable_settings, stored_pooling_key
 from experiment.session.events import FOCUS, lost_devices
 from experiment.session.judgements import undone_exclusions
-from experiment.session.record import Manifest, once_per_protocol
+from experiment.session.record import once_per_protocol
 from experiment.tasks import TASKS
 
-_AT_ONCE = 50  # Sessions in one frame. A frame for each is slow, and one for all needs more memory.
-
-
-class _ProtocolFacts(NamedTuple):
-    """What is slow to work out, and the same for every session of a protocol."""
-
-    settings: Mapping[str, Any]
-    analysis_rules: Mapping[str, Any]
-    presentations: Mapping[str, Presentation]
-    repeats_conditions: bool
-
-
-def _facts_of(manifest: Manifest) -> _ProtocolFacts:
-    return _protocol_facts(manifest.protocol, tuple(manifest.recordings.items()))
-
-
-@once_per_protocol
-def _protocol_facts(protocol: Protocol, recordings: Iterable[tuple[str, str]]) -> _ProtocolFacts:
-    return _ProtocolFacts(
-        noticeable_settings(protocol, dict(recordings)),
-        analysis_rules(protocol),
-        presentations(protocol),
-        repeats_conditions(protocol),
-    )
+_analysis_rules = once_per_protocol(analysis_rules)
 
 
 def study_data(sessions: Sequence[Session]) -> StudyData:
     """Return the two tables. The participant table has a row for each session, in their order."""
-    scales = sitting_scales(sessions)
-    trials = [
-        _trials(sessions[at : at + _AT_ONCE], at, scales)
-        for at in range(0, len(sessions), _AT_ONCE)
-    ]
+    table = frame_of(_columns(sessions), sum(len(session.records) for session in sessions))
     answers, summed = answers_by_person(sessions), summed_columns(sessions)
     whose = zip(sessions, session_people(sessions), strict=True)
-    table = pd.concat(trials, ignore_index=True)
     spoilt = int((table["phase"] == SPOILT).sum())
     return StudyData(
         table,
@@ -72,85 +43,71 @@ def study_data(sessions: Sequence[Session]) -> StudyData:
     )
 
 
-def _trials(
-    sessions: Sequence[Session], first_row: int, scales: Sequence[Mapping[int, str]]
-) -> pd.DataFrame:
-    """Return the rows of the trial table for some sessions, the first of which is `first_row`."""
-    by_session = [
-        _columns(session, row, scales[row]) for row, session in enumerate(sessions, first_row)
-    ]
-    lengths = [len(session.records) for session in sessions]
-
-    def joined(name: str) -> np.ndarray:
-        pieces = (np.asarray(columns.get(name)) for columns in by_session)
-        return np.concatenate([*map(np.broadcast_to, pieces, lengths)])
-
-    names = dict.fromkeys(name for columns in by_session for name in columns)
-    return tidy_frame(**{name: joined(name) for name in names})
-
-
-def _columns(session: Session, participant_row: int, scales: Mapping[int, str]) -> dict[str, Any]:
-    """Return a session's columns of the trial table. Each is one value, or one for each trial."""
-    blocks, facts = session.blocks, _facts_of(session.manifest)
+def _columns(sessions: Sequence[Session]) -> Iterator[tuple[str, np.ndarray]]:
+    """Yield each column of the trial table, with its name."""
 
     def logged(name: str, kind: type = object) -> np.ndarray:
-        return np.array(session.records.column(name), kind)
+        return np.concatenate([np.array(one.records.column(name), kind) for one in sessions])
 
-    def by_trial(of_blocks: list[Any]) -> np.ndarray:
-        return np.asarray(np.array(of_blocks, dtype=object)[block_numbers - 1])
+    def by_session(values: Iterable[Any], kind: type = object) -> np.ndarray:
+        return np.fromiter(values, kind).repeat([len(session.records) for session in sessions])
 
-    block_numbers, outcome, rt_s = logged("block", int), logged("outcome"), logged("rt_s", float)
-    names = dict.fromkeys(name for block in blocks for name in block.factors)
-    factors = {name: by_trial([block.factors.get(name) for block in blocks]) for name in names}
-    condition = factors.pop("condition")
+    def by_block(values: Iterable[Any]) -> np.ndarray:
+        return np.asarray(np.fromiter(values, object)[block_places])
+
+    # Each trial's place among the blocks of all sessions.
+    blocks = [block for session in sessions for block in session.blocks]
+    firsts = np.cumsum([0, *(len(session.blocks) for session in sessions[:-1])])
+    block_places = by_session(firsts, int) + logged("block", int) - 1
+    timed_out, has_gap = logged("outcome") == "timeout", logged("underruns", float) > 0
+    yield "participant_row", by_session(range(len(sessions)), int)
+    yield "participant", by_session(session.manifest.participant for session in sessions)
+    yield "session", by_session((session.manifest.session for session in sessions), int)
+    yield "block", logged("block", int)
+    yield "trial", logged("trial", int)
+    yield "position", np.arange(len(block_places)) - np.searchsorted(block_places, block_places) + 1
+    yield "phase", np.where(has_gap & (logged("phase") == "main"), SPOILT, logged("phase"))
+    yield "task", by_block(block.task for block in blocks)
+    yield "intervals", by_block(TASKS[block.task].intervals for block in blocks)
+    yield "is_signal", logged("stimulus") == "signal"
+    yield "timed_out", timed_out
+    yield "key", logged("key")
+    # Dropping an odd scale's middle would inflate d'. As "not yes", it gives a true ROC point.
+    yield "said_yes", np.where(timed_out, np.nan, logged("response") == "yes")
+    yield "is_unsure", logged("outcome") == "unsure"
+    yield "level", logged("level_db", float)
+    yield "second_level", logged("level2_db", float)
+    for name in ("rating", "confidence", "offset_db", "rt_s", "points"):
+        yield name, logged(name, float)
+    delay_s = np.nan_to_num(logged("onset2_s", float) - logged("onset_s", float))
+    yield "decision_s", logged("rt_s", float) - delay_s
+    yield "audio_fault", has_gap
+    scaled = zip(sessions, sitting_scales(sessions), strict=True)
+    scales = (scale[at] for session, scale in scaled for at in session.records.column("sitting"))
+    yield "level_scale", np.fromiter(scales, object)
+    factors = [of_block for session in sessions for of_block in _factors(session)]
+    for name in dict.fromkeys(chain(*factors)):
+        column = name if name == "condition" else FACTOR_PREFIX + name
+        yield column, by_block(of_block.get(name) for of_block in factors)
+
+
+def _factors(session: Session) -> Iterator[dict[str, str | None]]:
+    """Yield each block's level of every factor that the session has."""
     placed = {"group": session.group, "visit": session.manifest.visit}
-    sounds = {name: presented.sounds for name, presented in facts.presentations.items()}
-    if any(sounds.values()):
-        factors["sounds"] = by_trial(
-            [sounds.get(block.factors.get("condition", "")) for block in blocks]
-        )
-    timed_out, has_gap = outcome == "timeout", logged("underruns", float) > 0
-    phase, block_starts = logged("phase"), np.searchsorted(block_numbers, block_numbers)
-    return {
-        "participant_row": participant_row,
-        "participant": np.array(session.manifest.participant, object),
-        "session": session.manifest.session,
-        "block": block_numbers,
-        "trial": logged("trial", int),
-        "position": np.arange(1, len(block_numbers) + 1) - block_starts,
-        "phase": np.where(has_gap & (phase == "main"), SPOILT, phase),
-        "task": by_trial([block.task for block in blocks]),
-        "intervals": by_trial([TASKS[block.task].intervals for block in blocks]),
-        "condition": condition,
-        "is_signal": logged("stimulus") == "signal",
-        "timed_out": timed_out,
-        "key": logged("key"),
-        # Dropping an odd scale's middle would inflate d'. As "not yes", it gives a true ROC point.
-        "said_yes": np.where(timed_out, np.nan, logged("response") == "yes"),
-        "is_unsure": outcome == "unsure",
-        "rating": logged("rating", float),
-        "confidence": logged("confidence", float),
-        "level": logged("level_db", float),
-        "second_level": logged("level2_db", float),
-        "level_scale": np.array([*map(scales.get, session.records.column("sitting"))], object),
-        "offset_db": logged("offset_db", float),
-        "rt_s": rt_s,
-        "decision_s": rt_s - np.nan_to_num(logged("onset2_s", float) - logged("onset_s", float)),
-        "points": logged("points", float),
-        "audio_fault": has_gap,
-        **{
-            FACTOR_PREFIX + name: np.array(at, object)
-            for name, at in placed.items()
-            if at is not None
-        },
-        **{FACTOR_PREFIX + name: values for name, values in factors.items()},
+    levels: dict[str, str | None] = {name: at for name, at in placed.items() if at is not None}
+    levels |= dict.fromkeys(name for block in session.blocks for name in block.factors)
+    sounds = {
+        name: shown.sounds for name, shown in presentations(session.manifest.protocol).items()
     }
+    for block in session.blocks:
+        heard = {"sounds": sounds.get(block.factors.get("condition", ""))}
+        yield {**levels, **block.factors, **(heard if any(sounds.values()) else {})}
 
 
 def _participant_row(
     session: Session, answers: dict[str, Value], summed: frozenset[str]
 ) -> ParticipantRow:
-    stored, facts = session.manifest, _facts_of(session.manifest)
+    stored = session.manifest
     threshold = next((event.details for event in session.events if event.kind == "threshold"), {})
     tasks = {block.task for block in session.blocks}
     return ParticipantRow(
@@ -173,10 +130,10 @@ def _participant_row(
         event_notes=tuple(_event_notes(session)),
         caveats=session.caveats,
         rows_left_out=session.left_out,
-        presentations=facts.presentations,
+        presentations=presentations(stored.protocol),
         group=session.group,
         visit=stored.visit,
-        repeats_conditions=facts.repeats_conditions,
+        repeats_conditions=repeats_conditions(stored.protocol),
         is_practice=stored.is_practice,
         answers=answers,
         exclusion=session.exclusion,
@@ -189,12 +146,12 @@ def _participant_row(
 
 def _protocol_summary(session: Session) -> ProtocolSummary:
     stored = session.manifest
-    protocol, sounds, facts = stored.protocol, stored.protocol.sounds, _facts_of(stored)
+    protocol, sounds = stored.protocol, stored.protocol.sounds
     return ProtocolSummary(
         hash=stored.protocol_hash,
         pooling_key=stored_pooling_key(stored),
-        settings=facts.settings,
-        analysis_rules=facts.analysis_rules,
+        settings=_noticeable_settings(protocol, *stored.recordings.items()),
+        analysis_rules=_analysis_rules(protocol),
         scored_trials=sum(block.scored_trials for block in session.blocks),
         has_two_interval_block=any(block.is_pairs for block in session.blocks),
         groups_and_visits=protocol.group_names + protocol.visit_names,
@@ -208,6 +165,11 @@ def _protocol_summary(session: Session) -> ProtocolSummary:
         exclusions=protocol.exclusions,
         equivalence_margin=protocol.equivalence_margin,
     )
+
+
+@once_per_protocol
+def _noticeable_settings(protocol: Protocol, *recordings: tuple[str, str]) -> Mapping[str, Any]:
+    return noticeable_settings(protocol, dict(recordings))
 
 
 def experimenter_notes(session: Session) -> Iterator[str]:

@@ -12,13 +12,12 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.importers.sessions.loading import checked_session
-from analysis.importers.sessions.trial_log import trials_in_table
 from analysis.importers.tables.flags import FlagsNeededError, ask_for, offer
 from analysis.importers.tables.ratings import first_spelt, read_ratings
 from analysis.importers.tables.reader import TableReader
 from analysis.importers.tables.trial_tables import carried_columns
 from analysis.importers.tables.vocabulary import listed, real_values
-from analysis.importers.tidy import FACTOR_PREFIX, TWO_INTERVAL, tidy_frame
+from analysis.importers.tidy import FACTOR_PREFIX, TWO_INTERVAL, YES_NO, DPrimeRule, tidy_frame
 from analysis.io.text_table import MISSING, TextTable, read_text_table
 from experiment.errors import TwigsnapError
 from experiment.session.layout import SessionFolder
@@ -52,15 +51,7 @@ _FLAG_VALUES = {
 }
 
 _TRIAL_KEY_COLUMNS = ("participant", "session", "trial")
-_LOG_COLUMNS = (
-    *_TRIAL_KEY_COLUMNS,
-    "phase",
-    "task",
-    "level2_db",
-    "outcome",
-    "response",
-    "listener",
-)
+_LOG_COLUMNS = ("phase", "task", "level2_db", "outcome", "response", "listener")
 
 
 def is_own_table(path: Path) -> bool:
@@ -81,8 +72,18 @@ def is_own_trial_table(table: TextTable) -> bool:
     return all(map(table.column, TRIAL_TABLE_COLUMNS))
 
 
-def _has_two_intervals(reader: TableReader) -> "pd.Series[bool]":
-    return reader.values("task").isin([name for name, task in TASKS.items() if task.intervals == 2])
+def _is_under(reader: TableReader, rule: DPrimeRule) -> "pd.Series[bool]":
+    """Return which rows' tasks find d′ by a rule. A task that is not known here is refused."""
+    tasks = reader.values("task")
+    if unknown := [name for name in real_values(tasks) if name not in TASKS]:
+        raise TwigsnapError(
+            "unknown_task",
+            f"{reader.table.origin} has the task {listed(unknown)}, whose rule for d′ this "
+            "twigsnap does not know. Read it where that task is installed. If d′ is "
+            "z(hits) − z(false alarms), write yes_no or rating in the column 'task'.",
+            tasks=unknown,
+        )
+    return tasks.isin([name for name, task in TASKS.items() if task.d_prime_rule == rule])
 
 
 def logged_columns(reader: TableReader) -> dict[str, pd.Series]:
@@ -96,14 +97,12 @@ def _require_agreeing_flags(reader: TableReader) -> None:
     """Refuse a flag that would read the trial table otherwise than it was written."""
     for role, known in _FLAG_VALUES.items():
         given = getattr(reader.flags, role) or ()
-        if {
-            value.strip().casefold() for value in ([given] if isinstance(given, str) else given)
-        } - {*known}:
+        values = [given] if isinstance(given, str) else given
+        if any(value.strip().casefold() not in known for value in values):
             raise TwigsnapError(
                 "flag_not_for_own_table",
                 f"{reader.table.origin} is twigsnap's own trial table, whose columns are known.",
                 offer("To read it", **{role: None}),
-                flag=role,
             )
 
 
@@ -112,16 +111,7 @@ def _keep_group_trials(reader: TableReader) -> None:
     in_sample = _truths(reader, "in_sample")
     reader.require(in_sample.notna(), "empty_cell", "in_sample is empty")
     reader.drop(~in_sample, "in_sample is FALSE")
-    if unknown := [name for name in real_values(reader.values("task")) if name not in TASKS]:
-        raise TwigsnapError(
-            "unknown_task",
-            f"{reader.table.origin} has the task {listed(unknown)}, whose rule for d′ this "
-            "twigsnap does not know. Read it where that task is installed. If d′ is "
-            "z(hits) − z(false alarms), write yes_no or rating in the column 'task'.",
-            tasks=unknown,
-        )
-    choice_tasks = [name for name, task in TASKS.items() if task.d_prime_rule == TWO_INTERVAL]
-    is_choice = reader.values("task").isin(choice_tasks)
+    is_choice = _is_under(reader, TWO_INTERVAL)
     # The pairs that test the area theorem belong to no condition. R writes that as NA.
     is_of_pairs = is_choice & reader.values("condition").isin(["", "na"])
     if reader.flags.two_interval:
@@ -163,18 +153,20 @@ def own_trial_rows(reader: TableReader) -> pd.DataFrame:
     reader.use(*map(table.column, ("level_scale", "audio_fault")))
     factors = {FACTOR_PREFIX + name: _names(reader, name) for name in names}
     logged = logged_columns(reader)
+    intervals = {name: task.intervals for name, task in TASKS.items()}
     for part, step_names in reader.step_names.items():
         # Where the source had its own names for the steps, their numbers stand beside them.
         if (column := table.column(f"{part}_step")) and (named := table.column(part)):
             reader.use(column, named)
             steps = reader.table.numbers(column, whole=True)
             step_names |= first_spelt(reader, named, steps)
-            logged |= {part: steps} if part == "confidence" else {}
+            if part == "confidence":
+                logged[part] = steps
     return tidy_frame(
         **factors | dict(reader.who()),
         **logged,
         **carried_columns(reader),
-        intervals=1 + _has_two_intervals(reader),
+        intervals=reader.values("task").map(intervals).fillna(1),
         is_signal=is_signal,
         said_yes=_truths(reader, "said_yes"),
         rating=ratings[is_signal.index],
@@ -203,28 +195,24 @@ def is_simulated(source: Path | pd.DataFrame) -> bool | None:
 
 def _truths(reader: TableReader, name: str) -> "pd.Series[bool]":
     values = reader.values(name)
-    reader.require(
-        values.isin([*_TRUTHS, *MISSING]),
-        "not_true_or_false",
-        f"{name} must be TRUE or FALSE, or 1 or 0",
-    )
+    is_truth = values.isin([*_TRUTHS, *MISSING])
+    reader.require(is_truth, "not_true_or_false", f"{name} must be TRUE or FALSE, or 1 or 0")
     return values.map(_TRUTHS).astype("boolean")
 
 
 def is_lone_log(table: TextTable) -> bool:
     """Return whether this is a session's trials.csv."""
-    return all(map(table.column, _LOG_COLUMNS))
+    return all(map(table.column, _TRIAL_KEY_COLUMNS + _LOG_COLUMNS))
 
 
 def keep_scored_trials(reader: TableReader) -> bool:
-    """Drop all but a log's scored one-sound trials, and return whether they are simulated."""
+    """Drop all but a log's scored yes/no trials, and return whether they are simulated."""
     if reader.flags.two_interval:
         raise TwigsnapError(
             "flag_not_for_own_table",
             f"{reader.table.origin} is a session's log. Its two-interval trials are analysed from "
             "the session's folder.",
             offer("To read its other trials", two_interval=None),
-            flag="two_interval",
         )
     reader.use(*map(reader.table.column, ("phase", "outcome", "listener")))
     is_checked = _check_if_in_a_session(Path(reader.table.origin), reader.flags.sheet)
@@ -232,16 +220,14 @@ def keep_scored_trials(reader: TableReader) -> bool:
     if column := reader.table.column("underruns"):
         reader.use(column)
         reader.drop(reader.table.numbers(column) > 0, "a gap in the sound")
-    reader.drop(_has_two_intervals(reader), "a two-interval trial")
+    # The rest are read as another lab's trials would be, so only yes/no's rule can apply.
+    for rule in dict.fromkeys(task.d_prime_rule for task in TASKS.values()):
+        if rule != YES_NO:
+            reader.drop(_is_under(reader, rule), f"a {rule.name} trial")
     reader.drop(reader.table.frame.duplicated(), "a copy of another row")
-    is_again = pd.DataFrame(
-        {name: reader.table.frame[reader.table.column(name)] for name in _TRIAL_KEY_COLUMNS}
-    ).duplicated()
-    reader.require(
-        ~is_again,
-        "trial_given_twice",
-        "this trial is given twice, and differently. Give the logs apart",
-    )
+    keys = reader.table.frame[[*map(reader.table.column, _TRIAL_KEY_COLUMNS)]]
+    problem = "this trial is given twice, and differently. Give the logs apart"
+    reader.require(~keys.duplicated(), "trial_given_twice", problem)
     # As in a whole session, the middle of an odd rating scale counts as not yes.
     frame = reader.table.frame.copy()
     frame.loc[reader.values("outcome") == "unsure", str(reader.table.column("response"))] = "no"
@@ -287,5 +273,4 @@ def _check_if_in_a_session(log: Path, sheet: str | None) -> bool:
     manifest, events = read_manifest(folder), read_events(folder)
     # Read again, since --where may already have dropped rows.
     table = read_text_table(log, expected=COLUMNS, sheet=sheet)
-    logged = trials_in_table(table, manifest)
-    return not checked_session(logged, manifest, events, log, folder.path).caveats
+    return not checked_session(table, manifest, events, folder.path).caveats
