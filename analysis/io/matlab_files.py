@@ -170,7 +170,9 @@ def _tables(name: str, value: Any, names: set[str]) -> _Tables:
 def _array_tables(name: str, structs: list[Any], names: set[str]) -> _Tables:
     """Return the table of a struct for each trial, or of one for each person or block."""
     members = {str(number): member for number, member in enumerate(structs, start=1)}
-    filled = {number: one for number, one in members.items() if isinstance(one, dict) and one}
+    filled = {
+        number: member for number, member in members.items() if isinstance(member, dict) and member
+    }
     fields = dict.fromkeys(key for member in filled.values() for key in member)
     single = {key for member in filled.values() for key in member if np.isscalar(member[key])}
     groups: dict[str, dict[str, _Table]] = {}

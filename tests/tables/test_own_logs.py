@@ -16,6 +16,7 @@ from experiment.session.layout import SessionFolder
 from experiment.session.reader import read_own_log
 from experiment.session.record import TrialRecord
 from experiment.tasks import TASKS
+from experiment.tasks.d_prime_rule import TWO_INTERVAL, YES_NO
 from experiment.tasks.yes_no import YesNoTask
 from experiment.workers import no_progress
 from tests.experiment.support import new_session, short, sit
@@ -165,6 +166,15 @@ def test_our_trial_table_with_a_task_that_is_not_known_is_refused():
     with refused("unknown_task", tasks=["oddity"]):
         read_table(table)
     assert len(read_table(table.assign(task="yes_no")).trials) == 2
+
+
+def test_our_trial_table_gives_each_task_its_rule_and_leaves_out_the_closing_pairs():
+    rows = {"task": ["yes_no", "two_interval", "two_interval"], "condition": ["a", "b", None]}
+    table = pd.DataFrame(rows).merge(pd.DataFrame({"is_signal": [True, False]}), how="cross")
+    data = read_table(table.assign(participant="p", said_yes=True, in_sample=True))
+    rules = {name: row.rule_of(name) for row in data.participants for name in row.conditions}
+    assert rules == {"a": YES_NO, "b": TWO_INTERVAL}
+    assert data.trials["intervals"].tolist() == [1, 1, 2, 2]
 
 
 def test_a_lone_log_is_never_read_by_another_rule_than_its_task_has(original, monkeypatch):

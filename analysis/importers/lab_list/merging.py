@@ -71,7 +71,9 @@ class _Reading:
         self._sessions, self._groups_only = sessions, groups_only
         self._covariates = set(map(plain, covariates))
         # A list of real people says nothing of simulated listeners beside them.
-        listed, _ = without_simulated([one for one in sessions if lists.get(one.origin)])
+        listed, _ = without_simulated(
+            [session for session in sessions if lists.get(session.origin)]
+        )
         origins = {session.origin for session in listed}
         self._people = {
             who: sat
@@ -79,7 +81,9 @@ class _Reading:
             if any(session.origin in origins for session in sat)
         }
         self._paths = {
-            who: list(dict.fromkeys(path for one in sat for path in lists.get(one.origin, ())))
+            who: list(
+                dict.fromkeys(path for session in sat for path in lists.get(session.origin, ()))
+            )
             for who, sat in self._people.items()
         }
         self._private = private_keys(session.manifest.protocol for session in sessions if listed)
@@ -181,7 +185,9 @@ class _Reading:
                 values = theirs.answers(asked)
             elif column.key == GROUP_ITEM:
                 protocols = (self._people[who][0].manifest.protocol for who in people)
-                values = theirs.categories([name for one in protocols for name in one.group_names])
+                values = theirs.categories(
+                    [name for protocol in protocols for name in protocol.group_names]
+                )
             else:
                 values = theirs.numbers() if column.key in self._covariates else theirs.values()
             name = asked.name if asked else self._names.setdefault(column.key, column.name)

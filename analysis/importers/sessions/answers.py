@@ -124,7 +124,9 @@ def _describing(sessions: Sequence[Session]) -> list[Session]:
 
 def group_of(sessions: Sequence[Session]) -> str | None:
     """Return a person's group, from the first of their most trusted sessions that has one."""
-    in_order = sorted(_describing(sessions), key=lambda one: (rank(one), one.manifest.session))
+    in_order = sorted(
+        _describing(sessions), key=lambda session: (rank(session), session.manifest.session)
+    )
     return next((session.group for session in in_order if session.group), None)
 
 

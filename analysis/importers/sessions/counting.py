@@ -98,7 +98,7 @@ def gather_copies(sessions: Iterable[Session]) -> tuple[list[Copies], list[Sessi
         schedule = stored.participant, stored.session, stored.seed, stored.protocol_hash
         alike = by_schedule.setdefault(schedule, [])
         for copies in alike:
-            shorter, longer = sorted((session, copies[0]), key=lambda one: len(one.records))
+            shorter, longer = sorted((session, copies[0]), key=lambda copy: len(copy.records))
             if copy := _as_copy(shorter, longer):
                 copies.insert(0 if longer is session else len(copies), session)
                 uncounted.append(copy)
@@ -115,7 +115,9 @@ def load_with_person(folder: SessionFolder, data: Path) -> Session:
     loaded = (
         try_loading((other.path, partial(load_session, other))) for other in kin if other != folder
     )
-    with_copies, _ = gather_copies([session, *(one for one in loaded if isinstance(one, Session))])
+    with_copies, _ = gather_copies(
+        [session, *(other for other in loaded if isinstance(other, Session))]
+    )
     return next(
         replace(session, judgements=counted.judgements)
         for person in by_person(with_copies)

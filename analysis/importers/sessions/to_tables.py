@@ -47,7 +47,9 @@ def _columns(sessions: Sequence[Session]) -> Iterator[tuple[str, np.ndarray]]:
     """Yield each column of the trial table, with its name."""
 
     def logged(name: str, kind: type = object) -> np.ndarray:
-        return np.concatenate([np.array(one.records.column(name), kind) for one in sessions])
+        return np.concatenate(
+            [np.array(session.records.column(name), kind) for session in sessions]
+        )
 
     def by_session(values: Iterable[Any], kind: type = object) -> np.ndarray:
         return np.fromiter(values, kind).repeat([len(session.records) for session in sessions])

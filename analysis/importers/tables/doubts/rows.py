@@ -70,7 +70,9 @@ def require_no_tally(reader: TableReader, trials: pd.DataFrame) -> None:
         for name in (name for name in spare if frame[name].map(is_number).all()):
             values = pd.to_numeric(frame[name].str.replace(",", "."), errors="coerce")
             sums = [values.groupby(keys).sum() for keys in (place, [place, stimulus])]
-            are_shares = any(np.allclose(one, whole, 0.02) for one in sums for whole in (1, 100))
+            are_shares = any(
+                np.allclose(totals, whole, 0.02) for totals in sums for whole in (1, 100)
+            )
             if is_grid or are_shares:
                 raise FlagsNeededError(
                     "may_be_summaries",
