@@ -1,10 +1,12 @@
 """The trial table as users get it. Its columns are a promise, as the keys of `results.json` are."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from analysis.importers.tidy import FACTOR_PREFIX, MAX_ROWS_FROM_COUNTS, SCORED_PHASES, StudyData
 from analysis.study.person_data import PersonData
@@ -58,6 +60,15 @@ def _with_names(table: pd.DataFrame, column: str, names: Mapping[int, str]) -> p
     return table.assign(**{column: shown.reindex(steps).array, f"{column}_step": steps})
 
 
+def _text_column(texts: Iterable[str], places: NDArray[Any]) -> "pd.Series[Any]":
+    """Return the text at each place, or NaN at -1, without a Python string for every row.
+
+    It is typed as pandas itself reads text: a comparison with a missing name is then False.
+    """
+    distinct = pd.Series([*texts, np.nan], dtype=object).infer_objects()
+    return pd.Series(distinct.array.take(places))
+
+
 def scored_trials(data: StudyData, people: Sequence[PersonData]) -> pd.DataFrame:
     """Return a row for each scored trial, so a count table's rows are repeated."""
     scored = np.flatnonzero(data.trials["phase"].isin(SCORED_PHASES))
@@ -69,22 +80,22 @@ def scored_trials(data: StudyData, people: Sequence[PersonData]) -> pd.DataFrame
             f"{MAX_ROWS_FROM_COUNTS:,}.",
         )
     factors = [name for name in data.trials.columns if name.startswith(FACTOR_PREFIX)]
-    wanted = ["participant_row", *TRIAL_MEANINGS, *factors]
-    trials = data.trials.filter(wanted).take(np.repeat(scored, counts))
+    rows = np.repeat(scored, counts)
     places = {row: place for place, member in enumerate(people) for row in member.row_numbers}
-    person = trials["participant_row"].map(places).to_numpy(int)
-    table = trials.assign(
-        participant=np.array(participant_names(people), dtype=object)[person],
-        in_sample=np.array([member.in_sample for member in people])[person]
-        & ~trials["audio_fault"],
-    )
+    person = data.trials["participant_row"].map(places).to_numpy(int)[rows]
+    texts = ["task", "condition", "level_scale", *factors]
+    others = [name for name in TRIAL_MEANINGS if name not in ("participant", *texts)]
+    table = data.trials.filter(others).take(rows).reset_index(drop=True)
+    table["participant"] = _text_column(participant_names(people), person)
+    table["in_sample"] = np.array([member.in_sample for member in people])[person]
+    table["in_sample"] &= ~table["audio_fault"]
+    for name in texts:
+        codes, distinct = data.trials[name].array.factorize()
+        table[name] = _text_column(distinct, codes[rows])
     scale = data.participants[0]
     table = _with_names(table, "rating", dict(enumerate(scale.rating_names, start=1)))
     table = _with_names(table, "confidence", scale.confidence_names)
-    table = table.filter([*TRIAL_MEANINGS, *factors]).reset_index(drop=True)
-    # As pandas itself reads text: a comparison with a missing name is False, and not missing.
-    for name in ("participant", "task", "condition", "level_scale", *factors):
-        table[name] = pd.Series(table[name].to_numpy(object, na_value=np.nan)).infer_objects()
+    table = table.filter([*TRIAL_MEANINGS, *factors])
     if not table["audio_fault"].any():
         del table["audio_fault"]
     if table["level_scale"].nunique() < 2:
