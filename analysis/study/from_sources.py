@@ -83,7 +83,7 @@ def _sample_of_sessions(
             f"{flag} is for other people's tables, and these are twigsnap sessions. Leave it "
             "out; to choose among sessions, give their folders.",
         )
-    read = read_sessions(sources, progress, mapper, columns.covariate)
+    read = read_sessions(sources, progress, mapper, columns.covariate, with_schedules=False)
     sessions, of_simulated = without_simulated(read)
     sessions = sorted(sessions, key=attrgetter("manifest.participant", "manifest.session"))
     data = _with_covariates(study_data(sessions), sessions, columns.covariate)
@@ -101,9 +101,10 @@ def read_sessions(
     progress: Progress = no_progress,
     mapper: Mapper = map,
     covariates: Collection[str] = (),
+    with_schedules: bool = True,
 ) -> list[Session]:
     """Return the sessions with what the lab's lists say of them, and add to `sources.warnings`."""
-    judged = _with_verdicts(sources.load_sessions(progress, mapper))
+    judged = _with_verdicts(sources.load_sessions(progress, mapper, with_schedules))
     sessions, warnings = with_lists(judged, sources.lists, covariates)
     sources.warnings += warnings
     return sessions

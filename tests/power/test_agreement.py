@@ -266,7 +266,7 @@ def test_a_pilot_recovers_its_listeners(study):
         # Its rule keeps only the listeners who did best, and the estimate describes those.
         assert estimates.pop("internal_noise_db") < 4.5
     elif study.design.roc_part:
-        # Of several visits only the first counts, and it has fewer trials to go by.
+        # Of several visits only the first counts: the standard error is then about 0.7 dB.
         tolerance = 1.5 if study.protocol.visits else 1
         assert estimates.pop("internal_noise_db") == pytest.approx(4.5, abs=tolerance)
     else:
