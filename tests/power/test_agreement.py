@@ -279,7 +279,9 @@ def test_a_pilot_recovers_its_listeners(study):
         # The same luck that raised their d' shrinks the optimal shift that theirs is a share of.
         assert 0.5 < estimates.pop("shift_fraction") < 1.1
     elif study.design.roc_part and study.design.shift_test:
-        assert estimates.pop("shift_fraction") == pytest.approx(0.7, abs=0.2)
+        # With only two yes/no conditions, the standard error is about 0.13.
+        tolerance = 0.3 if study.name == "own_tasks" else 0.2
+        assert estimates.pop("shift_fraction") == pytest.approx(0.7, abs=tolerance)
     if study.design.roc_part:
         assert estimates.pop("lapse_rate") < 0.16
         assert estimates.pop("variation") < 1
