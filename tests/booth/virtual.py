@@ -219,7 +219,7 @@ def finish(process, exit_code=0, limit_s=120):
     return Stderr.of(output, process.message_log)
 
 
-def failure(process, kind, **facts):
+def failure(process, kind, /, **facts):
     """Expect a command to end with an error of that kind, with at least those facts."""
     error = (output := finish(process, 2)).error
     assert (error.kind, {name: error.facts.get(name) for name in facts}) == (kind, facts), output
