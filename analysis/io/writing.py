@@ -1,6 +1,7 @@
 """Writing a table for a spreadsheet or a statistics program to open."""
 
 import codecs
+import io
 import math
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -34,13 +35,14 @@ def statistics_table_bytes(frame: pd.DataFrame) -> bytes:
 
 def _csv(frame: pd.DataFrame, cells_of: "Callable[[pd.Series[Any]], list[str]]") -> bytes:
     """Return the bytes that `to_csv` would, which is several times slower on a trial table."""
-    pieces = [_line([_quoted(str(as_text(name))) for name in frame.columns]).encode()]
+    content = io.BytesIO()
+    content.write(_line([_quoted(str(as_text(name))) for name in frame.columns]).encode())
     for start in range(0, len(frame), _ROWS_AT_ONCE):
         columns = (
             cells_of(cells) for _, cells in frame.iloc[start : start + _ROWS_AT_ONCE].items()
         )
-        pieces.append("".join(map(_line, zip(*columns, strict=True))).encode())
-    return b"".join(pieces)
+        content.write("".join(map(_line, zip(*columns, strict=True))).encode())
+    return content.getvalue()
 
 
 def _line(cells: Sequence[str]) -> str:

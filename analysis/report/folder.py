@@ -39,11 +39,12 @@ def write_results(
     # First, so that any helpers draw them while the rest is made.
     figures, stamp = study_figures(results), stamp_of(results)
     drawn = mapper(partial(figure_bytes, stamp=stamp), figures)
+    # Making this takes the most memory, so it comes while the least is held.
+    trial_table = _trial_table(results, out)
     contents, warnings = _json_and_tables(results), []
     if methods := study_methods(results):
         sections = (f"{heading}\n\n{text}\n" for heading, text in methods)
         contents["methods.txt"] = "\n".join(sections).encode()
-    trial_table = _trial_table(results, out)
     if isinstance(trial_table, Message):
         warnings.append(trial_table)
     else:
