@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-_ROWS_AT_ONCE = 20_000  # Made into text all at once, a table takes ten times its size in memory.
+_ROWS_AT_ONCE = 5_000  # Made into text all at once, a table takes ten times its size in memory.
 
 
 def unused_name(name: str, taken: Iterable[str], kind: str = "answer") -> str:
