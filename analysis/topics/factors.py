@@ -92,7 +92,7 @@ class Factors(Topic[_Tests]):
         names = dict.fromkeys(name for tests in estimate.values() for name in tests.layout.levels)
         verdict, answer = "tested", f"{', '.join(names)}."
         if not _tested(estimate):
-            verdict, answer = "untestable", "None could be."
+            verdict, answer = "untestable", "No factor could be tested."
         yield Finding(self.id, verdict, "Which factors were tested?", answer, evidence)
 
     def figures(self, study: CoreResults, estimate: _Tests) -> Iterator[Plot]:

@@ -63,7 +63,7 @@ def test_commands_that_need_a_booth_are_understood(name):
     inline = re.findall(r"`(twigsnap [a-z][^`]*)`", text_of(name))
     lines = inline if name == "checklist.md" else code_in(name, "console").splitlines()
     calls = [shlex.split(line, comments=True) for line in lines if line.startswith("twigsnap ")]
-    assert calls or "bootstrap.py" in lines[0]
+    assert calls or lines[0].startswith("python")
     for _, command, *arguments in calls:
         get_command(app).commands[command].make_context(command, arguments)
 

@@ -224,6 +224,7 @@ def _confidences(reader: TableReader, column: str, has_ratings: bool) -> "pd.Ser
             f"{reader.table.origin}: '{column}' has {values.min():g}, but confidence is never "
             "below 0. If that marks a missing answer, empty those cells.",
             offer("For a scale from sure no to sure yes", confidence=None, rating=column),
+            column=column,
         )
     if values.notna().any():
         low, high = ends_of(reader, "confidence", values)
