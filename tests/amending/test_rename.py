@@ -51,6 +51,7 @@ def test_the_id_changes_in_every_name_and_file_and_no_other_byte_does():
     assert json.loads(classroom.read_text())["names"] == {"k1": "cara9", "k2": "ben"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("new", ["cara9", WHO.upper(), "joined"])
 def test_a_kill_at_any_step_miscounts_nothing_and_is_finished_by_another_run(new):
     if new == "cara9":

@@ -74,6 +74,7 @@ def test_a_session_that_arrives_while_it_asks_is_not_deleted_unseen(monkeypatch)
     assert all(folder.trials.exists() for folder in folders)
 
 
+@pytest.mark.slow
 def test_a_kill_at_any_step_counts_nothing_half_deleted_and_is_finished_by_another_run():
     busy_study()
     for _ in killed_at_each_step("withdraw", WHO, "--yes"):

@@ -131,6 +131,7 @@ def test_an_answer_that_the_disk_refused_is_not_acknowledged_and_a_reload_goes_o
     assert len(student.answered) == 12
 
 
+@pytest.mark.slow
 def test_a_flood_is_slowed_and_then_ignored_with_its_files_small(inner, monkeypatch):
     classroom = inner()
     student = classroom.student().join().to_trial(1)
@@ -146,6 +147,7 @@ def test_a_flood_is_slowed_and_then_ignored_with_its_files_small(inner, monkeypa
     assert other.sit().step["kind"] == "over"
 
 
+@pytest.mark.slow
 def test_one_address_and_the_class_have_their_limits_which_the_teacher_can_move(inner, monkeypatch):
     monkeypatch.setattr(room, "MAX_STUDENTS", 13)
     classroom = inner()

@@ -15,7 +15,7 @@ from tests.studies import kinds, twigsnap
 from twigsnap.web.connections import MAX_CONNECTIONS
 from twigsnap.web.server import Network
 
-pytestmark = pytest.mark.xdist_group("classroom")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("classroom")]
 
 
 @pytest.fixture(scope="module")

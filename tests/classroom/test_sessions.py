@@ -35,6 +35,7 @@ def assert_levels_are_the_log_s(sent, rows):
             assert heard_db == pytest.approx(float(row[name] or -200), abs=0.005)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", PRESETS)
 def test_every_preset_is_sat_with_its_levels_and_gives_an_ordinary_session(inner, preset):
     changes = {"detection": STAIRCASE} if preset == "detection" else {}
@@ -53,6 +54,7 @@ def test_every_preset_is_sat_with_its_levels_and_gives_an_ordinary_session(inner
     assert "Your ROC</bdi>" in student.text("results")
 
 
+@pytest.mark.slow
 def test_conditions_of_two_intervals_are_sat_scored_and_shown_with_no_roc(inner):
     classroom = inner(task="two_interval", trials=ENOUGH | {"two_interval": 0}, checks=ALL_CHECKS)
     students = [classroom.student(seed).join() for seed in range(3)]
@@ -76,6 +78,7 @@ def test_conditions_of_two_intervals_are_sat_scored_and_shown_with_no_roc(inner)
     assert 'data-kind="no_roc"' in students[0].text("results")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sounds", [{"ears": "left"}, {"noise": "tone", "tone_s": 0.4}, {}])
 @pytest.mark.parametrize("preset", ["class", "tone"])
 def test_a_trial_says_nothing_of_its_source_but_by_its_samples(inner, preset, sounds):
@@ -115,6 +118,7 @@ def test_the_first_sounds_are_the_rising_steps_and_the_first_screen_says_what_is
     assert max(level for step in heard[5:] for level in levels_db(step["sound"])) < 72.01
 
 
+@pytest.mark.slow
 def test_students_fill_the_cells_in_turn_also_after_a_restart_and_not_from_a_known_seed(
     inner, tmp_path
 ):
@@ -194,6 +198,7 @@ def test_a_practice_visit_or_an_exclusion_is_told_of_beside_its_own_results(inne
     assert "Sam" not in student.text("results")
 
 
+@pytest.mark.slow
 def test_results_are_the_report_s_and_a_student_gets_only_their_own(inner):
     classroom = inner(trials=ENOUGH)
     students = [classroom.student(seed).join().sit() for seed in range(2)]
@@ -236,6 +241,7 @@ def test_the_projector_has_marks_before_anyone_counts_and_leaves_out_one_who_gue
     assert "Not part of the class" in student.text("results")
 
 
+@pytest.mark.slow
 def test_browser_sessions_are_marked_and_kept_from_a_booth_s(inner, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     classroom = inner(trials=ENOUGH)

@@ -72,6 +72,7 @@ def test_the_session_pauses_for_the_experimenter(tmp_path, limit, is_mended, pau
     assert ("audio" in [fault.kind for fault in judge(load_session(folder)).faults]) == excluded
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("skips_gaps", [True, False], ids=["today", "begun by release 2"])
 def test_a_staircase_learns_nothing_from_a_trial_with_a_gap(tmp_path, skips_gaps):
     """On every sixth trial, the listener hears nothing and answers wrongly, or not at all."""

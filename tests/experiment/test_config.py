@@ -52,6 +52,7 @@ def test_the_root_config_is_the_shipped_default():
     assert (ROOT / "config.yaml").read_text("utf-8") == commented_yaml(preset("default"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PRESETS)
 def test_every_preset_survives_init(name):
     command = ["init", "my study", "--preset", name]

@@ -71,6 +71,7 @@ def test_each_fault_is_named_and_no_other(tmp_path, name, behaviour):
     assert kinds(simulated(tmp_path, protocol, behaviour)) == [FAULTS[behaviour]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("behaviour", ["random", "reversed", "one_key", "too_fast"])
 def test_a_failed_staircase_is_explained(tmp_path, behaviour):
     session = simulated(tmp_path, preset("detection"), behaviour)
@@ -81,6 +82,7 @@ def test_a_failed_staircase_is_explained(tmp_path, behaviour):
     assert "run again" not in reason
 
 
+@pytest.mark.slow
 def test_under_two_percent_of_attentive_listeners_are_excluded(tmp_path):
     # With half the default's trials, which makes a false verdict likelier.
     sessions = (simulated(tmp_path, brief("default"), seed=seed) for seed in range(51))

@@ -33,6 +33,7 @@ def copy_of(folder, path):
     return SessionFolder(shutil.copytree(folder.path, path))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("settings", [{}, {"task": "rating"}, STAIRCASE], ids=str)
 def test_killed_at_every_trial_and_resumed(tmp_path, settings):
     whole, killed = new_session(tmp_path, short(**settings)), []
@@ -55,6 +56,7 @@ def test_killed_at_every_trial_and_resumed(tmp_path, settings):
         assert len(thresholds) == (settings is STAIRCASE)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["human", "größe, 大"])
 def test_the_log_cut_at_every_byte_of_its_last_row(tmp_path, name):
     conditions = [{"name": name, "hit": 3, "correct_rejection": 2}]

@@ -40,6 +40,7 @@ def play(errors, seconds, gaps_s=(), busy=False, reports=False):
     return clock, np.array(onset_errors_s)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("errors", "rms_s"), [(pulse_errors_s, 1e-4), (wasapi_errors_s, 2.5e-4)])
 def test_onsets_are_ten_times_better_than_single_stamps(errors, rms_s):
     assert errors(18_000, np.random.default_rng(1)).std() > 10 * rms_s
@@ -52,6 +53,7 @@ def test_load_alone_is_no_gap():
     assert play(wasapi_errors_s, 60, busy=True)[0].gaps == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("errors", [pulse_errors_s, wasapi_errors_s])
 @pytest.mark.parametrize("gap_s", [0.02, 0.4, -3.0], ids=["20 ms", "a freeze", "clock set back"])
 @pytest.mark.parametrize("reports", [False, True])

@@ -140,6 +140,7 @@ def test_feedback_gives_away_no_more_than_it_should(tmp_path, mode):
         assert view.score == ("" if mode == "off" else f"Score: {known:g}")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("threshold_db", [18, 35, 50])
 def test_the_staircase_finds_the_threshold(tmp_path, threshold_db):
     folder = new_session(tmp_path, short(design="detection", trials={"scored_per_block": 6}))

@@ -142,6 +142,7 @@ def simulated(data, participants, trials, **settings):
     return list(simulate_study(Materials.of(protocol), data, participants, population=ALIKE))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("task", "tolerance"), [("two_interval", 0.1), ("same_different", 0.15)])
 def test_analysis_recovers_the_listeners_d_prime(tmp_path, task, tolerance):
     """Taken for yes and no, these answers would give a d' near 2.3 and 0.6."""
@@ -164,6 +165,7 @@ def test_analysis_recovers_the_listeners_d_prime(tmp_path, task, tolerance):
     assert sorted(again) == pytest.approx(sorted(d_primes))
 
 
+@pytest.mark.slow
 def test_three_tasks_and_the_pairs_of_one_session_each_keep_their_own_rule(tmp_path):
     tasks = ["yes_no", *BOTH]
     conditions = [{"name": task, "task": task, **EVEN} for task in tasks]

@@ -25,6 +25,7 @@ def experience(data, protocol):
     return rig.pages, rig.views, [shown for _, *shown in rig.feedback], essence(folder)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("settings", "key", "value", "cause"),
     [
@@ -72,6 +73,7 @@ def test_no_preset_warns(name):
     assert unused_setting_warnings(preset(name)) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command", ["simulate --participants 1", "sounds", "power --studies 100 --participants 4"]
 )

@@ -65,6 +65,7 @@ def test_a_killed_run_leaves_no_mix_and_the_next_run_works(monkeypatch, number):
     assert {name: (out / name).read_bytes() for name in OLD | NEW if (out / name).exists()} == OLD
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("earlier", "command"),
     [
@@ -100,6 +101,7 @@ def test_a_full_disk_changes_nothing(monkeypatch, earlier, command):
     assert "twigsnap-new" not in message
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["conditions.csv", "methods.txt"])
 def test_a_file_open_in_a_spreadsheet_changes_nothing(monkeypatch, name):
     assert run("analyze data")[0] == 0

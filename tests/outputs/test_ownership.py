@@ -25,6 +25,7 @@ def assert_kept(command, reasons):
     assert (error.kind, error.facts["files"]) == ("files_in_the_way", reasons)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "name"),
     [
@@ -100,6 +101,7 @@ def test_a_link_a_private_file_and_a_device_stay_what_they_are(study):
     os.close(reader)
 
 
+@pytest.mark.slow
 def test_methods_that_were_filled_in_are_neither_replaced_nor_removed():
     assert run("analyze data")[0] == 0
     Path("results/methods.txt").write_text("Approved by the ethics board.")
@@ -109,6 +111,7 @@ def test_methods_that_were_filled_in_are_neither_replaced_nor_removed():
     assert Path("results/methods.txt").read_text() == "Approved by the ethics board."
 
 
+@pytest.mark.slow
 def test_commands_share_a_folder_and_keep_each_others_files():
     for command in ("status --csv owed.csv", "analyze data --out .", "analyze counts.csv --out ."):
         assert run(command)[0] == 0
@@ -118,6 +121,7 @@ def test_commands_share_a_folder_and_keep_each_others_files():
     assert_kept("status --csv participants.csv", {"participants.csv": "not_listed"})
 
 
+@pytest.mark.slow
 def test_the_input_is_never_replaced_even_where_twigsnap_wrote_it():
     assert run("analyze counts.csv")[0] == 0
     again = "analyze results/conditions.csv --participant id --condition name"
@@ -138,6 +142,7 @@ def test_a_listing_cannot_reach_outside_its_folder():
     assert Path("methods.txt").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("line", ["{name}\n", "\tanalyze\t{name}\n"])
 def test_files_listed_without_digests_as_in_release_1_are_left_alone(line):
     """Release 1 listed bare names, and release 2 kept those lines with an empty digest."""
@@ -160,6 +165,7 @@ def test_sounds_that_are_no_longer_made_are_removed():
     assert not Path("sounds/twigsnap-noise.wav").exists()
 
 
+@pytest.mark.slow
 def test_a_second_demo_keeps_its_sessions():
     assert run("demo")[0] == 0
     assert analyze("twigsnap-demo/simulated-data").to_dict()["group"]["n"] == 1
@@ -167,6 +173,7 @@ def test_a_second_demo_keeps_its_sessions():
     assert (run("demo")[0], snapshot()) == (0, before)
 
 
+@pytest.mark.slow
 def test_own_tables_in_the_input_folder_are_not_data(study):
     Path("same").mkdir()
     for name, row in (("ann", "44,4"), ("bob", "40,8")):

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from pydantic import BaseModel
 
 from analysis.importers.sessions.loading import load_session
@@ -16,6 +17,7 @@ from experiment.session.layout import SessionFolder
 from experiment.session.record import TrialRecord
 from tests.studies import add, edit_manifest, refused, stop_after
 
+pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[2]
 # In which file, after which line, and what.
 ADDITIONS = [

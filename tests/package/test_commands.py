@@ -104,6 +104,7 @@ def test_check_passes_an_older_translation_and_names_the_texts_that_it_lacks(tmp
     assert load_materials(config).warnings == []  # So run shows no screen for them.
 
 
+@pytest.mark.slow
 def test_output_sent_to_a_file_keeps_its_minus_signs_in_any_code_page(tmp_path):
     (tmp_path / "大.csv").write_text("hits,misses,false_alarms,correct_rejections\n40,60,60,40\n")
     env = os.environ | {"PYTHONIOENCODING": "cp1252"}

@@ -33,6 +33,7 @@ def pages_with(language):
     return [name for name in PAGES if code_in(name, language)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", pages_with("sh"))
 def test_shell_blocks_run(tmp_path, name):
     # With no screen, no browser opens.
@@ -45,6 +46,7 @@ def test_shell_blocks_run(tmp_path, name):
     assert {warning.kind for warning in read_messages(log).warnings} <= {"small_pilot"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", pages_with("python"))
 def test_python_blocks_run(tmp_path, monkeypatch, capsys, name):
     shutil.copytree(ROOT / "data/example-simulated", tmp_path / "data/example-simulated")

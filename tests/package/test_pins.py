@@ -8,6 +8,7 @@ from tools import pins
 from tools.pins import CONSTRAINTS, TARGETS, PinError, check
 from tools.support import WHEELS_ONLY
 
+pytestmark = pytest.mark.slow
 BUILDS = {f"{build.system} {build.processor} {version}": build for build, version in TARGETS}
 
 

@@ -221,6 +221,7 @@ def test_a_log_that_is_lost_or_torn_stops_neither_the_command_nor_its_reader(tmp
     assert kinds(read_messages(log).warnings) == ["whole"]
 
 
+@pytest.mark.slow
 def test_a_child_s_error_and_warnings_arrive_whole(tmp_path):
     data = tmp_path / "data"
     add(data, "007", protocol_of("quick"))

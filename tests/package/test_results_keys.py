@@ -17,7 +17,7 @@ from analysis import analyze
 from experiment.errors import TwigsnapError
 from tests.studies import BRIEF, add, protocol_of
 
-pytestmark = pytest.mark.xdist_group("results_keys")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("results_keys")]
 LISTS = Path(__file__).with_name("results_keys")
 STORED = Path(__file__).parents[1] / "stored/format-2-studies"
 TABLES = """participants conditions levels staircases group_means group_tests trials parts

@@ -25,6 +25,7 @@ FAULTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("check", FAULTS)
 @pytest.mark.parametrize("folder", FOLDERS)
 def test_a_planted_fault_fails_its_check(tmp_path, monkeypatch, capfd, folder, check):

@@ -7,8 +7,11 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pytest
+
 from analysis.report.page import SIMULATED
 
+pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[2]
 
 

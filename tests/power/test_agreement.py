@@ -28,7 +28,7 @@ from tests.example_tasks import EXAMPLE_TASKS
 from tests.power.protocols import NEW_KINDS, SHORT
 from tests.studies import kinds, refused
 
-pytestmark = pytest.mark.xdist_group("agreement")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("agreement")]
 PEOPLE, BATCH = 6, 200
 # Far enough from the defaults that ignoring any one assumption would show.
 LISTENERS = Population(4.5, 0.7, 0.06, 38.5, variation=0.4)

@@ -45,6 +45,7 @@ def test_each_study_is_tested_on_the_people_that_it_has_left():
     assert planned_p(values, test) == pytest.approx([*expected, np.nan], nan_ok=True)
 
 
+@pytest.mark.slow
 def test_the_smallest_study_agrees_with_the_noncentral_t():
     plan = planned("treatment:internal-noise=4")
     (pool,) = simulate_pools(plan)
@@ -153,6 +154,7 @@ def test_a_target_alone_plans_what_the_conditions_vary():
     assert tests(conditions[:2]) == ["condition on c"]
 
 
+@pytest.mark.slow
 def test_each_person_s_power_is_the_same_with_a_target_as_without():
     plan = make_plan(protocol_of(), Population(), [2], [96], 300, seed=1)
     table = power_table(with_hypothesis(plan, [], 0.8)).query("is_each_person")

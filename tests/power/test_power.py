@@ -28,6 +28,7 @@ def power(*words):
     return CliRunner().invoke(app, ["power", *map(str, words)], catch_exceptions=False).output
 
 
+@pytest.mark.slow
 def test_with_no_true_shift_it_rejects_five_times_in_a_hundred():
     # With two conditions there is no sphericity correction to make the test conservative.
     protocol = Protocol(trials=SHORT, conditions=Protocol().conditions[::2])
@@ -52,6 +53,7 @@ def test_ideal_listeners_have_the_worked_case_s_area_and_its_sampling_error():
     assert row.group_auc_half_width == pytest.approx(2.045 * auc_se / np.sqrt(30), rel=0.1)
 
 
+@pytest.mark.slow
 def test_the_seed_fixes_the_table_however_many_processes_share_the_work(monkeypatch):
     monkeypatch.setattr(pool, "_PEOPLE_PER_BATCH", 24)
     plan, other = (make_plan(preset("quick"), Population(), [4], [], 10, seed) for seed in (0, 1))
@@ -76,6 +78,7 @@ def test_every_preset_answers_the_questions_that_apply(name):
     assert table.group_auc_half_width[0] > table.group_auc_half_width[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "has_auc", "has_area", "has_d_prime"),
     [
@@ -110,6 +113,7 @@ def test_two_interval_listeners_show_a_shift_only_by_chance():
     assert {"no_true_shift", "no_roc"} <= {*kinds(wording.notes(plan, table))}
 
 
+@pytest.mark.slow
 def test_the_power_for_a_difference_in_d_prime_is_that_of_the_noncentral_t():
     conditions = [EVEN | {"name": str(level), "fixed_db": [level]} for level in (35, 36)]
     trials = SHORT | {"scored_per_block": 100}
@@ -126,6 +130,7 @@ def test_the_power_for_a_difference_in_d_prime_is_that_of_the_noncentral_t():
     assert [note.facts["low"], note.facts["high"]] == pytest.approx(d_primes)
 
 
+@pytest.mark.slow
 def test_fatigue_spoils_the_area_theorem_unless_the_pairs_are_split(tmp_path):
     def area_power(name):
         sizes = ("--participants", 24, "--trials", 96, "--studies", 20, "--out", tmp_path / name)

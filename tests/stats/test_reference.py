@@ -82,6 +82,7 @@ def test_pooled_conditions(expected):
     assert [row.c for row in rows] == close(wanted["c_loglinear"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "person"),
     [("broeder2009_exp3_individual", "subject"), ("klauer_kellen2015_ratings", "participant")],

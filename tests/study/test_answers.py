@@ -14,6 +14,7 @@ MOOD |= {"sum": "total"}
 OTHER = MOOD | {"name": "rest", "question": "I feel rested."}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("real_session", [1, 2])
 @pytest.mark.parametrize("why", ["pilot", "experimenter", "rules"])
 def test_a_left_out_session_never_overwrites_the_real_intake_or_group(tmp_path, why, real_session):
@@ -82,6 +83,7 @@ def test_exports_describe_each_wording_and_the_list_corrects_the_one_that_was_as
     assert answers(tmp_path / "psych-ds") == answers(data)
 
 
+@pytest.mark.slow
 def test_an_item_of_a_score_is_tested_alone_only_as_a_covariate(tmp_path):
     for number in range(4):
         sat(tmp_path, f"a{number}", asking(MOOD, OTHER), {"mood": number + 1, "rest": 1})

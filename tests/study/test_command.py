@@ -33,6 +33,7 @@ def test_json_is_all_that_is_printed_and_has_the_promised_keys(tmp_path):
     assert (tmp_path / "out" / "figures" / "roc.pdf").read_bytes().startswith(b"%PDF")
 
 
+@pytest.mark.slow
 def test_analysis_never_imports_psychopy(tmp_path):
     add(tmp_path / "data", "007")
     command = [sys.executable, "-X", "importtime", "-m", "twigsnap", "analyze", "data"]
@@ -43,6 +44,7 @@ def test_analysis_never_imports_psychopy(tmp_path):
     assert "Fitted AUC (95% CI)" in done.stdout
 
 
+@pytest.mark.slow
 def test_a_terminal_without_unicode_changes_no_file(tmp_path):
     table = "condition,hit,miss,fa,cr\nZoë,8,2,3,7\n虎,6,4,1,9\n"
     (tmp_path / "counts.csv").write_text(table, "utf-8")

@@ -61,6 +61,7 @@ def root(tmp_path_factory):
     return root
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["bids", "psych-ds"])
 def test_an_export_reads_back_to_the_same_results(root, name):
     study = analyze(root / name)

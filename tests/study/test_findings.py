@@ -19,6 +19,7 @@ UNEQUAL = {"noise": {"mean_db": 50, "sd_db": 2}, "signal": {"mean_db": 55, "sd_d
 KEEN = Population(internal_noise_db=1.5, lapse_rate=0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("people", "shift", "expected"),
     [
@@ -150,6 +151,7 @@ def test_a_two_interval_listener_s_staircase_is_drawn(tmp_path):
     assert analyze(tmp_path).figures[:2] == ["accuracy", "staircase-1"]
 
 
+@pytest.mark.slow
 def test_unequal_spreads_with_ratings_use_the_fit_with_sigma_free(tmp_path):
     simulate(tmp_path, protocol_of("ratings", loudness=UNEQUAL), 12, KEEN)
     study = analyze(tmp_path)

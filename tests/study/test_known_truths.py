@@ -10,6 +10,7 @@ from experiment.simulation.listeners import Population
 from tests.power.protocols import NEW_KINDS, SHORT
 from tests.studies import protocol_of, simulate
 
+pytestmark = pytest.mark.slow
 NO_LAPSES = Population(lapse_rate=0)
 
 

@@ -46,6 +46,7 @@ def criterion_level(data):
     return analyze(data).to_dict()["group"]["conditions"][0]["criterion_level"]
 
 
+@pytest.mark.slow
 def test_a_calibrated_and_an_uncalibrated_group_show_no_threshold_difference(tmp_path):
     data = tmp_path / "data"
     protocol = protocol_of(
@@ -88,6 +89,7 @@ def test_a_calibrated_and_an_uncalibrated_group_show_no_threshold_difference(tmp
     assert why in pilot.warnings[0]
 
 
+@pytest.mark.slow
 def test_a_threshold_changes_only_between_visits_on_one_scale(tmp_path):
     protocol = protocol_of("detection", trials=BRIEF, detection=STAIRCASE, visits=["pre", "post"])
     for session, setup in enumerate([NOMINAL, CALIBRATED], start=1):
@@ -105,6 +107,7 @@ def test_a_threshold_changes_only_between_visits_on_one_scale(tmp_path):
     assert not [name for name in study.figures if "threshold" in name]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("first", "second", "is_common"),
     [
@@ -172,6 +175,7 @@ def test_fixed_levels_are_not_matched_across_scales_but_efficiency_is(tmp_path):
     assert (len(mixed["levels"]), len(plain["levels"])) == (0, len(levels))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("masker", "in_group"), [("absent", "b"), ("steady", "ab")])
 def test_fixed_levels_in_quiet_on_another_scale_are_other_sounds(tmp_path, masker, in_group):
     settings = {"detection": {"fixed_db": [30, 34]}, "sounds": {"masker": masker}}

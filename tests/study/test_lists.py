@@ -46,6 +46,7 @@ def column(name):
     return [given.get(name) for given in answers("data").values()]
 
 
+@pytest.mark.slow
 def test_only_marked_and_listed_columns_leave_and_the_rest_are_named(root):
     private = {"Geburtstag": "1.2.90 " * 4, "PLZ": "80331 " * 4, "diagnosis": "GAD GAD MDD MDD"}
     private |= {"sex": "f m f m", "tinnitus (shared)": "7771 " * 4}

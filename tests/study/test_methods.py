@@ -19,6 +19,7 @@ def text_of(sample, left_out=()):
     return dict(sections)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", PRESETS)
 def test_simulated_data_are_called_simulated(tmp_path, preset):
     text = text_of([add(tmp_path, "a", protocol_of(preset))])

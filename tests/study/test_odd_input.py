@@ -16,6 +16,7 @@ def svg_text(content):
     return "".join(ElementTree.fromstring(content).itertext())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("people", [["ann\x1b"], ["ann\x1b", "bob\x9f"]])
 def test_names_from_a_table(tmp_path, people):
     conditions = {"a\x01b": (44, 4, 20, 28), "a\x0bb": (38, 9, 9, 38), "<c\uffff>": (27, 21, 3, 45)}

@@ -70,6 +70,7 @@ def everything(root):
     return root / "out"
 
 
+@pytest.mark.slow
 def test_answers_reach_every_table_and_the_methods_and_private_ones_none(root):
     listed = "id\tfull name\tyears_music (shared)\ttinnitus\n007\tSecretname\t3\tSecretlist\n"
     (root / "participants.tsv").write_text(listed)
@@ -187,6 +188,7 @@ def test_the_list_gives_away_no_private_item_under_any_visit_s_name(tmp_path):
     assert answers(tmp_path) == [{"lower": 1}]
 
 
+@pytest.mark.slow
 def test_an_exclusion_is_reported_exported_and_undone_and_touches_no_data(root):
     def stored():
         return {path: path.read_bytes() for path in root.glob("data/*/ses-*/*")}

@@ -76,6 +76,7 @@ NOTICED = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("settings", "key", "value"), UNNOTICED)
 def test_a_change_that_leaves_the_session_as_it_was_pools(tmp_path, settings, key, value):
     before, after = short(**settings), short(**with_setting(settings, key, value))

@@ -118,6 +118,7 @@ def data(tmp_path_factory):
     return data
 
 
+@pytest.mark.slow
 def test_no_marker_reaches_any_output(data, tmp_path):
     planted = leaks(data.parents[2], *MARK.values())
     assert set().union(*planted.values()) == {*MARK.values()}
@@ -144,6 +145,7 @@ def test_no_marker_reaches_any_output(data, tmp_path):
     assert analyze(tmp_path / "bids").to_dict() == results | {"warnings": []}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["absolute", "relative", "through a link", "two folders"])
 def test_warnings_name_files_from_the_folder_that_was_given(data, tmp_path, monkeypatch, form):
     monkeypatch.chdir(data.parents[2])

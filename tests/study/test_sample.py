@@ -93,6 +93,7 @@ def test_odd_people_are_analysed_and_named_but_stay_out_of_the_group(tmp_path):
     assert stuck["status"] != "ok"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rows", [0, 1, 30, 100])
 def test_an_unfinished_session_is_analysed_and_marked(tmp_path, rows):
     folder = stop_after(add(tmp_path / "data", "007"), rows)
@@ -136,6 +137,7 @@ def test_another_protocol_is_pooled_only_on_request(tmp_path):
     assert warnings_of(tmp_path, pool=True)[0].actions == []
 
 
+@pytest.mark.slow
 def test_unlike_protocols_can_be_pooled_and_reported(tmp_path):
     for preset in ("default", "ratings", "tone", "detection", "priors"):
         add(tmp_path / "data", preset, protocol_of(preset))

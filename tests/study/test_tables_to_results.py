@@ -31,6 +31,7 @@ def test_de_gee_listeners_shift_their_criterion_and_keep_their_sensitivity():
         assert pair["difference_ci"] == pytest.approx(wanted["ci95"])
 
 
+@pytest.mark.slow
 @needs_reference
 def test_forty_people_with_a_perfect_one_among_them():
     results = analyze(REFERENCE / "counts" / "broeder2009_exp3_individual.csv").to_dict()
@@ -86,6 +87,7 @@ AWKWARD = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", AWKWARD)
 def test_awkward_groups_end_in_statuses_and_a_report(tmp_path, name):
     table = pd.DataFrame(AWKWARD[name], columns=["subject", "condition", "hit", "miss", "fa", "cr"])

@@ -25,6 +25,7 @@ def mixed():
     return analyze(mixed_balanced(), between="group", within="visit")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("measure", ["c", "d_prime"])
 def test_a_table_s_factors_agree_with_afex(mixed, measure):
     effects = {row["effect"]: row for row in mixed.to_dict()["group"]["factorial"][measure]}
@@ -35,6 +36,7 @@ def test_a_table_s_factors_agree_with_afex(mixed, measure):
         assert ours == pytest.approx([row[key] for key in ("F", "df1", "df2", "p_gg")], abs=1e-8)
 
 
+@pytest.mark.slow
 def test_the_design_s_questions_lead_and_the_rest_is_folded(mixed):
     effects = ["effect:group", "effect:visit", "effect:group:visit"]
     assert leading(mixed) == [*effects, "criterion", "sensitivity", "auc"]

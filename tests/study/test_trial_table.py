@@ -59,6 +59,7 @@ def root(tmp_path_factory):
     return root
 
 
+@pytest.mark.slow
 def test_each_scored_row_of_the_logs_is_there_and_no_other(root):
     logs = sorted(root.glob("data/sub-*/*/trials.csv"))
     logged = [row for log in logs for row in rows_of(log) if row["phase"] == "main"]
@@ -181,6 +182,7 @@ def test_huge_counts_are_analysed_without_a_trial_table(tmp_path):
         analyze(tmp_path / "t.csv").to_frame("trials")
 
 
+@pytest.mark.slow
 def test_a_log_of_the_same_name_is_never_in_the_way(tmp_path):
     folder = disguise_as_real(add(tmp_path / "data", "007"))
     log = folder.trials.read_bytes()

@@ -27,6 +27,7 @@ def analysed(data, mapper):
     return results.to_json(), report_html(results, [], {}, no_progress, mapper)
 
 
+@pytest.mark.slow
 def test_a_study_is_the_same_from_other_processes(tmp_path):
     if workers.cores() < 2:
         pytest.skip("there is only one core")

@@ -110,6 +110,7 @@ def rearrangements(cells):
     yield from (cells.shift(), cells.shift(-1), cells.take(np.roll(range(len(cells)), 1)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PRESETS)
 def test_any_column_sorted_or_shifted_by_itself_is_caught(copy_of, name):
     folder = copy_of(name)

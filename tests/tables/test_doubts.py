@@ -40,6 +40,7 @@ def test_a_rating_at_chance_is_read_and_a_score_of_right_and_wrong_is_not():
     assert counts(analyze(table, correct="score").to_dict()) == outcomes_of(simulated())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("criterion", [-0.8, 0, 0.8])
 @pytest.mark.parametrize("noise_sd", [0, 0.4, 1])
 def test_a_rating_may_overlap_the_answer_and_confidence_may_not_pass_for_one(criterion, noise_sd):
@@ -73,6 +74,7 @@ def test_one_listener_at_chance_does_not_stop_a_folder(tmp_path):
     assert len(read_tables(sorted(tmp_path.iterdir())).participants) == 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("keys", [ANSWERS, ["participant", "stimulus", "rating"]])
 @pytest.mark.parametrize("person", ["participant", "kid"])
 def test_a_tally_of_any_name_even_with_its_empty_cells_left_out(keys, person):

@@ -205,6 +205,7 @@ def test_a_bids_dataset(bids, tmp_path):
     assert apart["participants"][0]["answers"] == {"age": 20}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "column"),
     [

@@ -21,6 +21,7 @@ from tests.tables.support import (
 WORDS = "sure new,probably new,maybe new,maybe old,probably old,sure old"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "flags", "expected"),
     [
@@ -53,6 +54,7 @@ def test_areas(name, flags, expected):
     assert areas(analyze(FILES / name, **flags).to_dict()) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "flags", "values", "measure", "expected"),
     [

@@ -30,6 +30,7 @@ def test_files_with_two_base_rates(tmp_path):
     assert len(read_tables(paths, Columns(ignore="signal_probability")).participants) == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["v1", "prior"])
 @pytest.mark.parametrize("blocked", [True, False])
 @pytest.mark.parametrize("priors", [(0.3, 0.7), (0.5, 0.5)])

@@ -20,6 +20,7 @@ WORDS = ["sure new", "likely new", "maybe new", "maybe old", "likely old", "sure
 NOISE, SIGNAL = [28, 44, 16, 17, 12, 3], [1, 5, 22, 23, 37, 33]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("names", "needs_scale"),
     [([6, 5, 4, 3, 2, 1], True), (WORDS, True), ([-2, -1, 0, 1, 2, 3], False)],
