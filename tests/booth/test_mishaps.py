@@ -106,9 +106,8 @@ def test_no_sound_device_at_all_gets_one_message(booth):
 
 
 def test_a_display_that_has_gone_gets_one_message(booth):
-    booth.x_server.terminate()
-    booth.x_server.wait()
-    one_line_refusal(booth, booth.twigsnap("run", "007"), "no_window")
+    # Not the booth's own, once ended: Xvfb gives the lowest free number to the next test's booth.
+    one_line_refusal(booth, booth.twigsnap("run", "007", DISPLAY=":999"), "no_window")
 
 
 def one_line_refusal(booth, process, kind):

@@ -91,7 +91,7 @@ class Booth(ExitStack):
         self.env.setdefault("XDG_CACHE_HOME", str(Path.home() / ".cache"))
         self.env["LSLAPICFG"] = str(lsl_config := Path(home) / "lsl_api.cfg")
         lsl_config.write_text(f"{_LSL_ON_LOOPBACK}[lab]\nSessionID = {Path(home).name}\n")
-        self.x_server, self.env["DISPLAY"] = self.start_screen()
+        _, self.env["DISPLAY"] = self.start_screen()
         self._socket = Path(home) / "pulse-socket"
         self.env["PULSE_SERVER"] = f"unix:{self._socket}"
         self._message_logs = (Path(home) / f"messages-{number}.jsonl" for number in count())
